@@ -1,0 +1,1 @@
+"""Tells which PaddlePaddle release has which bug."""

@@ -1,0 +1,12 @@
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class ConformanceError(Exception):
+    """Bad input, or a job that could not be done. The message is all that the user needs."""
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """A sentence to append to the message about a mistyped word; empty if nothing is close."""
+    close = get_close_matches(word, list(known), n=1)
+    return f" Did you mean {close[0]}?" if close else ""

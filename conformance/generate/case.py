@@ -1,0 +1,222 @@
+"""A case is plain data, and the line of Python that it stands for."""
+
+import hashlib
+import keyword
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from inspect import Parameter
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from conformance.reference.dtypes import DType
+from conformance.reference.registry import OP_OF_API
+from conformance.worker.execute import Feed, Job, pack
+
+Values = NDArray[Any]
+
+_SYMBOLS = "add + sub - mul * truediv / floordiv // mod % pow ** matmul @ and & or | xor ^"
+_COMPARISONS = "eq == ne != lt < le <= gt > ge >="
+_WORDS = f"{_SYMBOLS} {_COMPARISONS}".split()
+OPERATORS = {
+    f"paddle.Tensor.__{name}__": template
+    for name, template in {
+        **{name: f"{{}} {symbol} {{}}" for name, symbol in zip(_WORDS[::2], _WORDS[1::2], strict=True)},
+        "neg": "-{}",
+        "invert": "~{}",
+        "abs": "abs({})",
+        "getitem": "{}[{}]",
+    }.items()
+}
+_SETITEM = "paddle.Tensor.__setitem__"
+_WRITES_TO_ITS_INPUT = {_SETITEM, "paddle.increment"}
+
+
+@dataclass(frozen=True, eq=False)
+class Input:
+    """A tensor among the arguments."""
+
+    values: Values
+    grad: bool = False
+    strided: bool = False
+
+    @property
+    def dtype(self) -> DType:
+        return _DTYPES[self.values.dtype]
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.values.shape
+
+    @property
+    def ndim(self) -> int:
+        return self.values.ndim
+
+    @property
+    def as_sent(self) -> Values:
+        return self.values.view(np.uint16) if self.dtype is DType.bfloat16 else self.values
+
+    @cached_property
+    def wide(self) -> Values:
+        return self.values.astype(self.dtype.wide)
+
+
+_DTYPES = {dtype.storage: dtype for dtype in DType}
+
+
+class _Runnable:
+    job: Job
+
+    @cached_property
+    def key(self) -> str:
+        """The same on every machine, for the same case."""
+        digest = hashlib.blake2b(digest_size=8)
+        digest.update(repr((self.job.code, self.job.static, self.job.unknown_dims)).encode())
+        for name, (dtype, shape, elements), grad, strided in self.job.feeds:
+            digest.update(repr((name, dtype, shape, grad, strided)).encode() + elements)
+        return digest.hexdigest()
+
+
+@dataclass(frozen=True, eq=False)
+class Call(_Runnable):
+    api: str  # the spelling: paddle.pow, paddle.Tensor.pow or paddle.Tensor.__pow__
+    arguments: Mapping[str, Any]  # in the order of the signature, and without those left at their default
+    static: bool = False
+    unknown_dims: bool = False
+
+    @property
+    def op(self) -> str:
+        return OP_OF_API[self.api].name
+
+    @cached_property
+    def inputs(self) -> dict[str, Input]:
+        """Each tensor, under the name of its variable in the code."""
+        named = {}
+        for parameter, value in self.arguments.items():
+            name = parameter + "_" if keyword.iskeyword(parameter) else parameter
+            for at, tensor in enumerate(inputs_in(value)):
+                named[name if value is tensor else f"{name}{at}"] = tensor
+        return named
+
+    @cached_property
+    def job(self) -> Job:  # type: ignore[override]
+        names = {id(tensor): name for name, tensor in self.inputs.items()}
+        feeds = tuple(Feed(name, pack(x.as_sent), x.grad, x.strided) for name, x in self.inputs.items())
+        return Job(self._code(lambda tensor: names[id(tensor)]), feeds, self.static, self.unknown_dims)
+
+    def expression(self, write: Callable[[Input], str]) -> str:
+        values = list(self.arguments.values())
+        if self.api.endswith("__getitem__"):
+            return f"{literal(values[0], write)}[{_subscript(values[1], write)}]"
+        if self.api in OPERATORS:
+            operands = [literal(value, write) for value in values]
+            return OPERATORS[self.api].format(*(f"({it})" if it[0] == "-" else it for it in operands))
+        parameters = OP_OF_API[self.api].signature.parameters
+        written = [
+            ("" if parameters[name].default is Parameter.empty else f"{name}=") + literal(value, write)
+            for name, value in self.arguments.items()
+        ]
+        if self.api.startswith("paddle.Tensor."):
+            return f"{written[0]}.{self.api.rpartition('.')[2]}({', '.join(written[1:])})"
+        return f"{self.api}({', '.join(written)})"
+
+    def with_inputs(self, change: Callable[[Input], Input]) -> Self:
+        return replace(self, arguments={name: mapped(it, change) for name, it in self.arguments.items()})
+
+    def _code(self, write: Callable[[Input], str]) -> str:
+        if self.op not in _WRITES_TO_ITS_INPUT and not self.api.removesuffix("__").endswith("_"):
+            return f"out = {self.expression(write)}"
+        # A leaf that needs a gradient may not be written to, so the op gets a copy.
+        target, *rest = self.arguments.values()
+        copy = f"out = {literal(target, write)}.clone()"
+        if self.api == _SETITEM:
+            return f"{copy}\nout[{_subscript(rest[0], write)}] = {literal(rest[1], write)}"
+        return f"{copy}\nout = {self.expression(lambda x: 'out' if x is target else write(x))}"
+
+
+@dataclass(frozen=True, eq=False)
+class Scenario(_Runnable):
+    """A short script, for what has state. It leaves what it observed in `out`."""
+
+    op: str
+    code: str
+    traits: frozenset[str] = frozenset()
+    steps: tuple[str, ...] = ()  # lines of `code` that shrinking may try to leave out
+
+    @property
+    def api(self) -> str:
+        return self.op
+
+    @property
+    def inputs(self) -> dict[str, Input]:
+        return {}
+
+    @cached_property
+    def job(self) -> Job:  # type: ignore[override]
+        return Job(self.code, ())
+
+
+Case = Call | Scenario
+
+
+def inputs_in(value: object) -> Iterator[Input]:
+    if isinstance(value, Input):
+        yield value
+    elif isinstance(value, list | tuple | slice):
+        for item in (value.start, value.stop, value.step) if isinstance(value, slice) else value:
+            yield from inputs_in(item)
+
+
+def mapped(value: Any, change: Callable[[Input], Input]) -> Any:
+    if isinstance(value, list | tuple):
+        return type(value)(mapped(item, change) for item in value)
+    if isinstance(value, slice):
+        return slice(*mapped([value.start, value.stop, value.step], change))
+    return change(value) if isinstance(value, Input) else value
+
+
+def literal(value: Any, write: Callable[[Input], str] = repr) -> str:
+    """Python source for an argument, given `np`, `nan` and `inf`."""
+    match value:
+        case Input():
+            return write(value)
+        case np.ndarray():
+            return array_literal(value)
+        case list():
+            return f"[{', '.join(literal(item, write) for item in value)}]"
+        case tuple():
+            return f"({', '.join(literal(item, write) for item in value)}{',' * (len(value) == 1)})"
+        case slice():
+            return "slice" + literal((value.start, value.stop, value.step), write)
+        case np.generic():
+            return literal(value.item())
+        case complex():
+            return f"complex({value.real!r}, {value.imag!r})"
+        case str():
+            return f'"{value}"' if value.isidentifier() else repr(str(value))
+    return "..." if value is Ellipsis else repr(value)
+
+
+def array_literal(values: Values) -> str:
+    if not values.size:
+        return f'np.zeros({list(values.shape)}, "{values.dtype.name}")'
+    return f'np.array({elements_literal(values)}, "{values.dtype.name}")'
+
+
+def elements_literal(values: Values) -> str:
+    """Nested lists of the shortest decimals that give these values back in their dtype."""
+    if values.dtype in (np.float16, np.float32, np.complex64):
+        wide = complex if values.dtype.kind == "c" else float
+        values = np.array([wide(str(value)) for value in values.flat]).reshape(values.shape)
+    return literal(values.tolist())
+
+
+def _subscript(index: Any, write: Callable[[Input], str]) -> str:
+    if isinstance(index, tuple) and index:
+        return ", ".join(_subscript(item, write) for item in index) + "," * (len(index) == 1)
+    if isinstance(index, slice):
+        bounds = ("" if it is None else literal(it, write) for it in (index.start, index.stop, index.step))
+        return ":".join(bounds).removesuffix(":")
+    return literal(index, write)

@@ -1,0 +1,1 @@
+"""The inputs of each op, in files named as in `reference/ops`."""

@@ -1,0 +1,239 @@
+"""A domain is a function that makes the arguments of one call, asking a `Draw` for every choice.
+
+The first option of a choice is the ordinary one. The grid departs from the ordinary call in each single
+choice, and pairs every departure with each *pivot*. Exploration makes all the choices at random.
+"""
+
+import zlib
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from conformance.generate import shapes, values
+from conformance.generate.case import OPERATORS, Call, Input
+from conformance.generate.notation import call_of
+from conformance.generate.shapes import Shape
+from conformance.generate.values import SIGNED, Span
+from conformance.reference.dtypes import INEXACT, DType
+from conformance.reference.registry import Op
+
+T = TypeVar("T")
+Arguments = dict[str, Any]
+Domain = Callable[["Draw"], Arguments]
+
+DOMAINS: dict[str, Domain] = {}
+
+_BY_ORDINARINESS = [DType.float32, DType.int64, DType.bool, DType.complex64, *DType]
+_PIVOT_DTYPES = (DType.int64, DType.float64, DType.complex64)
+_MIXED = [
+    (DType.float32, DType.int64),
+    (DType.float32, DType.float64),
+    (DType.float64, DType.float32),
+    (DType.float16, DType.float32),
+    (DType.float16, DType.bfloat16),
+    (DType.int32, DType.int64),
+    (DType.bool, DType.float32),
+    (DType.float64, DType.complex64),
+    (DType.complex64, DType.int64),
+]
+_RIGHT_SCALARS = [2.5, 0, 0.0, 1, -1, -2, 0.5, 3, 0.1, 35, 2**24 + 1, 1e-9, np.inf, np.nan, True, 1.5j]
+_LEFT_SCALARS = [2, 2.5, 0, -3, 0.1, np.inf]
+
+
+def domain(*ops: str) -> Callable[[Domain], Domain]:
+    def register(function: Domain) -> Domain:
+        DOMAINS.update({f"paddle.{op}": function for op in ops})
+        return function
+
+    return register
+
+
+@dataclass(frozen=True)
+class Choice:
+    """Its options are numbered: the ordinary one, the pivots, the others, and last the invalid ones."""
+
+    name: str
+    pivots: int
+    valid: int
+    total: int
+
+
+class Draw:
+    """Makes the ordinary call. Subclasses depart from it."""
+
+    def __init__(self, op: Op, seed: int = 0) -> None:
+        self.op = op
+        self.seed = seed
+        self._first: tuple[Input, str] | None = None
+        self._operator_only = False
+
+    def choose(self, choice: Choice) -> int:
+        return 0
+
+    def vary(self, ordinary: int, low: int, high: int) -> int:
+        """A number that the grid keeps ordinary, and exploration draws from `low` to `high`."""
+        return ordinary
+
+    def pick(
+        self, name: str, ordinary: T, *others: T, pivots: Sequence[T] = (), invalid: Sequence[Any] = ()
+    ) -> T:
+        """One of the options. The grid pairs the `invalid` ones, which may be merely undocumented, with nothing."""
+        options: list[T] = [ordinary, *pivots, *others, *invalid]
+        return options[self.choose(Choice(name, len(pivots), len(options) - len(invalid), len(options)))]
+
+    def flag(self, name: str, ordinary: bool = False) -> bool:
+        return self.pick(name, ordinary, pivots=[not ordinary])
+
+    def rng(self, name: str) -> np.random.Generator:
+        return np.random.default_rng(zlib.crc32(f"{self.seed} {name}".encode()))
+
+    def dtype(self, name: str = "dtype", among: Collection[DType] | None = None) -> DType:
+        """Any dtype at all. Those outside `among`, which defaults to the op's own, are only tried for crashes."""
+        among = self.op.dtypes if among is None else among
+        ordinary, *rest = [dtype for dtype in dict.fromkeys(_BY_ORDINARINESS) if dtype in among]
+        return self.pick(
+            name,
+            ordinary,
+            *(dtype for dtype in rest if dtype not in _PIVOT_DTYPES),
+            pivots=[dtype for dtype in rest if dtype in _PIVOT_DTYPES],
+            invalid=[dtype for dtype in DType if dtype not in among],
+        )
+
+    def shape(self, name: str = "shape", min_rank: int = 0, max_rank: int = 6) -> Shape:
+        if self.vary(0, 0, 1):
+            return shapes.random_shape(self.vary, min_rank, max_rank)
+        ordinary, *rest = [shape for shape in shapes.SINGLE if min_rank <= len(shape) <= max_rank]
+        pivots = [shape for shape in rest if shape in shapes.PIVOTS]
+        invalid = [(2,) * rank for rank in (min_rank - 1, max_rank + 1) if 0 <= rank <= 6]
+        return self.pick(
+            name, ordinary, *(it for it in rest if it not in pivots), pivots=pivots, invalid=invalid
+        )
+
+    def shapes(self, name: str = "shapes") -> tuple[Shape, Shape]:
+        """Two shapes that broadcast, or just fail to."""
+        if self.vary(0, 0, 1):
+            return shapes.random_pair(self.vary)
+        return self.pick(name, *shapes.PAIRS, pivots=shapes.PIVOT_PAIRS, invalid=shapes.INVALID_PAIRS)
+
+    def tensor(
+        self,
+        name: str = "x",
+        shape: Sequence[int] | None = None,
+        dtype: DType | None = None,
+        span: Span = SIGNED,
+    ) -> Input:
+        """An operand with each kind of boundary value. Any after the first may also resemble the first."""
+        dtype = dtype or self.dtype()
+        shape = self.shape() if shape is None else tuple(shape)
+        kinds = [kind for kind in values.boundaries(dtype) if kind != "zeros"]
+        pivots = ["zeros"] if self._first is None else ["as the first", "near the first"]
+        kind = self.pick(f"values of {name}", "ordinary", *kinds, *{"zeros"} - {*pivots}, pivots=pivots)
+        elements = values.ordinary(self.rng(name), shape, dtype, span)
+        if self._first and kind == "near the first" and self._first[0].values.size:
+            return Input(values.near(self._first[0].values, shape, dtype))
+        if self._first and kind == "as the first":
+            kind = self._first[1]
+        tensor = Input(values.at_boundary(kind, elements, dtype))
+        self._first = self._first or (tensor, kind)
+        return tensor
+
+    def plain(self, name: str, shape: Sequence[int], dtype: DType, span: Span = SIGNED) -> Input:
+        """A tensor with ordinary values only."""
+        return Input(values.ordinary(self.rng(name), tuple(shape), dtype, span))
+
+    def operands(self, span: Span = SIGNED, scalar_y: bool = False) -> Arguments:
+        """`x` and `y` for an elementwise op. With `scalar_y`, the function takes a number as the operator does."""
+        x_dtype = y_dtype = self.dtype()
+        if x_dtype is DType.float32:
+            x_dtype, y_dtype = self.pick("mixed", (x_dtype, y_dtype), *_MIXED, pivots=[_MIXED[0][::-1]])
+        has_operator = self.op.apis[-1] in OPERATORS
+        scalars = [("y", it) for it in _RIGHT_SCALARS] if scalar_y or has_operator else []
+        scalars += [("x", it) for it in _LEFT_SCALARS] if has_operator else []
+        pivots = [("y", 2)] if scalars else []
+        side, scalar = (
+            self.pick("scalar", ("", 0), *scalars, pivots=pivots) if x_dtype is y_dtype else ("", 0)
+        )
+        if side:
+            self._operator_only = side == "x" or not scalar_y
+            tensor = self.tensor("x", None, x_dtype, span if side == "y" else SIGNED)
+            return {"x": tensor, "y": tensor} | {side: scalar}
+        x_shape, y_shape = self.shapes()
+        return {"x": self.tensor("x", x_shape, x_dtype, span), "y": self.tensor("y", y_shape, y_dtype)}
+
+    def axis(self, ndim: int, ordinary: Any = -1, name: str = "axis") -> Any:
+        """Every axis from either end, and the first past each end. `ordinary` may be the op's default."""
+        rank = max(ndim, 1)
+        others = [axis for axis in range(-rank, rank) if axis not in (ordinary, 0)]
+        return self.pick(
+            name, ordinary, *others, pivots=[0] * (ordinary != 0), invalid=[rank, -rank - 1, 0.5]
+        )
+
+    def axes(self, ndim: int, name: str = "axis") -> Any:
+        """None, one axis or several, as a number, a list or a tensor."""
+        rank = max(ndim, 1)
+        several = [
+            [0],
+            [],
+            list(range(rank)),
+            tuple(range(-1, -rank - 1, -1)),
+            [0, -1][:rank],
+            [*range(1, rank)],
+        ]
+        others = [*range(1, rank), *range(-rank, -1), *several, self.integers([0, -1][:rank])]
+        invalid = [rank, -rank - 1, [0, rank], [0, 0], [0, -rank], 0.5]
+        return self.pick(name, None, *others, pivots=[0, -1], invalid=invalid)
+
+    def index(self, name: str, length: int, shape: Sequence[int], negative: bool = False) -> Input:
+        """Positions along an axis of `length`. With `negative`, they may count from the end."""
+        size = int(np.prod(shape))
+        spread = np.resize(self.rng(name).permutation(max(length, 1)), size)
+        first = np.arange(size) == 0
+        from_the_end = [spread - length, np.where(first, -length, spread)]
+        positions = self.pick(
+            name,
+            spread,
+            np.full(size, length - 1),
+            np.zeros(size),
+            *from_the_end * negative,
+            pivots=[np.resize(spread[: max(size // 2, 1)], size)],
+            invalid=[np.where(first, past, spread) for past in (length, -length - 1, 2**30)]
+            + from_the_end * (not negative),
+        )
+        dtype = self.pick(f"dtype of {name}", DType.int64, DType.int32, invalid=[DType.float32])
+        return Input(values.held(positions, dtype).reshape(tuple(shape)))
+
+    def integers(self, numbers: Any, dtype: DType = DType.int64) -> Input:
+        """A tensor where an axis, a count or a shape belongs."""
+        return Input(np.array(numbers, dtype.storage))
+
+    def call(self) -> Call:
+        """The domain's arguments, and the choices that every op has: spelling, gradients, layout and mode."""
+        call = call_of(self.op.name, **DOMAINS[self.op.name](self))
+        call = replace(call, api=self._spelling(call)).with_inputs(replace)  # no tensor appears twice
+        floats = [x for x in call.inputs.values() if x.dtype in INEXACT]
+        subsets = [[x] for x in floats[:3]] if len(floats) > 1 else []
+        wanted = self.pick("gradients", floats, [], *subsets)
+        matrices = [x for x in call.inputs.values() if x.ndim > 1 and x.values.size > 1]
+        strided = self.pick("strided", [], *([x] for x in matrices[:3]), *[matrices] * (len(matrices) > 1))
+        mode = (
+            self.pick("mode", "dynamic", "static", "unknown dims")
+            if call.inputs and not strided
+            else "dynamic"
+        )
+        call = call.with_inputs(lambda x: Input(x.values, x in wanted, x in strided))
+        return replace(call, static=mode != "dynamic", unknown_dims=mode == "unknown dims" and bool(matrices))
+
+    def _spelling(self, call: Call) -> str:
+        first = next(iter(call.arguments.values()), None)
+        operators = [api for api in self.op.apis if api in OPERATORS and api != self.op.name]
+        if self._operator_only and len(call.arguments) == 2:
+            return operators[0]
+        operators = [api for api in operators if OPERATORS[api].count("{}") == len(call.arguments)]
+        named = [
+            api
+            for api in self.op.apis[1:]
+            if api not in OPERATORS and (isinstance(first, Input) or ".Tensor." not in api)
+        ]
+        return self.pick("spelling", self.op.name, *named, pivots=operators)

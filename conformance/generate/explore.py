@@ -1,0 +1,55 @@
+"""Seeded exploration: Hypothesis draws the structure of a call, and NumPy fills in the values."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import TypeVar
+
+import hypothesis
+from hypothesis import strategies as st
+
+from conformance.generate.case import Call
+from conformance.generate.draw import Choice, Draw
+from conformance.reference.registry import Op
+
+T = TypeVar("T")
+
+# Every drawn number stays under 100. Above that, Hypothesis mixes in constants from whatever source files are
+# loaded, and a seed would no longer fix the cases.
+_between = cache(st.integers)
+
+SETTINGS = hypothesis.settings(
+    database=None,
+    deadline=None,
+    derandomize=False,
+    phases=[hypothesis.Phase.generate],
+    suppress_health_check=list(hypothesis.HealthCheck),
+)
+
+
+class _Exploring(Draw):
+    def __init__(self, op: Op, seed: int, draw: Callable[[st.SearchStrategy[int]], int]) -> None:
+        super().__init__(op, seed)
+        self.draw = draw
+
+    def choose(self, choice: Choice) -> int:
+        # Half of the choices stay ordinary, or most calls would stop at their first oddity.
+        return self.vary(0, 1, choice.valid - 1) if choice.valid > 1 and self.vary(0, 0, 1) else 0
+
+    def vary(self, ordinary: int, low: int, high: int) -> int:
+        return low + self.draw(_between(0, high - low))
+
+
+def examples_of(strategy: st.SearchStrategy[T], seed: str, count: int) -> list[T]:
+    found: list[T] = []
+    if count:
+        collect = hypothesis.given(strategy)(lambda example: found.append(example))
+        hypothesis.seed(seed)(hypothesis.settings(SETTINGS, max_examples=count)(collect))()
+    return found
+
+
+def explore(op: Op, seed: int, count: int) -> list[Call]:
+    @st.composite
+    def calls(draw: st.DrawFn) -> Call:
+        return _Exploring(op, seed * 100 + draw(_between(0, 99)), draw).call()
+
+    return examples_of(calls(), f"{seed} {op.name}", count)

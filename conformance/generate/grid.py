@@ -1,0 +1,46 @@
+"""The boundary grid: the same cases in every run, so that the classic bugs never depend on luck."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from conformance.generate.case import Call
+from conformance.generate.draw import Choice, Draw
+from conformance.reference.registry import Op
+
+_STATIC_ONE_IN = 16  # a static case costs as much as twenty dynamic ones
+
+
+class _Departing(Draw):
+    def __init__(self, op: Op, departures: dict[str, int]) -> None:
+        super().__init__(op)
+        self.departures = departures
+        self.still_open: list[Choice] = []  # those after the last departure, so that none is combined twice
+
+    def choose(self, choice: Choice) -> int:
+        if choice.name in self.departures:
+            self.still_open.clear()
+        else:
+            self.still_open.append(choice)
+        return self.departures.get(choice.name, 0)
+
+
+def grid(op: Op) -> Iterator[Call]:
+    """Each departure from the ordinary call: alone, with each pivot and, if it is a pivot, with two."""
+    for call in _extend(op, {}, 0):
+        yield call
+        if call.inputs and int(call.key, 16) % _STATIC_ONE_IN == 0:
+            yield replace(call, static=True).with_inputs(lambda x: replace(x, strided=False))
+
+
+def _extend(op: Op, departures: dict[str, int], non_pivots: int) -> Iterator[Call]:
+    draw = _Departing(op, departures)
+    yield draw.call()
+    depth = len(departures)
+    for choice in draw.still_open:
+        for option in range(1, choice.total):
+            more = non_pivots + (option > choice.pivots)
+            if option >= choice.valid:
+                if not depth:
+                    yield _Departing(op, {choice.name: option}).call()
+            elif more <= 1 and depth + more < 3:
+                yield from _extend(op, departures | {choice.name: option}, more)

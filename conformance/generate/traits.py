@@ -1,0 +1,242 @@
+"""What is special about a case, in a fixed vocabulary. The traits that a failure needs are its trigger.
+
+The plainest case has none: a float32 matrix of distinct positive numbers, passed to the function in dynamic mode.
+"""
+
+import re
+from collections.abc import Iterator
+from inspect import Parameter
+from typing import Any
+
+import numpy as np
+
+from conformance.generate.case import OPERATORS, Call, Input, Values, inputs_in
+from conformance.reference.dtypes import COMPLEX, HALVES, INEXACT, DType, Scalar
+from conformance.reference.registry import OP_OF_API
+
+PHRASES = {
+    "0-dim": "an input is 0-dim",
+    "0-dim-result": "the result is 0-dim",
+    "zero-size": "an input has a zero-length dimension",
+    "zero-size-result": "the result is empty",
+    "vector": "the inputs are vectors",
+    "unit-dim": "a dimension has length 1",
+    "rank-3": "an input has rank 3 or more",
+    "rank-5": "an input has rank 5 or more",
+    "long-axis": "an axis is long",
+    "shapes-differ": "the operands differ in shape",
+    "left-lower-rank": "the left operand has the lower rank",
+    "right-lower-rank": "the right operand has the lower rank",
+    "left-scalar": "the left operand is a Python number",
+    "right-scalar": "the right operand is a Python number",
+    "float-scalar": "the number is a float",
+    "complex-scalar": "the number is complex",
+    "bool-scalar": "the number is a bool",
+    "mixed-dtypes": "the operands differ in dtype",
+    "integer": "the input is of integers",
+    "narrow": "the integers have 32 bits or fewer",
+    "half": "the floats have 16 bits",
+    "complex": "the input is complex",
+    **{str(dtype): f"the input is {dtype}" for dtype in DType},
+    "nan": "a value is NaN",
+    "inf": "a value is infinite",
+    "zero": "a value is zero",
+    "negative-zero": "the zero is negative",
+    "negative": "a value is negative",
+    "half-way": "a value lies half-way between two integers",
+    "large": "a value is large",
+    "huge": "a value is huge",
+    "tiny": "a value is tiny",
+    "ties": "values are equal",
+    "near-equal": "values are nearly equal",
+    "strided": "an input is not contiguous",
+    "gradient": "an input needs a gradient",
+    "partial-gradient": "only some inputs need a gradient",
+    "method": "called as a method",
+    "operator": "written as an operator",
+    "static": "run in static mode",
+    "unknown-dims": "lengths are unknown until the program runs",
+}
+# A trait that says more than another is named instead of it.
+IMPLIES = {
+    "rank-5": "rank-3",
+    "left-lower-rank": "shapes-differ",
+    "right-lower-rank": "shapes-differ",
+    "narrow": "integer",
+    **dict.fromkeys(["uint8", "int8", "int16"], "narrow"),
+    "bfloat16": "half",
+    "complex128": "complex",
+    "negative-zero": "zero",
+    "huge": "large",
+    "partial-gradient": "gradient",
+    "unknown-dims": "static",
+}
+# A small witness gains these, so they are part of a trigger only if the case had them before it was shrunk.
+OF_SMALL_CASES = frozenset({"vector", "unit-dim"})
+
+_DTYPE_TRAITS = {"int64": "integer", "int32": "narrow", "float16": "half", "complex64": "complex"}
+# Tensors under other names, such as `index` or `shape`, steer an op and are not what it computes on.
+_OPERANDS = {"x", "y", "input", "inputs", "data", "value", "updates", "other"}
+
+
+def traits_of(call: Call) -> set[str]:
+    operands = operands_of(call)
+    scalars = {
+        name: it for name, it in call.arguments.items() if name in _OPERANDS and isinstance(it, Scalar)
+    }
+    found = {
+        *_of_spelling(call),
+        *_of_shapes(operands),
+        *_of_dtypes(operands, scalars),
+        *_of_values([x.wide for x in operands if x.dtype is not DType.bool], list(scalars.values())),
+    }
+    for name, value in call.arguments.items():
+        if name not in _OPERANDS:
+            optional = OP_OF_API[call.api].signature.parameters[name].default is not Parameter.empty
+            found.update([f"with-{name}"] * optional, (f"{name}:{it}" for it in _of_argument(value)))
+        elif isinstance(value, list | tuple) and len(value) != 2:
+            found.add(f"{name}:{'several' if len(value) > 2 else 'single' if value else 'empty'}")
+    while implied := {IMPLIES[trait] for trait in found if trait in IMPLIES} - found:
+        found |= implied
+    return found
+
+
+def operands_of(call: Call) -> list[Input]:
+    named = [value for name, value in call.arguments.items() if name in _OPERANDS]
+    return [Input(x) if isinstance(x, np.ndarray) else x for it in named for x in _leaves(it)]
+
+
+def invalid(fault: str) -> str:
+    return "invalid:" + re.sub(r"\W+", "-", fault)
+
+
+def most_specific(traits: frozenset[str]) -> list[str]:
+    named = {IMPLIES.get(trait) for trait in traits} | {f"with-{it.partition(':')[0]}" for it in traits}
+    order = list(PHRASES)
+    return sorted(traits - named, key=lambda it: (order.index(it) if it in PHRASES else len(order), it))
+
+
+def phrase(trait: str) -> str:
+    subject, _, detail = trait.partition(":")
+    detail = detail.replace("-", " ")
+    if subject == "invalid":
+        return f"the input is invalid ({detail})"
+    if subject == "as":
+        return f"called as {detail}"
+    if subject.startswith("with-"):
+        return f"{subject.removeprefix('with-')} is given"
+    return PHRASES.get(trait) or (f"{subject} is {detail}" if detail else trait.replace("-", " "))
+
+
+def _leaves(value: Any) -> list[Any]:
+    return [value] if isinstance(value, np.ndarray) else list(inputs_in(value))
+
+
+def _of_spelling(call: Call) -> Iterator[str]:
+    if call.api != call.op:
+        name = call.api.rpartition(".")[2]
+        if call.api in OPERATORS:
+            yield "operator"
+        else:
+            yield from ["method"] * (".Tensor." in call.api) + [f"as:{name}"] * (
+                not call.op.endswith(f".{name}")
+            )
+    if call.static:
+        yield "unknown-dims" if call.unknown_dims else "static"
+    if any(x.strided for x in call.inputs.values()):
+        yield "strided"
+    wanted = {x.grad for x in call.inputs.values() if x.dtype in INEXACT}
+    if True in wanted:
+        yield "partial-gradient" if False in wanted else "gradient"
+
+
+def _of_shapes(operands: list[Input]) -> Iterator[str]:
+    ranks = [x.ndim for x in operands]
+    lengths = {length for x in operands for length in x.shape}
+    top = max(ranks, default=2)
+    tests = {
+        "0-dim": 0 in ranks,
+        "vector": top == 1,
+        "rank-3": top >= 3,
+        "rank-5": top >= 5,
+        "zero-size": 0 in lengths,
+        "unit-dim": 1 in lengths,
+        "long-axis": any(length >= 8 for length in lengths),
+        "shapes-differ": len({x.shape for x in operands}) > 1,
+        "left-lower-rank": len(ranks) > 1 and ranks[0] < ranks[1],
+        "right-lower-rank": len(ranks) > 1 and ranks[0] > ranks[1],
+    }
+    return (trait for trait, holds in tests.items() if holds)
+
+
+def _of_dtypes(operands: list[Input], scalars: dict[str, Scalar]) -> Iterator[str]:
+    dtypes = {x.dtype for x in operands}
+    yield from (_DTYPE_TRAITS.get(dtype, str(dtype)) for dtype in dtypes - {DType.float32})
+    if len(dtypes) > 1:
+        yield "mixed-dtypes"
+    for name, scalar in scalars.items():
+        yield "left-scalar" if name in ("x", "data") else "right-scalar"
+        if type(scalar) is not int:
+            yield f"{type(scalar).__name__}-scalar"
+
+
+def _of_values(arrays: list[Values], scalars: list[Scalar]) -> Iterator[str]:
+    parts = [np.asarray(it).reshape(-1) for it in [*arrays, *scalars, []] if not isinstance(it, bool)]
+    parts = [
+        part.view(np.float64) if part.dtype.kind == "c" else part for part in map(np.ascontiguousarray, parts)
+    ]
+    values = np.sort(np.concatenate(parts, dtype=np.float64))
+    finite = values[np.isfinite(values)]
+    sizes = np.abs(finite)
+    with np.errstate(over="ignore"):
+        gaps = np.diff(finite)
+    tests = {
+        "nan": np.isnan(values),
+        "inf": np.isinf(values),
+        "zero": finite == 0,
+        "negative-zero": (finite == 0) & np.signbit(finite),
+        "negative": values < 0,
+        "half-way": sizes % 1 == 0.5,
+        "large": sizes >= 16,
+        "huge": sizes >= 2**24,
+        "tiny": (sizes > 0) & (sizes < 1e-6),
+        "ties": gaps == 0,
+        "near-equal": (gaps > 0) & (gaps < 1e-6 * sizes[1:]),
+    }
+    return (trait for trait, holds in tests.items() if holds.any())
+
+
+def _of_argument(value: Any) -> Iterator[str]:
+    match value:
+        case bool() | str():
+            yield re.sub(r"\W+", "-", str(value))
+        case int() | float():
+            if value <= 0:
+                yield "negative" if value else "zero"
+            if not np.isfinite(float(value)):
+                yield "not-finite"
+            elif value % 1:
+                yield "fractional"
+        case Input():
+            yield "a-mask" if value.dtype is DType.bool else "a-tensor"
+            tests = {
+                "0-dim": not value.ndim,
+                "empty": not value.values.size,
+                "int32": value.dtype is DType.int32,
+            }
+            if value.dtype not in COMPLEX | HALVES | {DType.bool}:
+                tests["negative"] = bool((value.values < 0).any())
+                tests["repeated"] = len(np.unique(value.values)) < value.values.size
+            yield from (trait for trait, holds in tests.items() if holds)
+        case list() | tuple():
+            yield from ["empty"] if not value else ["several"] * (len(value) > 1)
+            for item in value:
+                yield from _of_argument(item)
+        case slice():
+            yield "a-slice"
+            if any(isinstance(bound, int) and bound < 0 for bound in (value.start, value.stop)):
+                yield "negative"
+            if isinstance(value.step, int):
+                yield from ["reversed"] * (value.step < 0) + ["stepped"] * (abs(value.step) > 1)
+        case _:
+            yield "an-ellipsis" if value is Ellipsis else "None" if value is None else type(value).__name__

@@ -1,0 +1,140 @@
+"""The elements of generated tensors: ordinary ones, and each kind of boundary made from those."""
+
+from collections.abc import Callable
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from conformance.generate.case import Values
+from conformance.reference.dtypes import COMPLEX, INEXACT, INTS, DType
+
+Span = tuple[float, float]
+Boundary = Callable[[Values, DType], Any]
+
+SIGNED: Span = (-3.0, 3.0)
+POSITIVE: Span = (0.0, 3.0)
+
+
+def ordinary(rng: np.random.Generator, shape: tuple[int, ...], dtype: DType, span: Span = SIGNED) -> Values:
+    """Distinct and not zero, since uninitialised memory is often zero. Integers take only the span's signs."""
+    size, (low, high) = prod(shape), span
+    values: Values
+    if dtype is DType.bool:
+        values = rng.permutation(size) % 2 == 0
+    elif dtype in INTS:
+        values = rng.permutation(max(size, 8))[:size] % 120 + 2
+        if low < 0 and dtype is not DType.uint8:
+            values = values * np.where(rng.permutation(size) % 2, -1, 1)
+    else:
+        values = _decimals(rng, size, low, high)
+        if dtype in COMPLEX:
+            values = values + 1j * _decimals(rng, size, *SIGNED)
+    return held(values.reshape(shape), dtype)
+
+
+def held(values: Any, dtype: DType) -> Values:
+    values = np.asarray(values)
+    if values.dtype.kind == "f":  # processors differ in the sign of a NaN that they make
+        values = np.where(np.isnan(values), np.nan, values)
+    with np.errstate(all="ignore"):
+        return (values if dtype in COMPLEX else values.real).astype(dtype.storage)
+
+
+def _decimals(rng: np.random.Generator, size: int, low: float, high: float) -> Values:
+    """Short to print, not exact in binary, and one in each equal part of the span."""
+    scale = 100 * 10 ** len(str(size // 50)) // 10
+    while (high - low) * scale < 4 * size:
+        scale *= 10
+    steps = (
+        low + (high - low) * (rng.permutation(size) + rng.uniform(0.2, 0.8, size)) / max(size, 1)
+    ) * scale
+    whole = np.round(steps)
+    return np.asarray((whole + (whole % (scale // 4) == 0)) / scale)
+
+
+def _some(*specials: Any, start: int = 1) -> Boundary:
+    """Among ordinary values, and repeated along a long axis to reach both a vector loop and its tail."""
+
+    def place(values: Values, dtype: DType) -> Values:
+        flat = values.reshape(-1).copy()
+        for at, special in enumerate(specials):
+            flat[(start + 3 * at) % len(flat) :: 16] = special(dtype) if callable(special) else special
+        return flat.reshape(values.shape)
+
+    return place
+
+
+def _cycle(*elements: Any) -> Boundary:
+    return lambda values, dtype: np.resize(elements, values.shape)
+
+
+def _ranks(values: Values) -> Values:
+    return np.argsort(np.argsort(values.real, axis=None)).reshape(values.shape)
+
+
+def _past_float_precision(values: Values, dtype: DType) -> Any:
+    return values + {DType.int64: 2**53 + 1, DType.int32: 2**24 + 1}.get(dtype, dtype.limits.max // 2)
+
+
+_SHARED: dict[str, Boundary] = {
+    "zeros": _some(0),
+    "all zero": _cycle(0),
+    "positive": lambda values, dtype: np.abs(values),
+    "negative": lambda values, dtype: -np.abs(values),
+    "ones": _some(1, -1),
+    "ties": _cycle(2, 1, 2, 2, 3, 3, 1),
+    "all equal": _cycle(3),
+}
+_INTEGER: dict[str, Boundary] = {
+    **_SHARED,
+    "large": lambda values, dtype: np.abs(values) % 10 + 30,
+    "past float precision": _past_float_precision,
+    "extremes": _some(lambda dtype: dtype.limits.max, lambda dtype: dtype.limits.min),
+}
+_INEXACT: dict[str, Boundary] = {
+    **_SHARED,
+    "negative zero": _some(-0.0, 0.0),
+    "nan": _some(np.nan),
+    "nan first": _some(np.nan, start=0),
+    "nan last": _some(np.nan, start=-1),
+    "inf": _some(np.inf),
+    "-inf": _some(-np.inf),
+    "both infinities": _some(np.inf, -np.inf),
+    "all -inf": _cycle(-np.inf),
+    "halves": _cycle(0.5, 1.5, 2.5, -0.5, -1.5, -2.5, 4.0),
+    "near-equal": lambda values, dtype: 1 + _ranks(values) * float(dtype.limits.eps),
+    "offset": lambda values, dtype: values + 1000,
+    "tiny": lambda values, dtype: values * max(1e-9, 1000 * float(dtype.limits.tiny)),
+    "large": lambda values, dtype: values * 30,
+    "huge": lambda values, dtype: values * min(1e10, float(dtype.limits.max) / 100),
+    "extremes": _some(
+        lambda dtype: float(dtype.limits.max) * 0.9, lambda dtype: float(dtype.limits.min) * 0.9
+    ),
+    "smallest normal": _some(lambda dtype: float(dtype.limits.tiny)),
+}
+_BOOL: dict[str, Boundary] = {"zeros": _cycle(False), "all equal": _cycle(True)}
+
+
+def boundaries(dtype: DType) -> dict[str, Boundary]:
+    return _INEXACT if dtype in INEXACT else _INTEGER if dtype in INTS else _BOOL
+
+
+def at_boundary(name: str, values: Values, dtype: DType) -> Values:
+    """`values` unchanged if they are none, or if their dtype has no such boundary."""
+    if not values.size or name not in boundaries(dtype):
+        return values
+    return held(boundaries(dtype)[name](values.astype(dtype.wide), dtype), dtype)
+
+
+def near(other: Values, shape: tuple[int, ...], dtype: DType) -> Values:
+    """In turn equal to the elements of `other`, one step above, a fraction further from 0, and a step below."""
+    values = np.resize(held(other, dtype).astype(dtype.wide), shape)
+    if dtype is DType.bool:
+        return values
+    with np.errstate(all="ignore"):
+        step = np.abs(values) * float(dtype.limits.eps) if dtype in INEXACT else 1
+        options = [values, values + step, values + np.sign(values) * 3 / 4, values - step]
+        if dtype in INTS:
+            options[2] = values
+    return held(np.choose(np.arange(values.size).reshape(shape) % 4, options), dtype)

@@ -1,0 +1,1 @@
+"""From what a release did to verdicts, and from verdicts to findings."""

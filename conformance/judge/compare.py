@@ -1,0 +1,177 @@
+"""The verdict on one case: what a release reported, against what the reference expects."""
+
+from collections.abc import Collection, Iterator
+from math import prod
+
+import numpy as np
+
+from conformance.generate.case import Call, Values, elements_literal
+from conformance.judge import refusals
+from conformance.judge.expected import Answer, Expected, dtype_of, widened
+from conformance.judge.verdicts import Facet, Failure, Judgement, Verdict
+from conformance.reference.dtypes import FLOATS, INEXACT, DType
+from conformance.worker.execute import Packed, Report, unpack
+
+_FORWARD = frozenset({Facet.RESULT, Facet.SHAPE, Facet.DTYPE})
+_EVERY_FACET = frozenset(Facet)
+_SHOWN = 24  # elements of a tensor in a message
+
+
+def judge(expected: Expected, report: Report, dtypes: Collection[str] = tuple(DType)) -> Judgement:
+    """`dtypes` are those that the release can take in and give back."""
+    stage = report.get("stage", "inputs")
+    if expected.error or stage == "worker":
+        return Judgement(Verdict.ERROR, note=expected.error or report["error"])
+    if any(x.dtype not in dtypes for x in expected.case.inputs.values()):
+        return Judgement(Verdict.UNSUPPORTED, note="the release has no such dtype")
+    if stage == "inputs":  # whatever went wrong, the op under test was not reached
+        return Judgement(Verdict.UNSUPPORTED, note="the release cannot make these inputs")
+    if "death" in report and stage != "backward":
+        return _failed([_death(Facet.RESULT, report)], {Facet.RESULT})
+    if "outputs" not in report:
+        return _of_refusal(expected, report["error"])
+    if expected.reading.unspecified:
+        deaths = [_death(Facet.GRAD, report)] if "death" in report else []
+        return (
+            _failed(deaths, {Facet.GRAD}) if deaths else Judgement(Verdict.UNSPECIFIED, judged=_EVERY_FACET)
+        )
+    if expected.fault:
+        accepted = Failure(Facet.RESULT, Verdict.ACCEPTS_INVALID, "returns " + _described(report["outputs"]))
+        return _failed([accepted], {Facet.RESULT})
+    return _of_result(expected, report)
+
+
+def shown(packed: Packed) -> str:
+    values = widened(packed) if dtype_of(packed) is DType.bfloat16 else unpack(packed)
+    if values.size > _SHOWN:
+        return elements_literal(values.reshape(-1)[:_SHOWN]).removesuffix("]") + ", ...]"
+    return elements_literal(values)
+
+
+def _failed(failures: list[Failure], judged: Collection[Facet]) -> Judgement:
+    first = {failure.facet: failure for failure in reversed(failures)}
+    verdict = min((failure.symptom for failure in failures), key=lambda it: it.rank, default=Verdict.PASS)
+    return Judgement(verdict, tuple(first.values()), frozenset(judged))
+
+
+def _death(facet: Facet, report: Report) -> Failure:
+    if report["death"] == "hang":
+        return Failure(facet, Verdict.HANG, "no answer within the time limit")
+    return Failure(facet, Verdict.CRASH, f"killed: {report['death']}")
+
+
+def _described(outputs: list[Packed]) -> str:
+    return ", ".join(f"{dtype_of(it) or 'text'} of shape {list(it[1])}" for it in outputs[:4]) or "nothing"
+
+
+def _of_refusal(expected: Expected, message: str) -> Judgement:
+    if lack := refusals.lacking(message):
+        return Judgement(lack, note=refusals.gist(message))
+    if expected.reading.unspecified or (expected.reading.may_refuse and not expected.fault):
+        return Judgement(Verdict.UNSPECIFIED, judged=_EVERY_FACET)
+    if expected.fault:
+        return Judgement(Verdict.PASS, judged=_EVERY_FACET)
+    if isinstance(expected.case, Call) and expected.case.unknown_dims:
+        return Judgement(Verdict.UNSUPPORTED, note="the op needs lengths that are known beforehand")
+    return _failed([Failure(Facet.RESULT, Verdict.REJECTS_VALID, refusals.gist(message))], {Facet.RESULT})
+
+
+def _of_result(expected: Expected, report: Report) -> Judgement:
+    outputs: list[Packed] = report["outputs"]
+    if len(outputs) != len(expected.outputs):
+        return _failed(
+            [Failure(Facet.RESULT, Verdict.WRONG_SHAPE, f"{len(outputs)} results")], {Facet.RESULT}
+        )
+    failures = [
+        Failure(Facet.RESULT, Verdict.WRONG_VALUE, f"the input {name} is changed")
+        for name in report.get("changed", ())
+    ]
+    judged = set(_FORWARD)
+    for answer, observed in zip(expected.outputs, outputs, strict=True):
+        if not _same_kind(answer.packed, observed) and _same_elements(answer.packed, observed):
+            judged.discard(Facet.RESULT)  # an integer quotient, say, is not a wrong float one
+        failures += _differences(expected, answer, observed)
+    for inferred, answer in zip(report.get("inferred", ()), expected.outputs, strict=False):
+        shape = answer.packed[1]
+        if len(inferred) != len(shape) or any(
+            it not in (-1, true) for it, true in zip(inferred, shape, strict=True)
+        ):
+            failures.append(Failure(Facet.SHAPE, Verdict.WRONG_SHAPE, f"inferred shape {inferred}"))
+    if any(failure.facet is Facet.RESULT for failure in failures):
+        judged.add(Facet.RESULT)
+    elif Facet.RESULT in judged and (of_gradients := _of_gradients(expected, report)) is not None:
+        judged.add(Facet.GRAD)
+        failures += of_gradients
+    return _failed(failures, judged)
+
+
+def _same_kind(a: Packed, b: Packed) -> bool:
+    return a[0] == b[0] or getattr(dtype_of(a), "kind", None) == getattr(dtype_of(b), "kind", None)
+
+
+def _same_elements(a: Packed, b: Packed) -> bool:
+    """Whether the shapes differ at most by dimensions of length 1."""
+    return a[1] == b[1] or (prod(a[1]) > 0 and [n for n in a[1] if n != 1] == [n for n in b[1] if n != 1])
+
+
+def _differences(expected: Expected, answer: Answer, observed: Packed) -> Iterator[Failure]:
+    if observed == answer.packed:
+        return
+    dtype, shape = dtype_of(observed), observed[1]
+    if not _same_elements(answer.packed, observed):
+        yield Failure(Facet.RESULT, Verdict.WRONG_SHAPE, f"shape {list(shape)}")
+        return
+    if shape != answer.packed[1]:
+        yield Failure(Facet.SHAPE, Verdict.WRONG_SHAPE, f"shape {list(shape)}")
+    if dtype is not dtype_of(answer.packed):
+        yield Failure(Facet.DTYPE, Verdict.WRONG_DTYPE, str(dtype or shown(observed)))
+    if _same_kind(answer.packed, observed):
+        values = widened(observed).reshape(answer.packed[1])
+        if _wrong_elements(expected, answer, values, dtype).any():
+            yield Failure(Facet.RESULT, Verdict.WRONG_VALUE, shown(observed))
+
+
+def _wrong_elements(expected: Expected, answer: Answer, values: Values, dtype: DType | None) -> Values:
+    if dtype and dtype is not dtype_of(answer.packed):
+        # What the other dtype cannot hold is the fault of the dtype, which is judged apart.
+        with np.errstate(all="ignore"):
+            held = answer.values.astype(dtype.storage).astype(dtype.wide)
+            close = (
+                np.isclose(values, held, rtol=16 * float(dtype.limits.eps))
+                if dtype in INEXACT
+                else values == held
+            )
+        values = np.where(close, answer.values, values)
+    wrong = expected.mismatches(answer, values)
+    if expected.reading.signed_zeros and dtype in FLOATS and isinstance(expected.case, Call):
+        return np.asarray(
+            wrong | ((values == 0) & (answer.values == 0) & (np.signbit(values) != np.signbit(answer.values)))
+        )
+    return wrong
+
+
+def _of_gradients(expected: Expected, report: Report) -> list[Failure] | None:
+    """None if they cannot be judged: the release has none for this op, or mathematics has none here."""
+    if "death" in report:
+        return [_death(Facet.GRAD, report)]
+    if not expected.grads:
+        return None
+    if "error" in report:
+        if refusals.lacking(report["error"]) or expected.reading.may_refuse or report["stage"] != "backward":
+            return None
+        return [Failure(Facet.GRAD, Verdict.REJECTS_VALID, refusals.gist(report["error"]))]
+    if report.get("targets") != expected.targets or not expected.all_finite:
+        return None
+    names = [name for name, x in expected.case.inputs.items() if x.grad]
+    failures = []
+    for name, answer, observed in zip(names, expected.grads, report["grads"], strict=True):
+        if answer is None or observed is None or observed == answer.packed:
+            continue  # no gradient at all is a missing feature, which the user gets to see
+        if not _same_elements(answer.packed, observed):
+            failures.append(Failure(Facet.GRAD, Verdict.WRONG_GRAD, f"d{name} has shape {list(observed[1])}"))
+            continue
+        values = widened(observed).reshape(answer.packed[1])
+        # At a pole the gradient does not exist, so no value is wrong.
+        if expected.mismatches(answer, np.where(np.isfinite(answer.values), values, answer.values)).any():
+            failures.append(Failure(Facet.GRAD, Verdict.WRONG_GRAD, f"d{name} = {shown(observed)}"))
+    return failures

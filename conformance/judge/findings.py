@@ -1,0 +1,115 @@
+"""Joins the suspects of all ops and releases into findings, one for each cause."""
+
+import hashlib
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from conformance.generate.case import Case
+from conformance.generate.simplify import size
+from conformance.generate.traits import most_specific, phrase
+from conformance.judge.causes import Suspect
+from conformance.judge.verdicts import Facet, Judgement, Verdict
+
+Trials = Mapping[tuple[str, str], Judgement]  # by a case's key and a release
+
+_MAX_ID = 80
+_PREDICATES = {
+    Verdict.CRASH: "crashes",
+    Verdict.HANG: "hangs",
+    Verdict.WRONG_VALUE: "returns wrong values",
+    Verdict.WRONG_GRAD: "gives a wrong gradient",
+    Verdict.WRONG_SHAPE: "returns a wrong shape",
+    Verdict.WRONG_DTYPE: "returns a wrong dtype",
+    Verdict.ACCEPTS_INVALID: "raises no error",
+    Verdict.REJECTS_VALID: "refuses valid input",
+}
+
+
+@dataclass(frozen=True)
+class Group:
+    """One cause, the releases that have it, and a witness that fails on each of them."""
+
+    id: str
+    witness: Suspect
+    suspects: Mapping[str, Sequence[Suspect]]  # by affected release
+
+    @property
+    def case(self) -> Case:
+        return self.witness.case
+
+    @property
+    def facet(self) -> Facet:
+        return self.witness.failure.facet
+
+    def title(self, symptom: Verdict) -> str:
+        if self.witness.known:
+            return self.witness.known.title
+        subject = _short(self.case.op)
+        if self.facet is Facet.GRAD and symptom is not Verdict.WRONG_GRAD:
+            subject = f"the backward pass of {subject}"
+        conditions = " and ".join(map(phrase, _named(self.witness)))
+        return (
+            f"{subject} {_PREDICATES[symptom]} {f'when {conditions}' if conditions else 'on ordinary input'}"
+        )
+
+
+def cause_id(suspect: Suspect) -> str:
+    if suspect.known:
+        return suspect.known.id
+    facet = [] if suspect.failure.facet is Facet.RESULT else [suspect.failure.facet]
+    words = re.sub(
+        r"[^\w.]+", "-", "-".join([_short(suspect.case.op), *facet, *(_named(suspect) or ["plain"])])
+    )
+    digest = hashlib.blake2b(words.encode(), digest_size=3).hexdigest()
+    return words if len(words) <= _MAX_ID else f"{words[: _MAX_ID - 7]}-{digest}"
+
+
+def group(suspects: Mapping[str, Sequence[Suspect]], trials: Trials) -> list[Group]:
+    """`suspects` are by release, in order."""
+    by_cause: dict[str, dict[str, list[Suspect]]] = defaultdict(lambda: defaultdict(list))
+    for release, own in suspects.items():
+        for suspect in own:
+            by_cause[cause_id(suspect)][release].append(suspect)
+    return [it for name, holders in sorted(by_cause.items()) for it in _covered(name, holders, trials)]
+
+
+def _covered(name: str, holders: dict[str, list[Suspect]], trials: Trials) -> Iterator[Group]:
+    """One group, unless no single witness fails on every release that has the cause."""
+    candidates = [suspect for own in holders.values() for suspect in own]
+
+    def fails_on(suspect: Suspect) -> list[str]:
+        return [it for it in holders if trials[suspect.case.key, it].failure(suspect.failure.facet)]
+
+    def merit(suspect: Suspect) -> tuple[object, ...]:
+        chosen = suspect.known and suspect.known.call and suspect.known.call.key == suspect.case.key
+        shown = [trials[suspect.case.key, it] for it in fails_on(suspect)]
+        flaky, severity = (
+            sum(it.intermittent for it in shown),
+            min((it.verdict.rank for it in shown), default=0),
+        )
+        return (
+            -len(shown),
+            flaky,
+            not chosen,
+            len(suspect.trigger),
+            severity,
+            size(suspect.case),
+            suspect.case.key,
+        )
+
+    first = True
+    while holders and (affected := fails_on(witness := min(candidates, key=merit))):
+        suffix = "" if first else f".{witness.case.key[:4]}"
+        yield Group(name + suffix, witness, {release: holders.pop(release) for release in affected})
+        first = False
+
+
+def _named(suspect: Suspect) -> list[str]:
+    implied = {"gradient"} if suspect.failure.facet is Facet.GRAD else set()
+    return most_specific(suspect.trigger - implied)
+
+
+def _short(op: str) -> str:
+    return op.rpartition(".")[2].strip("_")

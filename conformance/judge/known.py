@@ -1,0 +1,150 @@
+"""Known causes, each a TOML file in a `cases` folder. They name findings, and never say which release has one."""
+
+import re
+import tomllib
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from functools import cached_property
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+import conformance
+from conformance.errors import ConformanceError, suggestion
+from conformance.generate import notation
+from conformance.generate.case import Call
+from conformance.generate.traits import PHRASES
+from conformance.judge.verdicts import Facet, Failure, Verdict
+
+MAX_BYTES = 100_000
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
+
+
+class Rule(_Strict):
+    """Which failures a cause explains."""
+
+    ops: list[str] = Field(min_length=1)
+    facet: Facet = Facet.RESULT
+    symptoms: list[Verdict] = Field(min_length=1)
+    when: list[str] = []  # traits that the trigger has; `a|b` for either, and `*` as in a glob
+    unless: list[str] = []
+    observed: str = ""  # a regular expression for what the release did
+
+    @model_validator(mode="after")
+    def _is_usable(self) -> Self:
+        for trait in "|".join(self.when + self.unless).split("|"):
+            if (
+                trait
+                and trait not in PHRASES
+                and (hint := suggestion(trait, PHRASES))
+                and not re.search("[:*]|^with-", trait)
+            ):
+                raise ValueError(f"{trait!r} is not a trait.{hint}")
+        try:
+            re.compile(self.observed)
+        except re.error as error:
+            raise ValueError(f"observed is not a regular expression: {error}") from None
+        return self
+
+    def explains(self, op: str, failure: Failure, traits: frozenset[str]) -> bool:
+        def has(pattern: str) -> bool:
+            return any(fnmatchcase(trait, option) for option in pattern.split("|") for trait in traits)
+
+        return (
+            failure.facet is self.facet
+            and failure.symptom in self.symptoms
+            and any(fnmatchcase(op, glob) for glob in self.ops)
+            and all(map(has, self.when))
+            and not any(map(has, self.unless))
+            and re.search(self.observed, failure.observed) is not None
+        )
+
+
+class Known(_Strict):
+    id: str = Field(pattern=r"^[\w.-]+$")
+    title: str = Field(min_length=1)
+    kind: Literal["bug", "change"]
+    link: str = Field("", pattern=r"^(https?://\S+)?$")
+    evidence: str = ""
+    witness: str = ""  # a call; a cause whose cases are scenarios has none, since scenarios always run
+    explains: list[Rule] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if self.kind == "change" and not self.evidence:
+            raise ValueError("a change needs evidence that it was intended")
+        return self
+
+    @cached_property
+    def call(self) -> Call | None:
+        return notation.parse(self.witness) if self.witness else None
+
+
+def shipped() -> Path:
+    """`cases`, which is inside the package in a wheel and beside it in a checkout."""
+    package = Path(conformance.__path__[0])
+    return package / "cases" if (package / "cases").is_dir() else package.parent / "cases"
+
+
+def load(folders: Sequence[Path] = ()) -> list[Known]:
+    """The user's causes and then ours. Among ours, those of one op come before those of many."""
+    for folder in folders:
+        if not folder.is_dir():
+            raise ConformanceError(f"{folder}: there is no such folder of cases.")
+    files: dict[str, Path] = {}
+    causes = []
+    for folder in (*folders, shipped()):
+        found = []
+        for path in sorted(folder.rglob("*.toml")):
+            if files.setdefault(path.stem, path) != path:
+                raise ConformanceError(f"{path}: the id {path.stem} is taken by {files[path.stem]}.")
+            found.append(_read(path))
+        causes += sorted(
+            found, key=lambda known: any("*" in op for rule in known.explains for op in rule.ops)
+        )
+    return causes
+
+
+def explaining(causes: Sequence[Known], op: str, failure: Failure, traits: frozenset[str]) -> Known | None:
+    return next(
+        (it for it in causes if any(rule.explains(op, failure, traits) for rule in it.explains)), None
+    )
+
+
+def _read(path: Path) -> Known:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise ValueError(f"a case file may hold at most {MAX_BYTES:,} bytes")
+        text = path.read_text("utf-8-sig")
+        fields = tomllib.loads(text)
+    except (OSError, ValueError, RecursionError) as error:  # TOML's messages name the line
+        raise ConformanceError(f"{path}: {error}") from None
+    try:
+        known = Known.model_validate({**fields, "id": path.stem})
+        _ = known.call
+    except ValidationError as invalid:
+        first = invalid.errors()[0]
+        place = ".".join(map(str, first["loc"])) or "kind"
+        message = first["msg"].removeprefix("Value error, ")
+        raise ConformanceError(f"{path}:{_line_of(first['loc'], text)}: {place}: {message}") from None
+    except ConformanceError as error:
+        raise ConformanceError(f"{path}:{_line_of(['witness'], text)}: witness: {error}") from None
+    return known
+
+
+def _line_of(location: Sequence[str | int], text: str) -> int:
+    """Where a key stands, or else the table that lacks it."""
+    start = 0
+    tables = [match.start() for match in re.finditer(r"\[\[\s*explains", text)]
+    if location and location[0] == "explains" and len(location) > 1 and int(location[1]) < len(tables):
+        start, location = tables[int(location[1])], location[2:]
+    key = (
+        re.compile(rf"^[ \t]*{re.escape(str(location[0]))}\s*=", re.MULTILINE).search(text, start)
+        if location
+        else None
+    )
+    return text.count("\n", 0, key.start() if key else start) + 1

@@ -1,0 +1,162 @@
+"""Monte Carlo arithmetic: a backend on which each operation errs as an honest kernel of some dtype may.
+
+How far the reference's results scatter on it is the error bound of a case. So the bound follows from the dtype
+and from the case itself: its conditioning, the terms that it sums, and what overflows on the way.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from conformance.reference.backend import Array, NumPy
+from conformance.reference.dtypes import HALVES, DType
+
+_EXACT = {
+    *("negative", "positive", "sign", "copysign", "conjugate", "nextafter", "fmod", "remainder", "heaviside"),
+    *("floor", "ceil", "trunc", "rint", "floor_divide", "maximum", "minimum", "fmax", "fmin", "clip", "fabs"),
+}
+_CORRECTLY_ROUNDED = {"add", "subtract", "multiply", "divide", "square", "reciprocal", "sqrt", "matmul"}
+_MAY_WRAP = {"add", "subtract", "multiply", "square", "power", "negative", "absolute", "matmul"}
+_FLOAT64 = np.finfo(np.float64)
+
+
+def relative_error(dtype: DType) -> float:
+    """Of one operation. Vector libraries are good to a few ULPs; 16-bit kernels compute in 32 and round once."""
+    return float(dtype.limits.eps) * (2 if dtype in HALVES else 16)
+
+
+class Noisy(NumPy):
+    def __init__(self, dtype: DType, sample: int) -> None:
+        self.error = relative_error(dtype)
+        self.limits = dtype.limits
+        self.rng = np.random.default_rng(sample)
+        self.odd = sample % 2 == 1
+        self.roundings = 0
+
+    def __getattr__(self, name: str) -> Any:
+        found = super().__getattr__(name)
+        if name in ("linalg", "fft"):
+            return _Normwise(self, found)
+        return self._adopting(found) if callable(found) and not isinstance(found, type) else found
+
+    def from_host(self, values: NDArray[Any]) -> Array:
+        return self.adopt(np.array(values))
+
+    def scatter_add(self, size: int, positions: Array, values: Array) -> Array:
+        positions, values = np.asarray(positions), np.asarray(values)
+        total = super().scatter_add(size, positions, values)
+        if values.dtype.kind not in "fc":
+            return self.adopt(total)
+        terms = np.bincount(positions, minlength=size)
+        magnitude = super().scatter_add(size, positions, np.abs(values))
+        return self.adopt(np.where(terms > 1, self.summed(total, magnitude, terms), total))
+
+    def adopt(self, value: Any) -> Any:
+        if isinstance(value, np.ndarray | np.generic):
+            array = np.asarray(value).view(_NoisyArray)
+            array.backend = self
+            return array
+        return type(value)(map(self.adopt, value)) if type(value) in (list, tuple) else value
+
+    def apply(self, ufunc: np.ufunc, method: str, inputs: list[Any], options: dict[str, Any]) -> Any:
+        run, name = getattr(ufunc, method), ufunc.__name__
+        out = run(*inputs, **options)
+        kind = np.asarray(out).dtype.kind
+        if kind == "i" and name in _MAY_WRAP:
+            shadow = run(*(np.asarray(x, np.float64) for x in inputs), **{**options, "dtype": None})
+            return np.where(np.abs(shadow) >= 2.0**63, out ^ 1, out)
+        if kind not in "fc" or name in _EXACT or (name == "absolute" and not np.iscomplexobj(inputs[0])):
+            return out
+        if name == "matmul" or (name == "add" and method != "__call__"):
+            terms = np.shape(inputs[0])[-1] if name == "matmul" else np.size(inputs[0]) / max(np.size(out), 1)
+            terms = np.size(inputs[0]) if method == "accumulate" else terms
+            return self.summed(out, np.abs(run(*map(np.abs, inputs), **options)), terms)
+        if name == "multiply" and method != "__call__":
+            return self._multiplied(out, lambda x: np.abs(run(x, **options)), np.abs(inputs[0]))
+        if name in _CORRECTLY_ROUNDED:
+            return self._in_range(self._shaken(out), inputs, sums=name in ("add", "subtract"))
+        out = run(*map(self._shaken, inputs), **options)
+        return self._in_range(out * (1 + self.noise(out)), inputs, sums=False)
+
+    def noise(self, like: Any) -> Any:
+        self.roundings += 1
+        noise = self.rng.uniform(-self.error, self.error, np.shape(like))
+        return noise + 1j * self.noise(np.real(like)) if np.iscomplexobj(like) else noise
+
+    def summed(self, total: Any, magnitude: Any, terms: Any) -> Any:
+        """In any order, a sum is good to about half an epsilon of its terms' magnitudes for each term."""
+        growth = np.maximum(1, terms * float(self.limits.eps) / 2 / self.error)
+        shaken = np.where(np.isfinite(magnitude), total + magnitude * growth * self.noise(total), total)
+        overflows = (magnitude > float(self.limits.max)) & ~np.isnan(total) & np.isfinite(magnitude)
+        return np.where(overflows, np.nan, shaken)
+
+    def _multiplied(self, total: Any, product: Callable[[Any], Any], sizes: Any) -> Any:
+        plain = np.where(np.isfinite(sizes) & (sizes > 0), sizes, 1)
+        too_large = product(np.maximum(plain, 1)) > float(self.limits.max)
+        too_small = product(np.minimum(plain, 1)) < float(self.limits.tiny)
+        shaken = np.where(np.isfinite(total), self.summed(total, np.abs(total), sizes.size), total)
+        return np.where(too_large | too_small, np.where(np.isnan(total), 0, np.nan), shaken)
+
+    def _shaken(self, value: Any) -> Any:
+        """Small integers stay as they are: they are exact in every dtype, and pow(-2, 3.0001) is NaN."""
+        if np.asarray(value).dtype.kind not in "fc":
+            return value
+        whole = (value == np.round(value)) & (np.abs(value) <= 256)
+        return np.where(whole | ~np.isfinite(value), value, value * (1 + self.noise(value)))
+
+    def _in_range(self, out: Any, inputs: list[Any], sums: bool) -> Any:
+        """Overflows and underflows as the dtype does. Where float64 itself did, the true value is unknown."""
+        plain = np.bool_(True)
+        for x in inputs if np.ndim(out) >= max(map(np.ndim, inputs)) else ():
+            plain = plain & np.isfinite(x) & (x != 0)
+        size, tiny = np.abs(out), float(self.limits.tiny)
+        if np.iscomplexobj(out):
+            out = np.where(plain & ~(size <= float(self.limits.max)), np.nan if self.odd else 0, out)
+        else:
+            out = np.where(plain & np.isinf(out) & self.odd, np.copysign(_FLOAT64.max / 2, out), out)
+            out = np.where(np.abs(out) > float(self.limits.max), out * np.inf, out)
+        underflows = (size < tiny) & ((size > 0) if sums else plain)
+        return np.where(underflows, tiny if self.odd and not sums else 0, out)
+
+    def _adopting(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        return lambda *args, **kwargs: self.adopt(function(*args, **kwargs))
+
+
+class _NoisyArray(np.ndarray[Any, Any]):
+    backend: Noisy
+
+    def __array_finalize__(self, source: Any) -> None:
+        self.backend = getattr(source, "backend", None)  # type: ignore[assignment]
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        plain = [np.asarray(x) if isinstance(x, _NoisyArray) else x for x in inputs]
+        target = options.pop("out", None)
+        out = self.backend.apply(ufunc, method, plain, options)
+        if isinstance(target, tuple) and isinstance(target[0], np.ndarray):
+            target[0][...] = out
+        return self.backend.adopt(out)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.backend.adopt(super().__getitem__(index))
+
+
+class _Normwise:
+    """LAPACK and FFTs are backward stable in norm: small entries take on the errors of large ones."""
+
+    def __init__(self, backend: Noisy, namespace: Any) -> None:
+        self.backend = backend
+        self.namespace = namespace
+
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        function = getattr(self.namespace, name)
+        return lambda *args, **kwargs: self._shaken(function(*map(self._shaken, args), **kwargs))
+
+    def _shaken(self, value: Any) -> Any:
+        if isinstance(value, tuple):
+            return tuple(map(self._shaken, value))
+        if isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "fc" and value.size:
+            value = np.asarray(value)
+            value = value + np.abs(value).max() * self.backend.noise(value)
+        return self.backend.adopt(value)

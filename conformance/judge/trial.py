@@ -1,0 +1,51 @@
+"""Tries cases on one release."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from conformance.judge.compare import judge
+from conformance.judge.expected import Expected
+from conformance.judge.verdicts import Facet, Judgement, Verdict
+from conformance.run.client import Worker
+from conformance.worker.execute import Report
+
+_TRIES = 3
+
+
+class Trial:
+    def __init__(self, worker: Worker) -> None:
+        self.worker = worker
+
+    def together(self, cases: Sequence[Expected]) -> list[Judgement]:
+        """Invalid input is what corrupts heaps, so it gets a child of its own."""
+        judgements = {}
+        for doubtful in (False, True):
+            batch = [it for it in cases if bool(it.fault or it.reading.unspecified) is doubtful]
+            batch.sort(key=lambda it: it.case.job.static)
+            reports = self.worker.run([it.case.job for it in batch]) if batch else []
+            judgements |= {it: self._judge(it, report) for it, report in zip(batch, reports, strict=True)}
+        return [judgements[it] for it in cases]
+
+    def first_failing(self, cases: Sequence[Expected], facet: Facet, symptom: Verdict) -> Expected | None:
+        # A crash costs a fork, so when one is sought the cases go one by one and the rest are spared.
+        size = 1 if symptom is Verdict.CRASH else 32
+        for start in range(0, len(cases), size):
+            batch = cases[start : start + size]
+            for expected, report in zip(
+                batch, self.worker.glance([it.case.job for it in batch]), strict=True
+            ):
+                failure = self._judge(expected, report).failure(facet)
+                if failure and failure.symptom is symptom:
+                    return expected
+        return None
+
+    def alone(self, expected: Expected, facet: Facet) -> Judgement:
+        """In a fresh child. A failure gets a few chances to show, and is marked if it needed them."""
+        for attempt in range(_TRIES):
+            judgement = self._judge(expected, self.worker.alone(expected.case.job))
+            if judgement.failure(facet):
+                return replace(judgement, intermittent=attempt > 0)
+        return judgement
+
+    def _judge(self, expected: Expected, report: Report) -> Judgement:
+        return judge(expected, report, self.worker.fingerprint["dtypes"])

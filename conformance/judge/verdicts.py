@@ -1,0 +1,64 @@
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Verdict(StrEnum):
+    """Most severe first. Those before `error` are symptoms."""
+
+    CRASH = "crash"
+    HANG = "hang"
+    WRONG_VALUE = "wrong-value"
+    WRONG_GRAD = "wrong-grad"
+    WRONG_SHAPE = "wrong-shape"
+    WRONG_DTYPE = "wrong-dtype"
+    ACCEPTS_INVALID = "accepts-invalid"
+    REJECTS_VALID = "rejects-valid"
+    ERROR = "error"
+    ABSENT = "absent"
+    UNSUPPORTED = "unsupported"
+    UNSPECIFIED = "unspecified"
+    SKIPPED = "skipped"
+    PASS = "pass"
+
+    @property
+    def rank(self) -> int:
+        return _RANKS[self]
+
+
+_RANKS = {verdict: rank for rank, verdict in enumerate(Verdict)}
+SYMPTOMS = tuple(Verdict)[: Verdict.ERROR.rank]
+
+
+class Facet(StrEnum):
+    """The parts of an answer that are judged apart, so that a fault in one does not hide another."""
+
+    RESULT = "result"  # whether there is one, and its elements
+    SHAPE = "shape"  # the right elements, in a shape that differs by dimensions of length 1 or is wrongly inferred
+    DTYPE = "dtype"
+    GRAD = "grad"
+
+
+@dataclass(frozen=True)
+class Failure:
+    facet: Facet
+    symptom: Verdict
+    observed: str
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """Of one case on one release."""
+
+    verdict: Verdict
+    failures: tuple[Failure, ...] = ()
+    judged: frozenset[Facet] = frozenset()  # the facets that passed or failed, as against those not reached
+    note: str = ""
+    intermittent: bool = False
+
+    def lacks(self, facet: Facet) -> bool:
+        """Whether the release has no such API or kernel, or else no gradient for it."""
+        no_gradient = facet is Facet.GRAD and facet not in self.judged and self.verdict is Verdict.PASS
+        return no_gradient or self.verdict in (Verdict.ABSENT, Verdict.UNSUPPORTED)
+
+    def failure(self, facet: Facet) -> Failure | None:
+        return next((failure for failure in self.failures if failure.facet is facet), None)

@@ -1,0 +1,107 @@
+"""Checks and conversions of the arguments that many ops share."""
+
+from collections.abc import Sequence
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from conformance.reference.backend import xp
+from conformance.reference.contract import InvalidArgument, either, require, unspecified
+from conformance.reference.dtypes import (
+    COMPLEX,
+    FLOATS,
+    INTS,
+    DType,
+    Scalar,
+    as_dtype,
+    common,
+    of_scalar,
+    rounded,
+    with_scalar,
+)
+from conformance.reference.tensor import Tensor, result
+
+Integer = int | Tensor
+Integers = Integer | Sequence[Integer]
+
+
+def integer(value: Any) -> int:
+    """A Python integer, or an integer tensor of one element."""
+    number = value.item() if isinstance(value, Tensor) else value
+    require(isinstance(number, int | np.integer), "not an integer")
+    return int(number)
+
+
+def integers(values: Any) -> list[int]:
+    """One integer, a sequence of them, or an integer tensor."""
+    if isinstance(values, Tensor):
+        require(values.ndim <= 1, "matrix as a list of integers")
+        values = values.tolist()
+    return [integer(value) for value in (values if isinstance(values, list | tuple) else [values])]
+
+
+def axis_of(axis: Any, ndim: int) -> int:
+    """The axis counted from the front. A 0-dim tensor takes 0 and -1, as if it had one axis."""
+    number, rank = integer(axis), max(ndim, 1)
+    require(-rank <= number < rank, "axis out of range")
+    return number % rank
+
+
+def reduced_axes(axis: Any, ndim: int) -> tuple[int, ...]:
+    """None and the empty list stand for every axis."""
+    axes = [] if axis is None else [axis_of(one, ndim) for one in integers(axis)]
+    if len(set(axes)) < len(axes):
+        unspecified("repeated axis")
+    return tuple(sorted(set(axes))) if axes and ndim else tuple(range(ndim))
+
+
+def broadcast_shape(*shapes: Sequence[int]) -> tuple[int, ...]:
+    try:
+        return np.broadcast_shapes(*map(tuple, shapes))
+    except ValueError:
+        raise InvalidArgument("shapes that do not broadcast") from None
+
+
+def converted(x: Tensor, dtype: DType) -> Tensor:
+    return x if x.dtype is dtype else result(rounded(x.array, dtype), dtype, (x, lambda g: g))
+
+
+def constant(value: Scalar, dtype: DType) -> Tensor:
+    """A Python scalar as an operand. A kernel may round it to a float dtype first, or use it as it is."""
+    exact = xp.from_host(np.asarray(value))
+    held = rounded(exact, dtype)
+    return Tensor(either(held, rounded(exact, DType.float64)) if dtype in FLOATS else held, dtype)
+
+
+def promote_scalars(*operands: Any) -> list[Tensor]:
+    """Tensors for all operands, among which are Python scalars or arrays."""
+    operands = tuple(_from_numpy(x) if isinstance(x, np.ndarray | np.generic) else x for x in operands)
+    scalars = [x for x in operands if not isinstance(x, Tensor)]
+    if not scalars:
+        return list(operands)
+    require(all(isinstance(x, Scalar) for x in scalars), "operand that is not a number")
+    first = next((x.dtype for x in operands if isinstance(x, Tensor)), None) or of_scalar(scalars[0])
+    dtype = reduce(with_scalar, scalars, first)
+    if dtype in INTS and not all(dtype.limits.min <= x <= dtype.limits.max for x in scalars):
+        unspecified("scalar outside the range of the dtype")
+    return [converted(x, dtype) if isinstance(x, Tensor) else constant(x, dtype) for x in operands]
+
+
+def promotable(tensors: Sequence[Tensor]) -> bool:
+    """Paddle promotes among floats, and from any real to complex. It treats 0-dim tensors in its own way."""
+    dtypes = {x.dtype for x in tensors}
+    documented = dtypes <= FLOATS or bool(dtypes & COMPLEX)
+    return len(dtypes) == 1 or (documented and all(x.ndim for x in tensors))
+
+
+def promote(tensors: Sequence[Tensor]) -> list[Tensor]:
+    dtype = reduce(common, (x.dtype for x in tensors))
+    return [converted(x, dtype) for x in tensors]
+
+
+def _from_numpy(values: Any) -> Tensor | Scalar:
+    if isinstance(values, np.generic):
+        return values.item()  # type: ignore[no-any-return]
+    dtype = as_dtype(values.dtype)
+    return Tensor(xp.from_host(values.view(dtype.storage).astype(dtype.wide)), dtype)

@@ -1,0 +1,131 @@
+"""`@op` gives a function its place in Paddle's API: as a function, a method and an operator."""
+
+import inspect
+import sys
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
+from functools import wraps
+from types import SimpleNamespace
+from typing import Any, TypeVar, cast
+
+from conformance.reference import contract
+from conformance.reference.arguments import promote_scalars
+from conformance.reference.backend import xp
+from conformance.reference.dtypes import ALL, COMPLEX, DType, rounded
+from conformance.reference.tensor import Tensor
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Python reflects a comparison into its opposite, so only these need a reflected method.
+_REFLECTED = {"add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "matmul", "and", "or", "xor"}
+_ALIASES = {"input": "x", "other": "y", "exponent": "y", "dim": "axis", "size": "shape", "device": "place"}
+
+
+@dataclass(frozen=True)
+class Op:
+    function: Callable[..., Any]
+    apis: Sequence[str]  # every spelling, of which the first names the op
+    dtypes: Collection[DType]
+
+    @property
+    def name(self) -> str:
+        return self.apis[0]
+
+    @property
+    def signature(self) -> inspect.Signature:
+        return cast(inspect.Signature, self.function.__signature__)  # type: ignore[attr-defined]
+
+
+OPS: dict[str, Op] = {}
+OP_OF_API: dict[str, Op] = {}
+_running: list[Callable[..., Any]] = []
+
+
+def op(
+    dtypes: Collection[DType] = ALL,
+    *,
+    module: str | None = "paddle",
+    method: bool = True,
+    also: Sequence[str] = (),
+    operator: str | None = None,
+    signed_zeros: bool = False,
+    complex_specials: bool = False,
+) -> Callable[[F], F]:
+    """Registers an op.
+
+    `dtypes` are those of its first tensor for which the result is specified. `module` is None for an op that
+    is only a method, `also` holds its other names, and `operator` is the `add` of `__add__`. With
+    `signed_zeros` the sign of a zero result is specified; with `complex_specials`, the result for a complex
+    infinity or NaN.
+    """
+
+    def register(definition: F) -> F:
+        signature = inspect.signature(definition)
+        aliases = {alias: name for alias, name in _ALIASES.items() if alias not in signature.parameters}
+
+        @wraps(definition)
+        def function(*args: Any, name: str | None = None, **kwargs: Any) -> Any:
+            if _running:  # an op inside another stays in full precision
+                return definition(*args, **kwargs)
+            kwargs = {aliases.get(key, key): value for key, value in kwargs.items()}
+            _note_freedom(list(tensors_in([*args, *kwargs.values()])), dtypes, complex_specials)
+            if not signed_zeros:
+                contract.zero_sign_is_free()
+            return _run(definition, args, kwargs)
+
+        function.__signature__ = signature  # type: ignore[attr-defined]
+        owners = [owner for owner in (module, "paddle.Tensor" if method else None) if owner]
+        apis = [f"{owner}.{name}" for name in (definition.__name__, *also) for owner in owners]
+        for api in apis:
+            publish(api, function)
+        if operator:
+            apis.append(_publish_operator(operator, function))
+        OPS[apis[0]] = Op(function, apis, dtypes)
+        OP_OF_API.update(dict.fromkeys(apis, OPS[apis[0]]))
+        return cast(F, function)
+
+    return register
+
+
+def publish(api: str, value: object) -> None:
+    """Makes `paddle.a.b` of Paddle `conformance.reference.a.b` here."""
+    _, *path, name = api.split(".")
+    owner: Any = sys.modules[__package__]
+    for part in path:
+        owner = Tensor if part == "Tensor" else vars(owner).setdefault(part, SimpleNamespace())
+    setattr(owner, name, value)
+
+
+def tensors_in(value: object) -> Iterator[Tensor]:
+    if isinstance(value, Tensor):
+        yield value
+    elif isinstance(value, list | tuple):
+        for item in value:
+            yield from tensors_in(item)
+
+
+def _note_freedom(tensors: list[Tensor], dtypes: Collection[DType], complex_specials: bool) -> None:
+    if tensors and tensors[0].dtype not in dtypes:
+        contract.unspecified("undocumented dtype")
+    if not complex_specials and any(x.dtype in COMPLEX and not xp.all(xp.isfinite(x.array)) for x in tensors):
+        contract.unspecified("complex infinity or NaN")
+
+
+def _run(definition: Callable[..., Any], args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+    _running.append(definition)
+    try:
+        with xp.settings():
+            out = definition(*args, **kwargs)
+            for tensor in tensors_in(out):
+                tensor.array = rounded(tensor.array, tensor.dtype)
+            return out
+    finally:
+        _running.pop()
+
+
+def _publish_operator(name: str, function: Callable[..., Any]) -> str:
+    api = f"paddle.Tensor.__{name}__"
+    publish(api, lambda *operands: function(*promote_scalars(*operands)))
+    if name in _REFLECTED:
+        publish(f"paddle.Tensor.__r{name}__", lambda y, x: function(*promote_scalars(x, y)))
+    return api

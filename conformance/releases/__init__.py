@@ -1,0 +1,1 @@
+"""The Paddle releases: which there are, and how each is installed, started and removed."""

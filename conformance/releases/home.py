@@ -1,0 +1,77 @@
+"""The folder that holds the environments. Whatever has its final name in it is complete."""
+
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock
+from packaging.version import Version
+from platformdirs import user_cache_path
+
+MARKER = ".made-by-conformance"
+
+
+def home() -> Path:
+    return Path(os.environ.get("CONFORMANCE_HOME") or user_cache_path("conformance")).absolute()
+
+
+def release_folder(name: str) -> Path:
+    return home() / "releases" / name
+
+
+def bundle_folder(name: str) -> Path:
+    return home() / "bundles" / name
+
+
+def is_complete(folder: Path) -> bool:
+    return (folder / MARKER).exists()
+
+
+def installed_versions() -> list[str]:
+    return sorted((marker.parent.name for marker in home().glob(f"releases/[0-9]*/{MARKER}")), key=Version)
+
+
+def everything() -> list[Path]:
+    """Every release and bundle, the releases first, since they depend on the bundles."""
+    return [
+        marker.parent
+        for kind in ("releases", "bundles")
+        for marker in sorted(home().glob(f"{kind}/*/{MARKER}"))
+    ]
+
+
+@contextmanager
+def _staging(folder: Path) -> Iterator[Path]:
+    """An empty folder beside `folder`, under its lock. What a killed process left there goes first."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    staging = folder.with_name(f".{folder.name}.partial")
+    with FileLock(folder.with_name(f".{folder.name}.lock")):
+        shutil.rmtree(staging, ignore_errors=True)
+        staging.mkdir()
+        try:
+            yield staging
+        finally:
+            shutil.rmtree(staging, ignore_errors=True)
+
+
+def create(folder: Path, build: Callable[[Path], None]) -> None:
+    """Has `build` fill a path, whose parent it may use as scratch space, and renames that to `folder`."""
+    if is_complete(folder):
+        return
+    with _staging(folder) as staging:
+        if not is_complete(folder):  # another process may have held the lock for the same job
+            built = staging / "built"
+            build(built)
+            (built / MARKER).touch()
+            built.rename(folder)
+
+
+def remove(folder: Path) -> bool:
+    """Removes a folder that `create` made, and says whether there was one."""
+    with _staging(folder) as staging:
+        if not is_complete(folder):
+            return False
+        folder.rename(staging / "removed")
+        return True

@@ -1,0 +1,45 @@
+"""How to start the Python of a release."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from conformance.releases.home import bundle_folder
+from conformance.releases.table import Recipe
+
+# All that a managed release sees of the user's environment: PYTHONPATH or FLAGS_* could pass for a bug.
+_INHERITED = ("HOME", "PATH", "TMPDIR", "TERM", "LANG", "LC_*", "OPENBLAS_*", "CUDA_VISIBLE_DEVICES")
+
+
+@dataclass(frozen=True)
+class Interpreter:
+    """A Python that can import one Paddle."""
+
+    name: str
+    command: tuple[str, ...]
+    environment: Mapping[str, str] = field(repr=False)
+
+
+def own(name: str, python: Path) -> Interpreter:
+    """A user's interpreter keeps the user's environment, which it may need to find its libraries."""
+    return Interpreter(name, (str(python),), dict(os.environ))
+
+
+def managed(recipe: Recipe, folder: Path) -> Interpreter:
+    environment = {
+        name: value
+        for name, value in os.environ.items()
+        if any(fnmatchcase(name, pattern) for pattern in _INHERITED)
+    }
+    environment["PYTHONUTF8"] = "1"
+    python = str(folder / "bin" / "python")
+    if not recipe.old_glibc:
+        return Interpreter(recipe.name, (python,), environment | {"LD_LIBRARY_PATH": str(folder / "native")})
+    runtime = bundle_folder(recipe.python)
+    sysroot = runtime / "x86_64-conda-linux-gnu" / "sysroot"
+    libraries = [sysroot / "lib64", sysroot / "usr/lib64", runtime / "lib"]
+    libraries += folder.glob("lib/python*/site-packages/paddle/libs")
+    loader = (str(sysroot / "lib64/ld-linux-x86-64.so.2"), "--library-path", ":".join(map(str, libraries)))
+    return Interpreter(recipe.name, (*loader, python), environment)

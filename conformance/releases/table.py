@@ -1,0 +1,57 @@
+"""The recipe of each numbered release."""
+
+import tomllib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from packaging.version import Version
+
+from conformance.errors import ConformanceError, suggestion
+
+
+@dataclass(frozen=True)
+class Bundle:
+    name: str
+    mb: int
+    packages: Sequence[str]
+    keep: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Recipe:
+    name: str
+    requirement: str
+    wheel_mb: int
+    disk_mb: int
+    python: str
+    pins: Sequence[str] = ()
+    bundles: Sequence[str] = ()
+    libraries: Sequence[str] = ()
+    old_glibc: bool = False  # the core library calls _dl_sym, which glibc 2.34 removed
+
+
+def _load() -> tuple[dict[str, Bundle], dict[str, Recipe]]:
+    table = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
+    recipes = {}
+    for series in table["series"]:
+        package = series.pop("package")
+        for version, mb in series.pop("wheel_mb").items():
+            recipes[version] = Recipe(version, f"{package}=={version}", mb, **series)
+    return {name: Bundle(name, **fields) for name, fields in table["bundles"].items()}, recipes
+
+
+BUNDLES, RECIPES = _load()
+NEWEST = max(RECIPES, key=Version)
+
+
+def recipe_for(version: str) -> Recipe:
+    """A release newer than the table is installed like the newest in it, with the NumPy that it asks for."""
+    if version in RECIPES:
+        return RECIPES[version]
+    if Version(version) < Version(NEWEST):
+        raise ConformanceError(
+            f"There is no installable release {version}.{suggestion(version, RECIPES)}"
+            " `conformance releases` lists them."
+        )
+    return replace(RECIPES[NEWEST], name=version, requirement=f"paddlepaddle=={version}", pins=())
