@@ -144,6 +144,7 @@ class Scenario(_Runnable):
     code: str
     traits: frozenset[str] = frozenset()
     steps: tuple[str, ...] = ()  # lines of `code` that shrinking may try to leave out
+    covers: tuple[str, ...] = ()  # the APIs that it exercises
 
     @property
     def api(self) -> str:

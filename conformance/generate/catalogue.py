@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from conformance.generate.case import Case
 from conformance.generate.draw import DOMAINS
 from conformance.generate.grid import grid
+from conformance.generate.scenarios import written
 from conformance.reference.registry import OPS
 
 ScenarioSource = Callable[[int, int], Iterable[Case]]  # from a seed and a number of examples
@@ -13,7 +14,7 @@ TOPICS: dict[str, ScenarioSource] = {}
 
 
 def covered() -> list[str]:
-    return sorted({*DOMAINS, *TOPICS})
+    return sorted({*DOMAINS, *TOPICS, *(scenario.op for scenario in written())})
 
 
 def spellings() -> dict[str, Sequence[str]]:
@@ -27,10 +28,12 @@ def fixed_cases(name: str) -> list[Case]:
 
 def written_cases(name: str) -> list[Case]:
     """The scenarios in `cases`."""
-    return []
+    return [scenario for scenario in written() if scenario.op == name]
 
 
 def explored_cases(name: str, seed: int, examples: int) -> list[Case]:
     from conformance.generate.explore import explore  # slow to import
 
-    return list(explore(OPS[name], seed, examples) if name in DOMAINS else TOPICS[name](seed, examples))
+    if name in TOPICS:
+        return list(TOPICS[name](seed, examples))
+    return list(explore(OPS[name], seed, examples)) if name in DOMAINS else []

@@ -10,12 +10,12 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-import conformance
 from conformance.errors import ConformanceError, suggestion
 from conformance.generate import notation
 from conformance.generate.case import Call
 from conformance.generate.traits import PHRASES
 from conformance.judge.verdicts import Facet, Failure, Verdict
+from conformance.shipped import shipped
 
 MAX_BYTES = 100_000
 
@@ -82,12 +82,6 @@ class Known(_Strict):
     @cached_property
     def call(self) -> Call | None:
         return notation.parse(self.witness) if self.witness else None
-
-
-def shipped() -> Path:
-    """`cases`, which is inside the package in a wheel and beside it in a checkout."""
-    package = Path(conformance.__path__[0])
-    return package / "cases" if (package / "cases").is_dir() else package.parent / "cases"
 
 
 def load(folders: Sequence[Path] = ()) -> list[Known]:
