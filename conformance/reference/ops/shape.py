@@ -1,19 +1,49 @@
+"""Ops that rearrange one tensor, or tell its shape."""
+
 from collections.abc import Sequence
+from math import prod
 
 import numpy as np
 
-from conformance.reference.arguments import Integers, broadcast_shape, integers
-from conformance.reference.contract import require
+from conformance.reference.arguments import Integers, axis_of, broadcast_shape, integers
+from conformance.reference.backend import xp
+from conformance.reference.contract import may_refuse, require, unspecified
+from conformance.reference.dtypes import DType
 from conformance.reference.patterns import move
 from conformance.reference.registry import op
 from conformance.reference.tensor import Tensor
 
+_MAX_RANK = 6  # that every kernel is documented to take
 
-@op(signed_zeros=True, complex_specials=True)
+moving = op(signed_zeros=True, complex_specials=True)  # for an op that leaves each element as it is
+
+
+def distinct_axes(axis: Integers, ndim: int) -> list[int]:
+    """In the order given. Those that a 0-dim tensor takes name no axis."""
+    axes = [axis_of(one, ndim) for one in integers(axis)]
+    if len(set(axes)) < len(axes):
+        unspecified("repeated axis")
+    if axes and not ndim:
+        may_refuse()
+    return list(dict.fromkeys(axes)) if ndim else []
+
+
+def note_rank(ndim: int) -> None:
+    if ndim > _MAX_RANK:
+        may_refuse()
+
+
+def require_one_dtype(tensors: Sequence[Tensor]) -> None:
+    require(len(tensors), "empty list of tensors")
+    require(len({x.dtype for x in tensors}) == 1, "tensors of different dtypes")
+
+
+@moving
 def broadcast_to(x: Tensor, shape: Integers) -> Tensor:
     """A length of -1 keeps that of x."""
     lengths = integers(shape)
     require(len(lengths) >= x.ndim, "shape of a lower rank")
+    note_rank(len(lengths))
     own = [-1] * (len(lengths) - x.ndim) + x.shape
     target = tuple(kept if length == -1 else length for length, kept in zip(lengths, own, strict=True))
     require(all(length >= 0 for length in target), "negative length")
@@ -23,7 +53,131 @@ def broadcast_to(x: Tensor, shape: Integers) -> Tensor:
 
 @op(method=False, signed_zeros=True, complex_specials=True)
 def broadcast_tensors(input: Sequence[Tensor]) -> list[Tensor]:
-    require(input, "empty list of tensors")
-    require(len({x.dtype for x in input}) == 1, "tensors of different dtypes")
+    require_one_dtype(input)
     shape = broadcast_shape(*(x.shape for x in input))
+    note_rank(len(shape) + 1)  # its documented limit is one lower
     return [broadcast_to(x, shape) for x in input]
+
+
+@moving
+def expand(x: Tensor, shape: Integers, *more: int) -> Tensor:
+    return broadcast_to(x, [*integers(shape), *more])
+
+
+@moving
+def expand_as(x: Tensor, y: Tensor) -> Tensor:
+    return broadcast_to(x, y.shape)
+
+
+@moving
+def tile(x: Tensor, repeat_times: Integers) -> Tensor:
+    times = integers(repeat_times)
+    require(all(count >= 0 for count in times), "negative count")
+    note_rank(max(len(times), x.ndim))
+    if 0 in times:
+        may_refuse()
+    return move(lambda at: np.tile(at, times), x)
+
+
+@moving
+def reshape(x: Tensor, shape: Integers) -> Tensor:
+    """A length of 0 keeps that of x, and one of -1 takes what is left."""
+    given = integers(shape)
+    require(all(length >= -1 for length in given), "negative length")
+    require(given.count(-1) <= 1, "several lengths to infer")
+    note_rank(len(given))
+    lengths = [x.shape[at] if length == 0 and at < x.ndim else length for at, length in enumerate(given)]
+    if not x.size and 0 in given and (lengths != given or -1 in given or 0 in given[x.ndim :]):
+        unspecified("a length of 0 that may be meant as it stands")
+    known = prod(length for length in lengths if length != -1)
+    fits = known and x.size % known == 0 if -1 in lengths else known == x.size
+    require(fits, "another number of elements")
+    return move(lambda at: at.reshape(lengths), x)
+
+
+@moving
+def flatten(x: Tensor, start_axis: int = 0, stop_axis: int = -1) -> Tensor:
+    start, stop = axis_of(start_axis, x.ndim), axis_of(stop_axis, x.ndim) + 1
+    require(start < stop, "axes in the wrong order")
+    return move(lambda at: at.reshape(*x.shape[:start], prod(x.shape[start:stop]), *x.shape[stop:]), x)
+
+
+@moving
+def squeeze(x: Tensor, axis: Integers | None = None) -> Tensor:
+    """An axis whose length is not 1 stays."""
+    if axis is not None and not integers(axis):
+        unspecified("an empty list, which may mean no axis or all")
+    axes = distinct_axes([] if axis is None else axis, x.ndim) or range(x.ndim)
+    return move(lambda at: at.squeeze(tuple(one for one in axes if x.shape[one] == 1)), x)
+
+
+@moving
+def unsqueeze(x: Tensor, axis: Integers) -> Tensor:
+    axes, shape = integers(axis), x.shape
+    if len(axes) > 1 and (axes != sorted(set(axes)) or axes[0] < 0):
+        unspecified("axes that may be inserted in turn or all at once")
+    for one in axes:
+        shape.insert(axis_of(one, len(shape) + 1), 1)
+    note_rank(len(shape))
+    return move(lambda at: at.reshape(shape), x)
+
+
+@moving
+def transpose(x: Tensor, perm: Sequence[int]) -> Tensor:
+    given = integers(perm)
+    axes = [axis_of(one, x.ndim) for one in given]
+    require(sorted(axes) == list(range(x.ndim)), "not a permutation of the axes")
+    if axes != given:
+        may_refuse()
+    return move(lambda at: at.transpose(axes), x)
+
+
+@moving
+def t(input: Tensor) -> Tensor:
+    require(input.ndim <= 2, "rank above 2")
+    return move(np.transpose, input)
+
+
+@op(also=["reverse"], signed_zeros=True, complex_specials=True)
+def flip(x: Tensor, axis: Integers) -> Tensor:
+    axes = distinct_axes(axis, x.ndim)
+    if x.ndim and not axes:
+        unspecified("an empty list, which may mean no axis or all")
+    return move(lambda at: np.flip(at, axes), x)
+
+
+@moving
+def roll(x: Tensor, shifts: Integers, axis: Integers | None = None) -> Tensor:
+    """Without an axis, the elements roll as one vector."""
+    steps = integers(shifts)
+    axes = [0] if axis is None else [axis_of(one, x.ndim) for one in integers(axis)]
+    if not axes or (len(steps) != len(axes) and 1 in (len(steps), len(axes))):
+        unspecified("shifts and axes that NumPy would broadcast")
+    require(axes and len(steps) == len(axes), "not one shift for each axis")
+    if len(set(axes)) < len(axes) or (axis is not None and not x.ndim):
+        may_refuse()
+    return move(lambda at: np.roll(at, steps, axes if x.ndim and axis is not None else None), x)
+
+
+@op(module=None, also=["ndimension"], complex_specials=True)
+def dim(x: Tensor) -> int:
+    return x.ndim
+
+
+@op(complex_specials=True)
+def rank(input: Tensor) -> Tensor:
+    return _scalar(input.ndim, DType.int32)
+
+
+@op(complex_specials=True)
+def numel(x: Tensor) -> Tensor:
+    return _scalar(x.size, DType.int64)
+
+
+@op(complex_specials=True)
+def is_empty(x: Tensor) -> Tensor:
+    return _scalar(not x.size, DType.bool)
+
+
+def _scalar(value: int, dtype: DType) -> Tensor:
+    return Tensor(xp.from_host(np.array(value, dtype.wide)), dtype)

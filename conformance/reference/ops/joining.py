@@ -1,0 +1,90 @@
+"""Ops that make one tensor of several, or several of one."""
+
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+from operator import itemgetter
+
+import numpy as np
+
+from conformance.reference.arguments import Integer, Integers, axis_of, integer, integers
+from conformance.reference.contract import may_refuse, require, unspecified
+from conformance.reference.ops.shape import moving, note_rank, require_one_dtype
+from conformance.reference.patterns import move
+from conformance.reference.tensor import Tensor
+
+
+def own_axis(axis: Integer, x: Tensor) -> int:
+    """For ops that need a real axis, which a 0-dim tensor lacks."""
+    require(x.ndim, "0-dim tensor")
+    return axis_of(axis, x.ndim)
+
+
+@moving
+def concat(x: Sequence[Tensor], axis: Integer = 0) -> Tensor:
+    require_one_dtype(x)
+    along = own_axis(axis, x[0])
+    across = {(part.ndim, *part.shape[:along], *part.shape[along + 1 :]) for part in x}
+    if len(across) > 1 and not all(part.size for part in x):
+        unspecified("an empty tensor, which may be left out unchecked")
+    require(len(across) == 1, "shapes that differ off the axis")
+    return move(lambda *parts: np.concatenate(parts, along), *x)
+
+
+@moving
+def stack(x: Sequence[Tensor], axis: int = 0) -> Tensor:
+    require_one_dtype(x)
+    require(all(part.shape == x[0].shape for part in x), "tensors of different shapes")
+    note_rank(x[0].ndim + 1)
+    along = axis_of(axis, x[0].ndim + 1)
+    return move(lambda *parts: np.stack(parts, along), *x)
+
+
+@moving
+def split(x: Tensor, num_or_sections: Integers, axis: Integer = 0) -> list[Tensor]:
+    """Into a number of equal parts, or into parts of given lengths, of which one may be -1 for the rest."""
+    along = own_axis(axis, x)
+    length = x.shape[along]
+    if isinstance(num_or_sections, list | tuple):
+        sections = _sections(integers(num_or_sections), length)
+    else:
+        count = integer(num_or_sections)
+        require(count > 0, "count that is not positive")
+        require(length % count == 0, "length that the count does not divide")
+        sections = [length // count] * count
+    if len(sections) > length:
+        may_refuse()
+    return _parts(x, along, [slice(*ends) for ends in pairwise([0, *accumulate(sections)])])
+
+
+@moving
+def chunk(x: Tensor, chunks: int, axis: Integer = 0) -> list[Tensor]:
+    count, along = integer(chunks), own_axis(axis, x)
+    if count > 0 and x.shape[along] % count:
+        unspecified("chunks that cannot be equal")
+    return split(x, count, axis)
+
+
+@moving
+def unbind(input: Tensor, axis: int = 0) -> list[Tensor]:
+    along = own_axis(axis, input)
+    if not input.shape[along]:
+        may_refuse()
+    return _parts(input, along, range(input.shape[along]))
+
+
+@moving
+def unstack(x: Tensor, axis: int = 0, num: int | None = None) -> list[Tensor]:
+    parts = unbind(x, axis)
+    require(num is None or integer(num) == len(parts), "count that is not the length of the axis")
+    return parts
+
+
+def _sections(given: list[int], length: int) -> list[int]:
+    require(given.count(-1) <= 1, "several lengths to infer")
+    sections = [length - sum(given) - 1 if section == -1 else section for section in given]
+    require(sections and min(sections) >= 0 and sum(sections) == length, "sections that do not add up")
+    return sections
+
+
+def _parts(x: Tensor, axis: int, keys: Sequence[int | slice]) -> list[Tensor]:
+    return [move(itemgetter((*[slice(None)] * axis, key)), x) for key in keys]

@@ -1,0 +1,138 @@
+"""`x[index]` and `x[index] = value`, which follow NumPy."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from conformance.reference.arguments import broadcast_shape, converted, integer
+from conformance.reference.backend import xp
+from conformance.reference.contract import InvalidArgument, may_refuse, open_where, require, unspecified
+from conformance.reference.dtypes import COMPLEX, INTS, DType, as_dtype
+from conformance.reference.ops.shape import note_rank
+from conformance.reference.patterns import move
+from conformance.reference.registry import op, publish
+from conformance.reference.tensor import Tensor, result
+
+Key = tuple[Any, ...]  # an index as NumPy takes it
+
+INDEX_DTYPES = frozenset({DType.int32, DType.int64})
+
+_FAULTS = {
+    "out of bounds": "index out of range",
+    "too many indices": "more indices than axes",
+    "boolean index did not match": "mask of another shape",
+    "could not be broadcast": "indices that do not broadcast",
+    "single ellipsis": "several ellipses",
+}
+
+
+@op(module=None, signed_zeros=True, complex_specials=True)
+def __getitem__(x: Tensor, index: Any) -> Tensor:
+    key, _ = _selection(x, index)
+    return move(lambda at: at[key], x)
+
+
+@op(module=None, signed_zeros=True, complex_specials=True)
+def __setitem__(x: Tensor, index: Any, value: Any) -> None:
+    require(x.stop_gradient or x.node.edges, "write to a leaf that needs a gradient")
+    key, shape = _selection(x, index)
+    new = _as_elements_of(x, value)
+    extra = max(new.ndim - len(shape), 0)
+    if 0 in shape and tuple(new.shape) not in ((), shape):
+        unspecified("value that is written nowhere")
+    require(broadcast_shape(new.shape, shape) == (1,) * extra + shape, "value of another shape")
+    if extra:
+        may_refuse()
+    out = overwritten(x, key, move(lambda at: at.reshape(at.shape[extra:]), new))
+    x.array = out.array
+    if not out.stop_gradient:
+        x.node, x.stop_gradient = out.node, False
+
+
+# Python's own iteration would wait for an IndexError.
+publish("paddle.Tensor.__iter__", lambda x: (x[at] for at in range(len(x))))
+
+
+def index_values(index: Tensor) -> NDArray[np.int64]:
+    if index.dtype in (INTS | {DType.bool}) - INDEX_DTYPES:
+        unspecified("index of an undocumented dtype")
+    require(index.dtype in INTS, "index that is not of integers")
+    values: NDArray[np.int64] = xp.to_host(index.array)
+    return values
+
+
+def overwritten(x: Tensor, key: Key, new: Tensor) -> Tensor:
+    """A copy of x with `new` at `key`. Of several writes to one place, no one is promised to win."""
+
+    def write(at: NDArray[Any], new_at: NDArray[Any]) -> NDArray[Any]:
+        at[key] = new_at
+        return at
+
+    targets = np.arange(x.size).reshape(x.shape)[key]
+    contested = np.bincount(np.ravel(targets), minlength=x.size).reshape(x.shape) > 1
+    if not contested.any():
+        return move(write, x, new)
+    everywhere = xp.from_host(np.ones(new.shape, bool))
+    out = move(write, x, result(new.array, new.dtype, (new, lambda g: open_where(everywhere, g))))
+    if new.size > 1:
+        out.array = open_where(xp.from_host(contested), out.array)
+    return out
+
+
+def _selection(x: Tensor, index: Any) -> tuple[Key, tuple[int, ...]]:
+    """The checked index, and the shape of what it selects."""
+    key = tuple(map(_key_item, index if isinstance(index, tuple) else (index,)))
+    _note_disputes(key)
+    try:
+        shape = np.empty(x.shape, bool)[key].shape
+    except IndexError as error:
+        if not x.size:
+            unspecified("faulty index into an empty tensor")
+        fault = next((fault for words, fault in _FAULTS.items() if words in str(error)), "faulty index")
+        raise InvalidArgument(fault) from None
+    note_rank(max(len(shape), x.ndim + sum(item is None for item in key)))
+    return key, shape
+
+
+def _key_item(item: Any) -> Any:
+    match item:
+        case slice():
+            bounds = [
+                None if bound is None else integer(bound) for bound in (item.start, item.stop, item.step)
+            ]
+            require(bounds[-1] != 0, "step of zero")
+            return slice(*bounds)
+        case Tensor():
+            return item.numpy() if item.dtype is DType.bool else index_values(item)
+        case list() | tuple() | range():
+            return np.array([_key_item(one) for one in item], None if item else np.int64)
+        case bool() | np.ndarray():
+            return np.asarray(item)
+    return item if item is None or item is Ellipsis else integer(item)
+
+
+def _note_disputes(key: Key) -> None:
+    """Where NumPy and PyTorch differ, and the documentation takes no side."""
+    places = [at for at, item in enumerate(key) if isinstance(item, int | np.ndarray)]
+    numbers = [np.asarray(key[at]) for at in places if not np.ndim(key[at])]
+    if 0 < len(numbers) < len(places) and places[-1] - places[0] >= len(places):
+        unspecified("a number that stands apart from an array of indices")
+    if len(places) > 1 and any(number.dtype.kind == "b" for number in numbers):
+        unspecified("a single bool among other indices")
+
+
+def _as_elements_of(x: Tensor, value: Any) -> Tensor:
+    if isinstance(value, Tensor):
+        tensor, foreign = value, value.dtype is not x.dtype
+    else:
+        values = np.asarray(value)
+        require(values.dtype.kind in "biufc", "value that is not a number")
+        dtype = as_dtype(values.dtype)
+        tensor = Tensor(xp.from_host(values.view(dtype.storage).astype(dtype.wide)), dtype)
+        foreign = dtype.kind > x.dtype.kind
+    if foreign:
+        may_refuse()
+    if tensor.dtype in COMPLEX and x.dtype not in COMPLEX:
+        unspecified("complex value for a real tensor")
+    return converted(tensor, x.dtype)
