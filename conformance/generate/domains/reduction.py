@@ -1,12 +1,35 @@
 from conformance.generate.draw import Arguments, Draw, domain
 
 
-@domain("max")
+@domain("max", "min", "logsumexp", "all", "any")
 def reduction(d: Draw) -> Arguments:
     x = d.tensor()
-    return {"x": x, "axis": d.axes(x.ndim), "keepdim": d.flag("keepdim")}
+    return {"x": x, "axis": d.axes(x.ndim), "keepdim": d.pick("keepdim", False, True)}
 
 
-@domain("sum")
+def _result_dtype(d: Draw) -> Arguments:
+    return {"dtype": d.pick("result dtype", None, "float32", "float64", "int32", "int64")}
+
+
+@domain("sum", "prod", "mean")
 def with_dtype(d: Draw) -> Arguments:
-    return reduction(d) | {"dtype": d.pick("result dtype", None, "float32", "float64", "int32", "int64")}
+    return reduction(d) | _result_dtype(d)
+
+
+@domain("cumsum")
+def running(d: Draw) -> Arguments:
+    x = d.tensor()
+    return {"x": x, "axis": d.axis(x.ndim, ordinary=None)} | _result_dtype(d)
+
+
+@domain("std")
+def deviation(d: Draw) -> Arguments:
+    return reduction(d) | {"unbiased": d.flag("unbiased", True)}
+
+
+@domain("var")
+def variance(d: Draw) -> Arguments:
+    corrections = [{"correction": it} for it in (0, 2, 0.5, 7)]
+    return reduction(d) | d.pick(
+        "divisor", {}, {"unbiased": True}, *corrections, pivots=[{"unbiased": False}]
+    )

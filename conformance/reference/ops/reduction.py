@@ -1,40 +1,178 @@
-from collections.abc import Sequence
+import builtins
+from collections.abc import Callable, Sequence
+from math import inf
+from math import prod as product
 from typing import Any
 
-from conformance.reference.arguments import Integers, converted, reduced_axes
+from conformance.reference.arguments import Integer, Integers, axis_of, converted, reduced_axes
 from conformance.reference.backend import Array, xp
-from conformance.reference.contract import require, unspecified
-from conformance.reference.dtypes import ALL, COMPLEX, INEXACT, REALS, DType, as_dtype
+from conformance.reference.contract import may_refuse, require, unspecified
+from conformance.reference.dtypes import (
+    ALL,
+    BOOL,
+    COMPLEX,
+    FLOATS,
+    HALVES,
+    INEXACT,
+    NUMBERS,
+    REALS,
+    DType,
+    as_dtype,
+    floating,
+)
 from conformance.reference.registry import op
 from conformance.reference.tensor import Tensor, result
+
+WIDE_INTS = frozenset({DType.int32, DType.int64})
+
+_TRUTH_DTYPES = BOOL | WIDE_INTS | (INEXACT - HALVES)
+_WIDENED_OR_KEPT = "the docstring keeps the dtype, and the Array API standard widens it"
 
 
 @op(ALL)
 def sum(x: Tensor, axis: Integers | None = None, dtype: Any = None, keepdim: bool = False) -> Tensor:
     axes = reduced_axes(axis, x.ndim)
     if dtype is None and x.dtype in (DType.uint8, DType.int8, DType.int16):
-        unspecified("the docstring keeps the dtype, and the Array API standard widens it")
-    x = converted(x, as_dtype(dtype) if dtype else x.dtype if x.dtype in INEXACT else DType.int64)
-    terms = xp.astype(x.array, xp.int64) if x.dtype is DType.bool else x.array
-    return _squeezed(
-        result(xp.sum(terms, axis=axes, keepdims=True), x.dtype, (x, lambda g: g)), axes, keepdim
-    )
+        unspecified(_WIDENED_OR_KEPT)
+    x = _accumulated(x, dtype)
+    total = xp.sum(numbers(x), axis=axes, keepdims=True)
+    return squeezed(result(total, x.dtype, (x, lambda g: g)), axes, keepdim)
+
+
+@op(NUMBERS)
+def cumsum(x: Tensor, axis: Integer | None = None, dtype: Any = None) -> Tensor:
+    if dtype is None and x.dtype is DType.uint8:
+        unspecified(_WIDENED_OR_KEPT)
+    shape, along = ([x.size], 0) if axis is None else (x.shape, axis_of(axis, x.ndim))
+    x = reshaped(_accumulated(x, dtype), shape or [1])
+
+    def rule(g: Array) -> Array:
+        return xp.flip(xp.flip(g, axis=along).cumsum(along), axis=along)
+
+    return reshaped(result(numbers(x).cumsum(along), x.dtype, (x, rule)), shape)
+
+
+@op(INEXACT | WIDE_INTS | BOOL)
+def mean(x: Tensor, axis: Integers | None = None, keepdim: bool = False, *, dtype: Any = None) -> Tensor:
+    axes = reduced_axes(axis, x.ndim)
+    x = converted(x, as_dtype(dtype or x.dtype))
+    if x.dtype not in INEXACT:
+        unspecified("the docstring keeps the dtype, and does not say how the mean is rounded")
+    count = _count(x, axes)
+    out = xp.sum(numbers(x), axis=axes, keepdims=True) / count
+    return squeezed(result(out, x.dtype, (x, lambda g: g / count)), axes, keepdim)
+
+
+@op(INEXACT | WIDE_INTS)
+def prod(x: Tensor, axis: Integers | None = None, keepdim: bool = False, dtype: Any = None) -> Tensor:
+    axes = reduced_axes(axis, x.ndim)
+    x = converted(x, as_dtype(dtype or x.dtype))
+    factors = numbers(x)
+
+    def rule(g: Array) -> Array:
+        """Each factor gets the product of the others, which a division gives only where it is not zero."""
+        zero = xp.astype(factors == 0, xp.int64)
+        nonzero = xp.where(factors == 0, 1, factors)
+        others = xp.prod(nonzero, axis=axes, keepdims=True) / nonzero
+        return xp.where(xp.sum(zero, axis=axes, keepdims=True) > zero, 0, g * xp.conj(others))
+
+    return squeezed(result(xp.prod(factors, axis=axes, keepdims=True), x.dtype, (x, rule)), axes, keepdim)
+
+
+@op(FLOATS | WIDE_INTS)
+def max(x: Tensor, axis: Integers | None = None, keepdim: bool = False) -> Tensor:
+    return _extreme(xp.max, x, axis, keepdim)
+
+
+@op(FLOATS | WIDE_INTS)
+def min(x: Tensor, axis: Integers | None = None, keepdim: bool = False) -> Tensor:
+    return _extreme(xp.min, x, axis, keepdim)
 
 
 @op(REALS)
-def max(x: Tensor, axis: Integers | None = None, keepdim: bool = False) -> Tensor:
-    """Every maximal element gets the whole gradient, as documented."""
+def logsumexp(x: Tensor, axis: Integers | None = None, keepdim: bool = False) -> Tensor:
     axes = reduced_axes(axis, x.ndim)
+    if x.ndim > 4:  # the documented limit
+        may_refuse()
+    x = converted(x, floating(x.dtype))
+    values = reals(x)
+    peak = xp.max(values, axis=axes, keepdims=True) if x.size else xp.full((), -inf)
+    shift = xp.where(xp.isfinite(peak), peak, 0)
+    out = xp.log(xp.sum(xp.exp(values - shift), axis=axes, keepdims=True)) + shift
+    return squeezed(result(out, x.dtype, (x, lambda g: g * xp.exp(values - out))), axes, keepdim)
+
+
+@op(FLOATS - {DType.bfloat16})
+def var(
+    x: Tensor,
+    axis: Integers | None = None,
+    unbiased: bool | None = None,
+    keepdim: bool = False,
+    *,
+    correction: float = 1,
+) -> Tensor:
+    axes = reduced_axes(axis, x.ndim)
+    if unbiased is not None and correction != 1:  # one of the two is then ignored
+        may_refuse()
+    freedom = builtins.max(_count(x, axes) - (correction if unbiased is None else unbiased), 0)
+    centred = reals(x) - mean(converted(x, floating(x.dtype)), axes, keepdim=True).array
+    out = xp.sum(centred * centred, axis=axes, keepdims=True) / freedom
+    return squeezed(result(out, x.dtype, (x, lambda g: g * 2 * centred / freedom)), axes, keepdim)
+
+
+@op(FLOATS - {DType.bfloat16})
+def std(x: Tensor, axis: Integers | None = None, unbiased: bool = True, keepdim: bool = False) -> Tensor:
+    variance = var(x, axis, unbiased, keepdim)
+    out = xp.sqrt(variance.array)
+    return result(out, x.dtype, (variance, lambda g: g / (2 * out)))
+
+
+@op(_TRUTH_DTYPES)
+def all(x: Tensor, axis: Integers | None = None, keepdim: bool = False) -> Tensor:
+    axes = reduced_axes(axis, x.ndim)
+    return squeezed(result(xp.all(x.array != 0, axis=axes, keepdims=True), DType.bool), axes, keepdim)
+
+
+@op(_TRUTH_DTYPES)
+def any(x: Tensor, axis: Integers | None = None, keepdim: bool = False) -> Tensor:
+    axes = reduced_axes(axis, x.ndim)
+    return squeezed(result(xp.any(x.array != 0, axis=axes, keepdims=True), DType.bool), axes, keepdim)
+
+
+def numbers(x: Tensor) -> Array:
+    """The elements, with booleans as 0 and 1."""
+    return xp.astype(x.array, xp.int64) if x.dtype is DType.bool else x.array
+
+
+def reals(x: Tensor) -> Array:
+    """The elements, for an op that needs them to have an order."""
     require(x.dtype not in COMPLEX, "complex operand")
-    require(all(x.shape[axis] for axis in axes), "reduction over no elements")
-    values = x.array
-    out = xp.max(values, axis=axes, keepdims=True)
-    return _squeezed(result(out, x.dtype, (x, lambda g: xp.where(values == out, g, 0))), axes, keepdim)
+    return numbers(x)
 
 
-def _squeezed(kept: Tensor, axes: Sequence[int], keepdim: bool) -> Tensor:
-    def rule(g: Array) -> Array:
-        return xp.reshape(g, tuple(kept.shape))
+def reshaped(x: Tensor, shape: Sequence[int]) -> Tensor:
+    before = tuple(x.shape)
+    return result(xp.reshape(x.array, tuple(shape)), x.dtype, (x, lambda g: xp.reshape(g, before)))
 
-    shape = tuple(length for axis, length in enumerate(kept.shape) if keepdim or axis not in axes)
-    return result(xp.reshape(kept.array, shape), kept.dtype, (kept, rule))
+
+def squeezed(kept: Tensor, axes: Sequence[int], keepdim: bool) -> Tensor:
+    """The result of a reduction, from one that has kept its `axes`."""
+    return reshaped(kept, [length for axis, length in enumerate(kept.shape) if keepdim or axis not in axes])
+
+
+def _count(x: Tensor, axes: Sequence[int]) -> int:
+    return product(x.shape[axis] for axis in axes)
+
+
+def _accumulated(x: Tensor, dtype: Any) -> Tensor:
+    return converted(x, as_dtype(dtype) if dtype else x.dtype if x.dtype in INEXACT else DType.int64)
+
+
+def _extreme(select: Callable[..., Array], x: Tensor, axis: Integers | None, keepdim: bool) -> Tensor:
+    """Every extreme element gets the whole gradient, as documented."""
+    axes, values = reduced_axes(axis, x.ndim), reals(x)
+    if not _count(x, axes):
+        unspecified("the Array API standard allows an error, NaN or an infinity for no elements")
+        require(False, "reduction over no elements")
+    out = select(values, axis=axes, keepdims=True)
+    return squeezed(result(out, x.dtype, (x, lambda g: xp.where(values == out, g, 0))), axes, keepdim)

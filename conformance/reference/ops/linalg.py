@@ -1,0 +1,266 @@
+from collections.abc import Sequence
+from itertools import zip_longest
+from math import inf, sqrt
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from conformance.reference.arguments import Integers, axis_of, broadcast_shape, converted, integer, integers
+from conformance.reference.backend import Array, xp
+from conformance.reference.contract import either, may_refuse, open_where, require, unspecified
+from conformance.reference.dtypes import COMPLEX, FLOATS, HALVES, INEXACT, DType, as_dtype, floating
+from conformance.reference.ops.reduction import WIDE_INTS, numbers, reals, reshaped, squeezed, sum
+from conformance.reference.patterns import apply, move, operands
+from conformance.reference.registry import op, publish
+from conformance.reference.tensor import Tensor, result
+
+_FULL_FLOATS = FLOATS - HALVES
+_FIRST_OF_LENGTH_3 = 9  # Paddle's default for the axis of `cross`
+
+
+@op(INEXACT | WIDE_INTS | {DType.int8}, operator="matmul")
+def matmul(x: Tensor, y: Tensor, transpose_x: bool = False, transpose_y: bool = False) -> Tensor:
+    x, y = _alike(x, y)
+    require(x.ndim and y.ndim, "0-dim operand")
+    if x.dtype is DType.int8:
+        unspecified("kernels for int8 accumulate into a wider dtype")
+    left = reshaped(x, [1, *x.shape]) if x.ndim == 1 else _transposed(x) if transpose_x else x
+    right = reshaped(y, [*y.shape, 1]) if y.ndim == 1 else _transposed(y) if transpose_y else y
+    require(left.shape[-1] == right.shape[-2], "inner lengths that differ")
+    batch = broadcast_shape(left.shape[:-2], right.shape[:-2])
+    a, b = numbers(left), numbers(right)
+    # torch has no matrix product of integers on a GPU.
+    out = a @ b if x.dtype in INEXACT else xp.sum(a[..., None] * b[..., None, :, :], axis=-2)
+    product = result(out, x.dtype, (left, lambda g: g @ _adjoint(b)), (right, lambda g: _adjoint(a) @ g))
+    return reshaped(product, [*batch, *left.shape[-2:-1] * (x.ndim > 1), *right.shape[-1:] * (y.ndim > 1)])
+
+
+@op(INEXACT | WIDE_INTS | {DType.int8})
+def mm(input: Tensor, mat2: Tensor) -> Tensor:
+    if min(input.ndim, mat2.ndim) > 2 and input.shape[:-2] != mat2.shape[:-2]:
+        may_refuse()  # the docstring promises no broadcasting between batches
+    if max(input.ndim, mat2.ndim) > 3 and input.ndim != mat2.ndim:
+        may_refuse()
+    return matmul(input, mat2)
+
+
+@op(INEXACT)
+def bmm(x: Tensor, y: Tensor) -> Tensor:
+    require(x.ndim == y.ndim == 3, "operand that is not a batch of matrices")
+    require(x.shape[0] == y.shape[0], "batches of different sizes")
+    return matmul(x, y)
+
+
+@op(_FULL_FLOATS | WIDE_INTS | COMPLEX)
+def dot(x: Tensor, y: Tensor) -> Tensor:
+    x, y = _alike(x, y)
+    require(x.ndim in (1, 2) and y.ndim in (1, 2), "operand of a rank other than 1 or 2")
+    require(x.shape == y.shape, "shapes that differ")
+    return sum(_times(x, y), -1, x.dtype)
+
+
+@op(FLOATS)
+def addmm(input: Tensor, x: Tensor, y: Tensor, beta: float = 1.0, alpha: float = 1.0) -> Tensor:
+    input, x, y = _alike(input, x, y)
+    if not x.ndim == y.ndim == 2:
+        unspecified("factor that is not a matrix")
+    product = matmul(x, y)
+    if input.shape != product.shape:  # the docstring does not speak of broadcasting
+        may_refuse()
+    if list(broadcast_shape(input.shape, product.shape)) != product.shape:
+        unspecified("term larger than the product")
+
+    def scaled(factor: float, term: Array) -> Array:
+        """BLAS does not read a term whose factor is zero, so a NaN in it may be lost."""
+        return factor * term if factor else either(factor * term, xp.zeros_like(term))
+
+    rules = (lambda g, *_: beta * g, lambda g, *_: alpha * g)
+    return apply(lambda a, b: scaled(beta, a) + scaled(alpha, b), [input, product], x.dtype, rules)
+
+
+@op(FLOATS | WIDE_INTS)
+def kron(x: Tensor, y: Tensor) -> Tensor:
+    x, y = _alike(x, y)
+    pairs = list(zip_longest(x.shape[::-1], y.shape[::-1], fillvalue=1))[::-1]
+    blocks = reshaped(x, [length for outer, _ in pairs for length in (outer, 1)])
+    within = reshaped(y, [length for _, inner in pairs for length in (1, inner)])
+    return reshaped(_times(blocks, within), [outer * inner for outer, inner in pairs])
+
+
+@op((INEXACT | WIDE_INTS) - {DType.bfloat16})
+def cross(x: Tensor, y: Tensor, axis: int | None = _FIRST_OF_LENGTH_3) -> Tensor:
+    x, y = _alike(x, y)
+    require(x.shape == y.shape, "shapes that differ")
+    require(3 in x.shape, "axis whose length is not 3")
+    along = x.shape.index(3) if axis in (None, _FIRST_OF_LENGTH_3) else axis_of(axis, x.ndim)
+    require(x.shape[along] == 3, "axis whose length is not 3")
+
+    def product(u: Array, v: Array) -> Array:
+        return xp.roll(u * xp.roll(v, -1, axis=along) - xp.roll(u, -1, axis=along) * v, -1, axis=along)
+
+    a, b = numbers(x), numbers(y)
+    rules = (x, lambda g: product(xp.conj(b), g)), (y, lambda g: product(g, xp.conj(a)))
+    return result(product(a, b), x.dtype, *rules)
+
+
+@op((FLOATS | WIDE_INTS) - {DType.bfloat16})
+def trace(x: Tensor, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Tensor:
+    require(x.ndim >= 2, "operand that is not a matrix")
+    first, second = axis_of(axis1, x.ndim), axis_of(axis2, x.ndim)
+    require(first != second, "repeated axis")
+    return sum(move(lambda at: at.diagonal(integer(offset), first, second), x), -1, x.dtype)
+
+
+@op(_FULL_FLOATS | COMPLEX)
+def inverse(x: Tensor) -> Tensor:
+    x = _square(x)
+    _require_regular(np.linalg.svd(xp.to_host(x.array), compute_uv=False), x.dtype)
+    out = xp.linalg.inv(x.array)
+    return result(out, x.dtype, (x, lambda g: -_adjoint(out) @ g @ _adjoint(out)))
+
+
+@op(_FULL_FLOATS)
+def cholesky(x: Tensor, upper: bool = False) -> Tensor:
+    x = _square(x)
+    if xp.any(reals(x) != x.array.mT):
+        unspecified("a kernel may read one triangle only")
+    spectrum = np.linalg.eigvalsh(xp.to_host(x.array))
+    _require_regular(np.abs(spectrum), x.dtype)
+    require((spectrum > 0).all(), "matrix that is not positive definite")
+    lower = xp.tril(xp.linalg.cholesky(x.array))
+
+    def rule(g: Array) -> Array:
+        """The symmetric gradient, since `x` can only change symmetrically."""
+        inner, undo = lower.mT @ g, xp.linalg.inv(lower)
+        half = undo.mT @ (xp.tril(inner) + xp.tril(inner, k=-1)) @ undo / 4
+        return half + half.mT
+
+    factor = result(lower, x.dtype, (x, rule))
+    return _transposed(factor) if upper else factor
+
+
+@op(FLOATS)
+def dist(x: Tensor, y: Tensor, p: float = 2) -> Tensor:
+    x, y = (converted(it, floating(it.dtype)) for it in _alike(x, y))
+    if not (x.ndim and y.ndim):  # the docstring asks for one dimension at least
+        may_refuse()
+    return norm(apply(xp.subtract, [x, y], x.dtype, (lambda g, *_: g, lambda g, *_: -g)), p)
+
+
+@op(_FULL_FLOATS)
+def norm(
+    x: Tensor,
+    p: float | str | None = None,
+    axis: Integers | None = None,
+    keepdim: bool = False,
+    *,
+    dtype: Any = None,
+) -> Tensor:
+    x = converted(x, as_dtype(dtype or x.dtype))
+    x = converted(x, floating(x.dtype))
+    require(x.dtype not in COMPLEX, "complex operand")
+    require(p in ("fro", "nuc") or not isinstance(p, str), "unknown order")
+    given = [] if axis is None else [axis_of(one, x.ndim) for one in integers(axis)]
+    if len(given) > 2 or len(set(given)) < len(given) or (axis is not None and not given):
+        unspecified("neither one axis nor two")
+        require(False, "neither one axis nor two")
+    axes = tuple(given if given and x.ndim else range(x.ndim))
+    if isinstance(p, str) and len(given) != 2 and (given or p == "nuc"):
+        unspecified("matrix norm without two axes")
+    if p is None or p == "fro":
+        kept = _vector_norm(x, 2, axes)
+    elif isinstance(p, str) or len(given) == 2:
+        require(len(axes) == 2, "operand that is not a matrix")
+        kept = _matrix_norm(x, p, *axes)
+    else:
+        kept = _vector_norm(x, p, axes)
+    return squeezed(kept, axes, keepdim)
+
+
+for _function in (matmul, cross, cholesky, norm):
+    publish(f"paddle.linalg.{_function.__name__}", _function)
+publish("paddle.linalg.inv", inverse)
+
+
+def _vector_norm(x: Tensor, p: float, axes: Sequence[int]) -> Tensor:
+    if (p < 0 or p == inf) and not all(x.shape[axis] for axis in axes):
+        unspecified("norm that has no value for no elements")
+        require(False, "reduction over no elements")
+    values, sizes = x.array, xp.abs(x.array)
+    if p == 0:
+        count = xp.sum(xp.astype(values != 0, xp.int64), axis=axes, keepdims=True)
+        has_nan = xp.any(xp.isnan(values), axis=axes, keepdims=True)
+        return result(open_where(has_nan, xp.astype(count, xp.float64)), x.dtype, (x, xp.zeros_like))
+    if abs(p) == inf:
+        out = (xp.max if p > 0 else xp.min)(sizes, axis=axes, keepdims=True)
+    else:
+        out = xp.sum(sizes**p, axis=axes, keepdims=True) ** (1 / p)
+
+    def rule(g: Array) -> Array:
+        if abs(p) == inf:
+            extreme = xp.astype(sizes == out, xp.float64)
+            ties = xp.count_nonzero(extreme, axis=axes, keepdims=True)
+            slope = either(extreme / ties, extreme, xp.where(ties > 1, 0, extreme))
+        else:
+            slope = either((sizes / out) ** (p - 1), sizes ** (p - 1) / out ** (p - 1))
+        kink = (out == 0) | ((values == 0) & (p <= 1))
+        return open_where(kink, xp.where(kink, 0, g * xp.sign(values) * slope))
+
+    return result(out, x.dtype, (x, rule))
+
+
+def _matrix_norm(x: Tensor, p: float | str, rows: int, columns: int) -> Tensor:
+    require(p in ("nuc", 1, -1, 2, -2, inf, -inf), "order that matrices do not have")
+    if p in ("nuc", 2, -2):
+        order = {"nuc": 1, 2: inf, -2: -inf}[p]
+        matrices = move(lambda at: np.moveaxis(at, (rows, columns), (-2, -1)), x)
+        found = _vector_norm(_singular_values(matrices), order, (x.ndim - 2,))
+        return reshaped(found, [1 if axis in (rows, columns) else n for axis, n in enumerate(x.shape)])
+    summed, compared = (rows, columns) if p in (1, -1) else (columns, rows)
+    return _vector_norm(_vector_norm(x, 1, (summed,)), float(p) * inf, (compared,))
+
+
+def _singular_values(x: Tensor) -> Tensor:
+    _require_finite(x)
+    left, values, right = xp.linalg.svd(x.array, full_matrices=False)
+    return result(values, x.dtype, (x, lambda g: (left * g[..., None, :]) @ right))
+
+
+def _alike(*tensors: Tensor) -> list[Tensor]:
+    """Paddle documents promotion for elementwise ops only."""
+    if len({x.dtype for x in tensors}) > 1:
+        unspecified("operands of different dtypes")
+    return operands(*tensors)
+
+
+def _times(x: Tensor, y: Tensor) -> Tensor:
+    return apply(xp.multiply, [x, y], x.dtype, (lambda g, out, a, b: g * b, lambda g, out, a, b: g * a))
+
+
+def _transposed(x: Tensor) -> Tensor:
+    return result(x.array.mT, x.dtype, (x, lambda g: g.mT))
+
+
+def _adjoint(matrices: Array) -> Array:
+    return xp.conj(matrices).mT
+
+
+def _square(x: Tensor) -> Tensor:
+    require(x.ndim >= 2 and x.shape[-1] == x.shape[-2], "operand that is not a square matrix")
+    _require_finite(x)
+    return converted(x, floating(x.dtype))
+
+
+def _require_finite(x: Tensor) -> None:
+    if not xp.all(xp.isfinite(x.array)):
+        unspecified("LAPACK defines nothing for an infinity or NaN")
+        require(False, "matrix that is not finite")
+
+
+def _require_regular(singular_values: NDArray[Any], dtype: DType) -> None:
+    """Once half of the digits are lost, rounding decides whether a kernel finds the matrix singular."""
+    floor = singular_values.max(initial=0) * sqrt(dtype.limits.eps)
+    if not (singular_values > floor).all():
+        unspecified("matrix that is singular to working precision")
+        require(False, "singular matrix")

@@ -1,0 +1,187 @@
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from conformance.reference.arguments import Integer, axis_of, integer
+from conformance.reference.backend import Array, xp
+from conformance.reference.contract import either, open_where, require, tie_order, unspecified
+from conformance.reference.dtypes import ALL, FLOATS, HALVES, REALS, DType, as_dtype, floating
+from conformance.reference.ops.reduction import WIDE_INTS, numbers, reals, reshaped, squeezed
+from conformance.reference.patterns import move
+from conformance.reference.registry import op
+from conformance.reference.tensor import Tensor, result
+
+_ORDERED = REALS - {DType.int8}
+_WIDE = WIDE_INTS | (FLOATS - HALVES)
+
+
+class TopK(NamedTuple):
+    values: Tensor
+    indices: Tensor
+
+
+@op(_ORDERED - {DType.bfloat16})
+def argmax(x: Tensor, axis: Integer | None = None, keepdim: bool = False, dtype: Any = "int64") -> Tensor:
+    return _first_extreme(xp.argmax, x, axis, keepdim, dtype)
+
+
+@op(_ORDERED - {DType.bfloat16})
+def argmin(x: Tensor, axis: Integer | None = None, keepdim: bool = False, dtype: Any = "int64") -> Tensor:
+    return _first_extreme(xp.argmin, x, axis, keepdim, dtype)
+
+
+@op(_ORDERED)
+def argsort(x: Tensor, axis: int = -1, descending: bool = False, stable: bool = False) -> Tensor:
+    return _sorted(x, axis, descending, stable).indices
+
+
+@op(_ORDERED - HALVES)
+def sort(x: Tensor, axis: int = -1, descending: bool = False, stable: bool = False) -> Tensor:
+    return _sorted(x, axis, descending, stable).values
+
+
+@op(_WIDE)
+def topk(x: Tensor, k: Integer, axis: int | None = None, largest: bool = True, sorted: bool = True) -> TopK:
+    along, count = axis_of(-1 if axis is None else axis, x.ndim), integer(k)
+    if not count:
+        unspecified("no elements asked for")
+    require(0 <= count <= (x.shape or [1])[along], "k out of range")
+    if not sorted and count > 1:
+        unspecified("the elements may come in any order")
+    ranked = _sorted(x, along, largest, stable=False)
+    return TopK(*(move(lambda at: at.take(range(count), along), it) for it in ranked)) if x.ndim else ranked
+
+
+@op(ALL)
+def nonzero(x: Tensor, as_tuple: bool = False) -> Tensor | tuple[Tensor, ...]:
+    """The tuple holds vectors, as in the docstring's examples; its text says columns."""
+    if not x.ndim:
+        unspecified("a 0-dim tensor has no indices")
+    indices = xp.nonzero(xp.reshape(x.array != 0, tuple(x.shape or [1])))
+    if as_tuple:
+        return tuple(result(it, DType.int64) for it in indices)
+    return result(xp.stack(indices, axis=1), DType.int64)
+
+
+@op(_WIDE)
+def unique(
+    x: Tensor,
+    return_index: bool = False,
+    return_inverse: bool = False,
+    return_counts: bool = False,
+    axis: int | None = None,
+    dtype: Any = "int64",
+    sorted: bool = True,
+) -> Tensor | tuple[Tensor, ...]:
+    index_dtype, along = _index_dtype(dtype), 0 if axis is None else axis_of(axis, x.ndim)
+    if axis is not None and not (x.ndim and x.size):
+        unspecified("no slices to compare")
+        require(False, "no slices")
+    values = xp.reshape(reals(x), (-1,)) if axis is None else reals(x)
+    if xp.count_nonzero(xp.isnan(values)) > (axis is None):
+        unspecified("libraries differ on whether NaNs are equal")
+    first, inverse, counts = _groups(values, along)
+    # The standard asks for the first occurrence of an element, and says nothing of slices.
+    index = first if axis is None else open_where(counts > 1, first)
+    extras = zip((index, inverse, counts), (return_index, return_inverse, return_counts), strict=True)
+    out = result(xp.take(values, first, axis=along), x.dtype)
+    wanted = [result(array, index_dtype) for array, asked in extras if asked]
+    return (out, *wanted) if wanted else out
+
+
+@op(_WIDE)
+def unique_with_counts(x: Tensor, dtype: Any = "int32") -> tuple[Tensor, Tensor, Tensor]:
+    """The elements in order of appearance, where each of `x` went, and their counts, as `fluid.layers` had it."""
+    index_dtype, values = _index_dtype(dtype), reals(x)
+    require(x.ndim == 1, "operand that is not a vector")
+    if xp.any(xp.isnan(values)):
+        unspecified("libraries differ on whether NaNs are equal")
+    first, inverse, counts = _groups(values, 0)
+    order = xp.argsort(first)
+    return (
+        result(values[first[order]], x.dtype),
+        result(xp.argsort(order)[inverse], index_dtype),
+        result(counts[order], index_dtype),
+    )
+
+
+@op(_WIDE)
+def histogram(
+    input: Tensor,
+    bins: int = 100,
+    min: float = 0.0,
+    max: float = 0.0,
+    weight: Tensor | None = None,
+    density: bool = False,
+) -> Tensor:
+    require(integer(bins) > 0, "no bins")
+    require(min <= max, "range that ends before it starts")
+    require(weight is None or weight.shape == input.shape, "weights of another shape")
+    counting = weight is None and not density
+    if not counting and {input.dtype, (input if weight is None else weight).dtype} != {DType.float32}:
+        unspecified("the docstring gives no dtype for weights or a density")
+    values = xp.astype(xp.reshape(reals(input), (-1,)), xp.float64)
+    low, high = (min, max)
+    if min == max == 0:
+        low, high = (float(xp.min(values)), float(xp.max(values))) if input.size else (0, 1)
+    if not _divisible(low, high, bins, floating(input.dtype)):
+        unspecified("range that the dtype cannot divide into bins")
+    inside = (values >= low) & (values <= high)
+    offsets, span = values[inside] - low, high - low
+    places = xp.floor(either(offsets * bins / span, offsets / span * bins))
+    places = xp.astype(xp.where(places < bins, places, bins - 1), xp.int64)  # the last bin is closed
+    amounts = xp.ones_like(places) if weight is None else xp.reshape(numbers(weight), (-1,))[inside]
+    totals = xp.scatter_add(bins, places, amounts)
+    if density:
+        mass = xp.sum(totals)
+        totals = open_where(mass == 0, totals / mass / span * bins)
+    return result(totals, DType.int64 if counting else DType.float32)
+
+
+def _divisible(low: float, high: float, bins: int, dtype: DType) -> bool:
+    """Whether the edges of the bins are distinct numbers, and placing a value among them cannot overflow."""
+    size, limits = max(abs(low), abs(high)), dtype.limits
+    return (high - low) / bins > size * float(limits.eps) and 2 * size * bins < float(limits.max)
+
+
+def _index_dtype(dtype: Any) -> DType:
+    require(dtype is not None and as_dtype(dtype) in WIDE_INTS, "index dtype other than int32 or int64")
+    return as_dtype(dtype)
+
+
+def _first_extreme(find: Callable[..., Array], x: Tensor, axis: Any, keepdim: bool, dtype: Any) -> Tensor:
+    """The first of equal elements, as the Array API standard asks. It gives NaN no place in the order."""
+    index_dtype, along = _index_dtype(dtype), 0 if axis is None else axis_of(axis, x.ndim)
+    flat = axis is None or not x.ndim
+    values = xp.reshape(reals(x), (-1,)) if flat else reals(x)
+    require(values.shape[along], "reduction over no elements")
+    has_nan = xp.any(xp.isnan(values), axis=along, keepdims=True)
+    found = result(open_where(has_nan, find(values, axis=along, keepdims=True)), index_dtype)
+    return reshaped(found, [1] * x.ndim * keepdim) if flat else squeezed(found, [along], keepdim)
+
+
+def _sorted(x: Tensor, axis: int, descending: bool, stable: bool) -> TopK:
+    """NaN is the largest value, as in NumPy and torch."""
+    along, shape = axis_of(axis, x.ndim), x.shape
+    x = reshaped(x, shape or [1])
+    values = reals(x)
+    order = xp.arange(x.shape[along]) if stable else tie_order(x.shape[along])
+    order = xp.flip(order) if descending else order  # so that the flip below restores the order of ties
+    indices = order[xp.argsort(xp.take(values, order, axis=along), axis=along, stable=True)]
+    indices = xp.flip(indices, axis=along) if descending else indices
+    source = x if stable else result(x.array, x.dtype, (x, lambda g: open_where(_tied(values, along), g)))
+    ranked = move(lambda at: np.take_along_axis(at, xp.to_host(indices), along), source)
+    return TopK(reshaped(ranked, shape), reshaped(result(indices, DType.int64), shape))
+
+
+def _tied(values: Array, axis: int) -> Array:
+    """The elements that equal another along the axis."""
+    equal = xp.expand_dims(values, axis=axis) == xp.expand_dims(values, axis=axis + 1)
+    return xp.count_nonzero(equal, axis=axis) > 1
+
+
+def _groups(values: Array, axis: int) -> tuple[Array, ...]:
+    """Of the distinct slices, ascending: where each first occurs, which each slice is, and their counts."""
+    _, *found = np.unique(xp.to_host(values), True, True, True, axis=axis if values.ndim > 1 else None)
+    return tuple(xp.from_host(it.reshape(-1)) for it in found)
