@@ -3,6 +3,7 @@
 It exits 0 where the release is right, 77 where it lacks the API or the kernel, and otherwise non-zero.
 """
 
+import inspect
 import re
 from collections.abc import Collection, Iterator
 from textwrap import indent
@@ -15,6 +16,7 @@ from conformance.judge.expected import Answer, Expected, dtype_of
 from conformance.judge.verdicts import Facet
 from conformance.reference.dtypes import FLOATS, INEXACT, DType
 from conformance.worker.execute import declared_shape, unpack, upstream
+from conformance.worker.printed import printed
 from conformance.worker.spellings import SPELLINGS
 
 LACKS = 77
@@ -50,6 +52,8 @@ def _stand_ins(body: str, respelled: Collection[str]) -> Iterator[str]:
         if api in respelled and re.search(rf"{re.escape(api)}\b", body):
             owner, _, name = api.rpartition(".")
             yield f'if not hasattr({owner}, "{name}"): {api} = {source}'
+    if re.search(r"\bprinted\(", body):
+        yield re.sub(r"  # (type|noqa|fmt):.*", "", inspect.getsource(printed))
 
 
 class _Dynamic:

@@ -7,13 +7,13 @@ Array API standard decide.
 import importlib
 import pkgutil
 
-from conformance.reference import ops
+from conformance.reference import ops, static
 from conformance.reference.contract import InvalidArgument
 from conformance.reference.dtypes import DType
 from conformance.reference.registry import publish
 from conformance.reference.tensor import Tensor, grad
 
-__all__ = ["CONTRACT", "InvalidArgument", "Tensor", "grad"]
+__all__ = ["CONTRACT", "InvalidArgument", "Tensor", "grad", "static"]
 
 CONTRACT = "3.3.1"
 

@@ -39,6 +39,7 @@ class Op:
 OPS: dict[str, Op] = {}
 OP_OF_API: dict[str, Op] = {}
 _running: list[Callable[..., Any]] = []
+recorders: list[Callable[..., Any]] = []  # static mode has one here, which takes each call and its arguments
 
 
 def op(
@@ -63,6 +64,7 @@ def op(
         signature = inspect.signature(definition)
         aliases = {alias: name for alias, name in _ALIASES.items() if alias not in signature.parameters}
 
+        @_recordable
         @wraps(definition)
         def function(*args: Any, name: str | None = None, **kwargs: Any) -> Any:
             if _running:  # an op inside another stays in full precision
@@ -104,6 +106,14 @@ def tensors_in(value: object) -> Iterator[Tensor]:
             yield from tensors_in(item)
 
 
+def _recordable(function: Callable[..., Any]) -> Callable[..., Any]:
+    @wraps(function)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        return recorders[-1](function, args, kwargs) if recorders else function(*args, **kwargs)
+
+    return call
+
+
 def _note_freedom(tensors: list[Tensor], dtypes: Collection[DType], complex_specials: bool) -> None:
     if tensors and tensors[0].dtype not in dtypes:
         contract.unspecified("undocumented dtype")
@@ -125,7 +135,7 @@ def _run(definition: Callable[..., Any], args: Sequence[Any], kwargs: dict[str, 
 
 def _publish_operator(name: str, function: Callable[..., Any]) -> str:
     api = f"paddle.Tensor.__{name}__"
-    publish(api, lambda *operands: function(*promote_scalars(*operands)))
+    publish(api, _recordable(lambda *operands: function(*promote_scalars(*operands))))
     if name in _REFLECTED:
-        publish(f"paddle.Tensor.__r{name}__", lambda y, x: function(*promote_scalars(x, y)))
+        publish(f"paddle.Tensor.__r{name}__", _recordable(lambda y, x: function(*promote_scalars(x, y))))
     return api

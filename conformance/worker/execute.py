@@ -8,6 +8,8 @@ from typing import Any, Dict, Iterator, NamedTuple, Tuple
 
 import numpy as np
 
+from conformance.worker.printed import printed
+
 Packed = Tuple[str, Tuple[int, ...], bytes]  # dtype, shape, elements; bfloat16 travels as uint16
 Report = Dict[str, Any]
 
@@ -141,7 +143,7 @@ def _differentiable(outputs: list[Any], packed: list[Packed]) -> list[int]:
 
 
 def _evaluate(paddle: Any, job: Job, inputs: dict[str, Any]) -> Any:
-    scope = {"paddle": paddle, "np": np, "nan": nan, "inf": inf, **inputs}
+    scope = {"paddle": paddle, "np": np, "nan": nan, "inf": inf, "printed": printed, **inputs}
     exec(_compiled(job.code), scope)
     return scope["out"]
 

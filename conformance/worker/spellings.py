@@ -10,7 +10,17 @@ SPELLINGS = {
     "paddle.grad": "paddle.fluid.dygraph.grad",
     "paddle.enable_static": "paddle.fluid.disable_dygraph",
     "paddle.disable_static": "paddle.fluid.enable_dygraph",
-    "paddle.static": "paddle.fluid",
+    "paddle.in_dynamic_mode": "paddle.fluid.in_dygraph_mode",
+    "paddle.base": "paddle.fluid",  # for create_lod_tensor
+    "paddle.static": "paddle.fluid",  # for data, gradients, Program and Executor
+    "paddle.static.append_backward": "paddle.fluid.backward.append_backward",
+    "paddle.static.Print": "paddle.fluid.layers.Print",
+    "paddle.static.nn": "paddle.fluid.layers",
+    "paddle.static.nn.sequence_expand": "paddle.fluid.layers.sequence_expand",
+    "paddle.pow": "lambda x, y: paddle.fluid.layers.elementwise_pow(x, y) if hasattr(y, 'shape') else paddle.fluid.layers.pow(x, float(y))",
+    "paddle.sums": "paddle.fluid.layers.sums",
+    "paddle.unique_with_counts": "paddle.fluid.layers.unique_with_counts",
+    "paddle.logsigmoid": "paddle.fluid.layers.logsigmoid",
     "paddle.CPUPlace": "paddle.fluid.CPUPlace",
     "paddle.CUDAPlace": "paddle.fluid.CUDAPlace",
 }

@@ -1,0 +1,68 @@
+"""Replays a program on real tensors."""
+
+from collections.abc import Mapping, Sequence
+from copy import copy
+from typing import Any
+
+import numpy as np
+
+from conformance.reference.autograd import Node
+from conformance.reference.contract import may_refuse, require, unspecified
+from conformance.reference.ops.creation import to_tensor
+from conformance.reference.registry import tensors_in
+from conformance.reference.static.lod import DenseTensor, Sequences
+from conformance.reference.static.program import Program, computing, default_main_program
+from conformance.reference.static.variable import UNKNOWN, Call, Variable
+from conformance.reference.tensor import Tensor
+
+
+class Executor:
+    def __init__(self, place: Any = None) -> None:
+        self.place = place
+
+    def run(
+        self,
+        program: Program | None = None,
+        feed: Mapping[str, Any] | None = None,
+        fetch_list: Variable | str | Sequence[Variable | str] | None = None,
+        *,
+        return_numpy: bool = True,
+    ) -> list[Any]:
+        """Runs every step, fetched or not, and keeps no value for the next run."""
+        program, feed = program or default_main_program(), feed or {}
+        if feed.keys() != program.feeds.keys():
+            may_refuse()
+        with computing():
+            values = {id(x): _fed(x, feed[name]) for name, x in program.feeds.items() if name in feed}
+            for call, outputs in program.steps:
+                _step(call, outputs, values)
+        wanted = [fetch_list] if isinstance(fetch_list, Variable | str) else fetch_list or []
+        keys = [id(program.variables.get(x) if isinstance(x, str) else x) for x in wanted]
+        require(all(key in values for key in keys), "fetch of what the program does not compute")
+        if return_numpy and any(isinstance(values[key], Sequences) for key in keys):
+            may_refuse()  # an array cannot hold the LoD
+        return [values[key].numpy() if return_numpy else DenseTensor.of(values[key]) for key in keys]
+
+
+def _fed(x: Variable, value: Any) -> Tensor:
+    tensor = to_tensor(np.asarray(value))
+    if tensor.dtype is not x.dtype:
+        unspecified("feed of another dtype")
+        tensor = to_tensor(tensor, x.dtype)
+    fits = all(told in (UNKNOWN, length) for told, length in zip(x.shape, tensor.shape, strict=False))
+    require(fits and tensor.ndim == x.ndim, "feed of another shape")
+    tensor.stop_gradient = x.stop_gradient
+    return Sequences(tensor, value.lod()) if isinstance(value, DenseTensor) and value.lod() else tensor
+
+
+def _step(call: Call, outputs: Sequence[Variable], values: dict[int, Tensor]) -> None:
+    require(all(id(x) in values for x in call.operands), "variable that is neither fed nor computed")
+    results = list(tensors_in(call.on(values)))
+    if len(results) != len(outputs):
+        unspecified("number of results that depends on the feed")
+    had_lod = any(isinstance(values[id(x)], Sequences) for x in call.operands)
+    for x, value in zip(outputs, results, strict=False):
+        if value.stop_gradient != x.stop_gradient:  # the script set it, so the graph starts or ends here
+            value = copy(value)
+            value.node, value.stop_gradient = Node(tuple(value.shape), value.dtype), x.stop_gradient
+        values[id(x)] = Sequences(value, None) if had_lod and not isinstance(value, Sequences) else value
