@@ -1,13 +1,33 @@
+from collections.abc import Sequence
+from fractions import Fraction
+from math import ceil, isfinite
 from typing import Any
 
 import numpy as np
 
+from conformance.reference.arguments import Integers, converted, integers
 from conformance.reference.backend import xp
-from conformance.reference.contract import InvalidArgument, require
-from conformance.reference.dtypes import DType, as_dtype, rounded
+from conformance.reference.contract import InvalidArgument, either, may_refuse, require, unspecified
+from conformance.reference.dtypes import (
+    BOOL,
+    COMPLEX,
+    FLOATS,
+    HALVES,
+    INEXACT,
+    INTS,
+    DType,
+    Scalar,
+    as_dtype,
+    of_scalar,
+    rounded,
+)
 from conformance.reference.registry import op
-from conformance.reference.tensor import Tensor
+from conformance.reference.tensor import Tensor, result
 
+Number = Scalar | Tensor
+
+_WIDE = frozenset({DType.int32, DType.int64, DType.float32, DType.float64})
+_FILLABLE = _WIDE | BOOL | {DType.float16}
 _DEFAULTS = {DType.float64: DType.float32, DType.complex128: DType.complex64}
 
 
@@ -27,6 +47,145 @@ def to_tensor(data: Any, dtype: Any = None, place: Any = None, stop_gradient: bo
     tensor = Tensor(rounded(xp.from_host(values), dtype), dtype)
     tensor.stop_gradient = stop_gradient
     return tensor
+
+
+@op(method=False, signed_zeros=True)
+def full(shape: Integers, fill_value: Number, dtype: Any = None, *, requires_grad: bool = False) -> Tensor:
+    lengths, value = integers(shape), _number(fill_value)
+    require(all(length >= 0 for length in lengths), "negative length")
+    if dtype is None and not isinstance(fill_value, float):
+        unspecified("the docstring says float32, and the Array API standard follows the value")
+    dtype = of_scalar(value) if dtype is None else as_dtype(dtype)
+    if dtype not in _FILLABLE:
+        may_refuse()
+    element = cast(to_tensor(np.asarray(value)), dtype).array
+    if dtype in FLOATS and isfinite(abs(value)) and abs(value) > float(dtype.limits.max):
+        unspecified("value outside the range of the dtype")
+    return _leaf(xp.broadcast_to(element, tuple(lengths)), dtype, requires_grad)
+
+
+@op(method=False, signed_zeros=True)
+def ones(shape: Integers, dtype: Any = None, *, requires_grad: bool = False) -> Tensor:
+    return full(shape, 1.0, dtype, requires_grad=requires_grad)
+
+
+@op(method=False, signed_zeros=True)
+def zeros(shape: Integers, dtype: Any = None, *, requires_grad: bool = False) -> Tensor:
+    return full(shape, 0.0, dtype, requires_grad=requires_grad)
+
+
+@op(_FILLABLE, method=False, signed_zeros=True)
+def full_like(x: Tensor, fill_value: Scalar, dtype: Any = None, *, requires_grad: bool = False) -> Tensor:
+    return full(x.shape, fill_value, x.dtype if dtype is None else dtype, requires_grad=requires_grad)
+
+
+@op(_FILLABLE, method=False, signed_zeros=True)
+def ones_like(x: Tensor, dtype: Any = None, *, requires_grad: bool = False) -> Tensor:
+    return full_like(x, 1, dtype, requires_grad=requires_grad)
+
+
+@op(_FILLABLE, method=False, signed_zeros=True)
+def zeros_like(x: Tensor, dtype: Any = None, *, requires_grad: bool = False) -> Tensor:
+    return full_like(x, 0, dtype, requires_grad=requires_grad)
+
+
+@op(_WIDE, method=False)
+def arange(
+    start: Number = 0,
+    end: Number | None = None,
+    step: Number = 1,
+    dtype: Any = None,
+    *,
+    requires_grad: bool = False,
+) -> Tensor:
+    """Without a dtype, integers give int64, as in the docstring's examples."""
+    given = (0, start, step) if end is None else (start, end, step)
+    first, last, stride = numbers = [_number(it) for it in given]
+    require(all(not isinstance(it, complex) and isfinite(it) for it in numbers), "bound that is not finite")
+    require(stride != 0, "step of zero")
+    if dtype is None and any(isinstance(it, Tensor) and it.dtype is DType.float64 for it in given):
+        unspecified("dtype that follows from a float64 tensor")
+    default = DType.int64 if all(isinstance(it, int) for it in numbers) else DType.float32
+    dtype = default if dtype is None else as_dtype(dtype)
+    if dtype not in _WIDE:
+        unspecified("undocumented dtype")
+    if dtype in INTS and any(it % 1 or not dtype.limits.min <= it <= dtype.limits.max for it in numbers):
+        unspecified("bound that the dtype cannot hold")
+    count = _length(first, last, stride, exact=dtype in INTS)
+    positions = xp.from_host(np.arange(count))
+    if dtype in INTS:
+        return _leaf(int(first) + positions * int(stride), dtype, requires_grad)
+    terms = xp.from_host(np.where(np.arange(count), float(stride), float(first)))
+    values = either(first + xp.astype(positions, xp.float64) * stride, xp.cumulative_sum(terms))
+    return _leaf(values, dtype, requires_grad)
+
+
+@op(signed_zeros=True, complex_specials=True)
+def cast(x: Tensor, dtype: Any) -> Tensor:
+    dtype = as_dtype(dtype)
+    if x.dtype in COMPLEX and dtype not in COMPLEX:
+        unspecified("complex number cast to a real dtype")
+    if dtype in HALVES:  # processors convert to 16 bits from float32 only
+        x = either(x, converted(x, DType.float32))
+    return result(rounded(x.array, dtype), dtype, (x, lambda g: g))
+
+
+@op(module=None, signed_zeros=True, complex_specials=True)
+def astype(x: Tensor, dtype: Any) -> Tensor:
+    return x if as_dtype(dtype) is x.dtype else cast(x, dtype)
+
+
+@op(_FILLABLE, method=False, signed_zeros=True)
+def assign(x: Any, output: Tensor | None = None) -> Tensor:
+    if not isinstance(x, Tensor):
+        x = to_tensor(np.asarray(x))
+        if x.dtype not in _FILLABLE - {DType.float64}:
+            unspecified("data of a dtype that the docstring does not promise to keep")
+    copy = result(x.array, x.dtype, (x, lambda g: g))
+    if output is None:
+        return copy
+    output.array, output.dtype, output.node = copy.array, copy.dtype, copy.node
+    output.stop_gradient = copy.stop_gradient
+    return output
+
+
+@op(_WIDE | INEXACT)
+def add_n(inputs: Tensor | Sequence[Tensor]) -> Tensor:
+    terms = [inputs] if isinstance(inputs, Tensor) else inputs
+    require(terms, "empty list of tensors")
+    require(all(x.shape == terms[0].shape for x in terms), "tensors of different shapes")
+    if len({x.dtype for x in terms}) > 1:
+        unspecified("tensors of different dtypes")
+    total = xp.sum(xp.stack([x.array for x in terms]), axis=0)
+    return result(total, terms[0].dtype, *((x, lambda g: g) for x in terms))
+
+
+@op(_WIDE)
+def sums(input: Tensor | Sequence[Tensor]) -> Tensor:
+    return add_n(input)
+
+
+def _leaf(values: Any, dtype: DType, requires_grad: bool) -> Tensor:
+    tensor = Tensor(rounded(values, dtype), dtype)
+    tensor.stop_gradient = not requires_grad
+    return tensor
+
+
+def _number(value: Any) -> Any:
+    number = value.item() if isinstance(value, Tensor | np.generic) else value
+    require(isinstance(number, Scalar), "value that is not a number")
+    return number
+
+
+def _length(first: float, last: float, stride: float, exact: bool) -> int:
+    """The docstring warns that rounding may decide whether a range of floats takes its last step."""
+    steps = (Fraction(last) - Fraction(first)) / Fraction(stride)
+    if not exact and any(float(np.float32(it)) != it for it in (first, last, stride)):
+        rounding = 4 * float(DType.float32.limits.eps) * max(abs(first), abs(last))
+        if abs((steps - round(steps)) * stride) <= rounding:
+            unspecified("length that depends on rounding")
+        return max(ceil((last - first) / stride), 0)
+    return max(ceil(steps), 0)
 
 
 def _plain(data: Any) -> Any:

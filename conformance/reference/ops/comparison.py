@@ -1,0 +1,184 @@
+"""Comparisons, logic on truth values and on bits, and the choice that follows from them."""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from conformance.reference.arguments import converted, promotable, promote, promote_scalars
+from conformance.reference.backend import Array, xp
+from conformance.reference.contract import may_refuse, open_where, require, unspecified
+from conformance.reference.dtypes import (
+    ALL,
+    BOOL,
+    COMPLEX,
+    FLOATS,
+    HALVES,
+    INTS,
+    REALS,
+    DType,
+    Scalar,
+    common,
+)
+from conformance.reference.patterns import apply, elementwise, operands
+from conformance.reference.registry import op
+from conformance.reference.tensor import Tensor
+
+Relation = Callable[[Array, Array], Array]
+
+_WIDE_INTS = frozenset({DType.int32, DType.int64})
+
+
+@op(ALL, operator="eq")
+def equal(x: Tensor, y: Tensor) -> Tensor:
+    return _compared(operator.eq, x, y)
+
+
+@op(ALL, operator="ne")
+def not_equal(x: Tensor, y: Tensor) -> Tensor:
+    return _compared(operator.ne, x, y)
+
+
+@op(BOOL | REALS, operator="lt")
+def less_than(x: Tensor, y: Tensor) -> Tensor:
+    return _compared(operator.lt, x, y)
+
+
+@op(BOOL | REALS, operator="le")
+def less_equal(x: Tensor, y: Tensor) -> Tensor:
+    return _compared(operator.le, x, y)
+
+
+@op(BOOL | REALS, operator="gt")
+def greater_than(x: Tensor, y: Tensor) -> Tensor:
+    return _compared(operator.gt, x, y)
+
+
+@op(BOOL | REALS, operator="ge")
+def greater_equal(x: Tensor, y: Tensor) -> Tensor:
+    return _compared(operator.ge, x, y)
+
+
+@op(BOOL | _WIDE_INTS | FLOATS - HALVES)
+def equal_all(x: Tensor, y: Tensor) -> Tensor:
+    """Tensors of different shapes are not equal, even if they broadcast."""
+    if x.dtype is not y.dtype:
+        may_refuse()
+    same = x.shape == y.shape and bool(xp.all(equal(x, y).array))
+    return Tensor(xp.from_host(np.asarray(same)), DType.bool)
+
+
+@op(FLOATS - {DType.bfloat16})
+def allclose(x: Tensor, y: Tensor, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False) -> Tensor:
+    if x.shape != y.shape or x.dtype is not y.dtype:
+        may_refuse()
+    x, y = operands(x, y)
+    require(x.dtype is not DType.bool, "bool operand")
+
+    def close(x: Array, y: Array) -> Array:
+        within = xp.isfinite(x) & xp.isfinite(y) & (xp.abs(x - y) <= atol + rtol * xp.abs(y))
+        return within | (x == y) | (xp.isnan(x) & xp.isnan(y) & bool(equal_nan))
+
+    return Tensor(xp.all(apply(close, [x, y], DType.bool).array), DType.bool)
+
+
+@op(ALL - {DType.uint8})
+def logical_and(x: Tensor, y: Tensor) -> Tensor:
+    return _of_truths(operator.and_, x, y)
+
+
+@op(ALL - {DType.uint8})
+def logical_or(x: Tensor, y: Tensor) -> Tensor:
+    return _of_truths(operator.or_, x, y)
+
+
+@op(ALL - {DType.uint8})
+def logical_xor(x: Tensor, y: Tensor) -> Tensor:
+    return _of_truths(operator.xor, x, y)
+
+
+@elementwise(ALL - {DType.uint8}, returns=lambda dtype: DType.bool)
+def logical_not(x: Array) -> Array:
+    return x == 0
+
+
+@elementwise(BOOL | INTS, operator="and")
+def bitwise_and(x: Array, y: Array) -> Array:
+    return _bits(x) & y
+
+
+@elementwise(BOOL | INTS, operator="or")
+def bitwise_or(x: Array, y: Array) -> Array:
+    return _bits(x) | y
+
+
+@elementwise(BOOL | INTS, operator="xor")
+def bitwise_xor(x: Array, y: Array) -> Array:
+    return _bits(x) ^ y
+
+
+@op(BOOL | INTS, operator="invert")
+def bitwise_not(x: Tensor) -> Tensor:
+    return Tensor(x.array ^ 0xFF if x.dtype is DType.uint8 else ~_bits(x.array), x.dtype)
+
+
+@op(signed_zeros=True)
+def where(condition: Tensor, x: Tensor | Scalar | None = None, y: Tensor | Scalar | None = None) -> Any:
+    """Without x and y, the positions at which the condition holds, as one vector for each axis."""
+    require((x is None) == (y is None), "only one of x and y")
+    if x is None:
+        if not condition.ndim:
+            unspecified("positions in a 0-dim tensor")
+        positions = np.nonzero(np.atleast_1d(xp.to_host(condition.array)))
+        return tuple(Tensor(xp.from_host(along), DType.int64) for along in positions)
+    if condition.dtype is not DType.bool:
+        may_refuse()
+    if not (isinstance(x, Tensor) or isinstance(y, Tensor)):
+        unspecified("dtype of a choice between two numbers")
+    x, y = operands(x, y)
+    if x.dtype not in FLOATS | _WIDE_INTS:
+        unspecified("undocumented dtype")
+    rules = [lambda g, out, x, y, c: xp.where(c != 0, g, 0), lambda g, out, x, y, c: xp.where(c != 0, 0, g)]
+    return apply(lambda x, y, c: xp.where(c != 0, x, y), [x, y, condition], x.dtype, rules)
+
+
+def _compared(relation: Relation, x: Tensor, y: Tensor) -> Tensor:
+    """Dtypes that Paddle does not promote may be refused, but an answer must hold for the numbers."""
+    if not (isinstance(x, Tensor) and isinstance(y, Tensor)):
+        may_refuse()
+    x, y = promote_scalars(x, y)
+    if {x.dtype, y.dtype} & COMPLEX and relation not in (operator.eq, operator.ne):
+        unspecified("order of complex numbers")
+        x, y = converted(x, DType.float64), converted(y, DType.float64)
+    if promotable([x, y]):
+        return apply(relation, promote([x, y]), DType.bool)
+    may_refuse()
+    dtype = _meeting_dtype(x, y)
+    held = [converted(it, dtype) for it in (x, y)]
+    moved = [converted(new, old.dtype).array != old.array for new, old in zip(held, (x, y), strict=True)]
+
+    def unless_rounded_together(x: Array, y: Array) -> Array:
+        return open_where((x == y) & (moved[0] | moved[1]), relation(x, y))
+
+    if dtype in INTS and any(xp.any(it) for it in moved):
+        unspecified("0-dim tensor outside the range of the other's dtype")
+    return apply(unless_rounded_together, held, DType.bool)
+
+
+def _meeting_dtype(x: Tensor, y: Tensor) -> DType:
+    """The coarsest in which a release may compare: a 0-dim tensor yields to an array, as a number does."""
+    number, array = sorted((x, y), key=lambda it: it.ndim)
+    yields = array.ndim and not number.ndim and number.dtype.kind <= array.dtype.kind
+    return array.dtype if yields else common(x.dtype, y.dtype)
+
+
+def _of_truths(relation: Relation, x: Tensor, y: Tensor) -> Tensor:
+    if x.dtype is not y.dtype:
+        may_refuse()
+    return apply(lambda x, y: relation(x != 0, y != 0), [x, y], DType.bool)
+
+
+def _bits(x: Array) -> Array:
+    require(xp.isdtype(x.dtype, ("bool", "integral")), "operand that is not of integers")
+    return x

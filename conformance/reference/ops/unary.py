@@ -1,0 +1,334 @@
+"""Functions of each element of one tensor, and those that bound an element by another."""
+
+import math
+from collections.abc import Callable, Collection
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from conformance.reference.arguments import constant, converted
+from conformance.reference.backend import Array, xp
+from conformance.reference.contract import either, may_refuse, require, unspecified
+from conformance.reference.dtypes import (
+    FLOATS,
+    HALVES,
+    INEXACT,
+    INTS,
+    NUMBERS,
+    REALS,
+    DType,
+    floating,
+    real_part,
+)
+from conformance.reference.patterns import Derivative, apply, elementwise
+from conformance.reference.registry import op
+from conformance.reference.tensor import Tensor, result
+
+_WIDE_INTS = frozenset({DType.int32, DType.int64})
+_WIDE_NUMBERS = _WIDE_INTS | INEXACT
+_WIDE_REALS = _WIDE_INTS | FLOATS
+
+
+def _analytic(
+    dtypes: Collection[DType], grad: Derivative, **registration: Any
+) -> Callable[[Callable[..., Array]], Callable[..., Tensor]]:
+    """An elementwise op that turns integers into floats."""
+    return elementwise(dtypes, grad, floating, **registration)
+
+
+def _flat(g: Array, *_: Array, **options: Any) -> Array:
+    return xp.zeros_like(g)
+
+
+def _abs_rule(g: Array, out: Array, x: Array) -> Array:
+    return g * xp.where(x == 0, either(0, 1, -1), _direction(x))
+
+
+@elementwise(_WIDE_NUMBERS, _abs_rule, real_part, operator="abs", signed_zeros=True)
+def abs(x: Array) -> Array:
+    return xp.abs(_number(x))
+
+
+@elementwise(NUMBERS, lambda g, out, x: -g, operator="neg", signed_zeros=True)
+def neg(x: Array) -> Array:
+    return -_number(x)
+
+
+def _sign_rule(g: Array, out: Array, x: Array) -> Array:
+    """A complex sign follows the part of a change that goes round the origin."""
+    return (g - xp.conj(out) * xp.real(out * g)) / xp.abs(x) if _is_complex(x) else xp.zeros_like(g)
+
+
+@elementwise(NUMBERS, _sign_rule)
+def sign(x: Array) -> Array:
+    return _direction(_number(x))
+
+
+@elementwise(_WIDE_NUMBERS, lambda g, out, x: g * 2 * x)
+def square(x: Array) -> Array:
+    return x * x
+
+
+@_analytic(REALS, lambda g, out, x: -g * out * out)
+def reciprocal(x: Array) -> Array:
+    return 1 / x
+
+
+@_analytic(REALS, lambda g, out, x: g * 0.5 / out)
+def sqrt(x: Array) -> Array:
+    return xp.sqrt(x)
+
+
+@_analytic(REALS, lambda g, out, x: -0.5 * g * (out * out * out))
+def rsqrt(x: Array) -> Array:
+    return 1 / xp.sqrt(x)
+
+
+@_analytic(_WIDE_NUMBERS, lambda g, out, x: g * out, complex_specials=True)
+def exp(x: Array) -> Array:
+    if not _is_complex(x):
+        return xp.exp(x)
+    if xp.any(~xp.isfinite(x) & (xp.imag(x) != 0)):
+        unspecified("complex infinity or NaN off the real axis")
+    # On the real axis the result is real, even where it is infinite.
+    return xp.where(xp.imag(x) == 0, xp.astype(xp.exp(xp.real(x)), x.dtype), xp.exp(x))
+
+
+@_analytic(_WIDE_NUMBERS, lambda g, out, x: g * xp.exp(x))
+def expm1(x: Array) -> Array:
+    return xp.expm1(x)
+
+
+@_analytic(_WIDE_NUMBERS, lambda g, out, x: g / x)
+def log(x: Array) -> Array:
+    return xp.log(x)
+
+
+@_analytic(_WIDE_NUMBERS, lambda g, out, x: g / (1 + x))
+def log1p(x: Array) -> Array:
+    return xp.log1p(x)
+
+
+@_analytic(NUMBERS, lambda g, out, x: g * xp.cos(x))
+def sin(x: Array) -> Array:
+    return xp.sin(x)
+
+
+@_analytic(NUMBERS, lambda g, out, x: -g * xp.sin(x))
+def cos(x: Array) -> Array:
+    return xp.cos(x)
+
+
+@_analytic(NUMBERS, lambda g, out, x: g / xp.sqrt(1 - x * x))
+def asin(x: Array) -> Array:
+    return xp.asin(x)
+
+
+@_analytic(NUMBERS, lambda g, out, x: -g / xp.sqrt(1 - x * x))
+def acos(x: Array) -> Array:
+    return xp.acos(x)
+
+
+@_analytic(NUMBERS, lambda g, out, x: g / (1 + x * x))
+def atan(x: Array) -> Array:
+    return xp.atan(x)
+
+
+@_analytic(NUMBERS, lambda g, out, x: g * xp.cosh(x))
+def sinh(x: Array) -> Array:
+    return xp.sinh(x)
+
+
+@_analytic(NUMBERS, lambda g, out, x: g * xp.sinh(x))
+def cosh(x: Array) -> Array:
+    return xp.cosh(x)
+
+
+@_analytic(REALS, lambda g, out, x: g * (1 - out * out))
+def tanh(x: Array) -> Array:
+    return xp.tanh(x)
+
+
+def _stanh_rule(g: Array, out: Array, x: Array, scale_a: float, scale_b: float) -> Array:
+    return g * scale_a * scale_b * (1 - xp.tanh(scale_a * x) ** 2)
+
+
+@_analytic(REALS, _stanh_rule)
+def stanh(x: Array, scale_a: float = 0.67, scale_b: float = 1.7159) -> Array:
+    return scale_b * xp.tanh(scale_a * x)
+
+
+@_analytic(REALS - HALVES, lambda g, out, x: g * (2 / math.sqrt(math.pi)) * xp.exp(-x * x))
+def erf(x: Array) -> Array:
+    return xp.special.erf(_real(x))
+
+
+@_analytic(FLOATS - HALVES, lambda g, out, x: g / (1 + xp.exp(x)))
+def logsigmoid(x: Array) -> Array:
+    small = xp.exp(-xp.abs(_real(x)))
+    return xp.where(x < 0, x, 0) - either(xp.log1p(small), xp.log(1 + small))
+
+
+@op(REALS)
+def ceil(x: Tensor) -> Tensor:
+    return _to_whole(xp.ceil, x)
+
+
+@op(REALS)
+def floor(x: Tensor) -> Tensor:
+    return _to_whole(xp.floor, x)
+
+
+@elementwise(_WIDE_NUMBERS, _flat)
+def round(x: Array, decimals: int = 0) -> Array:
+    """A half goes to the even neighbour."""
+    require(isinstance(decimals, int), "not an integer")
+    if _is_complex(x):
+        return _rounded(xp.real(x), decimals) + 1j * _rounded(xp.imag(x), decimals)
+    return _rounded(_number(x), decimals)
+
+
+@op(NUMBERS)
+def scale(
+    x: Tensor,
+    scale: float | Tensor = 1.0,
+    bias: float = 0.0,
+    bias_after_scale: bool = True,
+    act: str | None = None,
+) -> Tensor:
+    require(act is None or act in _ACTIVATIONS, "unknown activation")
+    factor = scale.item() if isinstance(scale, Tensor) else scale
+
+    def affine(values: Any, factor: Any, bias: Any) -> Any:
+        return values * factor + bias if bias_after_scale else (values + bias) * factor
+
+    if x.dtype in INEXACT:
+        out = affine(x.array, factor, bias)
+    elif factor % 1 == bias % 1 == 0:
+        out = affine(_number(x.array), int(factor), int(bias))
+    else:  # on the host, where 10 * 1.5 is exact: cut to an integer, the least error would show
+        real = either(np.float64, np.float32)
+        out = xp.from_host(
+            np.asarray(affine(xp.to_host(x.array).astype(real), real(factor), real(bias)), float)
+        )
+    if x.dtype in INTS and not all(x.dtype.limits.min <= it <= x.dtype.limits.max for it in (factor, bias)):
+        unspecified("scalar outside the range of the dtype")
+    scaled = result(out, x.dtype, (x, lambda g: g * factor))
+    if act is None:
+        return scaled
+    if x.dtype not in FLOATS - HALVES or not x.ndim or not x.size:
+        unspecified("activation of other than a float32 or float64 array")
+        return scaled
+    function, rule = _ACTIVATIONS[act]
+    return apply(function, [scaled], x.dtype, rule)
+
+
+@op(_WIDE_REALS - HALVES)
+def increment(x: Tensor, value: float = 1.0) -> Tensor:
+    """In place. Adding a constant changes no gradient, so x keeps its node."""
+    require(x.size == 1, "tensor of other than one element")
+    if x.dtype in INTS and value % 1:
+        unspecified("fraction added to an integer")
+    x.array = _number(x.array) + constant(value, x.dtype).array
+    return x
+
+
+@op(_WIDE_REALS)
+def clip(x: Tensor, min: float | Tensor | None = None, max: float | Tensor | None = None) -> Tensor:
+    """A float bound makes floats of integers."""
+    low, high = (it.item() if isinstance(it, Tensor) else it for it in (min, max))
+    bounds = [it for it in (low, high) if it is not None]
+    _real(_number(x.array))
+    if any(math.isnan(it) for it in bounds):
+        unspecified("bound that is NaN")
+    if len(bounds) == 2 and low > high:
+        may_refuse()
+    if any(isinstance(it, float) for it in bounds):
+        x = converted(x, floating(x.dtype))
+    for bound, function in ((low, xp.maximum), (high, xp.minimum)):
+        if bound is not None:
+            if math.isfinite(bound) and not float(x.dtype.limits.min) <= bound <= float(x.dtype.limits.max):
+                unspecified("scalar outside the range of the dtype")
+            x = apply(function, [x, constant(bound, x.dtype)], x.dtype, _CHOSEN)
+    return x
+
+
+def _chosen_rule(side: int, g: Array, out: Array, x: Array, y: Array) -> Array:
+    """At a tie, any share of the gradient is a subgradient."""
+    return xp.where(x == y, g * either(0.5, 1, 0), xp.where((x, y)[side] == out, g, 0))
+
+
+_CHOSEN = [partial(_chosen_rule, 0), partial(_chosen_rule, 1)]
+
+
+@elementwise(_WIDE_REALS, _CHOSEN)
+def maximum(x: Array, y: Array) -> Array:
+    return xp.maximum(_real(x), y)
+
+
+@elementwise(_WIDE_REALS, _CHOSEN)
+def minimum(x: Array, y: Array) -> Array:
+    return xp.minimum(_real(x), y)
+
+
+@elementwise(_WIDE_NUMBERS, returns=lambda dtype: DType.bool, complex_specials=True)
+def isfinite(x: Array) -> Array:
+    return xp.isfinite(x)
+
+
+@elementwise(NUMBERS, returns=lambda dtype: DType.bool, complex_specials=True)
+def isinf(x: Array) -> Array:
+    return xp.isinf(x)
+
+
+@elementwise(_WIDE_NUMBERS, returns=lambda dtype: DType.bool, complex_specials=True)
+def isnan(x: Array) -> Array:
+    return xp.isnan(x)
+
+
+def _softmax(x: Array) -> Array:
+    powers = xp.exp(x - xp.max(x, axis=-1, keepdims=True))
+    return powers / xp.sum(powers, axis=-1, keepdims=True)
+
+
+_ACTIVATIONS: dict[str, tuple[Callable[[Array], Array], Derivative]] = {
+    "tanh": (lambda x: xp.tanh(x), lambda g, out, x: g * (1 - out * out)),
+    "sigmoid": (lambda x: 1 / (1 + xp.exp(-x)), lambda g, out, x: g * out * (1 - out)),
+    "relu": (lambda x: xp.where(x < 0, 0, x), lambda g, out, x: xp.where(either(x > 0, x >= 0), g, 0)),
+    "softmax": (_softmax, lambda g, out, x: out * (g - xp.sum(g * out, axis=-1, keepdims=True))),
+}
+
+
+def _to_whole(function: Callable[[Array], Array], x: Tensor) -> Tensor:
+    return apply(lambda x: function(_real(x)), [x], floating(x.dtype), _flat)
+
+
+def _rounded(x: Array, decimals: int) -> Array:
+    unit = 10 ** max(decimals, -decimals)
+    if xp.isdtype(x.dtype, "integral"):
+        if decimals >= 0:
+            return x
+        units, rest = x // unit, x % unit
+        return (units + xp.astype(2 * rest + units % 2 > unit, x.dtype)) * unit
+    if not decimals:
+        return xp.round(x)
+    return xp.round(x * float(unit)) / float(unit) if decimals > 0 else xp.round(x / unit) * unit
+
+
+def _direction(x: Array) -> Array:
+    return xp.where(x == 0, 0, x / xp.abs(x)) if _is_complex(x) else xp.sign(x)
+
+
+def _number(x: Array) -> Array:
+    require(not xp.isdtype(x.dtype, "bool"), "bool operand")
+    return x
+
+
+def _real(x: Array) -> Array:
+    require(not _is_complex(x), "complex operand")
+    return x
+
+
+def _is_complex(x: Array) -> bool:
+    return bool(xp.isdtype(x.dtype, "complex floating"))
