@@ -38,7 +38,7 @@ _MIXED = [
     (DType.float64, DType.complex64),
     (DType.complex64, DType.int64),
 ]
-_RIGHT_SCALARS = [2.5, 0, 0.0, 1, -1, -2, 0.5, 3, 0.1, 35, 2**24 + 1, 1e-9, np.inf, np.nan, True, 1.5j]
+_RIGHT_SCALARS = [2.5, 0, 0.0, 1, -1, -2, 0.5, 3, 0.1, 35, 2**24 + 1, 1e-9, np.inf, np.nan, True, 1.3 + 0.7j]
 _LEFT_SCALARS = [2, 2.5, 0, -3, 0.1, np.inf]
 
 

@@ -28,6 +28,9 @@ class Suspect:
     known: Known | None
     cases: int = 1
 
+    def is_like(self, failure: Failure) -> bool:
+        return (self.failure.facet, self.failure.symptom) == (failure.facet, failure.symptom)
+
 
 class Sorter:
     def __init__(
@@ -50,42 +53,35 @@ class Sorter:
     def sort(self, judgements: dict[Expected, Judgement]) -> list[Suspect]:
         """Also corrects `judgements`, where a failure does not repeat alone."""
         suspects: list[Suspect] = []
-        failing = [expected for expected, judgement in judgements.items() if judgement.failures]
-        for expected in sorted(
-            failing, key=lambda it: (it.case.key not in self.settled, len(it.traits), size(it.case))
-        ):
+        for expected in sorted((it for it in judgements if judgements[it].failures), key=self._turn):
             for facet in [failure.facet for failure in judgements[expected].failures]:
-                if (failure := judgements[expected].failure(facet)) and not self._joins(
-                    suspects, expected, failure
-                ):
+                failure = judgements[expected].failure(facet)
+                if failure and not self._joins(suspects, expected, failure):
                     judgements[expected] = self.trial.alone(expected, facet)
                     if failure := judgements[expected].failure(facet):
                         suspects.append(self._suspect(expected, failure))
-        return suspects
+        return _merged(suspects)
+
+    def _turn(self, expected: Expected) -> tuple[bool, int, tuple[int, int]]:
+        """The grid goes before exploration, so that its triggers do not depend on the seed."""
+        return expected.case.key not in self.settled, len(expected.traits), size(expected.case)
 
     def _joins(self, suspects: list[Suspect], expected: Expected, failure: Failure) -> bool:
-        alike = [
-            it
-            for it in suspects
-            if (it.failure.facet, it.failure.symptom) == (failure.facet, failure.symptom)
-        ]
-        cause = next((it for it in alike if it.trigger <= expected.traits), None)
-        if (
-            not cause
-            and alike
-            and (known := explaining(self.known, expected.case.op, failure, expected.traits))
-        ):
+        traits = expected.traits_for(failure.facet)
+        alike = [it for it in suspects if it.is_like(failure)]
+        cause = next((it for it in alike if it.trigger <= traits), None)
+        if not cause and alike and (known := explaining(self.known, expected.case.op, failure, traits)):
             cause = next((it for it in alike if it.known is known), None)
+        if cause and cause.known and cause.known.call and cause.known.call.key == expected.case.key:
+            return False  # the cause's own witness stands as a suspect too, so that it is the one shown
         if cause:
             cause.cases += 1
         return cause is not None
 
     def _suspect(self, expected: Expected, failure: Failure) -> Suspect:
-        op, trigger = expected.case.op, expected.traits
+        op, trigger = expected.case.op, expected.traits_for(failure.facet)
         known = explaining(self.known, op, failure, trigger) if expected.case.key in self.settled else None
-        if (
-            not known and failure.symptom is not Verdict.HANG
-        ):  # each step of shrinking would wait for the limit
+        if not known and failure.symptom is not Verdict.HANG:  # each step would wait for the time limit
             shrunk = self._shrink(expected, failure)
             again = shrunk is not expected and self.trial.alone(shrunk, failure.facet).failure(failure.facet)
             if again:
@@ -93,22 +89,31 @@ class Sorter:
         return Suspect(expected.case, failure, trigger, known or explaining(self.known, op, failure, trigger))
 
     def _shrink(self, expected: Expected, failure: Failure) -> Expected:
-        allowed = expected.traits | OF_SMALL_CASES
-
         def weight(it: Expected) -> tuple[int, tuple[int, int]]:
-            return len(it.traits - OF_SMALL_CASES), size(it.case)
+            return len(it.traits_for(failure.facet) - OF_SMALL_CASES), size(it.case)
 
+        allowed = expected.traits_for(failure.facet) | OF_SMALL_CASES
         for _ in range(_MAX_STEPS):
             lighter = [
                 it
                 for it in dict.fromkeys(map(self.expect, neighbours(expected.case)))
-                if not it.error
-                and it.fault == expected.fault
-                and it.traits <= allowed
-                and weight(it) < weight(expected)
+                if not it.error and it.fault == expected.fault
+                if it.traits_for(failure.facet) <= allowed and weight(it) < weight(expected)
             ]
             found = self.trial.first_failing(sorted(lighter, key=weight), failure.facet, failure.symptom)
             if not found:
                 break
             expected = found
         return expected
+
+
+def _merged(suspects: list[Suspect]) -> list[Suspect]:
+    """A failure that came later may have shrunk further, and explain an earlier one."""
+    kept: list[Suspect] = []
+    for suspect in sorted(suspects, key=lambda it: len(it.trigger)):
+        wider = (it for it in kept if it.is_like(suspect.failure) and it.trigger < suspect.trigger)
+        if not suspect.known and (cause := next(wider, None)):
+            cause.cases += suspect.cases
+        else:
+            kept.append(suspect)
+    return kept

@@ -65,7 +65,7 @@ def _described(outputs: list[Packed]) -> str:
 
 
 def _of_refusal(expected: Expected, message: str) -> Judgement:
-    if lack := refusals.lacking(message):
+    if lack := refusals.lacking(message, valid_input=not expected.fault):
         return Judgement(lack, note=refusals.gist(message))
     if expected.reading.unspecified or (expected.reading.may_refuse and not expected.fault):
         return Judgement(Verdict.UNSPECIFIED, judged=_EVERY_FACET)
@@ -157,12 +157,16 @@ def _of_gradients(expected: Expected, report: Report) -> list[Failure] | None:
     if not expected.grads:
         return None
     if "error" in report:
+        if "inferred" in report and "fed Variable" in report["error"]:
+            return None  # the upstream gradient was declared with a shape that was wrongly inferred
         if refusals.lacking(report["error"]) or expected.reading.may_refuse or report["stage"] != "backward":
             return None
         return [Failure(Facet.GRAD, Verdict.REJECTS_VALID, refusals.gist(report["error"]))]
     if report.get("targets") != expected.targets or not expected.all_finite:
         return None
     names = [name for name, x in expected.case.inputs.items() if x.grad]
+    if len(report["grads"]) != len(names):  # old static graphs leave out those that they lack
+        return None
     failures = []
     for name, answer, observed in zip(names, expected.grads, report["grads"], strict=True):
         if answer is None or observed is None or observed == answer.packed:

@@ -11,6 +11,7 @@ import conformance.reference
 from conformance.generate.case import Case, Scenario, Values
 from conformance.generate.traits import invalid, traits_of
 from conformance.judge.noise import Noisy, relative_error
+from conformance.judge.verdicts import Facet
 from conformance.reference import contract
 from conformance.reference.backend import NumPy, using
 from conformance.reference.dtypes import INEXACT, DType, as_dtype
@@ -108,6 +109,15 @@ class Expected:
         found.update(["0-dim-result"] * (() in shapes))
         found.update(["zero-size-result"] * ("zero-size" not in found and any(0 in it for it in shapes)))
         return frozenset(found | {invalid(self.fault)} if self.fault else found)
+
+    @property
+    def is_specified(self) -> bool:
+        """Whether the contract asks for a result, and for nothing else."""
+        return not (self.error or self.fault or self.reading.unspecified or self.reading.may_refuse)
+
+    def traits_for(self, facet: Facet) -> frozenset[str]:
+        """The ordinary reduction is over every axis, so its 0-dim result is special only to a shape."""
+        return self.traits if facet is Facet.SHAPE else self.traits - {"0-dim-result"}
 
     @cached_property
     def precision(self) -> DType:

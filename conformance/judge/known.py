@@ -93,7 +93,7 @@ def load(folders: Sequence[Path] = ()) -> list[Known]:
     causes = []
     for folder in (*folders, shipped()):
         found = []
-        for path in sorted(folder.rglob("*.toml")):
+        for path in sorted(folder.rglob("[!.]*.toml")):
             if files.setdefault(path.stem, path) != path:
                 raise ConformanceError(f"{path}: the id {path.stem} is taken by {files[path.stem]}.")
             found.append(_read(path))

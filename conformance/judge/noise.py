@@ -50,7 +50,7 @@ class Noisy(NumPy):
         if values.dtype.kind not in "fc":
             return self.adopt(total)
         terms = np.bincount(positions, minlength=size)
-        magnitude = super().scatter_add(size, positions, np.abs(values))
+        magnitude = super().scatter_add(size, positions, _finite_size(values))
         return self.adopt(np.where(terms > 1, self.summed(total, magnitude, terms), total))
 
     def adopt(self, value: Any) -> Any:
@@ -72,7 +72,7 @@ class Noisy(NumPy):
         if name == "matmul" or (name == "add" and method != "__call__"):
             terms = np.shape(inputs[0])[-1] if name == "matmul" else np.size(inputs[0]) / max(np.size(out), 1)
             terms = np.size(inputs[0]) if method == "accumulate" else terms
-            return self.summed(out, np.abs(run(*map(np.abs, inputs), **options)), terms)
+            return self.summed(out, np.abs(run(*map(_finite_size, inputs), **options)), terms)
         if name == "multiply" and method != "__call__":
             return self._multiplied(out, lambda x: np.abs(run(x, **options)), np.abs(inputs[0]))
         if name in _CORRECTLY_ROUNDED:
@@ -88,16 +88,16 @@ class Noisy(NumPy):
     def summed(self, total: Any, magnitude: Any, terms: Any) -> Any:
         """In any order, a sum is good to about half an epsilon of its terms' magnitudes for each term."""
         growth = np.maximum(1, terms * float(self.limits.eps) / 2 / self.error)
-        shaken = np.where(np.isfinite(magnitude), total + magnitude * growth * self.noise(total), total)
-        overflows = (magnitude > float(self.limits.max)) & ~np.isnan(total) & np.isfinite(magnitude)
-        return np.where(overflows, np.nan, shaken)
+        shaken = total + magnitude * growth * self.noise(total)
+        return np.where(magnitude > float(self.limits.max), _anything(total), shaken)
 
     def _multiplied(self, total: Any, product: Callable[[Any], Any], sizes: Any) -> Any:
         plain = np.where(np.isfinite(sizes) & (sizes > 0), sizes, 1)
         too_large = product(np.maximum(plain, 1)) > float(self.limits.max)
         too_small = product(np.minimum(plain, 1)) < float(self.limits.tiny)
-        shaken = np.where(np.isfinite(total), self.summed(total, np.abs(total), sizes.size), total)
-        return np.where(too_large | too_small, np.where(np.isnan(total), 0, np.nan), shaken)
+        return np.where(
+            too_large | too_small, _anything(total), self.summed(total, _finite_size(total), sizes.size)
+        )
 
     def _shaken(self, value: Any) -> Any:
         """Small integers stay as they are: they are exact in every dtype, and pow(-2, 3.0001) is NaN."""
@@ -113,7 +113,11 @@ class Noisy(NumPy):
             plain = plain & np.isfinite(x) & (x != 0)
         size, tiny = np.abs(out), float(self.limits.tiny)
         if np.iscomplexobj(out):
-            out = np.where(plain & ~(size <= float(self.limits.max)), np.nan if self.odd else 0, out)
+            # Complex arithmetic is made of real steps, which square its operands.
+            lost = plain & ~(size <= float(self.limits.max))
+            for x in () if sums else inputs:
+                lost = lost | ((x != 0) & (np.abs(np.log(np.abs(x))) * 2 > -np.log(tiny)))
+            out = np.where(lost, np.nan if self.odd else 0, out)
         else:
             out = np.where(plain & np.isinf(out) & self.odd, np.copysign(_FLOAT64.max / 2, out), out)
             out = np.where(np.abs(out) > float(self.limits.max), out * np.inf, out)
@@ -122,6 +126,15 @@ class Noisy(NumPy):
 
     def _adopting(self, function: Callable[..., Any]) -> Callable[..., Any]:
         return lambda *args, **kwargs: self.adopt(function(*args, **kwargs))
+
+
+def _finite_size(values: Any) -> Any:
+    return np.where(np.isfinite(values), np.abs(values), 0)
+
+
+def _anything(values: Any) -> Any:
+    """Infinitely far from `values`, which makes their bound infinite."""
+    return np.where(np.isnan(values), 0, np.nan)
 
 
 class _NoisyArray(np.ndarray[Any, Any]):

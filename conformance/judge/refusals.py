@@ -4,25 +4,35 @@ import re
 
 from conformance.judge.verdicts import Verdict
 
-# Repros carry these patterns, so each stays within a line.
-ABSENT = (
-    r"(module '.*'|(Tensor|VarBase|Variable|Value)') (object )?has no attr|unexpected keyword|operand type"
+# Repros carry these patterns.
+_NO_API = (
+    r"(module '.*'|(Tensor|VarBase|Variable|Value)' object) has no attribute"
+    r"|unexpected keyword|unsupported operand type|bad operand type|positional arguments? but"
 )
-UNSUPPORTED = (
-    r"(?i)kernel.*(not|n't) (regist|found)|not have.*kernel|no kernel|data ?type of.*must be|support.*type"
+# An argument of a type that came later, such as a tensor for an axis.
+_NO_SUCH_FORM = r"argument.*must be.*but got|The type of.*must be|Cannot get attribute"
+_NO_KERNEL = (
+    r"kernel.*(not|n't) (regist|found)|not have.*kernel|no kernel|kernel output args|only be used on GPU"
+    r"|data ?type of.*must be|check data type error|(not |un)support.*type|type.*not support"
 )
-
 _OUR_ENVIRONMENT = re.compile(r"^(ModuleNotFoundError|ImportError)|module 'numpy' has no|dynamic library")
 _NOISE = re.compile(r"\s*\(at [^)]*\)|\s*\[Hint.*|\s*\[operator <.*| at \[?\(?/\S+|0x[0-9a-f]+", re.DOTALL)
 
 
-def lacking(message: str) -> Verdict | None:
+def patterns(valid_input: bool) -> dict[str, Verdict]:
+    """To invalid input, a complaint about an argument's type is simply the right answer."""
+    found = {_NO_API: Verdict.ABSENT, _NO_KERNEL: Verdict.UNSUPPORTED}
+    return found | {_NO_SUCH_FORM: Verdict.ABSENT} if valid_input else found
+
+
+def lacking(message: str, valid_input: bool = True) -> Verdict | None:
     """None for a refusal of the input itself."""
     if _OUR_ENVIRONMENT.search(message):
         return Verdict.ERROR
-    if re.search(ABSENT, message):
-        return Verdict.ABSENT
-    return Verdict.UNSUPPORTED if re.search(UNSUPPORTED, message) else None
+    matches = (
+        verdict for it, verdict in patterns(valid_input).items() if re.search(it, message, re.IGNORECASE)
+    )
+    return next(matches, None)
 
 
 def gist(message: str) -> str:

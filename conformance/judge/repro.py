@@ -30,16 +30,20 @@ def repro(expected: Expected, facet: Facet, respelled: Collection[str] = (), dev
     setup = "\n".join(script.setup(place))
     action = "\n".join(script.action(place))
     checks = "\n".join(script.checks())
-    refusal_is_valid = expected.fault or expected.reading.unspecified or expected.reading.may_refuse
+    lacks = ",\n             ".join(f'r"{it}"' for it in refusals.patterns(valid_input=not expected.fault))
+    lacking = "any(re.search(it, said, re.I) for it in lacks)"
+    if expected.case.job.unknown_dims and expected.is_specified:
+        lacking = "said"  # an op may need lengths that are known beforehand
+    elif expected.case.inputs:
+        lacking += f' or "{list(expected.case.inputs)[-1]}" not in dir()'
     body = f"""\
 {setup}
 try:
 {indent(action, "    ")}
 except Exception as error:
     said = "%s: %s" % (type(error).__name__, error)
-    lacks = re.search(r"{refusals.ABSENT}", said)
-    lacks = lacks or re.search(r"{refusals.UNSUPPORTED}", said)
-    sys.exit({LACKS} if lacks else {"0" if refusal_is_valid else "said"})
+    lacks = [{lacks}]
+    sys.exit({LACKS} if {lacking} else {"said" if expected.is_specified else "0"})
 {checks}
 """
     imports = "import re, sys, numpy as np, paddle"
@@ -76,6 +80,7 @@ class _Dynamic:
         if self.facet is Facet.GRAD:
             sent = [f"paddle.to_tensor({it}.reshape({out}.shape))" for out, it in self._upstream()]
             outputs = ", ".join(out for out, _ in self._upstream())
+            yield f"if any(it.stop_gradient for it in [{outputs}]): sys.exit({LACKS})"
             yield f"got = paddle.grad([{outputs}], [{', '.join(self.sources)}], [{', '.join(sent)}], allow_unused=True)"
         else:
             yield f"got = {self._outputs}"

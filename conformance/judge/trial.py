@@ -48,4 +48,7 @@ class Trial:
         return judgement
 
     def _judge(self, expected: Expected, report: Report) -> Judgement:
-        return judge(expected, report, self.worker.fingerprint["dtypes"])
+        try:
+            return judge(expected, report, self.worker.fingerprint["dtypes"])
+        except Exception as error:  # a fault of ours, which must neither end the run nor be blamed on Paddle
+            return Judgement(Verdict.ERROR, note=f"judging `{expected.case.job.code}` failed: {error!r}")

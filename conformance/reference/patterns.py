@@ -38,6 +38,8 @@ def elementwise(
             if not all(isinstance(x, Tensor) for x in arguments[:arity]):
                 unspecified("number where a tensor is documented")
             tensors = operands(*arguments[:arity])
+            if tensors[0].dtype not in dtypes:
+                unspecified("undocumented dtype")
             options = dict(list(bound.arguments.items())[arity:])
             return apply(function, tensors, returns(tensors[0].dtype), grad, **options)
 

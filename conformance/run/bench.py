@@ -8,7 +8,7 @@ from typing import Any
 
 from conformance.errors import ConformanceError
 from conformance.generate import catalogue
-from conformance.generate.case import Case
+from conformance.generate.case import Case, Scenario
 from conformance.judge.causes import Sorter, Suspect
 from conformance.judge.expected import Expected
 from conformance.judge.known import Known
@@ -53,7 +53,9 @@ class Bench:
         explored = catalogue.explored_cases(op, self.settings.seed, self.settings.examples)
         cases = list(dict.fromkeys(map(self._expect, [*settled, *explored])))
         digest = hashlib.blake2b("".join(it.case.key for it in cases).encode(), digest_size=8).hexdigest()
-        coverage = Coverage(digest=digest, verdicts={}, exercised={it.case.api: [] for it in cases})
+        coverage = Coverage(
+            digest=digest, verdicts={}, exercised={api: [] for it in cases for api in _apis(it.case)}
+        )
         found = Yield(coverage={op: coverage})
         for release in self.pythons:
             with self._guard(release, found):
@@ -66,9 +68,10 @@ class Bench:
                     f"{op}: {it.note}" for it in judgements.values() if it.verdict is Verdict.ERROR
                 ]
                 coverage.verdicts[release] = "".join(LETTERS[it.verdict] for it in judgements.values())
-                for api in {
-                    it.case.api for it in cases if it.outputs and Facet.DTYPE in judgements[it].judged
-                }:
+                answered = [
+                    it.case for it in cases if Facet.DTYPE in judgements[it].judged and it.is_specified
+                ]
+                for api in {api for case in answered for api in _apis(case)}:
                     coverage.exercised[api].append(release)
         return found
 
@@ -111,3 +114,7 @@ class Bench:
             yield
         except ConformanceError as error:
             found.lost[release] = self._lost[release] = str(error)
+
+
+def _apis(case: Case) -> Sequence[str]:
+    return (case.op, *case.covers) if isinstance(case, Scenario) else [case.api]

@@ -1,7 +1,7 @@
 from conformance.reference.arguments import constant, promotable
 from conformance.reference.backend import Array, xp
 from conformance.reference.contract import either, may_refuse, open_where, require, unspecified
-from conformance.reference.dtypes import ALL, COMPLEX, INTS, NUMBERS, REALS, Scalar, floating
+from conformance.reference.dtypes import ALL, COMPLEX, INTS, NUMBERS, REALS, DType, Scalar, floating
 from conformance.reference.patterns import apply, elementwise, operands
 from conformance.reference.registry import op
 from conformance.reference.tensor import Tensor
@@ -28,6 +28,8 @@ def divide(x: Tensor, y: Tensor, *, rounding_mode: str | None = None) -> Tensor:
     if not (isinstance(x, Tensor) and isinstance(y, Tensor)):
         unspecified("number where a tensor is documented")
     x, y = operands(x, y)
+    if x.dtype is DType.bool:
+        unspecified("quotient of booleans")
     if rounding_mode is None:
         rules = [lambda g, out, x, y: g / y, lambda g, out, x, y: -g * out / y]
         return apply(_divided, [x, y], floating(x.dtype), rules)
@@ -39,6 +41,8 @@ def divide(x: Tensor, y: Tensor, *, rounding_mode: str | None = None) -> Tensor:
 @op(REALS, operator="floordiv")
 def floor_divide(x: Tensor, y: Tensor | Scalar) -> Tensor:
     x, y = operands(x, y)
+    if x.dtype not in REALS:
+        unspecified("undocumented dtype")
     return apply(_floored, [x, y], x.dtype)
 
 
