@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from conformance.errors import ConformanceError
 
-_COMMANDS = ("run", "bugs", "show", "releases")
+_COMMANDS = ("run", "bugs", "show", "releases", "ops", "selfcheck")
 
 
 def main(argv: Sequence[str] | None = None) -> int:

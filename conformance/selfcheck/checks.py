@@ -1,0 +1,146 @@
+"""The checks of one call. Each yields None for a comparison that agrees, and else what differs."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from enum import StrEnum
+
+import numpy as np
+
+from conformance.generate.case import Call, Input, Values
+from conformance.judge.expected import Answer, Expected, dtype_of
+from conformance.reference.backend import Torch
+from conformance.reference.dtypes import FLOATS, INEXACT, INTS
+from conformance.selfcheck.differences import slope, upstream_of
+from conformance.selfcheck.opinion import opinion_on
+
+Complaint = str | None
+Gradient = tuple[str, Input, Answer]
+
+
+class Check(StrEnum):
+    BACKENDS = "backends"
+    VALUES = "values"
+    AUTOGRAD = "autograd"
+    DIFFERENCES = "differences"
+
+
+def check(call: Call, backend: Torch) -> Iterator[tuple[Check, Complaint]]:
+    """Each check that applies to the call."""
+    expected = Expected(call)
+    yield Check.BACKENDS, _across_backends(expected, Expected(call, backend))
+    if not _is_settled(expected):
+        return
+    if opinion := opinion_on(call):
+        yield Check.VALUES, _against_oracle(expected, opinion.outputs)
+    if expected.grads and expected.all_finite:
+        yield from _check_gradients(call.with_inputs(_in_double_precision))
+
+
+def _is_settled(expected: Expected) -> bool:
+    return not (expected.error or expected.fault or expected.reading.unspecified)
+
+
+def _in_double_precision(x: Input) -> Input:
+    return replace(x, values=x.wide) if x.dtype in INEXACT else x
+
+
+def _across_backends(expected: Expected, other: Expected) -> Complaint:
+    if expected.error or other.error:
+        return f"on NumPy, {expected.error}" if expected.error else f"on torch, {other.error}"
+    if expected.reading.unspecified and other.reading.unspecified:
+        return None
+    if _outline(expected) != _outline(other):
+        return f"{_outline(expected)} on NumPy, and {_outline(other)} on torch"
+    for answer, seen in zip(expected.outputs, other.outputs, strict=True):
+        wrong = expected.mismatches(answer, seen.values)
+        if expected.reading.signed_zeros and dtype_of(answer.packed) in FLOATS:
+            zeros = (answer.values == 0) & (seen.values == 0)
+            wrong = wrong | (zeros & (np.signbit(answer.values) != np.signbit(seen.values)))
+        if wrong.any():
+            return _first_of(wrong, "the result", answer, seen.values, "the torch backend")
+    for gradient, found in zip(expected.grads, other.grads, strict=True):
+        if (
+            gradient
+            and found
+            and expected.all_finite
+            and (wrong := _off(expected, gradient, found.values)).any()
+        ):
+            return _first_of(wrong, "a gradient", gradient, found.values, "the torch backend")
+    return None
+
+
+def _outline(expected: Expected) -> str:
+    """All of an answer but its elements."""
+    if expected.fault or expected.reading.unspecified:
+        return "no specified result" if expected.reading.unspecified else "a refusal"
+    answers = [*expected.outputs, *expected.grads]
+    return ", ".join(f"{dtype_of(it.packed)}{list(it.packed[1])}" if it else "None" for it in answers)
+
+
+def _against_oracle(expected: Expected, outputs: list[Values]) -> Complaint:
+    shapes, theirs = [it.values.shape for it in expected.outputs], [it.shape for it in outputs]
+    if shapes != theirs:
+        return f"the shapes are {shapes}, and {theirs} by the oracle"
+    for answer, values in zip(expected.outputs, outputs, strict=True):
+        dtype = dtype_of(answer.packed)
+        if dtype and (dtype in INEXACT or (dtype in INTS and values.dtype.kind == "i")):
+            values = values.astype(dtype.storage).astype(dtype.wide)
+        if (wrong := expected.mismatches(answer, values)).any():
+            return _first_of(wrong, "the result", answer, values, "the oracle")
+    return None
+
+
+def _check_gradients(call: Call) -> Iterator[tuple[Check, Complaint]]:
+    expected = Expected(call)
+    if not (_is_settled(expected) and expected.grads):
+        return
+    sources = [(name, x) for name, x in call.inputs.items() if x.grad]
+    gradients = [(name, x, it) if it else None for (name, x), it in zip(sources, expected.grads, strict=True)]
+    opinion = opinion_on(call)
+    if opinion and (theirs := opinion.grads(upstream_of(expected))):
+        pairs = [(ours, other) for ours, other in zip(gradients, theirs, strict=True) if ours]
+        yield (
+            Check.AUTOGRAD,
+            next(filter(None, (_against_autograd(expected, call, *it) for it in pairs)), None),
+        )
+        if not any(answer.values.any() or other.any() for (_, _, answer), other in pairs):
+            return  # both see a staircase, whose stairs may be finer than any step
+    if compared := [it for ours in gradients if ours for it in _against_differences(expected, call, ours)]:
+        yield Check.DIFFERENCES, next(filter(None, compared), None)
+
+
+def _against_autograd(expected: Expected, call: Call, gradient: Gradient, theirs: Values) -> Complaint:
+    """Mathematics outranks torch, whose word does not count at a kink or against the finite differences."""
+    name, x, answer = gradient
+    wrong = _off(expected, answer, np.where(np.isfinite(theirs), theirs, answer.values))
+    for at in np.flatnonzero(wrong)[:2]:
+        found = slope(expected, call, x, int(at))
+        if found and (found.allows(theirs.flat[at]) or not found.allows(answer.values.flat[at])):
+            return _differs(f"d{name}", answer, int(at), theirs.flat[at], "torch's autograd")
+    return None
+
+
+def _against_differences(expected: Expected, call: Call, gradient: Gradient) -> Iterator[Complaint]:
+    """In one element, which varies from call to call."""
+    name, x, answer = gradient
+    at = int(call.key, 16) % max(x.values.size, 1)
+    if x.values.size and (found := slope(expected, call, x, at)):
+        measured = answer.values.copy()
+        if not found.allows(measured.flat[at]):
+            measured.flat[at] = found.value if np.iscomplexobj(measured) else found.value.real
+        wrong = _off(expected, answer, measured).any()
+        yield _differs(f"d{name}", answer, at, measured.flat[at], "finite differences") if wrong else None
+
+
+def _off(expected: Expected, gradient: Answer, values: Values) -> Values:
+    """At a pole the gradient does not exist, so no value is wrong."""
+    return expected.mismatches(gradient, np.where(np.isfinite(gradient.values), values, gradient.values))
+
+
+def _first_of(wrong: Values, what: str, answer: Answer, values: Values, witness: str) -> str:
+    at = int(np.flatnonzero(wrong)[0])
+    return _differs(what, answer, at, values.flat[at], witness)
+
+
+def _differs(what: str, answer: Answer, at: int, theirs: object, witness: str) -> str:
+    return f"element {at} of {what} is {answer.values.flat[at]}, and {theirs} by {witness}"

@@ -1,0 +1,68 @@
+"""Gradients by finite differences of the reference's own results, which no gradient rule takes part in."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from conformance.generate.case import Call, Input, Values
+from conformance.judge.expected import Expected, widened
+from conformance.judge.noise import relative_error
+from conformance.worker.execute import upstream
+
+_STEP = 2.0**-20  # of an element, or of 1 if that is less
+_BEND = 2.0**-10  # slopes to the left and right that differ by more than this share make a kink
+_OF_SYMMETRIC_MATRICES = {"paddle.cholesky"}  # a step has to keep them so
+
+
+@dataclass(frozen=True)
+class Slope:
+    value: complex
+    doubt: float
+
+    def allows(self, gradient: complex) -> bool:
+        return abs(gradient - self.value) <= self.doubt
+
+
+def upstream_of(expected: Expected) -> dict[int, Values]:
+    """The gradient that was sent into each differentiable output."""
+    packed = {at: expected.outputs[at].packed for at in expected.targets}
+    return {at: widened((*it[:2], upstream(it, at).tobytes())) for at, it in packed.items()}
+
+
+def slope(expected: Expected, call: Call, x: Input, at: int) -> Slope | None:
+    """The gradient in one element of `x`. None at a kink, a jump, or the edge of the op's domain."""
+    element = x.values.flat[at]
+    step = _STEP * min(abs(element) or 1, 1)
+    step = max(step, 16 * float(np.spacing(abs(element))))
+    value, doubt = 0j, 0.0
+    for direction in (1, 1j) if np.iscomplexobj(element) else (1,):
+        # Unequal steps, or the two sides would err alike at an inflection and at the jump of `sign`.
+        ahead, rounding = _one_sided(expected, call, x, at, step * direction)
+        behind, _ = _one_sided(expected, call, x, at, -2 * step * direction)
+        bend = abs(ahead + behind)
+        if not bend <= _BEND * abs(ahead) + rounding:
+            return None
+        value += direction * (ahead - behind) / 2
+        doubt += bend + rounding + _STEP * abs(ahead)
+    return Slope(value, doubt)
+
+
+def _one_sided(expected: Expected, call: Call, x: Input, at: int, step: complex) -> tuple[float, float]:
+    """How fast the weighted sum of the outputs changes along `step`, and how much of that may be rounding."""
+    values = x.values.copy()
+    values.flat[at] += step
+    length = abs(values.flat[at] - x.values.flat[at])
+    if call.op in _OF_SYMMETRIC_MATRICES:
+        values = x.values + ((values - x.values) + np.conj(values - x.values).mT) / 2
+    moved = Expected(
+        call.with_inputs(lambda it: replace(it, values=values if it is x else it.values, grad=False))
+    )
+    if [it.packed[:2] for it in moved.outputs] != [it.packed[:2] for it in expected.outputs]:
+        return np.nan, np.nan
+    change = size = 0.0
+    largest = max(float(np.abs(it.wide).max(initial=0)) for it in call.inputs.values() if it.grad)
+    for position, weights in upstream_of(expected).items():
+        before, after = expected.outputs[position].values, moved.outputs[position].values
+        change += np.sum(np.conj(weights) * (after - before)).real
+        size += np.sum(np.abs(weights) * (np.abs(before) + largest))  # a result may be what cancellation left
+    return change / length, size * relative_error(expected.precision) / length

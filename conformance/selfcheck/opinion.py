@@ -1,0 +1,74 @@
+"""What an op's oracle makes of a call: its results, and the gradients that torch's autograd finds."""
+
+import warnings
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from inspect import Parameter
+from typing import Any
+
+import numpy as np
+import torch
+
+from conformance.generate.case import Call, Input, Values, mapped
+from conformance.reference.backend import Torch
+from conformance.reference.registry import OPS
+from conformance.selfcheck.oracles import ORACLES, Oracle
+from conformance.worker.execute import flatten
+
+# Paddle takes tensors for these, and torch only numbers.
+_SEQUENCES = {"shape", "repeat_times", "axes", "starts", "ends", "strides", "perm"}
+_NUMBERS = {"axis", "k", "shifts", "num_or_sections", "chunks", "start", "end", "step"}
+_DECLINED = (ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError)
+
+
+def oracle_of(op: str) -> Oracle | None:
+    names = [api.rpartition(".")[2] for api in OPS[op].apis]
+    return next((ORACLES[name] for name in names if name in ORACLES), None)
+
+
+@dataclass
+class Opinion:
+    tensors: list[Any]
+    sources: list[Any]
+
+    @property
+    def outputs(self) -> list[Values]:
+        return [_on_host(tensor) for tensor in self.tensors]
+
+    def grads(self, upstream: dict[int, Values]) -> Sequence[Values] | None:
+        with suppress(*_DECLINED):
+            targets = [self.tensors[at] for at in upstream]
+            sent = [torch.tensor(values) for values in upstream.values()]
+            return [
+                _on_host(g) for g in torch.autograd.grad(targets, self.sources, sent, materialize_grads=True)
+            ]
+        return None
+
+
+def opinion_on(call: Call) -> Opinion | None:
+    oracle = oracle_of(call.op)
+    if oracle is None:
+        return None
+    with Torch("cpu").settings(), warnings.catch_warnings(action="ignore"), suppress(*_DECLINED):
+        tensors = {x: torch.tensor(x.wide, requires_grad=x.grad) for x in call.inputs.values()}
+        parameters = OPS[call.op].signature.parameters
+        given = {name: _argument(name, value, tensors) for name, value in call.arguments.items()}
+        required = [given.pop(name) for name in list(given) if parameters[name].default is Parameter.empty]
+        outputs = [torch.as_tensor(it) for it in flatten(oracle(*required, **given))]
+        return Opinion(outputs, [tensor for x, tensor in tensors.items() if x.grad])
+    return None
+
+
+def _argument(name: str, value: Any, tensors: dict[Input, Any]) -> Any:
+    if name in _SEQUENCES and isinstance(value, Input):
+        return value.wide.reshape(-1).tolist()
+    if name in _SEQUENCES | _NUMBERS:
+        return mapped(value, lambda x: x.wide.squeeze().tolist())
+    if name in ("x", "y") and isinstance(value, int | float | complex):
+        return torch.tensor(value)
+    return mapped(value, tensors.__getitem__)
+
+
+def _on_host(tensor: Any) -> Values:
+    return np.asarray(tensor.detach().resolve_conj().resolve_neg())

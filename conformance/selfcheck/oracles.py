@@ -1,0 +1,265 @@
+"""Each op as torch, or failing that NumPy, computes it, under Paddle's names for the optional arguments.
+
+Tensors arrive as bool, int64, float64 or complex128. An oracle has no opinion on a call for which it raises.
+"""
+
+from collections.abc import Callable
+from functools import partial, reduce
+from typing import Any
+
+import numpy as np
+import torch
+
+from conformance.reference.dtypes import as_dtype
+
+Oracle = Callable[..., Any]
+
+
+def _as(x: Any, dtype: Any) -> Any:
+    """Rounded to `dtype`, and wide again."""
+    if dtype is None:
+        return x
+    held = x.to(getattr(torch, as_dtype(dtype)))
+    return held.to(getattr(torch, as_dtype(dtype).wide.name))
+
+
+def _real(x: Any) -> Any:
+    return x if x.is_complex() else x.double()
+
+
+def _listed(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def _axes(x: Any, axis: Any) -> list[int]:
+    return list(range(x.ndim)) if axis is None or not _listed(axis) else _listed(axis)
+
+
+def _reduction(function: Oracle) -> Oracle:
+    return lambda x, axis=None, keepdim=False, dtype=None: function(_as(x, dtype), _axes(x, axis), keepdim)
+
+
+def _product(x: Any, axes: list[int], keepdim: bool) -> Any:
+    last_first = sorted((axis % max(x.ndim, 1) for axis in axes), reverse=True)
+    return reduce(lambda x, axis: x.prod(axis, keepdim), last_first, x)
+
+
+def _spread(function: Oracle) -> Oracle:
+    return lambda x, axis=None, unbiased=None, keepdim=False, correction=1: function(
+        x, _axes(x, axis), correction=correction if unbiased is None else int(unbiased), keepdim=keepdim
+    )
+
+
+def _norm(x: Any, p: Any = None, axis: Any = None, keepdim: bool = False, dtype: Any = None) -> Any:
+    if p == "nuc" or (axis is not None and len(_listed(axis)) == 2):
+        return torch.linalg.matrix_norm(_as(x, dtype), "fro" if p is None else p, axis, keepdim)
+    return torch.linalg.vector_norm(_as(x, dtype), 2 if p in (None, "fro") else p, _axes(x, axis), keepdim)
+
+
+def _quotient(x: Any, y: Any, rounding_mode: str | None = None) -> Any:
+    return torch.div(x, _harmless(x, y), rounding_mode=rounding_mode)
+
+
+def _harmless(x: Any, y: Any) -> Any:
+    if x.dtype == y.dtype == torch.int64 and ((x == torch.iinfo(torch.int64).min) & (y == -1)).any():
+        raise OverflowError("this division kills torch")
+    return y
+
+
+def _remainder(x: Any, y: Any) -> Any:
+    # torch loses the digits of a large quotient, so it gives only the gradient and NumPy the value.
+    rough = torch.remainder(x, _harmless(x, y))
+    exact = torch.as_tensor(np.remainder(x.detach().numpy(), y.detach().numpy()))
+    return exact + (rough - rough.detach()).nan_to_num()
+
+
+def _scale(x: Any, scale: Any = 1.0, bias: Any = 0.0, bias_after_scale: bool = True, act: Any = None) -> Any:
+    out = x * scale + bias if bias_after_scale else (x + bias) * scale
+    return getattr(torch, act)(out) if act else out
+
+
+def _matmul(x: Any, y: Any, transpose_x: bool = False, transpose_y: bool = False) -> Any:
+    return (x.mT if transpose_x and x.ndim > 1 else x) @ (y.mT if transpose_y and y.ndim > 1 else y)
+
+
+def _sliced(x: Any, axes: Any, starts: Any, ends: Any, strides: Any = None) -> Any:
+    for axis, *bounds in zip(axes, starts, ends, strides or [1] * len(axes), strict=True):
+        x = x.index_select(axis, torch.tensor(range(x.shape[axis])[slice(*bounds)], dtype=torch.int64))
+    return x
+
+
+def _split(x: Any, sections: Any, axis: int = 0) -> Any:
+    if isinstance(sections, int):
+        return x.tensor_split(sections, axis)
+    return x.split([x.shape[axis] - sum(sections) - 1 if it == -1 else it for it in sections], axis)
+
+
+def _scatter(x: Any, index: Any, updates: Any, overwrite: bool = True) -> Any:
+    rows = index.reshape(-1)
+    updates = updates.reshape(-1, *x.shape[1:])[: len(rows)]
+    return x.index_fill(0, rows, 0).index_put((rows,), updates, accumulate=not overwrite)
+
+
+def _scatter_nd_add(x: Any, index: Any, updates: Any) -> Any:
+    return x.index_put(index.unbind(-1), updates, accumulate=True)
+
+
+def _assigned(x: Any, index: Any, value: Any) -> Any:
+    out = x.clone()
+    out[index] = value
+    return out
+
+
+def _unique(
+    x: Any,
+    return_index: bool = False,
+    return_inverse: bool = False,
+    return_counts: bool = False,
+    axis: Any = None,
+    dtype: Any = None,
+) -> Any:
+    """torch cannot tell the first positions."""
+    values = x.detach().numpy() if axis is not None else x.detach().numpy().reshape(-1)
+    return np.unique(values, return_index, return_inverse, return_counts, axis, equal_nan=False)  # type: ignore[call-overload]
+
+
+def _histogram(x: Any, bins: int = 100, min: float = 0, max: float = 0, **options: Any) -> Any:
+    if options:
+        return torch.histogram(x, bins, range=(min, max) if min or max else None, **options).hist
+    return torch.histc(x.double(), bins, min, max)
+
+
+def _filled(value: Any) -> Oracle:
+    return lambda shape, dtype=None: torch.full(_listed(shape), value)
+
+
+_SAME_IN_TORCH = """
+    abs acos asin atan ceil cos cosh erf exp expm1 floor log log1p neg reciprocal rsqrt sin sinh sqrt square tanh
+    isfinite isinf isnan logical_and logical_not logical_or logical_xor greater_equal less_equal not_equal
+    bitwise_and bitwise_not bitwise_or bitwise_xor add subtract multiply maximum minimum pow
+    bmm clone detach inverse kron masked_select numel t
+"""
+
+ORACLES: dict[str, Oracle] = {
+    **{name: getattr(torch, name) for name in _SAME_IN_TORCH.split()},
+    # Elementwise
+    "allclose": torch.allclose,
+    "astype": _as,
+    "cast": _as,
+    "clip": lambda x, min=None, max=None: x.clamp(-torch.inf if min is None else min).clamp(
+        max=torch.inf if max is None else max
+    ),
+    "divide": _quotient,
+    "equal": torch.eq,
+    "equal_all": torch.equal,
+    "floor_divide": partial(_quotient, rounding_mode="floor"),
+    "greater_than": torch.gt,
+    "increment": lambda x, value=1.0: x + value,
+    "less_than": torch.lt,
+    "logsigmoid": lambda x: torch.nn.functional.logsigmoid(_real(x)),
+    "mod": _remainder,
+    "round": lambda x, decimals=0: torch.round(x, decimals=decimals) if decimals else torch.round(x),
+    "scale": _scale,
+    "sign": lambda x: torch.where(x.isnan(), x, x.sgn()),  # torch gives 0 for NaN
+    "stanh": lambda x, scale_a=0.67, scale_b=1.7159: scale_b * torch.tanh(scale_a * x),
+    "where": lambda condition, x=None, y=None: (
+        torch.where(condition) if x is None else torch.where(condition, x, y)
+    ),
+    # Reductions and searches
+    "add_n": lambda inputs: torch.stack(_listed(inputs)).sum(0),
+    "all": _reduction(torch.all),
+    "any": _reduction(torch.any),
+    "argmax": lambda x, axis=None, keepdim=False, dtype=None: x.argmax(axis, keepdim),
+    "argmin": lambda x, axis=None, keepdim=False, dtype=None: x.argmin(axis, keepdim),
+    "argsort": lambda x, axis=-1, descending=False, stable=False: x.argsort(
+        dim=axis, descending=descending, stable=True
+    ),
+    "cumsum": lambda x, axis=None, dtype=None: _as(x.flatten() if axis is None else x, dtype).cumsum(
+        axis or 0
+    ),
+    "dist": lambda x, y, p=2: torch.dist(x, y, p),
+    "histogram": _histogram,
+    "logsumexp": _reduction(torch.logsumexp),
+    "max": _reduction(torch.amax),
+    "mean": _reduction(lambda x, axes, keepdim: _real(x).mean(axes, keepdim)),
+    "min": _reduction(torch.amin),
+    "nonzero": torch.nonzero,
+    "norm": _norm,
+    "prod": _reduction(_product),
+    "sort": lambda x, axis=-1, descending=False, stable=False: x.sort(
+        dim=axis, descending=descending, stable=True
+    )[0],
+    "std": _spread(torch.std),
+    "sum": _reduction(torch.sum),
+    "sums": lambda inputs: torch.stack(_listed(inputs)).sum(0),
+    "topk": lambda x, k, axis=None, largest=True, sorted=True: x.topk(
+        k, -1 if axis is None else axis, largest
+    ),
+    "unique": _unique,
+    "var": _spread(torch.var),
+    # Linear algebra
+    "addmm": torch.ops.aten.addmm,
+    "cholesky": torch.linalg.cholesky,
+    "cross": lambda x, y, axis=None: torch.linalg.cross(x, y, dim=x.shape.index(3) if axis is None else axis),
+    "dot": lambda x, y: (x * y).sum(-1),
+    "matmul": _matmul,
+    "mm": torch.matmul,
+    "trace": lambda x, offset=0, axis1=0, axis2=1: x.diagonal(offset, axis1, axis2).sum(-1),
+    # Shapes
+    "broadcast_tensors": lambda tensors: torch.broadcast_tensors(*tensors),
+    "broadcast_to": torch.broadcast_to,
+    "chunk": _split,
+    "concat": lambda x, axis=0: torch.cat(x, axis),
+    "dim": torch.Tensor.dim,
+    "expand": torch.broadcast_to,
+    "expand_as": torch.Tensor.expand_as,
+    "flatten": lambda x, start_axis=0, stop_axis=-1: x.flatten(start_axis, stop_axis),
+    "flip": lambda x, axis: x.flip(_listed(axis)),
+    "is_empty": lambda x: x.numel() == 0,
+    "rank": torch.Tensor.dim,
+    "reshape": lambda x, shape: x.reshape(
+        [it or (x.shape[at] if x.numel() else 0) for at, it in enumerate(shape)]
+    ),
+    "roll": lambda x, shifts, axis=None: x.roll(shifts, () if axis is None else axis),
+    "slice": _sliced,
+    "split": _split,
+    "squeeze": lambda x, axis=None: x.squeeze(_axes(x, axis)),
+    "stack": lambda x, axis=0: torch.stack(x, axis),
+    "strided_slice": _sliced,
+    "tile": torch.tile,
+    "transpose": torch.permute,
+    "unbind": lambda x, axis=0: x.unbind(axis),
+    "unsqueeze": lambda x, axis: reduce(torch.unsqueeze, _listed(axis), x),
+    "unstack": lambda x, axis=0, num=None: x.unbind(axis),
+    # Indexing
+    "__getitem__": lambda x, index: x[index],
+    "__setitem__": _assigned,
+    "gather": lambda x, index, axis=None: x[
+        (slice(None),) * ((axis or 0) % x.ndim) + (index.flatten() if index.ndim else index,)
+    ],
+    "gather_nd": lambda x, index: (
+        x.expand(*index.shape[:-1], *x.shape) if not index.shape[-1] else x[index.unbind(-1)]
+    ),
+    "index_sample": lambda x, index: x.gather(1, index),
+    "index_select": lambda x, index, axis=0: x.index_select(axis, index),
+    "multiplex": lambda inputs, index: torch.stack(inputs)[index.flatten(), torch.arange(len(index))],
+    "scatter": _scatter,
+    "scatter_nd": lambda index, updates, shape: _scatter_nd_add(updates.new_zeros(shape), index, updates),
+    "scatter_nd_add": _scatter_nd_add,
+    # Creation
+    "arange": lambda start=0, end=None, step=1, dtype=None: torch.arange(
+        *((0, start) if end is None else (start, end)), step
+    ),
+    "assign": torch.as_tensor,
+    "full": lambda shape, value, dtype=None: _as(torch.as_tensor(value).reshape(()), dtype).expand(
+        _listed(shape)
+    ),
+    "full_like": lambda x, value, dtype=None: _as(
+        torch.as_tensor(value), dtype or str(x.dtype).removeprefix("torch.")
+    ).expand(x.shape),
+    "ones": _filled(1),
+    "ones_like": lambda x, dtype=None: torch.ones_like(x),
+    "to_tensor": lambda data, dtype=None, stop_gradient=True: _as(torch.as_tensor(data), dtype),
+    "zeros": _filled(0),
+    "zeros_like": lambda x, dtype=None: torch.zeros_like(x),
+}

@@ -1,0 +1,105 @@
+"""Runs docstring examples, one statement at a time, on a Paddle that is real or the reference.
+
+As a script in a real Paddle's Python, it reads the examples of the APIs in its arguments, runs them, and pickles
+what they did to the file named first.
+"""
+
+import builtins
+import doctest
+import pickle
+import sys
+import warnings
+from functools import reduce
+
+import numpy as np
+
+
+class Session:
+    """The variables of one example."""
+
+    def __init__(self, paddle):
+        self.paddle = paddle
+        self.printed = []
+        replaced = {"__import__": self._import, "print": self._print}
+        self.scope = {"__builtins__": vars(builtins) | replaced, "__name__": "example", "paddle": paddle}
+        self.variables = {}
+        np.random.seed(0)
+
+    def run(self, statement):
+        """The variables that the statement changed, and what it printed."""
+        self.printed.clear()
+        hook, sys.displayhook = sys.displayhook, self._print
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                exec(compile(statement, "<example>", "single"), self.scope)
+        finally:
+            sys.displayhook = hook
+        return {"changed": self.changes(), "variables": self.variables, "printed": list(self.printed)}
+
+    def changes(self):
+        before = self.variables
+        now = {name: self._plain(value) for name, value in self.scope.items()}
+        self.variables = {name: value for name, value in now.items() if value is not None}
+        return {name: it for name, it in self.variables.items() if it != before.get(name)}
+
+    def _plain(self, value):
+        """Tensors, arrays and numbers as builtins, and None for all else."""
+        if isinstance(value, list | tuple):
+            items = [self._plain(item) for item in value]
+            return items if items and None not in items else None
+        is_tensor = isinstance(value, self.paddle.Tensor)
+        if not (is_tensor or isinstance(value, np.ndarray | np.generic | int | float | complex)):
+            return None
+        try:
+            array = value.numpy() if is_tensor else np.asarray(value)
+        except (AttributeError, RuntimeError, TypeError, ValueError):  # a static variable has no value
+            return None
+        packed = (array.dtype.str, array.shape, array.tobytes())
+        return {"packed": packed, "stop_gradient": value.stop_gradient if is_tensor else None}
+
+    def _print(self, *values, **_):
+        self.printed += [plain for plain in map(self._plain, values) if plain is not None]
+
+    def _import(self, name, scope=None, local=None, fromlist=(), level=0):
+        package, *path = name.split(".")
+        if package != "paddle" or self.paddle.__name__ == "paddle":
+            return __import__(name, scope, local, fromlist, level)
+        module = reduce(getattr, path, self.paddle)
+        return module if fromlist else self.paddle
+
+
+def _statements(paddle, api):
+    try:
+        docstring = reduce(getattr, api.split(".")[1:], paddle).__doc__ or ""
+    except AttributeError:
+        return ()
+    # Some docstrings indent their output in ways that doctest rejects, and only the code matters here.
+    lines = [line.strip() for line in docstring.splitlines()]
+    code = "\n".join(line for line in lines if line.startswith(">>>") or line[:4] in ("...", "... "))
+    return tuple(example.source for example in doctest.DocTestParser().get_examples(code))
+
+
+def _transcript(paddle, statements):
+    paddle.disable_static()
+    paddle.set_device("cpu")
+    paddle.seed(0)
+    session = Session(paddle)
+    for statement in statements:
+        try:
+            yield statement, session.run(statement)
+        except Exception as error:
+            yield statement, {"error": f"{type(error).__name__}: {error}"}
+            return
+
+
+def main(path, *apis):
+    import paddle
+
+    owners = {_statements(paddle, api): api for api in reversed(apis)}
+    transcripts = {api: list(_transcript(paddle, it)) for it, api in owners.items() if it}
+    with open(path, "wb") as file:
+        pickle.dump(transcripts, file)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
