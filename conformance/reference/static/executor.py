@@ -1,14 +1,13 @@
 """Replays a program on real tensors."""
 
 from collections.abc import Mapping, Sequence
-from copy import copy
 from typing import Any
 
 import numpy as np
 
-from conformance.reference.autograd import Node
 from conformance.reference.contract import may_refuse, require, unspecified
 from conformance.reference.ops.creation import to_tensor
+from conformance.reference.places import Place, as_place
 from conformance.reference.registry import tensors_in
 from conformance.reference.static.lod import DenseTensor, Sequences
 from conformance.reference.static.program import Program, computing, default_main_program
@@ -17,8 +16,8 @@ from conformance.reference.tensor import Tensor
 
 
 class Executor:
-    def __init__(self, place: Any = None) -> None:
-        self.place = place
+    def __init__(self, place: Place | str | None = None) -> None:
+        self.place = as_place(place)
 
     def run(
         self,
@@ -63,6 +62,7 @@ def _step(call: Call, outputs: Sequence[Variable], values: dict[int, Tensor]) ->
     had_lod = any(isinstance(values[id(x)], Sequences) for x in call.operands)
     for x, value in zip(outputs, results, strict=False):
         if value.stop_gradient != x.stop_gradient:  # the script set it, so the graph starts or ends here
-            value = copy(value)
-            value.node, value.stop_gradient = Node(tuple(value.shape), value.dtype), x.stop_gradient
+            leaf = Tensor(value.array, value.dtype)
+            leaf.stop_gradient = x.stop_gradient
+            value = Sequences(leaf, value.offsets) if isinstance(value, Sequences) else leaf
         values[id(x)] = Sequences(value, None) if had_lod and not isinstance(value, Sequences) else value

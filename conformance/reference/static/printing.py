@@ -41,7 +41,7 @@ def Print(
         fields = {
             "message": message,
             "lod": print_tensor_lod and "{" + str(lod_of(x))[1:-1].translate(_BRACES) + "}",
-            "place": "Place(cpu)" if xp.device == "cpu" else "Place(gpu:0)",
+            "place": x.place,
             "shape": print_tensor_shape and str(x.shape),
             "layout": print_tensor_layout and "NCHW",
             "dtype": print_tensor_type and x.dtype,

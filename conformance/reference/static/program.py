@@ -6,6 +6,7 @@ from typing import Any
 
 from conformance.reference.contract import require
 from conformance.reference.dtypes import DType, as_dtype
+from conformance.reference.places import Place, set_device
 from conformance.reference.registry import recorders, tensors_in
 from conformance.reference.static.inference import infer
 from conformance.reference.static.variable import UNKNOWN, Call, Variable, replaced
@@ -50,10 +51,12 @@ def enable_static() -> None:
     recorders[:] = [_record]
 
 
-def disable_static(place: Any = None) -> None:
+def disable_static(place: Place | str | None = None) -> None:
     """Also drops the default programs, so that one script leaves nothing to the next."""
     recorders.clear()
     _defaults[0] = Program(), Program()
+    if place is not None:
+        set_device(place)
 
 
 def in_dynamic_mode() -> bool:

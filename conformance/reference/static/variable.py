@@ -15,6 +15,8 @@ UNKNOWN = -1  # a length that is left to the feed
 class Variable(Tensor):
     """A Tensor so that it has every method and operator."""
 
+    stop_gradient = True  # a plain flag, which is read when the program runs
+
     def __init__(self, shape: Sequence[int], dtype: DType, stop_gradient: bool = True) -> None:
         self.lengths = list(shape)
         self.dtype = dtype

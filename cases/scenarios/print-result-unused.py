@@ -1,0 +1,12 @@
+# covers: paddle.static.Print, paddle.static.gradients
+# No gradient prints when the input is used instead of the result.
+paddle.enable_static()
+executor = paddle.static.Executor(paddle.CPUPlace())
+with paddle.static.program_guard(paddle.static.Program(), paddle.static.Program()):
+    x, upstream = (paddle.static.data(name, [3], "float32") for name in ("x", "upstream"))
+    x.stop_gradient = False
+    feed = {"x": np.array([1, 2, 3], "float32"), "upstream": np.array([7, -8, 9], "float32")}
+    y = paddle.static.Print(x)
+    wanted = paddle.static.gradients([x * x], [x], [upstream])
+    _, prints = printed(lambda: executor.run(feed=feed, fetch_list=[y, *wanted]))
+    out = [str([it["data"] for it in prints])]
