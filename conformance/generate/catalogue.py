@@ -10,7 +10,14 @@ from conformance.reference.registry import OPS
 
 ScenarioSource = Callable[[int, int], Iterable[Case]]  # from a seed and a number of examples
 
-TOPICS: dict[str, ScenarioSource] = {}
+
+def _sequences(seed: int, examples: int) -> Iterable[Case]:
+    from conformance.generate.sequences import sequences  # slow to import
+
+    return sequences(seed, examples)
+
+
+TOPICS: dict[str, ScenarioSource] = {"paddle.Tensor.backward": _sequences}
 
 
 def covered() -> list[str]:

@@ -1,14 +1,38 @@
 """Reverse-mode differentiation over a graph of nodes."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from graphlib import TopologicalSorter
 
 from conformance.reference.backend import Array, xp
-from conformance.reference.contract import require
-from conformance.reference.dtypes import COMPLEX, DType
+from conformance.reference.contract import require, unspecified
+from conformance.reference.dtypes import COMPLEX, DType, rounded
 
 Rule = Callable[[Array], Array]  # from the gradient of a result to that of one input, up to broadcasting
+
+
+_recording = [True]
+
+
+@dataclass(eq=False)
+class Storage:
+    """The elements of a tensor, which those detached from it share."""
+
+    array: Array
+    version: int = 0  # counts new values, which a graph built earlier may or may not see
+
+
+@dataclass(eq=False)
+class Hook:
+    rule: Rule
+    node: "Node"
+
+    def remove(self) -> bool:
+        """Whether it was still registered."""
+        if registered := self in self.node.hooks:
+            self.node.hooks.remove(self)
+        return registered
 
 
 @dataclass(eq=False)
@@ -18,13 +42,43 @@ class Node:
     shape: tuple[int, ...]
     dtype: DType
     edges: Sequence[tuple["Node", Rule]] = ()
-    hooks: list[Rule] = field(default_factory=list)
+    is_outdated: Callable[[], bool] = lambda: False
+    hooks: list[Hook] = field(default_factory=list)
     grad: Array | None = None
+    retains_grad: bool = False
     spent: bool = False
 
+    def accumulate(self, gradient: Array) -> None:
+        if self.edges and (self.hooks or self.grad is not None):
+            unspecified("retained gradient that is hooked or computed again")
+        self.grad = rounded(gradient if self.grad is None else self.grad + gradient, self.dtype)
 
-def propagate(seeds: Sequence[tuple[Node, Array]], retain_graph: bool) -> Iterator[tuple[Node, Array]]:
-    """Each node that the seeds depend on, results first, with its gradient after its hooks."""
+
+@contextmanager
+def no_grad() -> Iterator[None]:
+    _recording.append(False)
+    try:
+        yield
+    finally:
+        _recording.pop()
+
+
+def is_recording() -> bool:
+    return _recording[-1]
+
+
+def propagate(
+    seeds: Sequence[tuple[Node, Array]], retain_graph: bool, toward: Collection[Node] | None = None
+) -> Iterator[tuple[Node, Array]]:
+    """Each node that the seeds depend on, results first, with its gradient after its hooks.
+
+    With `toward`, the part of the graph that leads to none of those nodes is left as it is.
+    """
+    on_the_way: dict[Node, list[tuple[Node, Rule]]] = {}
+    for node in _inputs_first([node for node, _ in seeds]):
+        edges = [edge for edge in node.edges if edge[0] in on_the_way]
+        if edges or toward is None or node in toward:
+            on_the_way[node] = edges
     pending: dict[Node, Array] = {}
 
     def receive(node: Node, gradient: Array) -> None:
@@ -33,25 +87,32 @@ def propagate(seeds: Sequence[tuple[Node, Array]], retain_graph: bool) -> Iterat
 
     for node, gradient in seeds:
         receive(node, gradient)
-    for node in _results_first([node for node, _ in seeds]):
+    for node, edges in reversed(on_the_way.items()):
         gradient = pending.pop(node)
         for hook in list(node.hooks):
-            gradient = hook(gradient)
+            gradient = hook.rule(gradient)
         yield node, gradient
-        require(not node.spent, "second backward without retain_graph")
-        node.spent = bool(node.edges) and not retain_graph
-        for parent, rule in node.edges:
+        if edges:
+            _spend(node, retain_graph)
+        for parent, rule in edges:
             receive(parent, rule(gradient))
 
 
-def _results_first(roots: list[Node]) -> list[Node]:
+def _spend(node: Node, retain_graph: bool) -> None:
+    if node.is_outdated():
+        unspecified("tensor changed between forward and backward")
+    require(not node.spent, "second backward without retain_graph")
+    node.spent = not retain_graph
+
+
+def _inputs_first(roots: list[Node]) -> list[Node]:
     parents: dict[Node, list[Node]] = {}
     while roots:
         node = roots.pop()
         if node not in parents:
             parents[node] = [parent for parent, _ in node.edges]
             roots += parents[node]
-    return list(TopologicalSorter(parents).static_order())[::-1]
+    return list(TopologicalSorter(parents).static_order())
 
 
 def _fit(gradient: Array, node: Node) -> Array:

@@ -1,6 +1,6 @@
 """The tensor. Its ops are attached as methods by `registry`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import count
 from math import prod
 from typing import TYPE_CHECKING, Any
@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from conformance.reference.autograd import Node, Rule, propagate
+from conformance.reference.autograd import Hook, Node, Rule, Storage, is_recording, propagate
 from conformance.reference.backend import Array, xp
-from conformance.reference.contract import require
-from conformance.reference.dtypes import INEXACT, DType, rounded
+from conformance.reference.contract import require, unspecified
+from conformance.reference.dtypes import INEXACT, DType, as_dtype, rounded
+from conformance.reference.places import CPUPlace, CUDAPinnedPlace, CUDAPlace, Place, as_place
 
 _serial = count()
 
@@ -20,12 +21,25 @@ class Tensor:
     __array_ufunc__ = None  # so that `ndarray + tensor` reaches the tensor's reflected operator
 
     def __init__(self, array: Array, dtype: DType, edges: Sequence[tuple[Node, Rule]] = ()) -> None:
-        self.array = array
+        self.storage = Storage(array)
         self.dtype = dtype
         self.node = Node(tuple(array.shape), dtype, edges)
         self.stop_gradient = not edges
+        self.place = as_place(None)
         self.persistable = False
         self.name = f"generated_tensor_{next(_serial)}"
+
+    @property
+    def array(self) -> Array:
+        return self.storage.array
+
+    @array.setter
+    def array(self, array: Array) -> None:
+        self.storage.array = array
+
+    @property
+    def is_leaf(self) -> bool:
+        return self.stop_gradient or not self.node.edges
 
     @property
     def shape(self) -> list[int]:
@@ -55,10 +69,66 @@ class Tensor:
         return xp.to_host(self.array).item()
 
     def backward(self, grad_tensor: "Tensor | None" = None, retain_graph: bool = False) -> None:
+        seed = _seed(self, grad_tensor)
+        if self.stop_gradient:
+            unspecified("backward from a tensor that stops gradients")
+            return
         with xp.settings():
-            for node, gradient in propagate([_seed(self, grad_tensor)], retain_graph):
-                if not node.edges and not self.stop_gradient:
-                    node.grad = rounded(gradient if node.grad is None else node.grad + gradient, node.dtype)
+            for node, gradient in propagate([seed], retain_graph):
+                if node.retains_grad or not node.edges:
+                    node.accumulate(gradient)
+
+    def gradient(self) -> NDArray[Any] | None:
+        return None if self.grad is None else self.grad.numpy()
+
+    def clear_gradient(self, set_to_zero: bool = True) -> None:
+        if self.node.grad is not None:
+            self.node.grad = xp.zeros_like(self.node.grad) if set_to_zero else None
+
+    def clear_grad(self) -> None:
+        self.clear_gradient()
+
+    def retain_grads(self) -> None:
+        self.node.retains_grad = True
+
+    def register_hook(self, hook: Callable[["Tensor"], "Tensor | None"]) -> Hook:
+        require(not self.stop_gradient, "hook on a tensor that stops gradients")
+
+        def rule(gradient: Array) -> Array:
+            replacement = hook(Tensor(rounded(gradient, self.dtype), self.dtype))
+            return gradient if replacement is None else replacement.array
+
+        self.node.hooks.append(Hook(rule, self.node))
+        return self.node.hooks[-1]
+
+    def set_value(self, value: "Tensor | NDArray[Any]") -> None:
+        require(isinstance(value, Tensor | np.ndarray), "value that is neither a tensor nor an array")
+        values = value.numpy() if isinstance(value, Tensor) else value
+        require(list(values.shape) == self.shape, "value of another shape")
+        require(as_dtype(values.dtype) is self.dtype, "value of another dtype")
+        self.array = xp.from_host(values.view(self.dtype.storage).astype(self.dtype.wide))
+        self.storage.version += 1
+
+    def cpu(self) -> "Tensor":
+        return self._at(CPUPlace())
+
+    def cuda(self, device_id: int | None = None, blocking: bool = True) -> "Tensor":
+        return self._at(CUDAPlace(device_id or 0))
+
+    def pin_memory(self, blocking: bool = True) -> "Tensor":
+        return self._at(CUDAPinnedPlace())
+
+    def _at(self, place: Place) -> "Tensor":
+        if place == self.place:
+            return self
+        if not self.stop_gradient:
+            unspecified("gradient between places")
+        moved = result(self.array, self.dtype, (self, lambda g: g))
+        moved.place, moved.persistable = place, self.persistable
+        return moved
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.asarray(self.numpy(), dtype)
 
     def __bool__(self) -> bool:
         return bool(self.item())
@@ -85,7 +155,17 @@ class Tensor:
 def result(array: Array, dtype: DType, *rules: tuple[Tensor, Rule]) -> Tensor:
     """An op's result, with the gradient rule for each input that it is differentiable in."""
     edges = [(x.node, rule) for x, rule in rules if not x.stop_gradient and {x.dtype, dtype} <= INEXACT]
-    return Tensor(array, dtype, edges)
+    out = Tensor(array, dtype, edges if is_recording() else ())
+    if out.node.edges:
+        out.node.is_outdated = _watching([x for x, _ in rules])
+    return out
+
+
+def _watching(inputs: list[Tensor]) -> Callable[[], bool]:
+    """Tells whether one of them has since been given a new value, or has come to stop gradients."""
+    versions = [x.storage.version for x in inputs]
+    passing = [x for x in inputs if not x.stop_gradient]
+    return lambda: versions != [x.storage.version for x in inputs] or any(x.stop_gradient for x in passing)
 
 
 def grad(
@@ -99,8 +179,11 @@ def grad(
     outputs, inputs = _listed(outputs), _listed(inputs)
     upstream = [None] * len(outputs) if grad_outputs is None else _listed(grad_outputs)
     require(len(upstream) == len(outputs), "not one gradient for each output")
+    if any(x.node.hooks for x in inputs):
+        unspecified("hook on an input of grad")
     with xp.settings():
-        found = dict(propagate(list(map(_seed, outputs, upstream)), bool(retain_graph)))
+        seeds = list(map(_seed, outputs, upstream))
+        found = dict(propagate(seeds, bool(retain_graph), {x.node for x in inputs}))
     require(allow_unused or all(x.node in found for x in inputs), "input that no output depends on")
     return [Tensor(rounded(found[x.node], x.dtype), x.dtype) if x.node in found else None for x in inputs]
 
