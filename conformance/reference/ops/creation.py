@@ -28,6 +28,7 @@ Number = Scalar | Tensor
 
 _WIDE = frozenset({DType.int32, DType.int64, DType.float32, DType.float64})
 _FILLABLE = _WIDE | BOOL | {DType.float16}
+_LONGEST_RANGE = 10**7
 _DEFAULTS = {DType.float64: DType.float32, DType.complex128: DType.complex64}
 
 
@@ -112,6 +113,9 @@ def arange(
     if dtype in INTS and any(it % 1 or not dtype.limits.min <= it <= dtype.limits.max for it in numbers):
         unspecified("bound that the dtype cannot hold")
     count = _length(first, last, stride, exact=dtype in INTS)
+    if count > _LONGEST_RANGE:
+        unspecified("range that may not fit in memory")
+        raise InvalidArgument("range that is too long")
     positions = xp.from_host(np.arange(count))
     if dtype in INTS:
         return _leaf(int(first) + positions * int(stride), dtype, requires_grad)
