@@ -87,7 +87,9 @@ def row_sources(d: Draw) -> Arguments:
     x = cargo(d, dtype=d.dtype(), shape=d.shape(min_rank=2))
     inputs, rows = company(d, x, x.shape), x.shape[0]
     shape = d.pick("shape of index", (rows, 1), invalid=[(rows,), (rows, 2), (rows + 1, 1), (rows - 1, 1)])
-    return {"inputs": inputs, "index": d.index("index", len(inputs), shape)}
+    index = d.index("index", len(inputs), shape)
+    usual = {DType.int64: DType.int32, DType.int32: DType.int64}  # its documented example has int32
+    return {"inputs": inputs, "index": d.integers(index.values, usual.get(index.dtype, index.dtype))}
 
 
 def _updates(d: Draw, shape: Shape, dtype: DType) -> Input:

@@ -7,6 +7,7 @@ import numpy as np
 from conformance.generate import values
 from conformance.generate.case import Input
 from conformance.generate.draw import Arguments, Draw, domain
+from conformance.generate.shapes import Shape
 from conformance.reference.dtypes import DType
 
 _LOST_IN_TRANSIT = ["extremes", "past float precision", "negative zero", "nan", "both infinities"]
@@ -29,14 +30,18 @@ def spelled(d: Draw, name: str, numbers: Sequence[int], scalars: bool = True) ->
     return d.pick(f"form of {name}", list(numbers), *forms)
 
 
+def _target(own: Shape, other: Shape) -> list[int]:
+    try:
+        return [2, *own] if own == other else [*np.broadcast_shapes(own, other)]
+    except ValueError:
+        return list(other)
+
+
 @domain("broadcast_to", "expand")
 def target_shape(d: Draw) -> Arguments:
     dtype = d.dtype()
     own, other = d.shapes()
-    try:
-        target = [2, *np.broadcast_shapes(own, other)] if own == other else [*np.broadcast_shapes(own, other)]
-    except ValueError:
-        target = list(other)
+    target = _target(own, other)
     new = len(target) - len(own)
     kept = [-1 if at >= new and own[at - new] == length else length for at, length in enumerate(target)]
     invalid = [[-1, *target], [-2, *target], target[-1:]]
@@ -47,8 +52,9 @@ def target_shape(d: Draw) -> Arguments:
 @domain("expand_as")
 def target_tensor(d: Draw) -> Arguments:
     dtype = d.dtype()
-    small, large = d.shapes()[::-1]
-    return {"x": cargo(d, "x", small, dtype), "y": d.plain("y", large, dtype)}
+    own, other = d.shapes()
+    target = d.pick("target", _target(own, other), list(other))
+    return {"x": cargo(d, "x", own, dtype), "y": d.plain("y", target, dtype)}
 
 
 @domain("broadcast_tensors")
@@ -148,7 +154,7 @@ def shifted_axes(d: Draw) -> Arguments:
     return {"x": x, "shifts": shifts, "axis": d.axis(x.ndim, None) if axis is None else axis}
 
 
-@domain("Tensor.dim", "rank", "numel", "is_empty")
+@domain("rank", "numel", "is_empty")
 def any_tensor(d: Draw) -> Arguments:
     name = next(iter(d.op.signature.parameters))
     return {name: d.plain(name, dtype=d.dtype(), shape=d.shape())}

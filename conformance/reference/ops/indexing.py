@@ -3,7 +3,6 @@
 import builtins
 from collections.abc import Sequence
 from math import prod
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +12,7 @@ from conformance.reference.backend import xp
 from conformance.reference.contract import may_refuse, require, unspecified
 from conformance.reference.dtypes import NUMBERS, DType
 from conformance.reference.ops.joining import own_axis, stack
-from conformance.reference.ops.shape import distinct_axes, moving, require_one_dtype
+from conformance.reference.ops.shape import distinct_axes, listed, moving, require_one_dtype
 from conformance.reference.ops.subscript import INDEX_DTYPES, index_values, overwritten
 from conformance.reference.patterns import move
 from conformance.reference.registry import op
@@ -27,7 +26,7 @@ def gather(x: Tensor, index: Tensor, axis: Integer | None = None) -> Tensor:
     along = own_axis(0 if axis is None else axis, x)
     if index.ndim > 1:
         unspecified("index of a rank above 1")
-    positions = _positions(index, x, along)
+    positions = _positions(index_values(index), x, along)
     return move(lambda at: at[(*[np.s_[:]] * along, positions)], x)
 
 
@@ -46,8 +45,8 @@ def gather_nd(x: Tensor, index: Tensor) -> Tensor:
     require(depth <= x.ndim, "more indices than axes")
     if index.ndim == 1 or not x.ndim:
         may_refuse()
-    index_values(index)
-    columns = [_positions(index[..., axis], x, axis) for axis in range(depth)]
+    coordinates = index_values(index)
+    columns = [_positions(coordinates[..., axis], x, axis) for axis in range(depth)]
     shape = index.shape[:-1] + x.shape[depth:]
     return move(lambda at: np.broadcast_to(at[tuple(columns)], shape), x)
 
@@ -56,7 +55,7 @@ def gather_nd(x: Tensor, index: Tensor) -> Tensor:
 def index_sample(x: Tensor, index: Tensor) -> Tensor:
     require(x.ndim == index.ndim == 2, "not a matrix")
     require(len(x) == len(index), "not one row of indices for each row")
-    positions = _positions(index, x, 1)
+    positions = _positions(index_values(index), x, 1)
     return move(lambda at: np.take_along_axis(at, positions, 1), x)
 
 
@@ -79,7 +78,7 @@ def multiplex(inputs: Sequence[Tensor], index: Tensor) -> Tensor:
     require(len(index) <= rows, "more indices than rows")
     if count < 2 or not stacked.size:
         may_refuse()
-    positions = _positions(index, stacked, 0)
+    positions = _positions(index_values(index), stacked, 0)
     return move(lambda at: at[positions[:, 0], np.arange(len(index))], stacked)
 
 
@@ -89,7 +88,7 @@ def scatter(x: Tensor, index: Tensor, updates: Tensor, overwrite: bool = True) -
     require_one_dtype([x, updates])
     if index.ndim > 1:
         unspecified("index of a rank above 1")
-    rows = _positions(index, x, own_axis(0, x))
+    rows = _positions(index_values(index), x, own_axis(0, x))
     if index.ndim == 1 and updates.ndim and len(updates) > len(index):
         may_refuse()
         updates = updates[: len(index)]
@@ -110,7 +109,7 @@ def scatter_nd_add(x: Tensor, index: Tensor, updates: Tensor) -> Tensor:
 
 @op(INDEX_DTYPES)
 def scatter_nd(index: Tensor, updates: Tensor, shape: Integers) -> Tensor:
-    lengths = integers(shape)
+    lengths = listed(shape)
     require(all(length >= 0 for length in lengths), "negative length")
     if updates.dtype not in NUMBERS:
         unspecified("undocumented dtype")
@@ -140,7 +139,7 @@ def slice(input: Tensor, axes: Sequence[int], starts: Integers, ends: Integers) 
 def strided_slice(
     x: Tensor, axes: Sequence[int], starts: Integers, ends: Integers, strides: Integers
 ) -> Tensor:
-    given, *bounds = map(integers, (axes, starts, ends, strides))
+    given, *bounds = map(listed, (axes, starts, ends, strides))
     require(all(len(bound) == len(given) for bound in bounds), "not one bound for each axis")
     require(x.ndim or not given, "0-dim tensor")
     require(all(bounds[-1]), "step of zero")
@@ -150,9 +149,9 @@ def strided_slice(
     return move(lambda at: at[tuple(slices.get(axis, np.s_[:]) for axis in range(x.ndim))], x)
 
 
-def _positions(index: Tensor, x: Tensor, axis: int) -> Positions:
+def _positions(values: Positions, x: Tensor, axis: int) -> Positions:
     """Along an axis of x. That negative ones count from the end is usual, but not documented."""
-    values, length = index_values(index), x.shape[axis]
+    length = x.shape[axis]
     inside = ((-length <= values) & (values < length)).all()
     if not inside and not prod(x.shape[:axis] + x.shape[axis + 1 :]):
         unspecified("index out of range that reaches no element")
@@ -170,7 +169,7 @@ def _zeros(shape: list[int], dtype: DType) -> Tensor:
     return Tensor(xp.from_host(np.zeros(shape, dtype.wide)), dtype)
 
 
-def _added(x: Tensor, targets: NDArray[Any], updates: Tensor) -> Tensor:
+def _added(x: Tensor, targets: Positions, updates: Tensor) -> Tensor:
     """`targets` holds the flat position in x of each update."""
     positions = xp.from_host(np.append(np.arange(x.size), targets))
     terms = xp.concat([xp.reshape(part.array, (-1,)) for part in (x, updates)])

@@ -18,6 +18,13 @@ _MAX_RANK = 6  # that every kernel is documented to take
 moving = op(signed_zeros=True, complex_specials=True)  # for an op that leaves each element as it is
 
 
+def listed(values: Integers) -> list[int]:
+    """For an argument that is documented as a list or a vector only."""
+    if not isinstance(values, list | tuple) and not getattr(values, "ndim", 0):
+        unspecified("number where a list is documented")
+    return integers(values)
+
+
 def distinct_axes(axis: Integers, ndim: int) -> list[int]:
     """In the order given. Those that a 0-dim tensor takes name no axis."""
     axes = [axis_of(one, ndim) for one in integers(axis)]
@@ -41,7 +48,7 @@ def require_one_dtype(tensors: Sequence[Tensor]) -> None:
 @moving
 def broadcast_to(x: Tensor, shape: Integers) -> Tensor:
     """A length of -1 keeps that of x."""
-    lengths = integers(shape)
+    lengths = listed(shape)
     require(len(lengths) >= x.ndim, "shape of a lower rank")
     note_rank(len(lengths))
     own = [-1] * (len(lengths) - x.ndim) + x.shape
@@ -71,7 +78,7 @@ def expand_as(x: Tensor, y: Tensor) -> Tensor:
 
 @moving
 def tile(x: Tensor, repeat_times: Integers) -> Tensor:
-    times = integers(repeat_times)
+    times = listed(repeat_times)
     require(all(count >= 0 for count in times), "negative count")
     note_rank(max(len(times), x.ndim))
     if 0 in times:
@@ -82,7 +89,7 @@ def tile(x: Tensor, repeat_times: Integers) -> Tensor:
 @moving
 def reshape(x: Tensor, shape: Integers) -> Tensor:
     """A length of 0 keeps that of x, and one of -1 takes what is left."""
-    given = integers(shape)
+    given = listed(shape)
     require(all(length >= -1 for length in given), "negative length")
     require(given.count(-1) <= 1, "several lengths to infer")
     note_rank(len(given))
@@ -124,7 +131,7 @@ def unsqueeze(x: Tensor, axis: Integers) -> Tensor:
 
 @moving
 def transpose(x: Tensor, perm: Sequence[int]) -> Tensor:
-    given = integers(perm)
+    given = listed(perm)
     axes = [axis_of(one, x.ndim) for one in given]
     require(sorted(axes) == list(range(x.ndim)), "not a permutation of the axes")
     if axes != given:

@@ -118,8 +118,10 @@ def _note_disputes(key: Key) -> None:
     numbers = [np.asarray(key[at]) for at in places if not np.ndim(key[at])]
     if 0 < len(numbers) < len(places) and places[-1] - places[0] >= len(places):
         unspecified("a number that stands apart from an array of indices")
-    if len(places) > 1 and any(number.dtype.kind == "b" for number in numbers):
-        unspecified("a single bool among other indices")
+    if any(number.dtype.kind == "b" for number in numbers):
+        may_refuse()
+        if len(places) > 1:
+            unspecified("a single bool among other indices")
 
 
 def _as_elements_of(x: Tensor, value: Any) -> Tensor:
