@@ -29,7 +29,15 @@ def _factors(d: Draw) -> tuple[Shape, Shape]:
 def _batched_factors(d: Draw) -> tuple[Shape, Shape]:
     """A batch of None stands for a vector."""
     x, y = _factors(d)
-    unequal: list[Any] = [((2,), ()), ((2,), (1,)), ((2, 1), (3,)), ((0,), ()), ((0,), (1,)), ((2,), None)]
+    unequal: list[Any] = [
+        ((2,), ()),
+        ((2,), (1,)),
+        ((2, 1), (3,)),
+        ((1, 1), (2,)),
+        ((0,), ()),
+        ((0,), (1,)),
+        ((2,), None),
+    ]
     others = [
         ((2, 3), (2, 3)),
         ((0,), (0,)),
@@ -76,8 +84,9 @@ def addmm(d: Draw) -> Arguments:
         "shape of input", (m, n), (1, n), (m, 1), (1, 1), (), pivots=[(n,)], invalid=[(m + 1, n), (n + 1,)]
     )
     factors = _pair(d, x, d.pick("rank of y", y, invalid=[y[:1], (2, *y)]))
-    scales = {name: d.pick(name, 1.0, 0.0, 0.1, pivots=[-2.5]) for name in ("beta", "alpha")}
-    return {"input": d.tensor("input", shape, factors["x"].dtype)} | factors | scales
+    scalings = [(0.0, 1.0), (1.0, 0.0), (0.1, 1.0), (1.0, 0.1)]
+    beta, alpha = d.pick("beta and alpha", (1.0, 1.0), *scalings, pivots=[(0.5, -2.5)])
+    return {"input": d.tensor("input", shape, factors["x"].dtype)} | factors | {"beta": beta, "alpha": alpha}
 
 
 @domain("dot")

@@ -65,18 +65,13 @@ def addmm(input: Tensor, x: Tensor, y: Tensor, beta: float = 1.0, alpha: float =
     input, x, y = _alike(input, x, y)
     if not x.ndim == y.ndim == 2:
         unspecified("factor that is not a matrix")
-    product = matmul(x, y)
+    # Where the factor is applied decides what overflows.
+    product = either(_scaled(matmul(x, y), alpha), matmul(_scaled(x, alpha), y), matmul(x, _scaled(y, alpha)))
     if input.shape != product.shape:  # the docstring does not speak of broadcasting
         may_refuse()
     if list(broadcast_shape(input.shape, product.shape)) != product.shape:
         unspecified("term larger than the product")
-
-    def scaled(factor: float, term: Array) -> Array:
-        """BLAS does not read a term whose factor is zero, so a NaN in it may be lost."""
-        return factor * term if factor else either(factor * term, xp.zeros_like(term))
-
-    rules = (lambda g, *_: beta * g, lambda g, *_: alpha * g)
-    return apply(lambda a, b: scaled(beta, a) + scaled(alpha, b), [input, product], x.dtype, rules)
+    return apply(xp.add, [_scaled(input, beta), product], x.dtype, [lambda g, *_: g] * 2)
 
 
 @op(FLOATS | WIDE_INTS)
@@ -236,6 +231,12 @@ def _alike(*tensors: Tensor) -> list[Tensor]:
 
 def _times(x: Tensor, y: Tensor) -> Tensor:
     return apply(xp.multiply, [x, y], x.dtype, (lambda g, out, a, b: g * b, lambda g, out, a, b: g * a))
+
+
+def _scaled(x: Tensor, factor: float) -> Tensor:
+    """BLAS does not read a term whose factor is zero, so a NaN in it may be lost."""
+    out = factor * x.array
+    return result(out if factor else either(out, xp.zeros_like(out)), x.dtype, (x, lambda g: factor * g))
 
 
 def _transposed(x: Tensor) -> Tensor:

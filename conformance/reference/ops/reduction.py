@@ -14,6 +14,7 @@ from conformance.reference.dtypes import (
     FLOATS,
     HALVES,
     INEXACT,
+    INTS,
     NUMBERS,
     REALS,
     DType,
@@ -31,7 +32,7 @@ _WIDENED_OR_KEPT = "the docstring keeps the dtype, and the Array API standard wi
 
 @op(ALL)
 def sum(x: Tensor, axis: Integers | None = None, dtype: Any = None, keepdim: bool = False) -> Tensor:
-    axes = reduced_axes(axis, x.ndim)
+    axes = _axes(axis, x)
     if dtype is None and x.dtype in (DType.uint8, DType.int8, DType.int16):
         unspecified(_WIDENED_OR_KEPT)
     x = _accumulated(x, dtype)
@@ -54,19 +55,21 @@ def cumsum(x: Tensor, axis: Integer | None = None, dtype: Any = None) -> Tensor:
 
 @op(INEXACT | WIDE_INTS | BOOL)
 def mean(x: Tensor, axis: Integers | None = None, keepdim: bool = False, *, dtype: Any = None) -> Tensor:
-    axes = reduced_axes(axis, x.ndim)
-    x = converted(x, as_dtype(dtype or x.dtype))
+    axes = _axes(axis, x)
+    x = _cast(x, dtype or x.dtype)
     if x.dtype not in INEXACT:
         unspecified("the docstring keeps the dtype, and does not say how the mean is rounded")
     count = _count(x, axes)
+    if x.dtype in COMPLEX and not count:
+        unspecified("complex NaN")
     out = xp.sum(numbers(x), axis=axes, keepdims=True) / count
     return squeezed(result(out, x.dtype, (x, lambda g: g / count)), axes, keepdim)
 
 
 @op(INEXACT | WIDE_INTS)
 def prod(x: Tensor, axis: Integers | None = None, keepdim: bool = False, dtype: Any = None) -> Tensor:
-    axes = reduced_axes(axis, x.ndim)
-    x = converted(x, as_dtype(dtype or x.dtype))
+    axes = _axes(axis, x)
+    x = _cast(x, dtype or x.dtype)
     factors = numbers(x)
 
     def rule(g: Array) -> Array:
@@ -91,7 +94,7 @@ def min(x: Tensor, axis: Integers | None = None, keepdim: bool = False) -> Tenso
 
 @op(REALS)
 def logsumexp(x: Tensor, axis: Integers | None = None, keepdim: bool = False) -> Tensor:
-    axes = reduced_axes(axis, x.ndim)
+    axes = _axes(axis, x)
     if x.ndim > 4:  # the documented limit
         may_refuse()
     x = converted(x, floating(x.dtype))
@@ -111,7 +114,7 @@ def var(
     *,
     correction: float = 1,
 ) -> Tensor:
-    axes = reduced_axes(axis, x.ndim)
+    axes = _axes(axis, x)
     if unbiased is not None and correction != 1:  # one of the two is then ignored
         may_refuse()
     freedom = builtins.max(_count(x, axes) - (correction if unbiased is None else unbiased), 0)
@@ -129,13 +132,13 @@ def std(x: Tensor, axis: Integers | None = None, unbiased: bool = True, keepdim:
 
 @op(_TRUTH_DTYPES)
 def all(x: Tensor, axis: Integers | None = None, keepdim: bool = False) -> Tensor:
-    axes = reduced_axes(axis, x.ndim)
+    axes = _axes(axis, x)
     return squeezed(result(xp.all(x.array != 0, axis=axes, keepdims=True), DType.bool), axes, keepdim)
 
 
 @op(_TRUTH_DTYPES)
 def any(x: Tensor, axis: Integers | None = None, keepdim: bool = False) -> Tensor:
-    axes = reduced_axes(axis, x.ndim)
+    axes = _axes(axis, x)
     return squeezed(result(xp.any(x.array != 0, axis=axes, keepdims=True), DType.bool), axes, keepdim)
 
 
@@ -160,17 +163,32 @@ def squeezed(kept: Tensor, axes: Sequence[int], keepdim: bool) -> Tensor:
     return reshaped(kept, [length for axis, length in enumerate(kept.shape) if keepdim or axis not in axes])
 
 
+def _axes(axis: Integers | None, x: Tensor) -> tuple[int, ...]:
+    if isinstance(axis, Tensor):  # several kernels take one, but no docstring says so
+        may_refuse()
+    return reduced_axes(axis, x.ndim)
+
+
 def _count(x: Tensor, axes: Sequence[int]) -> int:
     return product(x.shape[axis] for axis in axes)
 
 
+def _cast(x: Tensor, dtype: Any) -> Tensor:
+    target = as_dtype(dtype)
+    if target in INTS and x.dtype is not target:
+        values = xp.real(numbers(x))
+        if not xp.all((values >= target.limits.min) & (values <= target.limits.max)):
+            unspecified("term that the dtype cannot hold")
+    return converted(x, target)
+
+
 def _accumulated(x: Tensor, dtype: Any) -> Tensor:
-    return converted(x, as_dtype(dtype) if dtype else x.dtype if x.dtype in INEXACT else DType.int64)
+    return _cast(x, dtype or (x.dtype if x.dtype in INEXACT else DType.int64))
 
 
 def _extreme(select: Callable[..., Array], x: Tensor, axis: Integers | None, keepdim: bool) -> Tensor:
     """Every extreme element gets the whole gradient, as documented."""
-    axes, values = reduced_axes(axis, x.ndim), reals(x)
+    axes, values = _axes(axis, x), reals(x)
     if not _count(x, axes):
         unspecified("the Array API standard allows an error, NaN or an infinity for no elements")
         require(False, "reduction over no elements")

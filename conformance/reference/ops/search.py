@@ -5,7 +5,7 @@ import numpy as np
 
 from conformance.reference.arguments import Integer, axis_of, integer
 from conformance.reference.backend import Array, xp
-from conformance.reference.contract import either, open_where, require, tie_order, unspecified
+from conformance.reference.contract import either, may_refuse, open_where, require, tie_order, unspecified
 from conformance.reference.dtypes import ALL, FLOATS, HALVES, REALS, DType, as_dtype, floating
 from conformance.reference.ops.reduction import WIDE_INTS, numbers, reals, reshaped, squeezed
 from conformance.reference.patterns import move
@@ -75,6 +75,8 @@ def unique(
     sorted: bool = True,
 ) -> Tensor | tuple[Tensor, ...]:
     index_dtype, along = _index_dtype(dtype), 0 if axis is None else axis_of(axis, x.ndim)
+    if axis is not None and integer(axis) < 0:  # the docstring has no negative axis
+        may_refuse()
     if axis is not None and not (x.ndim and x.size):
         unspecified("no slices to compare")
         require(False, "no slices")
@@ -127,6 +129,8 @@ def histogram(
         low, high = (float(xp.min(values)), float(xp.max(values))) if input.size else (0, 1)
     if not _divisible(low, high, bins, floating(input.dtype)):
         unspecified("range that the dtype cannot divide into bins")
+    if input.dtype in WIDE_INTS and (high - low) * bins >= input.dtype.limits.max:
+        unspecified("range that overflows the dtype")
     inside = (values >= low) & (values <= high)
     offsets, span = values[inside] - low, high - low
     places = xp.floor(either(offsets * bins / span, offsets / span * bins))
