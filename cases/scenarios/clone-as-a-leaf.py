@@ -1,5 +1,5 @@
 # covers: paddle.Tensor.clone, paddle.Tensor.stop_gradient
-x = paddle.to_tensor([1.0])
+x = paddle.to_tensor(np.array([1], "float32"))
 copy = x.clone()
 copy.stop_gradient = False
 (copy**3).backward()

@@ -39,7 +39,7 @@ out, seen = [], {}
 # The order of hooks on different tensors is free, so each keeps its own record.
 _CLOSING = "out += [grad(x), grad(y)] + [sum(seen[hook], np.zeros(3, 'float32')) for hook in sorted(seen)]"
 _TRAITS = {
-    ".backward(tensor": "a-gradient-is-passed",
+    "grad_tensor": "a-gradient-is-passed",
     "retain_graph": "the-graph-is-retained",
     "register_hook": "a-hook-is-set",
     ".remove()": "a-hook-is-removed",
@@ -115,7 +115,7 @@ class _Machine(RuleBasedStateMachine):
     @rule(at=_choices, sent=st.none() | _vectors, retain=st.booleans())
     def backward(self, at: int, sent: list[float] | None, retain: bool) -> None:
         root = _among(self.roots, at)
-        arguments = [f"tensor({sent})"] * bool(sent) + ["retain_graph=True"] * retain
+        arguments = [f"grad_tensor=tensor({sent})"] * bool(sent) + ["retain_graph=True"] * retain
         self._add(f"{root.name}.backward({', '.join(arguments)})")
         if not retain:
             self.values = [it for it in self.values if not it.graph & root.graph]
@@ -136,7 +136,7 @@ class _Machine(RuleBasedStateMachine):
         self._add(f"{record}{name} = {target.name}.register_hook(lambda g: {body})")
         self.hooks.append(name)
 
-    @precondition(lambda self: self.hooks)
+    @precondition(lambda self: self.hooks and self.values[1].flows)  # a frozen y need not give up its hooks
     @rule(at=_choices)
     def unhook(self, at: int) -> None:
         self._add(f"{self.hooks.pop(at % len(self.hooks))}.remove()")
