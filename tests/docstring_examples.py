@@ -5,8 +5,8 @@ what they did to the file named first.
 """
 
 import builtins
-import doctest
 import pickle
+import re
 import sys
 import warnings
 from functools import reduce
@@ -73,10 +73,10 @@ def _statements(paddle, api):
         docstring = reduce(getattr, api.split(".")[1:], paddle).__doc__ or ""
     except AttributeError:
         return ()
-    # Some docstrings indent their output in ways that doctest rejects, and only the code matters here.
-    lines = [line.strip() for line in docstring.splitlines()]
-    code = "\n".join(line for line in lines if line.startswith(">>>") or line[:4] in ("...", "... "))
-    return tuple(example.source for example in doctest.DocTestParser().get_examples(code))
+    statements = []
+    for prompt, code in re.findall(r"^ *(>>>|\.\.\.) (.*)", docstring, re.MULTILINE):
+        statements.append(f"{statements.pop()}{code}\n" if prompt == "..." else f"{code}\n")
+    return tuple(it for it in statements if re.search(r"^ *[^#\s]", it, re.MULTILINE))
 
 
 def _transcript(paddle, statements):

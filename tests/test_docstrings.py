@@ -15,8 +15,10 @@ import numpy as np
 import pytest
 
 from conformance import reference
-from conformance.judge.expected import distance, dtype_of, widened
+from conformance.judge import known
+from conformance.judge.expected import Answer, distance, dtype_of, widened
 from conformance.judge.noise import relative_error
+from conformance.reference import contract
 from conformance.reference.dtypes import INEXACT
 from conformance.reference.registry import OP_OF_API
 from conformance.releases.select import select
@@ -43,44 +45,55 @@ def transcripts(tmp_path_factory):
     return pickle.loads(path.read_bytes())
 
 
-def replay(transcript):
-    session, found, undefined = docstring_examples.Session(reference), Replay(), False
-    for statement, theirs in transcript:
-        if "error" in theirs:
-            found.outside["what Paddle's CPU build refuses"] += 1
-            break
-        try:
-            ours = session.run(statement)
-        except Exception as error:
-            if api := lacking(error, undefined):
-                found.outside[api] += 1
-                undefined = True
-            else:
-                found.differences.append((statement, f"the reference raises {error!r}"))
-        else:
-            # A variable that keeps its value on one side only is no change there.
-            names = sorted({*ours["changed"], *theirs["changed"]})
-            pairs = [(session.variables.get(name), theirs["variables"].get(name)) for name in names]
-            pairs += [(ours["printed"], theirs["printed"])] * bool(ours["printed"] or theirs["printed"])
-            found.compared += len(pairs)
-            if not (problems := [it for pair in pairs if (it := difference(*pair))]):
-                continue
-            found.differences.append((statement, problems[0]))
-        session.scope.update({name: revived(value) for name, value in theirs["changed"].items()})
-        session.changes()
-    if hasattr(reference, "disable_static"):
+def on_reference(transcript, reading):
+    """What each statement does. One that fails is handed what it left on Paddle."""
+    session, anything_failed = docstring_examples.Session(reference), False
+    try:
+        for statement, theirs in transcript:
+            with contract.reading(reading) as freedom:
+                try:
+                    step = session.run(statement)
+                except Exception as error:
+                    step = {"error": repr(error), "outside": lacking(error, anything_failed)}
+                    anything_failed = True
+                    session.scope.update({name: revived(it) for name, it in theirs["changed"].items()})
+                    session.changes()
+            yield step | {"unspecified": freedom.unspecified}
+    finally:
         reference.disable_static()
+
+
+def replay(transcript):
+    found = Replay()
+    if "error" in transcript[-1][1]:
+        found.outside["what Paddle's CPU build refuses"] += 1
+        transcript = transcript[:-1]
+    usual, unusual = (list(on_reference(transcript, reading)) for reading in (0, 1))
+    for (statement, theirs), ours, other in zip(transcript, usual, unusual, strict=True):
+        if ours.get("outside"):
+            found.outside[ours["outside"]] += 1
+        elif "error" in ours:
+            found.differences.append((statement, f"the reference raises {ours['error']}"))
+        else:
+            names = sorted({*ours["changed"], *theirs["changed"]})
+            values = [[step["variables"].get(name) for step in (ours, theirs, other)] for name in names]
+            values += [[step["printed"] for step in (ours, theirs, other)]]
+            problem = next(filter(None, (difference(*it) for it in values)), None)
+            if problem and ours["unspecified"]:
+                found.outside[ours["unspecified"]] += 1
+                continue
+            found.compared += len(names) + len(theirs["printed"])
+            found.differences += [(statement, problem)] * bool(problem)
     return found
 
 
-def lacking(error, undefined):
+def lacking(error, anything_failed):
     """The API outside the engine that an error is about, if any."""
-    if isinstance(error, AttributeError) and error.__traceback__ and raised_in_example(error):
-        if isinstance(error.obj, ModuleType | SimpleNamespace | reference.Tensor):
-            return error.name
+    if isinstance(error, AttributeError) and raised_in_example(error):
+        return error.name if isinstance(error.obj, ModuleType | SimpleNamespace | reference.Tensor) else None
     if isinstance(error, ImportError):
-        return error.name_from
-    return "what such a statement defines" if isinstance(error, NameError) and undefined else None
+        return str(error).partition(" from ")[0]
+    return "what such a statement defines" if isinstance(error, NameError) and anything_failed else None
 
 
 def raised_in_example(error):
@@ -99,21 +112,34 @@ def revived(value):
     return reference.to_tensor(array, stop_gradient=value["stop_gradient"])
 
 
-def difference(ours, theirs):
+def difference(ours, theirs, other):
+    """`other` is the reference's value under another reading of the contract."""
     if isinstance(ours, list) and isinstance(theirs, list) and len(ours) == len(theirs):
-        return next(filter(None, map(difference, ours, theirs)), None)
-    if not (isinstance(ours, dict) and isinstance(theirs, dict) and agree(ours["packed"], theirs["packed"])):
-        return f"the reference has {shown(ours)}, and Paddle {shown(theirs)}"
-    return None
+        return next(filter(None, map(difference, ours, theirs, other)), None)
+    if (
+        isinstance(ours, dict)
+        and isinstance(theirs, dict)
+        and agree(*(it["packed"] for it in (ours, theirs, other)))
+    ):
+        return None
+    return f"the reference has {shown(ours)}, and Paddle {shown(theirs)}"
 
 
-def agree(ours, theirs):
-    if ours == theirs or ours[:2] != theirs[:2] or dtype_of(ours) not in INEXACT:
+def agree(ours, theirs, other):
+    if ours == theirs or ours[:2] != theirs[:2]:
         return ours == theirs
-    values = widened(ours)
-    largest = np.abs(values[np.isfinite(values)]).max(initial=0)
+    answer, dtype = Answer(ours), dtype_of(ours)
     with np.errstate(invalid="ignore"):
-        return (distance(values, widened(theirs)) <= largest * relative_error(dtype_of(ours))).all()
+        answer.admit(other, rounds=True)
+        largest = np.abs(answer.values[np.isfinite(answer.values)]).max(initial=0)
+        rounding = largest * relative_error(dtype) if dtype in INEXACT else 0
+        return (distance(answer.values, widened(theirs)) <= answer.slack + rounding).all()
+
+
+def is_filed(api, statement):
+    """A case explains a difference by quoting the statement in its evidence."""
+    causes = [it for it in known.load() if any(api in rule.ops for rule in it.explains)]
+    return any(statement.strip() in it.evidence for it in causes)
 
 
 def shown(value):
@@ -135,5 +161,28 @@ def test_examples_do_the_same_on_the_reference(transcripts):
         f"{api}: {statement}  {problem}"
         for api, it in replays.items()
         for statement, problem in it.differences
+        if not is_filed(api, statement)
     ]
     assert not unexplained, "\n".join(unexplained)
+    assert sum(it.compared for it in replays.values()) > 10 * outside.total()
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        lambda x: x.tanh() * 1.0001,
+        lambda x: x.tanh().astype("float64"),
+        lambda x: x.tanh().unsqueeze(0),
+        lambda x, y: None,
+    ],
+    ids=["value", "dtype", "shape", "signature"],
+)
+def test_a_planted_mistake_shows(transcripts, monkeypatch, wrong):
+    assert not replay(transcripts["paddle.tanh"]).differences
+    monkeypatch.setattr(reference, "tanh", wrong)
+    assert replay(transcripts["paddle.tanh"]).differences
+
+
+def test_a_missing_api_is_counted(transcripts, monkeypatch):
+    monkeypatch.delattr(reference, "tanh")
+    assert replay(transcripts["paddle.tanh"]).outside == {"tanh": 1}

@@ -66,11 +66,13 @@ def _harmless(x: Any, y: Any) -> Any:
     return y
 
 
+def _with_gradient_of(model: Any, values: Any) -> Any:
+    return torch.as_tensor(values).detach() + (model - model.detach()).nan_to_num()
+
+
 def _remainder(x: Any, y: Any) -> Any:
-    # torch loses the digits of a large quotient, so it gives only the gradient and NumPy the value.
-    rough = torch.remainder(x, _harmless(x, y))
-    exact = torch.as_tensor(np.remainder(x.detach().numpy(), y.detach().numpy()))
-    return exact + (rough - rough.detach()).nan_to_num()
+    exact = np.remainder(x.detach().numpy(), y.detach().numpy())  # torch loses the digits of a large quotient
+    return _with_gradient_of(torch.remainder(x, _harmless(x, y)), exact)
 
 
 def _scale(x: Any, scale: Any = 1.0, bias: Any = 0.0, bias_after_scale: bool = True, act: Any = None) -> Any:
@@ -134,7 +136,7 @@ def _filled(value: Any) -> Oracle:
 
 
 _SAME_IN_TORCH = """
-    abs acos asin atan ceil cos cosh erf exp expm1 floor log log1p neg reciprocal rsqrt sin sinh sqrt square tanh
+    abs acos asin atan ceil cos cosh erf exp floor log log1p neg reciprocal rsqrt sin sinh sqrt square tanh
     isfinite isinf isnan logical_and logical_not logical_or logical_xor greater_equal less_equal not_equal
     bitwise_and bitwise_not bitwise_or bitwise_xor add subtract multiply maximum minimum pow
     bmm clone detach inverse kron masked_select numel t
@@ -152,6 +154,7 @@ ORACLES: dict[str, Oracle] = {
     "divide": _quotient,
     "equal": torch.eq,
     "equal_all": torch.equal,
+    "expm1": lambda x: _with_gradient_of(x.exp(), x.expm1()),  # torch's own rounds to 0 below -37
     "floor_divide": partial(_quotient, rounding_mode="floor"),
     "greater_than": torch.gt,
     "increment": lambda x, value=1.0: x + value,
