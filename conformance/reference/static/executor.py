@@ -11,7 +11,7 @@ from conformance.reference.places import Place, as_place
 from conformance.reference.registry import tensors_in
 from conformance.reference.static.lod import DenseTensor, Sequences
 from conformance.reference.static.program import Program, computing, default_main_program
-from conformance.reference.static.variable import UNKNOWN, Call, Variable
+from conformance.reference.static.variable import Call, Variable
 from conformance.reference.tensor import Tensor
 
 
@@ -48,8 +48,7 @@ def _fed(x: Variable, value: Any) -> Tensor:
     if tensor.dtype is not x.dtype:
         unspecified("feed of another dtype")
         tensor = to_tensor(tensor, x.dtype)
-    fits = all(told in (UNKNOWN, length) for told, length in zip(x.shape, tensor.shape, strict=False))
-    require(fits and tensor.ndim == x.ndim, "feed of another shape")
+    require(x.fits(tensor), "feed of another shape")
     tensor.stop_gradient = x.stop_gradient
     return Sequences(tensor, value.lod()) if isinstance(value, DenseTensor) and value.lod() else tensor
 
@@ -57,8 +56,8 @@ def _fed(x: Variable, value: Any) -> Tensor:
 def _step(call: Call, outputs: Sequence[Variable], values: dict[int, Tensor]) -> None:
     require(all(id(x) in values for x in call.operands), "variable that is neither fed nor computed")
     results = list(tensors_in(call.on(values)))
-    if len(results) != len(outputs):
-        unspecified("number of results that depends on the feed")
+    if len(results) != len(outputs) or not all(map(Variable.fits, outputs, results)):
+        unspecified("shape that no inference can tell from the declared ones")
     had_lod = any(isinstance(values[id(x)], Sequences) for x in call.operands)
     for x, value in zip(outputs, results, strict=False):
         if value.stop_gradient != x.stop_gradient:  # the script set it, so the graph starts or ends here

@@ -17,7 +17,7 @@ from conformance.reference.backend import xp
 from conformance.reference.dtypes import INTS, rounded
 from conformance.reference.registry import tensors_in
 from conformance.reference.static.variable import UNKNOWN, Call, Variable, replaced
-from conformance.reference.tensor import Tensor
+from conformance.reference.tensor import Tensor, result
 
 Fill = Callable[[Sequence[int]], NDArray[Any]]
 Lengths = tuple[int, ...]  # one for each open length of the operands, in order
@@ -68,9 +68,10 @@ def _variable(example: Tensor, others: Sequence[Tensor], is_constant: bool) -> V
 
 
 def _guesses(call: Call, count: int) -> Iterator[Lengths]:
-    """An open length may have to match a known one, as in `matmul`."""
-    known = sorted({length for x in call.operands for length in x.shape if length > 1})
-    options = list(dict.fromkeys([_USUAL_LENGTH, *known, 1, 2, 4]))
+    """An open length may have to match a known one, as in `matmul`, or an argument, as in `reshape`."""
+    lists = [it for it in (*call.args, *call.kwargs.values()) if isinstance(it, list | tuple)]
+    named = [it for it in chain(*(x.shape for x in call.operands), *lists) if isinstance(it, int)]
+    options = list(dict.fromkeys([_USUAL_LENGTH, *(it for it in named if it > 1), 1, 2, 4, 0]))
     uniform = ((length,) * count for length in options)
     return iter(dict.fromkeys(islice(chain(uniform, product(options, repeat=count)), _MAX_TRIALS)))
 
@@ -95,6 +96,7 @@ def _attempt(call: Call, lengths: Lengths, fill: Fill) -> Any:
         shape = [next(left) if length == UNKNOWN else length for length in x.shape]
         array = xp.from_host(fill(shape)) if x.constant is None else x.constant.array
         with contract.reading():
-            stand_ins[id(x)] = Tensor(rounded(array, x.dtype), x.dtype)
-        stand_ins[id(x)].stop_gradient = x.stop_gradient
+            leaf = Tensor(rounded(array, x.dtype), x.dtype)
+        leaf.stop_gradient = x.stop_gradient
+        stand_ins[id(x)] = result(leaf.array, x.dtype, (leaf, lambda g: g))  # a leaf may not be written to
     return call.on(stand_ins)

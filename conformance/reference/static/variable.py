@@ -38,6 +38,10 @@ class Variable(Tensor):
     def ndim(self) -> int:
         return len(self.lengths)
 
+    def fits(self, value: Tensor) -> bool:
+        pairs = zip(self.lengths, value.shape, strict=False)
+        return value.ndim == self.ndim and all(told in (UNKNOWN, length) for told, length in pairs)
+
     def __repr__(self) -> str:
         return f"Variable({self.name}, shape={self.shape}, dtype={self.dtype})"
 
