@@ -23,7 +23,8 @@ def printed(call):  # type: ignore[no-untyped-def]
     # Older releases name a dtype as C++ does, or by its initial.
     dtypes = {"b": "bool", "i": "int32", "l": "int64", "f": "float32", "d": "float64"}
     dtypes.update(int="int32", long="int64", int64_t="int64", float="float32", double="float64")
-    tensors, fields = [], {}
+    tensors = []
+    fields = {}
     for name, value in re.findall(r"(?m)^(?:\t|  - )(\w+): (.+)$", text):
         if name == "shape":
             value = [int(it) for it in re.findall(r"\d+", value)]
@@ -37,5 +38,6 @@ def printed(call):  # type: ignore[no-untyped-def]
             value = [float(it) for it in re.findall(r"[^][ ,]+", value)]
         fields[name.lower()] = value
         if name == "data":  # the last field in both layouts
-            tensors, fields = [*tensors, fields], {}
+            tensors.append(fields)
+            fields = {}
     return result, tensors

@@ -27,7 +27,7 @@ _MAX_TRIALS = 256
 
 
 def _identity(shape: Sequence[int]) -> NDArray[Any]:
-    return np.broadcast_to(np.eye(*shape[-2:]), shape) if len(shape) > 1 else np.ones(shape)
+    return np.broadcast_to(np.eye(shape[-2], shape[-1]), shape) if len(shape) > 1 else np.ones(shape)
 
 
 def _distinct(shape: Sequence[int]) -> NDArray[Any]:

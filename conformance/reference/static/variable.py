@@ -26,8 +26,8 @@ class Variable(Tensor):
         self.operands: Sequence[Variable] = ()
         self.constant: Tensor | None = None  # its value, if that depends on no feed
 
-    @property
-    def array(self) -> Array:  # type: ignore[override]
+    @property  # type: ignore[misc]
+    def array(self) -> Array:
         raise InvalidArgument("value of a variable outside a run")
 
     @property
