@@ -6,7 +6,7 @@ class ConformanceError(Exception):
     """Bad input, or a job that could not be done. The message is all that the user needs."""
 
 
-def suggestion(word: str, known: Iterable[str]) -> str:
+def suggestion(word: str, known: Iterable[str], closeness: float = 0.6) -> str:
     """A sentence to append to the message about a mistyped word; empty if nothing is close."""
-    close = get_close_matches(word, list(known), n=1)
+    close = get_close_matches(word, list(known), n=1, cutoff=closeness)
     return f" Did you mean {close[0]}?" if close else ""

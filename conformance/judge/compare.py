@@ -162,7 +162,7 @@ def _of_gradients(expected: Expected, report: Report) -> list[Failure] | None:
         if refusals.lacking(report["error"]) or expected.reading.may_refuse or report["stage"] != "backward":
             return None
         return [Failure(Facet.GRAD, Verdict.REJECTS_VALID, refusals.gist(report["error"]))]
-    if report.get("targets") != expected.targets or not expected.all_finite:
+    if not set(expected.targets) <= set(report.get("targets", ())) or not expected.all_finite:
         return None
     names = [name for name, x in expected.case.inputs.items() if x.grad]
     if len(report["grads"]) != len(names):  # old static graphs leave out those that they lack

@@ -36,13 +36,9 @@ class Rule(_Strict):
 
     @model_validator(mode="after")
     def _is_usable(self) -> Self:
-        for trait in "|".join(self.when + self.unless).split("|"):
-            if (
-                trait
-                and trait not in PHRASES
-                and (hint := suggestion(trait, PHRASES))
-                and not re.search("[:*]|^with-", trait)
-            ):
+        # Arguments and scenarios bring traits of their own, so only a near miss is taken for a mistake.
+        for trait in set("|".join(self.when + self.unless).split("|")) - set(PHRASES):
+            if "*" not in trait and (hint := suggestion(trait, PHRASES, closeness=0.9)):
                 raise ValueError(f"{trait!r} is not a trait.{hint}")
         try:
             re.compile(self.observed)

@@ -112,6 +112,8 @@ class Noisy(NumPy):
         for x in inputs if np.ndim(out) >= max(map(np.ndim, inputs)) else ():
             plain = plain & np.isfinite(x) & (x != 0)
         size, tiny = np.abs(out), float(self.limits.tiny)
+        underflows = (size < tiny) & ((size > 0) if sums else plain)
+        out = np.where(underflows, tiny if self.odd and not sums else 0, out)
         if np.iscomplexobj(out):
             # Complex arithmetic is made of real steps, which square its operands.
             lost = plain & ~(size <= float(self.limits.max))
@@ -121,8 +123,7 @@ class Noisy(NumPy):
         else:
             out = np.where(plain & np.isinf(out) & self.odd, np.copysign(_FLOAT64.max / 2, out), out)
             out = np.where(np.abs(out) > float(self.limits.max), out * np.inf, out)
-        underflows = (size < tiny) & ((size > 0) if sums else plain)
-        return np.where(underflows, tiny if self.odd and not sums else 0, out)
+        return out
 
     def _adopting(self, function: Callable[..., Any]) -> Callable[..., Any]:
         return lambda *args, **kwargs: self.adopt(function(*args, **kwargs))

@@ -28,7 +28,7 @@ class Trial:
 
     def first_failing(self, cases: Sequence[Expected], facet: Facet, symptom: Verdict) -> Expected | None:
         # A crash costs a fork, so when one is sought the cases go one by one and the rest are spared.
-        size = 1 if symptom is Verdict.CRASH else 32
+        size = 1 if symptom is Verdict.CRASH else 8
         for start in range(0, len(cases), size):
             batch = cases[start : start + size]
             for expected, report in zip(

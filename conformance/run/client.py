@@ -13,7 +13,7 @@ import conformance
 from conformance.errors import ConformanceError
 from conformance.releases.launch import Interpreter
 from conformance.worker.execute import Job, Report
-from conformance.worker.serve import PROTOCOL
+from conformance.worker.child import PROTOCOL
 
 # Only our package goes on the release's path: its neighbours, NumPy among them, are for another Python.
 _BOOT = """
@@ -59,12 +59,12 @@ class Worker:
 
     def run(self, jobs: Sequence[Job]) -> list[Report]:
         """One report for each job. A death counts only if it repeats alone: a neighbour may have caused it."""
-        reports = zip(jobs, self.glance(jobs), strict=True)
+        reports = zip(jobs, self._request(jobs, SECONDS_IN_BATCH), strict=True)
         return [self.alone(job) if "death" in report else report for job, report in reports]
 
     def glance(self, jobs: Sequence[Job]) -> list[Report]:
-        """As `run`, with deaths unconfirmed."""
-        return self._request(jobs, SECONDS_IN_BATCH)
+        """For a search whose result is confirmed later. It spares the fork, which costs 200 cases."""
+        return self._request(jobs, SECONDS_IN_BATCH, fresh=False)
 
     def alone(self, job: Job) -> Report:
         report = self._hangs.get(job) or self._request([job], SECONDS_ALONE)[0]
@@ -92,9 +92,9 @@ class Worker:
             raise ConformanceError(f"{self.name} is not usable: {proof.get('error', proof['death'])}")
         return proof
 
-    def _request(self, jobs: Sequence[Job], seconds: float) -> list[Report]:
+    def _request(self, jobs: Sequence[Job], seconds: float, fresh: bool = True) -> list[Report]:
         try:
-            self._pipe.send_bytes(pickle.dumps((list(jobs), seconds), PROTOCOL))
+            self._pipe.send_bytes(pickle.dumps((list(jobs), seconds, fresh), PROTOCOL))
         except OSError:
             raise self._stopped() from None
         return list(self._receive())

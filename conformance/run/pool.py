@@ -11,7 +11,7 @@ from typing import Any
 
 from conformance.errors import ConformanceError
 from conformance.run.bench import Bench, Yield
-from conformance.worker.serve import die_with_parent
+from conformance.worker.child import die_with_parent
 
 Job = tuple[Callable[[Bench, Any], Yield], Any]  # a method of Bench, and its argument
 Submit = Callable[[Sequence[Job]], Iterator[Yield]]

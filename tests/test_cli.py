@@ -1,0 +1,70 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from conformance.releases.select import select
+
+PLANTED = """
+import paddle
+true_subtract = paddle.subtract
+def subtract(x, y, **options):
+    out = true_subtract(x, y, **options)
+    return out * 1.0001 if x.dtype == paddle.float64 and out.ndim >= 3 else out
+paddle.subtract = subtract
+"""
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["run", "--op", "poww"], "Did you mean pow?"),
+        (["run", "--paddle", "2.4.9"], "no installable release"),
+        (["run", "--cases", "nowhere"], "no such folder"),
+        (["run", "--env", "FLAG"], "NAME=VALUE"),
+        (["bugs"], "There is no run"),
+    ],
+)
+def test_bad_usage_is_a_message_and_status_2(cli, tmp_path, arguments, message):
+    done = cli(*arguments, cwd=tmp_path)
+    assert (done.returncode, message in done.stderr, "Traceback" in done.stderr) == (2, True, False)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"), [('{"format": 1, "rel', "damaged"), ('{"format": 99}', "newer")]
+)
+def test_a_record_that_cannot_be_read_says_why(cli, tmp_path, text, message):
+    (tmp_path / "run.json").write_text(text)
+    done = cli("bugs", "--run", tmp_path)
+    assert (done.returncode, message in done.stderr) == (2, True)
+
+
+def test_out_never_replaces_a_file_of_the_users(cli, tmp_path):
+    (tmp_path / "index.html").write_text("mine")
+    assert cli("run", "--paddle=3.3.1", "--out", tmp_path).returncode == 2
+    assert (tmp_path / "index.html").read_text() == "mine"
+
+
+def test_a_cpu_run_imports_neither_torch_nor_paddle_in_the_host():
+    code = "import sys, conformance.run.campaign; print({'torch', 'paddle'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_a_planted_fault_is_one_finding_and_a_broken_release_costs_no_other(cli, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(PLANTED)
+    real = select(["3.3.1"])[0].interpreter()
+    scripts = {
+        "planted": f'PYTHONPATH="{tmp_path}" exec "{real.command[0]}" "$@"',
+        "broken": "echo no luck >&2",
+    }
+    for name, script in scripts.items():
+        (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
+        (tmp_path / name).chmod(0o755)
+    own = [f"--paddle={name}={tmp_path / name}" for name in scripts]
+    done = cli("run", "--paddle=3.3.1", *own, "--op=subtract", "--format=json", "--out", tmp_path / "out")
+    new = [it for it in json.loads(done.stdout)["findings"] if it["affected"] == ["planted"]]
+    assert [(it["id"], it["symptom"]) for it in new if it["facet"] == "result"] == [
+        ("subtract-rank-3-float64", "wrong-value")
+    ]
+    assert (done.returncode, "no luck" in done.stderr) == (2, True)

@@ -1,0 +1,85 @@
+"""Verdicts on made-up answers to real cases."""
+
+from math import inf, nan
+
+import numpy as np
+import pytest
+
+from conformance.generate.notation import parse
+from conformance.judge.compare import judge
+from conformance.judge.expected import Expected
+from conformance.worker.execute import pack
+
+
+def expect(call):
+    return Expected(parse(call.replace("T(", "paddle.to_tensor(")))
+
+
+def verdict(call, values, dtype="float32", **more):
+    return judge(expect(call), {"stage": "free", "outputs": [pack(np.array(values, dtype))], **more}).verdict
+
+
+@pytest.mark.parametrize(
+    ("call", "values", "dtype", "expected"),
+    [
+        ("T([1.1]) * T([3.0])", [3.3000004], "float32", "pass"),
+        ("T([1.1]) * T([3.0])", [3.3003], "float32", "wrong-value"),
+        ('T([1.1], "float64") * 3.0', [3.30000001], "float64", "wrong-value"),
+        ("T([1.0]) + T([nan])", [1.0], "float32", "wrong-value"),
+        ("T([1.0]) / T([0.0])", [-inf], "float32", "wrong-value"),
+        ("T([7]) * T([3])", [22], "int64", "wrong-value"),
+        ("T([7]) * T([3])", [21], "int32", "wrong-dtype"),
+        ("paddle.broadcast_to(T([1.1]), [1])", [1.1000001], "float32", "wrong-value"),
+        ("paddle.broadcast_to(T([-0.0]), [1])", [0.0], "float32", "wrong-value"),
+        ("paddle.sum(T([1.0, 2.0]))", [3.0], "float32", "wrong-shape"),
+        ("paddle.sum(T([1.0, 2.0]))", [4.0], "float32", "wrong-value"),
+        ("T([1.0, 2.0]) + T([1.0, 2.0, 3.0])", [2.0, 4.0], "float32", "accepts-invalid"),
+        ("T([1.5]) + T([2])", [3.0], "float32", "unspecified"),
+        # What an honest float32 kernel may do: cancel, overflow on the way, or wrap.
+        ("paddle.sum(T([1e8, 1.0, -1e8]))", 0.0, "float32", "pass"),
+        ("paddle.sum(T([3e38, 3e38, -3e38]))", inf, "float32", "pass"),
+        ('paddle.sum(T([1.5, 1.6e308, -1.6e308], "float64"))', 1.5, "float64", "pass"),
+        ("paddle.sum(T([1.0, 2.0]))", nan, "float32", "wrong-value"),
+        ("T([0.28j]) ** T([complex(3e38, 0)])", [complex(nan, nan)], "complex64", "pass"),
+        ("T([3, 3]) ** T([2, 60])", [9, 5], "int64", "pass"),
+        ("T([3, 3]) ** T([2, 60])", [8, 5], "int64", "wrong-value"),
+    ],
+)
+def test_values(call, values, dtype, expected):
+    assert verdict(call, values, dtype) == expected
+
+
+@pytest.mark.parametrize(
+    ("gradient", "expected"), [(6.0, "pass"), (6.001, "wrong-grad"), (nan, "wrong-grad")]
+)
+def test_gradients(gradient, expected):
+    grads = [pack(np.array([gradient], "float32"))]
+    assert verdict("T([2.0], stop_gradient=False) ** 2", [4.0], targets=[0], grads=grads) == expected
+
+
+def test_a_changed_input_and_a_wrongly_inferred_shape_are_symptoms():
+    assert verdict("T([1.0]) + 1", [2.0], changed=["x"]) == "wrong-value"
+    assert verdict("T([1.0]) + 1", [2.0], inferred=[[2]]) == "wrong-shape"
+    assert verdict("T([1.0]) + 1", [2.0], inferred=[[-1]]) == "pass"
+
+
+@pytest.mark.parametrize(
+    ("call", "message", "expected"),
+    [
+        ("T([1.0]) + 1", "ValueError: (InvalidArgument) no", "rejects-valid"),
+        ("T([7]) % T([0])", "ValueError: (InvalidArgument) no", "pass"),
+        ("T([1.0]) + 1", "AttributeError: module 'paddle' has no attribute 'add'", "absent"),
+        ("T([1.0]) + 1", "RuntimeError: The kernel with key (CPU, float16) is not registered", "unsupported"),
+        ("T([1.0]) + 1", "AttributeError: module 'numpy' has no attribute 'object'", "error"),
+    ],
+)
+def test_refusals(call, message, expected):
+    assert judge(expect(call), {"stage": "call", "error": message}).verdict == expected
+
+
+def test_a_crash_counts_whatever_the_input():
+    assert judge(expect("T([7]) % T([0])"), {"stage": "call", "death": "SIGFPE"}).verdict == "crash"
+
+
+def test_a_crash_before_the_op_is_reached_is_not_blamed_on_it():
+    assert judge(expect("T([7]) + 1"), {"death": "SIGSEGV"}).verdict == "unsupported"

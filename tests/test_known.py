@@ -1,0 +1,48 @@
+import pytest
+
+from conformance.errors import ConformanceError
+from conformance.judge import known
+from conformance.judge.expected import Expected
+
+CLEAN = """\
+title = "add is off"
+kind = "bug"
+witness = 'paddle.add(paddle.to_tensor([1.0]), paddle.to_tensor([2.0]))'
+
+[[explains]]
+ops = ["paddle.add"]
+symptoms = ["wrong-value"]
+when = ["negative"]
+"""
+
+
+def loaded(folder, text):
+    (folder / "mine.toml").write_bytes(text.encode())
+    return known.load([folder])[0].model_dump()
+
+
+def test_a_file_as_an_editor_saves_it_reads_the_same(tmp_path):
+    saved = "\ufeff# mine\r\n\r\n" + CLEAN.replace("\n", "  \r\n")
+    assert loaded(tmp_path, saved) == loaded(tmp_path, CLEAN)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('"bug"', "bug", r"mine.toml: .*line 2"),
+        ('"bug"', '"change"', "evidence"),
+        ("paddle.add(", "paddle.addd(", r"mine.toml:3: witness: .*Did you mean paddle.add\?"),
+        ("wrong-value", "wrong", r"mine.toml:7: explains.0.symptoms"),
+        ("negative", "negativ", r"mine.toml:5: .*Did you mean negative\?"),
+        ("when", "affected", r"mine.toml:8: explains.0.affected"),
+    ],
+)
+def test_a_mistake_is_named_with_its_line(tmp_path, old, new, message):
+    with pytest.raises(ConformanceError, match=message):
+        loaded(tmp_path, CLEAN.replace(old, new))
+
+
+def test_the_reference_answers_every_shipped_witness():
+    witnesses = {it.id: Expected(it.call).error for it in known.load() if it.call}
+    assert witnesses
+    assert not any(witnesses.values()), witnesses

@@ -1,0 +1,77 @@
+"""Faults are injected into a real worker, as code in place of a case."""
+
+import sys
+from pathlib import Path
+
+import pytest
+
+from conformance.errors import ConformanceError
+from conformance.generate.notation import parse
+from conformance.releases import launch
+from conformance.releases.select import select
+from conformance.run.client import Worker
+from conformance.worker.execute import Job, unpack
+
+pytestmark = pytest.mark.xdist_group("worker")
+
+INNOCENT = parse("paddle.add(paddle.to_tensor([1.0]), paddle.to_tensor([2.0]))").job
+
+
+def faulty(code):
+    return Job(f"import ctypes, os, signal\n{code}\nout = []", INNOCENT.feeds)
+
+
+@pytest.mark.parametrize(
+    ("code", "death"),
+    [
+        ("ctypes.string_at(0)", "SIGSEGV"),
+        ("os.abort()", "SIGABRT"),
+        ("os._exit(0)", "exit status 0"),
+        ("signal.signal(signal.SIGTERM, signal.SIG_IGN)\nwhile True: pass", "hang"),
+    ],
+)
+def test_a_death_is_blamed_on_its_own_case_alone(worker, code, death):
+    before, guilty, after = worker.run([INNOCENT, faulty(code), INNOCENT])
+    assert guilty["death"] == death
+    assert [unpack(it["outputs"][0]).tolist() for it in (before, after)] == [[3.0], [3.0]]
+
+
+def test_a_case_that_a_neighbour_killed_is_cleared(worker):
+    poison = faulty("paddle.add = lambda *_: os.abort()")
+    assert "death" in worker.glance([poison, INNOCENT])[1]
+    assert "death" not in worker.run([poison, INNOCENT])[1]
+
+
+def test_a_huge_allocation_is_refused(worker):
+    assert "MemoryError" in worker.alone(faulty("np.ones(10**9)"))["error"]
+
+
+def test_a_flood_of_output_does_no_harm(worker):
+    assert worker.alone(faulty("os.write(1, bytes(10**7)); os.write(2, bytes(10**7))"))["outputs"] == []
+
+
+def test_the_fingerprint_is_of_the_release(worker):
+    assert (worker.fingerprint["paddle"], worker.fingerprint["numpy"]) == ("3.3.1", "2.4.6")
+    assert {"bfloat16", "complex128"} < set(worker.fingerprint["dtypes"])
+
+
+def test_the_users_flags_reach_a_managed_release_only_on_purpose(monkeypatch):
+    monkeypatch.setenv("FLAGS_check_nan_inf", "1")
+    monkeypatch.setenv("PYTHONPATH", "/nowhere")
+    seen = Job(
+        "import os; out = [os.getenv(it, '-') for it in ('FLAGS_check_nan_inf', 'PYTHONPATH', 'MINE')]", ()
+    )
+    with Worker(select(["3.3.1"])[0].interpreter(), env={"MINE": "yes"}) as worker:
+        assert [str(unpack(it)) for it in worker.alone(seen)["outputs"]] == ["-", "-", "yes"]
+
+
+def test_a_python_without_paddle_says_so(tmp_path, monkeypatch):
+    (tmp_path / "paddle.py").write_text("raise ImportError('no libpaddle here')")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    with pytest.raises(ConformanceError, match="no libpaddle here"):
+        Worker(launch.own("mine", Path(sys.executable)))
+
+
+def test_a_cpu_build_refuses_cuda():
+    with pytest.raises(ConformanceError, match="CPU build"):
+        Worker(select(["3.3.1"])[0].interpreter(), device="cuda")
