@@ -86,8 +86,9 @@ def _plainer(value: Any) -> Iterator[Any]:
             yield value.wide.tolist()
             yield from [Input(value.wide)] if value.dtype is DType.int32 else []
         case slice():
-            bounds = [value.start, value.stop, value.step]
-            yield from (slice(*bounds[:at], None, *bounds[at + 1 :]) for at in range(3))
+            yield slice(None, value.stop, value.step)
+            yield slice(value.start, None, value.step)
+            yield slice(value.start, value.stop)
         case list() | tuple() if len(value) <= 8:
             yield from value if len(value) == 1 else ()
             for at, item in enumerate(value):

@@ -181,7 +181,8 @@ def _of_dtypes(operands: list[Input], scalars: dict[str, Scalar]) -> Iterator[st
 
 
 def _of_values(arrays: list[Values], scalars: list[Scalar]) -> Iterator[str]:
-    parts = [np.asarray(it).reshape(-1) for it in [*arrays, *scalars, []] if not isinstance(it, bool)]
+    numbers = [it for it in scalars if not isinstance(it, bool)]
+    parts = [np.zeros(0), *map(np.ravel, arrays), *map(np.ravel, numbers)]
     parts = [
         part.view(np.float64) if part.dtype.kind == "c" else part for part in map(np.ascontiguousarray, parts)
     ]

@@ -38,7 +38,7 @@ def held(values: Any, dtype: DType) -> Values:
     if values.dtype.kind == "f":  # processors differ in the sign of a NaN that they make
         values = np.where(np.isnan(values), np.nan, values)
     with np.errstate(all="ignore"):
-        return (values if dtype in COMPLEX else values.real).astype(dtype.storage)
+        return np.array(values if dtype in COMPLEX else values.real, dtype.storage)
 
 
 def _decimals(rng: np.random.Generator, size: int, low: float, high: float) -> Values:

@@ -18,7 +18,7 @@ class Trial:
 
     def together(self, cases: Sequence[Expected]) -> list[Judgement]:
         """Invalid input is what corrupts heaps, so it gets a child of its own."""
-        judgements = {}
+        judgements: dict[Expected, Judgement] = {}
         for doubtful in (False, True):
             batch = [it for it in cases if bool(it.fault or it.reading.unspecified) is doubtful]
             batch.sort(key=lambda it: it.case.job.static)

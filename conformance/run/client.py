@@ -12,8 +12,8 @@ from typing import Any, Self
 import conformance
 from conformance.errors import ConformanceError
 from conformance.releases.launch import Interpreter
-from conformance.worker.execute import Job, Report
 from conformance.worker.child import PROTOCOL
+from conformance.worker.execute import Job, Report
 
 # Only our package goes on the release's path: its neighbours, NumPy among them, are for another Python.
 _BOOT = """
