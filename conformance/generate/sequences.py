@@ -171,7 +171,7 @@ def sequences(seed: int, examples: int) -> list[Sequence]:
     if examples:
         settings = hypothesis.settings(SETTINGS, max_examples=examples, stateful_step_count=_STEPS)
         machine = hypothesis.seed(f"{seed} {_OP}")(lambda: _Machine(finished))
-        run_state_machine_as_test(machine, settings=settings)
+        run_state_machine_as_test(machine, settings=settings)  # type: ignore[arg-type]  # a factory will do
     return [Sequence(_OP, _OPENING + "\n".join([*steps, _CLOSING]), steps=steps) for steps in finished]
 
 

@@ -58,7 +58,7 @@ class Tensor:
         return None if self.node.grad is None else Tensor(self.node.grad, self.dtype)
 
     def numpy(self) -> NDArray[Any]:
-        values = xp.to_host(self.array).astype(self.dtype.storage)
+        values: NDArray[Any] = xp.to_host(self.array).astype(self.dtype.storage)
         return values.view(np.uint16) if self.dtype is DType.bfloat16 else values
 
     def tolist(self) -> Any:
