@@ -9,7 +9,7 @@ from conformance.judge.expected import Expected, widened
 from conformance.judge.noise import relative_error
 from conformance.worker.execute import upstream
 
-_STEP = 2.0**-20  # of an element, or of 1 if that is less
+_STEP = 2.0**-20  # of the element, the smallest operand or 1, whichever is least
 _BEND = 2.0**-10  # slopes to the left and right that differ by more than this share make a kink
 _OF_SYMMETRIC_MATRICES = {"paddle.cholesky"}  # a step has to keep them so
 
@@ -32,8 +32,9 @@ def upstream_of(expected: Expected) -> dict[int, Values]:
 def slope(expected: Expected, call: Call, x: Input, at: int) -> Slope | None:
     """The gradient in one element of `x`. None at a kink, a jump, or the edge of the op's domain."""
     element = x.values.flat[at]
-    step = _STEP * min(abs(element) or 1, 1)
-    step = max(step, 16 * float(np.spacing(abs(element))))
+    sizes = [abs(element), *(np.abs(it.wide).max(initial=0) for it in call.inputs.values())]
+    sizes += [abs(it) for it in call.arguments.values() if isinstance(it, float)]
+    step = max(_STEP * min([1, *filter(None, sizes)]), 16 * float(np.spacing(abs(element))))
     value, doubt = 0j, 0.0
     for direction in (1, 1j) if np.iscomplexobj(element) else (1,):
         # Unequal steps, or the two sides would err alike at an inflection and at the jump of `sign`.

@@ -75,8 +75,21 @@ def _remainder(x: Any, y: Any) -> Any:
     return _with_gradient_of(torch.remainder(x, _harmless(x, y)), exact)
 
 
+def _power(x: Any, y: Any) -> Any:
+    if x.dtype == torch.int64 and y.is_floating_point() and not y.ndim:
+        raise TypeError("the function casts such an exponent, and the operator promotes x")
+    return x**y
+
+
+def _round(x: Any, decimals: int = 0) -> Any:
+    if x.is_complex():
+        return torch.complex(_round(x.real, decimals), _round(x.imag, decimals))
+    return x.round(decimals=decimals) if decimals else x.round()
+
+
 def _scale(x: Any, scale: Any = 1.0, bias: Any = 0.0, bias_after_scale: bool = True, act: Any = None) -> Any:
     out = x * scale + bias if bias_after_scale else (x + bias) * scale
+    out = out.trunc() if x.dtype == torch.int64 else out
     return getattr(torch, act)(out) if act else out
 
 
@@ -138,7 +151,7 @@ def _filled(value: Any) -> Oracle:
 _SAME_IN_TORCH = """
     abs acos asin atan ceil cos cosh erf exp floor log log1p neg reciprocal rsqrt sin sinh sqrt square tanh
     isfinite isinf isnan logical_and logical_not logical_or logical_xor greater_equal less_equal not_equal
-    bitwise_and bitwise_not bitwise_or bitwise_xor add subtract multiply maximum minimum pow
+    bitwise_and bitwise_not bitwise_or bitwise_xor add subtract multiply maximum minimum
     bmm clone detach inverse kron masked_select numel t
 """
 
@@ -161,7 +174,8 @@ ORACLES: dict[str, Oracle] = {
     "less_than": torch.lt,
     "logsigmoid": lambda x: torch.nn.functional.logsigmoid(_real(x)),
     "mod": _remainder,
-    "round": lambda x, decimals=0: torch.round(x, decimals=decimals) if decimals else torch.round(x),
+    "pow": _power,
+    "round": _round,
     "scale": _scale,
     "sign": lambda x: torch.where(x.isnan(), x, x.sgn()),  # torch gives 0 for NaN
     "stanh": lambda x, scale_a=0.67, scale_b=1.7159: scale_b * torch.tanh(scale_a * x),
