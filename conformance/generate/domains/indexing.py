@@ -38,7 +38,7 @@ def _vector(d: Draw, length: int, ordinary: int) -> Input:
 def along_an_axis(d: Draw) -> Arguments:
     x = cargo(d, dtype=d.dtype(), shape=d.shape(min_rank=1))
     gather = d.op.name == "paddle.gather"
-    axis = d.axis(x.ndim, -1)
+    axis = d.axis(x.ndim, max(x.ndim - 1, 0))
     index = _vector(d, length_of(x.shape, axis), 2)
     if gather and axis == 0:
         axis = d.pick("default axis", None, 0)

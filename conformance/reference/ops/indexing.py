@@ -23,7 +23,10 @@ Positions = NDArray[np.int64]
 
 @moving
 def gather(x: Tensor, index: Tensor, axis: Integer | None = None) -> Tensor:
-    along = own_axis(0 if axis is None else axis, x)
+    given = 0 if axis is None else integer(axis)
+    along = own_axis(given, x)
+    if given < 0:  # not documented for this op
+        may_refuse()
     if index.ndim > 1:
         unspecified("index of a rank above 1")
     positions = _positions(index_values(index), x, along)
@@ -34,7 +37,7 @@ def gather(x: Tensor, index: Tensor, axis: Integer | None = None) -> Tensor:
 def index_select(x: Tensor, index: Tensor, axis: int = 0) -> Tensor:
     if index.ndim != 1:
         unspecified("index that is no vector")
-    return gather(x, index, axis)
+    return gather(x, index, own_axis(axis, x))
 
 
 @moving

@@ -68,6 +68,8 @@ def broadcast_tensors(input: Sequence[Tensor]) -> list[Tensor]:
 
 @moving
 def expand(x: Tensor, shape: Integers, *more: int) -> Tensor:
+    if isinstance(shape, int):  # lengths as separate arguments are a recent spelling
+        may_refuse()
     return broadcast_to(x, [*integers(shape), *more])
 
 
@@ -114,6 +116,7 @@ def squeeze(x: Tensor, axis: Integers | None = None) -> Tensor:
     """An axis whose length is not 1 stays."""
     if axis is not None and not integers(axis):
         unspecified("an empty list, which may mean no axis or all")
+    note_rank(x.ndim)
     axes = distinct_axes([] if axis is None else axis, x.ndim) or range(x.ndim)
     return move(lambda at: at.squeeze(tuple(one for one in axes if x.shape[one] == 1)), x)
 
