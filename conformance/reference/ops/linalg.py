@@ -160,6 +160,8 @@ def norm(
     if len(given) > 2 or len(set(given)) < len(given) or (axis is not None and not given):
         unspecified("neither one axis nor two")
         require(False, "neither one axis nor two")
+    if given and not x.ndim:
+        may_refuse()
     axes = tuple(given if given and x.ndim else range(x.ndim))
     if isinstance(p, str) and len(given) != 2 and (given or p == "nuc"):
         unspecified("matrix norm without two axes")

@@ -118,6 +118,8 @@ def var(
     if unbiased is not None and correction != 1:  # one of the two is then ignored
         may_refuse()
     freedom = builtins.max(_count(x, axes) - (correction if unbiased is None else unbiased), 0)
+    if x.size and not freedom:
+        unspecified("no degrees of freedom")
     centred = reals(x) - mean(converted(x, floating(x.dtype)), axes, keepdim=True).array
     out = xp.sum(centred * centred, axis=axes, keepdims=True) / freedom
     return squeezed(result(out, x.dtype, (x, lambda g: g * 2 * centred / freedom)), axes, keepdim)
