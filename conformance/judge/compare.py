@@ -9,7 +9,7 @@ from conformance.generate.case import Call, Values, elements_literal
 from conformance.judge import refusals
 from conformance.judge.expected import Answer, Expected, dtype_of, widened
 from conformance.judge.verdicts import Facet, Failure, Judgement, Verdict
-from conformance.reference.dtypes import FLOATS, INEXACT, DType
+from conformance.reference.dtypes import INEXACT, DType
 from conformance.worker.execute import Packed, Report, unpack
 
 _FORWARD = frozenset({Facet.RESULT, Facet.SHAPE, Facet.DTYPE})
@@ -143,7 +143,7 @@ def _wrong_elements(expected: Expected, answer: Answer, values: Values, dtype: D
             )
         values = np.where(close, answer.values, values)
     wrong = expected.mismatches(answer, values)
-    if expected.reading.signed_zeros and dtype in FLOATS and isinstance(expected.case, Call):
+    if expected.judges_sign(answer):
         return np.asarray(
             wrong | ((values == 0) & (answer.values == 0) & (np.signbit(values) != np.signbit(answer.values)))
         )

@@ -8,13 +8,13 @@ from functools import cached_property
 import numpy as np
 
 import conformance.reference
-from conformance.generate.case import Case, Scenario, Values
+from conformance.generate.case import Call, Case, Scenario, Values
 from conformance.generate.traits import invalid, traits_of
-from conformance.judge.noise import Noisy, relative_error
+from conformance.judge.noise import Noisy, absolute_error, relative_error
 from conformance.judge.verdicts import Facet
 from conformance.reference import contract
 from conformance.reference.backend import NumPy, using
-from conformance.reference.dtypes import INEXACT, DType, as_dtype
+from conformance.reference.dtypes import FLOATS, INEXACT, DType, as_dtype
 from conformance.worker.execute import Packed, Report, execute, unpack
 
 SAMPLES = 24
@@ -63,9 +63,8 @@ class Answer:
         if not self.rounds or dtype_of(self.packed) not in INEXACT:
             return self.slack
         size = np.nan_to_num(np.abs(self.values), nan=0, posinf=0)
-        # Kernels flush denormals in places, so the smallest normal number is an absolute floor.
         return np.asarray(
-            np.maximum(self.slack, size * relative_error(precision) + float(precision.limits.tiny))
+            np.maximum(self.slack, size * relative_error(precision) + absolute_error(precision))
         )
 
 
@@ -133,6 +132,10 @@ class Expected:
             np.asarray(it) for it in getattr(self.case, "arguments", {}).values() if isinstance(it, float)
         ]
         return all(np.isfinite(array).all() for array in arrays if array.dtype.kind in "fc")
+
+    def judges_sign(self, answer: Answer) -> bool:
+        """Whether the sign of a zero in this output is specified."""
+        return self.reading.signed_zeros and dtype_of(answer.packed) in FLOATS and isinstance(self.case, Call)
 
     def mismatches(self, answer: Answer, observed: Values, precision: DType | None = None) -> Values:
         """Where `observed` is no valid answer. The reference is sampled only as often as it takes to tell."""

@@ -27,6 +27,11 @@ def relative_error(dtype: DType) -> float:
     return float(dtype.limits.eps) * (2 if dtype in HALVES else 16)
 
 
+def absolute_error(dtype: DType) -> float:
+    """Kernels flush denormals in places, and may scale the result afterwards."""
+    return float(dtype.limits.tiny) * (1 if dtype in HALVES else 16)
+
+
 class Noisy(NumPy):
     def __init__(self, dtype: DType, sample: int) -> None:
         self.error = relative_error(dtype)

@@ -12,7 +12,7 @@ _NO_API = (
 # An argument of a type that came later, such as a tensor for an axis.
 _NO_SUCH_FORM = r"argument.*must be.*but got|The type of.*must be|Cannot get attribute"
 _NO_KERNEL = (
-    r"kernel.*(not|n't) (regist|found)|not have.*kernel|no kernel|kernel output args|only be used on GPU"
+    r"kernel.*(not|n't) (regist|found)|not have.*kernel|no kernel|kernel output args|only be used on GPU|incompatible function arg"
     r"|data ?type of.*must be|check data type error|(not |un)support.*type|type.*not support"
 )
 _OUR_ENVIRONMENT = re.compile(r"^(ModuleNotFoundError|ImportError)|module 'numpy' has no|dynamic library")

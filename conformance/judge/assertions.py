@@ -1,0 +1,76 @@
+"""The lines of a repro that hold `got`, a list of arrays, to one facet of the reference's answer."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from conformance.generate.case import array_literal, elements_literal, literal
+from conformance.judge.expected import Answer, Expected, dtype_of
+from conformance.judge.verdicts import Facet
+from conformance.reference.dtypes import DType
+from conformance.worker.execute import unpack
+
+
+def assertions(expected: Expected, facet: Facet) -> Iterator[str]:
+    expected.sample_fully()
+    shapes = [it.packed[1] for it in expected.outputs]
+    if expected.reading.unspecified:
+        yield "# Any result or exception will do, but not a crash."
+    elif expected.fault:
+        yield f"sys.exit({literal('accepted: ' + expected.fault)})"
+    elif facet is Facet.GRAD:
+        for at, answer in enumerate(expected.grads if expected.all_finite else ()):
+            if answer:
+                yield f'if got[{at}].dtype.kind != "U": {_of_elements(expected, facet, at, answer)}'
+    elif facet is Facet.DTYPE:
+        names = [unpack(it.packed).dtype.name for it in expected.outputs]
+        yield f"np.testing.assert_equal([it.dtype.name for it in got], {literal(names)})"
+    elif facet is Facet.SHAPE:
+        yield f"np.testing.assert_equal([it.shape for it in got], {shapes})"
+        if expected.case.job.static:
+            yield "for told, it in zip(fetched, got):"
+            yield "    assert len(told.shape) == it.ndim and all(n in (-1, m) for n, m in zip(told.shape, it.shape))"
+    else:
+        squeezed = [[n for n in shape if n != 1 or 0 in shape] for shape in shapes]
+        yield f"np.testing.assert_equal([[n for n in it.shape if n != 1 or not it.size] for it in got], {squeezed})"
+        yield from _of_results(expected, expected.outputs)
+
+
+def _of_results(expected: Expected, answers: Sequence[Answer]) -> Iterator[str]:
+    for at, answer in enumerate(answers):
+        if answer.values.size:
+            yield _of_elements(expected, Facet.RESULT, at, answer)
+        if expected.judges_sign(answer) and (zeros := np.flatnonzero(answer.values == 0).tolist()):
+            signs = np.signbit(answer.values.ravel()[zeros]).tolist()
+            yield f"assert np.signbit({_flat(at, answer)}[{zeros}]).tolist() == {signs}"
+    if not expected.case.job.static and (inputs := expected.case.inputs):
+        now = ", ".join(f"{name}.numpy().ravel()" for name in inputs)
+        before = literal([x.as_sent.ravel() for x in inputs.values()])
+        yield f"np.testing.assert_equal([{now}], {before})  # the inputs are as they were"
+
+
+def _flat(at: int, answer: Answer) -> str:
+    got = f"got[{at}].ravel()"
+    return (
+        f'({got}.astype("uint32") << 16).view("float32")'
+        if dtype_of(answer.packed) is DType.bfloat16
+        else got
+    )
+
+
+def _of_elements(expected: Expected, facet: Facet, at: int, answer: Answer) -> str:
+    got = _flat(at, answer)
+    is_bfloat16 = dtype_of(answer.packed) is DType.bfloat16
+    want = (answer.values.astype("float32") if is_bfloat16 else unpack(answer.packed)).ravel()
+    bound = answer.bound(expected.precision).ravel()
+    judged = np.isfinite(bound) & (np.isfinite(want) if facet is Facet.GRAD else True)
+    if not judged.all():
+        got, want, bound = f"{got}[{np.flatnonzero(judged).tolist()}]", want[judged], bound[judged]
+    if want.dtype.kind == "U":
+        return f"np.testing.assert_equal({got}.tolist(), {literal(want.tolist())})"
+    if want.dtype.kind == "c" and not np.isfinite(want).all():
+        got, want = f"np.stack([{got}.real, {got}.imag])", np.stack([want.real, want.imag])
+    if not bound.any():
+        return f"np.testing.assert_array_equal({got}, {array_literal(want)})"
+    slack = [float(f"{it * 1.1:.1e}") for it in bound]  # rounded up
+    return f"assert np.isclose({got}, {elements_literal(want)}, 0, np.array({slack}), True).all(), {got}"
