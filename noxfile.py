@@ -16,3 +16,11 @@ def tests(session: nox.Session) -> None:
     session.run("mypy")
     session.run("conformance", "releases", "install", *TESTED_RELEASES)
     session.run("pytest", "--numprocesses", "auto", *session.posargs)
+
+
+@nox.session
+def recall(session: nox.Session) -> None:
+    """Count the faults planted in a real Paddle that a default run finds. Takes ops, -j and --out."""
+    session.install("--editable", ".")
+    session.run("conformance", "releases", "install", "3.3.1")
+    session.run("python", "-m", "planted.score", *session.posargs, env={"PYTHONPATH": "tests"})

@@ -1,0 +1,159 @@
+"""Declares faults, and wraps a real Paddle's ops in them.
+
+A fault is a function under its op's name. It asks, by name, for any of the op's arguments (tensors come as
+arrays), for `got`, the true result, or for the whole `call`. It returns an effect, or something false to
+leave the call alone.
+"""
+
+import inspect
+import os
+import sys
+from collections import namedtuple
+from functools import cache, cached_property, wraps
+from itertools import product
+
+import numpy as np
+
+Fault = namedtuple("Fault", "op story witness right aliases static decide")
+FAULTS = {}
+REFUSED = "refused"
+
+
+def fault(witness, right, *aliases, static=False):
+    """`witness` is a call that gives `right` on the real release, and not with the fault."""
+
+    def declare(decide):
+        op = decide.__name__
+        FAULTS[op] = Fault(op, decide.__doc__, witness, right, aliases, static, decide)
+
+    return declare
+
+
+def values(wrong):
+    """The effect of other values in the result. Its dtype and its gradients stay."""
+
+    def effect(call):
+        got = _arrays(call.got)
+        array = np.asarray(wrong).astype(got.dtype).reshape(got.shape)
+        return call.got if array.tobytes() == got.tobytes() else _disguise().apply(call.got, array)
+
+    return effect
+
+
+def instead(**changes):
+    """The effect of a call with other arguments."""
+
+    def effect(call):
+        call.bound.arguments.update({name: _tensor(value) for name, value in changes.items()})
+        return call.true(*call.bound.args, **call.bound.kwargs)
+
+    return effect
+
+
+def gradient(name, spoil):
+    """The effect of `spoil` on the gradient that reaches one argument."""
+
+    def effect(call):
+        source = call.bound.arguments[name]
+        if source.stop_gradient:
+            return call.got
+        copy = source.clone()  # `paddle.grad` runs no hook of a leaf
+        copy.register_hook(lambda g: _tensor(np.asarray(spoil(g.numpy()), g.numpy().dtype)))
+        return instead(**{name: copy})(call)
+
+    return effect
+
+
+def overwrite(name):
+    """The effect of working in place on one argument."""
+
+    def effect(call):
+        call.bound.arguments[name].set_value(call.got.numpy())
+        return call.got
+
+    return effect
+
+
+def refuse(call):
+    raise ValueError("(InvalidArgument) The arguments are not valid.")
+
+
+def crash(call):
+    os.abort()
+
+
+def plant(paddle):
+    for it in FAULTS.values():
+        signature = inspect.signature(getattr(paddle, it.op, None) or getattr(paddle.Tensor, it.op))
+        methods = paddle.pir.Value if it.static else paddle.Tensor
+        for owner, name in product([paddle, methods], [it.op, *it.aliases]):
+            if hasattr(owner, name):
+                setattr(owner, name, _wrap(paddle, getattr(owner, name), it, signature))
+
+
+class Call:
+    def __init__(self, true, signature, args, kwargs):
+        self.true, self.signature, self.args, self.kwargs = true, signature, args, kwargs
+
+    @cached_property
+    def bound(self):
+        return self.signature.bind(*self.args, **self.kwargs)
+
+    @cached_property
+    def got(self):
+        return self.true(*self.args, **self.kwargs)
+
+    def __getitem__(self, name):
+        if name == "call":
+            return self
+        if name == "got":
+            return _arrays(self.got)
+        return _arrays(self.bound.arguments.get(name, self.signature.parameters[name].default))
+
+
+def _wrap(paddle, true, it, signature):
+    wanted = list(inspect.signature(it.decide).parameters)
+
+    @wraps(true)
+    def wrapper(*args, **kwargs):
+        call = Call(true, signature, args, kwargs)
+        # Paddle's ops and the worker call ops too, and a fault must not leak into another op that way.
+        from_script = sys._getframe(1).f_globals.get("__name__", "__main__") == "__main__"
+        if not from_script or paddle.in_dynamic_mode() == it.static:
+            return call.got
+        try:
+            with np.errstate(all="ignore"):
+                effect = it.decide(*(call[name] for name in wanted))
+        except Exception:  # an input that the fault was not written for
+            effect = None
+        return effect(call) if effect else call.got
+
+    return wrapper
+
+
+def _arrays(value):
+    if isinstance(value, (list, tuple)):
+        return [_arrays(item) for item in value]
+    if not isinstance(value, sys.modules["paddle"].Tensor):
+        return value
+    if value.dtype == sys.modules["paddle"].bfloat16:
+        raise TypeError("NumPy would take bfloat16 for integers")
+    return value.numpy()
+
+
+def _tensor(value):
+    return sys.modules["paddle"].to_tensor(value) if isinstance(value, np.ndarray) else value
+
+
+@cache
+def _disguise():
+    class Disguise(sys.modules["paddle"].autograd.PyLayer):
+        @staticmethod
+        def forward(context, result, array):
+            return _tensor(array)
+
+        @staticmethod
+        def backward(context, upstream):
+            return upstream
+
+    return Disguise
