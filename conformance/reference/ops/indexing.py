@@ -94,7 +94,7 @@ def scatter(x: Tensor, index: Tensor, updates: Tensor, overwrite: bool = True) -
     rows = _positions(index_values(index), x, own_axis(0, x))
     if index.ndim == 1 and updates.ndim and len(updates) > len(index):
         may_refuse()
-        updates = updates[: len(index)]
+        updates = move(lambda at: at[: len(index)], updates)
     require(updates.shape == index.shape + x.shape[1:], "updates of another shape")
     if overwrite:
         return overwritten(x, (rows,), updates)

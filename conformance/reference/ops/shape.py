@@ -153,7 +153,7 @@ def flip(x: Tensor, axis: Integers) -> Tensor:
     axes = distinct_axes(axis, x.ndim)
     if x.ndim and not axes:
         unspecified("an empty list, which may mean no axis or all")
-    return move(lambda at: np.flip(at, axes), x)
+    return move(lambda at: np.flip(at, tuple(axes)), x)
 
 
 @moving
