@@ -90,7 +90,6 @@ def _plainer(value: Any) -> Iterator[Any]:
             yield slice(value.start, None, value.step)
             yield slice(value.start, value.stop)
         case list() | tuple() if len(value) <= 8:
-            yield from value if len(value) == 1 else ()
             for at, item in enumerate(value):
                 yield value[:at] + value[at + 1 :]  # type: ignore[operator]
                 if not isinstance(item, Input):
@@ -106,7 +105,8 @@ def _edited(call: Call, chosen: list[Input], edit: Edit) -> Call:
 
 
 def _in_shape(call: Call) -> Iterator[Call]:
-    inputs = list(call.inputs.values())
+    # A 0-dim tensor that stands for a number must not become a vector.
+    inputs = [x for x in call.inputs.values() if x.ndim or x in operands_of(call)]
     for chosen in [inputs, *([x] for x in inputs[:3] if len(inputs) > 1)]:
         for axis in range(-max((x.ndim for x in chosen), default=0), 0):
             for part in (0, -1, slice(2), slice(-2, None), slice(1), "front", "back"):

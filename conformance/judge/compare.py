@@ -91,18 +91,23 @@ def _of_result(expected: Expected, report: Report) -> Judgement:
         if not _same_kind(answer.packed, observed) and _same_elements(answer.packed, observed):
             judged.discard(Facet.RESULT)  # an integer quotient, say, is not a wrong float one
         failures += _differences(expected, answer, observed)
-    for inferred, answer in zip(report.get("inferred", ()), expected.outputs, strict=False):
-        shape = answer.packed[1]
-        if len(inferred) != len(shape) or any(
-            it not in (-1, true) for it, true in zip(inferred, shape, strict=True)
-        ):
-            failures.append(Failure(Facet.SHAPE, Verdict.WRONG_SHAPE, f"inferred shape {inferred}"))
+    failures += _of_inference(expected, report.get("inferred", []))
     if any(failure.facet is Facet.RESULT for failure in failures):
         judged.add(Facet.RESULT)
     elif Facet.RESULT in judged and (of_gradients := _of_gradients(expected, report)) is not None:
         judged.add(Facet.GRAD)
         failures += of_gradients
     return _failed(failures, judged)
+
+
+def _of_inference(expected: Expected, shapes: list[list[int]]) -> Iterator[Failure]:
+    """An inferred length may be -1. A hidden length of 1 may change the rank, which no inference can know."""
+    if expected.case.job.unknown_dims and any(1 in x.shape[:2] for x in expected.case.inputs.values()):
+        return
+    for inferred, answer in zip(shapes, expected.outputs, strict=False):
+        true = answer.packed[1]
+        if len(inferred) != len(true) or any(n not in (-1, m) for n, m in zip(inferred, true, strict=True)):
+            yield Failure(Facet.SHAPE, Verdict.WRONG_SHAPE, f"inferred shape {inferred}")
 
 
 def _same_kind(a: Packed, b: Packed) -> bool:

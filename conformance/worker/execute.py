@@ -101,6 +101,9 @@ def _static(paddle: Any, job: Job, device: str) -> Iterator[Report]:
             inputs[feed.name].stop_gradient = not feed.grad
         yield {"stage": "call"}
         outputs = flatten(_evaluate(paddle, job, inputs))
+        if not all(hasattr(output, "shape") for output in outputs):  # a Python result: no program to run
+            yield {"stage": "inputs"}
+            return
         inferred = [list(output.shape) for output in outputs]
         packed = [pack(value) for value in executor.run(program, feed=fed, fetch_list=outputs)]
         sources = [inputs[feed.name] for feed in job.feeds if feed.grad]
