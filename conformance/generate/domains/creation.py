@@ -68,7 +68,7 @@ def filled_like(d: Draw) -> Arguments:
 def interval(d: Draw) -> Arguments:
     ordinary = (d.vary(1, -9, 9), d.vary(8, -9, 40), d.vary(2, 1, 5))
     invalid = [(0, 5, 0), (0, 5, 0.0), (0, np.inf, 1), (np.nan, 5, 1), (0, 5, np.nan)]
-    bounds = d.pick("range", ordinary, *_RANGES, invalid=invalid)
+    bounds: tuple[Any, ...] = d.pick("range", ordinary, *_RANGES, invalid=invalid)
     if d.flag("as tensors"):
         bounds = tuple(it if it is None else Input(np.array(it, type(it))) for it in bounds)
     dtypes = ["int32", "int64", "float32", "float64"]

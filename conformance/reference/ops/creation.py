@@ -18,9 +18,9 @@ from conformance.reference.dtypes import (
     DType,
     Scalar,
     as_dtype,
-    of_scalar,
     rounded,
 )
+from conformance.reference.places import as_place
 from conformance.reference.registry import op
 from conformance.reference.tensor import Tensor, result
 
@@ -45,49 +45,53 @@ def to_tensor(data: Any, dtype: Any = None, place: Any = None, stop_gradient: bo
     if not isinstance(data, Tensor | np.ndarray | np.generic):
         own = _DEFAULTS.get(own, own)
     dtype = own if dtype is None else as_dtype(dtype)
-    tensor = Tensor(rounded(xp.from_host(values), dtype), dtype)
-    tensor.stop_gradient = stop_gradient
-    return tensor
+    return _leaf(xp.from_host(values), dtype, place, not stop_gradient)
 
 
 @op(method=False, signed_zeros=True)
-def full(shape: Integers, fill_value: Number, dtype: Any = None, *, requires_grad: bool = False) -> Tensor:
+def full(
+    shape: Integers, fill_value: Number, dtype: Any = None, *, place: Any = None, requires_grad: bool = False
+) -> Tensor:
     lengths, value = integers(shape), _number(fill_value)
     require(all(length >= 0 for length in lengths), "negative length")
-    if dtype is None and not isinstance(fill_value, float):
-        unspecified("the docstring says float32, and the Array API standard follows the value")
-    dtype = of_scalar(value) if dtype is None else as_dtype(dtype)
-    if dtype not in _FILLABLE:
+    if dtype is None and isinstance(value, bool | complex):
+        unspecified("dtype that follows from a bool or a complex number")
+    dtype = DType.float32 if dtype is None else as_dtype(dtype)
+    if dtype not in _FILLABLE or (dtype is DType.bool and value not in (0, 1)):
         may_refuse()
     element = cast(to_tensor(np.asarray(value)), dtype).array
     if dtype in FLOATS and isfinite(abs(value)) and abs(value) > float(dtype.limits.max):
         unspecified("value outside the range of the dtype")
-    return _leaf(xp.broadcast_to(element, tuple(lengths)), dtype, requires_grad)
+    return _leaf(xp.broadcast_to(element, tuple(lengths)), dtype, place, requires_grad)
 
 
 @op(method=False, signed_zeros=True)
-def ones(shape: Integers, dtype: Any = None, *, requires_grad: bool = False) -> Tensor:
-    return full(shape, 1.0, dtype, requires_grad=requires_grad)
+def ones(shape: Integers, dtype: Any = None, *, place: Any = None, requires_grad: bool = False) -> Tensor:
+    return full(shape, 1.0, dtype, place=place, requires_grad=requires_grad)
 
 
 @op(method=False, signed_zeros=True)
-def zeros(shape: Integers, dtype: Any = None, *, requires_grad: bool = False) -> Tensor:
-    return full(shape, 0.0, dtype, requires_grad=requires_grad)
+def zeros(shape: Integers, dtype: Any = None, *, place: Any = None, requires_grad: bool = False) -> Tensor:
+    return full(shape, 0.0, dtype, place=place, requires_grad=requires_grad)
 
 
 @op(_FILLABLE, method=False, signed_zeros=True)
-def full_like(x: Tensor, fill_value: Scalar, dtype: Any = None, *, requires_grad: bool = False) -> Tensor:
-    return full(x.shape, fill_value, x.dtype if dtype is None else dtype, requires_grad=requires_grad)
+def full_like(
+    x: Tensor, fill_value: Scalar, dtype: Any = None, *, place: Any = None, requires_grad: bool = False
+) -> Tensor:
+    return full(
+        x.shape, fill_value, x.dtype if dtype is None else dtype, place=place, requires_grad=requires_grad
+    )
 
 
 @op(_FILLABLE, method=False, signed_zeros=True)
-def ones_like(x: Tensor, dtype: Any = None, *, requires_grad: bool = False) -> Tensor:
-    return full_like(x, 1, dtype, requires_grad=requires_grad)
+def ones_like(x: Tensor, dtype: Any = None, *, place: Any = None, requires_grad: bool = False) -> Tensor:
+    return full_like(x, 1, dtype, place=place, requires_grad=requires_grad)
 
 
 @op(_FILLABLE, method=False, signed_zeros=True)
-def zeros_like(x: Tensor, dtype: Any = None, *, requires_grad: bool = False) -> Tensor:
-    return full_like(x, 0, dtype, requires_grad=requires_grad)
+def zeros_like(x: Tensor, dtype: Any = None, *, place: Any = None, requires_grad: bool = False) -> Tensor:
+    return full_like(x, 0, dtype, place=place, requires_grad=requires_grad)
 
 
 @op(_WIDE, method=False)
@@ -97,6 +101,7 @@ def arange(
     step: Number = 1,
     dtype: Any = None,
     *,
+    place: Any = None,
     requires_grad: bool = False,
 ) -> Tensor:
     """Without a dtype, integers give int64, as in the docstring's examples."""
@@ -118,10 +123,10 @@ def arange(
         raise InvalidArgument("range that is too long")
     positions = xp.from_host(np.arange(count))
     if dtype in INTS:
-        return _leaf(int(first) + positions * int(stride), dtype, requires_grad)
+        return _leaf(int(first) + positions * int(stride), dtype, place, requires_grad)
     terms = xp.from_host(np.where(np.arange(count), float(stride), float(first)))
     values = either(first + xp.astype(positions, xp.float64) * stride, xp.cumulative_sum(terms))
-    return _leaf(values, dtype, requires_grad)
+    return _leaf(values, dtype, place, requires_grad)
 
 
 @op(signed_zeros=True, complex_specials=True)
@@ -142,6 +147,8 @@ def astype(x: Tensor, dtype: Any) -> Tensor:
 @op(_FILLABLE, method=False, signed_zeros=True)
 def assign(x: Any, output: Tensor | None = None) -> Tensor:
     if not isinstance(x, Tensor):
+        if isinstance(x, Scalar):
+            unspecified("shape of a Python number")
         x = to_tensor(np.asarray(x))
         if x.dtype not in _FILLABLE - {DType.float64}:
             unspecified("data of a dtype that the docstring does not promise to keep")
@@ -169,9 +176,9 @@ def sums(input: Tensor | Sequence[Tensor]) -> Tensor:
     return add_n(input)
 
 
-def _leaf(values: Any, dtype: DType, requires_grad: bool) -> Tensor:
+def _leaf(values: Any, dtype: DType, place: Any, requires_grad: bool) -> Tensor:
     tensor = Tensor(rounded(values, dtype), dtype)
-    tensor.stop_gradient = not requires_grad
+    tensor.place, tensor.stop_gradient = as_place(place), not requires_grad
     return tensor
 
 

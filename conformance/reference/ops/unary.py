@@ -107,7 +107,12 @@ def log(x: Array) -> Array:
 
 @_analytic(_WIDE_NUMBERS, lambda g, out, x: g / (1 + x))
 def log1p(x: Array) -> Array:
-    return xp.log1p(x)
+    if not _is_complex(x):
+        return xp.log1p(x)
+    # NumPy's complex log1p adds 1 first, and so loses the digits of a small real part.
+    a, b = xp.real(x), xp.imag(x)
+    near_zero = xp.log1p(2 * a + a * a + b * b) / 2 + 1j * xp.atan2(b, 1 + a)
+    return xp.where(xp.abs(x) < 0.125, near_zero, xp.log1p(x))
 
 
 @_analytic(NUMBERS, lambda g, out, x: g * xp.cos(x))
@@ -159,7 +164,12 @@ def stanh(x: Array, scale_a: float = 0.67, scale_b: float = 1.7159) -> Array:
     return scale_b * xp.tanh(scale_a * x)
 
 
-@_analytic(REALS - HALVES, lambda g, out, x: g * (2 / math.sqrt(math.pi)) * xp.exp(-x * x))
+def _erf_rule(g: Array, out: Array, x: Array) -> Array:
+    # A vector exp clamps its argument, so where the square overflows it may still give a denormal.
+    return g * (2 / math.sqrt(math.pi)) * xp.exp(-xp.where(xp.abs(x) < 30, x * x, 900))
+
+
+@_analytic(REALS - HALVES, _erf_rule)
 def erf(x: Array) -> Array:
     return xp.special.erf(_real(x))
 
@@ -242,7 +252,7 @@ def clip(x: Tensor, min: float | Tensor | None = None, max: float | Tensor | Non
     _real(_number(x.array))
     if any(math.isnan(it) for it in bounds):
         unspecified("bound that is NaN")
-    if len(bounds) == 2 and low > high:
+    if bounds != sorted(bounds):
         may_refuse()
     if any(isinstance(it, float) for it in bounds):
         x = converted(x, floating(x.dtype))
@@ -301,7 +311,10 @@ _ACTIVATIONS: dict[str, tuple[Callable[[Array], Array], Derivative]] = {
 
 
 def _to_whole(function: Callable[[Array], Array], x: Tensor) -> Tensor:
-    return apply(lambda x: function(_real(x)), [x], floating(x.dtype), _flat)
+    if x.dtype not in INEXACT:
+        unspecified("the docstring turns integers into floats, and the Array API standard keeps them")
+        return Tensor(x.array, x.dtype)
+    return apply(lambda x: function(_real(x)), [x], x.dtype, _flat)
 
 
 def _rounded(x: Array, decimals: int) -> Array:
