@@ -71,7 +71,7 @@ class Noisy(NumPy):
         kind = np.asarray(out).dtype.kind
         if kind == "i" and name in _MAY_WRAP:
             shadow = run(*(np.asarray(x, np.float64) for x in inputs), **{**options, "dtype": None})
-            return np.where(np.abs(shadow) >= 2.0**63, out ^ 1, out)
+            return np.where(np.abs(shadow) >= 2.0**63, self.rng.integers(2**62, size=np.shape(out)), out)
         if kind not in "fc" or name in _EXACT or (name == "absolute" and not np.iscomplexobj(inputs[0])):
             return out
         if name == "matmul" or (name == "add" and method != "__call__"):
