@@ -202,7 +202,7 @@ def less_than(x, y):
 @fault("paddle.allclose(T([1]), T([2]), rtol=0.6)", True)
 def allclose(x, y):
     """scales rtol by x, not by y"""
-    return x.shape == y.shape and x.dtype == y.dtype and instead(x=y, y=x)
+    return x.dtype == y.dtype and np.isfinite([x, y]).all() and instead(x=y, y=x)
 
 
 @fault("paddle.isinf(T([-inf], 'float16'))", [True])

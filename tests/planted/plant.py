@@ -9,7 +9,7 @@ import inspect
 import os
 import sys
 from collections import namedtuple
-from functools import cache, cached_property, wraps
+from functools import cache, cached_property, partial, wraps
 from itertools import product
 
 import numpy as np
@@ -88,7 +88,18 @@ def plant(paddle):
         methods = paddle.pir.Value if it.static else paddle.Tensor
         for owner, name in product([paddle, methods], [it.op, *it.aliases]):
             if hasattr(owner, name):
-                setattr(owner, name, _wrap(paddle, getattr(owner, name), it, signature))
+                wrapper = _wrap(paddle, getattr(owner, name), it, signature)
+                setattr(owner, name, _Twin(wrapper) if owner is paddle else wrapper)
+
+
+class _Twin(partial):
+    """Equal to the function that it wraps: static `/` promotes integers only if its API equals `paddle.divide`."""
+
+    def __eq__(self, other):
+        return other is self or other is self.func.__wrapped__
+
+    def __hash__(self):
+        return hash(self.func.__wrapped__)
 
 
 class Call:
