@@ -104,7 +104,13 @@ class Call(_Runnable):
     def job(self) -> Job:  # type: ignore[override]
         names = {id(tensor): name for name, tensor in self.inputs.items()}
         feeds = tuple(Feed(name, pack(x.as_sent), x.grad, x.strided) for name, x in self.inputs.items())
-        return Job(self._code(lambda tensor: names[id(tensor)]), feeds, self.static, self.unknown_dims)
+        copied = ""
+        if self.op in _WRITES_TO_ITS_INPUT:  # a leaf that needs a gradient may not be written to
+            copied, target = next(iter(self.inputs.items()))
+            names[id(target)] = "out"
+        return Job(
+            self._code(lambda tensor: names[id(tensor)]), feeds, self.static, self.unknown_dims, copied
+        )
 
     def expression(self, write: Callable[[Input], str]) -> str:
         values = list(self.arguments.values())
@@ -126,14 +132,10 @@ class Call(_Runnable):
         return replace(self, arguments={name: mapped(it, change) for name, it in self.arguments.items()})
 
     def _code(self, write: Callable[[Input], str]) -> str:
-        if self.op not in _WRITES_TO_ITS_INPUT and not self.api.removesuffix("__").endswith("_"):
+        if self.api != _SETITEM:
             return f"out = {self.expression(write)}"
-        # A leaf that needs a gradient may not be written to, so the op gets a copy.
-        target, *rest = self.arguments.values()
-        copy = f"out = {literal(target, write)}.clone()"
-        if self.api == _SETITEM:
-            return f"{copy}\nout[{_subscript(rest[0], write)}] = {literal(rest[1], write)}"
-        return f"{copy}\nout = {self.expression(lambda x: 'out' if x is target else write(x))}"
+        _, index, value = self.arguments.values()
+        return f"out[{_subscript(index, write)}] = {literal(value, write)}"
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,7 +13,7 @@ from conformance.judge import refusals
 from conformance.judge.assertions import assertions
 from conformance.judge.expected import Expected
 from conformance.judge.verdicts import Facet
-from conformance.worker.execute import declared_shape, is_inexact, upstream
+from conformance.worker.execute import Job, declared_shape, is_inexact, upstream
 from conformance.worker.printed import printed
 from conformance.worker.spellings import SPELLINGS
 
@@ -47,7 +47,7 @@ def _dynamic(expected: Expected, backward: bool, place: str) -> Iterator[str]:
     yield f"paddle.disable_static({place})"
     for name, x in expected.case.inputs.items():
         yield f"{name} = {_tensor(x)}" + f"; {name}.stop_gradient = False" * x.grad
-    yield expected.case.job.code.strip()
+    yield from _call(expected.case.job)
     got = _results(expected)
     if backward:
         sent = _upstream(expected)
@@ -64,7 +64,7 @@ def _static(expected: Expected, backward: bool, place: str) -> Iterator[str]:
     for name, values, grad, _ in job.feeds:
         variable = _data(name, str(declared_shape(values, job.unknown_dims)), fed[name])
         yield f"{name} = {variable}; {name}.stop_gradient = {not grad}"
-    yield job.code
+    yield from _call(job)
     fetched = _results(expected)
     if backward:
         sent = _upstream(expected)
@@ -76,12 +76,18 @@ def _static(expected: Expected, backward: bool, place: str) -> Iterator[str]:
     yield f"got = paddle.static.Executor({place}).run(feed={{{feed}}}, fetch_list=fetched)"
 
 
+def _call(job: Job) -> Iterator[str]:
+    yield from [f"out = {job.copied}.clone()"] * bool(job.copied)
+    yield job.code.strip()
+
+
 def _lacking(expected: Expected) -> str:
     """Source for what `compare` takes as absent or unsupported."""
     if expected.case.job.unknown_dims and expected.is_specified:
         return "said"
     pattern = "|".join(refusals.patterns(valid_input=not expected.fault))
-    inputs_not_made = [f'"{name}" not in dir()' for name in list(expected.case.inputs)[-1:]]
+    last_made = ["out"] if expected.case.job.copied else list(expected.case.inputs)[-1:]
+    inputs_not_made = [f'"{name}" not in dir()' for name in last_made]
     return " or ".join([*inputs_not_made, f're.search(r"(?i){pattern}", said)'])
 
 

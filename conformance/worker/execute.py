@@ -26,6 +26,7 @@ class Job(NamedTuple):
     feeds: tuple[Feed, ...]
     static: bool = False
     unknown_dims: bool = False
+    copied: str = ""  # the feed whose copy starts as `out`, for an op that writes to it
 
 
 def pack(value: Any) -> Packed:
@@ -72,6 +73,8 @@ def execute(paddle: Any, job: Job, device: str = "cpu") -> Iterator[Report]:
 
 def _dynamic(paddle: Any, job: Job) -> Iterator[Report]:
     inputs = {feed.name: _tensor(paddle, feed) for feed in job.feeds}
+    if job.copied:
+        inputs["out"] = inputs[job.copied].clone()
     yield {"stage": "call"}
     out = _evaluate(paddle, job, inputs)
     outputs = flatten(out)
@@ -99,6 +102,8 @@ def _static(paddle: Any, job: Job, device: str) -> Iterator[Report]:
             shape = declared_shape(feed.values, job.unknown_dims)
             inputs[feed.name] = static.data(feed.name, shape, fed[feed.name].dtype.name)
             inputs[feed.name].stop_gradient = not feed.grad
+        if job.copied:
+            inputs["out"] = inputs[job.copied].clone()
         yield {"stage": "call"}
         outputs = flatten(_evaluate(paddle, job, inputs))
         if not all(hasattr(output, "shape") for output in outputs):  # a Python result: no program to run
