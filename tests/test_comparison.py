@@ -61,3 +61,11 @@ def test_where_sends_the_gradient_to_the_chosen_side():
 
 def test_where_alone_gives_positions():
     assert [it.tolist() for it in paddle.where(paddle.to_tensor([[0, 3], [4, 0]]))] == [[0, 1], [1, 0]]
+
+
+def test_bits_of_a_bool_tensor_and_an_integer_are_open():
+    with contract.reading() as reading:
+        assert (2 | paddle.to_tensor([1])).tolist() == [3]
+        assert not reading.unspecified
+        2 | paddle.to_tensor([True])
+    assert reading.unspecified

@@ -22,7 +22,7 @@ from conformance.reference.dtypes import (
     common,
 )
 from conformance.reference.patterns import apply, elementwise, operands
-from conformance.reference.registry import op
+from conformance.reference.registry import op, publish
 from conformance.reference.tensor import Tensor
 
 Relation = Callable[[Array, Array], Array]
@@ -182,3 +182,17 @@ def _of_truths(relation: Relation, x: Tensor, y: Tensor) -> Tensor:
 def _bits(x: Array) -> Array:
     require(xp.isdtype(x.dtype, ("bool", "integral")), "operand that is not of integers")
     return x
+
+
+def _without_promotion(method: Callable[[Tensor, Any], Any]) -> Callable[[Tensor, Any], Any]:
+    def call(x: Tensor, y: Any) -> Any:
+        if x.dtype is DType.bool and type(y) is int:
+            unspecified("bits of a bool tensor and a Python integer")
+        return method(x, y)
+
+    return call
+
+
+# Neither the docstrings nor the Array API standard promote bool to integer in a bitwise op.
+for _name in ("__and__", "__or__", "__xor__", "__rand__", "__ror__", "__rxor__"):
+    publish(f"paddle.Tensor.{_name}", _without_promotion(getattr(Tensor, _name)))
