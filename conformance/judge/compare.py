@@ -8,6 +8,7 @@ import numpy as np
 from conformance.generate.case import Call, Values, elements_literal
 from conformance.judge import refusals
 from conformance.judge.expected import Answer, Expected, dtype_of, widened
+from conformance.judge.noise import relative_error
 from conformance.judge.verdicts import Facet, Failure, Judgement, Verdict
 from conformance.reference.dtypes import INEXACT, DType
 from conformance.worker.execute import Packed, Report, unpack
@@ -137,16 +138,14 @@ def _differences(expected: Expected, answer: Answer, observed: Packed) -> Iterat
 
 
 def _wrong_elements(expected: Expected, answer: Answer, values: Values, dtype: DType | None) -> Values:
-    if dtype and dtype is not dtype_of(answer.packed):
-        # What the other dtype cannot hold is the fault of the dtype, which is judged apart.
+    if dtype and (right := dtype_of(answer.packed)) and dtype is not right:
+        # What one of the two dtypes cannot hold is the fault of the dtype, which is judged apart.
         with np.errstate(all="ignore"):
             held = answer.values.astype(dtype.storage).astype(dtype.wide)
-            close = (
-                np.isclose(values, held, rtol=16 * float(dtype.limits.eps))
-                if dtype in INEXACT
-                else values == held
+            error = max(map(relative_error, (dtype, right))) if dtype in INEXACT else 0
+            values = np.where(
+                np.isclose(values, held, error, 0) if error else values == held, answer.values, values
             )
-        values = np.where(close, answer.values, values)
     wrong = expected.mismatches(answer, values)
     if expected.judges_sign(answer):
         return np.asarray(

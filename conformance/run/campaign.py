@@ -1,5 +1,6 @@
 """The course of a run: examine every op, replay the suspects on every release, confirm the witnesses."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -103,7 +104,10 @@ class Campaign:
             make = partial(Bench, party, self.settings, self.known)
             self._open = party, self._stack.enter_context(benches(self.jobs, make))
         label = ", ".join(python.name for python in party)
-        for found in tqdm(self._open[1](jobs), label, len(jobs), leave=False, unit=unit, disable=None):
+        seconds = 0.2 if sys.stderr.isatty() else 30  # a log needs only a sign of life
+        for found in tqdm(
+            self._open[1](jobs), label, len(jobs), False, unit=unit, mininterval=seconds, delay=seconds
+        ):
             self._absorb(found)
 
     def _absorb(self, found: Yield) -> None:
