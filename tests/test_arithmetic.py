@@ -57,3 +57,9 @@ def test_gradients_undo_broadcasting_and_x_to_the_zero_is_flat():
     x, y = T([[0.0], [3.0]], stop_gradient=False), T([0.0, 2.0])
     (x**y).backward()
     assert x.grad.tolist() == [[0], [6]]
+
+
+def test_out_receives_the_result_and_aliases_name_the_operands():
+    target = T([0.0])
+    assert paddle.add(input=T([1.0]), other=T([2.0]), alpha=2, out=target) is target
+    assert target.tolist() == [5]

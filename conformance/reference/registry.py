@@ -18,7 +18,15 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 # Python reflects a comparison into its opposite, so only these need a reflected method.
 _REFLECTED = {"add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "matmul", "and", "or", "xor"}
-_ALIASES = {"input": "x", "other": "y", "exponent": "y", "dim": "axis", "size": "shape", "device": "place"}
+_ALIASES = {
+    **dict.fromkeys(["input", "tensors"], "x"),
+    **dict.fromkeys(["other", "exponent"], "y"),
+    **dict.fromkeys(["dim", "dims"], "axis"),
+    "start_dim": "start_axis",
+    "end_dim": "stop_axis",
+    "size": "shape",
+    "device": "place",
+}
 
 
 @dataclass(frozen=True)
@@ -66,14 +74,19 @@ def op(
 
         @_recordable
         @wraps(definition)
-        def function(*args: Any, name: str | None = None, **kwargs: Any) -> Any:
+        def function(*args: Any, name: str | None = None, out: Any = None, **kwargs: Any) -> Any:
             if _running:  # an op inside another stays in full precision
                 return definition(*args, **kwargs)
             kwargs = {aliases.get(key, key): value for key, value in kwargs.items()}
             _note_freedom(list(tensors_in([*args, *kwargs.values()])), dtypes, complex_specials)
             if not signed_zeros:
                 contract.zero_sign_is_free()
-            return _run(definition, args, kwargs)
+            results = _run(definition, args, kwargs)
+            if out is None:
+                return results
+            for target, source in zip(tensors_in(out), tensors_in(results), strict=True):
+                target.become(source)
+            return out
 
         function.__signature__ = signature  # type: ignore[attr-defined]
         owners = [owner for owner in (module, "paddle.Tensor" if method else None) if owner]

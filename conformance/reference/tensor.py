@@ -109,6 +109,12 @@ class Tensor:
         self.array = xp.from_host(values.view(self.dtype.storage).astype(self.dtype.wide))
         self.storage.version += 1
 
+    def become(self, other: "Tensor") -> "Tensor":
+        """For an op that stores its result in a tensor of the caller's."""
+        self.array, self.dtype, self.node = other.array, other.dtype, other.node
+        self.stop_gradient = other.stop_gradient
+        return self
+
     def cpu(self) -> "Tensor":
         return self._at(CPUPlace())
 

@@ -153,11 +153,7 @@ def assign(x: Any, output: Tensor | None = None) -> Tensor:
         if x.dtype not in _FILLABLE - {DType.float64}:
             unspecified("data of a dtype that the docstring does not promise to keep")
     copy = result(x.array, x.dtype, (x, lambda g: g))
-    if output is None:
-        return copy
-    output.array, output.dtype, output.node = copy.array, copy.dtype, copy.node
-    output.stop_gradient = copy.stop_gradient
-    return output
+    return copy if output is None else output.become(copy)
 
 
 @op(_WIDE | INEXACT)
