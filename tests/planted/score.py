@@ -91,9 +91,9 @@ def main():
             return status
         run = record.read(out)
     found = {op: catches(run, op) for op in ops}
-    rows = [(op, FAULTS[op].story, found[op][0].id if found[op] else "MISSED") for op in ops]
+    rows = [(op, FAULTS[op].story, "\n".join(it.id for it in found[op]) or "MISSED") for op in ops]
     caught = sum(map(bool, found.values()))
-    print(tabulate(rows, ["op", "fault", "finding"]), f"\n\nCaught {caught} of {len(ops)} planted faults.")
+    print(tabulate(rows, ["op", "fault", "findings"]), f"\n\nCaught {caught} of {len(ops)} planted faults.")
     return int(caught < TARGET * len(ops))
 
 
