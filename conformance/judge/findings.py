@@ -5,12 +5,15 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from conformance.generate.case import Case
+from conformance.generate.draw import DOMAINS, Draw
 from conformance.generate.simplify import size
-from conformance.generate.traits import most_specific, phrase
+from conformance.generate.traits import most_specific, phrase, traits_of
 from conformance.judge.causes import Suspect
 from conformance.judge.verdicts import Facet, Judgement, Verdict
+from conformance.reference.registry import OPS
 
 Trials = Mapping[tuple[str, str], Judgement]  # by a case's key and a release
 
@@ -60,7 +63,7 @@ def cause_id(suspect: Suspect) -> str:
         return suspect.known.id
     facet = [] if suspect.failure.facet is Facet.RESULT else [suspect.failure.facet]
     words = re.sub(
-        r"[^\w.]+", "-", "-".join([_short(suspect.case.op), *facet, *(_named(suspect) or ["plain"])])
+        r"[^\w.]+", "-", "-".join([_short(suspect.case.op), *facet, *(_named(suspect) or ["ordinary"])])
     )
     digest = hashlib.blake2b(words.encode(), digest_size=3).hexdigest()
     return words if len(words) <= _MAX_ID else f"{words[: _MAX_ID - 7]}-{digest}"
@@ -108,7 +111,13 @@ def _covered(name: str, holders: dict[str, list[Suspect]], trials: Trials) -> It
 
 def _named(suspect: Suspect) -> list[str]:
     implied = {"gradient"} if suspect.failure.facet is Facet.GRAD else set()
-    return most_specific(suspect.trigger - implied)
+    return most_specific(suspect.trigger - implied - _always(suspect.case.op))
+
+
+@cache
+def _always(op: str) -> set[str]:
+    """What the ordinary call's arguments are, such as an index being a tensor, goes without saying."""
+    return {it for it in traits_of(Draw(OPS[op]).call()) if ":" in it} if op in DOMAINS else set()
 
 
 def _short(op: str) -> str:
