@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from conformance.generate.case import OPERATORS, Call, Input, Values, inputs_in
-from conformance.reference.dtypes import COMPLEX, HALVES, INEXACT, DType, Scalar
+from conformance.reference.dtypes import COMPLEX, HALVES, INEXACT, DType, Scalar, as_dtype
 from conformance.reference.registry import OP_OF_API
 
 PHRASES = {
@@ -103,7 +103,7 @@ def traits_of(call: Call) -> set[str]:
 
 def operands_of(call: Call) -> list[Input]:
     named = [value for name, value in call.arguments.items() if name in _OPERANDS]
-    return [Input(x) if isinstance(x, np.ndarray) else x for it in named for x in _leaves(it)]
+    return [x for it in named for x in _leaves(it)]
 
 
 def invalid(fault: str) -> str:
@@ -128,8 +128,10 @@ def phrase(trait: str) -> str:
     return PHRASES.get(trait) or (f"{subject} is {detail}" if detail else trait.replace("-", " "))
 
 
-def _leaves(value: Any) -> list[Any]:
-    return [value] if isinstance(value, np.ndarray) else list(inputs_in(value))
+def _leaves(value: Any) -> list[Input]:
+    if isinstance(value, np.ndarray):
+        return [Input(value.view(as_dtype(value.dtype).storage))]
+    return list(inputs_in(value))
 
 
 def _of_spelling(call: Call) -> Iterator[str]:

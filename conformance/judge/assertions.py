@@ -10,6 +10,8 @@ from conformance.judge.verdicts import Facet
 from conformance.reference.dtypes import DType
 from conformance.worker.execute import unpack
 
+_SQUEEZED = "[n for n in it.shape if n != 1 or not it.size]"
+
 
 def assertions(expected: Expected, facet: Facet) -> Iterator[str]:
     expected.sample_fully()
@@ -21,7 +23,8 @@ def assertions(expected: Expected, facet: Facet) -> Iterator[str]:
     elif facet is Facet.GRAD:
         for at, answer in enumerate(expected.grads if expected.all_finite else ()):
             if answer:
-                yield f'if got[{at}].dtype.kind != "U": {_of_elements(expected, facet, at, answer)}'
+                shape = f"assert {_SQUEEZED.replace('it.', f'got[{at}].')} == {_squeezed(answer.packed[1])}"
+                yield f'if got[{at}].dtype.kind != "U": {shape}; {_of_elements(expected, facet, at, answer)}'
     elif facet is Facet.DTYPE:
         names = [unpack(it.packed).dtype.name for it in expected.outputs]
         yield f"np.testing.assert_equal([it.dtype.name for it in got], {literal(names)})"
@@ -31,9 +34,13 @@ def assertions(expected: Expected, facet: Facet) -> Iterator[str]:
             yield "for told, it in zip(fetched, got):"
             yield "    assert len(told.shape) == it.ndim and all(n in (-1, m) for n, m in zip(told.shape, it.shape))"
     else:
-        squeezed = [[n for n in shape if n != 1 or 0 in shape] for shape in shapes]
-        yield f"np.testing.assert_equal([[n for n in it.shape if n != 1 or not it.size] for it in got], {squeezed})"
+        yield f"np.testing.assert_equal([{_SQUEEZED} for it in got], {list(map(_squeezed, shapes))})"
         yield from _of_results(expected, expected.outputs)
+
+
+def _squeezed(shape: Sequence[int]) -> list[int]:
+    """Dimensions of length 1 belong to another facet."""
+    return [n for n in shape if n != 1 or 0 in shape]
 
 
 def _of_results(expected: Expected, answers: Sequence[Answer]) -> Iterator[str]:

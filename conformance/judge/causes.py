@@ -7,6 +7,7 @@ explains every other failure of that kind that has them all.
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
+from conformance.errors import ConformanceError
 from conformance.generate.case import Case
 from conformance.generate.simplify import neighbours, size
 from conformance.generate.traits import OF_SMALL_CASES
@@ -50,17 +51,27 @@ class Sorter:
         self.settled = settled
         self.expect = expect
 
-    def sort(self, judgements: dict[Expected, Judgement]) -> list[Suspect]:
+    def sort(self, judgements: dict[Expected, Judgement], complain: Callable[[str], None]) -> list[Suspect]:
         """Also corrects `judgements`, where a failure does not repeat alone."""
         suspects: list[Suspect] = []
         for expected in sorted((it for it in judgements if judgements[it].failures), key=self._turn):
-            for facet in [failure.facet for failure in judgements[expected].failures]:
-                failure = judgements[expected].failure(facet)
-                if failure and not self._joins(suspects, expected, failure):
-                    judgements[expected] = self.trial.alone(expected, facet)
-                    if failure := judgements[expected].failure(facet):
-                        suspects.append(self._suspect(expected, failure))
+            try:
+                self._place(expected, judgements, suspects)
+            except ConformanceError:
+                raise
+            except Exception as error:  # a fault of ours must not cost the rest of the run
+                complain(f"sorting `{expected.case.job.code}` failed: {error!r}")
         return _merged(suspects)
+
+    def _place(
+        self, expected: Expected, judgements: dict[Expected, Judgement], suspects: list[Suspect]
+    ) -> None:
+        for facet in [failure.facet for failure in judgements[expected].failures]:
+            failure = judgements[expected].failure(facet)
+            if failure and not self._joins(suspects, expected, failure):
+                judgements[expected] = self.trial.alone(expected, facet)
+                if failure := judgements[expected].failure(facet):
+                    suspects.append(self._suspect(expected, failure))
 
     def _turn(self, expected: Expected) -> tuple[bool, int, tuple[int, int]]:
         """The grid goes before exploration, so that its triggers do not depend on the seed."""

@@ -62,11 +62,10 @@ class Bench:
                 trial = self._trial(release)
                 judgements = dict(zip(cases, trial.together(cases), strict=True))
                 sorter = Sorter(trial, self.known, {case.key for case in settled}, self._expect)
-                found.suspects[release] = sorter.sort(judgements)
+                errors = [it.note for it in judgements.values() if it.verdict is Verdict.ERROR]
+                found.suspects[release] = sorter.sort(judgements, errors.append)
                 found.fingerprints[release] = trial.worker.fingerprint
-                found.errors[release] = [
-                    f"{op}: {it.note}" for it in judgements.values() if it.verdict is Verdict.ERROR
-                ]
+                found.errors[release] = [f"{op}: {error}" for error in errors]
                 coverage.verdicts[release] = "".join(LETTERS[it.verdict] for it in judgements.values())
                 answered = [
                     it.case for it in cases if Facet.DTYPE in judgements[it].judged and it.is_specified

@@ -4,6 +4,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 
@@ -113,7 +114,10 @@ class Campaign:
     def _absorb(self, found: Yield) -> None:
         self.found.fingerprints |= found.fingerprints
         self.found.lost |= found.lost
-        self.found.trials |= found.trials
+        for key, judgement in found.trials.items():
+            # Output that differs between two tries is garbage, which may also happen to be right.
+            varies = self.found.trials.get(key, judgement).failures != judgement.failures
+            self.found.trials[key] = replace(judgement, intermittent=judgement.intermittent or varies)
         for name, suspects in found.suspects.items():
             self.found.suspects.setdefault(name, []).extend(suspects)
             self.found.errors.setdefault(name, []).extend(found.errors[name])
