@@ -12,6 +12,7 @@ from conformance.generate.draw import DOMAINS, Draw
 from conformance.generate.simplify import size
 from conformance.generate.traits import most_specific, phrase, traits_of
 from conformance.judge.causes import Suspect
+from conformance.judge.known import explaining
 from conformance.judge.verdicts import Facet, Judgement, Verdict
 from conformance.reference.registry import OPS
 
@@ -83,7 +84,7 @@ def _covered(name: str, holders: dict[str, list[Suspect]], trials: Trials) -> It
     candidates = [suspect for own in holders.values() for suspect in own]
 
     def fails_on(suspect: Suspect) -> list[str]:
-        return [it for it in holders if trials[suspect.case.key, it].failure(suspect.failure.facet)]
+        return [it for it in holders if _shows(suspect, trials[suspect.case.key, it])]
 
     def merit(suspect: Suspect) -> tuple[object, ...]:
         chosen = suspect.known and suspect.known.call and suspect.known.call.key == suspect.case.key
@@ -107,6 +108,14 @@ def _covered(name: str, holders: dict[str, list[Suspect]], trials: Trials) -> It
         suffix = "" if first else f".{witness.case.key[:4]}"
         yield Group(name + suffix, witness, {release: holders.pop(release) for release in affected})
         first = False
+
+
+def _shows(suspect: Suspect, judgement: Judgement) -> bool:
+    """The witness of a known cause must fail in a way that the cause explains."""
+    failure = judgement.failure(suspect.failure.facet)
+    if failure and suspect.known:
+        return explaining([suspect.known], suspect.case.op, failure, suspect.trigger) is not None
+    return failure is not None
 
 
 def _named(suspect: Suspect) -> list[str]:
