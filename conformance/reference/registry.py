@@ -8,7 +8,7 @@ from functools import wraps
 from types import SimpleNamespace
 from typing import Any, TypeVar, cast
 
-from conformance.reference import contract
+from conformance.reference import contract, forms
 from conformance.reference.arguments import promote_scalars
 from conformance.reference.backend import xp
 from conformance.reference.dtypes import ALL, COMPLEX, DType, rounded
@@ -18,15 +18,6 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 # Python reflects a comparison into its opposite, so only these need a reflected method.
 _REFLECTED = {"add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "matmul", "and", "or", "xor"}
-_ALIASES = {
-    **dict.fromkeys(["input", "tensors"], "x"),
-    **dict.fromkeys(["other", "exponent"], "y"),
-    **dict.fromkeys(["dim", "dims"], "axis"),
-    "start_dim": "start_axis",
-    "end_dim": "stop_axis",
-    "size": "shape",
-    "device": "place",
-}
 
 
 @dataclass(frozen=True)
@@ -70,18 +61,20 @@ def op(
 
     def register(definition: F) -> F:
         signature = inspect.signature(definition)
-        aliases = {alias: name for alias, name in _ALIASES.items() if alias not in signature.parameters}
 
         @_recordable
         @wraps(definition)
         def function(*args: Any, name: str | None = None, out: Any = None, **kwargs: Any) -> Any:
             if _running:  # an op inside another stays in full precision
                 return definition(*args, **kwargs)
-            kwargs = {aliases.get(key, key): value for key, value in kwargs.items()}
+            args, kwargs = forms.in_own_form(definition.__name__, signature.parameters, args, kwargs)
+            place = forms.take_place(signature.parameters, kwargs)
             _note_freedom(list(tensors_in([*args, *kwargs.values()])), dtypes, complex_specials)
             if not signed_zeros:
                 contract.zero_sign_is_free()
             results = _run(definition, args, kwargs)
+            if place:
+                results.place = place
             if out is None:
                 return results
             for target, source in zip(tensors_in(out), tensors_in(results), strict=True):

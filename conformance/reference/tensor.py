@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from conformance.reference.autograd import Hook, Node, Rule, Storage, is_recording, propagate
 from conformance.reference.backend import Array, xp
-from conformance.reference.contract import require, unspecified
+from conformance.reference.contract import InvalidArgument, require, unspecified
 from conformance.reference.dtypes import INEXACT, DType, as_dtype, rounded
 from conformance.reference.places import CPUPlace, CUDAPinnedPlace, CUDAPlace, Place, as_place
 
@@ -57,6 +57,10 @@ class Tensor:
     def grad(self) -> "Tensor | None":
         return None if self.node.grad is None else Tensor(self.node.grad, self.dtype)
 
+    @grad.setter
+    def grad(self, gradient: "Tensor | None") -> None:
+        self.node.grad = None if gradient is None else _seed(self, gradient)[1]
+
     def numpy(self) -> NDArray[Any]:
         values: NDArray[Any] = xp.to_host(self.array).astype(self.dtype.storage)
         return values.view(np.uint16) if self.dtype is DType.bfloat16 else values
@@ -64,9 +68,13 @@ class Tensor:
     def tolist(self) -> Any:
         return xp.to_host(self.array).tolist()
 
-    def item(self) -> Any:
-        require(self.size == 1, "tensor of several elements as a number")
-        return xp.to_host(self.array).item()
+    def item(self, *position: int) -> Any:
+        """The only element, or the one at a flat position or at an index for each axis."""
+        require(position or self.size == 1, "tensor of several elements as a number")
+        try:
+            return xp.to_host(self.array).item(*position)
+        except (IndexError, ValueError):
+            raise InvalidArgument("index out of range") from None
 
     def backward(self, grad_tensor: "Tensor | None" = None, retain_graph: bool = False) -> None:
         seed = _seed(self, grad_tensor)
@@ -111,6 +119,8 @@ class Tensor:
 
     def become(self, other: "Tensor") -> "Tensor":
         """For an op that stores its result in a tensor of the caller's."""
+        if other.size != self.size:  # its views keep the old elements
+            self.storage = Storage(other.array)
         self.array, self.dtype, self.node = other.array, other.dtype, other.node
         self.stop_gradient = other.stop_gradient
         return self
@@ -158,6 +168,21 @@ class Tensor:
         def __getattr__(self, name: str) -> Any: ...
 
 
+class View(Tensor):
+    """`reshaped`, but sharing its elements with `base`: a write to either shows in both."""
+
+    def __init__(self, base: Tensor, reshaped: Tensor) -> None:
+        vars(self).update(vars(reshaped), storage=base.storage)
+
+    @property
+    def array(self) -> Array:
+        return xp.reshape(self.storage.array, self.node.shape)
+
+    @array.setter
+    def array(self, array: Array) -> None:
+        self.storage.array = xp.reshape(array, tuple(self.storage.array.shape))
+
+
 def result(array: Array, dtype: DType, *rules: tuple[Tensor, Rule]) -> Tensor:
     """An op's result, with the gradient rule for each input that it is differentiable in."""
     edges = [(x.node, rule) for x, rule in rules if not x.stop_gradient and {x.dtype, dtype} <= INEXACT]
@@ -179,17 +204,22 @@ def grad(
     inputs: Tensor | Sequence[Tensor],
     grad_outputs: Tensor | Sequence[Tensor | None] | None = None,
     retain_graph: bool | None = None,
+    create_graph: bool = False,
     *,
     allow_unused: bool = False,
 ) -> list[Tensor | None]:
     outputs, inputs = _listed(outputs), _listed(inputs)
     upstream = [None] * len(outputs) if grad_outputs is None else _listed(grad_outputs)
     require(len(upstream) == len(outputs), "not one gradient for each output")
+    if create_graph:
+        unspecified("gradient of a gradient")
     if any(x.node.hooks for x in inputs):
         unspecified("hook on an input of grad")
     with xp.settings():
         seeds = list(map(_seed, outputs, upstream))
-        found = dict(propagate(seeds, bool(retain_graph), {x.node for x in inputs}))
+        found = dict(
+            propagate(seeds, create_graph if retain_graph is None else retain_graph, {x.node for x in inputs})
+        )
     require(allow_unused or all(x.node in found for x in inputs), "input that no output depends on")
     return [Tensor(rounded(found[x.node], x.dtype), x.dtype) if x.node in found else None for x in inputs]
 

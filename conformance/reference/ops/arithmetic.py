@@ -91,7 +91,8 @@ def _exponent_rule(g: Array, out: Array, x: Array, y: Array) -> Array:
 
 def _real_power(x: Array, y: Array) -> Array:
     # Libraries take x ** 0.5 for sqrt, which differs from IEEE's pow at -inf alone.
-    return open_where((x == -xp.inf) & (xp.abs(y) == 0.5), _counted(x) ** _counted(y))
+    x, y = _counted(x), _counted(y)
+    return open_where((x == -xp.inf) & (xp.abs(y) == 0.5), x**y)
 
 
 def _integer_power(x: Array, y: Array) -> Array:

@@ -11,7 +11,7 @@ from conformance.reference.contract import may_refuse, require, unspecified
 from conformance.reference.dtypes import DType
 from conformance.reference.patterns import move
 from conformance.reference.registry import op
-from conformance.reference.tensor import Tensor
+from conformance.reference.tensor import Tensor, View
 
 _MAX_RANK = 6  # that every kernel is documented to take
 
@@ -101,14 +101,16 @@ def reshape(x: Tensor, shape: Integers) -> Tensor:
     known = prod(length for length in lengths if length != -1)
     fits = known and x.size % known == 0 if -1 in lengths else known == x.size
     require(fits, "another number of elements")
-    return move(lambda at: at.reshape(lengths), x)
+    return View(x, move(lambda at: at.reshape(lengths), x))
 
 
 @moving
 def flatten(x: Tensor, start_axis: int = 0, stop_axis: int = -1) -> Tensor:
     start, stop = axis_of(start_axis, x.ndim), axis_of(stop_axis, x.ndim) + 1
     require(start < stop, "axes in the wrong order")
-    return move(lambda at: at.reshape(*x.shape[:start], prod(x.shape[start:stop]), *x.shape[stop:]), x)
+    return View(
+        x, move(lambda at: at.reshape(*x.shape[:start], prod(x.shape[start:stop]), *x.shape[stop:]), x)
+    )
 
 
 @moving
@@ -118,7 +120,7 @@ def squeeze(x: Tensor, axis: Integers | None = None) -> Tensor:
         unspecified("an empty list, which may mean no axis or all")
     note_rank(x.ndim)
     axes = distinct_axes([] if axis is None else axis, x.ndim) or range(x.ndim)
-    return move(lambda at: at.squeeze(tuple(one for one in axes if x.shape[one] == 1)), x)
+    return View(x, move(lambda at: at.squeeze(tuple(one for one in axes if x.shape[one] == 1)), x))
 
 
 @moving
@@ -129,7 +131,7 @@ def unsqueeze(x: Tensor, axis: Integers) -> Tensor:
     for one in axes:
         shape.insert(axis_of(one, len(shape) + 1), 1)
     note_rank(len(shape))
-    return move(lambda at: at.reshape(shape), x)
+    return View(x, move(lambda at: at.reshape(shape), x))
 
 
 @moving
