@@ -50,12 +50,13 @@ def test_the_module_has_the_functions_that_are_no_methods():
 
 
 def test_every_op_has_a_domain_and_every_domain_an_op():
-    assert set(OPS) ^ set(DOMAINS) == set()
+    assert set(OPS) ^ set(DOMAINS) == {"paddle.Tensor.dim"}  # it returns no tensor, so a scenario covers it
+    assert catalogue.written_cases("paddle.Tensor.dim")
 
 
 def test_a_run_covers_every_method():
     covered = {api.rpartition(".")[2] for apis in catalogue.spellings().values() for api in apis}
-    assert [name for name in METHODS if name not in covered] == ["size"]  # a property, covered as numel
+    assert [name for name in METHODS if name not in covered] == ["size"]  # a property
 
 
 def test_ops_lists_spellings_dtypes_and_cases(capsys):

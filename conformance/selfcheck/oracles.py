@@ -227,7 +227,6 @@ ORACLES: dict[str, Oracle] = {
     "broadcast_to": torch.broadcast_to,
     "chunk": _split,
     "concat": lambda x, axis=0: torch.cat(x, axis),
-    "dim": torch.Tensor.dim,
     "expand": torch.broadcast_to,
     "expand_as": torch.Tensor.expand_as,
     "flatten": lambda x, start_axis=0, stop_axis=-1: x.flatten(start_axis, stop_axis),
