@@ -10,7 +10,7 @@ from functools import cache
 from conformance.generate.case import Case
 from conformance.generate.draw import DOMAINS, Draw
 from conformance.generate.simplify import size
-from conformance.generate.traits import most_specific, phrase, traits_of
+from conformance.generate.traits import OF_SMALL_CASES, most_specific, phrase, traits_of
 from conformance.judge.causes import Suspect
 from conformance.judge.known import explaining
 from conformance.judge.verdicts import Facet, Judgement, Verdict
@@ -19,6 +19,7 @@ from conformance.reference.registry import OPS
 Trials = Mapping[tuple[str, str], Judgement]  # by a case's key and a release
 
 _MAX_ID = 80
+_INCIDENTAL = OF_SMALL_CASES | {"gradient", "negative", "ties", "0-dim-result"}
 _PREDICATES = {
     Verdict.CRASH: "crashes",
     Verdict.HANG: "hangs",
@@ -38,6 +39,7 @@ class Group:
     id: str
     witness: Suspect
     suspects: Mapping[str, Sequence[Suspect]]  # by affected release
+    is_first: bool = True
 
     @property
     def case(self) -> Case:
@@ -49,7 +51,8 @@ class Group:
 
     def title(self, symptom: Verdict) -> str:
         if self.witness.known:
-            return self.witness.known.title
+            further = "" if self.is_first else f" (a further case, in {_short(self.case.op)})"
+            return self.witness.known.title + further
         subject = _short(self.case.op)
         if self.facet is Facet.GRAD and symptom is not Verdict.WRONG_GRAD:
             subject = f"the backward pass of {subject}"
@@ -80,34 +83,42 @@ def group(suspects: Mapping[str, Sequence[Suspect]], trials: Trials) -> list[Gro
 
 
 def _covered(name: str, holders: dict[str, list[Suspect]], trials: Trials) -> Iterator[Group]:
-    """One group, unless no single witness fails on every release that has the cause."""
+    """One group, unless the first witness leaves out a release that has the cause.
+
+    A known cause's title speaks of its own witness, so the candidate most like that one goes first, even if
+    another fails on more releases.
+    """
     candidates = [suspect for own in holders.values() for suspect in own]
+    is_first = True
 
     def fails_on(suspect: Suspect) -> list[str]:
         return [it for it in holders if _shows(suspect, trials[suspect.case.key, it])]
 
     def merit(suspect: Suspect) -> tuple[object, ...]:
-        chosen = suspect.known and suspect.known.call and suspect.known.call.key == suspect.case.key
         shown = [trials[suspect.case.key, it] for it in fails_on(suspect)]
-        flaky, severity = (
-            sum(it.intermittent for it in shown),
-            min((it.verdict.rank for it in shown), default=0),
-        )
+        flaky = sum(it.intermittent for it in shown)
+        unlike = _unlike_the_known(suspect) if is_first else 0
         return (
+            not shown,
+            unlike,
             -len(shown),
             flaky,
-            not chosen,
             len(suspect.trigger),
-            severity,
             size(suspect.case),
             suspect.case.key,
         )
 
-    first = True
     while holders and (affected := fails_on(witness := min(candidates, key=merit))):
-        suffix = "" if first else f".{witness.case.key[:4]}"
-        yield Group(name + suffix, witness, {release: holders.pop(release) for release in affected})
-        first = False
+        suspects = {release: holders.pop(release) for release in affected}
+        yield Group(name if is_first else f"{name}.{witness.case.key[:4]}", witness, suspects, is_first)
+        is_first = False
+
+
+def _unlike_the_known(suspect: Suspect) -> int:
+    model = suspect.known and suspect.known.call
+    if not model or model.key == suspect.case.key:
+        return 0
+    return 1 + len((traits_of(model) ^ suspect.trigger) - _INCIDENTAL) + 2 * (model.op != suspect.case.op)
 
 
 def _shows(suspect: Suspect, judgement: Judgement) -> bool:

@@ -73,7 +73,9 @@ def _static(expected: Expected, backward: bool, place: str) -> Iterator[str]:
         fetched = f"paddle.static.gradients({_listed(sent)}, {_sources(expected)}, {_listed(variables)})"
     feed = ", ".join(f'"{name}": {array_literal(values)}' for name, values in fed.items())
     yield f"fetched = {fetched}"
-    yield f"got = paddle.static.Executor({place}).run(feed={{{feed}}}, fetch_list=fetched)"
+    yield f"got = paddle.static.Executor({place}).run(feed={{{feed}}}, fetch_list=[it for it in fetched if it is not None])"
+    if backward:
+        yield 'got = [np.array("None") if it is None else got.pop(0) for it in fetched]'
 
 
 def _call(job: Job) -> Iterator[str]:
