@@ -56,7 +56,7 @@ def test_every_op_has_a_domain_and_every_domain_an_op():
 
 def test_a_run_covers_every_method():
     covered = {api.rpartition(".")[2] for apis in catalogue.spellings().values() for api in apis}
-    assert [name for name in METHODS if name not in covered] == ["size"]  # a property
+    assert [name for name in METHODS if name not in covered] == []
 
 
 def test_ops_lists_spellings_dtypes_and_cases(capsys):

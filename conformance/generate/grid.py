@@ -10,7 +10,7 @@ from conformance.reference.registry import Op
 _STATIC_ONE_IN = 16  # a static case costs as much as twenty dynamic ones
 
 
-class _Departing(Draw):
+class Departing(Draw):
     def __init__(self, op: Op, departures: dict[str, int]) -> None:
         super().__init__(op)
         self.departures = departures
@@ -33,7 +33,7 @@ def grid(op: Op) -> Iterator[Call]:
 
 
 def _extend(op: Op, departures: dict[str, int], non_pivots: int) -> Iterator[Call]:
-    draw = _Departing(op, departures)
+    draw = Departing(op, departures)
     yield draw.call()
     depth = len(departures)
     for choice in draw.still_open:
@@ -41,6 +41,6 @@ def _extend(op: Op, departures: dict[str, int], non_pivots: int) -> Iterator[Cal
             more = non_pivots + (option > choice.pivots)
             if option >= choice.valid:
                 if not depth:
-                    yield _Departing(op, {choice.name: option}).call()
+                    yield Departing(op, {choice.name: option}).call()
             elif more <= 1 and depth + more < 3:
                 yield from _extend(op, departures | {choice.name: option}, more)
