@@ -73,23 +73,30 @@ def cause_id(suspect: Suspect) -> str:
     return words if len(words) <= _MAX_ID else f"{words[: _MAX_ID - 7]}-{digest}"
 
 
-def group(suspects: Mapping[str, Sequence[Suspect]], trials: Trials) -> list[Group]:
+def group(suspects: Mapping[str, Sequence[Suspect]], trials: Trials, witnesses_ran: bool) -> list[Group]:
     """`suspects` are by release, in order."""
     by_cause: dict[str, dict[str, list[Suspect]]] = defaultdict(lambda: defaultdict(list))
     for release, own in suspects.items():
         for suspect in own:
             by_cause[cause_id(suspect)][release].append(suspect)
-    return [it for name, holders in sorted(by_cause.items()) for it in _covered(name, holders, trials)]
+    return [
+        it
+        for name, holders in sorted(by_cause.items())
+        for it in _covered(name, holders, trials, witnesses_ran)
+    ]
 
 
-def _covered(name: str, holders: dict[str, list[Suspect]], trials: Trials) -> Iterator[Group]:
+def _covered(
+    name: str, holders: dict[str, list[Suspect]], trials: Trials, witnesses_ran: bool
+) -> Iterator[Group]:
     """One group, unless the first witness leaves out a release that has the cause.
 
     A known cause's title speaks of its own witness, so the candidate most like that one goes first, even if
     another fails on more releases.
     """
     candidates = [suspect for own in holders.values() for suspect in own]
-    is_first = True
+    # If its own witness ran and failed nowhere, the cause that the title speaks of is on none of these releases.
+    is_first = not witnesses_ran or any(_unlike_the_known(it) == 0 for it in candidates)
 
     def fails_on(suspect: Suspect) -> list[str]:
         return [it for it in holders if _shows(suspect, trials[suspect.case.key, it])]

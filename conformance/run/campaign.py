@@ -77,7 +77,11 @@ class Campaign:
         return list({it.case.key: it for name in self._usable() for it in self.found.suspects[name]}.values())
 
     def _groups(self) -> list[Group]:
-        return group({name: self.found.suspects[name] for name in self._usable()}, self.found.trials)
+        return group(
+            {name: self.found.suspects[name] for name in self._usable()},
+            self.found.trials,
+            not self.settings.generated_only,
+        )
 
     def _unconfirmed(self) -> list[tuple[Case, Facet | None, str]]:
         """Each witness must fail alone on each release that it accuses."""
