@@ -1,7 +1,8 @@
 """A domain is a function that makes the arguments of one call, asking a `Draw` for every choice.
 
 The first option of a choice is the ordinary one. The grid departs from the ordinary call in each single
-choice, and pairs every departure with each *pivot*. Exploration makes all the choices at random.
+choice, and pairs every departure with each *pivot*. Each dtype and each Python scalar also meets the
+*edges* among the values. Exploration makes all the choices at random.
 """
 
 import zlib
@@ -52,12 +53,13 @@ def domain(*ops: str) -> Callable[[Domain], Domain]:
 
 @dataclass(frozen=True)
 class Choice:
-    """Its options are numbered: the ordinary one, the pivots, the others, and last the invalid ones."""
+    """Its options are numbered: the ordinary one, the pivots, the edges, the others, and last the invalid ones."""
 
     name: str
     pivots: int
     valid: int
     total: int
+    edges: int = 0
 
 
 class Draw:
@@ -77,11 +79,18 @@ class Draw:
         return ordinary
 
     def pick(
-        self, name: str, ordinary: T, *others: T, pivots: Sequence[T] = (), invalid: Sequence[Any] = ()
+        self,
+        name: str,
+        ordinary: T,
+        *others: T,
+        pivots: Sequence[T] = (),
+        edges: Sequence[T] = (),
+        invalid: Sequence[Any] = (),
     ) -> T:
         """One of the options. The grid pairs the `invalid` ones, which may be merely undocumented, with nothing."""
-        options: list[T] = [ordinary, *pivots, *others, *invalid]
-        return options[self.choose(Choice(name, len(pivots), len(options) - len(invalid), len(options)))]
+        options: list[T] = [ordinary, *pivots, *edges, *others, *invalid]
+        valid = len(options) - len(invalid)
+        return options[self.choose(Choice(name, len(pivots), valid, len(options), len(edges)))]
 
     def flag(self, name: str, ordinary: bool = False) -> bool:
         return self.pick(name, ordinary, pivots=[not ordinary])
@@ -127,9 +136,11 @@ class Draw:
         """An operand with each kind of boundary value. Any after the first may also resemble the first."""
         dtype = dtype or self.dtype()
         shape = self.shape() if shape is None else tuple(shape)
-        kinds = [kind for kind in values.boundaries(dtype) if kind != "zeros"]
+        edges = [kind for kind in values.boundaries(dtype) if kind in values.EDGES]
+        kinds = [kind for kind in values.boundaries(dtype) if kind not in ("zeros", *edges)]
         pivots = ["zeros"] if self._first is None else ["as the first", "near the first"]
-        kind = self.pick(f"values of {name}", "ordinary", *kinds, *{"zeros"} - {*pivots}, pivots=pivots)
+        kinds += {"zeros"} - {*pivots}
+        kind = self.pick(f"values of {name}", "ordinary", *kinds, pivots=pivots, edges=edges)
         elements = values.ordinary(self.rng(name), shape, dtype, span)
         if self._first and kind == "near the first" and self._first[0].values.size:
             return Input(values.near(self._first[0].values, shape, dtype))

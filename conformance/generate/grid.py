@@ -8,6 +8,7 @@ from conformance.generate.draw import Choice, Draw
 from conformance.reference.registry import Op
 
 _STATIC_ONE_IN = 16  # a static case costs as much as twenty dynamic ones
+_OWN_KERNEL = ({"dtype"}, {"scalar"})  # the departures that lead to other code, which has edges of its own
 
 
 class Departing(Draw):
@@ -26,21 +27,22 @@ class Departing(Draw):
 
 def grid(op: Op) -> Iterator[Call]:
     """Each departure from the ordinary call: alone, with each pivot and, if it is a pivot, with two."""
-    for call in _extend(op, {}, 0):
+    for call in _extend(op, {}, 0, 0):
         yield call
         if call.inputs and int(call.key, 16) % _STATIC_ONE_IN == 0:
             yield replace(call, static=True).with_inputs(lambda x: replace(x, strided=False))
 
 
-def _extend(op: Op, departures: dict[str, int], non_pivots: int) -> Iterator[Call]:
+def _extend(op: Op, departures: dict[str, int], depth: int, non_pivots: int) -> Iterator[Call]:
     draw = Departing(op, departures)
     yield draw.call()
-    depth = len(departures)
     for choice in draw.still_open:
         for option in range(1, choice.total):
             more = non_pivots + (option > choice.pivots)
             if option >= choice.valid:
                 if not depth:
                     yield Departing(op, {choice.name: option}).call()
+            elif set(departures) in _OWN_KERNEL and 0 < option - choice.pivots <= choice.edges:
+                yield from _extend(op, departures | {choice.name: option}, 1, 1)  # the two count as one
             elif more <= 1 and depth + more < 3:
-                yield from _extend(op, departures | {choice.name: option}, more)
+                yield from _extend(op, departures | {choice.name: option}, depth + 1, more)

@@ -38,6 +38,16 @@ PAIRS = [
 INVALID_PAIRS = _either_way(((2, 3), (2,)), ((2, 3), (3, 3)), ((0,), (2,)), ((0, 3), (2, 3)))
 
 
+def off_by_one(shape: Shape) -> list[Shape]:
+    """Each axis in turn one longer and one shorter."""
+    return [
+        (*shape[:axis], other, *shape[axis + 1 :])
+        for axis, length in enumerate(shape)
+        for other in (length + 1, length - 1)
+        if other >= 0
+    ]
+
+
 def random_shape(vary: Vary, min_rank: int = 0, max_rank: int = 6) -> Shape:
     rank = vary(min_rank, min_rank, min(max_rank, max(min_rank, 4)))
     shape = [vary(2, 1, 5) for _ in range(rank)]

@@ -14,6 +14,8 @@ Boundary = Callable[[Values, DType], Any]
 
 SIGNED: Span = (-3.0, 3.0)
 POSITIVE: Span = (0.0, 3.0)
+# The boundaries that code written for one dtype, or for one scalar operand, can get wrong on its own.
+EDGES = ("negative", "nan", "both infinities", "extremes", "past float precision", "near the maximum")
 
 
 def ordinary(rng: np.random.Generator, shape: tuple[int, ...], dtype: DType, span: Span = SIGNED) -> Values:
@@ -90,6 +92,7 @@ _INTEGER: dict[str, Boundary] = {
     **_SHARED,
     "large": lambda values, dtype: np.abs(values) % 10 + 30,
     "past float precision": _past_float_precision,
+    "near the maximum": lambda values, dtype: dtype.limits.max - np.abs(values),
     "extremes": _some(lambda dtype: dtype.limits.max, lambda dtype: dtype.limits.min),
 }
 _INEXACT: dict[str, Boundary] = {

@@ -44,7 +44,7 @@ def likeness(d: Draw) -> Arguments:
 
 @domain("allclose")
 def tolerances(d: Draw) -> Arguments:
-    rtol, atol = d.pick("tolerances", (1e-5, 1e-8), (0.0, 0.0), (0.0, 4.0), (0.5, 0.0), (1e-12, 0.0))
+    rtol, atol = d.pick("tolerances", (1e-5, 1e-8), (0.0, 0.0), (0.0, 4.0), (1e-12, 0.0), pivots=[(0.5, 0.0)])
     arguments = likeness(d)
     y, ratio = arguments["y"], d.pick("ratio", 1.0, 1 + 5e-6, 1 + 2e-5, 0.6, 1.8)
     with np.errstate(all="ignore"):

@@ -5,7 +5,7 @@ import numpy as np
 
 from conformance.generate.case import Input
 from conformance.generate.draw import Arguments, Draw, domain
-from conformance.generate.shapes import LONG, Shape
+from conformance.generate.shapes import LONG, Shape, off_by_one
 from conformance.generate.values import held
 from conformance.reference.dtypes import DType
 
@@ -22,7 +22,8 @@ def _factors(d: Draw) -> tuple[Shape, Shape]:
     """Two matrices: each of the three lengths in turn is zero, one and long."""
     m, k, n = d.vary(2, 1, 5), d.vary(3, 1, 9), d.vary(4, 1, 5)
     edges = [it for edge in (0, 1, LONG) for it in ((edge, k, n), (m, edge, n), (m, k, edge))]
-    m, k, n = d.pick("lengths", (m, k, n), *edges, (1, 1, 1), (3, 3, 3), (0, 0, 0), (17, 19, 18))
+    square = (3, 3, 3)  # where a mix-up of rows and columns raises no error
+    m, k, n = d.pick("lengths", (m, k, n), *edges, (1, 1, 1), (0, 0, 0), (17, 19, 18), pivots=[square])
     return (m, k), (d.pick("inner length of y", k, invalid=[k + 1, 1, 0]), n)
 
 
@@ -92,7 +93,8 @@ def addmm(d: Draw) -> Arguments:
 @domain("dot")
 def dot(d: Draw) -> Arguments:
     shape = d.shape(min_rank=1, max_rank=2)
-    return _pair(d, shape, d.pick("shape of y", shape, invalid=[shape[1:], shape[::-1], (2, 1), (0, 3)]))
+    invalid = [shape[1:], shape[::-1], (2, 1), (0, 3), *off_by_one(shape)]
+    return _pair(d, shape, d.pick("shape of y", shape, invalid=invalid))
 
 
 @domain("kron")
@@ -105,7 +107,7 @@ def kron(d: Draw) -> Arguments:
 def cross(d: Draw) -> Arguments:
     others = [(3,), (3, 1), (2, 3, 4), (2, 3, 2, 3), (LONG, 3), (3, LONG), (0, 3), (3, 0)]
     shape = d.pick("shape", (d.vary(2, 1, 5), 3), *others, pivots=[(3, 3)], invalid=[(), (2,), (2, 4)])
-    operands = _pair(d, shape, d.pick("shape of y", shape, invalid=[(3,), (1, 3), (4, 3)]))
+    operands = _pair(d, shape, d.pick("shape of y", shape, invalid=[(3,), (4, 3), *off_by_one(shape)]))
     threes = [axis for axis in range(-len(shape), len(shape)) if shape[axis] == 3]
     return operands | {"axis": d.pick("axis", 9, *threes[:-1], pivots=threes[-1:], invalid=[0, 2, -3])}
 

@@ -1,3 +1,5 @@
+from itertools import combinations
+
 from conformance.generate.draw import Arguments, Draw, domain
 
 
@@ -14,7 +16,9 @@ def position(d: Draw) -> Arguments:
 @domain("sort", "argsort")
 def ordering(d: Draw) -> Arguments:
     x = d.tensor()
-    return {"x": x, "axis": d.axis(x.ndim), "descending": d.flag("descending"), "stable": d.flag("stable")}
+    axis = d.axis(x.ndim)
+    descending, stable = d.pick("order", (False, False), pivots=[(True, False), (False, True), (True, True)])
+    return {"x": x, "axis": axis, "descending": descending, "stable": stable}
 
 
 @domain("topk")
@@ -37,7 +41,8 @@ def nonzero(d: Draw) -> Arguments:
 def unique(d: Draw) -> Arguments:
     x = d.tensor()
     extras = ["return_index", "return_inverse", "return_counts"]
-    wanted = d.pick("results", extras, *([it] for it in extras), pivots=[[]])
+    subsets = [list(it) for count in (1, 2) for it in combinations(extras, count)]
+    wanted = d.pick("results", extras, *subsets, pivots=[[]])
     options = {"axis": d.axis(x.ndim, ordinary=None), "sorted": d.pick("sorted", True, False)}
     return {"x": x} | dict.fromkeys(wanted, True) | options | _index_dtype(d)
 
