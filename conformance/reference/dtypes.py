@@ -48,6 +48,7 @@ class DType(StrEnum):
 
 BOOL = frozenset({DType.bool})
 INTS = frozenset({DType.uint8, DType.int8, DType.int16, DType.int32, DType.int64})
+WIDE_INTS = frozenset({DType.int32, DType.int64})
 HALVES = frozenset({DType.float16, DType.bfloat16})
 FLOATS = HALVES | {DType.float32, DType.float64}
 COMPLEX = frozenset({DType.complex64, DType.complex128})

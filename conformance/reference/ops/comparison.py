@@ -17,6 +17,7 @@ from conformance.reference.dtypes import (
     HALVES,
     INTS,
     REALS,
+    WIDE_INTS,
     DType,
     Scalar,
     common,
@@ -26,8 +27,6 @@ from conformance.reference.registry import op, publish
 from conformance.reference.tensor import Tensor
 
 Relation = Callable[[Array, Array], Array]
-
-_WIDE_INTS = frozenset({DType.int32, DType.int64})
 
 
 @op(ALL, operator="eq")
@@ -60,7 +59,7 @@ def greater_equal(x: Tensor, y: Tensor) -> Tensor:
     return _compared(operator.ge, x, y)
 
 
-@op(BOOL | _WIDE_INTS | FLOATS - HALVES)
+@op(BOOL | WIDE_INTS | FLOATS - HALVES)
 def equal_all(x: Tensor, y: Tensor) -> Tensor:
     """Tensors of different shapes are not equal, even if they broadcast."""
     if x.dtype is not y.dtype:
@@ -137,7 +136,7 @@ def where(condition: Tensor, x: Tensor | Scalar | None = None, y: Tensor | Scala
     if not (isinstance(x, Tensor) or isinstance(y, Tensor)):
         unspecified("dtype of a choice between two numbers")
     x, y = operands(x, y)
-    if x.dtype not in FLOATS | _WIDE_INTS:
+    if x.dtype not in FLOATS | WIDE_INTS:
         unspecified("undocumented dtype")
     rules = [lambda g, out, x, y, c: xp.where(c != 0, g, 0), lambda g, out, x, y, c: xp.where(c != 0, 0, g)]
     return apply(lambda x, y, c: xp.where(c != 0, x, y), [x, y, condition], x.dtype, rules)

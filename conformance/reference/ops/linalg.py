@@ -9,8 +9,17 @@ from numpy.typing import NDArray
 from conformance.reference.arguments import Integers, axis_of, broadcast_shape, converted, integer, integers
 from conformance.reference.backend import Array, xp
 from conformance.reference.contract import either, may_refuse, open_where, require, unspecified
-from conformance.reference.dtypes import COMPLEX, FLOATS, HALVES, INEXACT, DType, as_dtype, floating
-from conformance.reference.ops.reduction import WIDE_INTS, numbers, reals, reshaped, squeezed, sum
+from conformance.reference.dtypes import (
+    COMPLEX,
+    FLOATS,
+    HALVES,
+    INEXACT,
+    WIDE_INTS,
+    DType,
+    as_dtype,
+    floating,
+)
+from conformance.reference.ops.reduction import numbers, reals, reshaped, squeezed, sum
 from conformance.reference.patterns import apply, move, operands
 from conformance.reference.registry import op, publish
 from conformance.reference.tensor import Tensor, result

@@ -17,14 +17,13 @@ from conformance.reference.dtypes import (
     INTS,
     NUMBERS,
     REALS,
+    WIDE_INTS,
     DType,
     as_dtype,
     floating,
 )
 from conformance.reference.registry import op
 from conformance.reference.tensor import Tensor, result
-
-WIDE_INTS = frozenset({DType.int32, DType.int64})
 
 _TRUTH_DTYPES = BOOL | WIDE_INTS | (INEXACT - HALVES)
 _WIDENED_OR_KEPT = "the docstring keeps the dtype, and the Array API standard widens it"

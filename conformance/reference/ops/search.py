@@ -6,8 +6,8 @@ import numpy as np
 from conformance.reference.arguments import Integer, axis_of, integer
 from conformance.reference.backend import Array, xp
 from conformance.reference.contract import either, may_refuse, open_where, require, tie_order, unspecified
-from conformance.reference.dtypes import ALL, FLOATS, HALVES, REALS, DType, as_dtype, floating
-from conformance.reference.ops.reduction import WIDE_INTS, numbers, reals, reshaped, squeezed
+from conformance.reference.dtypes import ALL, FLOATS, HALVES, REALS, WIDE_INTS, DType, as_dtype, floating
+from conformance.reference.ops.reduction import numbers, reals, reshaped, squeezed
 from conformance.reference.patterns import move
 from conformance.reference.registry import op
 from conformance.reference.tensor import Tensor, result

@@ -17,6 +17,7 @@ from conformance.reference.dtypes import (
     INTS,
     NUMBERS,
     REALS,
+    WIDE_INTS,
     DType,
     floating,
     real_part,
@@ -25,9 +26,8 @@ from conformance.reference.patterns import Derivative, apply, elementwise
 from conformance.reference.registry import op
 from conformance.reference.tensor import Tensor, result
 
-_WIDE_INTS = frozenset({DType.int32, DType.int64})
-_WIDE_NUMBERS = _WIDE_INTS | INEXACT
-_WIDE_REALS = _WIDE_INTS | FLOATS
+_WIDE_NUMBERS = WIDE_INTS | INEXACT
+_WIDE_REALS = WIDE_INTS | FLOATS
 
 
 def _analytic(
