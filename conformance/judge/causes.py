@@ -80,11 +80,11 @@ class Sorter:
     def _joins(self, suspects: list[Suspect], expected: Expected, failure: Failure) -> bool:
         traits = expected.traits_for(failure.facet)
         alike = [it for it in suspects if it.is_like(failure)]
+        known = explaining(self.known, expected.case.op, failure, traits)
+        if known and known.call and known.call.key == expected.case.key:
+            return False  # a cause's own witness always stands for it, whatever else would explain it
         cause = next((it for it in alike if it.trigger <= traits), None)
-        if not cause and alike and (known := explaining(self.known, expected.case.op, failure, traits)):
-            cause = next((it for it in alike if it.known is known), None)
-        if cause and cause.known and cause.known.call and cause.known.call.key == expected.case.key:
-            return False  # the cause's own witness stands as a suspect too, so that it is the one shown
+        cause = cause or next((it for it in alike if known and it.known is known), None)
         if cause:
             cause.cases += 1
         return cause is not None
