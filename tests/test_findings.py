@@ -13,13 +13,13 @@ OWN = Suspect(CAUSE.call, WRONG, frozenset({"integer", "narrow", "negative"}), C
 OTHER = Suspect(parse("paddle.to_tensor([-7.5]) // 2"), WRONG, frozenset({"negative", "right-scalar"}), CAUSE)
 
 
-def grouped(suspects, fails):
+def grouped(suspects, fails, witnessed=("paddle.floor_divide",)):
     trials = {
         (suspect.case.key, release): FAILS if release in releases else PASSES
         for suspect, releases in fails
         for release in suspects
     }
-    return {it.id: list(it.suspects) for it in group(suspects, trials, witnesses_ran=True)}
+    return {it.id: list(it.suspects) for it in group(suspects, trials, witnessed)}
 
 
 def test_a_release_that_passes_the_known_witness_is_not_listed_under_its_title():
@@ -29,6 +29,10 @@ def test_a_release_that_passes_the_known_witness_is_not_listed_under_its_title()
 
 def test_nor_is_it_when_it_is_the_only_release():
     assert CAUSE.id not in grouped({"new": [OTHER]}, [(OTHER, ["new"])])
+
+
+def test_where_the_known_witness_was_not_run_the_closest_case_takes_its_place():
+    assert grouped({"new": [OTHER]}, [(OTHER, ["new"])], witnessed=()) == {CAUSE.id: ["new"]}
 
 
 def test_a_suspect_that_does_not_fail_again_accuses_nobody():

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -73,21 +73,21 @@ def cause_id(suspect: Suspect) -> str:
     return words if len(words) <= _MAX_ID else f"{words[: _MAX_ID - 7]}-{digest}"
 
 
-def group(suspects: Mapping[str, Sequence[Suspect]], trials: Trials, witnesses_ran: bool) -> list[Group]:
-    """`suspects` are by release, in order."""
+def group(
+    suspects: Mapping[str, Sequence[Suspect]], trials: Trials, witnessed: Collection[str]
+) -> list[Group]:
+    """`suspects` are by release, in order. `witnessed` are the ops whose known witnesses were run."""
     by_cause: dict[str, dict[str, list[Suspect]]] = defaultdict(lambda: defaultdict(list))
     for release, own in suspects.items():
         for suspect in own:
             by_cause[cause_id(suspect)][release].append(suspect)
     return [
-        it
-        for name, holders in sorted(by_cause.items())
-        for it in _covered(name, holders, trials, witnesses_ran)
+        it for name, holders in sorted(by_cause.items()) for it in _covered(name, holders, trials, witnessed)
     ]
 
 
 def _covered(
-    name: str, holders: dict[str, list[Suspect]], trials: Trials, witnesses_ran: bool
+    name: str, holders: dict[str, list[Suspect]], trials: Trials, witnessed: Collection[str]
 ) -> Iterator[Group]:
     """One group, unless the first witness leaves out a release that has the cause.
 
@@ -96,7 +96,8 @@ def _covered(
     """
     candidates = [suspect for own in holders.values() for suspect in own]
     # If its own witness ran and failed nowhere, the cause that the title speaks of is on none of these releases.
-    is_first = not witnesses_ran or any(_unlike_the_known(it) == 0 for it in candidates)
+    model = candidates[0].known and candidates[0].known.call
+    is_first = not (model and model.op in witnessed) or any(_unlike_the_known(it) == 0 for it in candidates)
 
     def fails_on(suspect: Suspect) -> list[str]:
         return [it for it in holders if _shows(suspect, trials[suspect.case.key, it])]

@@ -80,7 +80,7 @@ class Campaign:
         return group(
             {name: self.found.suspects[name] for name in self._usable()},
             self.found.trials,
-            not self.settings.generated_only,
+            () if self.settings.generated_only else self.ops,
         )
 
     def _unconfirmed(self) -> list[tuple[Case, Facet | None, str]]:
