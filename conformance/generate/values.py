@@ -36,9 +36,10 @@ def ordinary(rng: np.random.Generator, shape: tuple[int, ...], dtype: DType, spa
 
 
 def held(values: Any, dtype: DType) -> Values:
-    values = np.asarray(values)
-    if values.dtype.kind == "f":  # processors differ in the sign of a NaN that they make
-        values = np.where(np.isnan(values), np.nan, values)
+    values = np.array(values)
+    # Processors differ in the sign of a NaN that they make.
+    for part in {"f": [values], "c": [values.real, values.imag]}.get(values.dtype.kind, []):
+        part[np.isnan(part)] = np.nan
     with np.errstate(all="ignore"):
         return np.array(values if dtype in COMPLEX else values.real, dtype.storage)
 
