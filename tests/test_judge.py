@@ -77,6 +77,14 @@ def test_refusals(call, message, expected):
     assert judge(expect(call), {"stage": "call", "error": message}).verdict == expected
 
 
+def test_a_rank_that_depends_on_an_unknown_length_need_not_be_inferred():
+    square, values = "T([[1.0, 2.0], [3.0, 4.0]])", [[1, 2], [3, 4]]
+    assert (
+        verdict(f"static(paddle.squeeze({square}, 1), unknown_dims=True)", values, inferred=[[-1]]) == "pass"
+    )
+    assert verdict(f"static({square} + 0, unknown_dims=True)", values, inferred=[[-1]]) == "wrong-shape"
+
+
 def test_a_crash_counts_whatever_the_input():
     assert judge(expect("T([7]) % T([0])"), {"stage": "call", "death": "SIGFPE"}).verdict == "crash"
 

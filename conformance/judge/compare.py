@@ -5,7 +5,7 @@ from math import prod
 
 import numpy as np
 
-from conformance.generate.case import Call, Values, elements_literal
+from conformance.generate.case import Call, Input, Values, elements_literal
 from conformance.judge import refusals
 from conformance.judge.expected import Answer, Expected, dtype_of, widened
 from conformance.judge.noise import relative_error
@@ -102,13 +102,24 @@ def _of_result(expected: Expected, report: Report) -> Judgement:
 
 
 def _of_inference(expected: Expected, shapes: list[list[int]]) -> Iterator[Failure]:
-    """An inferred length may be -1. A hidden length of 1 may change the rank, which no inference can know."""
-    if expected.case.job.unknown_dims and any(1 in x.shape[:2] for x in expected.case.inputs.values()):
-        return
     for inferred, answer in zip(shapes, expected.outputs, strict=False):
         true = answer.packed[1]
-        if len(inferred) != len(true) or any(n not in (-1, m) for n, m in zip(inferred, true, strict=True)):
+        fits = len(inferred) == len(true) and all(n in (-1, m) for n, m in zip(inferred, true, strict=True))
+        if not fits and not _hinges_on_a_hidden_one(expected):
             yield Failure(Facet.SHAPE, Verdict.WRONG_SHAPE, f"inferred shape {inferred}")
+
+
+def _hinges_on_a_hidden_one(expected: Expected) -> bool:
+    """Whether the answer's rank may depend on an unknown length being 1, which no inference can know."""
+    call = expected.case
+    if not (isinstance(call, Call) and call.unknown_dims):
+        return False
+    if any(1 in x.shape[:2] for x in call.inputs.values()):
+        return True
+    cut = Expected(call.with_inputs(lambda x: Input(x.values[:1, :1]) if x.ndim > 1 else x))
+    return any(
+        len(a.packed[1]) != len(b.packed[1]) for a, b in zip(cut.outputs, expected.outputs, strict=False)
+    )
 
 
 def _same_kind(a: Packed, b: Packed) -> bool:
