@@ -11,6 +11,7 @@ from conformance.worker.execute import upstream
 
 _STEP = 2.0**-20  # of the element, the smallest operand or 1, whichever is least
 _BEND = 2.0**-10  # slopes to the left and right that differ by more than this share make a kink
+_BLUR = 2.0**-3  # with more rounding than this share of a slope, a kink could pass unseen
 _OF_SYMMETRIC_MATRICES = {"paddle.cholesky"}  # a step has to keep them so
 
 
@@ -30,7 +31,7 @@ def upstream_of(expected: Expected) -> dict[int, Values]:
 
 
 def slope(expected: Expected, call: Call, x: Input, at: int) -> Slope | None:
-    """The gradient in one element of `x`. None at a kink, a jump, or the edge of the op's domain."""
+    """The gradient in one element of `x`. None at a kink, a jump or the domain's edge, or if rounding blurs it."""
     element = x.values.flat[at]
     sizes = [abs(element), *(np.abs(it.wide).max(initial=0) for it in call.inputs.values())]
     sizes += [abs(it) for it in call.arguments.values() if isinstance(it, float)]
@@ -41,7 +42,7 @@ def slope(expected: Expected, call: Call, x: Input, at: int) -> Slope | None:
         ahead, rounding = _one_sided(expected, call, x, at, step * direction)
         behind, _ = _one_sided(expected, call, x, at, -2 * step * direction)
         bend = abs(ahead + behind)
-        if not bend <= _BEND * abs(ahead) + rounding:
+        if not bend <= _BEND * abs(ahead) + rounding or rounding > _BLUR * max(abs(ahead), 1):
             return None
         value += direction * (ahead - behind) / 2
         doubt += bend + rounding + _STEP * abs(ahead)
