@@ -190,7 +190,6 @@ def _of_gradients(expected: Expected, report: Report) -> list[Failure] | None:
             failures.append(Failure(Facet.GRAD, Verdict.WRONG_GRAD, f"d{name} has shape {list(observed[1])}"))
             continue
         values = widened(observed).reshape(answer.packed[1])
-        # At a pole the gradient does not exist, so no value is wrong.
-        if expected.mismatches(answer, np.where(np.isfinite(answer.values), values, answer.values)).any():
+        if expected.gradient_mismatches(answer, values).any():
             failures.append(Failure(Facet.GRAD, Verdict.WRONG_GRAD, f"d{name} = {shown(observed)}"))
     return failures

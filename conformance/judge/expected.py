@@ -137,13 +137,17 @@ class Expected:
         """Whether the sign of a zero in this output is specified."""
         return self.reading.signed_zeros and dtype_of(answer.packed) in FLOATS and isinstance(self.case, Call)
 
-    def mismatches(self, answer: Answer, observed: Values, precision: DType | None = None) -> Values:
+    def mismatches(self, answer: Answer, observed: Values) -> Values:
         """Where `observed` is no valid answer. The reference is sampled only as often as it takes to tell."""
         with np.errstate(all="ignore"):
             gap = distance(observed, answer.values)
-            while (wrong := gap > answer.bound(precision or self.precision)).any() and self.samples < SAMPLES:
+            while (wrong := gap > answer.bound(self.precision)).any() and self.samples < SAMPLES:
                 self._sample()
         return np.asarray(wrong)
+
+    def gradient_mismatches(self, gradient: Answer, observed: Values) -> Values:
+        """At a pole the gradient does not exist, so no value is wrong."""
+        return self.mismatches(gradient, np.where(np.isfinite(gradient.values), observed, gradient.values))
 
     def sample_fully(self) -> None:
         with np.errstate(all="ignore"):

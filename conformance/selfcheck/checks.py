@@ -63,7 +63,7 @@ def _across_backends(expected: Expected, other: Expected) -> Complaint:
             gradient
             and found
             and expected.all_finite
-            and (wrong := _off(expected, gradient, found.values)).any()
+            and (wrong := expected.gradient_mismatches(gradient, found.values)).any()
         ):
             return _first_of(wrong, "a gradient", gradient, found.values, "the torch backend")
     return None
@@ -112,7 +112,7 @@ def _check_gradients(call: Call) -> Iterator[tuple[Check, Complaint]]:
 def _against_autograd(expected: Expected, call: Call, gradient: Gradient, theirs: Values) -> Complaint:
     """Mathematics outranks torch, whose word does not count at a kink or against the finite differences."""
     name, x, answer = gradient
-    wrong = _off(expected, answer, np.where(np.isfinite(theirs), theirs, answer.values))
+    wrong = expected.gradient_mismatches(answer, np.where(np.isfinite(theirs), theirs, answer.values))
     for at in np.flatnonzero(wrong)[:2]:
         found = slope(expected, call, x, int(at))
         if found and (found.allows(theirs.flat[at]) or not found.allows(answer.values.flat[at])):
@@ -128,13 +128,8 @@ def _against_differences(expected: Expected, call: Call, gradient: Gradient) -> 
         measured = answer.values.copy()
         if not found.allows(measured.flat[at]):
             measured.flat[at] = found.value if np.iscomplexobj(measured) else found.value.real
-        wrong = _off(expected, answer, measured).any()
+        wrong = expected.gradient_mismatches(answer, measured).any()
         yield _differs(f"d{name}", answer, at, measured.flat[at], "finite differences") if wrong else None
-
-
-def _off(expected: Expected, gradient: Answer, values: Values) -> Values:
-    """At a pole the gradient does not exist, so no value is wrong."""
-    return expected.mismatches(gradient, np.where(np.isfinite(gradient.values), values, gradient.values))
 
 
 def _first_of(wrong: Values, what: str, answer: Answer, values: Values, witness: str) -> str:
