@@ -1,0 +1,176 @@
+"""Reads the lines that Paddle's tracer writes: `paddle.pow(Tensor([2, 3],"float32"), y=2, )`.
+
+A line is parsed and never evaluated. It gives each tensor's shape and dtype, and no values.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from math import inf, nan
+from pathlib import Path
+from typing import Any
+
+from conformance.errors import ConformanceError
+
+MAX_LINE = 1_000_000
+MAX_DEPTH = 50
+
+_API = re.compile(r"\s*(paddle(?:\.[A-Za-z_]\w*)+)\s*\(", re.ASCII)
+_TOKEN = re.compile(r'"[^"]*"|[\w.+-]+|#.*|\S')
+_NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?")
+_CONSTANTS = {
+    "None": None,
+    "True": True,
+    "False": False,
+    "Ellipsis": Ellipsis,
+    "nan": nan,
+    "math.nan": nan,
+    "inf": inf,
+    "-inf": -inf,
+    "math.inf": inf,
+    "-math.inf": -inf,
+}
+_DTYPE_FORMS = ("Dtype", "VarType", "type")
+_PYTHON_TYPES = {"int": "int64", "float": "float64", "complex": "complex128", "bool_": "bool"}
+_CLOSING = {"(": ")", "[": "]"}
+
+
+class Malformed(ConformanceError):
+    """The line is off the grammar."""
+
+
+@dataclass(frozen=True)
+class Blank:
+    """A tensor without values."""
+
+    shape: tuple[int, ...]
+    dtype: str
+
+
+@dataclass(frozen=True)
+class Traced:
+    """Each form of a dtype has become its name."""
+
+    api: str
+    args: tuple[Any, ...]
+    kwargs: dict[str, Any]
+
+
+def lines(path: Path) -> Iterator[tuple[int, str]]:
+    """The lines that should hold a call, numbered and stripped. One past the limit comes cut, but still past it."""
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        for number, line in enumerate(iter(lambda: file.readline(MAX_LINE + 1), ""), 1):
+            if number == 1 and "\0" in line:
+                raise ConformanceError(f"{path}:1: a trace is UTF-8 text, and this is UTF-16 or not text.")
+            if len(line) > MAX_LINE and not line.endswith("\n"):
+                yield number, line
+                while line and not line.endswith("\n"):
+                    line = file.readline(MAX_LINE)
+            elif (text := line.strip()) and not text.startswith("#"):
+                yield number, text
+
+
+def api_of(line: str) -> str | None:
+    """The API that a line calls, such as `paddle.Tensor.__add__`. The rest of the line is not read."""
+    start = _API.match(line)
+    return start[1] if start else None
+
+
+def parse(line: str) -> Traced:
+    if len(line) > MAX_LINE:
+        raise Malformed(f"a line may hold at most {MAX_LINE:,} characters")
+    if not (start := _API.match(line)):
+        raise Malformed("a call begins with `paddle.NAME(`")
+    parser = _Parser(line[start.end() :])
+    args, kwargs = parser.items(")", depth=0)
+    if parser.next:
+        raise Malformed(f"{_quoted(parser.next)} follows the end of the call")
+    return Traced(start[1], tuple(args), kwargs)
+
+
+class _Parser:
+    def __init__(self, text: str) -> None:
+        self.tokens = (it[0] for it in _TOKEN.finditer(text) if it[0][0] != "#")
+        self.next = next(self.tokens, "")
+
+    def take(self) -> str:
+        if not self.next:
+            raise Malformed("the line is cut short")
+        token, self.next = self.next, next(self.tokens, "")
+        return token
+
+    def expect(self, wanted: str) -> None:
+        if (token := self.take()) != wanted:
+            raise Malformed(f"{_quoted(token)} stands where {wanted!r} should")
+
+    def items(self, closing: str, depth: int) -> tuple[list[Any], dict[str, Any]]:
+        """Only the call itself, at depth 0, has keywords."""
+        if depth > MAX_DEPTH:
+            raise Malformed(f"values may be nested at most {MAX_DEPTH} levels deep")
+        args: list[Any] = []
+        kwargs: dict[str, Any] = {}
+        while (token := self.take()) != closing:
+            if self.next == "=" and not depth and token.isidentifier():
+                if token in kwargs:
+                    raise Malformed(f"the keyword {_quoted(token)} is repeated")
+                self.take()
+                kwargs[token] = self.value(self.take(), depth)
+            elif kwargs:
+                raise Malformed("a positional argument follows a keyword")
+            else:
+                args.append(self.value(token, depth))
+            if self.next != closing:
+                self.expect(",")
+        return args, kwargs
+
+    def value(self, token: str, depth: int) -> Any:
+        if _NUMBER.fullmatch(token):
+            return _made(int if token.lstrip("+-").isdigit() else float, [token], token)
+        if token in _CONSTANTS:
+            return _CONSTANTS[token]
+        if len(token) > 1 and token[0] == '"':
+            return token[1:-1]
+        if token == "[":
+            return self.items("]", depth + 1)[0]
+        if token in _DTYPE_FORMS:
+            return self.dtype()
+        if token not in _MAKERS:
+            raise Malformed(f"{_quoted(token)} is not a value")
+        opening, make = _MAKERS[token]
+        self.expect(opening)
+        return _made(make, self.items(_CLOSING[opening], depth + 1)[0], token)
+
+    def dtype(self) -> str:
+        self.expect("(")
+        name = self.take().removeprefix("numpy.")
+        if not name.isidentifier():
+            raise Malformed(f"{_quoted(name)} is not a dtype")
+        self.expect(")")
+        return _PYTHON_TYPES.get(name, name)
+
+
+def _made(make: Callable[..., Any], parts: list[Any], form: str) -> Any:
+    try:
+        return make(*parts)
+    except (TypeError, ValueError, OverflowError):
+        raise Malformed(f"{_quoted(form)} is not well formed") from None
+
+
+def _blank(shape: Any, dtype: Any) -> Blank:
+    if type(shape) is not list or type(dtype) is not str or any(type(it) is not int for it in shape):
+        raise TypeError
+    return Blank(tuple(shape), dtype)
+
+
+def _quoted(token: str) -> str:
+    return repr(token if len(token) <= 40 else token[:40] + "...")
+
+
+_MAKERS: dict[str, tuple[str, Callable[..., Any]]] = {
+    "Tensor": ("(", _blank),
+    "paddle.Size": ("(", lambda lengths: lengths),
+    "list": ("[", lambda *items: list(items)),
+    "tuple": ("(", lambda *items: items),
+    "slice": ("(", slice),
+    "complex": ("(", complex),
+}
