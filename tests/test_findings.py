@@ -1,46 +1,73 @@
-"""Grouping, on made-up judgements of real cases."""
+"""Grouping, on made-up leads."""
 
-from conformance.generate.notation import parse
-from conformance.judge import known
-from conformance.judge.causes import Suspect
-from conformance.judge.findings import group
-from conformance.judge.verdicts import Facet, Failure, Judgement, Verdict
+from conformance.judge.verdicts import Facet, Verdict
+from conformance.run.coverage import Blame, Coverage, Outcome
+from conformance.run.grouping import Grouping
+from conformance.run.parts import Lead, Shrunk, Witness
 
-WRONG = Failure(Facet.RESULT, Verdict.WRONG_VALUE, "[0]")
-FAILS, PASSES = Judgement(Verdict.WRONG_VALUE, (WRONG,)), Judgement(Verdict.PASS)
-CAUSE = next(it for it in known.load() if it.id == "floor-divide-truncates")
-OWN = Suspect(CAUSE.call, WRONG, frozenset({"integer", "narrow", "negative"}), CAUSE)
-OTHER = Suspect(parse("paddle.to_tensor([-7.5]) // 2"), WRONG, frozenset({"negative", "right-scalar"}), CAUSE)
+OP = "paddle.floor_divide"
+OUTCOMES = {
+    ".": Outcome(verdict=Verdict.PASS, returned=True, judged=(Facet.RESULT,)),
+    "-": Outcome(verdict=Verdict.ABSENT),
+    "X": Outcome(verdict=Verdict.WRONG_VALUE, blames=(Blame(Facet.RESULT, Verdict.WRONG_VALUE, "cause"),)),
+    "O": Outcome(verdict=Verdict.CRASH, blames=(Blame(Facet.RESULT, Verdict.CRASH, "other"),)),
+}
 
 
-def grouped(suspects, fails, witnessed=("paddle.floor_divide",)):
-    trials = {
-        (suspect.case.key, release): FAILS if release in releases else PASSES
-        for suspect, releases in fails
-        for release in suspects
-    }
-    return {it.id: list(it.suspects) for it in group(suspects, trials, witnessed)}
+def lead(position, confirmed, **fields):
+    witness = Witness(
+        text=f"case {position}", expected="", repro="", observed=dict.fromkeys(confirmed, "[0]")
+    )
+    return Lead(
+        cause="cause",
+        op=OP,
+        name="floor_divide",
+        title="",
+        trigger=[],
+        weight=(),
+        **{"facet": Facet.RESULT, "symptom": Verdict.WRONG_VALUE, "witness": witness, **fields},
+        position=position,
+        confirmed=confirmed,
+    )
+
+
+def grouped(leads, witnessed=(OP,), **results):
+    coverage = Coverage(keys="0" * 16, fixed=2)
+    coverage.results = {name: coverage.marks(map(OUTCOMES.get, it)) for name, it in results.items()}
+    return {it.id: it for it in Grouping({OP: coverage}, list(results), (), witnessed).findings(leads)}
+
+
+def affected(findings):
+    return {name: it.affected for name, it in findings.items()}
+
+
+def test_each_release_gets_the_status_of_the_witness():
+    (it,) = grouped([lead(0, ["a"])], a="XX", b="..", c="--", d="O.").values()
+    assert (it.affected, it.unaffected, it.absent, it.masked) == (["a"], ["b"], ["c"], ["d"])
+    assert it.observations["a"].cases == 2
 
 
 def test_a_release_that_passes_the_known_witness_is_not_listed_under_its_title():
-    found = grouped({"old": [OWN, OTHER], "new": [OTHER]}, [(OWN, ["old"]), (OTHER, ["old", "new"])])
-    assert found == {CAUSE.id: ["old"], f"{CAUSE.id}.{OTHER.case.key[:4]}": ["new"]}
+    leads = [lead(0, ["old"], model_op=OP), lead(1, ["old", "new"], model_op=OP, unlike=1)]
+    assert affected(grouped(leads, old="XX", new=".X")) == {"cause": ["old"], "cause.floor_divide": ["new"]}
 
 
 def test_nor_is_it_when_it_is_the_only_release():
-    assert CAUSE.id not in grouped({"new": [OTHER]}, [(OTHER, ["new"])])
+    assert list(grouped([lead(1, ["new"], model_op=OP, unlike=1)], new=".X")) == ["cause.floor_divide"]
 
 
 def test_where_the_known_witness_was_not_run_the_closest_case_takes_its_place():
-    assert grouped({"new": [OTHER]}, [(OTHER, ["new"])], witnessed=()) == {CAUSE.id: ["new"]}
+    assert list(grouped([lead(1, ["new"], model_op=OP, unlike=1)], witnessed=(), new=".X")) == ["cause"]
 
 
-def test_a_suspect_that_does_not_fail_again_accuses_nobody():
-    assert grouped({"new": [OWN]}, [(OWN, [])]) == {}
+def test_a_release_on_which_nothing_failed_alone_is_not_accused():
+    assert affected(grouped([lead(0, ["a"])], a="X.", b="X.")) == {"cause": ["a"]}
 
 
-def test_an_unknown_cause_has_the_same_id_whichever_releases_have_it():
-    suspect = Suspect(OTHER.case, WRONG, OTHER.trigger, None)
-    for releases in (["a"], ["a", "b"]):
-        found = grouped({name: [suspect] for name in releases}, [(suspect, releases)])
-        assert found == {"floor_divide-right-scalar-negative": releases}
+def test_a_shrunk_witness_is_shown_only_if_it_says_the_same_of_every_release():
+    def witness(**statuses):
+        shrunk = Shrunk(text="small", expected="", repro="", statuses=statuses)
+        return grouped([lead(0, ["a"], shrunk=shrunk)], a="X.", b="..")["cause"].witness
+
+    assert witness(a="affected", b="unaffected") == "small"
+    assert witness(a="affected", b="absent") == witness(a="affected") == "case 0"

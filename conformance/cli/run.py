@@ -1,13 +1,21 @@
 import argparse
 import os
+import re
+import shlex
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from conformance.cli import options as shared
 from conformance.errors import ConformanceError
 from conformance.globs import select_ops
 from conformance.report import terminal
+from conformance.report.gates import gates
 from conformance.run import record
+
+if TYPE_CHECKING:
+    from conformance.run.campaign import Campaign
+    from conformance.run.parts import Parts
 
 _LISTED = 30  # findings in the table that ends a run
 
@@ -22,6 +30,9 @@ def add_to(commands: shared.Commands) -> None:
         run
         run --paddle 2.4.2 --paddle latest --op pow --op 'broadcast_*'
         run --paddle mine=.venv/bin/python
+        run --paddle rc=dist/paddlepaddle.whl --against 3.3.1
+        run --paddle 3.3.1 --seed 20270101 --baseline reports/baseline.toml
+        run --paddle all --discard
         """,
     )
     defaults = record.Settings()
@@ -51,15 +62,55 @@ def add_to(commands: shared.Commands) -> None:
     )
     add("-j", "--jobs", type=shared.at_least(1), default=min(os.cpu_count() or 1, 8), metavar="N")
     add("--out", type=Path, default=shared.LAST_RUN, metavar="DIR", help="for the record and the report")
+    gate = parser.add_mutually_exclusive_group().add_argument
+    gate("--baseline", type=Path, metavar="FILE", help="report only what changed; exit 1 on a regression")
+    gate("--against", metavar="P", help="the same, with this release as the baseline")
+    add("--shard", type=_shard, default=(1, 1), metavar="I/N", help="only the Ith of N shares of the ops")
+    add("--discard", action="store_true", help="install, run and remove releases in turn, to save disk")
     shared.add_format(parser)
 
 
 def perform(options: argparse.Namespace) -> int:
+    from conformance.gate import baseline, retrial
+    from conformance.report import folder
+    from conformance.run.summary import summarise
+
+    accepted = baseline.read(options.baseline) if options.baseline else None
+    campaign, against = _campaign(options)
+    with folder.claimed(options.out) as scratch:
+        names = ", ".join(it.name for it in campaign.releases)
+        print(f"Running {len(campaign.ops)} ops on {names}.", file=sys.stderr)
+        made = campaign.run(scratch)
+        run = summarise(made)
+        if against in run.release_names:
+            accepted = baseline.Baseline(
+                format=baseline.FORMAT, releases={against: baseline.accepted(run, against)}
+            )
+        for release in campaign.releases:
+            if accepted and release.name in run.release_names and release.name != against:
+                made.gates.append(retrial.gate(run, campaign, release, accepted))
+        run.gates = made.gates
+        return conclude(run, made, options) or int(any(it.regressions for it in run.gates))
+
+
+def conclude(run: record.Run, made: "Parts", options: argparse.Namespace) -> int:
+    """Writes the run, and tells of it. 2 if part of it could not be done."""
+    from conformance.report import folder
+
+    problems = [f"{release.name}: {problem}" for release in run.releases for problem in release.problems]
+    if run.release_names or not problems:  # or an earlier run would make way for an empty one
+        folder.write(options.out, run, made)
+        (_present_gates if run.gates else _present)(run, options)
+    print(*problems, sep="\n", end="\n" * bool(problems), file=sys.stderr)
+    return 2 if problems else 0
+
+
+def _campaign(options: argparse.Namespace) -> tuple["Campaign", str]:
+    """With the name of the release given to --against."""
     from conformance.generate import catalogue
     from conformance.judge import known
     from conformance.reference.backend import cuda_lack
     from conformance.releases.select import select
-    from conformance.report import html
     from conformance.run.campaign import Campaign
 
     settings = record.Settings(
@@ -73,17 +124,14 @@ def perform(options: argparse.Namespace) -> int:
     causes = known.load(options.cases)
     if settings.device == "cuda" and (lack := cuda_lack()):
         raise ConformanceError(f"--device cuda: {lack}")
-    releases = select(options.paddle)
-    _claim(options.out, {record.FILE: '"contract"', html.FILE: 'content="conformance"'})
-    print(f"Running {len(ops)} ops on {', '.join(it.name for it in releases)}.", file=sys.stderr)
-    run = Campaign(releases, ops, settings, causes, options.jobs).run()
-    if run.release_names:  # or an earlier run would make way for an empty one
-        record.write_whole(options.out / record.FILE, run.model_dump_json(indent=1))
-        record.write_whole(options.out / html.FILE, html.page(run))
-        _present(run, options)
-    problems = [f"{release.name}: {problem}" for release in run.releases for problem in release.problems]
-    print(*problems, sep="\n", end="\n" * bool(problems), file=sys.stderr)
-    return 2 if problems else 0
+    against = select([options.against]) if options.against else []
+    releases = select([*options.paddle, options.against] if against else options.paddle)
+    if against and (len(against) > 1 or releases == against):
+        raise ConformanceError(
+            "--against takes one release, and --paddle names the others to hold against it."
+        )
+    campaign = Campaign(releases, ops, settings, causes, options.jobs, options.shard, options.discard)
+    return campaign, against[0].name if against else ""
 
 
 def _present(run: record.Run, options: argparse.Namespace) -> None:
@@ -91,22 +139,34 @@ def _present(run: record.Run, options: argparse.Namespace) -> None:
     print(terminal.bugs(listed, run.release_names, options.format))
     if options.format in ("table", "markdown"):
         print(f"\n{terminal.totals(run, options.format)}")
-    elsewhere = "" if options.out == shared.LAST_RUN else f" --run {options.out}"
+    elsewhere = "" if options.out == shared.LAST_RUN else f" --run {shlex.quote(str(options.out))}"
     print(
         f"\n{len(run.findings)} findings. All of them: conformance bugs{elsewhere}, or {options.out / 'index.html'}",
         file=sys.stderr,
     )
 
 
-def _claim(folder: Path, signatures: dict[str, str]) -> None:
-    """Before the run, so that no work is lost to a folder that cannot be used."""
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, signature in signatures.items():
-        path = folder / name
-        if path.exists() and signature.encode() not in path.read_bytes()[:1000]:
-            raise ConformanceError(
-                f"{path} was not made by conformance, and would be replaced. Use another --out."
+def _present_gates(run: record.Run, options: argparse.Namespace) -> None:
+    if options.format == "json":
+        news = {it.finding for gate in run.gates for it in (*gate.regressions, *gate.discovered)}
+        run = run.model_copy(update={"findings": [it for it in run.findings if it.id in news]})
+        print(run.model_dump_json(include={"gates", "findings"}, indent=1))
+    else:
+        print(gates(run.gates, options.format))
+    for gate in run.gates:
+        if gate.outdated:
+            print(
+                f"The baseline lacks this run's cases of {len(gate.outdated)} ops, such as {gate.outdated[0]}."
+                " `conformance baseline accept` adds them.",
+                file=sys.stderr,
             )
+
+
+def _shard(text: str) -> tuple[int, int]:
+    numbers = re.fullmatch(r"\s*(\d+)\s*/\s*(\d+)\s*", text)
+    if not numbers or not 1 <= int(numbers[1]) <= int(numbers[2]):
+        raise argparse.ArgumentTypeError(f"{text!r} is not I/N with I from 1 to N, such as 2/4")
+    return int(numbers[1]), int(numbers[2])
 
 
 def _setting(text: str) -> tuple[str, str]:

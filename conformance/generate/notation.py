@@ -21,10 +21,10 @@ MAX_ELEMENTS = 1_000_000
 _CONSTANTS = {"nan": nan, "inf": inf, "np.nan": nan, "np.inf": inf, "math.nan": nan, "math.inf": inf}
 
 
-def write(case: Case) -> str:
+def write(case: Case, tensor: Callable[[Input], str] | None = None) -> str:
     if isinstance(case, Scenario):
         return case.code
-    text = case.expression(_write_tensor)
+    text = case.expression(tensor or _write_tensor)
     return f"static({text}{', unknown_dims=True' * case.unknown_dims})" if case.static else text
 
 

@@ -5,7 +5,7 @@ explains every other failure of that kind that has them all.
 """
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from conformance.errors import ConformanceError
 from conformance.generate.case import Case
@@ -14,7 +14,7 @@ from conformance.generate.traits import OF_SMALL_CASES
 from conformance.judge.expected import Expected
 from conformance.judge.known import Known, explaining
 from conformance.judge.trial import Trial
-from conformance.judge.verdicts import Failure, Judgement, Verdict
+from conformance.judge.verdicts import Facet, Failure, Judgement, Verdict
 
 _MAX_STEPS = 24
 
@@ -23,11 +23,12 @@ _MAX_STEPS = 24
 class Suspect:
     """A case that stands for one cause on one release."""
 
-    case: Case
-    failure: Failure
+    origin: Expected  # as it was generated, so that every release has run it
+    shrunk: Expected
+    failure: Failure  # of the origin
     trigger: frozenset[str]
     known: Known | None
-    cases: int = 1
+    members: list[Expected]  # the failing cases that it explains
 
     def is_like(self, failure: Failure) -> bool:
         return (self.failure.facet, self.failure.symptom) == (failure.facet, failure.symptom)
@@ -69,8 +70,11 @@ class Sorter:
         for facet in [failure.facet for failure in judgements[expected].failures]:
             failure = judgements[expected].failure(facet)
             if failure and not self._joins(suspects, expected, failure):
-                judgements[expected] = self.trial.alone(expected, facet)
-                if failure := judgements[expected].failure(facet):
+                alone = self.trial.alone(expected, facet)
+                # Output that differs between two tries is garbage, which may also happen to be right.
+                varies = alone.intermittent or alone.failure(facet) != failure
+                judgements[expected] = _corrected(judgements[expected], alone, facet, varies)
+                if failure := alone.failure(facet):
                     suspects.append(self._suspect(expected, failure))
 
     def _turn(self, expected: Expected) -> tuple[bool, int, tuple[int, int]]:
@@ -86,18 +90,21 @@ class Sorter:
         cause = next((it for it in alike if it.trigger <= traits), None)
         cause = cause or next((it for it in alike if known and it.known is known), None)
         if cause:
-            cause.cases += 1
+            cause.members.append(expected)
         return cause is not None
 
     def _suspect(self, expected: Expected, failure: Failure) -> Suspect:
-        op, trigger = expected.case.op, expected.traits_for(failure.facet)
+        op, facet = expected.case.op, failure.facet
+        trigger = expected.traits_for(facet)
         known = explaining(self.known, op, failure, trigger) if expected.case.key in self.settled else None
+        shrunk = expected
         if not known and failure.symptom is not Verdict.HANG:  # each step would wait for the time limit
-            shrunk = self._shrink(expected, failure)
-            again = shrunk is not expected and self.trial.alone(shrunk, failure.facet).failure(failure.facet)
-            if again:
-                expected, failure, trigger = shrunk, again, trigger & shrunk.traits
-        return Suspect(expected.case, failure, trigger, known or explaining(self.known, op, failure, trigger))
+            small = self._shrink(expected, failure)
+            if small is not expected and (again := self.trial.alone(small, facet).failure(facet)):
+                shrunk, trigger = small, trigger & small.traits
+                known = explaining(self.known, op, again, trigger)
+        known = known or explaining(self.known, op, failure, trigger)
+        return Suspect(expected, shrunk, failure, trigger, known, [expected])
 
     def _shrink(self, expected: Expected, failure: Failure) -> Expected:
         def weight(it: Expected) -> tuple[int, tuple[int, int]]:
@@ -118,13 +125,22 @@ class Sorter:
         return expected
 
 
+def _corrected(before: Judgement, alone: Judgement, facet: Facet, varies: bool) -> Judgement:
+    """Of the other facets, only the failures that showed both times count."""
+    others = [it for it in before.failures if it.facet is not facet and alone.failure(it.facet)]
+    failures = tuple(it for it in (alone.failure(facet), *others) if it)
+    verdict = min((it.symptom for it in failures), key=lambda it: it.rank, default=alone.verdict)
+    verdict = Verdict.PASS if verdict.is_symptom and not failures else verdict
+    return replace(alone, verdict=verdict, failures=failures, intermittent=before.intermittent or varies)
+
+
 def _merged(suspects: list[Suspect]) -> list[Suspect]:
     """A failure that came later may have shrunk further, and explain an earlier one."""
     kept: list[Suspect] = []
     for suspect in sorted(suspects, key=lambda it: len(it.trigger)):
         wider = (it for it in kept if it.is_like(suspect.failure) and it.trigger < suspect.trigger)
         if not suspect.known and (cause := next(wider, None)):
-            cause.cases += suspect.cases
+            cause.members += suspect.members
         else:
             kept.append(suspect)
     return kept

@@ -15,7 +15,6 @@ from conformance.judge.expected import Expected
 from conformance.judge.verdicts import Facet
 from conformance.worker.execute import Job, declared_shape, is_inexact, upstream
 from conformance.worker.printed import printed
-from conformance.worker.spellings import SPELLINGS
 
 LACKS = 77
 
@@ -23,8 +22,7 @@ _RESULTS = "list(out) if isinstance(out, (list, tuple)) else [out]"
 _AS_ARRAY = 'it.numpy().reshape(it.shape) if hasattr(it, "numpy") else np.array("None" if it is None else it)'
 
 
-def repro(expected: Expected, facet: Facet, respelled: Collection[str] = (), device: str = "cpu") -> str:
-    """`respelled` are the APIs that some release of interest has only under another name."""
+def repro(expected: Expected, facet: Facet, device: str = "cpu") -> str:
     place = "paddle.CUDAPlace(0)" if device == "cuda" else "paddle.CPUPlace()"
     backward = facet is Facet.GRAD and any(is_inexact(it.packed) for it in expected.outputs)
     action = "\n".join((_static if expected.case.job.static else _dynamic)(expected, backward, place))
@@ -34,7 +32,7 @@ def repro(expected: Expected, facet: Facet, respelled: Collection[str] = (), dev
         *["from math import inf, nan"] * bool(re.search(r"\b(inf|nan)\b", action + checks)),
         *[re.sub(r"  # (type|noqa|fmt):.*", "", inspect.getsource(printed))] * ("printed(" in action),
         "try:",
-        indent("\n".join([*_stand_ins(action, respelled), action]), "    "),
+        indent(action, "    "),
         "except Exception as error:",
         '    said = "%s: %s" % (type(error).__name__, error)',
         f"    sys.exit({LACKS} if {_lacking(expected)} else {'said' if expected.is_specified else 0})",
@@ -91,13 +89,6 @@ def _lacking(expected: Expected) -> str:
     last_made = ["out"] if expected.case.job.copied else list(expected.case.inputs)[-1:]
     inputs_not_made = [f'"{name}" not in dir()' for name in last_made]
     return " or ".join([*inputs_not_made, f're.search(r"(?i){pattern}", said)'])
-
-
-def _stand_ins(action: str, respelled: Collection[str]) -> Iterator[str]:
-    for api, source in SPELLINGS.items():
-        if api in respelled and re.search(rf"{re.escape(api)}\b", action):
-            owner, _, name = api.rpartition(".")
-            yield f'if not hasattr({owner}, "{name}"): {api} = {source}'
 
 
 def _results(expected: Expected) -> str:

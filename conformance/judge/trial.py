@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from conformance.judge.compare import judge
 from conformance.judge.expected import Expected
+from conformance.judge.said import said
 from conformance.judge.verdicts import Facet, Judgement, Verdict
 from conformance.run.client import Worker
 from conformance.worker.execute import Report
@@ -42,13 +43,19 @@ class Trial:
     def alone(self, expected: Expected, facet: Facet) -> Judgement:
         """In a fresh child. A failure gets a few chances to show, and is marked if it needed them."""
         for attempt in range(_TRIES):
-            judgement = self._judge(expected, self.worker.alone(expected.case.job))
+            judgement = self.once(expected)
             if judgement.failure(facet):
                 return replace(judgement, intermittent=attempt > 0)
         return judgement
 
+    def once(self, expected: Expected) -> Judgement:
+        return self._judge(expected, self.worker.alone(expected.case.job))
+
     def _judge(self, expected: Expected, report: Report) -> Judgement:
         try:
-            return judge(expected, report, self.worker.fingerprint["dtypes"])
+            it = judge(expected, report, self.worker.fingerprint["dtypes"])
+            returned = "outputs" in report and it.verdict is not Verdict.UNSUPPORTED
+            told = said(expected, report)
+            return Judgement(it.verdict, it.failures, it.judged, it.note, returned=returned, said=told)
         except Exception as error:  # a fault of ours, which must neither end the run nor be blamed on Paddle
             return Judgement(Verdict.ERROR, note=f"judging `{expected.case.job.code}` failed: {error!r}")

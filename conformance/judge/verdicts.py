@@ -24,6 +24,10 @@ class Verdict(StrEnum):
     def rank(self) -> int:
         return _RANKS[self]
 
+    @property
+    def is_symptom(self) -> bool:
+        return self in SYMPTOMS
+
 
 _RANKS = {verdict: rank for rank, verdict in enumerate(Verdict)}
 SYMPTOMS = tuple(Verdict)[: Verdict.ERROR.rank]
@@ -54,11 +58,8 @@ class Judgement:
     judged: frozenset[Facet] = frozenset()  # the facets that passed or failed, as against those not reached
     note: str = ""
     intermittent: bool = False
-
-    def lacks(self, facet: Facet) -> bool:
-        """Whether the release has no such API or kernel, or else no gradient for it."""
-        no_gradient = facet is Facet.GRAD and facet not in self.judged and self.verdict is Verdict.PASS
-        return no_gradient or self.verdict in (Verdict.ABSENT, Verdict.UNSUPPORTED)
+    returned: bool = False  # whether the call gave a result, right or wrong
+    said: str = ""  # tells one refusal, or one unspecified result, from another
 
     def failure(self, facet: Facet) -> Failure | None:
         return next((failure for failure in self.failures if failure.facet is facet), None)

@@ -1,5 +1,6 @@
 """The folder that holds the environments. Whatever has its final name in it is complete."""
 
+import fcntl
 import os
 import shutil
 from collections.abc import Callable, Iterator
@@ -9,6 +10,8 @@ from pathlib import Path
 from filelock import FileLock
 from packaging.version import Version
 from platformdirs import user_cache_path
+
+from conformance.errors import ConformanceError
 
 MARKER = ".made-by-conformance"
 
@@ -70,8 +73,19 @@ def create(folder: Path, build: Callable[[Path], None]) -> None:
 
 def remove(folder: Path) -> bool:
     """Removes a folder that `create` made, and says whether there was one."""
-    with _staging(folder) as staging:
-        if not is_complete(folder):
-            return False
+    if not is_complete(folder):
+        return False
+    with in_use(folder, alone=True), _staging(folder) as staging:
         folder.rename(staging / "removed")
-        return True
+    return True
+
+
+@contextmanager
+def in_use(folder: Path, alone: bool = False) -> Iterator[None]:
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with folder.with_name(f".{folder.name}.use").open("ab") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB if alone else fcntl.LOCK_SH)
+        except BlockingIOError:
+            raise ConformanceError(f"{folder.name} is in use by a run, and was not removed.") from None
+        yield

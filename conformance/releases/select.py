@@ -3,7 +3,8 @@
 import hashlib
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
@@ -30,9 +31,29 @@ class Managed:
     def name(self) -> str:
         return self.recipe.name
 
+    @property
+    def disk_mb(self) -> int:
+        return self.recipe.disk_mb
+
+    @property
+    def is_installed(self) -> bool:
+        return home.is_complete(self.folder)
+
+    @contextmanager
+    def in_use(self, discard: bool = False) -> Iterator[launch.Interpreter]:
+        """Nobody removes it meanwhile. With `discard` it goes afterwards, unless it was there before."""
+        discard = discard and not self.is_installed
+        try:
+            with home.in_use(self.folder):
+                yield self.interpreter()
+        finally:
+            if discard:
+                with suppress(ConformanceError):  # another run has come to use it
+                    home.remove(self.folder)
+
     def interpreter(self) -> launch.Interpreter:
         """Installs the release first if need be."""
-        if not home.is_complete(self.folder):
+        if not self.is_installed:
             from conformance.releases.install import install  # slow to import
 
             install(self.recipe, self.folder)
@@ -45,6 +66,12 @@ class Own:
 
     name: str
     python: Path
+
+    disk_mb = 0
+    is_installed = True
+
+    def in_use(self, discard: bool = False) -> AbstractContextManager[launch.Interpreter]:
+        return nullcontext(self.interpreter())
 
     def interpreter(self) -> launch.Interpreter:
         return launch.own(self.name, self.python)

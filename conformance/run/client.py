@@ -72,6 +72,10 @@ class Worker:
             self._hangs[job] = report
         return report
 
+    @property
+    def has_stopped(self) -> bool:
+        return self._pipe.closed
+
     def close(self) -> None:
         self._process.kill()
         self._process.wait()
@@ -106,5 +110,6 @@ class Worker:
             raise self._stopped() from None
 
     def _stopped(self) -> ConformanceError:
+        self._pipe.close()
         last_words = self._log.read_text(errors="replace").strip().splitlines()[-3:]
         return ConformanceError("\n".join([f"The worker for {self.name} stopped.", *last_words]))

@@ -2,40 +2,46 @@
 
 import multiprocessing
 import signal
-from collections.abc import Callable, Iterator, Sequence
+import sys
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager
 from multiprocessing.util import Finalize
-from typing import Any
+from typing import Any, TypeVar
+
+from tqdm import tqdm
 
 from conformance.errors import ConformanceError
-from conformance.run.bench import Bench, Yield
+from conformance.run.bench import Bench
 from conformance.worker.child import die_with_parent
 
-Job = tuple[Callable[[Bench, Any], Yield], Any]  # a method of Bench, and its argument
-Submit = Callable[[Sequence[Job]], Iterator[Yield]]
+T = TypeVar("T")
 
 _bench: list[Bench] = []
 
 
-@contextmanager
-def benches(count: int, make: Callable[[], Bench]) -> Iterator[Submit]:
-    def submit(jobs: Sequence[Job]) -> Iterator[Yield]:
-        try:
-            for future in as_completed([executor.submit(_perform, *job) for job in jobs]):
-                yield future.result()
-        except BrokenProcessPool:
+def spread(
+    task: Callable[[Bench, Any], T],
+    arguments: Sequence[Any],
+    make: Callable[[], Bench],
+    jobs: int,
+    label: str,
+) -> Generator[T]:
+    """The results of `task(bench, argument)`, as they come."""
+    count = max(min(jobs, len(arguments)), 1)
+    executor = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _set_up, (make,))
+    seconds = 0.2 if sys.stderr.isatty() else 30  # a log needs only a sign of life
+    try:
+        done = as_completed([executor.submit(_perform, task, argument) for argument in arguments])
+        for future in tqdm(done, label, len(arguments), False, unit="op", mininterval=seconds, delay=seconds):
+            yield future.result()
+    except BaseException as error:
+        for process in multiprocessing.active_children():
+            process.terminate()
+        if isinstance(error, BrokenProcessPool):
             raise ConformanceError(
                 "A job process was killed, perhaps for lack of memory. Try -j 1."
             ) from None
-
-    executor = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _set_up, (make,))
-    try:
-        yield submit
-    except BaseException:
-        for process in multiprocessing.active_children():
-            process.terminate()
         raise
     finally:
         executor.shutdown(cancel_futures=True)
@@ -48,5 +54,5 @@ def _set_up(make: Callable[[], Bench]) -> None:
     Finalize(None, _bench[0].close, exitpriority=0)
 
 
-def _perform(method: Callable[[Bench, Any], Yield], argument: Any) -> Yield:
-    return method(_bench[0], argument)
+def _perform(task: Callable[[Bench, Any], T], argument: Any) -> T:
+    return task(_bench[0], argument)

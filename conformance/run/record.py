@@ -1,17 +1,23 @@
 """`run.json`: all that a run found. Every other output is a function of it."""
 
-import os
+import gzip
+import json
+import zlib
+from codecs import BOM_UTF8
+from contextlib import suppress
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from conformance.errors import ConformanceError
 from conformance.judge.verdicts import Facet, Verdict
+from conformance.run.coverage import Coverage
 
 FORMAT = 1
 FILE = "run.json"
-LETTERS = dict(zip(Verdict, "CHVGSDARE-u?s.", strict=True))
+
+Kind = Literal["bug", "change", "untriaged"]
 
 
 class Environment(BaseModel):
@@ -43,8 +49,9 @@ class Observation(BaseModel):
 
 class Finding(BaseModel):
     id: str
+    cause: str  # the id, without the suffix of a further finding
     title: str
-    kind: Literal["bug", "change", "untriaged"]
+    kind: Kind
     symptom: Verdict
     facet: Facet
     ops: list[str]
@@ -61,12 +68,25 @@ class Finding(BaseModel):
     repro: str
 
 
-class Coverage(BaseModel):
-    """Of one op."""
+class Shift(BaseModel):
+    """Cases that ended otherwise than on the baseline, for one reason."""
 
-    digest: str  # of its cases, in order
-    verdicts: dict[str, str]  # by release: one of LETTERS for each case
-    exercised: dict[str, list[str]]  # by spelling: the releases on which it returned a result that was judged
+    finding: str  # empty where calls stop working without a symptom
+    title: str
+    ops: list[str]
+    cases: int
+    example: str = ""
+
+
+class Gate(BaseModel):
+    """One release, held against a baseline."""
+
+    release: str
+    baseline: str  # the release that it was compared with
+    regressions: list[Shift] = []
+    discovered: list[Shift] = []  # not in the baseline, but not shown to have worked there either
+    fixed: list[Shift] = []
+    outdated: list[str] = []  # ops for which the baseline holds other cases
 
 
 class Settings(BaseModel):
@@ -86,6 +106,7 @@ class Run(BaseModel):
     releases: list[ReleaseRecord]
     ops: list[str]
     findings: list[Finding]
+    gates: list[Gate] = []
     coverage: dict[str, Coverage]
 
     @property
@@ -97,31 +118,45 @@ class _Header(BaseModel):
     format: int
 
 
+Stored = TypeVar("Stored", bound=BaseModel)
+
+
 def read(folder: Path) -> Run:
-    path = folder if folder.is_file() else folder / FILE
     try:
-        text = path.read_text("utf-8-sig")
-        if (found := _Header.model_validate_json(text).format) > FORMAT:
-            raise ConformanceError(
-                f"{path} has format {found}, from a newer conformance. Upgrade to read it."
-            )
-        return Run.model_validate_json(text)
-    except FileNotFoundError:
+        return load(Run, folder if folder.is_file() else folder / FILE)
+    except (FileNotFoundError, NotADirectoryError):
         raise ConformanceError(f"There is no run in {folder}. Make one with `conformance run`.") from None
-    except ValidationError as invalid:
-        first = invalid.errors()[0]
-        raise ConformanceError(
-            f"{path} is damaged: {'.'.join(map(str, first['loc']))} {first['msg']}"
-        ) from None
-    except (OSError, UnicodeError) as error:
-        raise ConformanceError(f"Could not read {path}: {error}") from None
 
 
-def write_whole(path: Path, text: str) -> None:
-    """The file is either as it was or complete."""
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+def load(model: type[Stored], path: Path) -> Stored:
     try:
-        partial.write_text(text, "utf-8")
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+        with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as file:
+            text = file.read().removeprefix(BOM_UTF8)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise ConformanceError(f"{path} is damaged: {error}") from None
+    found = FORMAT
+    try:
+        stored = model.model_validate_json(text)
+        if (found := getattr(stored, "format", FORMAT)) <= FORMAT:
+            return stored
+    except ValidationError as invalid:
+        with suppress(ValidationError):
+            found = _Header.model_validate_json(text).format
+        if found <= FORMAT:
+            first = invalid.errors()[0]
+            place = ".".join(map(str, first["loc"]))
+            raise ConformanceError(f"{path} is damaged: {place} {first['msg']}") from None
+    raise ConformanceError(f"{path} has format {found}, from a newer conformance. Upgrade to read it.")
+
+
+def as_json(run: Run) -> str:
+    """A line for each value, but only one for the coverage of each op, which is for programs."""
+    rest = run.model_dump_json(indent=1, exclude={"coverage"}).removesuffix("\n}")
+    ops = [
+        f"  {json.dumps(op)}: {it.model_dump_json(exclude_defaults=True)}" for op, it in run.coverage.items()
+    ]
+    return rest + ',\n "coverage": {\n' + ",\n".join(ops) + "\n }\n}\n"
+
+
+def compressed(stored: BaseModel) -> bytes:
+    return gzip.compress(stored.model_dump_json().encode(), 6, mtime=0)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
+import re
+from typing import Any, Collection
 
 # An API, and the source of what stands in for it where it is missing. Repros carry the same source.
 SPELLINGS = {
@@ -38,3 +39,14 @@ def respell(paddle: Any) -> list[str]:
         except AttributeError:  # the release has it under neither name
             continue
     return added
+
+
+def with_stand_ins(repro: str, respelled: Collection[str]) -> str:
+    """A repro that also runs on releases which have these APIs only under another name."""
+    head, opening, body = repro.partition("\ntry:\n")
+    lines = [
+        '    if not hasattr({}, "{}"): {} = {}\n'.format(*api.rsplit(".", 1), api, source)
+        for api, source in SPELLINGS.items()
+        if api in respelled and re.search(rf"{re.escape(api)}\b", body)
+    ]
+    return "".join([head, opening, *lines, body])

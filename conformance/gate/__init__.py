@@ -1,0 +1,1 @@
+"""Holds a release against a baseline, and speaks only of what changed."""

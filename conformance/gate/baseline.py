@@ -1,0 +1,144 @@
+"""The baseline file: for each release its known findings, and how each fixed case ended."""
+
+import hashlib
+import re
+import tomllib
+from enum import StrEnum
+from itertools import groupby
+from pathlib import Path
+from typing import Annotated
+
+import tomli_w
+from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
+
+from conformance.errors import ConformanceError
+from conformance.files import write_whole
+from conformance.judge.verdicts import Verdict
+from conformance.releases.select import order
+from conformance.run.coverage import KEY_LENGTH, Coverage, Outcome
+from conformance.run.record import Run
+
+FORMAT = 1
+MAX_BYTES = 50_000_000
+_HEADING = """\
+# Written by `conformance baseline accept`. Each finding names the ops whose fixed cases show it. Each op has a
+# digest of those cases, then runs of them that work (w), are rightly refused (r), are absent (a) or fail (f).
+"""
+
+
+class State(StrEnum):
+    WORKS = "w"
+    REFUSED = "r"
+    ABSENT = "a"
+    FAILS = "f"
+
+
+def state(outcome: Outcome) -> State:
+    if outcome.verdict.is_symptom:
+        return State.FAILS
+    if outcome.returned:
+        return State.WORKS
+    return State.REFUSED if outcome.verdict in (Verdict.PASS, Verdict.UNSPECIFIED) else State.ABSENT
+
+
+class Accepted(BaseModel):
+    """Of one release."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    intermittent: list[str] = []
+    findings: dict[str, str] = {}
+    cases: dict[
+        str, Annotated[str, StringConstraints(pattern=r"^\s*[0-9a-f]{8}\s*([0-9]{0,6}[wraf])*\s*$")]
+    ] = {}
+
+    def states(self, op: str, coverage: Coverage) -> list[State] | None:
+        """Of the op's fixed cases. None if the baseline was made with others."""
+        digest, _, runs = self.cases.get(op, "").strip().partition(" ")
+        counted = [(int(count or 1), State(letter)) for count, letter in re.findall(r"(\d*)([wraf])", runs)]
+        if digest != _digest(coverage) or sum(count for count, _ in counted) != coverage.fixed:
+            return None
+        return [it for count, it in counted for _ in range(count)]
+
+
+class Baseline(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    format: int
+    releases: dict[str, Accepted]
+
+    def counterpart(self, release: str) -> str:
+        """The release itself, or else the newest numbered one."""
+        names = sorted(self.releases, key=order)
+        return release if release in names else ([it for it in names if it[0].isdigit()] or names)[-1]
+
+
+def accepted(run: Run, release: str, before: Accepted | None = None) -> Accepted:
+    """What `before` says of ops outside the run stays."""
+    before = before or Accepted()
+    shown_in = {cause: set(ops.split()) - set(run.ops) for cause, ops in before.findings.items()}
+    # One that only exploration finds names no op, and stays too: a night that misses it has not fixed it.
+    shown_in = {cause: ops for cause, ops in shown_in.items() if ops or not before.findings[cause]}
+    cases = dict(before.cases)
+    for op, coverage in run.coverage.items():
+        outcomes = coverage.of(release)
+        runs = [(len(list(alike)), it) for it, alike in groupby(map(state, outcomes[: coverage.fixed]))]
+        cases[op] = f"{_digest(coverage)} " + "".join(
+            f"{count if count > 1 else ''}{it}" for count, it in runs
+        )
+        for at, outcome in enumerate(outcomes):
+            for blame in outcome.blames:
+                shown_in.setdefault(blame.cause, set()).update([op] * (at < coverage.fixed))
+    seen = [(it.cause, it.observations[release]) for it in run.findings if release in it.affected]
+    intermittent = {*before.intermittent, *(cause for cause, it in seen if it.intermittent)}
+    return Accepted(
+        intermittent=sorted(intermittent & set(shown_in)),
+        findings={cause: " ".join(sorted(ops)) for cause, ops in sorted(shown_in.items())},
+        cases=dict(sorted(cases.items())),
+    )
+
+
+def accept(run: Run, path: Path) -> Baseline:
+    if troubled := [it.name for it in run.releases if it.problems]:
+        raise ConformanceError(f"The run is not complete on {', '.join(troubled)}, so it makes no baseline.")
+    releases = read(path).releases if path.exists() else {}
+    releases |= {name: accepted(run, name, releases.get(name)) for name in run.release_names}
+    baseline = Baseline(
+        format=FORMAT, releases={name: releases[name] for name in sorted(releases, key=order)}
+    )
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_whole(path, _HEADING + tomli_w.dumps(baseline.model_dump()))
+    return baseline
+
+
+def read(path: Path) -> Baseline:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise ValueError(f"a baseline may hold at most {MAX_BYTES:,} bytes")
+        fields = tomllib.loads(path.read_text("utf-8-sig"))
+        if isinstance(found := fields.get("format"), int) and found > FORMAT:
+            raise ValueError(f"it has format {found}, from a newer conformance. Upgrade to read it")
+        baseline = Baseline.model_validate(fields)
+    except FileNotFoundError:
+        raise ConformanceError(
+            f"There is no baseline {path}. Make one with `conformance baseline accept`."
+        ) from None
+    except ValidationError as invalid:
+        first = invalid.errors()[0]
+        raise ConformanceError(
+            f"{path}:{_line_of(str(first['loc'][-1]), path)}: {first['loc'][-1]}: {first['msg']}"
+        ) from None
+    except (ValueError, RecursionError) as error:  # TOML's messages name the line
+        raise ConformanceError(f"{path}: {error}.") from None
+    if not baseline.releases or "" in baseline.releases:
+        raise ConformanceError(f"{path} names no release.")
+    return baseline
+
+
+def _line_of(key: str, path: Path) -> int:
+    lines = path.read_text("utf-8-sig").splitlines()
+    return next((at for at, line in enumerate(lines, 1) if line.partition("=")[0].strip('" \t') == key), 1)
+
+
+def _digest(coverage: Coverage) -> str:
+    return hashlib.blake2b(coverage.keys[: coverage.fixed * KEY_LENGTH].encode(), digest_size=4).hexdigest()

@@ -1,0 +1,55 @@
+"""The folder that a run writes."""
+
+import gzip
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from conformance.errors import ConformanceError
+from conformance.files import write_together
+from conformance.report import html
+from conformance.run import parts, record
+
+# Each file, what makes it, and words near its start by which we know it for ours.
+_OUTPUTS: dict[str, tuple[Callable[[record.Run], str], str]] = {
+    html.FILE: (html.page, 'content="conformance"'),
+    record.FILE: (record.as_json, '"contract"'),
+}
+_SCRATCH = ".conformance-progress"
+
+
+@contextmanager
+def claimed(folder: Path) -> Iterator[Path]:
+    """Scratch space in `folder`. Entered before a run, so that no work is lost to a folder that cannot be used."""
+    signatures = {name: signature for name, (_, signature) in _OUTPUTS.items()} | {parts.FILE: '"code"'}
+    for name, signature in signatures.items():
+        if (path := folder / name).exists() and signature.encode() not in _start_of(path):
+            raise ConformanceError(
+                f"{path} was not made by conformance, and would be replaced. Use another --out."
+            )
+    scratch = folder / _SCRATCH
+    scratch.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(scratch / "lock").acquire(blocking=False)
+    except Timeout:
+        raise ConformanceError(f"Another run is writing to {folder}. Wait, or use another --out.") from None
+    with lock:
+        yield scratch
+
+
+def write(folder: Path, run: record.Run, made: parts.Parts) -> None:
+    """Within `claimed`. The progress is kept if something is left to do."""
+    contents: dict[str, str | bytes] = {parts.FILE: record.compressed(made)}
+    contents |= {name: render(run) for name, (render, _) in _OUTPUTS.items()}
+    write_together(folder, contents, folder / _SCRATCH)
+    if all(it.environment for it in run.releases):
+        shutil.rmtree(folder / _SCRATCH)
+
+
+def _start_of(path: Path) -> bytes:
+    with suppress(OSError, EOFError), (gzip.open if path.suffix == ".gz" else open)(path, "rb") as file:
+        return bytes(file.read(1000))
+    return b""

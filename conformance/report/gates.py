@@ -1,0 +1,40 @@
+"""What changed against a baseline, as text."""
+
+from collections.abc import Iterator, Sequence
+
+from conformance.report.tables import printable, table
+from conformance.run.record import Gate, Shift
+
+
+def gates(found: Sequence[Gate], form: str) -> str:
+    rows = [
+        [gate.release, heading, it.finding, it.cases, it.title, it.example]
+        for gate in found
+        for heading, shifts in _sections(gate).items()
+        for it in shifts
+    ]
+    if form == "table":
+        return printable("\n".join(line for gate in found for line in _lines(gate)))
+    listed = table(["release", "change", "finding", "cases", "title", "example"], rows, form)
+    return listed if form == "csv" else "\n\n".join([*map(headline, found), *[listed] * bool(rows)])
+
+
+def headline(gate: Gate) -> str:
+    counts = [f"{len(shifts)} {heading}" for heading, shifts in _sections(gate).items() if shifts]
+    return f"{gate.release} against the baseline's {gate.baseline}: {', '.join(counts) or 'nothing changed'}."
+
+
+def _sections(gate: Gate) -> dict[str, Sequence[Shift]]:
+    return {"regressed": gate.regressions, "newly discovered": gate.discovered, "fixed": gate.fixed}
+
+
+def _lines(gate: Gate) -> Iterator[str]:
+    yield headline(gate)
+    for heading, shifts in _sections(gate).items():
+        yield from ["", f"{heading.capitalize()}:"] * bool(shifts)
+        for it in shifts:
+            yield f"  {it.title} ({it.cases} {'case' if it.cases == 1 else 'cases'})"
+            yield from [f"    conformance show {it.finding}"] * (
+                bool(it.finding) and shifts is not gate.fixed
+            )
+            yield from [f"    {it.example.splitlines()[0][:200]}"] if it.example else []

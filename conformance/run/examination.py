@@ -1,0 +1,203 @@
+"""Takes the cases of one op to some releases, sorts the failures by cause, and writes down what was seen."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import cache
+
+from conformance.errors import ConformanceError
+from conformance.generate import notation
+from conformance.generate.case import Case, Input, Scenario
+from conformance.generate.simplify import size
+from conformance.generate.traits import most_specific
+from conformance.judge import naming
+from conformance.judge.causes import Sorter, Suspect
+from conformance.judge.compare import shown
+from conformance.judge.expected import Expected, dtype_of
+from conformance.judge.known import Known
+from conformance.judge.repro import repro
+from conformance.judge.trial import Trial
+from conformance.judge.verdicts import Facet, Judgement, Verdict
+from conformance.reference.backend import NumPy
+from conformance.run.coverage import KEY_LENGTH, Blame, Coverage, Outcome
+from conformance.run.parts import Lead, Part, Shrunk, Witness
+from conformance.run.record import Environment
+
+_EXAMPLE_LENGTH = 160
+
+
+def examine(
+    op: str,
+    cases: Sequence[Expected],
+    trials: Mapping[str, Trial],
+    known: Sequence[Known],
+    *,
+    settled: Collection[str] = (),
+    fixed: int = 0,
+    backend: NumPy | None = None,
+) -> Part:
+    """`cases` are distinct. `settled` is as for `Sorter`, and `fixed` as in `Coverage`."""
+    answers = {it.case.key: it for it in cases}
+
+    def expect(case: Case) -> Expected:
+        if case.key not in answers:
+            answers[case.key] = Expected(case, backend)
+        return answers[case.key]
+
+    examination = _Examination(op, cases, fixed)
+    for release, trial in trials.items():
+        try:
+            examination.take_to(release, Sorter(trial, known, settled, expect))
+        except ConformanceError as error:  # a broken release must not cost the results of the others
+            examination.part.problems[release] = [str(error)]
+    return examination.conclusion()
+
+
+def outcome_of(judgement: Judgement, cause: Callable[[Facet], str] = lambda _: "") -> Outcome:
+    blames = tuple(Blame(it.facet, it.symptom, cause(it.facet)) for it in judgement.failures)
+    return _outcome(judgement.verdict, judgement.returned, judgement.said, judgement.judged, blames)
+
+
+def example(case: Case) -> str:
+    """One short line."""
+    if isinstance(case, Scenario):
+        return f"the scenario {', '.join(sorted(case.traits)) or case.key}"
+    text = notation.write(case) if size(case)[0] < _EXAMPLE_LENGTH else ""
+    return text if 0 < len(text) <= _EXAMPLE_LENGTH else notation.write(case, _without_values)
+
+
+def right_answer(expected: Expected, facet: Facet) -> str:
+    if expected.reading.unspecified:
+        return f"any result or an exception ({expected.reading.unspecified})"
+    if expected.fault:
+        return f"an exception ({expected.fault})"
+    if facet is Facet.GRAD:
+        names = [name for name, x in expected.case.inputs.items() if x.grad]
+        pairs = zip(names, expected.grads, strict=False)
+        return "; ".join(f"d{name} = {shown(it.packed)}" for name, it in pairs if it) or "no crash"
+    return "; ".join(
+        f"{shown(it.packed)} ({dtype_of(it.packed) or 'text'}, shape {list(it.packed[1])})"
+        for it in expected.outputs
+    )
+
+
+class _Examination:
+    def __init__(self, op: str, cases: Sequence[Expected], fixed: int) -> None:
+        self.cases = cases
+        self.apis = [_apis(it.case) if it.is_specified else () for it in cases]
+        keys = "".join(it.case.key[:KEY_LENGTH] for it in cases)
+        exercised: dict[str, list[str]] = {api: [] for it in cases for api in _apis(it.case)}
+        self.part = Part(op=op, coverage=Coverage(keys=keys, fixed=fixed, exercised=exercised))
+        self.trials: dict[str, Trial] = {}
+        self.judgements: dict[str, dict[Expected, Judgement]] = {}
+        self.suspects: dict[tuple[str, Expected, Facet, Verdict], dict[str, Suspect]] = defaultdict(dict)
+
+    def take_to(self, release: str, sorter: Sorter) -> None:
+        judgements = dict(zip(self.cases, sorter.trial.together(self.cases), strict=True))
+        errors = [it.note for it in judgements.values() if it.verdict is Verdict.ERROR]
+        causes: dict[Expected, dict[Facet, str]] = defaultdict(dict)
+        for suspect in sorter.sort(judgements, errors.append):
+            cause, failure = naming.cause_id(suspect), suspect.failure
+            self.suspects[cause, suspect.origin, failure.facet, failure.symptom][release] = suspect
+            for member in suspect.members:
+                causes[member][failure.facet] = cause
+        self.trials[release], self.judgements[release] = sorter.trial, judgements
+        self.part.environments[release] = Environment(**sorter.trial.worker.fingerprint)
+        if errors:
+            self.part.problems[release] = sorted({f"{self.part.op}: {error}" for error in errors})
+        coverage = self.part.coverage
+        coverage.results[release] = coverage.marks(
+            outcome_of(it, lambda facet, case=case: causes[case].get(facet, ""))  # type: ignore[misc]
+            for case, it in judgements.items()
+        )
+        answered = zip(self.apis, judgements.values(), strict=True)
+        for api in {api for apis, it in answered if Facet.DTYPE in it.judged for api in apis}:
+            coverage.exercised[api].append(release)
+
+    def conclusion(self) -> Part:
+        self.part.leads = [self._lead(key[0], suspects) for key, suspects in self.suspects.items()]
+        self.part.coverage.examples = self._examples()
+        return self.part
+
+    def _lead(self, cause: str, suspects: Mapping[str, Suspect]) -> Lead:
+        first = min(suspects.values(), key=lambda it: (len(it.trigger), sorted(it.trigger)))
+        origin, known = first.origin, first.known
+        lead = Lead(
+            cause=cause,
+            op=self.part.op,
+            name=naming.short(self.part.op),
+            position=self.cases.index(origin),
+            facet=first.failure.facet,
+            symptom=first.failure.symptom,
+            title=naming.title(first),
+            trigger=most_specific(first.trigger),
+            unlike=naming.unlike_the_known(first),
+            weight=(len(first.trigger), *size(origin.case)),
+            confirmed=list(suspects),
+            witness=self._witness(
+                origin, first.failure.facet, {name: it[origin] for name, it in self.judgements.items()}
+            ),
+        )
+        if known:
+            lead.kind, lead.link, lead.evidence = known.kind, known.link, known.evidence
+            lead.model_op = known.call.op if known.call else ""
+        if first.shrunk is not origin:
+            lead.shrunk = self._replayed(first.shrunk, lead)
+        return lead
+
+    def _replayed(self, shrunk: Expected, lead: Lead) -> Shrunk | None:
+        try:
+            seen = {
+                name: trial.alone(shrunk, lead.facet)
+                if name in lead.confirmed
+                else trial.together([shrunk])[0]
+                for name, trial in self.trials.items()
+            }
+        except ConformanceError:  # the origin will do
+            return None
+        statuses = {}
+        for name, judgement in seen.items():
+            blame = self.part.coverage.at(name, lead.position).blame(lead.facet)
+            outcome = outcome_of(judgement, lambda _, blame=blame: blame.cause if blame else "")  # type: ignore[misc]
+            statuses[name] = outcome.status(lead.facet, lead.cause)
+        return Shrunk(**vars(self._witness(shrunk, lead.facet, seen)), statuses=statuses)
+
+    def _witness(self, expected: Expected, facet: Facet, seen: Mapping[str, Judgement]) -> Witness:
+        failures = {name: failure for name, it in seen.items() if (failure := it.failure(facet))}
+        return Witness(
+            text=notation.write(expected.case),
+            expected=right_answer(expected, facet),
+            repro=repro(expected, facet, next(iter(self.part.environments.values())).device),
+            observed={name: failure.observed for name, failure in failures.items()},
+            intermittent=[name for name in failures if seen[name].intermittent],
+        )
+
+    def _examples(self) -> dict[int, str]:
+        """The plainest among the cases that end alike on every release, unless they simply pass."""
+        coverage = self.part.coverage
+        alike = defaultdict(list)
+        for position, marks in enumerate(zip(*coverage.results.values(), strict=True)):
+            alike[marks].append(position)
+        plainest = [
+            min(positions, key=lambda at: (at >= coverage.fixed, len(self.cases[at].traits)))
+            for marks, positions in alike.items()
+            if not all(it.returned and it.verdict is Verdict.PASS for it in map(coverage.outcome, marks))
+        ]
+        return {at: example(self.cases[at].case) for at in sorted(plainest)}
+
+
+@cache
+def _outcome(
+    verdict: Verdict, returned: bool, said: str, judged: frozenset[Facet], blames: tuple[Blame, ...]
+) -> Outcome:
+    in_order = tuple(facet for facet in Facet if facet in judged)
+    return Outcome(
+        verdict=verdict, returned=returned, said=said, judged=in_order, blames=tuple(sorted(blames))
+    )
+
+
+def _without_values(x: Input) -> str:
+    return f'Tensor({list(x.shape)},"{x.dtype}")'
+
+
+def _apis(case: Case) -> Sequence[str]:
+    return (case.op, *case.covers) if isinstance(case, Scenario) else [case.api]

@@ -1,0 +1,65 @@
+"""Joins the shards of a run, and its runs on single releases."""
+
+from collections.abc import Sequence
+from itertools import product
+from pathlib import Path
+
+from conformance.errors import ConformanceError
+from conformance.releases.select import order
+from conformance.run import parts, record
+from conformance.run.parts import Parts
+
+
+def merge(folders: Sequence[Path]) -> Parts:
+    runs = {folder: _read(folder) for folder in folders}
+    (first, model), *others = runs.items()
+    for folder, other in others:
+        if difference := _difference(model, other):
+            raise ConformanceError(f"{first} and {folder} do not belong together: {difference}.")
+    merged = Parts(
+        code=model.code,
+        settings=model.settings,
+        releases=sorted(dict.fromkeys(name for it in runs.values() for name in it.releases), key=order),
+        selected=sorted({op for it in runs.values() for op in it.selected}),
+        lost={name: why for it in runs.values() for name, why in it.lost.items()},
+        gates=[gate for it in runs.values() for gate in it.gates],
+        parts=[part for it in runs.values() for part in it.parts],
+    )
+    _check_once_each(runs, merged)
+    _check_environments(merged)
+    return merged
+
+
+def _read(folder: Path) -> Parts:
+    try:
+        return record.load(Parts, folder / parts.FILE)
+    except (FileNotFoundError, NotADirectoryError):
+        raise ConformanceError(
+            f"{folder} has no {parts.FILE}. Name the whole folder that a run wrote."
+        ) from None
+
+
+def _difference(a: Parts, b: Parts) -> str:
+    for (name, mine), (_, theirs) in zip(a.settings, b.settings, strict=True):
+        if mine != theirs:
+            return f"--{name.replace('_', '-')} is {mine} in one and {theirs} in the other"
+    return "different versions of conformance made them" if a.code != b.code else ""
+
+
+def _check_once_each(runs: dict[Path, Parts], merged: Parts) -> None:
+    holders: dict[tuple[str, str], Path] = {}
+    for folder, run in runs.items():
+        for pair in product(run.selected[run.shard[0] - 1 :: run.shard[1]], run.releases):
+            if holders.setdefault(pair, folder) != folder:
+                raise ConformanceError(f"{holders[pair]} and {folder} both ran {pair[0]} on {pair[1]}.")
+    for op, release in product(merged.selected, merged.releases):
+        if (op, release) not in holders:
+            raise ConformanceError(f"None of these ran {op} on {release}. Is a shard missing?")
+
+
+def _check_environments(merged: Parts) -> None:
+    seen: dict[str, record.Environment] = {}
+    for part in merged.parts:
+        for name, environment in part.environments.items():
+            if seen.setdefault(name, environment) != environment:
+                raise ConformanceError(f"These runs do not belong together: {name} is not the same in all.")

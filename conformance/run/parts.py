@@ -1,0 +1,65 @@
+"""What was learned about one op on some releases, as plain data. Runs are resumed and merged from these."""
+
+from pydantic import BaseModel
+
+from conformance.judge.verdicts import Facet, Verdict
+from conformance.run.coverage import Coverage, Status
+from conformance.run.record import FORMAT, Environment, Gate, Kind, Settings
+
+FILE = "parts.json.gz"
+
+
+class Witness(BaseModel):
+    text: str
+    expected: str
+    repro: str
+    observed: dict[str, str] = {}  # by release, where it fails
+    intermittent: list[str] = []
+
+
+class Shrunk(Witness):
+    statuses: dict[str, Status]  # by release, where it was tried
+
+
+class Lead(BaseModel):
+    """A case that stands for a cause, and has failed alone on the releases that `confirmed` it."""
+
+    cause: str
+    op: str
+    name: str  # of the op, in short
+    position: int  # among the op's cases
+    facet: Facet
+    symptom: Verdict
+    title: str
+    trigger: list[str]
+    kind: Kind = "untriaged"
+    link: str = ""
+    evidence: str = ""
+    model_op: str = ""  # that of the known cause's own witness
+    unlike: int = 0  # how far this case is from that witness
+    weight: tuple[int, ...]
+    confirmed: list[str]
+    witness: Witness
+    shrunk: Shrunk | None = None
+
+
+class Part(BaseModel):
+    op: str
+    coverage: Coverage
+    leads: list[Lead] = []
+    environments: dict[str, Environment] = {}
+    problems: dict[str, list[str]] = {}  # by release
+
+
+class Parts(BaseModel):
+    """All those of one run."""
+
+    format: int = FORMAT
+    code: str  # a digest of the conformance that made them
+    settings: Settings
+    releases: list[str]
+    shard: tuple[int, int] = (1, 1)
+    selected: list[str]  # the ops of all shards
+    lost: dict[str, str] = {}  # why a release could not be installed
+    gates: list[Gate] = []
+    parts: list[Part] = []
