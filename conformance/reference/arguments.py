@@ -51,6 +51,8 @@ def axis_of(axis: Any, ndim: int) -> int:
 def reduced_axes(axis: Any, ndim: int) -> tuple[int, ...]:
     """None and the empty list stand for every axis."""
     axes = [] if axis is None else [axis_of(one, ndim) for one in integers(axis)]
+    if isinstance(axis, Tensor) and not axes:
+        unspecified("tensor of no axes, which may stand for none or for all")
     if len(set(axes)) < len(axes):
         unspecified("repeated axis")
     return tuple(sorted(set(axes))) if axes and ndim else tuple(range(ndim))

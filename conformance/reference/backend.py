@@ -2,7 +2,7 @@
 
 import importlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from importlib.util import find_spec
 from typing import Any
 
@@ -36,10 +36,8 @@ class NumPy:
         np.add.at(total, positions, values)
         return total
 
-    @contextmanager
-    def settings(self) -> Iterator[None]:
-        with np.errstate(all="ignore"):
-            yield
+    def settings(self) -> AbstractContextManager[None]:
+        return np.errstate(all="ignore")
 
 
 class Torch(NumPy):
@@ -84,7 +82,7 @@ _backends = [NumPy()]
 
 
 class _Active:
-    def __getattr__(self, name: str) -> Any:
+    def __getattribute__(self, name: str) -> Any:
         return getattr(_backends[-1], name)
 
 

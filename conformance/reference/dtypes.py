@@ -58,7 +58,12 @@ NUMBERS = REALS | COMPLEX
 ALL = NUMBERS | BOOL
 
 
+_BY_STORAGE = {dtype.storage: dtype for dtype in DType}
+
+
 def as_dtype(dtype: Any) -> DType:
+    if isinstance(dtype, np.dtype) and dtype in _BY_STORAGE:  # NumPy is slow to name a dtype
+        return _BY_STORAGE[dtype]
     try:
         name = dtype if dtype in ALL else np.dtype(dtype).name
         return DType.bfloat16 if name == "uint16" else DType(name)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import lru_cache
-from math import inf, nan
+from math import inf, nan, prod
 from typing import Any, Dict, Iterator, NamedTuple, Tuple
 
 import numpy as np
@@ -45,13 +45,21 @@ def unpack(packed: Packed) -> Any:
 def upstream(output: Packed, position: int) -> Any:
     """The gradient sent back into an output: exact in every dtype, and uneven, or it would hide bugs."""
     dtype, shape, _ = output
-    steps = np.arange(int(np.prod(shape)), dtype="int64") + 5 * position
+    cycle, size = _upstream_cycle(dtype, position), prod(shape)
+    return (cycle.copy() if size <= len(cycle) else np.tile(cycle, size // len(cycle) + 1))[:size].reshape(
+        shape
+    )
+
+
+@lru_cache(maxsize=256)
+def _upstream_cycle(dtype: str, position: int) -> Any:
+    steps = np.arange(23 * 5 * 7, dtype="int64") + 5 * position
     values = (steps * 7 % 23 + 12) / 8 * np.where(steps % 5 == 2, -1, 1)
     if np.dtype(dtype).kind == "c":
         values = values + 0.25j * (steps % 7 + 1)
     if np.dtype(dtype) == np.uint16:
         values = values.astype("float32").view("uint32") >> 16
-    return values.astype(dtype).reshape(shape)
+    return values.astype(dtype)
 
 
 def is_inexact(output: Packed) -> bool:

@@ -160,6 +160,8 @@ def assign(x: Any, output: Tensor | None = None) -> Tensor:
 def add_n(inputs: Tensor | Sequence[Tensor]) -> Tensor:
     terms = [inputs] if isinstance(inputs, Tensor) else inputs
     require(terms, "empty list of tensors")
+    if len({bool(x.size) for x in terms}) > 1:
+        unspecified("an empty tensor, which may be left out unchecked")
     require(all(x.shape == terms[0].shape for x in terms), "tensors of different shapes")
     if len({x.dtype for x in terms}) > 1:
         unspecified("tensors of different dtypes")

@@ -162,7 +162,7 @@ def _first_extreme(find: Callable[..., Array], x: Tensor, axis: Any, keepdim: bo
     require(values.shape[along], "reduction over no elements")
     has_nan = xp.any(xp.isnan(values), axis=along, keepdims=True)
     found = result(open_where(has_nan, find(values, axis=along, keepdims=True)), index_dtype)
-    return reshaped(found, [1] * x.ndim * keepdim) if flat else squeezed(found, [along], keepdim)
+    return reshaped(found, [1] * x.ndim * bool(keepdim)) if flat else squeezed(found, [along], keepdim)
 
 
 def _sorted(x: Tensor, axis: int, descending: bool, stable: bool) -> TopK:
@@ -181,8 +181,12 @@ def _sorted(x: Tensor, axis: int, descending: bool, stable: bool) -> TopK:
 
 def _tied(values: Array, axis: int) -> Array:
     """The elements that equal another along the axis."""
-    equal = xp.expand_dims(values, axis=axis) == xp.expand_dims(values, axis=axis + 1)
-    return xp.count_nonzero(equal, axis=axis) > 1
+    rows = np.moveaxis(xp.to_host(values), axis, -1)
+    order = np.argsort(rows)
+    ranked, tied = np.take_along_axis(rows, order, -1), np.zeros(rows.shape, bool)
+    tied[..., 1:] = ranked[..., 1:] == ranked[..., :-1]
+    tied[..., :-1] |= tied[..., 1:]
+    return xp.from_host(np.moveaxis(np.take_along_axis(tied, np.argsort(order), -1), -1, axis))
 
 
 def _groups(values: Array, axis: int) -> tuple[Array, ...]:
