@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from conformance.errors import ConformanceError
 
-_COMMANDS = ("run", "bugs", "show", "merge", "baseline", "releases", "ops", "selfcheck")
+_COMMANDS = ("run", "check", "bugs", "show", "merge", "baseline", "releases", "ops", "selfcheck")
 
 
 def main(argv: Sequence[str] | None = None) -> int:

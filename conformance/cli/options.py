@@ -1,6 +1,7 @@
 """The options that several commands share."""
 
 import argparse
+import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -45,6 +46,23 @@ def add_op(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_running(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "--cases",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="DIR",
+        help="more known causes, as TOML files",
+    )
+    add("--device", choices=["cpu", "cuda"], default="cpu")
+    add(
+        "--env", type=_setting, action="append", default=[], metavar="NAME=VALUE", help="set in every release"
+    )
+    add("-j", "--jobs", type=at_least(1), default=min(os.cpu_count() or 1, 8), metavar="N")
+
+
 def add_format(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--format", choices=FORMATS, default="table")
 
@@ -67,3 +85,10 @@ def at_least(minimum: int) -> Callable[[str], int]:
         return int(text)
 
     return number
+
+
+def _setting(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not (name.strip() and equals):
+        raise argparse.ArgumentTypeError(f"{text!r} is not NAME=VALUE")
+    return name.strip(), value

@@ -1,5 +1,4 @@
 import argparse
-import os
 import re
 import shlex
 import sys
@@ -48,19 +47,7 @@ def add_to(commands: shared.Commands) -> None:
         help="to explore for each op",
     )
     add("--generated-only", action="store_true", help="run no witness or scenario from the case files")
-    add(
-        "--cases",
-        type=Path,
-        action="append",
-        default=[],
-        metavar="DIR",
-        help="more known causes, as TOML files",
-    )
-    add("--device", choices=["cpu", "cuda"], default=defaults.device)
-    add(
-        "--env", type=_setting, action="append", default=[], metavar="NAME=VALUE", help="set in every release"
-    )
-    add("-j", "--jobs", type=shared.at_least(1), default=min(os.cpu_count() or 1, 8), metavar="N")
+    shared.add_running(parser)
     add("--out", type=Path, default=shared.LAST_RUN, metavar="DIR", help="for the record and the report")
     gate = parser.add_mutually_exclusive_group().add_argument
     gate("--baseline", type=Path, metavar="FILE", help="report only what changed; exit 1 on a regression")
@@ -167,10 +154,3 @@ def _shard(text: str) -> tuple[int, int]:
     if not numbers or not 1 <= int(numbers[1]) <= int(numbers[2]):
         raise argparse.ArgumentTypeError(f"{text!r} is not I/N with I from 1 to N, such as 2/4")
     return int(numbers[1]), int(numbers[2])
-
-
-def _setting(text: str) -> tuple[str, str]:
-    name, equals, value = text.partition("=")
-    if not (name.strip() and equals):
-        raise argparse.ArgumentTypeError(f"{text!r} is not NAME=VALUE")
-    return name.strip(), value

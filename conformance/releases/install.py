@@ -19,7 +19,7 @@ from tqdm import tqdm
 
 from conformance.errors import ConformanceError
 from conformance.releases import home
-from conformance.releases.launch import managed
+from conformance.releases.launch import Interpreter, managed
 from conformance.releases.table import BUNDLES, Bundle, Recipe
 
 
@@ -44,6 +44,21 @@ def install(recipe: Recipe, folder: Path) -> None:
         home.create(folder, partial(_build_environment, recipe))
     except (ConformanceError, OSError) as error:
         raise ConformanceError(f"Could not install Paddle {recipe.name}: {error}") from error
+
+
+def install_beside(python: Interpreter, requirements: Sequence[str], target: Path) -> None:
+    """Into a folder of their own, in versions that suit the NumPy and the Paddle that `python` has already."""
+    target.mkdir(parents=True)
+    where = ["--python", python.command[-1]]
+    numpy = [line for line in _uv("pip", "freeze", *where).splitlines() if line.startswith("numpy==")]
+    (target / "pins.txt").write_text("\n".join(numpy))
+    (target / "present.txt").write_text("paddlepaddle\npaddlepaddle-gpu")
+    limits = ["--constraints", "pins.txt", "--excludes", "present.txt"]
+    paths = [os.path.abspath(it) if os.sep in it and os.path.exists(it) else it for it in requirements]
+    try:
+        _uv("--directory", target, "pip", "install", *where, "--target", target, *limits, "--", *paths)
+    except ConformanceError as error:
+        raise ConformanceError(f"--with could not install {', '.join(requirements)}: {error}") from None
 
 
 def newest_published() -> str:

@@ -1,0 +1,1 @@
+"""Runs the user's own calls, traces and scripts on each release."""

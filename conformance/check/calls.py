@@ -1,0 +1,142 @@
+"""What a job process does with the calls of a trace."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from conformance.check import ledger
+from conformance.check.ledger import Entry, Result
+from conformance.check.prepare import Skipped, elements, prepare
+from conformance.errors import ConformanceError
+from conformance.judge.expected import Expected
+from conformance.judge.trial import Trial
+from conformance.judge.verdicts import SYMPTOMS, Judgement, Verdict
+from conformance.reference.backend import NumPy
+from conformance.run.bench import Bench
+from conformance.run.examination import examine
+from conformance.run.parts import Part
+
+_BATCH_CALLS = 1000
+_BATCH_ELEMENTS = 2_000_000
+_QUICK_ELEMENTS = 100_000  # past this, honest work may outlast the time limit
+_EXAMINED = 12  # failing calls for each op and symptom
+
+
+@dataclass(frozen=True)
+class Visit:
+    """Of some ops to the releases of one bench."""
+
+    ledger: Path
+    ops: Sequence[str]
+    judges: bool
+    examines: bool  # only when every release has judged, since all must examine the same calls
+
+
+@dataclass
+class Examined:
+    part: Part
+    lines: dict[str, set[int]] = field(default_factory=dict)  # by cause
+
+
+def visit(bench: Bench, order: Visit) -> list[Examined]:
+    with ledger.opened(order.ledger) as book:
+        if order.judges:
+            for batch in judged(book.calls(order.ops), bench):
+                book.record(batch)
+        failing = {
+            op: _smallest_failures(book.calls([op]), bench.backend) for op in order.ops if order.examines
+        }
+    trials = _trials(bench)[0] if any(failing.values()) else {}
+    return [_examined(op, cases, trials, bench) for op, cases in failing.items() if cases and trials]
+
+
+def judged(entries: Iterable[Entry], bench: Bench) -> Iterator[list[Entry]]:
+    """The entries in batches, each with its results on the bench's releases added."""
+    batch: list[tuple[Entry, Expected | Result]] = []
+    held = 0
+    for entry in entries:
+        prepared = attempt(entry.text, bench.backend)
+        batch.append((entry, prepared))
+        held += len(entry.text) + (elements(prepared) if isinstance(prepared, Expected) else 0)
+        if len(batch) == _BATCH_CALLS or held > _BATCH_ELEMENTS:
+            yield _tried(batch, bench)
+            batch, held = [], 0
+    yield _tried(batch, bench)
+
+
+def attempt(text: str, backend: NumPy) -> Expected | Result:
+    """A result, if the call gets the same one on every release without being run."""
+    try:
+        expected = prepare(text, backend)
+    except Skipped as skipped:
+        return Result(Verdict.SKIPPED, str(skipped))
+    except ConformanceError as error:
+        return Result(Verdict.ERROR, str(error))
+    except Exception as error:  # a fault of ours must not cost the other lines
+        return Result(Verdict.ERROR, f"making a case of it failed: {error!r}")
+    return Result(Verdict.ERROR, expected.error) if expected.error else expected
+
+
+def result_of(expected: Expected, judgement: Judgement) -> Result:
+    if judgement.verdict is Verdict.HANG and elements(expected) > _QUICK_ELEMENTS:
+        return Result(Verdict.SKIPPED, "it takes too long, at a size where that need not be a hang")
+    return Result(judgement.verdict, "; ".join(it.observed for it in judgement.failures) or judgement.note)
+
+
+def _trials(bench: Bench) -> tuple[dict[str, Trial], dict[str, Result]]:
+    """A release that does not start gives every call the same error."""
+    trials, lost = {}, {}
+    for release in bench.pythons:
+        try:
+            trials[release] = bench.trial(release)
+        except ConformanceError as error:
+            lost[release] = Result(Verdict.ERROR, str(error))
+    return trials, lost
+
+
+def _tried(batch: Sequence[tuple[Entry, Expected | Result]], bench: Bench) -> list[Entry]:
+    cases = [it for _, it in batch if isinstance(it, Expected)]
+    trials, lost = _trials(bench) if cases else ({}, {})
+    results: dict[Expected, dict[str, Result]] = {it: dict(lost) for it in cases}
+    for release, trial in trials.items():
+        try:
+            found = list(map(result_of, cases, trial.together(cases)))
+        except ConformanceError as error:
+            found = [Result(Verdict.ERROR, str(error))] * len(cases)
+        for case, result in zip(cases, found, strict=True):
+            results[case][release] = result
+    return [
+        entry._replace(
+            results={
+                **entry.results,
+                **(results[it] if isinstance(it, Expected) else dict.fromkeys(bench.pythons, it)),
+            }
+        )
+        for entry, it in batch
+    ]
+
+
+def _smallest_failures(entries: Iterable[Entry], backend: NumPy) -> dict[int, Expected]:
+    """By line. Of the calls that have the same traits and fail alike, the smallest stands for all."""
+    kept: dict[Verdict, dict[object, tuple[int, int, str]]] = defaultdict(dict)
+    for entry in entries:
+        if entry.worst in SYMPTOMS and isinstance(expected := attempt(entry.text, backend), Expected):
+            alike = kept[entry.worst]
+            key = expected.traits, *(it.verdict for _, it in sorted(entry.results.items()))
+            candidate = elements(expected), entry.line, entry.text
+            alike[key] = min(alike.get(key, candidate), candidate)
+            if len(alike) > _EXAMINED:
+                del alike[max(alike, key=alike.__getitem__)]
+    chosen = sorted(it for alike in kept.values() for it in alike.values())
+    return {line: prepare(text, backend) for _, line, text in chosen}
+
+
+def _examined(op: str, cases: Mapping[int, Expected], trials: Mapping[str, Trial], bench: Bench) -> Examined:
+    found = Examined(examine(op, list(cases.values()), trials, bench.known, backend=bench.backend))
+    coverage = found.part.coverage
+    for release in coverage.results:
+        for position, line in enumerate(cases):
+            for blame in coverage.at(release, position).blames:
+                found.lines.setdefault(blame.cause, set()).add(line)
+    return found

@@ -1,0 +1,178 @@
+"""The course of a check of one call, or of a trace."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from conformance.check import ledger
+from conformance.check.calls import Examined, Visit, result_of, visit
+from conformance.check.ledger import Entry, Result
+from conformance.check.prepare import Skipped, elements, op_of, prepare
+from conformance.errors import ConformanceError
+from conformance.generate import notation, trace
+from conformance.generate.case import Case
+from conformance.judge.compare import shown
+from conformance.judge.expected import Expected, dtype_of
+from conformance.judge.known import Known
+from conformance.judge.refusals import gist
+from conformance.judge.verdicts import Facet, Verdict
+from conformance.reference.backend import NumPy
+from conformance.releases.launch import Interpreter
+from conformance.releases.select import Release
+from conformance.run.bench import Bench
+from conformance.run.examination import examine, right_answer
+from conformance.run.parts import Part
+from conformance.run.pool import spread
+from conformance.run.record import Finding, Settings
+from conformance.run.summary import findings
+from conformance.worker.execute import Report
+
+_AT_ONCE = 5  # releases that each job process keeps loaded
+_CALLS_PER_VISIT = 1000  # a further job pays for its start only with about so many
+_WRITTEN_ELEMENTS = 60
+
+
+@dataclass
+class Checked:
+    releases: list[str]
+    entries: Iterator[Entry]  # in the order of the lines
+    findings: list[Finding] = field(default_factory=list)
+    lines: Mapping[str, Sequence[int]] = field(default_factory=dict)  # some that show each finding
+    facts: dict[str, str] = field(default_factory=dict)  # about a single call
+    problems: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Course:
+    releases: Sequence[Release]
+    settings: Settings
+    known: Sequence[Known]
+    jobs: int = 1
+
+    def call(self, text: str) -> Checked:
+        try:
+            expected = prepare(text, NumPy(), literal=True)
+        except Skipped as skipped:
+            names = [it.name for it in self.releases]
+            results = dict.fromkeys(names, Result(Verdict.SKIPPED, str(skipped)))
+            return Checked(names, iter([Entry(1, text, results)]))
+        pythons, problems = self._pythons()
+        names = [it.name for it in pythons]
+        orders = [(expected.case, name) for name in names]
+        make = partial(Bench, pythons, self.settings, self.known)
+        seen = {name: it for name, *it in spread(_on_one_release, orders, make, self.jobs, "releases")}
+        parts = [part for _, part in seen.values() if part]
+        entry = Entry(1, text, {name: seen[name][0] for name in names})
+        return Checked(
+            names, iter([entry]), _findings(parts, names), facts=_facts(expected), problems=problems
+        )
+
+    @contextmanager
+    def trace(self, path: Path) -> Iterator[Checked]:
+        """The entries can be read only within the context."""
+        with TemporaryDirectory(prefix="conformance-") as folder:
+            file = Path(folder, "ledger")
+            with ledger.opened(file) as book:
+                book.enter(trace.lines(path), op_of)
+                if not (counts := book.counts()):
+                    raise ConformanceError(f"{path} holds no calls.")
+                pythons, problems = self._pythons()
+                names = [it.name for it in pythons]
+                examined = self._visits(file, counts, pythons)
+                parts = [it.part for it in examined]
+                problems += sorted({it for part in parts for each in part.problems.values() for it in each})
+                found = _findings(parts, names)
+                yield Checked(names, book.lines(), found, _lines(examined, found), problems=problems)
+
+    def _visits(
+        self, file: Path, counts: Mapping[str, int], pythons: Sequence[Interpreter]
+    ) -> list[Examined]:
+        """The last party examines the failures at once, and the others come back for that."""
+
+        def meet(party: Sequence[Interpreter], bundles: Sequence[list[str]], **what: bool) -> list[Examined]:
+            orders = [Visit(file, ops, **what) for ops in bundles]
+            make = partial(Bench, party, self.settings, self.known)
+            label = ", ".join(it.name for it in party)
+            return [it for found in spread(visit, orders, make, self.jobs, label) for it in found]
+
+        *earlier, last = (pythons[at : at + _AT_ONCE] for at in range(0, len(pythons), _AT_ONCE))
+        for party in earlier:
+            meet(party, _bundles(counts), judges=True, examines=False)
+        examined = meet(last, _bundles(counts), judges=True, examines=True)
+        failing = {it.part.op: counts[it.part.op] for it in examined}
+        for party in earlier if failing else ():
+            examined += meet(party, _bundles(failing), judges=False, examines=True)
+        return examined
+
+    def _pythons(self) -> tuple[list[Interpreter], list[str]]:
+        pythons, problems = [], []
+        for release in self.releases:
+            try:
+                pythons.append(release.interpreter())
+            except ConformanceError as error:
+                problems.append(str(error))
+        if not pythons:
+            raise ConformanceError("\n".join(problems))
+        return pythons, problems
+
+
+def _bundles(counts: Mapping[str, int]) -> list[list[str]]:
+    """Whole ops, the largest first. Rare ones travel together, since each batch costs a fork."""
+    bundles: list[list[str]] = []
+    held = _CALLS_PER_VISIT
+    for op in sorted(counts, key=counts.__getitem__, reverse=True):
+        if held >= _CALLS_PER_VISIT:
+            bundles.append([])
+            held = 0
+        bundles[-1].append(op)
+        held += counts[op]
+    return bundles
+
+
+def _findings(parts: Sequence[Part], releases: Sequence[str]) -> list[Finding]:
+    ran = [name for name in releases if any(name in it.environments for it in parts)]
+    return findings(parts, ran) if any(it.leads for it in parts) else []
+
+
+def _lines(examined: Sequence[Examined], found: Sequence[Finding]) -> dict[str, list[int]]:
+    by_cause = defaultdict(set)
+    for it in examined:
+        for cause, lines in it.lines.items():
+            by_cause[cause] |= lines
+    return {it.id: sorted(by_cause[it.id] or by_cause[it.id.rpartition(".")[0]]) for it in found}
+
+
+def _on_one_release(bench: Bench, order: tuple[Case, str]) -> tuple[str, Result, Part | None]:
+    case, release = order
+    expected = Expected(case, bench.backend)
+    try:
+        trial = bench.trial(release)
+        with trial.worker:
+            result = result_of(expected, trial.together([expected])[0])
+            if not result.note:
+                result = result._replace(note=_observed(trial.worker.alone(case.job)))
+            part = examine(case.op, [expected], {release: trial}, bench.known, backend=bench.backend)
+    except ConformanceError as error:
+        return release, Result(Verdict.ERROR, str(error)), None
+    return release, result, part
+
+
+def _observed(report: Report) -> str:
+    if "outputs" not in report:
+        return gist(report.get("error", ""))
+    return "; ".join(
+        f"{shown(it)} ({dtype_of(it) or 'text'}, shape {list(it[1])})" for it in report["outputs"]
+    )
+
+
+def _facts(expected: Expected) -> dict[str, str]:
+    facts = {"case": notation.write(expected.case)} if elements(expected) <= _WRITTEN_ELEMENTS else {}
+    if not expected.error:
+        facts["expected"] = right_answer(expected, Facet.RESULT)
+    if any(expected.grads) and expected.is_specified:
+        facts["gradients"] = right_answer(expected, Facet.GRAD)
+    return facts
