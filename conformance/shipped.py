@@ -1,9 +1,19 @@
-"""Where the data that comes with the package lies."""
+"""Where the data that comes with the package lies: inside it in a wheel, and beside it in a checkout."""
 
 from pathlib import Path
 
+_PACKAGE = Path(__file__).parent
+
 
 def shipped() -> Path:
-    """`cases`, which is inside the package in a wheel and beside it in a checkout."""
-    package = Path(__file__).parent
-    return package / "cases" if (package / "cases").is_dir() else package.parent / "cases"
+    """The folder of case files."""
+    return _folder("cases", "cases")
+
+
+def recorded() -> Path:
+    """The record of a run over all releases."""
+    return _folder("recorded", "reports/recorded") / "run.json.gz"
+
+
+def _folder(in_a_wheel: str, in_a_checkout: str) -> Path:
+    return _PACKAGE / in_a_wheel if (_PACKAGE / in_a_wheel).is_dir() else _PACKAGE.parent / in_a_checkout

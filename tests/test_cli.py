@@ -23,7 +23,7 @@ paddle.subtract = subtract
         (["run", "--paddle", "2.4.9"], "no installable release"),
         (["run", "--cases", "nowhere"], "no such folder"),
         (["run", "--env", "FLAG"], "NAME=VALUE"),
-        (["bugs"], "There is no run"),
+        (["bugs", "--run", "nowhere"], "There is no run"),
     ],
 )
 def test_bad_usage_is_a_message_and_status_2(cli, tmp_path, arguments, message):

@@ -7,21 +7,36 @@ import os
 import sys
 from collections.abc import Sequence
 
-from conformance.errors import ConformanceError
+from conformance.errors import ConformanceError, suggestion
 
-_COMMANDS = ("run", "check", "bugs", "show", "merge", "baseline", "releases", "ops", "selfcheck")
+_COMMANDS = (
+    "run",
+    "check",
+    "bugs",
+    "show",
+    "diff",
+    "report",
+    "merge",
+    "baseline",
+    "releases",
+    "ops",
+    "selfcheck",
+)
+_EXAMPLES = """examples:
+  conformance bugs --paddle 2.6.2 --op pow         which bugs a release has
+  conformance diff 2.6.2 3.3.1 --used-by src       what an upgrade breaks
+  conformance check model.py                       your script on each release
+  conformance run --paddle mine=.venv/bin/python   measure your own build
+
+`conformance COMMAND --help` has more."""
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(
-        prog="conformance", description="Tells which PaddlePaddle release has which bug.", allow_abbrev=False
-    )
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name in _COMMANDS:
-        importlib.import_module(f"{__name__}.{name}").add_to(commands)
+    words = list(sys.argv[1:] if argv is None else argv)
+    parser = _parser(words[0] if words else "")
     if isinstance(sys.stdout, io.TextIOWrapper):  # a title may hold what the terminal's encoding lacks
         sys.stdout.reconfigure(errors="backslashreplace")
-    options = parser.parse_args(argv)
+    options = parser.parse_args(words)
     try:
         status: int = options.perform(options)
         sys.stdout.flush()
@@ -35,3 +50,19 @@ def main(argv: Sequence[str] | None = None) -> int:
         print("conformance: interrupted", file=sys.stderr)
         return 130
     return status
+
+
+def _parser(first_word: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="conformance",
+        description="Tells which PaddlePaddle release has which bug.",
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name in [first_word] if first_word in _COMMANDS else _COMMANDS:
+        importlib.import_module(f"{__name__}.{name}").add_to(commands)
+    if first_word not in _COMMANDS and (hint := suggestion(first_word, _COMMANDS)):
+        parser.error(f"there is no command {first_word}.{hint}")
+    return parser

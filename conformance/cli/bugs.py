@@ -1,38 +1,63 @@
 import argparse
+from typing import get_args
 
+from conformance import sources
 from conformance.cli import options as shared
-from conformance.errors import ConformanceError
-from conformance.globs import select_ops
-from conformance.releases.select import matching
-from conformance.report import terminal
-from conformance.run.record import Finding, Run
+from conformance.judge.verdicts import SYMPTOMS
+from conformance.report import places, terminal
+from conformance.run.record import Finding, Kind
+from conformance.usage.reach import Reach
+from conformance.usage.survey import survey
 
 
 def add_to(commands: shared.Commands) -> None:
-    examples = "bugs\nbugs --paddle 2.4.2 --op pow\nbugs --format json"
+    examples = """
+        bugs --paddle 2.4.2 --op pow
+        bugs --paddle '>=3.0' --symptom crash --symptom wrong-value
+        bugs --paddle 2.6.2 --used-by src
+        bugs --kind untriaged --format json
+    """
     parser = shared.command(commands, "bugs", perform, "list which release has which bug", examples)
     shared.add_paddle(parser)
     shared.add_op(parser)
+    for name, words in {"symptom": [it.value for it in SYMPTOMS], "kind": get_args(Kind)}.items():
+        parser.add_argument(
+            f"--{name}",
+            action="append",
+            default=[],
+            choices=words,
+            metavar=name.upper(),
+            help="only these: %(choices)s; repeatable",
+        )
+    shared.add_used_by(parser)
     shared.add_run(parser)
     shared.add_format(parser)
 
 
 def perform(options: argparse.Namespace) -> int:
-    run = shared.read_run(options)
-    releases = _releases(options.paddle, run)
-    ops = set(select_ops(options.op, {op: it.exercised for op, it in run.coverage.items()}))
+    used = survey(options.used_by) if options.used_by else None
+
+    def shortfall(it: sources.Source) -> int:
+        it.releases(options.paddle)
+        it.ops(options.op)
+        uncovered = Reach(used, it.run, it.run.ops).uncovered if used and not options.op else ()
+        return len(it.unmeasured(options.paddle)) + len(uncovered)
+
+    source = sources.choose(sources.candidates(options.run), shortfall)
+    source.announce()
+    run, releases, ops = source.run, source.releases(options.paddle), set(source.ops(options.op))
+    reach = Reach(used, run, run.ops) if used else None
+    if reach:
+        ops &= set(reach.uses)
 
     def concerns(finding: Finding) -> bool:
-        return any(name in releases and ops & set(seen.ops) for name, seen in finding.observations.items())
+        return finding.kind in (options.kind or [finding.kind]) and any(
+            name in releases and it.symptom in (options.symptom or SYMPTOMS) and not ops.isdisjoint(it.ops)
+            for name, it in finding.observations.items()
+        )
 
-    print(terminal.bugs(list(filter(concerns, run.findings)), releases, options.format))
+    print(
+        terminal.bugs([*filter(concerns, run.findings)], releases, options.format, run.release_names, reach)
+    )
+    shared.remark(places.remarks(reach, options.format) + source.caveats(options.paddle))
     return 0
-
-
-def _releases(words: list[str], run: Run) -> list[str]:
-    chosen = set()
-    for word in words or ["all"]:
-        if not (found := matching(word.strip(), run.release_names)):
-            raise ConformanceError(f"This run has no release {word}. It has {', '.join(run.release_names)}.")
-        chosen.update(found)
-    return [name for name in run.release_names if name in chosen]

@@ -3,15 +3,16 @@
 import argparse
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from conformance.report.tables import FORMATS
-from conformance.run import record
+from conformance import sources
+from conformance.report.tables import FORMATS, printable
 
 Commands = Any  # what `add_subparsers` returns
-LAST_RUN = Path("reports", "latest")
+LAST_RUN = sources.LAST_RUN
+RUN_DEFAULT = f"by default {LAST_RUN} if it has what is asked for, or else `{sources.RECORDED}`"
 
 
 def command(
@@ -68,14 +69,25 @@ def add_format(parser: argparse.ArgumentParser) -> None:
 
 
 def add_run(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--run", type=Path, metavar="DIR", help=f"the run to read (default: {LAST_RUN})")
+    parser.add_argument("--run", type=Path, metavar="DIR", help=f"the run to read; {RUN_DEFAULT}")
 
 
-def read_run(options: argparse.Namespace) -> record.Run:
-    run = record.read(options.run or LAST_RUN)
-    if not options.run:
-        print(f"Reading the run of {run.date} in {LAST_RUN}.", file=sys.stderr)
-    return run
+def add_used_by(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--used-by",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="PATH",
+        help="only the APIs that this Python source or trace file uses; it is read and never run",
+    )
+
+
+def remark(notes: Iterable[str]) -> None:
+    """After the results, also where both streams go to one place."""
+    sys.stdout.flush()
+    for note in notes:
+        print(printable(note), file=sys.stderr)
 
 
 def at_least(minimum: int) -> Callable[[str], int]:

@@ -1,23 +1,26 @@
 import argparse
 
+from conformance import sources
 from conformance.cli import options as shared
-from conformance.errors import ConformanceError, suggestion
-from conformance.report import terminal
+from conformance.report.detail import detail
 
 
 def add_to(commands: shared.Commands) -> None:
-    examples = "show pow-swaps-operands\nshow pow-swaps-operands --repro > repro.py"
+    examples = """
+        show pow-swaps-operands
+        show pow-swaps-operands --repro > repro.py
+        show pow-swaps-operands --format markdown > bug-report.md
+    """
     parser = shared.command(commands, "show", perform, "describe one finding", examples)
     parser.add_argument("id", metavar="ID")
     parser.add_argument("--repro", action="store_true", help="print only a script that shows it")
     shared.add_run(parser)
+    shared.add_format(parser)
 
 
 def perform(options: argparse.Namespace) -> int:
-    run = shared.read_run(options)
-    findings = {finding.id: finding for finding in run.findings}
-    if options.id not in findings:
-        raise ConformanceError(f"This run has no finding {options.id}.{suggestion(options.id, findings)}")
-    finding = findings[options.id]
-    print(finding.repro.rstrip() if options.repro else terminal.finding(finding, run.release_names))
+    source = sources.choose(sources.candidates(options.run), lambda it: not it.finding(options.id))
+    source.announce()
+    finding = source.finding(options.id)
+    print(finding.repro.rstrip() if options.repro else detail(finding, source.run, options.format))
     return 0

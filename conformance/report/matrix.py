@@ -59,7 +59,7 @@ def _stretch(affected: Sequence[str], finding: Finding, releases: Sequence[str])
 
 
 def _unable(names: Sequence[str], finding: Finding) -> list[str]:
-    lists = {"absent from": finding.absent, "masked in": finding.masked}
+    lists = {"call unavailable in": finding.absent, "masked in": finding.masked}
     return [f"{words} {found}" for words, it in lists.items() if (found := ranges(it, names))]
 
 
@@ -81,12 +81,11 @@ def _spans(names: Sequence[str]) -> list[str]:
 
 def _series(names: Sequence[str]) -> list[str]:
     """As `_spans`, but "2.5" for all of 2.5.x."""
-    whole = {it.rpartition(".")[0] for it in names} - {
-        it.rpartition(".")[0] for it in _PUBLISHED if it not in names
-    }
-    spans = [span.split("–") for span in _spans(names)]
-    short = [
-        [series if it in _PLACES and (series := it.rpartition(".")[0]) in whole else it for it in ends]
-        for ends in spans
-    ]
-    return ["–".join(dict.fromkeys(ends)) for ends in short]
+    broken = {it.rpartition(".")[0] for it in _PUBLISHED if it not in names}
+    spans = []
+    for span in _spans(names):
+        ends = span.split("–")
+        series = [it.rpartition(".")[0] for it in ends]
+        is_whole = len(ends) > 1 and broken.isdisjoint(series)
+        spans.append("–".join(dict.fromkeys(series)) if is_whole else span)
+    return spans

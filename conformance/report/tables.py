@@ -4,31 +4,77 @@ import csv
 import io
 import re
 from collections.abc import Sequence
+from itertools import zip_longest
+from textwrap import wrap
 
-from tabulate import tabulate
+from conformance.report.screen import Screen
+from conformance.report.screen import printable as printable
 
 FORMATS = ("table", "markdown", "json", "csv")
 
+_GAP = "  "
+_NARROWEST = 12  # a column is not wrapped below this
+_MARKUP = re.compile(r"[\\`*_\[\]<>|&~$]")
+
 
 def table(headers: Sequence[str], rows: Sequence[Sequence[object]], form: str) -> str:
-    cells = [[printable(str(cell)) for cell in row] for row in rows]
+    cells = [[printable(str(cell)) for cell in row] for row in [headers, *rows]]
     if form == "csv":
         text = io.StringIO()
-        csv.writer(text, lineterminator="\n").writerows([map(_no_formula, row) for row in [headers, *cells]])
+        csv.writer(text, lineterminator="\n").writerows(map(_no_formula, row) for row in cells)
         return text.getvalue().rstrip("\n")
     if form == "markdown":
-        cells = [[markdown_text(cell) for cell in row] for row in cells]
-    return tabulate(cells, headers, "github" if form == "markdown" else "simple", disable_numparse=True)
-
-
-def printable(text: str) -> str:
-    """Without the control characters that could steer a terminal."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", text)
+        head, *body = [[markdown_text(cell) for cell in row] for row in cells]
+        return "\n".join(f"| {' | '.join(row)} |" for row in [head, ["---"] * len(head), *body])
+    return _aligned(cells, Screen.of_stdout().columns)
 
 
 def markdown_text(text: str) -> str:
-    return re.sub(r"([\\`*_\[\]<>|&])", r"\\\1", text).replace("\n", " ")
+    return _MARKUP.sub(r"\\\g<0>", printable(text)).replace("\n", " ")
+
+
+def markdown_code(text: str) -> str:
+    """A span, whose fence is longer than any run of backticks in it."""
+    fence = _fence(text, 1)
+    pad = " " * (len(fence) > 1)
+    return fence + pad + printable(text).replace("\n", " ") + pad + fence
+
+
+def markdown_block(text: str, language: str = "") -> str:
+    fence = _fence(text, 3)
+    return f"{fence}{language}\n{printable(text).strip()}\n{fence}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def first_few(words: Sequence[str], most: int) -> str:
+    return ", ".join(words[:most]) + f" and {len(words) - most} more" * (len(words) > most)
+
+
+def _fence(text: str, shortest: int) -> str:
+    return "`" * max([shortest, *(len(run) + 1 for run in re.findall("`+", text))])
 
 
 def _no_formula(cell: str) -> str:
     return f"'{cell}" if len(cell) > 1 and cell[0] in "=+-@" else cell
+
+
+def _aligned(cells: Sequence[Sequence[str]], room: int) -> str:
+    """The widest columns are wrapped until the table fits in `room`, unless that is 0."""
+    columns = zip_longest(*cells, fillvalue="")
+    widths = [max(len(line) for cell in column for line in cell.split("\n")) for column in columns]
+    while room and sum(widths) + len(_GAP) * (len(widths) - 1) > room and max(widths) > _NARROWEST:
+        widths[widths.index(max(widths))] -= 1
+    lines = []
+    for row in [cells[0], ["-" * width for width in widths], *cells[1:]]:
+        for parts in zip_longest(*map(_wrapped, row, widths), fillvalue=""):
+            lines.append(_GAP.join(map(str.ljust, parts, widths)).rstrip())
+    return "\n".join(lines)
+
+
+def _wrapped(cell: str, width: int) -> list[str]:
+    return [
+        part for line in cell.split("\n") for part in (wrap(line, width) if len(line) > width else [line])
+    ]

@@ -235,6 +235,8 @@ class _Ledger:
 def _blamed(section: str, side: _Side, blame: Blame, note: str) -> _Reason:
     finding = side.finding(blame.cause)
     name, title = (finding.id, finding.title) if finding else ("", blame.cause or blame.symptom)
+    if section == "behaves_differently":  # a finding's title tells of one side only
+        title = f"On {side.release}, {title}"
     return _Reason(section, blame.cause, title, note, name, blame.symptom)
 
 

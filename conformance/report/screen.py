@@ -1,0 +1,48 @@
+"""What standard output can show: its width, and colour if it is a terminal."""
+
+import os
+import re
+import shutil
+import sys
+import textwrap
+from dataclasses import dataclass
+from typing import Self
+
+_STYLES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
+_OF_A_FILE = 120
+_NARROWEST = 30
+
+
+@dataclass(frozen=True)
+class Screen:
+    columns: int = 0  # 0 for a pipe or a file
+    colour: bool = False
+
+    @classmethod
+    def of_stdout(cls) -> Self:
+        colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+        return cls(shutil.get_terminal_size((0, 0)).columns, colour)
+
+    @property
+    def width(self) -> int:
+        return max(self.columns or _OF_A_FILE, _NARROWEST)
+
+    def paint(self, text: str, style: str) -> str:
+        return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if self.colour and text and style else text
+
+    def wrap(self, text: str, margin: int = 0, style: str = "") -> list[str]:
+        """Lines that fit beside a margin. Each line of the text keeps its indentation."""
+        room = max(self.width - margin, _NARROWEST // 2)
+        return [
+            self.paint(part, style)
+            for line in printable(text).splitlines()
+            for part in ([line] if len(line) <= room else textwrap.wrap(line, room, break_on_hyphens=False))
+        ]
+
+    def indented(self, text: str, margin: int, style: str = "") -> list[str]:
+        return [" " * margin + line for line in self.wrap(text, margin, style)]
+
+
+def printable(text: str) -> str:
+    """Without the control characters that could steer a terminal."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", text)
