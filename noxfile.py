@@ -1,3 +1,8 @@
+import subprocess
+import sys
+from datetime import UTC, datetime
+from pathlib import Path
+
 import nox
 
 nox.options.default_venv_backend = "venv"
@@ -16,6 +21,40 @@ def tests(session: nox.Session) -> None:
     session.run("mypy")
     session.run("conformance", "releases", "install", *TESTED_RELEASES)
     session.run("pytest", "--numprocesses", "auto", *session.posargs)
+
+
+@nox.session
+def report(session: nox.Session) -> None:
+    """Drive the HTML report in a browser, and lint the workflow. Needs chromium and actionlint on the PATH."""
+    session.install("--editable", ".[browser]")
+    session.run("pytest", "tests/browser", *session.posargs)
+    session.run("actionlint", *Path(".github/workflows").glob("*.yml"), external=True)
+
+
+@nox.session
+def nightly(session: nox.Session) -> None:
+    """Hold a release against the baseline, with today's seed. Further arguments go to `conformance run`."""
+    session.install("--editable", ".")
+    usual = {
+        "--paddle": "latest",
+        "--seed": f"{datetime.now(UTC):%Y%m%d}",
+        "--baseline": "reports/baseline.toml",
+    }
+    given = {word.partition("=")[0].replace("--against", "--baseline") for word in session.posargs}
+    options = [f"{name}={value}" for name, value in usual.items() if name not in given]
+    # nox would turn every failure into 1, and 2 must stay apart: the run could not be done.
+    if status := subprocess.call([f"{session.bin}/conformance", "run", *options, *session.posargs]):
+        sys.exit(status)
+
+
+@nox.session
+def schema(session: nox.Session) -> None:
+    """Write the JSON Schema of run.json into the docs."""
+    session.install("--editable", ".")
+    code = (
+        "import json, conformance.run.record as it; print(json.dumps(it.Run.model_json_schema(), indent=1))"
+    )
+    Path("docs/run.schema.json").write_text(str(session.run("python", "-c", code, silent=True)))
 
 
 @nox.session

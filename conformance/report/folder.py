@@ -10,12 +10,15 @@ from filelock import FileLock, Timeout
 
 from conformance.errors import ConformanceError
 from conformance.files import write_together
-from conformance.report import html
+from conformance.report import digest, html, junit
 from conformance.run import parts, record
 
 # Each file, what makes it, and words near its start by which we know it for ours.
 _OUTPUTS: dict[str, tuple[Callable[[record.Run], str], str]] = {
     html.FILE: (html.page, 'content="conformance"'),
+    junit.FILE: (junit.junit, 'name="conformance"'),
+    digest.MARKDOWN_FILE: (digest.markdown, "# Paddle conformance"),
+    digest.CSV_FILE: (digest.csv, "id,kind,symptom"),
     record.FILE: (record.as_json, '"contract"'),
 }
 _SCRATCH = ".conformance-progress"

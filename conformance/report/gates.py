@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from conformance.report.tables import printable, table
+from conformance.report.tables import markdown_text, printable, table
 from conformance.run.record import Gate, Shift
 
 
@@ -16,7 +16,11 @@ def gates(found: Sequence[Gate], form: str) -> str:
     if form == "table":
         return printable("\n".join(line for gate in found for line in _lines(gate)))
     listed = table(["release", "change", "finding", "cases", "title", "example"], rows, form)
-    return listed if form == "csv" else "\n\n".join([*map(headline, found), *[listed] * bool(rows)])
+    return (
+        listed
+        if form == "csv"
+        else "\n\n".join([*map(markdown_text, map(headline, found)), *[listed] * bool(rows)])
+    )
 
 
 def headline(gate: Gate) -> str:

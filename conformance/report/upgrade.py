@@ -83,6 +83,13 @@ def upgrade(old_run: Run, old: str, new_run: Run, new: str, ops: Collection[str]
     return Upgrade(old=old, new=new, shared_cases=shared, ops=sorted(by_op), **sections)
 
 
+def why_refused(op: str, outcome: Outcome) -> tuple[str, str]:
+    """What refusals of this kind have in common, and this one in words."""
+    # The name of a missing API or argument is the whole news.
+    gist = outcome.said.rpartition("() ")[2] if outcome.verdict is Verdict.ABSENT else _essence(outcome.said)
+    return gist or op, _PREAMBLE.sub("", outcome.said) or f"{op} is {outcome.verdict}"
+
+
 class _Pair(NamedTuple):
     """The cases of one op that ended as `was` on the old release and as `now` on the new one."""
 
@@ -209,11 +216,9 @@ class _Ledger:
             note = _ON_PURPOSE if self.old.meant(was.blames[0]) else _FORBIDDEN
         else:
             note = _OPEN if was.verdict is Verdict.UNSPECIFIED else _PLAIN
-        # The name of a missing API or argument is the whole news.
-        gist = now.said.rpartition("() ")[2] if now.verdict is Verdict.ABSENT else _essence(now.said)
-        key = f"{note == _FORBIDDEN} {gist or op}"
+        gist, title = why_refused(op, now)
+        key = f"{note == _FORBIDDEN} {gist}"
         finding = self.old.finding(was.blames[0].cause) if note == _ON_PURPOSE else None
-        title = _PREAMBLE.sub("", now.said) or f"{op} is {now.verdict}"
         return _Reason("stops_working", key, title, note, finding.id if finding else "")
 
     def _arrival(self, blame: Blame, was: Outcome) -> Iterator[_Reason]:

@@ -1,0 +1,135 @@
+"""The HTML report in a real Chromium, opened from disk: `nox -s report`."""
+
+import os
+import shutil
+
+import pytest
+import records
+from playwright.sync_api import expect, sync_playwright
+
+from conformance.report import html
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
+    assert path, "These tests need chromium on the PATH, or its path in CHROMIUM."
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def visit(browser, tmp_path):
+    """Opens a report. Afterwards it must have logged no error, shown no dialog and fetched nothing."""
+    context = browser.new_context(permissions=["clipboard-read", "clipboard-write"], offline=True)
+    page, troubles = context.new_page(), []
+    page.on("console", lambda it: it.type in ("error", "warning") and troubles.append(it.text))
+    page.on("pageerror", lambda it: troubles.append(it.message))
+    page.on("dialog", lambda it: (troubles.append("dialog"), it.dismiss()))
+    page.on("request", lambda it: "/index.html" in it.url or troubles.append(it.url))
+
+    def open_at(fragment="", run=None):
+        path = tmp_path / "index.html"
+        path.write_text(html.page(run or records.small()), "utf-8")
+        page.goto(f"{path.as_uri()}#{fragment}")
+        return page
+
+    yield open_at
+    context.close()
+    assert troubles == []
+
+
+def titles(page):
+    return page.locator("tbody th a")
+
+
+def test_the_first_screen_has_the_matrix_the_chart_and_the_scope(visit):
+    page = visit()
+    expect(titles(page)).to_have_count(3)
+    expect(page.locator("tbody tr").nth(0).locator("td")).to_have_text(["×", "✓", "·"])
+    expect(page.locator("tbody tr").nth(1).locator("td")).to_have_text(["–", "·", "!"])
+    expect(page.locator(".figures td")).to_have_text(list("212" + "001" + "010"))
+    expect(page.locator("#scope")).to_contain_text("6 cases on each · seed 7")
+
+
+def test_search_and_filters_live_in_the_address(visit):
+    page = visit()
+    page.get_by_label("Kind").select_option("all")
+    page.get_by_label("In release").select_option("2.6.2")
+    page.get_by_label("Search").fill("ROUND pow")
+    expect(titles(page)).to_have_text(["round moved"])
+    page.reload()
+    expect(titles(page)).to_have_text(["round moved"])
+    expect(page.get_by_label("Search")).to_have_value("ROUND pow")
+
+
+def test_the_keyboard_leads_to_a_finding_and_back(visit):
+    page = visit()
+    expect(titles(page)).to_have_count(3)
+    page.keyboard.press("/")
+    page.keyboard.type("breaks")
+    for _ in range(7):
+        page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    expect(page.locator("h2")).to_have_text("sum breaks")
+    page.go_back()
+    expect(titles(page)).to_have_text(["sum breaks"])
+
+
+def test_a_deep_link_marks_the_differing_elements_and_copies_the_repro(visit):
+    page = visit("finding=pow-swaps")
+    expect(page.locator("mark")).to_have_text(["1.0", "9.0"])
+    page.get_by_role("button", name="Copy repro").click()
+    expect(page.get_by_role("status")).to_have_text("Copied.")
+    assert page.evaluate("navigator.clipboard.readText()") == records.small().findings[0].repro
+
+
+def test_hostile_text_stays_text(visit):
+    page = visit("finding=odd-text")
+    expect(page.locator("h2")).to_have_text(records.HOSTILE)
+    assert page.locator("img, a[href^=javascript]").count() == 0
+
+
+def test_an_address_that_names_nothing_says_so(visit):
+    expect(visit("finding=<b>").locator("h2")).to_have_text("This run has no such finding")
+    expect(visit("view=constructor&release=9").locator(".empty")).to_have_text("No finding matches.")
+
+
+def test_coverage_tells_absent_unsupported_and_not_run_from_passing(visit):
+    expect(visit("view=coverage").locator("tbody td")).to_have_text(["34", "✓", "✓", "–", "u", "∅"])
+
+
+def test_any_two_releases_compare(visit):
+    page = visit("view=compare")
+    counts = [
+        "Stops working (1)",
+        "New bugs (1)",
+        "Behaves differently (1)",
+        "Fixed (0)",
+        "Cannot be told (0)",
+    ]
+    expect(page.locator("summary")).to_have_text(counts)
+    expect(page.locator("details").first).to_contain_text("no promotion of these dtypes")
+    page.get_by_label("From").select_option("2.4.2")
+    expect(page.locator("details").nth(3).locator("a")).to_have_text(["pow swaps"])
+
+
+def test_the_environments_are_stated(visit):
+    expect(visit("view=about").get_by_role("region", name="Environments").locator("tbody tr")).to_have_count(
+        3
+    )
+
+
+def test_a_large_run_is_small_fits_a_phone_and_goes_dark(visit, tmp_path):
+    page = visit(run=records.large())
+    assert (tmp_path / "index.html").stat().st_size < 5_000_000
+    expect(titles(page)).to_have_count(100)  # what keeps filtering instant
+    page.get_by_label("Search").fill("op1999-")
+    expect(titles(page)).to_have_count(1)
+    page.set_viewport_size({"width": 375, "height": 700})
+    for view in ["Coverage", "Compare", "About", "Findings"]:
+        page.get_by_role("link", name=view, exact=True).click()
+        expect(page.locator("[aria-current]")).to_have_text(view)
+        assert page.evaluate("document.documentElement.scrollWidth") == 375
+    page.emulate_media(color_scheme="dark")
+    expect(page.locator("body")).to_have_css("background-color", "rgb(20, 23, 28)")

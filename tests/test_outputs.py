@@ -1,0 +1,49 @@
+"""The files beside run.json."""
+
+import csv
+import json
+from pathlib import Path
+from xml.etree import ElementTree
+
+import records
+
+from conformance.report import digest, junit
+from conformance.run import record
+
+
+def cases_of(run):
+    suites = ElementTree.fromstring(junit.junit(run))
+    return {(suite.get("name"), it.get("name")): it for suite in suites for it in suite}
+
+
+def test_junit_tells_failing_absent_and_not_run_from_passing():
+    run = records.small()
+    del run.findings[-1]
+    tags = {key: [child.tag for child in it] for key, it in cases_of(run).items()}
+    assert list(tags.values()) == [["failure"], ["skipped"], [], ["skipped"], [], ["error"]]
+
+
+def test_against_a_baseline_junit_fails_for_regressions_only():
+    run = records.small()
+    shift = record.Shift(finding="", title=records.HOSTILE, ops=["paddle.pow"], cases=1)
+    run.gates = [record.Gate(release="3.3.1", baseline="2.6.2", regressions=[shift])]
+    failing = {key: it[0].get("message") for key, it in cases_of(run).items() if it.findall("failure")}
+    assert failing == {("paddle 3.3.1", "paddle.pow"): records.HOSTILE.replace("\x1b", "?")}
+
+
+def test_text_stays_text_in_markdown_and_csv():
+    run = records.small()
+    run.findings[0].title = "=1+1"
+    assert "<img" not in digest.markdown(run).replace("\\<", "")
+    assert next(csv.DictReader(digest.csv(run).splitlines()))["title"] == "'=1+1"
+
+
+def test_a_record_reads_back_the_same(tmp_path):
+    (tmp_path / record.FILE).write_text(record.as_json(records.small()), "utf-8-sig")
+    assert record.read(tmp_path) == records.small()
+
+
+def test_the_published_schema_is_current():
+    """`nox -s schema` writes it."""
+    published = Path(__file__).parents[1] / "docs/run.schema.json"
+    assert json.loads(published.read_text()) == record.Run.model_json_schema()
