@@ -3,17 +3,7 @@ import subprocess
 import sys
 
 import pytest
-
-from conformance.releases.select import select
-
-PLANTED = """
-import paddle
-true_subtract = paddle.subtract
-def subtract(x, y, **options):
-    out = true_subtract(x, y, **options)
-    return out * 1.0001 if x.dtype == paddle.float64 and out.ndim >= 3 else out
-paddle.subtract = subtract
-"""
+from wrapped import SUBTRACT, wrapped
 
 
 @pytest.mark.parametrize(
@@ -24,6 +14,9 @@ paddle.subtract = subtract
         (["run", "--cases", "nowhere"], "no such folder"),
         (["run", "--env", "FLAG"], "NAME=VALUE"),
         (["bugs", "--run", "nowhere"], "There is no run"),
+        (["run", "--shard", "3/2"], "I/N"),
+        (["run", "--baseline", "none.toml"], "There is no baseline"),
+        (["run", "--paddle", "3.3.1", "--against", "3.3.1"], "--against takes one release"),
     ],
 )
 def test_bad_usage_is_a_message_and_status_2(cli, tmp_path, arguments, message):
@@ -52,16 +45,8 @@ def test_a_cpu_run_imports_neither_torch_nor_paddle_in_the_host():
 
 
 def test_a_planted_fault_is_one_finding_and_a_broken_release_costs_no_other(cli, tmp_path):
-    (tmp_path / "sitecustomize.py").write_text(PLANTED)
-    real = select(["3.3.1"])[0].interpreter()
-    scripts = {
-        "planted": f'PYTHONPATH="{tmp_path}" exec "{real.command[0]}" "$@"',
-        "broken": "echo no luck >&2",
-    }
-    for name, script in scripts.items():
-        (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
-        (tmp_path / name).chmod(0o755)
-    own = [f"--paddle={name}={tmp_path / name}" for name in scripts]
+    faults = {"planted": SUBTRACT, "broken": "import os; os.write(2, b'no luck'); os._exit(1)"}
+    own = [f"--paddle={name}={wrapped(tmp_path / name, code)}" for name, code in faults.items()]
     done = cli("run", "--paddle=3.3.1", *own, "--op=subtract", "--format=json", "--out", tmp_path / "out")
     new = [it for it in json.loads(done.stdout)["findings"] if it["affected"] == ["planted"]]
     assert [(it["id"], it["symptom"]) for it in new if it["facet"] == "result"] == [

@@ -1,6 +1,7 @@
 import ctypes
-import inspect
 import os
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -145,8 +146,9 @@ def test_stdout_comes_back_after_an_exception(capfd):
     assert capfd.readouterr().out == "back"
 
 
-def test_a_repro_carries_the_reader():
-    script = repro(Expected(SCENARIOS["print-first-n"]), Facet.RESULT)
-    assert inspect.getdoc(printed) in script
-    exec(script.replace("as np, paddle", "as np, conformance.reference as paddle"), {})
-    paddle.disable_static()
+@pytest.mark.parametrize(("name", "is_short"), [("print-first-n", True), ("print-message", False)])
+def test_a_repro_carries_a_reader(name, is_short):
+    script = repro(Expected(SCENARIOS[name]), Facet.RESULT)
+    assert (len(script.splitlines()) < 25) == is_short
+    on_the_reference = script.replace("as np, paddle", "as np, conformance.reference as paddle")
+    assert subprocess.run([sys.executable, "-c", on_the_reference]).returncode == 0

@@ -27,12 +27,13 @@ def faulty(code):
         ("ctypes.string_at(0)", "SIGSEGV"),
         ("os.abort()", "SIGABRT"),
         ("os._exit(0)", "exit status 0"),
+        ("os.closerange(0, 1000)", "exit status 0|SIGKILL"),
         ("signal.signal(signal.SIGTERM, signal.SIG_IGN)\nwhile True: pass", "hang"),
     ],
 )
 def test_a_death_is_blamed_on_its_own_case_alone(worker, code, death):
     before, guilty, after = worker.run([INNOCENT, faulty(code), INNOCENT])
-    assert guilty["death"] == death
+    assert guilty["death"] in death.split("|")
     assert [unpack(it["outputs"][0]).tolist() for it in (before, after)] == [[3.0], [3.0]]
 
 
@@ -42,8 +43,22 @@ def test_a_case_that_a_neighbour_killed_is_cleared(worker):
     assert "death" not in worker.run([poison, INNOCENT])[1]
 
 
+def test_a_deadlock_is_a_hang(worker):
+    assert worker.glance([faulty("signal.pause()"), INNOCENT])[0]["death"] == "hang"
+
+
+def test_a_case_that_the_machine_keeps_waiting_is_no_hang(worker):
+    stopped = faulty("os.system('(kill -STOP %d; sleep 4; kill -CONT %d)' % (os.getpid(), os.getpid()))")
+    assert worker.glance([stopped])[0]["outputs"] == []
+
+
+def test_unset_memory_is_not_zero_in_a_batch(worker):
+    (report,) = worker.run([Job("out = paddle.empty([64])", INNOCENT.feeds)])
+    assert unpack(report["outputs"][0]).all()
+
+
 def test_a_huge_allocation_is_refused(worker):
-    assert "MemoryError" in worker.alone(faulty("np.ones(10**9)"))["error"]
+    assert "MemoryError" in worker.alone(faulty("np.ones(100 * 10**9, bool)"))["error"]
 
 
 def test_a_flood_of_output_does_no_harm(worker):

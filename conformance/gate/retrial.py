@@ -59,4 +59,4 @@ def _retry(bench: Bench, doubts: Sequence[Doubt]) -> list[Proof]:
 
 
 def _repeated(trial: Trial, expected: Expected) -> list[Outcome]:
-    return [outcome_of(trial.once(expected)) for _ in range(_REPEATS)]
+    return [outcome_of(trial.once(expected, soiled=True)) for _ in range(_REPEATS)]

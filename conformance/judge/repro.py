@@ -18,31 +18,47 @@ from conformance.worker.printed import printed
 
 LACKS = 77
 
+_SOIL = 'import ctypes; getattr(ctypes.CDLL(None), "mallopt", max)(-6, 0xA5)  # so that unset memory is not 0 by luck'
+_ELEMENTS_PRINTED = r"""
+import ctypes, os, tempfile; log = tempfile.TemporaryFile("w+"); os.dup2(log.fileno(), 1)  # Print writes from C++
+def printed(call):
+    result = call(); ctypes.CDLL(None).fflush(None); log.seek(0)
+    return result, [{"data": [float(n) for n in re.findall(r"-?[\d.]+", it)]} for it in re.findall("data: (.*)", log.read())]
+""".strip()
 _RESULTS = "list(out) if isinstance(out, (list, tuple)) else [out]"
 _AS_ARRAY = 'it.numpy().reshape(it.shape) if hasattr(it, "numpy") else np.array("None" if it is None else it)'
 
 
-def repro(expected: Expected, facet: Facet, device: str = "cpu") -> str:
+def repro(expected: Expected, facet: Facet, device: str = "cpu", intermittent: bool = False) -> str:
     place = "paddle.CUDAPlace(0)" if device == "cuda" else "paddle.CPUPlace()"
     backward = facet is Facet.GRAD and any(is_inexact(it.packed) for it in expected.outputs)
     action = "\n".join((_static if expected.case.job.static else _dynamic)(expected, backward, place))
     checks = "\n".join(assertions(expected, facet))
+    refusal = "said" if expected.is_specified else 0
     lines = [
         "import re, sys, numpy as np, paddle",
         *["from math import inf, nan"] * bool(re.search(r"\b(inf|nan)\b", action + checks)),
-        *[re.sub(r"  # (type|noqa|fmt):.*", "", inspect.getsource(printed))] * ("printed(" in action),
+        *[_reader(action)] * ("printed(" in action),
+        *[_SOIL] * intermittent,
         "try:",
         indent(action, "    "),
         "except Exception as error:",
-        '    said = "%s: %s" % (type(error).__name__, error)',
-        f"    sys.exit({LACKS} if {_lacking(expected)} else {'said' if expected.is_specified else 0})",
+        f'    said = "%s: %s" % (type(error).__name__, error); sys.exit({LACKS} if {_lacking(expected)} else {refusal})',
         checks,
     ]
     return "\n".join(lines).rstrip() + "\n"
 
 
+def _reader(action: str) -> str:
+    """The source of `printed`, or a shorter one that does where only the elements are looked at."""
+    if set(re.findall(r'\bit(?:\[|\.get\()"(\w+)"|"(\w+)" in it\b', action)) == {("data", "")}:
+        return _ELEMENTS_PRINTED
+    return re.sub(r"  # (type|noqa|fmt):.*", "", inspect.getsource(printed))
+
+
 def _dynamic(expected: Expected, backward: bool, place: str) -> Iterator[str]:
-    yield f"paddle.disable_static({place})"
+    if not re.match(r"(#.*\n)*paddle.enable_static", expected.case.job.code):
+        yield f"paddle.disable_static({place})"
     for name, x in expected.case.inputs.items():
         yield f"{name} = {_tensor(x)}" + f"; {name}.stop_gradient = False" * x.grad
     yield from _call(expected.case.job)

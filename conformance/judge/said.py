@@ -14,7 +14,7 @@ from conformance.judge.expected import Expected, dtype_of, widened
 from conformance.worker.execute import Packed, Report
 
 _LENGTH = 200
-_NUMBERS = re.compile(r"(?<!\w)-?\d[\d.e+-]*(, ?-?\d+)*")
+_NUMBERS = re.compile(r"(?<![\w=])-?\d[\d.e+-]*(, ?-?\d+)*")
 _COARSELY = 1 / 32  # far above any rounding, so that a faster kernel is not taken for another result
 
 

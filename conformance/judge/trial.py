@@ -43,13 +43,13 @@ class Trial:
     def alone(self, expected: Expected, facet: Facet) -> Judgement:
         """In a fresh child. A failure gets a few chances to show, and is marked if it needed them."""
         for attempt in range(_TRIES):
-            judgement = self.once(expected)
+            judgement = self.once(expected, soiled=attempt > 0)
             if judgement.failure(facet):
                 return replace(judgement, intermittent=attempt > 0)
         return judgement
 
-    def once(self, expected: Expected) -> Judgement:
-        return self._judge(expected, self.worker.alone(expected.case.job))
+    def once(self, expected: Expected, soiled: bool = False) -> Judgement:
+        return self._judge(expected, self.worker.alone(expected.case.job, soiled))
 
     def _judge(self, expected: Expected, report: Report) -> Judgement:
         try:

@@ -21,6 +21,7 @@ from conformance.errors import ConformanceError
 from conformance.releases import home
 from conformance.releases.launch import Interpreter, managed
 from conformance.releases.table import BUNDLES, Bundle, Recipe
+from conformance.worker.child import die_with_parent
 
 
 def install(recipe: Recipe, folder: Path) -> None:
@@ -129,7 +130,15 @@ def _uv(*arguments: str | Path, stdin: str = "") -> str:
 def _run(
     command: Sequence[str | Path], *, cwd: Path, env: dict[str, str] | None = None, stdin: str = ""
 ) -> str:
-    done = subprocess.run(command, input=stdin, capture_output=True, errors="replace", env=env, cwd=cwd)
+    done = subprocess.run(
+        command,
+        input=stdin,
+        capture_output=True,
+        errors="replace",
+        env=env,
+        cwd=cwd,
+        preexec_fn=die_with_parent,
+    )
     if done.returncode:
         cause = "\n".join(done.stderr.strip().splitlines()[-8:])
         raise ConformanceError(cause or f"{command[0]} ended with status {done.returncode}")

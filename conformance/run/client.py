@@ -1,11 +1,11 @@
 """The host's side of a worker."""
 
+import os
 import pickle
 import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
 from multiprocessing import Pipe
-from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
 
@@ -14,6 +14,7 @@ from conformance.errors import ConformanceError
 from conformance.releases.launch import Interpreter
 from conformance.worker.child import PROTOCOL
 from conformance.worker.execute import Job, Report
+from conformance.worker.serve import Terms
 
 # Only our package goes on the release's path: its neighbours, NumPy among them, are for another Python.
 _BOOT = """
@@ -25,28 +26,27 @@ main()
 """
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 _SECONDS_TO_START = 600
-SECONDS_IN_BATCH = 0.4  # of processor time, for a case that takes a thousandth of that
-SECONDS_ALONE = 2.0
+_IN_BATCH = Terms(seconds=0.4, asleep=3, soiled=True)  # for cases that take a thousandth of that
+_ALONE = Terms(seconds=2, asleep=15, soiled=False)  # as a user would run it
 
 
 class Worker:
     def __init__(self, python: Interpreter, device: str = "cpu", env: Mapping[str, str] = {}) -> None:
         self.name = python.name
         self._hangs: dict[Job, Report] = {}
-        self._folder = tempfile.TemporaryDirectory(prefix="conformance-")
-        self._log = Path(self._folder.name, "stderr")
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115
         self._pipe, theirs = Pipe()
         hidden_gpus = {"CUDA_VISIBLE_DEVICES": ""} if device == "cpu" else {}
-        with theirs, self._log.open("wb") as log:
+        with theirs:
             try:
                 self._process = subprocess.Popen(
                     [*python.command, "-c", _BOOT, conformance.__path__[0], str(theirs.fileno()), device],
                     env={**python.environment, **_ONE_THREAD, **hidden_gpus, **env},
-                    cwd=self._folder.name,
+                    cwd=os.sep,
                     pass_fds=[theirs.fileno()],
                     stdin=subprocess.DEVNULL,
                     stdout=subprocess.DEVNULL,
-                    stderr=log,
+                    stderr=self._log,
                     start_new_session=True,  # Ctrl-C is for the host, and must not pass for a crash
                 )
             except OSError as error:
@@ -59,15 +59,15 @@ class Worker:
 
     def run(self, jobs: Sequence[Job]) -> list[Report]:
         """One report for each job. A death counts only if it repeats alone: a neighbour may have caused it."""
-        reports = zip(jobs, self._request(jobs, SECONDS_IN_BATCH), strict=True)
+        reports = zip(jobs, self._request(jobs, _IN_BATCH), strict=True)
         return [self.alone(job) if "death" in report else report for job, report in reports]
 
     def glance(self, jobs: Sequence[Job]) -> list[Report]:
         """For a search whose result is confirmed later. It spares the fork, which costs 200 cases."""
-        return self._request(jobs, SECONDS_IN_BATCH, fresh=False)
+        return self._request(jobs, _IN_BATCH._replace(fresh=False))
 
-    def alone(self, job: Job) -> Report:
-        report = self._hangs.get(job) or self._request([job], SECONDS_ALONE)[0]
+    def alone(self, job: Job, soiled: bool = False) -> Report:
+        report = self._hangs.get(job) or self._request([job], _ALONE._replace(soiled=soiled))[0]
         if report.get("death") == "hang":  # too slow to wait for twice
             self._hangs[job] = report
         return report
@@ -80,7 +80,7 @@ class Worker:
         self._process.kill()
         self._process.wait()
         self._pipe.close()
-        self._folder.cleanup()
+        self._log.close()
 
     def __enter__(self) -> Self:
         return self
@@ -96,9 +96,9 @@ class Worker:
             raise ConformanceError(f"{self.name} is not usable: {proof.get('error', proof['death'])}")
         return proof
 
-    def _request(self, jobs: Sequence[Job], seconds: float, fresh: bool = True) -> list[Report]:
+    def _request(self, jobs: Sequence[Job], terms: Terms) -> list[Report]:
         try:
-            self._pipe.send_bytes(pickle.dumps((list(jobs), seconds, fresh), PROTOCOL))
+            self._pipe.send_bytes(pickle.dumps((list(jobs), terms), PROTOCOL))
         except OSError:
             raise self._stopped() from None
         return list(self._receive())
@@ -111,5 +111,6 @@ class Worker:
 
     def _stopped(self) -> ConformanceError:
         self._pipe.close()
-        last_words = self._log.read_text(errors="replace").strip().splitlines()[-3:]
+        self._log.seek(max(self._log.seek(0, os.SEEK_END) - 2000, 0))
+        last_words = self._log.read().decode(errors="replace").strip().splitlines()[-3:]
         return ConformanceError("\n".join([f"The worker for {self.name} stopped.", *last_words]))

@@ -163,12 +163,14 @@ class _Examination:
 
     def _witness(self, expected: Expected, facet: Facet, seen: Mapping[str, Judgement]) -> Witness:
         failures = {name: failure for name, it in seen.items() if (failure := it.failure(facet))}
+        intermittent = [name for name in failures if seen[name].intermittent]
+        device = next(iter(self.part.environments.values())).device
         return Witness(
             text=notation.write(expected.case),
             expected=right_answer(expected, facet),
-            repro=repro(expected, facet, next(iter(self.part.environments.values())).device),
+            repro=repro(expected, facet, device, bool(intermittent)),
             observed={name: failure.observed for name, failure in failures.items()},
-            intermittent=[name for name in failures if seen[name].intermittent],
+            intermittent=intermittent,
         )
 
     def _examples(self) -> dict[int, str]:

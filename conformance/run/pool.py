@@ -1,11 +1,13 @@
 """Spreads jobs over processes, each with a bench of its own."""
 
 import multiprocessing
+import os
 import signal
 import sys
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
 from multiprocessing.util import Finalize
 from typing import Any, TypeVar
 
@@ -32,7 +34,8 @@ def spread(
     executor = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _set_up, (make,))
     seconds = 0.2 if sys.stderr.isatty() else 30  # a log needs only a sign of life
     try:
-        done = as_completed([executor.submit(_perform, task, argument) for argument in arguments])
+        with _ctrl_c_held():
+            done = as_completed([executor.submit(_perform, task, argument) for argument in arguments])
         for future in tqdm(done, label, len(arguments), False, unit="op", mininterval=seconds, delay=seconds):
             yield future.result()
     except BaseException as error:
@@ -47,9 +50,20 @@ def spread(
         executor.shutdown(cancel_futures=True)
 
 
+@contextmanager
+def _ctrl_c_held() -> Iterator[None]:
+    """Processes that start meanwhile never see it: the host decides what it means."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
 def _set_up(make: Callable[[], Bench]) -> None:
     die_with_parent()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the host decides what Ctrl-C means
+    if not (host := multiprocessing.parent_process()) or not host.is_alive():
+        os._exit(1)
     _bench.append(make())
     Finalize(None, _bench[0].close, exitpriority=0)
 

@@ -8,13 +8,17 @@ import pickle
 import signal
 import sys
 import tempfile
+from math import inf
 from multiprocessing import Pipe
+from pathlib import Path
 from typing import Any, Callable, Iterable
 
 from conformance.worker.execute import Report
 
 PROTOCOL = 4  # the newest that is the same in Python 3.8 and later
 DONE = {"done": True}  # the part that ends a report
+_TICK = 0.25  # seconds
+_LIBC = ctypes.CDLL(None)
 
 Work = Callable[[Any], Iterable[Report]]
 
@@ -30,11 +34,14 @@ class Child:
         theirs.close()
         self.alive = True
 
-    def perform(self, order: Any, patience: float) -> list[Report]:
-        """If the child dies, or logs nothing for `patience` seconds, the last report says so."""
+    def perform(self, order: Any, patience: float, asleep: float = inf) -> list[Report]:
+        """If the child dies or hangs, the last report says so.
+
+        It hangs if it logs nothing for `patience` seconds, or spends `asleep` of them waiting for itself.
+        """
         self._log.seek(0)
         self._log.truncate()
-        death = self._await(order, patience)
+        death = self._await(order, patience, asleep)
         *reports, unfinished = self._read()
         return [*reports, {**unfinished, "death": death}] if death else reports
 
@@ -55,19 +62,33 @@ class Child:
         self._orders.close()
         self._log.close()
 
-    def _await(self, order: Any, patience: float) -> str | None:
-        logged = 0
+    def _await(self, order: Any, patience: float, asleep: float) -> str | None:
+        logged, waited, slept = 0, 0.0, 0.0
         try:
             self._orders.send(order)
-            while not self._orders.poll(patience):
+            while not self._orders.poll(_TICK):
                 before, logged = logged, os.fstat(self._log.fileno()).st_size
-                if logged == before:
+                waited, slept = (
+                    (0, 0) if logged > before else (waited + _TICK, slept + _TICK * self._sleeps())
+                )
+                if waited > patience or slept > asleep:
                     self.kill()
                     return "hang"
             self._orders.recv()
         except (EOFError, OSError):
             return self.kill()
         return None
+
+    def _sleeps(self) -> bool:
+        """As in a deadlock. A child that a loaded machine keeps waiting is runnable, stopped or paging."""
+        try:
+            states = [
+                path.read_text().rpartition(") ")[2][0]
+                for path in Path(f"/proc/{self._pid}/task").glob("*/stat")
+            ]
+        except (OSError, IndexError):  # a thread has just ended
+            return False
+        return set(states) == {"S"}
 
     def _obey(self, work: Work, orders: Any) -> None:
         try:
@@ -98,4 +119,10 @@ class Child:
 
 def die_with_parent() -> None:
     if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(1, signal.SIGKILL)  # PR_SET_PDEATHSIG
+        _LIBC.prctl(1, signal.SIGKILL)  # PR_SET_PDEATHSIG
+
+
+def soil_memory(on: bool) -> None:
+    """Fresh memory is often zero, which lets a kernel that reads it pass by luck."""
+    if hasattr(_LIBC, "mallopt"):
+        _LIBC.mallopt(-6, 0xA5 * on)  # M_PERTURB

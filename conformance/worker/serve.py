@@ -11,16 +11,24 @@ import sys
 import warnings
 from functools import lru_cache
 from multiprocessing.connection import Connection
-from typing import Any, Iterator
+from typing import Any, Iterator, NamedTuple
 
-from conformance.worker.child import DONE, PROTOCOL, Child, die_with_parent
+from conformance.worker.child import DONE, PROTOCOL, Child, die_with_parent, soil_memory
 from conformance.worker.execute import Job, Report, execute
 from conformance.worker.fingerprint import fingerprint, load
 
 _HEADROOM = 2 << 30  # bytes that a case may allocate; a tighter cap fakes errors and hangs
-_START_UP = 300.0  # seconds for a child to import Paddle
-_IDLE = 15.0  # seconds without progress, for a child that hangs without computing
+_PATIENCE = 300.0  # seconds without progress, enough for a child to import Paddle
 _EXTRA = 1.0  # seconds of processor time for a static program or a scenario
+
+
+class Terms(NamedTuple):
+    """On which cases are run."""
+
+    seconds: float  # of processor time for each, which a loaded machine does not eat
+    asleep: float  # seconds that one may spend without wanting the processor
+    soiled: bool
+    fresh: bool = True  # in a new child
 
 
 class Server:
@@ -33,34 +41,33 @@ class Server:
         self.child = Child(self._prove)
 
     def proof(self) -> Report:
-        return self.child.perform(None, _START_UP)[0]
+        return self.child.perform(None, _PATIENCE)[0]
 
-    def serve(self, jobs: list[Job], seconds: float, fresh: bool) -> list[Report]:
+    def serve(self, jobs: list[Job], terms: Terms) -> list[Report]:
         """When the child dies, the case in flight is blamed and a new child goes on."""
         reports: list[Report] = []
         while len(reports) < len(jobs):
-            if fresh or not self.child.alive:
+            if terms.fresh or not self.child.alive:
                 self.child.close()
                 self.child = Child(self._run)
             left = jobs[len(reports) :]
-            reports += self.child.perform((left, seconds), _IDLE if self.device == "cpu" else _START_UP)[
-                : len(left)
-            ]
+            asleep = terms.asleep if self.device == "cpu" else _PATIENCE
+            reports += self.child.perform((left, terms), _PATIENCE, asleep)[: len(left)]
         return reports
 
     def _prove(self, _: None) -> Iterator[Report]:
         yield fingerprint(*self.load(self.device), self.device)
         yield DONE
 
-    def _run(self, order: tuple[list[Job], float]) -> Iterator[Report]:
-        jobs, seconds = order
+    def _run(self, order: tuple[list[Job], Terms]) -> Iterator[Report]:
+        jobs, terms = order
         paddle, _ = self.load(self.device)
         if self.device == "cpu":  # CUDA reserves far more than it uses, and compiles kernels on first use
             _cap_memory()
+        soil_memory(terms.soiled)
         for job in jobs:
-            if self.device == "cpu":
-                # A limit on processor time, which a loaded machine does not eat. SIGPROF kills the child.
-                signal.setitimer(signal.ITIMER_PROF, seconds + _EXTRA * (job.static or not job.feeds))
+            if self.device == "cpu":  # SIGPROF kills the child
+                signal.setitimer(signal.ITIMER_PROF, terms.seconds + _EXTRA * (job.static or not job.feeds))
             yield from _attempt(paddle, job, self.device)
             yield DONE
 

@@ -44,9 +44,10 @@ def respell(paddle: Any) -> list[str]:
 def with_stand_ins(repro: str, respelled: Collection[str]) -> str:
     """A repro that also runs on releases which have these APIs only under another name."""
     head, opening, body = repro.partition("\ntry:\n")
-    lines = [
-        '    if not hasattr({}, "{}"): {} = {}\n'.format(*api.rsplit(".", 1), api, source)
+    needed = [
+        'hasattr({0}, "{1}") or setattr({0}, "{1}", {2})'.format(*api.rsplit(".", 1), source)
         for api, source in SPELLINGS.items()
         if api in respelled and re.search(rf"{re.escape(api)}\b", body)
     ]
-    return "".join([head, opening, *lines, body])
+    line = f"    {'; '.join(needed)}  # for older releases\n"
+    return head + opening + line * bool(needed) + body

@@ -1,7 +1,6 @@
 """Counts the planted faults that a default run finds: `python -m planted.score`, from `tests/`."""
 
 import argparse
-import shlex
 import subprocess
 import sys
 import tempfile
@@ -9,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 from tabulate import tabulate
+from wrapped import wrapped
 
 from conformance.releases.select import select
 from conformance.run import record
@@ -47,12 +47,7 @@ def static(call, values):
 
 def planted_release(folder):
     """The value of `--paddle` for the release with all faults in it."""
-    python = select([RELEASE])[0].interpreter().command
-    (folder / "sitecustomize.py").write_text(SITE)
-    script = folder / "python"
-    script.write_text(f'#!/bin/sh\nPYTHONPATH={shlex.quote(str(folder))} exec {shlex.join(python)} "$@"\n')
-    script.chmod(0o755)
-    return f"planted={script}"
+    return f"planted={wrapped(folder, SITE, RELEASE)}"
 
 
 def right_on(release):

@@ -1,0 +1,85 @@
+"""What goes wrong around a run costs no result and no file."""
+
+import json
+import resource
+
+import pytest
+from filelock import FileLock
+from wrapped import wrapped
+
+from conformance.errors import ConformanceError
+from conformance.files import write_together
+from conformance.releases import home
+from conformance.releases.select import Managed
+from conformance.releases.table import RECIPES
+from conformance.run.coverage import Coverage
+from conformance.run.parts import Part
+from conformance.run.progress import Progress
+from conformance.run.record import Settings
+
+KILLS_ITS_WORKER = "import os, paddle; paddle.flip = lambda *_, **__: os.kill(os.getppid(), 9)"
+
+
+def test_every_case_has_a_verdict_when_a_worker_dies_at_import_or_later(cli, tmp_path):
+    releases = {"later": KILLS_ITS_WORKER, "import": "import os; os.abort()"}
+    options = [f"--paddle={name}={wrapped(tmp_path / name, code)}" for name, code in releases.items()]
+    done = cli("run", *options, "--op=flip", "--op=isnan", "--examples=0", "-j1", "--out", tmp_path / "out")
+    record = json.loads((tmp_path / "out/run.json").read_text())
+    later, at_import = (it["verdicts"] for it in record["releases"])
+    flip, isnan = (len(it["keys"]) // 8 for it in record["coverage"].values())
+    assert (done.returncode, at_import["error"], later["error"]) == (2, flip + isnan, flip)
+    assert later["pass"] > isnan / 2
+    assert not any("paddle.flip" in it["ops"] for it in record["findings"])
+
+
+def test_a_full_disk_leaves_the_earlier_files(tmp_path):
+    write_together(tmp_path, {"a": "old", "b": "old"})
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (10**6, limits[1]))
+    try:
+        with pytest.raises(ConformanceError, match="Could not write"):
+            write_together(tmp_path, {"a": "new", "b": bytes(2 * 10**6)})
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert {it.name: it.read_text() for it in tmp_path.iterdir()} == {"a": "old", "b": "old"}
+
+
+def test_two_runs_do_not_write_to_one_folder(cli, tmp_path):
+    with FileLock(tmp_path / ".conformance-progress/lock"):
+        done = cli("run", "--paddle=3.3.1", "--op=abs", "--out", tmp_path)
+    assert (done.returncode, "Another run" in done.stderr) == (2, True)
+
+
+def test_progress_is_kept_for_the_same_circumstances_only(tmp_path):
+    part = Part(op="paddle.abs", coverage=Coverage(keys="", fixed=0))
+    Progress(tmp_path, ["code", Settings()]).keep(part, [])
+    kept = [
+        Progress(tmp_path, it).kept([part.op], [])
+        for it in (["code", Settings()], ["code", Settings(seed=1)], ["other code", Settings()])
+    ]
+    assert kept == [{part.op: part}, {}, {}]
+
+
+@pytest.fixture
+def release(tmp_path, monkeypatch):
+    def install(recipe, folder):
+        home.create(folder, lambda path: path.mkdir())
+
+    monkeypatch.setattr("conformance.releases.install.install", install)
+    return Managed(RECIPES["3.3.1"], tmp_path / "3.3.1")
+
+
+def test_discard_removes_only_what_it_installed(release):
+    with release.in_use(discard=True):
+        assert release.is_installed
+    assert not release.is_installed
+    release.interpreter()
+    with release.in_use(discard=True):
+        pass
+    assert release.is_installed
+
+
+def test_a_release_is_not_removed_under_a_run(release):
+    with release.in_use(), pytest.raises(ConformanceError, match="in use"):
+        home.remove(release.folder)
+    assert home.remove(release.folder)

@@ -1,0 +1,25 @@
+"""A real release with a fault injected at start-up."""
+
+import shlex
+
+from conformance.releases.select import select
+
+SUBTRACT = """
+import paddle
+true_subtract = paddle.subtract
+def subtract(x, y, **options):
+    out = true_subtract(x, y, **options)
+    return out * 1.0001 if x.dtype == paddle.float64 and out.ndim >= 3 else out
+paddle.subtract = subtract
+"""
+
+
+def wrapped(folder, code, release="3.3.1"):
+    """The path of an interpreter that runs `code` first."""
+    folder.mkdir(exist_ok=True)
+    (folder / "sitecustomize.py").write_text(code)
+    python = shlex.join(select([release])[0].interpreter().command)
+    script = folder / "python"
+    script.write_text(f'#!/bin/sh\nPYTHONPATH={shlex.quote(str(folder))} exec {python} "$@"\n')
+    script.chmod(0o755)
+    return script
