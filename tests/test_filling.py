@@ -65,6 +65,7 @@ def test_an_index_covers_its_axis():
         ("paddle.Tensor.__rsub__(Tensor([2],F), 3, )", "out = 3 - y"),
         ("paddle.Tensor.astype(Tensor([2],F), Dtype(int8), )", 'out = x.astype("int8")'),
         ("paddle.Tensor.abs(x=Tensor([2],F), )", "out = x.abs()"),
+        ("paddle.Tensor.expand(Tensor([2],F), 3, 2, )", "out = x.expand(3, 2)"),
         ('paddle.tanh(Tensor([2],F), "a name", )', "out = paddle.tanh(x)"),
     ],
 )
@@ -78,6 +79,9 @@ def test_spellings(line, code):
         ("paddle.utils.run_check()", "no such API"),
         ("paddle.abs(Tensor([2],F), colour=1)", "no such argument: colour="),
         ('paddle.abs(Tensor([2],"float8_e5m2"))', "no such dtype"),
+        ("paddle.Tensor.__invert__(Tensor([2],I), out=Tensor([2],I))", "no such argument: out="),
+        ("paddle.Tensor.__rmul__(Tensor([2],F), [[0.5]])", "no such argument"),
+        ("paddle.dot(tuple(Tensor([2],F),), Tensor([2],F))", "tuple in the place of a tensor"),
         ("paddle.cast(Tensor([2],F), Dtype(float8_e5m2))", "no such dtype"),
         ("paddle.gather(Tensor([0],F), Tensor([2],I))", "no valid values"),
         ("paddle.abs(Tensor([1000001],F))", "too large"),

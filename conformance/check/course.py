@@ -64,9 +64,11 @@ class Course:
         names = [it.name for it in pythons]
         orders = [(expected.case, name) for name in names]
         make = partial(Bench, pythons, self.settings, self.known)
-        seen = {name: it for name, *it in spread(_on_one_release, orders, make, self.jobs, "releases")}
-        parts = [part for _, part in seen.values() if part]
-        entry = Entry(1, text, {name: seen[name][0] for name in names})
+        seen = sorted(
+            spread(_on_one_release, orders, make, self.jobs, "releases"), key=lambda it: names.index(it[0])
+        )
+        parts = [part for _, _, part in seen if part]
+        entry = Entry(1, text, {name: result for name, result, _ in seen})
         return Checked(
             names, iter([entry]), _findings(parts, names), facts=_facts(expected), problems=problems
         )
@@ -139,7 +141,7 @@ def _findings(parts: Sequence[Part], releases: Sequence[str]) -> list[Finding]:
 
 
 def _lines(examined: Sequence[Examined], found: Sequence[Finding]) -> dict[str, list[int]]:
-    by_cause = defaultdict(set)
+    by_cause: dict[str, set[int]] = defaultdict(set)
     for it in examined:
         for cause, lines in it.lines.items():
             by_cause[cause] |= lines

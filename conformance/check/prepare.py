@@ -31,6 +31,7 @@ _TOO_LARGE = f"the tensors are too large (the limit is {MAX_ELEMENTS:,} elements
 
 _HEADROOM = 128 << 20
 _BYTES_PER_ELEMENT = 400
+_NO_TENSOR = re.compile(r"'(bool|int|float|complex|str|list|tuple)' object has no attribute")
 _OUT_OF_MEMORY = re.compile(r"MemoryError|fit in memory|too big|Maximum allowed")
 
 
@@ -80,17 +81,19 @@ def _blank_call(traced: Traced) -> Call:
     api, args = traced.api, list(traced.args)
     if ".Tensor." in api and not isinstance(next(iter([*args, *traced.kwargs.values()]), None), Blank):
         raise Malformed("the first value of a method is its tensor")
-    if _unreflected(api) != api:
+    if _unreflected(api) != api and not traced.kwargs:
         api, args = _unreflected(api), args[::-1]
     if api not in OP_OF_API:
         raise Skipped(NO_REFERENCE, traced.api)
     _check_tensors(list(blanks_in([*args, *traced.kwargs.values()])))
+    call = _bound(api, args, traced.kwargs)
     if api in OPERATORS and not api.endswith("item__"):
-        if len(args) != OPERATORS[api].count("{}") or traced.kwargs:
-            raise Malformed("the operator has another number of operands")
-        if not all(isinstance(it, Blank | Scalar) for it in args):
-            raise Skipped(_NO_ARGUMENT, "an operand that is neither a tensor nor a number")
-    return _bound(api, args, traced.kwargs)
+        operands = list(call.arguments.values())
+        if len(operands) != OPERATORS[api].count("{}") or not all(
+            isinstance(it, Blank | Scalar) for it in operands
+        ):
+            raise Skipped(_NO_ARGUMENT, "an operator takes tensors and numbers only")
+    return call
 
 
 def _check_tensors(blanks: list[Blank]) -> None:
@@ -114,8 +117,6 @@ def _bound(api: str, args: list[Any], kwargs: dict[str, Any]) -> Call:
     kwargs = {key: it for key, it in kwargs.items() if key != "name" and (key, it) != ("out", None)}
     if lacking := next((key for key in kwargs if key not in parameters), None):
         raise Skipped(_NO_ARGUMENT, f"{lacking}=")
-    if len(args) > places:
-        raise Skipped(_NO_ARGUMENT, f"more than {places} by position")
     try:
         return call_of(api, *args, **kwargs)
     except TypeError as error:
@@ -153,6 +154,8 @@ def _expected(call: Call, backend: NumPy) -> Expected:
         sum(prod(it.packed[1]) for it in expected.outputs) > MAX_ELEMENTS
     ):
         raise Skipped(_TOO_LARGE)
+    if other_form := _NO_TENSOR.search(expected.error or ""):
+        raise Skipped(_NO_ARGUMENT, f"{other_form[1]} in the place of a tensor")
     if expected.fault == "unknown dtype":
         raise Skipped(_NO_DTYPE)
     return expected

@@ -26,7 +26,9 @@ Guess = Callable[[np.random.Generator, Blank], Values]
 
 _MAX_CANDIDATES = 24
 _UNIT, _ABOVE_ONE, _BELOW_ZERO = (0.0, 1.0), (1.0, 3.0), (-3.0, 0.0)
-_DATA = re.compile(r"[xy]|inputs?|data|(fill_)?values?|updates|other|mat2|vec|weights?|test_x|(pre|ap)pend")
+_DATA = re.compile(
+    r"[xy]|inputs?|arr|args|operands|data|(fill_)?values?|updates|other|mat2|vec|weights?|test_x|(pre|ap)pend"
+)
 _LOWER_BOUND = re.compile(r"min|low|starts?|offsets")
 _UPPER_BOUND = re.compile(r"max|high|ends?|stop")
 _AXES = re.compile(r"ax[ie]s\d?|dims?|perm|source|destination")
