@@ -9,8 +9,12 @@ _NO_API = (
     r"(module '.*'|(Tensor|VarBase|Variable|Value)' object) has no attribute"
     r"|unexpected keyword|unsupported operand type|bad operand type|positional arguments? but"
 )
-# An argument of a type that came later, such as a tensor for an axis.
-_NO_SUCH_FORM = r"argument.*must be.*but got|The type of.*must be|Cannot get attribute"
+# A form of call that came later: a tensor for an axis, a list for an index, a name of a dtype, static mode.
+_NO_SUCH_FORM = (
+    r"argument.*must be.*but got|The type of.*must be|Cannot get attribute|required positional argument"
+    r"|__getitem__\(\) only allows|Valid index accept|only support .* in dynamic graph mode"
+    r"|data type '\w+' not understood|dtype must be any of"
+)
 _NO_KERNEL = (
     r"kernel.*(not|n't) (regist|found)|not have.*kernel|no kernel|kernel output args|only be used on GPU|incompatible function arg"
     r"|not in enum container|data ?type of.*must be|check data type error|(not |un)support.*type|type.*not support"

@@ -29,6 +29,8 @@ Integers = Integer | Sequence[Integer]
 def integer(value: Any) -> int:
     """A Python integer, or an integer tensor of one element."""
     number = value.item() if isinstance(value, Tensor) else value
+    if isinstance(number, float) and number.is_integer():
+        unspecified("whole float where an integer belongs")
     require(isinstance(number, int | np.integer), "not an integer")
     return int(number)
 

@@ -18,13 +18,14 @@ def mask(d: Draw, shape: Shape) -> Input:
     return Input(np.asarray(d.pick("mask", some, np.ones(shape, bool), np.zeros(shape, bool))))
 
 
-def bounds(d: Draw, length: int, step: int) -> tuple[int, int]:
-    """A start and an end: inside, at and past either end of the axis, and in the wrong order."""
+def spans(d: Draw, length: int, step: int) -> list[tuple[int, int, int]]:
+    """Starts and ends for a step: inside, at and past either end of the axis, and in the wrong order."""
     low, high = d.vary(1, -7, 7), d.vary(length, -7, 7)
     edges = [0, 1, -1, length - 1, length, length + 1, -length, -length - 1, -length - 2, INT_MAX]
     start, end = (low, high) if step >= 0 else (high - 1, low - 1)
     others = [*((edge, end) for edge in edges), *((start, edge) for edge in edges), (end, start)]
-    return d.pick("bounds", (start, end), *others, (-length - 2, length + 2), (length + 2, -length - 2))
+    others += [(-length - 2, length + 2), (length + 2, -length - 2)]
+    return [(*ends, step) for ends in [(start, end), *others]]
 
 
 def _vector(d: Draw, length: int, ordinary: int) -> Input:
@@ -140,7 +141,7 @@ def shards(d: Draw) -> Arguments:
 
 def _slices(d: Draw, x: Input, step: int) -> Arguments:
     axis = d.axis(x.ndim, max(x.ndim - 1, 0))
-    own = (axis, *bounds(d, length_of(x.shape, axis), step), step)
+    own = (axis, *d.pick("bounds", *spans(d, length_of(x.shape, axis), step)))
     rest = [(at, 1, INT_MAX, 1) for at in range(x.ndim) if axis not in (at, at - x.ndim)]
     chosen = d.pick("axes", [own], [*rest, own], [own, *rest[::-1]], invalid=[[own, own], []])
     axes, starts, ends, strides = ([one[field] for one in chosen] for field in range(4))

@@ -1,9 +1,10 @@
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 from conformance.generate.case import Input, mapped
-from conformance.generate.domains.indexing import bounds, few_dtypes, mask, step
+from conformance.generate.domains.indexing import few_dtypes, mask, spans, step
 from conformance.generate.domains.joining import length_of
 from conformance.generate.domains.shape import cargo
 from conformance.generate.draw import Arguments, Draw, domain
@@ -14,8 +15,9 @@ _ALL = slice(None)
 
 
 def _slice(d: Draw, shape: Shape) -> Any:
-    stride = step(d)
-    start, end = bounds(d, length_of(shape, 0), stride)
+    """The direction comes with the bounds, so that the grid pairs each bound, either way, with each pivot."""
+    stride, length = step(d), length_of(shape, 0)
+    start, end, stride = d.pick("bounds", *spans(d, length, stride), *spans(d, length, -stride))
     own = None if stride == 1 else stride
     others = [slice(None, end, own), slice(start, None, own), slice(None, None, own)]
     tensors = slice(d.integers(start), d.integers(end), own)
@@ -44,8 +46,8 @@ def _mask(d: Draw, shape: Shape) -> Any:
 
 def _index(d: Draw, shape: Shape) -> Any:
     """One item with its boundaries, in each place and each company."""
-    last = d.flag("last axis") and len(shape) > 1
-    kind = d.pick("kind", _slice, pivots=[_number, _positions, _mask])
+    ordinary, *pivots = product((_slice, _number, _positions, _mask), (False, len(shape) > 1))
+    kind, last = d.pick("kind", ordinary, pivots=pivots)
     item = kind(d, shape[-1:] if last else shape)
     own = (..., item) if last else (item,)
     others = [(None, *own), (*own, None), (*own, ...), (0, *own), (slice(None, None, -1), *own), ([0], *own)]

@@ -171,7 +171,7 @@ def add_n(inputs: Tensor | Sequence[Tensor]) -> Tensor:
 
 @op(_WIDE)
 def sums(input: Tensor | Sequence[Tensor]) -> Tensor:
-    if isinstance(input, Tensor):  # only a list is documented
+    if not isinstance(input, list):  # only a list is documented
         may_refuse()
     return add_n(input)
 
