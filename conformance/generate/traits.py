@@ -6,6 +6,7 @@ The plainest case has none: a float32 matrix of distinct positive numbers, passe
 import re
 from collections.abc import Iterator
 from inspect import Parameter
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -96,6 +97,8 @@ def traits_of(call: Call) -> set[str]:
             found.update([f"with-{name}"] * optional, (f"{name}:{it}" for it in _of_argument(value)))
         elif isinstance(value, list | tuple) and len(value) != 2:
             found.add(f"{name}:{'several' if len(value) > 2 else 'single' if value else 'empty'}")
+    if operands and "index" in call.arguments:
+        found.update(f"index:{it}" for it in _of_slices(call.arguments["index"], operands[0].shape))
     while implied := {IMPLIES[trait] for trait in found if trait in IMPLIES} - found:
         found |= implied
     return found
@@ -220,6 +223,8 @@ def _of_argument(value: Any) -> Iterator[str]:
                 yield "not-finite"
             elif value % 1:
                 yield "fractional"
+            elif abs(value) >= 2**31:
+                yield "huge"
         case Input():
             yield "a-mask" if value.dtype is DType.bool else "a-tensor"
             tests = {
@@ -243,3 +248,16 @@ def _of_argument(value: Any) -> Iterator[str]:
                 yield from ["reversed"] * (value.step < 0) + ["stepped"] * (abs(value.step) > 1)
         case _:
             yield "an-ellipsis" if value is Ellipsis else "None" if value is None else type(value).__name__
+
+
+def _of_slices(index: Any, shape: tuple[int, ...]) -> Iterator[str]:
+    """How each slice of a subscript lies on its axis."""
+    items = [it for it in (index if isinstance(index, tuple) else [index]) if it is not None]
+    before = list(takewhile(lambda it: it is not Ellipsis, items))
+    after = items[len(before) + 1 :]
+    for item, length in [*zip(before, shape, strict=False), *zip(after[::-1], shape[::-1], strict=False)]:
+        if isinstance(item, slice) and all(isinstance(it, int | None) for it in (item.start, item.stop)):
+            if any(abs(bound or 0) > length for bound in (item.start, item.stop)):
+                yield "past-the-axis"
+            if length and item.step != 0 and not range(length)[item]:
+                yield "an-empty-slice"

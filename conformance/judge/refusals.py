@@ -12,7 +12,7 @@ _NO_API = (
 # A form of call that came later: a tensor for an axis, a list for an index, a name of a dtype, static mode.
 _NO_SUCH_FORM = (
     r"argument.*must be.*but got|The type of.*must be|Cannot get attribute|required positional argument"
-    r"|__getitem__\(\) only allows|Valid index accept|only support .* in dynamic graph mode"
+    r"|__getitem__\(\) only allows|Valid index accept|When index contains a list|only support .* in dynamic graph mode"
     r"|data type '\w+' not understood|dtype must be any of"
 )
 _NO_KERNEL = (
