@@ -7,6 +7,7 @@ import pytest
 from conformance.errors import ConformanceError
 from conformance.generate import catalogue, notation
 from conformance.generate.draw import DOMAINS
+from conformance.generate.traits import traits_of
 from conformance.judge.expected import Expected
 
 
@@ -54,3 +55,26 @@ def test_cases_survive_being_written_and_the_reference_has_an_answer(op):
 def test_text_that_is_no_literal_call_is_refused(text):
     with pytest.raises(ConformanceError):
         notation.parse(text)
+
+
+def test_the_grid_assigns_a_number_through_each_bound_in_both_directions():
+    calls = catalogue.fixed_cases("paddle.Tensor.__setitem__")
+    scalar = [it.arguments for it in calls if isinstance(it.arguments["value"], int)]
+    slices = [it["index"] for it in scalar if isinstance(it["index"], slice) and it["x"].shape == (4, 3)]
+    for step in (None, -1):
+        ends = [it.stop for it in slices if it.step == step and isinstance(it.stop, int)]
+        assert {-6, -5, -4, -1, 0, 1, 3, 4, 5} <= set(ends)
+
+
+@pytest.mark.parametrize(
+    ("index", "expected"),
+    [
+        (":-3:-1", set()),
+        ("..., :-3", {"index:past-the-axis", "index:an-empty-slice"}),
+        ("None, :4", {"index:past-the-axis"}),
+        ("2:-1:-1", {"index:an-empty-slice"}),
+    ],
+)
+def test_a_slice_has_the_traits_of_its_own_axis(index, expected):
+    traits = traits_of(notation.parse(f"paddle.ones([3, 2])[{index}]"))
+    assert traits & {"index:past-the-axis", "index:an-empty-slice"} == expected

@@ -35,6 +35,8 @@ def verdict(call, values, dtype="float32", **more):
         ("paddle.sum(T([1.0, 2.0]))", [4.0], "float32", "wrong-value"),
         ("T([1.0, 2.0]) + T([1.0, 2.0, 3.0])", [2.0, 4.0], "float32", "accepts-invalid"),
         ("T([1.5]) + T([2])", [3.0], "float32", "unspecified"),
+        ("paddle.ones([1.0])", [1.0], "float32", "unspecified"),
+        ("paddle.ones([1.5])", [1.0], "float32", "accepts-invalid"),
         # What an honest float32 kernel may do: cancel, overflow on the way, or wrap.
         ("paddle.sum(T([1e8, 1.0, -1e8]))", 0.0, "float32", "pass"),
         ("paddle.sum(T([3e38, 3e38, -3e38]))", inf, "float32", "pass"),
@@ -70,6 +72,10 @@ def test_a_changed_input_and_a_wrongly_inferred_shape_are_symptoms():
         ("T([7]) % T([0])", "ValueError: (InvalidArgument) no", "pass"),
         ("T([1.0]) + 1", "AttributeError: module 'paddle' has no attribute 'add'", "absent"),
         ("T([1.0]) + 1", "RuntimeError: The kernel with key (CPU, float16) is not registered", "unsupported"),
+        ("paddle.where(T([True]))", "TypeError: where() missing 2 required positional arguments", "absent"),
+        ("T([1.0])[[0]]", "ValueError: VarBase.__getitem__() only allows indexing by Integers", "absent"),
+        ('T([1.0]).astype("bfloat16")', "TypeError: data type 'bfloat16' not understood", "absent"),
+        ('T([1.0]).astype("nothing")', "TypeError: data type 'nothing' not understood", "pass"),
         ("T([1.0]) + 1", "AttributeError: module 'numpy' has no attribute 'object'", "error"),
     ],
 )

@@ -3,6 +3,7 @@ import pytest
 from conformance.errors import ConformanceError
 from conformance.judge import known
 from conformance.judge.expected import Expected
+from conformance.judge.verdicts import Failure
 
 CLEAN = """\
 title = "add is off"
@@ -46,3 +47,13 @@ def test_the_reference_answers_every_shipped_witness():
     witnesses = {it.id: Expected(it.call).error for it in known.load() if it.call}
     assert witnesses
     assert not any(witnesses.values()), witnesses
+
+
+def test_each_shipped_witness_is_within_reach_of_its_own_rules():
+    def reaches(rule, call):
+        failure = Failure(rule.facet, rule.symptoms[0], "")
+        traits = Expected(call).traits_for(rule.facet)
+        return rule.model_copy(update={"observed": ""}).explains(call.op, failure, traits)
+
+    witnessed = [it for it in known.load() if it.call]
+    assert [it.id for it in witnessed if not any(reaches(rule, it.call) for rule in it.explains)] == []
