@@ -7,10 +7,10 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from tabulate import tabulate
 from wrapped import wrapped
 
 from conformance.releases.select import select
+from conformance.report.tables import table
 from conformance.run import record
 from conformance.run.client import Worker
 from conformance.worker.execute import Job, unpack
@@ -88,7 +88,10 @@ def main():
     found = {op: catches(run, op) for op in ops}
     rows = [(op, FAULTS[op].story, "\n".join(it.id for it in found[op]) or "MISSED") for op in ops]
     caught = sum(map(bool, found.values()))
-    print(tabulate(rows, ["op", "fault", "findings"]), f"\n\nCaught {caught} of {len(ops)} planted faults.")
+    print(
+        table(["op", "fault", "findings"], rows, "table"),
+        f"\n\nCaught {caught} of {len(ops)} planted faults.",
+    )
     return int(caught < TARGET * len(ops))
 
 

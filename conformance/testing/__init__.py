@@ -1,0 +1,1 @@
+"""The pytest plugin, and the catalogue as pytest items."""

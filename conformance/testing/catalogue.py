@@ -1,0 +1,70 @@
+"""Every op on every release as a pytest item: `pytest --pyargs conformance.testing.catalogue`."""
+
+from collections.abc import Sequence
+
+import pytest
+
+from conformance.gate import baseline, retrial
+from conformance.generate import catalogue
+from conformance.globs import select_ops
+from conformance.report.gates import gates
+from conformance.run.campaign import Campaign
+from conformance.run.parts import Parts
+from conformance.run.record import Finding, Run
+from conformance.run.summary import summarise
+from conformance.testing.release import PaddleRelease
+from conformance.testing.session import Session, as_collection_error, as_failure
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    with as_collection_error():
+        metafunc.parametrize("op", select_ops(metafunc.config.option.paddle_op, catalogue.spellings()))
+
+
+@pytest.fixture(scope="session")
+def accepted(pytestconfig: pytest.Config) -> baseline.Baseline | None:
+    with as_failure():
+        return baseline.read(path) if (path := pytestconfig.option.paddle_baseline) else None
+
+
+def test_op(
+    accepted: baseline.Baseline | None, paddle_release: PaddleRelease, op: str, pytestconfig: pytest.Config
+) -> None:
+    """It passes if nothing is found, and is an expected failure if all that is found is known."""
+    with as_failure():
+        run = _examined(op, paddle_release)
+        if accepted:
+            news = _against(accepted, run, paddle_release)
+        else:
+            measured = {it.cause for it in Session.of(pytestconfig).measured(paddle_release)}
+            unknown = [it for it in run.findings if it.kind == "untriaged" and it.cause not in measured]
+            news = _described(unknown)
+    if news := "\n".join([*run.releases[0].problems, news]).strip():
+        pytest.fail(news, pytrace=False)
+    if run.findings:
+        pytest.xfail(", ".join(it.id for it in run.findings))
+    if not any(run.coverage[op].exercised.values()):
+        pytest.skip(f"Paddle {paddle_release.name} returns no result that can be judged.")
+
+
+def _examined(op: str, release: PaddleRelease) -> Run:
+    bench = release.bench
+    parts = [bench.examine(op)]
+    return summarise(
+        Parts(code="", settings=bench.settings, releases=[release.name], selected=[op], parts=parts)
+    )
+
+
+def _against(accepted: baseline.Baseline, run: Run, release: PaddleRelease) -> str:
+    """Empty if nothing is worse than on the baseline."""
+    campaign = Campaign([release.release], run.ops, run.settings, release.bench.known, jobs=1)
+    gate = retrial.gate(run, campaign, release.release, accepted)
+    return gates([gate], "table") if gate.regressions or gate.discovered else ""
+
+
+def _described(findings: Sequence[Finding]) -> str:
+    return "\n".join(
+        f"{it.id}: {it.title}\n  {it.witness}\n  expected: {it.expected}\n  observed: {seen.observed}"
+        for it in findings
+        for seen in it.observations.values()
+    )

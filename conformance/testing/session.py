@@ -1,0 +1,94 @@
+"""What the options of a pytest session stand for."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+import pytest
+
+from conformance import sources
+from conformance.errors import ConformanceError
+from conformance.releases import home
+from conformance.releases.select import Release, select
+from conformance.run.record import Finding, Settings
+
+if TYPE_CHECKING:
+    from conformance.testing.release import PaddleRelease
+
+_KEY = pytest.StashKey["Session"]()
+
+
+@contextmanager
+def as_failure() -> Iterator[None]:
+    """Our messages need no traceback."""
+    try:
+        yield
+    except ConformanceError as error:
+        raise pytest.fail.Exception(str(error), pytrace=False) from None
+
+
+@contextmanager
+def as_collection_error() -> Iterator[None]:
+    try:
+        yield
+    except (ConformanceError, OSError) as error:
+        raise pytest.Collector.CollectError(str(error)) from None
+
+
+class Session:
+    def __init__(self, config: pytest.Config) -> None:
+        self.option = config.option
+
+    @classmethod
+    def of(cls, config: pytest.Config) -> "Session":
+        return config.stash.setdefault(_KEY, cls(config))
+
+    @cached_property
+    def releases(self) -> list[Release]:
+        """Nothing is downloaded unless --paddle asks for it."""
+        current = [f"current={sys.executable}"] if find_spec("paddle") else []
+        words = self.option.paddle or current or home.installed_versions()
+        with as_collection_error():
+            return select(words) if words else []
+
+    @cached_property
+    def settings(self) -> Settings:
+        given = {"seed": self.option.paddle_seed, "examples": self.option.paddle_examples}
+        if any(it and it < 0 for it in given.values()):
+            raise ConformanceError("--paddle-seed and --paddle-examples must be at least 0.")
+        return Settings(**{name: it for name, it in given.items() if it is not None})
+
+    @cached_property
+    def source(self) -> sources.Source | None:
+        """Never the last local run, which would make a suite depend on what was tried before."""
+        given = self.option.paddle_run
+        return next(iter(sources.candidates(given) if given else sources.recorded()), None)
+
+    def measured(self, release: "PaddleRelease") -> list[Finding]:
+        name = self._name_in_the_run(release)
+        return [it for it in self.source.run.findings if name in it.affected] if self.source else []
+
+    def expectation(self, release: "PaddleRelease", marker: pytest.Mark) -> pytest.MarkDecorator | None:
+        if len(marker.args) != 1 or not isinstance(marker.args[0], str) or set(marker.kwargs) - {"raises"}:
+            raise ConformanceError("paddle_bug takes the id of one finding, and perhaps raises=.")
+        if not self.source:
+            raise ConformanceError("paddle_bug needs a run, and there is no recorded one. Give --paddle-run.")
+        finding = self.source.finding(marker.args[0])
+        if not (seen := finding.observations.get(self._name_in_the_run(release))):
+            return None
+        return pytest.mark.xfail(
+            reason=f"{finding.id}: {finding.title}",
+            raises=marker.kwargs.get("raises", AssertionError),
+            strict=not seen.intermittent,
+        )
+
+    def _name_in_the_run(self, release: "PaddleRelease") -> str:
+        """A Python of the user's may hold the very build that was measured under its number."""
+        records = self.source.run.releases if self.source else []
+        builds = {(env.paddle, env.commit): it.name for it in records if (env := it.environment)}
+        if release.name[0].isdigit():
+            return release.name
+        return builds.get((release.environment.paddle, release.environment.commit), release.name)

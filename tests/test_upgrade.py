@@ -1,0 +1,117 @@
+import json
+
+import made_up
+import pytest
+from made_up import ERROR, RIGHT, failing, finding, refused, unspecified
+
+from conformance.judge.verdicts import Facet
+from conformance.report.upgrade import SECTIONS, upgrade
+
+PAIR = ["2.6.2", "3.3.1"]
+WRONG = failing("bug")
+ABSENT = refused("AttributeError: module 'paddle' has no attribute 'pow'", "absent")
+
+
+def between(rows, findings=(), **ops):
+    run = made_up.run(PAIR, {"paddle.pow": rows} | ops, findings)
+    return upgrade(run, PAIR[0], run, PAIR[1])
+
+
+def sections(found):
+    return [name for name in SECTIONS if getattr(found, name)]
+
+
+@pytest.mark.parametrize(
+    ("was", "now", "told"),
+    [
+        (RIGHT, ABSENT, ["stops_working"]),
+        (RIGHT, failing("bug", "rejects-valid"), ["stops_working"]),
+        (WRONG, ABSENT, ["stops_working"]),
+        (failing("bug", "accepts-invalid"), refused(), ["stops_working"]),
+        (unspecified("float32"), refused(verdict="unspecified"), ["stops_working"]),
+        (RIGHT, WRONG, ["new_bugs"]),
+        (RIGHT, failing("bug", "crash"), ["new_bugs"]),
+        (refused(), failing("bug", "accepts-invalid"), ["new_bugs"]),
+        (WRONG, RIGHT, ["behaves_differently", "fixed"]),
+        (failing("meant"), RIGHT, ["behaves_differently"]),
+        (RIGHT, failing("meant"), ["behaves_differently"]),
+        (unspecified("int64"), unspecified("float32"), ["behaves_differently"]),
+        (unspecified("int64"), unspecified("int64 #3"), ["behaves_differently"]),
+        (failing("bug", "crash"), RIGHT, ["fixed"]),
+        (failing("bug", "crash"), refused(), ["fixed"]),
+        (failing("bug", "crash"), ABSENT, []),
+        (failing("bug", "crash"), failing("other", "rejects-valid"), ["new_bugs"]),
+        (failing("bug", "wrong-grad", Facet.GRAD), failing("other"), ["new_bugs"]),
+        (WRONG, failing("the-same-by-another-name"), []),
+        (refused("ValueError: old words"), refused("TypeError: new words"), []),
+        (ABSENT, RIGHT, []),
+        (RIGHT, ERROR, []),
+        (ERROR, WRONG, []),
+    ],
+)
+def test_where_a_pair_of_outcomes_is_told(was, now, told):
+    assert sections(between([(was, now)], [finding("meant", "X.", PAIR, kind="change")])) == told
+
+
+def test_a_cause_is_one_entry_across_ops_with_an_example_of_its_own():
+    rows = [(RIGHT, RIGHT), (RIGHT, WRONG), (ERROR, RIGHT)]
+    found = between(rows, [finding("bug", ".X", PAIR)], **{"paddle.sum": rows[:2]})
+    (entry,) = found.new_bugs
+    assert (entry.finding, entry.ops, entry.cases) == ("bug", ["paddle.pow", "paddle.sum"], 2)
+    assert (entry.example, found.shared_cases) == ("pow #1", 4)
+
+
+def test_refusals_group_by_gist_and_the_forbidden_come_last():
+    def no_kernel(dtype):
+        return refused(f"RuntimeError: (NotFound) The kernel for {dtype} is not registered", "unsupported")
+
+    forbidden = [(failing("lax", "accepts-invalid"), refused())] * 5
+    valid, invalid = between(
+        [*forbidden, (RIGHT, no_kernel("int8")), (RIGHT, no_kernel("bool"))]
+    ).stops_working
+    assert (valid.cases, valid.note, invalid.cases, "forbids" in invalid.note) == (2, "", 5, True)
+
+
+@pytest.mark.parametrize(
+    "rows", [[(WRONG, WRONG), (WRONG, WRONG), (RIGHT, WRONG)], [(WRONG, RIGHT), (RIGHT, WRONG)]]
+)
+def test_garbage_that_is_right_by_luck_is_no_change(rows):
+    assert sections(between(rows)) == []
+
+
+def test_an_intermittent_bug_of_both_releases_is_no_change():
+    assert sections(between([(RIGHT, WRONG)], [finding("bug", "XX", PAIR, intermittent=True)])) == []
+
+
+def test_an_old_bug_that_spreads_is_new_and_one_that_lingers_is_not_fixed():
+    assert sections(between([(WRONG, WRONG), *[(RIGHT, WRONG)] * 5])) == ["new_bugs"]
+    assert sections(between([(WRONG, WRONG), (ABSENT, WRONG), (ABSENT, WRONG)])) == []
+    assert sections(between([(WRONG, WRONG), *[(WRONG, RIGHT)] * 5])) == ["behaves_differently"]
+
+
+def test_a_bug_whose_witness_is_masked_is_not_fixed():
+    assert between([(WRONG, RIGHT)], [finding("bug", "X?", PAIR)]).fixed == []
+
+
+def test_two_runs_are_compared_on_the_keys_that_they_share():
+    old = made_up.run(["3.3.1"], {"paddle.pow": [[RIGHT], [RIGHT], [WRONG]]}, keys=[1, 2, 3])
+    new = made_up.run(["mine"], {"paddle.pow": [[WRONG], [ABSENT], [RIGHT]]}, keys=[9, 2, 1])
+    found = upgrade(old, "3.3.1", new, "mine")
+    assert (found.shared_cases, sections(found)) == (2, ["stops_working"])
+    assert found.stops_working[0].example == "pow #2"
+
+
+def test_on_real_releases_an_upgrade_is_told_as_it_was_measured(cli, tmp_path):
+    ops = ["--op=round", "--op=sequence_expand"]
+    done = cli("run", "--paddle=2.4.2", "--paddle=3.3.1", *ops, "--examples=0", "-j1", cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+
+    def named(old, new):
+        found = json.loads(cli("diff", old, new, "--format=json", cwd=tmp_path).stdout)
+        return {name: [it["finding"] for it in found[name]] for name in SECTIONS}
+
+    found = named("2.4.2", "3.3.1")
+    assert "sequence-expand-needs-old-static-mode" in found["stops_working"]
+    assert "round-half-away-from-zero" in found["behaves_differently"]
+    assert "round-half-away-from-zero" not in found["fixed"]
+    assert not any(named("3.3.1", "latest").values())
