@@ -1,7 +1,6 @@
 """The command line. Each command is a module with `add_to(commands)`, and imports what is slow only to run."""
 
 import argparse
-import gc
 import importlib
 import io
 import os
@@ -33,7 +32,6 @@ _EXAMPLES = """examples:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    gc.set_threshold(200_000)  # a record is many objects without cycles, and sweeping them slows every answer
     words = list(sys.argv[1:] if argv is None else argv)
     parser = _parser(words[0] if words else "")
     if isinstance(sys.stdout, io.TextIOWrapper):  # a title may hold what the terminal's encoding lacks
