@@ -58,6 +58,14 @@ def schema(session: nox.Session) -> None:
 
 
 @nox.session
+def bench(session: nox.Session) -> None:
+    """Measure the speed targets. Takes --only SECTION and --trace FILE."""
+    session.install("--editable", ".", "psutil")
+    session.run("conformance", "releases", "install", "2.4.2", "2.6.2", "3.3.1")
+    session.run("python", "-m", "bench", *session.posargs, env={"PYTHONPATH": "tests"})
+
+
+@nox.session
 def recall(session: nox.Session) -> None:
     """Count the faults planted in a real Paddle that a default run finds. Takes ops, -j and --out."""
     session.install("--editable", ".")

@@ -53,7 +53,9 @@ def run(findings, releases, cases):
     for op, rows in cases.items():
         it = coverage[op] = Coverage(keys="0" * 8 * len(rows[0]), fixed=0, examples={0: f"{op}(x)"})
         it.results = {
-            name: it.marks(map(OUTCOMES.get, row)) for name, row in zip(releases, rows, strict=True) if row
+            name: it.marks([OUTCOMES[mark] for mark in row])
+            for name, row in zip(releases, rows, strict=True)
+            if row
         }
     built = Environment(
         paddle="0.0.0", commit="", python="3.11", numpy="2.4", device="cpu", dtypes=[], respelled=[]

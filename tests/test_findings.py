@@ -33,7 +33,7 @@ def lead(position, confirmed, **fields):
 
 def grouped(leads, witnessed=(OP,), **results):
     coverage = Coverage(keys="0" * 16, fixed=2)
-    coverage.results = {name: coverage.marks(map(OUTCOMES.get, it)) for name, it in results.items()}
+    coverage.results = {name: coverage.marks([OUTCOMES[mark] for mark in it]) for name, it in results.items()}
     return {it.id: it for it in Grouping({OP: coverage}, list(results), (), witnessed).findings(leads)}
 
 

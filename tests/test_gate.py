@@ -27,7 +27,7 @@ OUTCOMES = {
 
 def made_up(marks, fixed=4, op=OP, intermittent=False):
     coverage = Coverage(keys="".join(f"{at:08x}" for at in range(len(marks))), fixed=fixed)
-    coverage.results["3.3.1"] = coverage.marks(map(OUTCOMES.get, marks))
+    coverage.results["3.3.1"] = coverage.marks([OUTCOMES[mark] for mark in marks])
     seen = Observation(symptom=Verdict.WRONG_VALUE, observed="", intermittent=intermittent, ops=[op], cases=1)
     findings = [
         Finding.model_construct(

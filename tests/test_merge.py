@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 
 import psutil
 import pytest
@@ -64,7 +65,10 @@ def test_merge_refuses_another_seed(cli, runs, tmp_path):
 def interrupt(out, number, *options):
     """Signals a run once it has finished an op, and waits for all its processes to end."""
     command = [sys.executable, "-m", "conformance", "run", *OPS, *options, "--out", out]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True) as host:
+    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job ignores it
+    with subprocess.Popen(
+        command, stderr=subprocess.PIPE, text=True, process_group=0, preexec_fn=heed_ctrl_c
+    ) as host:
         while not list(out.glob(".*/*/*.json.gz")):
             assert host.poll() is None
             time.sleep(0.01)

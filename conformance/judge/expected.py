@@ -11,7 +11,7 @@ import conformance.reference
 from conformance.generate.case import Call, Case, Scenario, Values
 from conformance.generate.traits import invalid, traits_of
 from conformance.judge.noise import Noisy, absolute_error, relative_error
-from conformance.judge.verdicts import Facet
+from conformance.judge.verdicts import Facet, Judgement
 from conformance.reference import contract
 from conformance.reference.backend import NumPy, using
 from conformance.reference.dtypes import FLOATS, INEXACT, DType, as_dtype
@@ -84,6 +84,7 @@ class Expected:
         self.fault: str | None = None  # why the contract forbids the input
         self.error: str | None = None  # a fault of the reference itself
         self.samples = 0
+        self.last_judged: tuple[object, Judgement] | None = None  # a release's report, and the verdict on it
         report: Report = {}
         with using(backend or NumPy()), contract.reading() as self.reading:
             try:

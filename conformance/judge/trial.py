@@ -18,14 +18,10 @@ class Trial:
         self.worker = worker
 
     def together(self, cases: Sequence[Expected]) -> list[Judgement]:
-        """Invalid input is what corrupts heaps, so it gets a child of its own."""
-        judgements: dict[Expected, Judgement] = {}
-        for doubtful in (False, True):
-            batch = [it for it in cases if bool(it.fault or it.reading.unspecified) is doubtful]
-            batch.sort(key=lambda it: it.case.job.static)
-            reports = self.worker.run([it.case.job for it in batch]) if batch else []
-            judgements |= {it: self._judge(it, report) for it, report in zip(batch, reports, strict=True)}
-        return [judgements[it] for it in cases]
+        """Invalid input is what corrupts heaps, so it goes last."""
+        batch = sorted(cases, key=lambda it: (bool(it.fault or it.reading.unspecified), it.case.job.static))
+        reports = dict(zip(batch, self.worker.run([it.case.job for it in batch]), strict=True))
+        return [self._judge(it, reports[it]) for it in cases]
 
     def first_failing(self, cases: Sequence[Expected], facet: Facet, symptom: Verdict) -> Expected | None:
         # A crash costs a fork, so when one is sought the cases go one by one and the rest are spared.
@@ -52,6 +48,13 @@ class Trial:
         return self._judge(expected, self.worker.alone(expected.case.job, soiled))
 
     def _judge(self, expected: Expected, report: Report) -> Judgement:
+        """Neighbouring releases mostly report the very same bytes, which need no second judgement."""
+        evidence = report, self.worker.fingerprint["dtypes"]
+        if not expected.last_judged or expected.last_judged[0] != evidence:
+            expected.last_judged = evidence, self._judge_afresh(expected, report)
+        return expected.last_judged[1]
+
+    def _judge_afresh(self, expected: Expected, report: Report) -> Judgement:
         try:
             it = judge(expected, report, self.worker.fingerprint["dtypes"])
             returned = "outputs" in report and it.verdict is not Verdict.UNSUPPORTED

@@ -59,7 +59,7 @@ class Worker:
 
     def run(self, jobs: Sequence[Job]) -> list[Report]:
         """One report for each job. A death counts only if it repeats alone: a neighbour may have caused it."""
-        reports = zip(jobs, self._request(jobs, _IN_BATCH), strict=True)
+        reports = zip(jobs, self._request(jobs, _IN_BATCH._replace(staged=False)), strict=True)
         return [self.alone(job) if "death" in report else report for job, report in reports]
 
     def glance(self, jobs: Sequence[Job]) -> list[Report]:

@@ -1,7 +1,7 @@
 """How every case of one op ended on every release, at one character for each."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, model_validator
@@ -97,12 +97,13 @@ class Coverage(BaseModel):
             counts[outcome.verdict] += count
         return counts
 
-    def marks(self, outcomes: Iterable[Outcome]) -> str:
+    def marks(self, outcomes: Sequence[Outcome]) -> str:
         """Their characters. Those that are new join the table."""
         table = {outcome: at for at, outcome in enumerate(self.outcomes)}
-        marks = "".join(chr(_FIRST_MARK + table.setdefault(it, len(table))) for it in outcomes)
+        distinct = {id(it): it for it in outcomes}  # few objects, each slow to hash
+        marks = {key: chr(_FIRST_MARK + table.setdefault(it, len(table))) for key, it in distinct.items()}
         self.outcomes = list(table)
-        return marks
+        return "".join(marks[id(it)] for it in outcomes)
 
     def absorb(self, other: "Coverage") -> None:
         """Takes in the same cases on other releases."""

@@ -1,7 +1,7 @@
 """Takes the cases of one op to some releases, sorts the failures by cause, and writes down what was seen."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 
 from conformance.errors import ConformanceError
@@ -52,8 +52,8 @@ def examine(
     return examination.conclusion()
 
 
-def outcome_of(judgement: Judgement, cause: Callable[[Facet], str] = lambda _: "") -> Outcome:
-    blames = tuple(Blame(it.facet, it.symptom, cause(it.facet)) for it in judgement.failures)
+def outcome_of(judgement: Judgement, causes: Mapping[Facet, str] = {}) -> Outcome:
+    blames = tuple(Blame(it.facet, it.symptom, causes.get(it.facet, "")) for it in judgement.failures)
     return _outcome(judgement.verdict, judgement.returned, judgement.said, judgement.judged, blames)
 
 
@@ -106,8 +106,7 @@ class _Examination:
             self.part.problems[release] = sorted({f"{self.part.op}: {error}" for error in errors})
         coverage = self.part.coverage
         coverage.results[release] = coverage.marks(
-            outcome_of(it, lambda facet, case=case: causes[case].get(facet, ""))  # type: ignore[misc]
-            for case, it in judgements.items()
+            [outcome_of(it, causes.get(case, {})) for case, it in judgements.items()]
         )
         answered = zip(self.apis, judgements.values(), strict=True)
         for api in {api for apis, it in answered if Facet.DTYPE in it.judged for api in apis}:
@@ -156,9 +155,8 @@ class _Examination:
             return None
         statuses = {}
         for name, judgement in seen.items():
-            blame = self.part.coverage.at(name, lead.position).blame(lead.facet)
-            outcome = outcome_of(judgement, lambda _, blame=blame: blame.cause if blame else "")  # type: ignore[misc]
-            statuses[name] = outcome.status(lead.facet, lead.cause)
+            causes = {it.facet: it.cause for it in self.part.coverage.at(name, lead.position).blames}
+            statuses[name] = outcome_of(judgement, causes).status(lead.facet, lead.cause)
         return Shrunk(**vars(self._witness(shrunk, lead.facet, seen)), statuses=statuses)
 
     def _witness(self, expected: Expected, facet: Facet, seen: Mapping[str, Judgement]) -> Witness:

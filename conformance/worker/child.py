@@ -16,7 +16,7 @@ from typing import Any, Callable, Iterable
 from conformance.worker.execute import Report
 
 PROTOCOL = 4  # the newest that is the same in Python 3.8 and later
-DONE = {"done": True}  # the part that ends a report
+DONE = "done"  # a key of the part that ends a report
 _TICK = 0.25  # seconds
 _LIBC = ctypes.CDLL(None)
 
@@ -111,10 +111,9 @@ class Child:
                     part = pickle.load(buffered)
                 except (EOFError, pickle.UnpicklingError):  # the latter if the child died in mid-write
                     return reports
-                if part == DONE:
+                reports[-1].update(part)
+                if reports[-1].pop(DONE, False):
                     reports.append({})
-                else:
-                    reports[-1].update(part)
 
 
 def die_with_parent() -> None:

@@ -29,6 +29,7 @@ class Terms(NamedTuple):
     asleep: float  # seconds that one may spend without wanting the processor
     soiled: bool
     fresh: bool = True  # in a new child
+    staged: bool = True  # so that a death is blamed on a stage; it costs a write for each
 
 
 class Server:
@@ -56,8 +57,7 @@ class Server:
         return reports
 
     def _prove(self, _: None) -> Iterator[Report]:
-        yield fingerprint(*self.load(self.device), self.device)
-        yield DONE
+        yield {**fingerprint(*self.load(self.device), self.device), DONE: True}
 
     def _run(self, order: tuple[list[Job], Terms]) -> Iterator[Report]:
         jobs, terms = order
@@ -68,8 +68,13 @@ class Server:
         for job in jobs:
             if self.device == "cpu":  # SIGPROF kills the child
                 signal.setitimer(signal.ITIMER_PROF, terms.seconds + _EXTRA * (job.static or not job.feeds))
-            yield from _attempt(paddle, job, self.device)
-            yield DONE
+            report: Report = {DONE: True}
+            for part in _attempt(paddle, job, self.device):
+                if terms.staged:
+                    yield part
+                else:
+                    report.update(part)
+            yield report
 
 
 def main() -> None:
