@@ -25,12 +25,12 @@ def bugs(
 ) -> str:
     """`releases` get a column each, and the words speak of `everywhere`, all those of the run."""
     listing = _Listing(releases, everywhere or releases, reach)
+    if form == "csv":  # in the order of the record, since a spreadsheet sorts for itself
+        return listing.rows(findings, form)
     findings = sorted(findings, key=listing.is_past)
     if form == "json":
         listed = [it.model_dump(mode="json") | places.of_entry(reach, listing.ops(it)) for it in findings]
         return json.dumps({"findings": listed} | places.of_the_whole(reach), indent=1)
-    if form == "csv":
-        return listing.rows(findings, form)
     if form == "markdown":
         text = f"{listing.rows(findings, form)}\n\n`{LEGEND}`" if findings else "No findings."
     else:
