@@ -5,11 +5,13 @@ import re
 import resource
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cache
 from inspect import Parameter
 from math import prod
 from typing import Any
+
+import numpy as np
 
 from conformance.errors import ConformanceError
 from conformance.generate import notation, trace
@@ -23,7 +25,7 @@ from conformance.reference.dtypes import ALL, Scalar
 from conformance.reference.registry import OP_OF_API
 from conformance.reference.tensor import Tensor
 
-NO_REFERENCE = "the reference has no such API"
+_NO_API = "the reference has no such API"
 _NO_ARGUMENT = "the reference has no such argument"
 _NO_DTYPE = "the reference has no such dtype"
 _NO_VALUES = "no valid values were found"
@@ -50,7 +52,7 @@ def prepare(text: str, backend: NumPy, literal: bool = False) -> Expected:
         if not literal or re.search(r"\b(Tensor\(|list\[)", text):
             raise
         if (api := trace.api_of(text)) and api not in OP_OF_API:
-            raise Skipped(NO_REFERENCE, api) from None
+            raise Skipped(_NO_API, api) from None
         return _expected(notation.parse(text), backend)
     return _with_valid_values(_blank_call(traced), backend)
 
@@ -84,7 +86,7 @@ def _blank_call(traced: Traced) -> Call:
     if _unreflected(api) != api and not traced.kwargs:
         api, args = _unreflected(api), args[::-1]
     if api not in OP_OF_API:
-        raise Skipped(NO_REFERENCE, traced.api)
+        raise Skipped(_NO_API, traced.api)
     _check_tensors(list(blanks_in([*args, *traced.kwargs.values()])))
     call = _bound(api, args, traced.kwargs)
     if api in OPERATORS and not api.endswith("item__"):
@@ -137,6 +139,8 @@ def _with_valid_values(call: Call, backend: NumPy) -> Expected:
         if (expected.is_specified and expected.all_finite) or "dtype" in (expected.reading.unspecified or ""):
             return expected
         tried[candidate.key] = expected
+        if sum(it.reading.may_refuse and not it.fault for it in tried.values()) > 1:
+            break  # then the form of the call may be refused, whatever its values
     best = min(tried.values(), key=lambda it: (bool(it.error), bool(it.fault), not it.is_specified))
     if best.fault and (filling.steering or len({it.fault for it in tried.values()}) > 1):
         raise Skipped(_NO_VALUES, best.fault)
@@ -148,7 +152,8 @@ def _expected(call: Call, backend: NumPy) -> Expected:
         _ = call.job
     except (StopIteration, ValueError):
         raise ConformanceError(f"{call.api} needs a tensor to write to") from None
-    with _memory_cap(_HEADROOM + _BYTES_PER_ELEMENT * sum(x.values.size for x in call.inputs.values())):
+    headroom = _HEADROOM + _BYTES_PER_ELEMENT * sum(x.values.size for x in call.inputs.values())
+    with _memory_cap(headroom) if backend.device == "cpu" else nullcontext():  # CUDA reserves far more
         expected = Expected(call, backend)
     if _OUT_OF_MEMORY.search(f"{expected.error} {expected.reading.unspecified}") or (
         sum(prod(it.packed[1]) for it in expected.outputs) > MAX_ELEMENTS
@@ -164,6 +169,7 @@ def _expected(call: Call, backend: NumPy) -> Expected:
 @contextmanager
 def _memory_cap(headroom: int) -> Iterator[None]:
     """A short line can ask for a huge result, and only running it tells. Past the cap it fails at once."""
+    _start_libraries()
     before = resource.getrlimit(resource.RLIMIT_DATA)
     if sys.platform == "linux" and before[0] == resource.RLIM_INFINITY:
         held = int(os.pread(_memory_file(), 200, 0).split()[5]) * resource.getpagesize()
@@ -172,6 +178,12 @@ def _memory_cap(headroom: int) -> Iterator[None]:
         yield
     finally:
         resource.setrlimit(resource.RLIMIT_DATA, before)
+
+
+@cache
+def _start_libraries() -> None:
+    """OpenBLAS, which SciPy has too, ends the process if it cannot get its buffers."""
+    NumPy().special.erf(np.ones((200, 200)) @ np.ones((200, 200)))
 
 
 @cache
