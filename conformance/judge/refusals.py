@@ -13,6 +13,7 @@ _NO_API = (
 _NO_SUCH_FORM = (
     r"argument.*must be.*but got|The type of.*must be|Cannot get attribute|required positional argument"
     r"|__getitem__\(\) only allows|Valid index accept|When index contains a list|only support .* in dynamic graph mode"
+    r"|must be 1-D Tensors or integers"
     r"|data type '\w+' not understood|dtype must be any of|'(int|float)' object has no attribute"
 )
 _NO_KERNEL = (

@@ -15,7 +15,7 @@ from conformance.reference.ops.joining import own_axis, stack
 from conformance.reference.ops.shape import distinct_axes, listed, moving, require_one_dtype
 from conformance.reference.ops.subscript import INDEX_DTYPES, index_values, overwritten
 from conformance.reference.patterns import move
-from conformance.reference.registry import op
+from conformance.reference.registry import op, tensors_in
 from conformance.reference.tensor import Tensor, result
 
 Positions = NDArray[np.int64]
@@ -114,6 +114,8 @@ def scatter_nd_add(x: Tensor, index: Tensor, updates: Tensor) -> Tensor:
 def scatter_nd(index: Tensor, updates: Tensor, shape: Integers) -> Tensor:
     lengths = listed(shape)
     require(all(length >= 0 for length in lengths), "negative length")
+    if not isinstance(shape, Tensor) and list(tensors_in(shape)):  # a list is documented without tensors
+        may_refuse()
     if updates.dtype not in NUMBERS:
         unspecified("undocumented dtype")
     return scatter_nd_add(_zeros(lengths, updates.dtype), index, updates)
