@@ -47,7 +47,7 @@ def run(releases, cases=None, findings=(), keys=None, folder=None):
             examples={at: f"{name} #{number}" for at, number in enumerate(numbers)},
             exercised=dict.fromkeys([op, f"paddle.Tensor.{name}", f"paddle.Tensor.__{name}__"], releases),
         )
-        it.results = {release: it.marks(row[at] for row in rows) for at, release in enumerate(releases)}
+        it.results = {release: it.marks([row[at] for row in rows]) for at, release in enumerate(releases)}
     versions = {"python": "3.11", "numpy": "2", "device": "cpu", "dtypes": [], "respelled": []}
     made = record.Run(
         tool="0",
