@@ -13,7 +13,8 @@ import torch
 from conformance.generate.case import Call, Input, Values, mapped
 from conformance.reference.backend import Torch
 from conformance.reference.registry import OPS
-from conformance.selfcheck.oracles import ORACLES, Oracle
+from conformance.selfcheck.adapters import Oracle
+from conformance.selfcheck.oracles import ORACLES
 from conformance.worker.execute import flatten
 
 # Paddle takes tensors for these, and torch only numbers.

@@ -1,42 +1,20 @@
-"""Each op as torch, or failing that NumPy, computes it, under Paddle's names for the optional arguments.
+"""Arithmetic, reductions, shapes, indexing and creation: the ops that every release has."""
 
-Tensors arrive as bool, int64, float64 or complex128. An oracle has no opinion on a call for which it raises.
-"""
-
-from collections.abc import Callable
 from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 import torch
 
-from conformance.reference.dtypes import as_dtype
-
-Oracle = Callable[..., Any]
-
-
-def _as(x: Any, dtype: Any) -> Any:
-    """Rounded to `dtype`, and wide again."""
-    if dtype is None:
-        return x
-    held = x.to(getattr(torch, as_dtype(dtype)))
-    return held.to(getattr(torch, as_dtype(dtype).wide.name))
-
-
-def _real(x: Any) -> Any:
-    return x if x.is_complex() else x.double()
-
-
-def _listed(value: Any) -> list[Any]:
-    return list(value) if isinstance(value, list | tuple) else [value]
-
-
-def _axes(x: Any, axis: Any) -> list[int]:
-    return list(range(x.ndim)) if axis is None or not _listed(axis) else _listed(axis)
-
-
-def _reduction(function: Oracle) -> Oracle:
-    return lambda x, axis=None, keepdim=False, dtype=None: function(_as(x, dtype), _axes(x, axis), keepdim)
+from conformance.selfcheck.adapters import (
+    Oracle,
+    axes_of,
+    cast_to,
+    inexact,
+    listed,
+    reduction,
+    with_gradient_of,
+)
 
 
 def _product(x: Any, axes: list[int], keepdim: bool) -> Any:
@@ -46,14 +24,16 @@ def _product(x: Any, axes: list[int], keepdim: bool) -> Any:
 
 def _spread(function: Oracle) -> Oracle:
     return lambda x, axis=None, unbiased=None, keepdim=False, correction=1: function(
-        x, _axes(x, axis), correction=correction if unbiased is None else int(unbiased), keepdim=keepdim
+        x, axes_of(x, axis), correction=correction if unbiased is None else int(unbiased), keepdim=keepdim
     )
 
 
 def _norm(x: Any, p: Any = None, axis: Any = None, keepdim: bool = False, dtype: Any = None) -> Any:
-    if p == "nuc" or (axis is not None and len(_listed(axis)) == 2):
-        return torch.linalg.matrix_norm(_as(x, dtype), "fro" if p is None else p, axis, keepdim)
-    return torch.linalg.vector_norm(_as(x, dtype), 2 if p in (None, "fro") else p, _axes(x, axis), keepdim)
+    if p == "nuc" or (axis is not None and len(listed(axis)) == 2):
+        return torch.linalg.matrix_norm(cast_to(x, dtype), "fro" if p is None else p, axis, keepdim)
+    return torch.linalg.vector_norm(
+        cast_to(x, dtype), 2 if p in (None, "fro") else p, axes_of(x, axis), keepdim
+    )
 
 
 def _quotient(x: Any, y: Any, rounding_mode: str | None = None) -> Any:
@@ -66,13 +46,9 @@ def _harmless(x: Any, y: Any) -> Any:
     return y
 
 
-def _with_gradient_of(model: Any, values: Any) -> Any:
-    return torch.as_tensor(values).detach() + (model - model.detach()).nan_to_num()
-
-
 def _remainder(x: Any, y: Any) -> Any:
     exact = np.remainder(x.detach().numpy(), y.detach().numpy())  # torch loses the digits of a large quotient
-    return _with_gradient_of(torch.remainder(x, _harmless(x, y)), exact)
+    return with_gradient_of(torch.remainder(x, _harmless(x, y)), exact)
 
 
 def _power(x: Any, y: Any) -> Any:
@@ -145,7 +121,7 @@ def _histogram(x: Any, bins: int = 100, min: float = 0, max: float = 0, **option
 
 
 def _filled(value: Any) -> Oracle:
-    return lambda shape, dtype=None: torch.full(_listed(shape), value)
+    return lambda shape, dtype=None: torch.full(listed(shape), value)
 
 
 _SAME_IN_TORCH = """
@@ -159,20 +135,20 @@ ORACLES: dict[str, Oracle] = {
     **{name: getattr(torch, name) for name in _SAME_IN_TORCH.split()},
     # Elementwise
     "allclose": torch.allclose,
-    "astype": _as,
-    "cast": _as,
+    "astype": cast_to,
+    "cast": cast_to,
     "clip": lambda x, min=None, max=None: x.clamp(-torch.inf if min is None else min).clamp(
         max=torch.inf if max is None else max
     ),
     "divide": _quotient,
     "equal": torch.eq,
     "equal_all": torch.equal,
-    "expm1": lambda x: _with_gradient_of(x.exp(), x.expm1()),  # torch's own rounds to 0 below -37
+    "expm1": lambda x: with_gradient_of(x.exp(), x.expm1()),  # torch's own rounds to 0 below -37
     "floor_divide": partial(_quotient, rounding_mode="floor"),
     "greater_than": torch.gt,
     "increment": lambda x, value=1.0: x + value,
     "less_than": torch.lt,
-    "logsigmoid": lambda x: torch.nn.functional.logsigmoid(_real(x)),
+    "logsigmoid": lambda x: torch.nn.functional.logsigmoid(inexact(x)),
     "mod": _remainder,
     "pow": _power,
     "round": _round,
@@ -183,32 +159,32 @@ ORACLES: dict[str, Oracle] = {
         torch.where(condition) if x is None else torch.where(condition, x, y)
     ),
     # Reductions and searches
-    "add_n": lambda inputs: torch.stack(_listed(inputs)).sum(0),
-    "all": _reduction(torch.all),
-    "any": _reduction(torch.any),
+    "add_n": lambda inputs: torch.stack(listed(inputs)).sum(0),
+    "all": reduction(torch.all),
+    "any": reduction(torch.any),
     "argmax": lambda x, axis=None, keepdim=False, dtype=None: x.argmax(axis, keepdim),
     "argmin": lambda x, axis=None, keepdim=False, dtype=None: x.argmin(axis, keepdim),
     "argsort": lambda x, axis=-1, descending=False, stable=False: x.argsort(
         dim=axis, descending=descending, stable=True
     ),
-    "cumsum": lambda x, axis=None, dtype=None: _as(x.flatten() if axis is None else x, dtype).cumsum(
+    "cumsum": lambda x, axis=None, dtype=None: cast_to(x.flatten() if axis is None else x, dtype).cumsum(
         axis or 0
     ),
     "dist": lambda x, y, p=2: torch.dist(x, y, p),
     "histogram": _histogram,
-    "logsumexp": _reduction(torch.logsumexp),
-    "max": _reduction(torch.amax),
-    "mean": _reduction(lambda x, axes, keepdim: _real(x).mean(axes, keepdim)),
-    "min": _reduction(torch.amin),
+    "logsumexp": reduction(torch.logsumexp),
+    "max": reduction(torch.amax),
+    "mean": reduction(lambda x, axes, keepdim: inexact(x).mean(axes, keepdim)),
+    "min": reduction(torch.amin),
     "nonzero": torch.nonzero,
     "norm": _norm,
-    "prod": _reduction(_product),
+    "prod": reduction(_product),
     "sort": lambda x, axis=-1, descending=False, stable=False: x.sort(
         dim=axis, descending=descending, stable=True
     )[0],
     "std": _spread(torch.std),
-    "sum": _reduction(torch.sum),
-    "sums": lambda inputs: torch.stack(_listed(inputs)).sum(0),
+    "sum": reduction(torch.sum),
+    "sums": lambda inputs: torch.stack(listed(inputs)).sum(0),
     "topk": lambda x, k, axis=None, largest=True, sorted=True: x.topk(
         k, -1 if axis is None else axis, largest
     ),
@@ -230,7 +206,7 @@ ORACLES: dict[str, Oracle] = {
     "expand": torch.broadcast_to,
     "expand_as": torch.Tensor.expand_as,
     "flatten": lambda x, start_axis=0, stop_axis=-1: x.flatten(start_axis, stop_axis),
-    "flip": lambda x, axis: x.flip(_listed(axis)),
+    "flip": lambda x, axis: x.flip(listed(axis)),
     "is_empty": lambda x: x.numel() == 0,
     "rank": torch.Tensor.dim,
     "reshape": lambda x, shape: x.reshape(
@@ -239,13 +215,13 @@ ORACLES: dict[str, Oracle] = {
     "roll": lambda x, shifts, axis=None: x.roll(shifts, () if axis is None else axis),
     "slice": _sliced,
     "split": _split,
-    "squeeze": lambda x, axis=None: x.squeeze(_axes(x, axis)),
+    "squeeze": lambda x, axis=None: x.squeeze(axes_of(x, axis)),
     "stack": lambda x, axis=0: torch.stack(x, axis),
     "strided_slice": _sliced,
     "tile": torch.tile,
     "transpose": torch.permute,
     "unbind": lambda x, axis=0: x.unbind(axis),
-    "unsqueeze": lambda x, axis: reduce(torch.unsqueeze, _listed(axis), x),
+    "unsqueeze": lambda x, axis: reduce(torch.unsqueeze, listed(axis), x),
     "unstack": lambda x, axis=0, num=None: x.unbind(axis),
     # Indexing
     "__getitem__": lambda x, index: x[index],
@@ -267,15 +243,15 @@ ORACLES: dict[str, Oracle] = {
         *((0, start) if end is None else (start, end)), step
     ),
     "assign": torch.as_tensor,
-    "full": lambda shape, value, dtype=None: _as(torch.as_tensor(value).reshape(()), dtype).expand(
-        _listed(shape)
+    "full": lambda shape, value, dtype=None: cast_to(torch.as_tensor(value).reshape(()), dtype).expand(
+        listed(shape)
     ),
-    "full_like": lambda x, value, dtype=None: _as(
+    "full_like": lambda x, value, dtype=None: cast_to(
         torch.as_tensor(value), dtype or str(x.dtype).removeprefix("torch.")
     ).expand(x.shape),
     "ones": _filled(1),
     "ones_like": lambda x, dtype=None: torch.ones_like(x),
-    "to_tensor": lambda data, dtype=None, stop_gradient=True: _as(torch.as_tensor(data), dtype),
+    "to_tensor": lambda data, dtype=None, stop_gradient=True: cast_to(torch.as_tensor(data), dtype),
     "zeros": _filled(0),
     "zeros_like": lambda x, dtype=None: torch.zeros_like(x),
 }

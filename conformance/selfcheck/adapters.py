@@ -1,0 +1,40 @@
+"""What the oracles share to put Paddle's arguments to torch."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+
+from conformance.reference.dtypes import as_dtype
+
+Oracle = Callable[..., Any]
+
+
+def cast_to(x: Any, dtype: Any) -> Any:
+    """Rounded to `dtype`, and wide again."""
+    if dtype is None:
+        return x
+    held = x.to(getattr(torch, as_dtype(dtype)))
+    return held.to(getattr(torch, as_dtype(dtype).wide.name))
+
+
+def inexact(x: Any) -> Any:
+    return x if x.is_complex() else x.double()
+
+
+def listed(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def axes_of(x: Any, axis: Any) -> list[int]:
+    return list(range(x.ndim)) if axis is None or not listed(axis) else listed(axis)
+
+
+def reduction(function: Oracle) -> Oracle:
+    return lambda x, axis=None, keepdim=False, dtype=None: function(
+        cast_to(x, dtype), axes_of(x, axis), keepdim
+    )
+
+
+def with_gradient_of(model: Any, values: Any) -> Any:
+    return torch.as_tensor(values).detach() + (model - model.detach()).nan_to_num()

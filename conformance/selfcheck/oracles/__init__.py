@@ -1,0 +1,14 @@
+"""Each op as torch, or failing that NumPy or SciPy, computes it, under Paddle's names for the optional arguments.
+
+Every module here has a table `ORACLES`, by the last part of an op's name.
+Tensors arrive as bool, int64, float64 or complex128. An oracle has no opinion on a call for which it raises.
+"""
+
+import importlib
+import pkgutil
+
+from conformance.selfcheck.adapters import Oracle
+
+ORACLES: dict[str, Oracle] = {}
+for _family in pkgutil.iter_modules(__path__):
+    ORACLES |= importlib.import_module(f"{__name__}.{_family.name}").ORACLES
