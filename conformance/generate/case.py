@@ -121,8 +121,9 @@ class Call(_Runnable):
             return OPERATORS[self.api].format(*(f"({it})" if it[0] == "-" else it for it in operands))
         parameters = OP_OF_API[self.api].signature.parameters
         written = [
-            ("" if parameters[name].default is Parameter.empty else f"{name}=") + literal(value, write)
+            ("" if parameters[name].default is Parameter.empty else f"{name}=") + literal(it, write)
             for name, value in self.arguments.items()
+            for it in (value if parameters[name].kind is Parameter.VAR_POSITIONAL else [value])
         ]
         if self.api.startswith("paddle.Tensor."):
             return f"{written[0]}.{self.api.rpartition('.')[2]}({', '.join(written[1:])})"

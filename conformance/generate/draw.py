@@ -14,7 +14,7 @@ import numpy as np
 
 from conformance.generate import shapes, values
 from conformance.generate.case import OPERATORS, Call, Input
-from conformance.generate.notation import call_of
+from conformance.generate.notation import call_with
 from conformance.generate.shapes import Shape
 from conformance.generate.values import SIGNED, Span
 from conformance.reference.dtypes import INEXACT, DType
@@ -98,23 +98,34 @@ class Draw:
     def rng(self, name: str) -> np.random.Generator:
         return np.random.default_rng(zlib.crc32(f"{self.seed} {name}".encode()))
 
-    def dtype(self, name: str = "dtype", among: Collection[DType] | None = None) -> DType:
+    def dtype(
+        self,
+        name: str = "dtype",
+        among: Collection[DType] | None = None,
+        pivots: Collection[DType] = _PIVOT_DTYPES,
+    ) -> DType:
         """Any dtype at all. Those outside `among`, which defaults to the op's own, are only tried for crashes."""
         among = self.op.dtypes if among is None else among
         ordinary, *rest = [dtype for dtype in dict.fromkeys(_BY_ORDINARINESS) if dtype in among]
         return self.pick(
             name,
             ordinary,
-            *(dtype for dtype in rest if dtype not in _PIVOT_DTYPES),
-            pivots=[dtype for dtype in rest if dtype in _PIVOT_DTYPES],
+            *(dtype for dtype in rest if dtype not in pivots),
+            pivots=[dtype for dtype in rest if dtype in pivots],
             invalid=[dtype for dtype in DType if dtype not in among],
         )
 
-    def shape(self, name: str = "shape", min_rank: int = 0, max_rank: int = 6) -> Shape:
+    def shape(
+        self,
+        name: str = "shape",
+        min_rank: int = 0,
+        max_rank: int = 6,
+        pivots: Sequence[Shape] = shapes.PIVOTS,
+    ) -> Shape:
         if self.vary(0, 0, 1):
             return shapes.random_shape(self.vary, min_rank, max_rank)
         ordinary, *rest = [shape for shape in shapes.SINGLE if min_rank <= len(shape) <= max_rank]
-        pivots = [shape for shape in rest if shape in shapes.PIVOTS]
+        pivots = [shape for shape in rest if shape in pivots]
         invalid = [(2,) * rank for rank in (min_rank - 1, max_rank + 1) if 0 <= rank <= 6]
         return self.pick(
             name, ordinary, *(it for it in rest if it not in pivots), pivots=pivots, invalid=invalid
@@ -221,7 +232,7 @@ class Draw:
 
     def call(self) -> Call:
         """The domain's arguments, and the choices that every op has: spelling, gradients, layout and mode."""
-        call = call_of(self.op.name, **DOMAINS[self.op.name](self))
+        call = call_with(self.op.name, DOMAINS[self.op.name](self))
         call = replace(call, api=self._spelling(call)).with_inputs(replace)  # no tensor appears twice
         floats = [x for x in call.inputs.values() if x.dtype in INEXACT]
         subsets = [[x] for x in floats[:3]] if len(floats) > 1 else []

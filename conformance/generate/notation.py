@@ -5,7 +5,7 @@ or `static(call, unknown_dims=True)` runs the call in static mode.
 """
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from math import inf, nan
 from typing import Any
@@ -39,10 +39,15 @@ def call_of(api: str, *args: Any, **kwargs: Any) -> Call:
     """The call with its arguments named, and without those that equal their default."""
     if api not in OP_OF_API:
         raise ConformanceError(f"the reference has no {api}.{suggestion(api, OP_OF_API)}")
-    signature = OP_OF_API[api].signature
-    given = signature.bind(*args, **kwargs).arguments
+    return call_with(api, OP_OF_API[api].signature.bind(*args, **kwargs).arguments)
+
+
+def call_with(api: str, given: Mapping[str, Any]) -> Call:
+    """From arguments that have their names already. A tuple stands for those of a `*parameter`."""
+    parameters = OP_OF_API[api].signature.parameters
+    names = sorted(given, key=list(parameters).index)
     return Call(
-        api, {name: it for name, it in given.items() if not _same(it, signature.parameters[name].default)}
+        api, {name: given[name] for name in names if not _same(given[name], parameters[name].default)}
     )
 
 

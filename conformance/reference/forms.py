@@ -20,24 +20,40 @@ _ALIASES = {
     "dims": "axis",
     "device": "place",
 }
-_LOOSE_LENGTHS_FROM = {"ones": 0, "zeros": 0, "reshape": 1, "tile": 1}
+_OWN_ALIASES = {
+    "bucketize": {"boundaries": "sorted_sequence"},
+    "diagonal": {"dim1": "axis1", "dim2": "axis2"},
+    "index_add": {"source": "value"},
+    "isin": {"elements": "x", "test_elements": "test_x"},
+    "searchsorted": {"input": "values"},
+    "take_along_axis": {"input": "arr"},
+    "tensor_split": dict.fromkeys(["indices_or_sections", "indices", "sections"], "num_or_indices"),
+    "tile": {"dims": "repeat_times"},
+    "unflatten": {"sizes": "shape"},
+}
+_LOOSE_LENGTHS_FROM = {"ones": 0, "zeros": 0, "reshape": 1, "tile": 1, "permute": 1}
 
 
 def in_own_form(
     op: str, parameters: Collection[str], args: tuple[Any, ...], kwargs: Keywords
 ) -> tuple[tuple[Any, ...], Keywords]:
     """The same call, as the op's definition takes it."""
-    aliases = _ALIASES | {"dims": "repeat_times"} if op == "tile" else _ALIASES
+    aliases = _ALIASES | _OWN_ALIASES.get(op, {})
+    by_alias = any(key not in parameters for key in kwargs)
     kwargs = {key if key in parameters else aliases.get(key, key): value for key, value in kwargs.items()}
     start = _LOOSE_LENGTHS_FROM.get(op, len(args))
     if len(args) > start + 1 and all(isinstance(it, int) for it in args[start:]):
         return (*args[:start], list(args[start:])), kwargs
-    if op == "transpose" and (len(args) == 3 or "dim1" in kwargs):
+    if op in ("transpose", "swapaxes") and (len(args) == 3 or "dim1" in kwargs):
         x = args[0] if args else kwargs.pop("x")
         axes = [*args[1:], *(kwargs.pop(key) for key in ("dim0", "dim1") if key in kwargs)]
         return (x, _swapping(x.ndim, *axes)), kwargs
     if op == "index_select" and len(args) > 1 and isinstance(args[1], int):
         return (args[0], *args[2:]), kwargs | {"axis": args[1]}
+    if op == "index_add" and len(args) > 2 and isinstance(args[1], int):
+        return (args[0], args[2], args[1], *args[3:]), kwargs
+    if op == "median" and by_alias:
+        return args, {"mode": "min"} | kwargs
     return args, kwargs
 
 

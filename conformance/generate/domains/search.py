@@ -3,14 +3,14 @@ from itertools import combinations
 from conformance.generate.draw import Arguments, Draw, domain
 
 
-def _index_dtype(d: Draw, ordinary: str = "int64", other: str = "int32") -> Arguments:
+def index_dtype(d: Draw, ordinary: str = "int64", other: str = "int32") -> Arguments:
     return {"dtype": d.pick("index dtype", ordinary, other, invalid=["float32"])}
 
 
 @domain("argmax", "argmin")
 def position(d: Draw) -> Arguments:
     x = d.tensor()
-    return {"x": x, "axis": d.axis(x.ndim, ordinary=None), "keepdim": d.flag("keepdim")} | _index_dtype(d)
+    return {"x": x, "axis": d.axis(x.ndim, ordinary=None), "keepdim": d.flag("keepdim")} | index_dtype(d)
 
 
 @domain("sort", "argsort")
@@ -44,12 +44,12 @@ def unique(d: Draw) -> Arguments:
     subsets = [list(it) for count in (1, 2) for it in combinations(extras, count)]
     wanted = d.pick("results", extras, *subsets, pivots=[[]])
     options = {"axis": d.axis(x.ndim, ordinary=None), "sorted": d.pick("sorted", True, False)}
-    return {"x": x} | dict.fromkeys(wanted, True) | options | _index_dtype(d)
+    return {"x": x} | dict.fromkeys(wanted, True) | options | index_dtype(d)
 
 
 @domain("unique_with_counts")
 def unique_with_counts(d: Draw) -> Arguments:
-    return {"x": d.tensor(shape=d.shape(min_rank=1, max_rank=1))} | _index_dtype(d, "int32", "int64")
+    return {"x": d.tensor(shape=d.shape(min_rank=1, max_rank=1))} | index_dtype(d, "int32", "int64")
 
 
 @domain("histogram")

@@ -29,7 +29,7 @@ def gather(x: Tensor, index: Tensor, axis: Integer | None = None) -> Tensor:
         may_refuse()
     if index.ndim > 1:
         unspecified("index of a rank above 1")
-    positions = _positions(index_values(index), x, along)
+    positions = checked_positions(index_values(index), x, along)
     return move(lambda at: at[(*[np.s_[:]] * along, positions)], x)
 
 
@@ -49,7 +49,7 @@ def gather_nd(x: Tensor, index: Tensor) -> Tensor:
     if index.ndim == 1 or not x.ndim:
         may_refuse()
     coordinates = index_values(index)
-    columns = [_positions(coordinates[..., axis], x, axis) for axis in range(depth)]
+    columns = [checked_positions(coordinates[..., axis], x, axis) for axis in range(depth)]
     shape = index.shape[:-1] + x.shape[depth:]
     return move(lambda at: np.broadcast_to(at[tuple(columns)], shape), x)
 
@@ -58,7 +58,7 @@ def gather_nd(x: Tensor, index: Tensor) -> Tensor:
 def index_sample(x: Tensor, index: Tensor) -> Tensor:
     require(x.ndim == index.ndim == 2, "not a matrix")
     require(len(x) == len(index), "not one row of indices for each row")
-    positions = _positions(index_values(index), x, 1)
+    positions = checked_positions(index_values(index), x, 1)
     return move(lambda at: np.take_along_axis(at, positions, 1), x)
 
 
@@ -81,7 +81,7 @@ def multiplex(inputs: Sequence[Tensor], index: Tensor) -> Tensor:
     require(len(index) <= rows, "more indices than rows")
     if count < 2 or not stacked.size:
         may_refuse()
-    positions = _positions(index_values(index), stacked, 0)
+    positions = checked_positions(index_values(index), stacked, 0)
     return move(lambda at: at[positions[:, 0], np.arange(len(index))], stacked)
 
 
@@ -91,7 +91,7 @@ def scatter(x: Tensor, index: Tensor, updates: Tensor, overwrite: bool = True) -
     require_one_dtype([x, updates])
     if index.ndim > 1:
         unspecified("index of a rank above 1")
-    rows = _positions(index_values(index), x, own_axis(0, x))
+    rows = checked_positions(index_values(index), x, own_axis(0, x))
     if index.ndim == 1 and updates.ndim and len(updates) > len(index):
         may_refuse()
         updates = move(lambda at: at[: len(index)], updates)
@@ -99,15 +99,15 @@ def scatter(x: Tensor, index: Tensor, updates: Tensor, overwrite: bool = True) -
     if overwrite:
         return overwritten(x, (rows,), updates)
     cleared = overwritten(x, (np.unique(rows % max(len(x), 1)),), _zeros([], x.dtype))
-    return _added(cleared, _numbered(x).numpy()[rows], updates)
+    return added(cleared, numbered(x).numpy()[rows], updates)
 
 
 @op(NUMBERS)
 def scatter_nd_add(x: Tensor, index: Tensor, updates: Tensor) -> Tensor:
     require_one_dtype([x, updates])
-    targets = gather_nd(_numbered(x), index)
+    targets = gather_nd(numbered(x), index)
     require(updates.shape == targets.shape, "updates of another shape")
-    return _added(x, targets.numpy(), updates)
+    return added(x, targets.numpy(), updates)
 
 
 @op(INDEX_DTYPES)
@@ -152,7 +152,7 @@ def strided_slice(
     return move(lambda at: at[tuple(slices.get(axis, np.s_[:]) for axis in range(x.ndim))], x)
 
 
-def _positions(values: Positions, x: Tensor, axis: int) -> Positions:
+def checked_positions(values: Positions, x: Tensor, axis: int) -> Positions:
     """Along an axis of x. That negative ones count from the end is usual, but not documented."""
     length = x.shape[axis]
     inside = ((-length <= values) & (values < length)).all()
@@ -164,7 +164,7 @@ def _positions(values: Positions, x: Tensor, axis: int) -> Positions:
     return values
 
 
-def _numbered(x: Tensor) -> Tensor:
+def numbered(x: Tensor) -> Tensor:
     return Tensor(xp.from_host(np.arange(x.size).reshape(x.shape)), DType.int64)
 
 
@@ -172,7 +172,7 @@ def _zeros(shape: list[int], dtype: DType) -> Tensor:
     return Tensor(xp.from_host(np.zeros(shape, dtype.wide)), dtype)
 
 
-def _added(x: Tensor, targets: Positions, updates: Tensor) -> Tensor:
+def added(x: Tensor, targets: Positions, updates: Tensor) -> Tensor:
     """`targets` holds the flat position in x of each update."""
     positions = xp.from_host(np.append(np.arange(x.size), targets))
     terms = xp.concat([xp.reshape(part.array, (-1,)) for part in (x, updates)])

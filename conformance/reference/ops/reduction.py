@@ -55,7 +55,7 @@ def cumsum(x: Tensor, axis: Integer | None = None, dtype: Any = None) -> Tensor:
 @op(INEXACT | WIDE_INTS | BOOL)
 def mean(x: Tensor, axis: Integers | None = None, keepdim: bool = False, *, dtype: Any = None) -> Tensor:
     axes = _axes(axis, x)
-    x = _cast(x, dtype or x.dtype)
+    x = as_terms(x, dtype or x.dtype)
     if x.dtype not in INEXACT:
         unspecified("the docstring keeps the dtype, and does not say how the mean is rounded")
     count = _count(x, axes)
@@ -68,7 +68,7 @@ def mean(x: Tensor, axis: Integers | None = None, keepdim: bool = False, *, dtyp
 @op(INEXACT | WIDE_INTS)
 def prod(x: Tensor, axis: Integers | None = None, keepdim: bool = False, dtype: Any = None) -> Tensor:
     axes = _axes(axis, x)
-    x = _cast(x, dtype or x.dtype)
+    x = as_terms(x, dtype or x.dtype)
     factors = numbers(x)
 
     def rule(g: Array) -> Array:
@@ -174,7 +174,7 @@ def _count(x: Tensor, axes: Sequence[int]) -> int:
     return product(x.shape[axis] for axis in axes)
 
 
-def _cast(x: Tensor, dtype: Any) -> Tensor:
+def as_terms(x: Tensor, dtype: Any) -> Tensor:
     target = as_dtype(dtype)
     if target in INTS and x.dtype is not target:
         values = xp.real(numbers(x))
@@ -184,7 +184,7 @@ def _cast(x: Tensor, dtype: Any) -> Tensor:
 
 
 def _accumulated(x: Tensor, dtype: Any) -> Tensor:
-    return _cast(x, dtype or (x.dtype if x.dtype in INEXACT else DType.int64))
+    return as_terms(x, dtype or (x.dtype if x.dtype in INEXACT else DType.int64))
 
 
 def _extreme(select: Callable[..., Array], x: Tensor, axis: Integers | None, keepdim: bool) -> Tensor:

@@ -33,12 +33,12 @@ def argmin(x: Tensor, axis: Integer | None = None, keepdim: bool = False, dtype:
 
 @op(_ORDERED)
 def argsort(x: Tensor, axis: int = -1, descending: bool = False, stable: bool = False) -> Tensor:
-    return _sorted(x, axis, descending, stable).indices
+    return in_order(x, axis, descending, stable).indices
 
 
 @op(_ORDERED - HALVES)
 def sort(x: Tensor, axis: int = -1, descending: bool = False, stable: bool = False) -> Tensor:
-    return _sorted(x, axis, descending, stable).values
+    return in_order(x, axis, descending, stable).values
 
 
 @op(_WIDE)
@@ -49,7 +49,7 @@ def topk(x: Tensor, k: Integer, axis: int | None = None, largest: bool = True, s
     require(0 <= count <= (x.shape or [1])[along], "k out of range")
     if not sorted and count > 1:
         unspecified("the elements may come in any order")
-    ranked = _sorted(x, along, largest, stable=False)
+    ranked = in_order(x, along, largest, stable=False)
     return TopK(*(move(lambda at: at.take(range(count), along), it) for it in ranked)) if x.ndim else ranked
 
 
@@ -74,7 +74,7 @@ def unique(
     dtype: Any = "int64",
     sorted: bool = True,
 ) -> Tensor | tuple[Tensor, ...]:
-    index_dtype, along = _index_dtype(dtype), 0 if axis is None else axis_of(axis, x.ndim)
+    index_dtype, along = as_index_dtype(dtype), 0 if axis is None else axis_of(axis, x.ndim)
     if axis is not None and integer(axis) < 0:  # the docstring has no negative axis
         may_refuse()
     if axis is not None and not (x.ndim and x.size):
@@ -95,7 +95,7 @@ def unique(
 @op(_WIDE)
 def unique_with_counts(x: Tensor, dtype: Any = "int32") -> tuple[Tensor, Tensor, Tensor]:
     """The elements in order of appearance, where each of `x` went, and their counts, as `fluid.layers` had it."""
-    index_dtype, values = _index_dtype(dtype), reals(x)
+    index_dtype, values = as_index_dtype(dtype), reals(x)
     require(x.ndim == 1, "operand that is not a vector")
     if xp.any(xp.isnan(values)):
         unspecified("libraries differ on whether NaNs are equal")
@@ -149,14 +149,14 @@ def _divisible(low: float, high: float, bins: int, dtype: DType) -> bool:
     return (high - low) / bins > size * float(limits.eps) and 2 * size * bins < float(limits.max)
 
 
-def _index_dtype(dtype: Any) -> DType:
+def as_index_dtype(dtype: Any) -> DType:
     require(dtype is not None and as_dtype(dtype) in WIDE_INTS, "index dtype other than int32 or int64")
     return as_dtype(dtype)
 
 
 def _first_extreme(find: Callable[..., Array], x: Tensor, axis: Any, keepdim: bool, dtype: Any) -> Tensor:
     """The first of equal elements, as the Array API standard asks. It gives NaN no place in the order."""
-    index_dtype, along = _index_dtype(dtype), 0 if axis is None else axis_of(axis, x.ndim)
+    index_dtype, along = as_index_dtype(dtype), 0 if axis is None else axis_of(axis, x.ndim)
     flat = axis is None or not x.ndim
     values = xp.reshape(reals(x), (-1,)) if flat else reals(x)
     require(values.shape[along], "reduction over no elements")
@@ -165,7 +165,7 @@ def _first_extreme(find: Callable[..., Array], x: Tensor, axis: Any, keepdim: bo
     return reshaped(found, [1] * x.ndim * keepdim) if flat else squeezed(found, [along], keepdim)
 
 
-def _sorted(x: Tensor, axis: int, descending: bool, stable: bool) -> TopK:
+def in_order(x: Tensor, axis: int, descending: bool, stable: bool) -> TopK:
     """NaN is the largest value, as in NumPy and torch."""
     along, shape = axis_of(axis, x.ndim), x.shape
     x = reshaped(x, shape or [1])
@@ -181,8 +181,12 @@ def _sorted(x: Tensor, axis: int, descending: bool, stable: bool) -> TopK:
 
 def _tied(values: Array, axis: int) -> Array:
     """The elements that equal another along the axis."""
-    equal = xp.expand_dims(values, axis=axis) == xp.expand_dims(values, axis=axis + 1)
-    return xp.count_nonzero(equal, axis=axis) > 1
+    rows = np.moveaxis(xp.to_host(values), axis, -1)
+    order = np.argsort(rows)
+    ranked, tied = np.take_along_axis(rows, order, -1), np.zeros(rows.shape, bool)
+    tied[..., 1:] = ranked[..., 1:] == ranked[..., :-1]
+    tied |= np.roll(tied, -1, -1)
+    return xp.from_host(np.moveaxis(np.take_along_axis(tied, np.argsort(order), -1), -1, axis))
 
 
 def _groups(values: Array, axis: int) -> tuple[Array, ...]:

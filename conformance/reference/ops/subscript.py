@@ -29,15 +29,15 @@ _FAULTS = {
 
 @op(module=None, signed_zeros=True, complex_specials=True)
 def __getitem__(x: Tensor, index: Any) -> Tensor:
-    key, _ = _selection(x, index)
+    key, _ = selection(x, index)
     return move(lambda at: at[key], x)
 
 
 @op(module=None, signed_zeros=True, complex_specials=True)
 def __setitem__(x: Tensor, index: Any, value: Any) -> None:
     require(x.stop_gradient or x.node.edges, "write to a leaf that needs a gradient")
-    key, shape = _selection(x, index)
-    new = _as_elements_of(x, value)
+    key, shape = selection(x, index)
+    new = as_elements_of(x, value)
     extra = max(new.ndim - len(shape), 0)
     if 0 in shape and tuple(new.shape) not in ((), shape):
         unspecified("value that is written nowhere")
@@ -80,7 +80,7 @@ def overwritten(x: Tensor, key: Key, new: Tensor) -> Tensor:
     return out
 
 
-def _selection(x: Tensor, index: Any) -> tuple[Key, tuple[int, ...]]:
+def selection(x: Tensor, index: Any) -> tuple[Key, tuple[int, ...]]:
     """The checked index, and the shape of what it selects."""
     key = tuple(map(_key_item, index if isinstance(index, tuple) else (index,)))
     _note_disputes(key)
@@ -124,7 +124,7 @@ def _note_disputes(key: Key) -> None:
             unspecified("a single bool among other indices")
 
 
-def _as_elements_of(x: Tensor, value: Any) -> Tensor:
+def as_elements_of(x: Tensor, value: Any) -> Tensor:
     if isinstance(value, Tensor):
         tensor, foreign = value, value.dtype is not x.dtype
     else:
