@@ -78,6 +78,7 @@ _DTYPE_TRAITS = {"int64": "integer", "int32": "narrow", "float16": "half", "comp
 # Tensors under other names, such as `index` or `shape`, steer an op and are not what it computes on.
 _OPERANDS = {"x", "y", "input", "inputs", "data", "value", "updates", "other", "mat2"}
 _OPERANDS |= {"arr", "values", "src", "test_x", "sorted_sequence"}
+_OPERANDS |= {"logit", "logits", "x1", "x2", "input1", "input2", "query", "key", "positive", "negative"}
 
 
 def traits_of(call: Call) -> set[str]:

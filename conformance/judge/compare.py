@@ -86,6 +86,7 @@ def _of_result(expected: Expected, report: Report) -> Judgement:
     failures = [
         Failure(Facet.RESULT, Verdict.WRONG_VALUE, f"the input {name} is changed")
         for name in report.get("changed", ())
+        if name not in expected.changed
     ]
     judged = set(_FORWARD)
     for answer, observed in zip(expected.outputs, outputs, strict=True):

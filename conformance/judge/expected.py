@@ -96,6 +96,7 @@ class Expected:
                 self.error = f"the reference failed in {place.name}: {type(error).__name__}: {error}"
         self.outputs = [Answer(packed) for packed in report.get("outputs", ())]
         self.is_sequence: bool = report.get("sequence", False)
+        self.changed: list[str] = report.get("changed", [])  # inputs that the op is meant to update
         self.targets: list[int] = report.get("targets", [])
         self.grads = [packed and Answer(packed) for packed in report.get("grads", ())]
 

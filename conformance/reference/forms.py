@@ -19,6 +19,11 @@ _ALIASES = {
     "size": "shape",
     "dims": "axis",
     "device": "place",
+    "eps": "epsilon",
+    "lambd": "threshold",
+    "target": "label",
+    "x1": "x",
+    "x2": "y",
 }
 _OWN_ALIASES = {
     "bucketize": {"boundaries": "sorted_sequence"},

@@ -54,9 +54,9 @@ def op(
     """Registers an op.
 
     `dtypes` are those of its first tensor for which the result is specified. `module` is None for an op that
-    is only a method, `also` holds its other names, and `operator` is the `add` of `__add__`. With
-    `signed_zeros` the sign of a zero result is specified; with `complex_specials`, the result for a complex
-    infinity or NaN.
+    is only a method, `also` holds its other names (in full, if in another module), and `operator` is the `add`
+    of `__add__`. With `signed_zeros` the sign of a zero result is specified; with `complex_specials`, the
+    result for a complex infinity or NaN.
     """
 
     def register(definition: F) -> F:
@@ -83,7 +83,9 @@ def op(
 
         function.__signature__ = signature  # type: ignore[attr-defined]
         owners = [owner for owner in (module, "paddle.Tensor" if method else None) if owner]
-        apis = [f"{owner}.{name}" for name in (definition.__name__, *also) for owner in owners]
+        names = (definition.__name__, *also)
+        apis = [f"{owner}.{name}" for name in names if "." not in name for owner in owners]
+        apis += [name for name in names if "." in name]
         for api in apis:
             publish(api, function)
         if operator:

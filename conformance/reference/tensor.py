@@ -166,6 +166,10 @@ class Tensor:
     if TYPE_CHECKING:
 
         def __getattr__(self, name: str) -> Any: ...
+        def __neg__(self) -> "Tensor": ...
+        def __add__(self, other: "Tensor | float") -> "Tensor": ...
+
+        __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __pow__ = __add__
 
 
 class View(Tensor):

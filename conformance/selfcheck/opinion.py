@@ -24,7 +24,7 @@ _DECLINED = (ArithmeticError, AttributeError, LookupError, RuntimeError, TypeErr
 
 
 def oracle_of(op: str) -> Oracle | None:
-    names = [api.rpartition(".")[2] for api in OPS[op].apis]
+    names = [op, *(api.rpartition(".")[2] for api in OPS[op].apis)]
     return next((ORACLES[name] for name in names if name in ORACLES), None)
 
 
