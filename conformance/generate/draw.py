@@ -68,6 +68,7 @@ class Draw:
     def __init__(self, op: Op, seed: int = 0) -> None:
         self.op = op
         self.seed = seed
+        self.contiguous_only = False  # for an op that reads memory, whose layout the reference does not have
         self._first: tuple[Input, str] | None = None
         self._operator_only = False
 
@@ -238,7 +239,8 @@ class Draw:
         subsets = [[x] for x in floats[:3]] if len(floats) > 1 else []
         wanted = self.pick("gradients", floats, [], *subsets)
         matrices = [x for x in call.inputs.values() if x.ndim > 1 and x.values.size > 1]
-        strided = self.pick("strided", [], *([x] for x in matrices[:3]), *[matrices] * (len(matrices) > 1))
+        layouts = [[x] for x in matrices[:3]] + [matrices] * (len(matrices) > 1)
+        strided = [] if self.contiguous_only else self.pick("strided", [], *layouts)
         mode = (
             self.pick("mode", "dynamic", "static", "unknown dims")
             if call.inputs and not strided

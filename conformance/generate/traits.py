@@ -93,7 +93,7 @@ def traits_of(call: Call) -> set[str]:
         *_of_values([x.wide for x in operands if x.dtype is not DType.bool], list(scalars.values())),
     }
     for name, value in call.arguments.items():
-        if name not in _OPERANDS:
+        if not _is_operand(call, name):
             optional = OP_OF_API[call.api].signature.parameters[name].default is not Parameter.empty
             found.update([f"with-{name}"] * optional, (f"{name}:{it}" for it in _of_argument(value)))
         elif isinstance(value, list | tuple) and len(value) != 2:
@@ -104,8 +104,14 @@ def traits_of(call: Call) -> set[str]:
 
 
 def operands_of(call: Call) -> list[Input]:
-    named = [value for name, value in call.arguments.items() if name in _OPERANDS]
+    named = [value for name, value in call.arguments.items() if _is_operand(call, name)]
     return [x for it in named for x in _leaves(it)]
+
+
+def _is_operand(call: Call, name: str) -> bool:
+    """A weight is one if the op cannot do without it."""
+    parameter = OP_OF_API[call.api].signature.parameters[name]
+    return name in _OPERANDS or (name == "weight" and parameter.default is Parameter.empty)
 
 
 def invalid(fault: str) -> str:

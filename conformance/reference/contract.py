@@ -7,13 +7,16 @@ judge finds them by running the op again under other readings of the contract.
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TypeVar
+from math import prod
+from typing import NoReturn, TypeVar
 
 import numpy as np
 
 from conformance.reference.backend import Array, xp
 
 T = TypeVar("T")
+
+_MOST_ELEMENTS = 10**7
 
 
 class InvalidArgument(ValueError):
@@ -50,6 +53,18 @@ def require(condition: object, fault: str) -> None:
 def unspecified(reason: str) -> None:
     """Any result, or a refusal, is valid. The op may go on, or stop at a `require`."""
     _readings[-1].unspecified = reason
+
+
+def give_up(reason: str) -> NoReturn:
+    """`unspecified`, where the op cannot go on."""
+    unspecified(reason)
+    raise InvalidArgument(reason)
+
+
+def require_room(*lengths: int) -> None:
+    """Before making an array whose size the arguments choose."""
+    if prod(lengths) > _MOST_ELEMENTS:
+        give_up("result that may not fit in memory")
 
 
 def may_refuse() -> None:

@@ -24,19 +24,25 @@ _ALIASES = {
     "target": "label",
     "x1": "x",
     "x2": "y",
+    "return_indices": "return_mask",
 }
 _OWN_ALIASES = {
     "bucketize": {"boundaries": "sorted_sequence"},
     "diagonal": {"dim1": "axis1", "dim2": "axis2"},
+    "eye": {"n": "num_rows", "m": "num_columns"},
+    "fold": {it: f"{it}s" for it in ("output_size", "kernel_size", "stride", "padding", "dilation")},
     "index_add": {"source": "value"},
     "isin": {"elements": "x", "test_elements": "test_x"},
+    "linspace": {"end": "stop", "steps": "num"},
     "searchsorted": {"input": "values"},
     "take_along_axis": {"input": "arr"},
     "tensor_split": dict.fromkeys(["indices_or_sections", "indices", "sections"], "num_or_indices"),
     "tile": {"dims": "repeat_times"},
     "unflatten": {"sizes": "shape"},
+    "unfold": {"dimension": "axis"},
+    "view": dict.fromkeys(["size", "dtype"], "shape_or_dtype"),
 }
-_LOOSE_LENGTHS_FROM = {"ones": 0, "zeros": 0, "reshape": 1, "tile": 1, "permute": 1}
+_LOOSE_LENGTHS_FROM = {"ones": 0, "zeros": 0, "empty": 0, "reshape": 1, "view": 1, "tile": 1, "permute": 1}
 
 
 def in_own_form(

@@ -4,7 +4,7 @@ import inspect
 import sys
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
-from functools import wraps
+from functools import partial, wraps
 from types import SimpleNamespace
 from typing import Any, TypeVar, cast
 
@@ -95,6 +95,9 @@ def op(
         return cast(F, function)
 
     return register
+
+
+functional = partial(op, module="paddle.nn.functional", method=False)
 
 
 def publish(api: str, value: object) -> None:
