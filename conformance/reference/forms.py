@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from conformance.reference.contract import require
+from conformance.reference.contract import give_up, require
 from conformance.reference.places import CUDAPinnedPlace, Place, as_place
 
 Keywords = dict[str, Any]
@@ -77,6 +77,9 @@ def take_place(parameters: Collection[str], kwargs: Keywords) -> Place | None:
 
 
 def _swapping(ndim: int, first: int, second: int) -> list[int]:
+    require(all(isinstance(axis, int) for axis in (first, second)), "not an integer")
+    if not ndim:
+        give_up("axes of a 0-dim tensor, which torch takes")
     require(all(-ndim <= axis < ndim for axis in (first, second)), "axis out of range")
     axes = list(range(ndim))
     axes[first], axes[second] = axes[second], axes[first]

@@ -1,0 +1,127 @@
+"""Ops that find values among others, or count them."""
+
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from conformance.reference.arguments import Integer, axis_of, integer
+from conformance.reference.backend import xp
+from conformance.reference.contract import give_up, may_refuse, open_where, require, require_room, unspecified
+from conformance.reference.dtypes import FLOATS, HALVES, INTS, WIDE_INTS, DType, floating
+from conformance.reference.ops.reduction import numbers, reals
+from conformance.reference.ops.scatters import take_along_axis
+from conformance.reference.ops.search import as_index_dtype, nonzero, sort
+from conformance.reference.ops.statistics import FULL_WIDTH, ORDERED
+from conformance.reference.registry import op
+from conformance.reference.tensor import Tensor, result
+
+
+@op(FULL_WIDTH | {DType.uint8, DType.int16})
+def msort(input: Tensor) -> Tensor:
+    return sort(input, 0)
+
+
+@op()
+def argwhere(input: Tensor) -> Tensor | tuple[Tensor, ...]:
+    return nonzero(input)
+
+
+@op(WIDE_INTS)
+def bincount(x: Tensor, weights: Tensor | None = None, minlength: Integer = 0) -> Tensor:
+    require(x.dtype in INTS, "operand that is not of integers")
+    require(x.ndim == 1, "operand that is not a vector")
+    require(xp.all(x.array >= 0), "negative element")
+    require(integer(minlength) >= 0, "negative length")
+    require(weights is None or weights.shape == x.shape, "weights of another shape")
+    size = max(integer(minlength), int(xp.max(x.array)) + 1 if x.size else 0)
+    require_room(size)
+    if weights is None:
+        return result(xp.scatter_add(size, x.array, xp.ones_like(x.array)), DType.int64)
+    if weights.dtype not in FLOATS - HALVES:
+        unspecified("the docstring gives no dtype for such weights")
+    return result(
+        xp.scatter_add(size, x.array, numbers(weights)), weights.dtype, (weights, lambda g: g[x.array])
+    )
+
+
+@op(FULL_WIDTH)
+def unique_consecutive(
+    x: Tensor,
+    return_inverse: bool = False,
+    return_counts: bool = False,
+    axis: int | None = None,
+    dtype: Any = "int64",
+) -> Tensor | tuple[Tensor, ...]:
+    index_dtype, along = as_index_dtype(dtype), 0 if axis is None else axis_of(axis, x.ndim)
+    if axis is not None and not (x.ndim and x.size):
+        give_up("no slices to compare")
+    if axis is not None and integer(axis) < 0:  # the docstring has no negative axis
+        may_refuse()
+    values = xp.reshape(x.array, (-1,)) if axis is None else x.array
+    slices = np.moveaxis(xp.to_host(values), along, 0)
+    if (np.isnan(slices[1:]) & np.isnan(slices[:-1])).any():
+        unspecified("libraries differ on whether NaNs are equal")
+    starts = np.ones(len(slices), bool)
+    starts[1:] = (slices[1:] != slices[:-1]).any(tuple(range(1, slices.ndim)))
+    inverse = np.cumsum(starts) - 1
+    out = result(xp.take(values, xp.from_host(np.flatnonzero(starts)), axis=along), x.dtype)
+    extras = [inverse] * return_inverse + [np.bincount(inverse)] * return_counts
+    return (out, *(result(xp.from_host(it), index_dtype) for it in extras)) if extras else out
+
+
+@op(ORDERED, method=False)
+def searchsorted(
+    sorted_sequence: Tensor,
+    values: Tensor,
+    out_int32: bool = False,
+    right: bool = False,
+    *,
+    side: str | None = None,
+    sorter: Tensor | None = None,
+) -> Tensor:
+    require(side in (None, "left", "right"), "unknown side")
+    require(not (right and side == "left"), "sides that contradict each other")
+    if not sorted_sequence.ndim:
+        give_up("a 0-dim sequence")
+    *batch, length = sorted_sequence.shape
+    require(not batch or values.shape[:-1] == batch, "not one row of values for each sequence")
+    if sorter is not None:
+        require(sorter.shape == sorted_sequence.shape, "sorter of another shape")
+        sorted_sequence = take_along_axis(sorted_sequence, sorter, -1)
+    _note_mixed(sorted_sequence, values)
+    rows = xp.to_host(reals(sorted_sequence)).reshape(prod(batch), length)
+    if not (np.isfinite(rows).all() and (rows[:, 1:] >= rows[:, :-1]).all()):
+        unspecified("sequence that is not sorted and finite")
+    wanted = xp.to_host(reals(values)).reshape(len(rows), values.shape[-1] if batch else values.size)
+    last = right or side == "right"
+    places = [row.searchsorted(it, "right" if last else "left") for row, it in zip(rows, wanted, strict=True)]
+    found = xp.from_host(np.array(places, np.int64).reshape(values.shape))
+    # The docstring sends "inf" to the end of the sequence, and may mean either sign.
+    return result(open_where(reals(values) == -xp.inf, found), DType.int32 if out_int32 else DType.int64)
+
+
+@op(FULL_WIDTH)
+def bucketize(x: Tensor, sorted_sequence: Tensor, out_int32: bool = False, right: bool = False) -> Tensor:
+    require(sorted_sequence.ndim == 1, "sequence that is not a vector")
+    return searchsorted(sorted_sequence, x, out_int32, right)
+
+
+@op(ORDERED)
+def isin(x: Tensor, test_x: Tensor, assume_unique: bool = False, invert: bool = False) -> Tensor:
+    _note_mixed(x, test_x)
+    elements, members = xp.to_host(x.array), xp.to_host(test_x.array)
+    if assume_unique and any(np.unique(it).size < it.size for it in (elements, members)):
+        unspecified("elements that are not unique as promised")
+    return result(xp.from_host(np.isin(elements, members, invert=invert)), DType.bool)
+
+
+def _note_mixed(x: Tensor, y: Tensor) -> None:
+    """Tensors of two dtypes may be compared in either, which matters unless both hold every element."""
+    if x.dtype is y.dtype:
+        return
+    may_refuse()
+    elements = np.concatenate([xp.to_host(reals(it)).reshape(-1) for it in (x, y)])
+    dtypes = [floating(it.dtype).storage for it in (x, y)]
+    if not all(np.array_equal(elements.astype(it).astype(float), elements, equal_nan=True) for it in dtypes):
+        unspecified("elements that one of the two dtypes would round")

@@ -1,0 +1,113 @@
+"""Running results along an axis, and the differences that undo a running sum."""
+
+from typing import Any
+
+import numpy as np
+
+from conformance.reference.arguments import axis_of, converted, integer
+from conformance.reference.backend import Array, xp
+from conformance.reference.contract import either, require, unspecified
+from conformance.reference.dtypes import BOOL, FLOATS, INEXACT, REALS, WIDE_INTS, DType, floating
+from conformance.reference.ops.joining import concat, own_axis
+from conformance.reference.ops.reduction import as_terms, numbers, reals, reshaped
+from conformance.reference.ops.search import TopK, as_index_dtype
+from conformance.reference.ops.statistics import FULL_WIDTH
+from conformance.reference.patterns import apply, move
+from conformance.reference.registry import op
+from conformance.reference.tensor import Tensor, result
+
+
+@op(INEXACT | WIDE_INTS)
+def cumprod(x: Tensor, dim: int | None = None, *, dtype: Any = None) -> Tensor:
+    rows = _along_the_last(as_terms(x, dtype or x.dtype), dim)
+    factors = numbers(rows)
+
+    def rule(g: Array) -> Array:
+        """Only the first zero factor has a gradient, which the products without it give."""
+        zeros = xp.astype(factors == 0, xp.int64).cumsum(-1)
+        nonzero = xp.conj(xp.where(factors == 0, 1, factors))
+        terms = g * nonzero.cumprod(-1)
+        before, after = (
+            xp.flip(xp.flip(xp.where(zeros == n, terms, 0), axis=-1).cumsum(-1), axis=-1) for n in (0, 1)
+        )
+        return xp.where(factors == 0, after, before / nonzero)
+
+    return _back_in_place(result(factors.cumprod(-1), rows.dtype, (rows, rule)), x, dim)
+
+
+@op(FULL_WIDTH)
+def cummax(x: Tensor, axis: int | None = None, dtype: Any = "int64") -> TopK:
+    return _records(np.maximum, x, axis, dtype)
+
+
+@op(FULL_WIDTH)
+def cummin(x: Tensor, axis: int | None = None, dtype: Any = "int64") -> TopK:
+    return _records(np.minimum, x, axis, dtype)
+
+
+@op(REALS)
+def logcumsumexp(x: Tensor, axis: int | None = None, dtype: Any = None) -> Tensor:
+    rows = _along_the_last(as_terms(x, dtype or x.dtype), axis)
+    rows = converted(rows, floating(rows.dtype))
+    out = _log_sums(reals(rows))
+
+    def share(g: Array) -> Array:
+        """Of the positive part of g, in logarithms so that nothing overflows."""
+        logs = xp.flip(xp.log(xp.where(g > 0, g, 0)) - out, axis=-1)
+        return xp.exp(xp.flip(_log_sums(logs), axis=-1) + rows.array)
+
+    return _back_in_place(result(out, rows.dtype, (rows, lambda g: share(g) - share(-g))), x, axis)
+
+
+@op((FLOATS | WIDE_INTS | BOOL) - {DType.bfloat16})
+def diff(
+    x: Tensor, n: int = 1, axis: int = -1, prepend: Tensor | None = None, append: Tensor | None = None
+) -> Tensor:
+    along = own_axis(axis, x)
+    if not integer(n):
+        unspecified("an order of 0, for which NumPy and torch return the input")
+    require(n >= 0, "negative order")
+    parts = [part for part in (prepend, x, append) if part is not None]
+    if len({part.dtype for part in parts}) > 1:
+        unspecified("parts of different dtypes")
+    out = _along_the_last(concat(parts, along), along)
+    difference = xp.logical_xor if x.dtype is DType.bool else xp.subtract
+    for _ in range(min(n, out.shape[-1])):
+        neighbours = [move(lambda at: at[..., 1:], out), move(lambda at: at[..., :-1], out)]
+        out = apply(difference, neighbours, x.dtype, [lambda g, *_: g, lambda g, *_: -g])
+    return _back_in_place(out, x, along)
+
+
+def _along_the_last(x: Tensor, axis: int | None) -> Tensor:
+    """Without an axis, the elements are one vector."""
+    along = 0 if axis is None else axis_of(axis, x.ndim)
+    return move(lambda at: at.reshape(-1) if axis is None or not x.ndim else at.swapaxes(along, -1), x)
+
+
+def _back_in_place(rows: Tensor, x: Tensor, axis: int | None) -> Tensor:
+    if axis is None:
+        return rows
+    return _along_the_last(rows, axis) if x.ndim else reshaped(rows, [])
+
+
+def _records(extreme: np.ufunc, x: Tensor, axis: int | None, dtype: Any) -> TopK:
+    """A NaN is a record that only a NaN equals. An element that equals the record may take it over."""
+    rows = _along_the_last(x, axis)
+    values = xp.to_host(reals(rows))
+    best = extreme.accumulate(values, -1)
+    equals = (values == best) | np.isnan(values)
+    breaks = equals.copy()
+    breaks[..., 1:] &= (best[..., 1:] != best[..., :-1]) & ~np.isnan(best[..., :-1])
+    holders = np.maximum.accumulate(either(equals, breaks) * np.arange(values.shape[-1]), -1)
+    records = move(lambda at: np.take_along_axis(at, holders, -1), rows)
+    indices = result(xp.from_host(holders), as_index_dtype(dtype))
+    return TopK(_back_in_place(records, x, axis), _back_in_place(indices, x, axis))
+
+
+def _log_sums(logs: Array) -> Array:
+    """Each pass doubles the number of terms that an element holds."""
+    reach = 1
+    while reach < logs.shape[-1]:
+        logs = xp.concat([logs[..., :reach], xp.logaddexp(logs[..., reach:], logs[..., :-reach])], axis=-1)
+        reach *= 2
+    return logs

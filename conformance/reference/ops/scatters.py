@@ -1,0 +1,235 @@
+"""More ops that read or write at given positions. Each finds the flat positions, and shares the rest."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from conformance.reference.arguments import Integers, broadcast_shape, constant, integer
+from conformance.reference.backend import xp
+from conformance.reference.contract import may_refuse, require, unspecified
+from conformance.reference.dtypes import BOOL, INEXACT, NUMBERS, DType, Scalar
+from conformance.reference.ops.diagonals import diagonal, filler
+from conformance.reference.ops.indexing import (
+    Positions,
+    added,
+    checked_positions,
+    index_select,
+    numbered,
+    strided_slice,
+)
+from conformance.reference.ops.joining import own_axis
+from conformance.reference.ops.reduction import prod, reshaped, sum
+from conformance.reference.ops.shape import moving, require_one_dtype
+from conformance.reference.ops.statistics import ORDERED, amax, amin
+from conformance.reference.ops.subscript import as_elements_of, index_values, overwritten, selection
+from conformance.reference.patterns import move
+from conformance.reference.registry import op
+from conformance.reference.tensor import Tensor, result
+
+_SCATTERED = ORDERED | {DType.uint8}
+_REDUCTIONS = {"sum": "add", "prod": "mul", "mean": "mean", "amin": "amin", "amax": "amax"}
+
+
+@moving
+def take(x: Tensor, index: Tensor, mode: str = "raise") -> Tensor:
+    require(mode in ("raise", "wrap", "clip"), "unknown mode")
+    positions = index_values(index)
+    if x.size and mode != "raise":
+        positions = positions % x.size if mode == "wrap" else positions.clip(0, x.size - 1)
+    require(np.all((-x.size <= positions) & (positions < x.size)), "index out of range")
+    return move(lambda at: at.reshape(-1)[positions], x)
+
+
+@op(also=["take_along_dim"], signed_zeros=True, complex_specials=True)
+def take_along_axis(arr: Tensor, indices: Tensor, axis: int, broadcast: bool = True) -> Tensor:
+    targets = _along(arr, indices, axis, broadcast)
+    return move(lambda at: at.reshape(-1)[targets], arr)
+
+
+@op(_SCATTERED)
+def put_along_axis(
+    arr: Tensor,
+    indices: Tensor,
+    values: Tensor | Scalar,
+    axis: int,
+    reduce: str = "assign",
+    include_self: bool = True,
+    broadcast: bool = True,
+) -> Tensor:
+    """Without `broadcast`, the values that lie beyond the shape of the indices are left out."""
+    require(reduce in ("assign", "multiply", *_REDUCTIONS.values()), "unknown reduction")
+    targets, new = _along(arr, indices, axis, broadcast), as_elements_of(arr, values)
+    if any(length > arr.shape[at] for at, length in enumerate(targets.shape) if at != axis % arr.ndim):
+        unspecified("destination that would have to broadcast")
+    if isinstance(values, Tensor):
+        require_one_dtype([arr, values])
+        if not broadcast:
+            require(new.ndim == indices.ndim, "values of another rank")
+            require(np.greater_equal(new.shape, indices.shape).all(), "fewer values than indices")
+            new = move(lambda at: at[tuple(map(slice, targets.shape))], new)
+    if reduce == "assign":
+        return _written(arr, targets, new)
+    return _reduced(arr, targets, _spread(new, targets), reduce, include_self)
+
+
+@op(_SCATTERED)
+def scatter_add(input: Tensor, dim: int, index: Tensor, src: Tensor) -> Tensor:
+    return scatter_reduce(input, dim, index, src, "sum")
+
+
+@op(_SCATTERED)
+def scatter_reduce(
+    input: Tensor, dim: int, index: Tensor, src: Tensor, reduce: str, *, include_self: bool = True
+) -> Tensor:
+    require(reduce in _REDUCTIONS, "unknown reduction")
+    return put_along_axis(input, index, src, dim, _REDUCTIONS[reduce], include_self, broadcast=False)
+
+
+@op(NUMBERS | BOOL)
+def index_put(x: Tensor, indices: Sequence[Tensor], value: Tensor, accumulate: bool = False) -> Tensor:
+    if not indices or not x.ndim:
+        unspecified("nothing to index with, or into")
+    if len({index.dtype for index in indices}) > 1 or not all(index.ndim for index in indices):
+        may_refuse()
+    targets = np.asarray(numbered(x).numpy()[selection(x, tuple(indices))[0]])
+    new = as_elements_of(x, value)
+    return _reduced(x, targets, _spread(new, targets), "add") if accumulate else _written(x, targets, new)
+
+
+@op(NUMBERS)
+def index_add(x: Tensor, index: Tensor, axis: int, value: Tensor, alpha: float = 1) -> Tensor:
+    require_one_dtype([x, value])
+    targets = index_select(numbered(x), index, axis).numpy()
+    if value.shape != list(targets.shape) and not (targets.size and value.size):
+        unspecified("value that is written nowhere")
+    require(value.shape == list(targets.shape), "value of another shape")
+    if alpha != 1:
+        if x.dtype not in INEXACT and not isinstance(alpha, int):
+            unspecified("float factor for integers")
+        factor = constant(alpha, x.dtype).array
+        value = result(value.array * factor, x.dtype, (value, lambda g: g * xp.conj(factor)))
+    return added(x, targets, value)
+
+
+@moving
+def index_fill(x: Tensor, index: Tensor, axis: int, value: Tensor | Scalar) -> Tensor:
+    new = as_elements_of(x, value)
+    if new.ndim:
+        unspecified("value that is no number")
+    return _written(x, np.unique(index_select(numbered(x), index, axis).numpy()), new)
+
+
+@moving
+def masked_fill(x: Tensor, mask: Tensor, value: Tensor | Scalar) -> Tensor:
+    if mask.dtype is not DType.bool:
+        unspecified("mask that is not bool, which some releases convert")
+    new = as_elements_of(x, value)
+    if new.ndim:
+        may_refuse()
+    chosen = _mask_for(x, mask, new.shape)
+    return move(lambda at, new_at: np.where(chosen, new_at, at), x, new)
+
+
+@moving
+def masked_scatter(x: Tensor, mask: Tensor, value: Tensor) -> Tensor:
+    require(mask.dtype is DType.bool, "mask that is not bool")
+    require_one_dtype([x, value])
+    chosen = _mask_for(x, mask)
+    require(chosen.sum() <= value.size, "too few values")
+    turn = chosen.cumsum().reshape(chosen.shape) - 1
+    return move(lambda at, _: np.where(chosen, x.size + turn, at), x, value)
+
+
+@moving
+def slice_scatter(
+    x: Tensor, value: Tensor, axes: Sequence[int], starts: Integers, ends: Integers, strides: Integers
+) -> Tensor:
+    targets = strided_slice(numbered(x), axes, starts, ends, strides).numpy()
+    return _written(x, targets, as_elements_of(x, value))
+
+
+@moving
+def select_scatter(x: Tensor, values: Tensor, axis: int, index: int) -> Tensor:
+    along = own_axis(axis, x)
+    targets = np.take(numbered(x).numpy(), checked_positions(np.array(integer(index)), x, along), along)
+    if values.shape != list(targets.shape):
+        may_refuse()
+    return _written(x, np.asarray(targets), as_elements_of(x, values))
+
+
+@moving
+def diagonal_scatter(x: Tensor, y: Tensor, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Tensor:
+    targets = diagonal(numbered(x), offset, axis1, axis2).numpy()
+    require(y.shape == list(targets.shape), "value of another shape")
+    return _written(x, targets, as_elements_of(x, y))
+
+
+def _along(arr: Tensor, indices: Tensor, axis: int, broadcast: bool) -> Positions:
+    """The flat position in arr that each index stands for."""
+    require(arr.ndim == indices.ndim, "indices of another rank")
+    if not arr.ndim:
+        unspecified("a 0-dim tensor, which torch indexes as a vector")
+    along = own_axis(axis, arr)
+    own, given = (
+        [1 if at == along else length for at, length in enumerate(it.shape)] for it in (arr, indices)
+    )
+    if own != given and not (arr.size and indices.size):
+        unspecified("empty tensors that differ off the axis")
+    if broadcast:
+        broadcast_shape(own, given)
+    else:
+        require(np.less_equal(given, own).all(), "indices that reach past another axis")
+    key: list[Any] = list(np.indices(own if broadcast else given, sparse=True))
+    key[along] = checked_positions(index_values(indices), arr, along)
+    return np.asarray(numbered(arr).numpy()[tuple(key)])
+
+
+def _mask_for(x: Tensor, mask: Tensor, *others: Sequence[int]) -> Any:
+    shape = broadcast_shape(x.shape, mask.shape, *others)
+    if list(shape) != x.shape:  # the result is documented to have the shape of x
+        may_refuse()
+    return np.broadcast_to(xp.to_host(mask.array != 0), shape)
+
+
+def _spread(new: Tensor, targets: Positions) -> Tensor:
+    """One value for each target."""
+    if not targets.size and tuple(new.shape) not in ((), targets.shape):
+        unspecified("value that is written nowhere")
+    if new.ndim > targets.ndim:
+        unspecified("value of a higher rank, whose leading ones NumPy drops")
+    require(broadcast_shape(new.shape, targets.shape) == targets.shape, "value of another shape")
+    return move(lambda at: np.broadcast_to(at, targets.shape), new)
+
+
+def _written(x: Tensor, targets: Positions, new: Tensor) -> Tensor:
+    spread = _spread(new, targets)
+    flat = overwritten(reshaped(x, [x.size]), (targets,), new if new.size == 1 else spread)
+    return reshaped(flat, x.shape)
+
+
+def _reduced(x: Tensor, targets: Positions, new: Tensor, how: str, include_self: bool = True) -> Tensor:
+    """The terms of each target are laid in a row, which a neutral number fills up."""
+    order = np.argsort(targets, axis=None, kind="stable")
+    places, starts, counts = np.unique(targets.reshape(-1)[order], return_index=True, return_counts=True)
+
+    def lay_out(at: Positions, new_at: Positions, neutral: Positions) -> Positions:
+        rows = np.full((len(places), 1 + counts.max(initial=0)), neutral)
+        rows[:, 0] = at.reshape(-1)[places] if include_self else neutral
+        row = np.repeat(np.arange(len(places)), counts)
+        rows[row, 1 + np.arange(len(row)) - starts[row]] = new_at.reshape(-1)[order]
+        return rows
+
+    low, high = (-np.inf, np.inf) if x.dtype in INEXACT else (-(2**63), 2**63 - 1)
+    neutral = {"add": 0, "mean": 0, "amax": low, "amin": high}.get(how, 1)
+    rows = move(lay_out, x, new, filler(neutral, x.dtype))
+    if how in ("amax", "amin"):
+        out = amax(rows, 1) if how == "amax" else amin(rows, 1)
+    else:
+        out = prod(rows, 1) if neutral else sum(rows, 1, x.dtype)
+    if how == "mean":
+        if x.dtype not in INEXACT:
+            unspecified("the docstring does not say how the mean is rounded")
+        count = xp.from_host(counts + include_self)
+        out = result(out.array / count, x.dtype, (out, lambda g: g / count))
+    return _written(x, places, out)

@@ -1,0 +1,125 @@
+"""NumPy's ways to join tensors, to split one, and to give it more axes."""
+
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+
+from conformance.reference.arguments import Integer, Integers, integer, integers
+from conformance.reference.contract import may_refuse, require, require_room, unspecified
+from conformance.reference.ops.creation import to_tensor
+from conformance.reference.ops.joining import concat, own_axis
+from conformance.reference.ops.reduction import reshaped
+from conformance.reference.ops.shape import broadcast_to, moving, require_one_dtype
+from conformance.reference.patterns import move
+from conformance.reference.registry import op
+from conformance.reference.tensor import Tensor
+
+_joining = op(method=False, signed_zeros=True, complex_specials=True)
+
+
+@moving
+def tensor_split(x: Tensor, num_or_indices: Integers, axis: Integer = 0) -> list[Tensor]:
+    """Into a number of parts, the longer ones first, or at positions that are read as the bounds of slices."""
+    along = own_axis(axis, x)
+    if isinstance(num_or_indices, Tensor):
+        unspecified("tensor where a number or a list is documented")
+    if isinstance(num_or_indices, list | tuple):
+        cuts = integers(num_or_indices)
+        if [0, *cuts] != sorted([0, *cuts]):
+            may_refuse()
+    else:
+        count = integer(num_or_indices)
+        require(count > 0, "count that is not positive")
+        require_room(count, x.size)
+        length, longer = divmod(x.shape[along], count)
+        cuts = [at * length + min(at, longer) for at in range(1, count)]
+    return [move(itemgetter((*[slice(None)] * along, slice(*it))), x) for it in pairwise([0, *cuts, None])]
+
+
+@moving
+def hsplit(x: Tensor, num_or_indices: Integers) -> list[Tensor]:
+    return tensor_split(x, num_or_indices, int(x.ndim > 1))
+
+
+@moving
+def vsplit(x: Tensor, num_or_indices: Integers) -> list[Tensor]:
+    require(x.ndim >= 2, "rank below 2")
+    return tensor_split(x, num_or_indices, 0)
+
+
+@moving
+def dsplit(x: Tensor, num_or_indices: Integers) -> list[Tensor]:
+    return tensor_split(x, num_or_indices, 2)
+
+
+@_joining
+def hstack(x: Sequence[Tensor]) -> Tensor:
+    require_one_dtype(x)
+    return concat([move(np.atleast_1d, part) for part in x], int(x[0].ndim > 1))
+
+
+@op(method=False, also=["row_stack"], signed_zeros=True, complex_specials=True)
+def vstack(x: Sequence[Tensor]) -> Tensor:
+    return concat([move(np.atleast_2d, part) for part in x], 0)
+
+
+@_joining
+def dstack(x: Sequence[Tensor]) -> Tensor:
+    return concat([move(np.atleast_3d, part) for part in x], 2)
+
+
+@_joining
+def column_stack(x: Sequence[Tensor]) -> Tensor:
+    return concat([part if part.ndim > 1 else reshaped(part, [part.size, 1]) for part in x], 1)
+
+
+@moving
+def atleast_1d(*inputs: Any) -> Tensor | list[Tensor]:
+    return _each(np.atleast_1d, inputs)
+
+
+@moving
+def atleast_2d(*inputs: Any) -> Tensor | list[Tensor]:
+    return _each(np.atleast_2d, inputs)
+
+
+@moving
+def atleast_3d(*inputs: Any) -> Tensor | list[Tensor]:
+    return _each(np.atleast_3d, inputs)
+
+
+@_joining
+def meshgrid(*inputs: Any, indexing: str | None = "ij") -> list[Tensor]:
+    vectors = _tensors(inputs)
+    require(indexing in (None, "ij", "xy"), "unknown indexing")
+    if len({x.dtype for x in vectors}) != 1:
+        unspecified("no tensors, or some of different dtypes")
+    require(all(x.ndim <= 1 for x in vectors), "operand that is not a vector")
+    if len(vectors) < 2 or not all(x.ndim for x in vectors):
+        may_refuse()
+    axes = list(range(len(vectors)))
+    if indexing == "xy":
+        axes[:2] = axes[1::-1]
+    shape = [vectors[at].size for at in axes]
+    require_room(*shape)
+    lines = [[length if at == axis else 1 for at, length in enumerate(shape)] for axis in axes]
+    return [broadcast_to(reshaped(x, line), shape) for x, line in zip(vectors, lines, strict=True)]
+
+
+def _tensors(inputs: Sequence[Any]) -> list[Tensor]:
+    """They come one by one or in a list, and anything else becomes a tensor."""
+    if (
+        len(inputs) == 1
+        and isinstance(inputs[0], list | tuple)
+        and any(isinstance(it, Tensor) for it in inputs[0])
+    ):
+        inputs = inputs[0]
+    return [it if isinstance(it, Tensor) else to_tensor(it) for it in inputs]
+
+
+def _each(arrange: Callable[..., Any], inputs: Sequence[Any]) -> Tensor | list[Tensor]:
+    out = [move(arrange, x) for x in _tensors(inputs)]
+    return out[0] if len(out) == 1 else out
