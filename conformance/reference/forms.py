@@ -77,7 +77,8 @@ def take_place(parameters: Collection[str], kwargs: Keywords) -> Place | None:
 
 
 def _swapping(ndim: int, first: int, second: int) -> list[int]:
-    require(all(isinstance(axis, int) for axis in (first, second)), "not an integer")
+    if not (isinstance(first, int) and isinstance(second, int)):
+        give_up("arguments that may be a permutation and a name")
     if not ndim:
         give_up("axes of a 0-dim tensor, which torch takes")
     require(all(-ndim <= axis < ndim for axis in (first, second)), "axis out of range")

@@ -45,7 +45,7 @@ def turned(d: Draw) -> Arguments:
 
 @domain("ravel")
 def whole(d: Draw) -> Arguments:
-    return {"input": cargo(d, "input")}
+    return {"input": d.tensor("input")}
 
 
 @domain("unflatten")

@@ -40,8 +40,8 @@ def _short(shape: Shape) -> Shape:
 @domain("diag")
 def vector_or_matrix(d: Draw) -> Arguments:
     dtype = d.dtype()
-    x = cargo(d, dtype=dtype, shape=_short(d.shape(min_rank=1, max_rank=2, pivots=[(5,)])))
-    padding = d.pick("padding", 0, -1, 0.1 if dtype in FLOATS else 2**24 + 1)
+    x = cargo(d, dtype=dtype, shape=_short(d.shape(min_rank=1, max_rank=2, pivots=[(5,), (3, 1)])))
+    padding = d.pick("padding", 0, -1, edges=[0.1 if dtype in FLOATS else 2**24 + 1])
     return {"x": x, "offset": offset(d, x.shape), "padding_value": padding}
 
 

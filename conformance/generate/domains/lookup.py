@@ -32,7 +32,7 @@ def bins(d: Draw) -> Arguments:
         )
     )
     length = d.pick("minlength", 0, 1, 4, d.integers(6), pivots=[9], invalid=[-1])
-    kind = d.pick("weights", None, DType.float64, pivots=[DType.float32], invalid=[DType.int64, "longer"])
+    kind = d.pick("weights", None, pivots=[DType.float32, DType.float64], invalid=[DType.int64, "longer"])
     if kind == "longer":
         return {"x": x, "weights": d.plain("weights", [it + 1 for it in shape], DType.float32)}
     return {"x": x, "weights": kind and d.tensor("weights", shape, kind), "minlength": length}

@@ -50,7 +50,9 @@ def _indices_along(d: Draw, shape: Shape, axis: Any, broadcast: bool) -> Input:
     length = length_of(shape, axis)
     count = d.pick("count", min(d.vary(2, 1, 6), max(length, 1)), 1, 0, length + 1)
     narrow = [1] * len(shape) if broadcast else [max(it - 1, min(it, 1)) for it in shape]
-    across = d.pick("across", shape, tuple(narrow), invalid=[tuple(it + 1 for it in shape), shape[1:]])
+    across = d.pick(
+        "across", shape, pivots=[tuple(narrow)], invalid=[tuple(it + 1 for it in shape), shape[1:]]
+    )
     own = resized(across, axis, count)
     index = d.index("index", length, own, negative=True)
     # Each row gets a turn of its own, and keeps its repeats.
@@ -90,7 +92,7 @@ def _source(d: Draw, shape: Shape, dtype: DType) -> Input:
 def into_along_an_axis(d: Draw) -> Arguments:
     broadcast = d.flag("broadcast", True)
     x, axis, indices = _scattered(d, broadcast)
-    if d.pick("scalar values", False, True):
+    if d.pick("scalar values", False, edges=[True]):
         values = _number(d, x.dtype)
     else:
         others = [(), indices.shape[-1:]] if broadcast else [tuple(it + 1 for it in indices.shape)]

@@ -30,7 +30,7 @@ def cut_along_an_axis(d: Draw) -> Arguments:
 @domain("hsplit", "vsplit", "dsplit")
 def cut(d: Draw) -> Arguments:
     dtype = d.dtype()
-    shape = d.shape(min_rank={1: 1, 0: 2, 2: 3}[_axis(d)], pivots=[(2, 3, 2, 2)])
+    shape = d.shape(min_rank={1: 1, 0: 2, 2: 3}[_axis(d)], pivots=[(2, 3, 2, 2), (2, 0, 3)])
     return {
         "x": cargo(d, "x", shape, dtype),
         "num_or_indices": _cuts(d, length_of(shape, min(_axis(d), len(shape) - 1))),
@@ -56,7 +56,7 @@ def vectors(d: Draw) -> Arguments:
     x = cargo(
         d,
         dtype=d.dtype(),
-        shape=d.pick("shape", (d.vary(2, 1, 5),), (1,), (), (0,), (LONG,), invalid=[(2, 2)]),
+        shape=d.pick("shape", (d.vary(2, 1, 5),), (), pivots=[(1,), (0,), (LONG,)], invalid=[(2, 2)]),
     )
     y, z, *more = (d.plain(f"vector {at}", [length], x.dtype) for at, length in enumerate([3, 4, 1, 2, 1]))
     others = [([x, y],), (x,), (y, x), (x, y, z, *more)]

@@ -6,7 +6,7 @@ import numpy as np
 
 from conformance.reference.arguments import axis_of, converted, integer
 from conformance.reference.backend import Array, xp
-from conformance.reference.contract import either, require, unspecified
+from conformance.reference.contract import either, may_refuse, require, unspecified
 from conformance.reference.dtypes import BOOL, FLOATS, INEXACT, REALS, WIDE_INTS, DType, floating
 from conformance.reference.ops.joining import concat, own_axis
 from conformance.reference.ops.reduction import as_terms, numbers, reals, reshaped
@@ -19,6 +19,8 @@ from conformance.reference.tensor import Tensor, result
 
 @op(INEXACT | WIDE_INTS)
 def cumprod(x: Tensor, dim: int | None = None, *, dtype: Any = None) -> Tensor:
+    if dim is not None and not x.ndim:  # the documented range is then empty
+        may_refuse()
     rows = _along_the_last(as_terms(x, dtype or x.dtype), dim)
     factors = numbers(rows)
 

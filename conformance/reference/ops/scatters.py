@@ -8,7 +8,7 @@ import numpy as np
 from conformance.reference.arguments import Integers, broadcast_shape, constant, integer
 from conformance.reference.backend import xp
 from conformance.reference.contract import may_refuse, require, unspecified
-from conformance.reference.dtypes import BOOL, INEXACT, NUMBERS, DType, Scalar
+from conformance.reference.dtypes import BOOL, INEXACT, NUMBERS, DType, Scalar, of_scalar
 from conformance.reference.ops.diagonals import diagonal, filler
 from conformance.reference.ops.indexing import (
     Positions,
@@ -68,6 +68,8 @@ def put_along_axis(
             require(new.ndim == indices.ndim, "values of another rank")
             require(np.greater_equal(new.shape, indices.shape).all(), "fewer values than indices")
             new = move(lambda at: at[tuple(map(slice, targets.shape))], new)
+    elif of_scalar(values).kind != arr.dtype.kind:  # its type is documented to be that of arr
+        may_refuse()
     if reduce == "assign":
         return _written(arr, targets, new)
     return _reduced(arr, targets, _spread(new, targets), reduce, include_self)

@@ -109,7 +109,7 @@ def mode(x: Tensor, axis: int = -1, keepdim: bool = False) -> TopK:
     rows, shape = _rows(x, axis_of(axis, x.ndim), keepdim)
     if xp.any(xp.isnan(reals(x))):
         unspecified("libraries differ on whether NaNs are equal")
-    values, indices = in_order(rows, 1, descending=False, stable=False)
+    values, indices = in_order(rows, 1, descending=False, stable=True)
     starts = np.ones(rows.shape, bool)
     starts[:, 1:] = xp.to_host(values.array[:, 1:] != values.array[:, :-1])
     runs = np.cumsum(starts).reshape(rows.shape)
@@ -167,7 +167,9 @@ def _between(ranked: Tensor, below: Array, above: Array, weight: Array) -> Tenso
     a, b = (xp.astype(reals(it), xp.float64) for it in (low, high))
     blend = either(a * (1 - weight) + b * weight, a + (b - a) * weight)
     rules = [(low, lambda g: g * (1 - weight)), (high, lambda g: g * weight)]
-    return result(xp.where(below == above, a, blend), floating(ranked.dtype), *rules)
+    dtype = floating(ranked.dtype)
+    overflows = (xp.abs(a) + xp.abs(b) > float(dtype.limits.max)) & (below != above)
+    return result(open_where(overflows, xp.where(below == above, a, blend)), dtype, *rules)
 
 
 def _middle(x: Tensor, axis: Integers | None, keepdim: bool, mode: str, skip_nan: bool) -> Tensor | TopK:
@@ -205,7 +207,8 @@ def _quantiles(
     )
     if how in ("linear", "midpoint"):
         out = _between(ranked, below, above, rank - below if how == "linear" else 0.5)
-        out.array = open_where(xp.isinf(out.array), out.array)  # the usual formula has inf - inf there
+        # NumPy and torch blend an element with itself too, which for an infinity gives NaN.
+        out.array = open_where(xp.isinf(out.array) & (below == above), out.array)
     else:
         out = _at(ranked, {"lower": below, "higher": above, "nearest": nearest}[how])
     return move(lambda at: at.T.reshape([*given.shape, *shape]), out)
