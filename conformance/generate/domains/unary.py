@@ -6,7 +6,7 @@ from conformance.generate.values import POSITIVE
 from conformance.reference.dtypes import DType
 
 
-@domain("abs", "neg", "sign", "square", "reciprocal", "exp", "expm1", "erf", "logsigmoid", "ceil", "floor")
+@domain("abs", "neg", "sign", "square", "reciprocal", "exp", "expm1", "erf", "ceil", "floor")
 @domain("sin", "cos", "atan", "sinh", "cosh", "tanh", "isfinite", "isinf", "isnan")
 def signed(d: Draw) -> Arguments:
     return {"x": d.tensor()}

@@ -150,7 +150,7 @@ def cosh(x: Array) -> Array:
     return xp.cosh(x)
 
 
-@_analytic(REALS, lambda g, out, x: g * (1 - out * out))
+@_analytic(REALS, lambda g, out, x: g * (1 - out * out), also=["paddle.nn.functional.tanh"])
 def tanh(x: Array) -> Array:
     return xp.tanh(x)
 
@@ -172,12 +172,6 @@ def _erf_rule(g: Array, out: Array, x: Array) -> Array:
 @_analytic(REALS - HALVES, _erf_rule)
 def erf(x: Array) -> Array:
     return xp.special.erf(_real(x))
-
-
-@_analytic(FLOATS - HALVES, lambda g, out, x: g / (1 + xp.exp(x)))
-def logsigmoid(x: Array) -> Array:
-    small = xp.exp(-xp.abs(_real(x)))
-    return xp.where(x < 0, x, 0) - either(xp.log1p(small), xp.log(1 + small))
 
 
 @op(REALS)

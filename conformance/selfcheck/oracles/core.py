@@ -148,7 +148,6 @@ ORACLES: dict[str, Oracle] = {
     "greater_than": torch.gt,
     "increment": lambda x, value=1.0: x + value,
     "less_than": torch.lt,
-    "logsigmoid": lambda x: torch.nn.functional.logsigmoid(inexact(x)),
     "mod": _remainder,
     "pow": _power,
     "round": _round,

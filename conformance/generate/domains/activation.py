@@ -1,0 +1,118 @@
+from typing import Any
+
+from conformance.generate.case import Input
+from conformance.generate.draw import Arguments, Domain, Draw, domain
+from conformance.generate.shapes import LONG, Shape
+from conformance.generate.values import Span
+from conformance.reference.dtypes import DType
+
+_WIDE: Span = (-8.0, 8.0)  # reaches past every corner
+_PIVOTS = [(2, LONG), (2, 3, 4)]
+
+
+def functional(*names: str) -> Any:
+    return domain(*(f"nn.functional.{name}" for name in names))
+
+
+def vector(d: Draw, name: str, length: int, dtype: DType, span: Span = (0.5, 2.0)) -> Input:
+    """A weight for each of `length` classes or channels, or one too many or too few."""
+    wrong = [(length + 1,), (max(length - 1, 0),)]
+    return d.plain(name, d.pick(f"shape of {name}", (length,), invalid=wrong), dtype, span)
+
+
+def images(d: Draw, ordinary: Shape, *others: Shape, pivots: Any = ()) -> tuple[Shape, str]:
+    """A shape, given with the channels second, in each layout."""
+    batch, channels, *rest = ordinary
+    ordinary = (d.vary(batch, 1, 4), channels * d.vary(1, 1, 3), *(d.vary(it, 2, 6) for it in rest))
+    edges = [(*ordinary[:at], edge, *ordinary[at + 1 :]) for at in range(3) for edge in (0, 1)]
+    shape = d.pick("shape", ordinary, *others, *edges, pivots=pivots, invalid=[(), (4,)])
+    first = {2: "NC", 3: "NCL", 5: "NCDHW"}.get(len(shape), "NCHW")
+    layout = d.pick("layout", first, pivots=[f"N{first[2:]}C"], invalid=["CHWN"])
+    return (shape if layout == first else (*shape[:1], *shape[2:], *shape[1:2])), layout
+
+
+@functional("relu", "relu6", "hardswish", "swish", "mish", "tanhshrink")
+def real(d: Draw) -> Arguments:
+    dtype = d.dtype()
+    return {"x": d.tensor("x", d.shape(pivots=[*_PIVOTS, (5,), (1031,)]), dtype, _WIDE)}
+
+
+@functional("sigmoid", "silu", "softsign", "log_sigmoid")
+def real_or_complex(d: Draw) -> Arguments:
+    dtype = d.dtype(pivots=[DType.float64, DType.complex64])
+    return {"x": d.tensor("x", d.shape(), dtype, _WIDE)}
+
+
+def _with(names: str, ordinary: Any, pivot: Any, *others: Any, invalid: Any = ()) -> Domain:
+    """The values of the named parameters go together."""
+
+    def arguments(d: Draw) -> Arguments:
+        dtype = d.dtype()
+        x = d.tensor("x", d.shape(pivots=_PIVOTS[: 1 if len(d.op.dtypes) > 3 else 2]), dtype, _WIDE)
+        chosen = d.pick(names, ordinary, *others, pivots=[pivot], invalid=invalid)
+        return {"x": x} | dict(zip(names.split(), chosen if " " in names else [chosen], strict=True))
+
+    return arguments
+
+
+functional("gelu")(_with("approximate", False, True, "tanh", "none", invalid=["erf"]))
+functional("leaky_relu")(_with("negative_slope", 0.01, 0.25, 0.0, 1.0, 2.5, -0.5))
+functional("elu")(_with("alpha", 1.0, 0.5, 0.0, 0.1, 2, -1.5))
+functional("celu")(_with("alpha", 1.0, 0.5, 0.1, 2, -1.5, invalid=[0.0]))
+functional("hardshrink", "softshrink")(_with("threshold", 0.5, 2.0, 0.0, 0.1, 1, invalid=[-1.0]))
+functional("hardtanh")(_with("min max", (-1.0, 1.0), (0.5, 3.0), (0, 6), (-2.7, -0.1), invalid=[(1.0, -1.0)]))
+functional("hardsigmoid")(_with("slope offset", (0.1666667, 0.5), (0.25, 0.5), (0.2, 0.1), (-0.5, 1.0)))
+functional("thresholded_relu")(_with("threshold value", (1.0, 0.0), (2.0, -1.5), (0.0, 0.0), (-1.0, 0.1)))
+functional("softplus")(_with("beta threshold", (1, 20), (2.0, 5.0), (0.1, 20), (1, 200), invalid=[(0.0, 20)]))
+functional("selu")(
+    _with(
+        "scale alpha",
+        (1.0507009873554805, 1.6732632423543772),
+        (1.5, 2.0),
+        (2.0, 0.0),
+        invalid=[(1.0, 1.0), (1.5, -1.0)],
+    )
+)
+
+
+@functional("prelu")
+def prelu(d: Draw) -> Arguments:
+    dtype = d.dtype()
+    shape, layout = images(d, (2, 3, 2, 2), (2, 3, 4), (2, 3, 2, 1, 2), (1, LONG, 2), pivots=[(2, 3)])
+    x = d.tensor("x", shape, dtype)
+    channels = (*shape, 1, 1)[1] if layout[1] == "C" else (1, *shape)[-1]
+    weights = d.pick(
+        "shape of weight", (channels,), (), pivots=[(1,)], invalid=[(channels + 1,), (1, 1), (0,)]
+    )
+    return {"x": x, "weight": d.plain("weight", weights, dtype), "data_format": layout}
+
+
+def _even(shape: Shape, axis: Any) -> Shape:
+    return tuple(n + n % 2 if axis in (at, at - len(shape)) else n for at, n in enumerate(shape))
+
+
+@functional("glu")
+def glu(d: Draw) -> Arguments:
+    dtype, shape = d.dtype(), d.shape(min_rank=1)
+    axis = d.axis(len(shape))
+    return {"x": d.tensor("x", d.pick("length", _even(shape, axis), invalid=[shape]), dtype), "axis": axis}
+
+
+@functional("swiglu")
+def swiglu(d: Draw) -> Arguments:
+    dtype, shape = d.dtype(), d.shape(min_rank=1, pivots=_PIVOTS[:1])
+    if d.flag("in one tensor"):
+        return {"x": d.tensor("x", _even(shape, -1), dtype)}
+    other = d.pick("shape of y", shape, invalid=[None, shape[1:], shape[::-1]])
+    x = d.tensor("x", shape, dtype)
+    return {"x": x, "y": None if other is None else d.plain("y", other, dtype)}
+
+
+@functional("maxout")
+def maxout(d: Draw) -> Arguments:
+    dtype = d.dtype()
+    others = [(1, 6, 1, 1), (1, 6, LONG, 1), (2, 6, 3)]
+    shape, layout = images(d, (2, 6, 2, 3), *others, pivots=[(1, 12, 3, 6)])
+    axis = d.pick("axis", 1, invalid=[0, 2, 4]) if layout[1] == "C" else d.pick("axis", 3, -1)
+    groups = d.pick("groups", 2, 1, 6, pivots=[3], invalid=[0, -2, 4, 7])
+    return {"x": d.tensor("x", shape, dtype), "groups": groups, "axis": axis}

@@ -1,0 +1,105 @@
+from math import inf, prod
+
+from conformance.generate.domains.activation import functional, images, vector
+from conformance.generate.domains.losses import vectors
+from conformance.generate.draw import Arguments, Draw
+from conformance.generate.shapes import LONG
+from conformance.generate.values import SIGNED
+from conformance.reference.dtypes import DType
+
+_OTHER_IMAGES = [(2, 4, 2, 1, 3), (1, 4, 1, 1), (2, 4, LONG), (1, 2 * LONG, 2)]
+
+
+def _affine(d: Draw, length: int, dtype: DType) -> Arguments:
+    names = d.pick("affine", ["weight", "bias"], ["weight"], ["bias"], pivots=[[]])
+    return {name: vector(d, name, length, dtype, SIGNED) for name in names}
+
+
+def _epsilon(d: Draw) -> float:
+    return d.pick("epsilon", 1e-5, 0.0, 2.0**-10, 0.5, invalid=[-1.0])
+
+
+def _normalised(d: Draw, *more_shapes: tuple[int, ...]) -> tuple[Arguments, int]:
+    """With the number of channels."""
+    dtype = d.dtype()
+    shape, layout = images(d, (2, 4, 2, 3), *_OTHER_IMAGES, *more_shapes, pivots=[(3, 4, 5)])
+    channels = (*shape, 1, 1)[1] if layout[1] == "C" else (1, *shape)[-1]
+    return {"x": d.tensor("x", shape, dtype), "data_format": layout} | _affine(d, channels, dtype), channels
+
+
+@functional("batch_norm")
+def batch_norm(d: Draw) -> Arguments:
+    given, channels = _normalised(d, (5, 4), (1, 4))
+    modes = [(True, True), (False, False), (False, True), (True, False)]
+    training, use_global_stats = d.pick("mode of use", (True, None), *modes, pivots=[(False, None)])
+    return given | {
+        "running_mean": vector(d, "running_mean", channels, given["x"].dtype, SIGNED),
+        "running_var": vector(d, "running_var", channels, given["x"].dtype),
+        "training": training,
+        "use_global_stats": use_global_stats,
+        "epsilon": _epsilon(d),
+    }
+
+
+@functional("instance_norm")
+def instance_norm(d: Draw) -> Arguments:
+    return _normalised(d)[0] | {"eps": _epsilon(d)}
+
+
+@functional("group_norm")
+def group_norm(d: Draw) -> Arguments:
+    given, channels = _normalised(d, (5, 4))
+    groups = d.pick("groups", 2, 1, channels, invalid=[0, -2, 3, channels + 1])
+    return given | {"num_groups": groups, "epsilon": _epsilon(d)}
+
+
+@functional("layer_norm")
+def layer_norm(d: Draw) -> Arguments:
+    x = d.tensor()
+    last = list(x.shape[-1:])
+    wrong = [[], [2], [1, *x.shape]]
+    shape = d.pick("normalized", last, *last, x.shape, pivots=[list(x.shape[-2:])], invalid=wrong)
+    length = shape if isinstance(shape, int) else prod(shape)
+    return {"x": x, "normalized_shape": shape, "epsilon": _epsilon(d)} | _affine(d, length, x.dtype)
+
+
+@functional("local_response_norm")
+def local_response_norm(d: Draw) -> Arguments:
+    dtype = d.dtype()
+    shape, layout = images(d, (2, 4, 2, 3), *_OTHER_IMAGES, (2, 4), pivots=[(2, 5, 3)])
+    alpha, beta, k = d.pick("constants", (0.5, 0.75, 1.0), (0.1, 2.0, 0.5), pivots=[(1e-4, 0.75, 1.0)])
+    size = d.pick("size", 3, 1, 4, 9, pivots=[2], invalid=[0, -1])
+    return {
+        "x": d.tensor("x", shape, dtype),
+        "size": size,
+        "alpha": alpha,
+        "beta": beta,
+        "k": k,
+        "data_format": layout,
+    }
+
+
+@functional("normalize")
+def normalize(d: Draw) -> Arguments:
+    x = d.tensor()
+    return {
+        "x": x,
+        "p": d.pick("p", 2, 1, 3, 0.5, 1.5, inf),
+        "axis": d.axis(x.ndim, min(1, x.ndim - 1)),
+        "epsilon": d.pick("epsilon", 1e-12, 4.0),
+    }
+
+
+@functional("cosine_similarity")
+def cosine_similarity(d: Draw) -> Arguments:
+    given = vectors(d, "x1", "x2")
+    return given | {"axis": d.axis(given["x1"].ndim), "eps": d.pick("eps", 1e-8, 1e-3)}
+
+
+@functional("pairwise_distance")
+def pairwise_distance(d: Draw) -> Arguments:
+    return vectors(d, "x", "y") | {
+        "p": d.pick("p", 2.0, 3, 0.5, 0, -1.0, inf, -inf, pivots=[1.0]),
+        "epsilon": d.pick("epsilon", 1e-6, 0.0, 0.25),
+        "keepdim": d.pick("keepdim", False, True),
+    }

@@ -1,0 +1,78 @@
+"""What activations, normalisations and losses share."""
+
+from typing import Any
+
+import numpy as np
+
+from conformance.reference.arguments import broadcast_shape, promote
+from conformance.reference.backend import Array, xp
+from conformance.reference.contract import (
+    either,
+    give_up,
+    may_refuse,
+    open_where,
+    require,
+    unspecified,
+)
+from conformance.reference.dtypes import FLOATS, HALVES, DType
+from conformance.reference.tensor import Tensor, result
+
+MODULE = "paddle.nn.functional"
+FULL_FLOATS = FLOATS - HALVES
+FLOATS_BUT_BFLOAT = FLOATS - {DType.bfloat16}
+
+_LAYOUTS = ("NC", "NCL", "NCHW", "NCDHW", "NLC", "NHWC", "NDHWC")
+
+
+def floats(*tensors: Tensor) -> list[Tensor]:
+    """The tensors in one float dtype."""
+    if not all(isinstance(x, Tensor) and x.dtype in FLOATS for x in tensors):
+        give_up("undocumented dtype")
+    if len({x.dtype for x in tensors}) > 1:
+        unspecified("operands of different dtypes")
+    return promote(tensors)
+
+
+def paired(*tensors: Tensor) -> list[Tensor]:
+    """Floats that are documented to have one shape. Where they only broadcast, some kernels go along."""
+    if len({tuple(x.shape) for x in tensors}) > 1 or not tensors[0].ndim:
+        may_refuse()
+    broadcast_shape(*(x.shape for x in tensors))
+    return floats(*tensors)
+
+
+def roughly(number: float) -> float:
+    """An epsilon or a threshold, which does its job as well once a kernel has rounded it to float32."""
+    return either(number, float(np.float32(number)))
+
+
+def fixed(x: Tensor) -> Tensor:
+    """A label or a statistic, for which no gradient is promised."""
+    return Tensor(x.array, x.dtype)
+
+
+def masked(x: Tensor, keep: Array, fill: float = 0.0) -> Tensor:
+    return result(xp.where(keep, x.array, fill), x.dtype, (x, lambda g: xp.where(keep, g, 0)))
+
+
+def opened(x: Tensor, mask: Array) -> Tensor:
+    """`x`, of which the elements under `mask` may be anything, as may their gradients."""
+    return result(open_where(mask, x.array), x.dtype, (x, lambda g: open_where(mask, g)))
+
+
+def slope_between(x: Array, low: float, high: float = np.inf) -> Array:
+    """1 inside the interval and 0 outside. At an end, any subgradient is valid."""
+    return xp.where((x == low) | (x == high), either(0.0, 1.0), xp.astype((x > low) & (x < high), xp.float64))
+
+
+def at_least(x: Tensor, low: float) -> Tensor:
+    values = x.array
+    return result(xp.where(values < low, low, values), x.dtype, (x, lambda g: g * slope_between(values, low)))
+
+
+def channel_axis(data_format: Any, x: Tensor) -> int:
+    require(data_format in _LAYOUTS, "unknown data format")
+    require(x.ndim >= 2, "input without channels")
+    if x.ndim > 5:
+        may_refuse()
+    return 1 if data_format[1] == "C" else x.ndim - 1

@@ -1,0 +1,191 @@
+from collections.abc import Sequence
+from math import prod
+
+import numpy as np
+
+from conformance.reference.arguments import axis_of, broadcast_shape, integer, integers
+from conformance.reference.backend import xp
+from conformance.reference.contract import either, give_up, may_refuse, require, unspecified
+from conformance.reference.dtypes import FLOATS, DType, rounded
+from conformance.reference.network import (
+    FLOATS_BUT_BFLOAT,
+    FULL_FLOATS,
+    at_least,
+    channel_axis,
+    fixed,
+    floats,
+    masked,
+    paired,
+    roughly,
+)
+from conformance.reference.ops.linalg import norm
+from conformance.reference.ops.reduction import mean, reshaped, sum
+from conformance.reference.patterns import move
+from conformance.reference.registry import functional
+from conformance.reference.tensor import Tensor
+
+_LARGEST_EPSILON = 0.001  # that the kernels of batch, layer and instance normalisation take
+
+
+@functional(FULL_FLOATS)
+def batch_norm(
+    x: Tensor,
+    running_mean: Tensor,
+    running_var: Tensor,
+    weight: Tensor | None = None,
+    bias: Tensor | None = None,
+    training: bool = False,
+    momentum: float = 0.9,
+    epsilon: float = 1e-05,
+    data_format: str = "NCHW",
+    use_global_stats: bool | None = None,
+) -> Tensor:
+    """Where it takes the statistics of the batch, it also moves the running ones toward them."""
+    along = channel_axis(data_format, x)
+    shape = _of_channels(x, along)
+    centre, variance = (fixed(_parameter(it, x, shape)) for it in (running_mean, running_var))
+    if not training if use_global_stats is None else use_global_stats:
+        return _affine(_in_deviations(x, centre, variance, epsilon), weight, bias, shape)
+    out, centre, variance = _standardised(x, [axis for axis in range(x.ndim) if axis != along], epsilon)
+    for running, found in ((running_mean, centre), (running_var, variance)):
+        moved = momentum * running.array + (1 - momentum) * xp.reshape(found.array, tuple(running.shape))
+        running.array = rounded(moved, running.dtype)
+    return _affine(out, weight, bias, shape)
+
+
+@functional(FLOATS, also=["paddle.layer_norm"])
+def layer_norm(
+    x: Tensor,
+    normalized_shape: int | Sequence[int],
+    weight: Tensor | None = None,
+    bias: Tensor | None = None,
+    epsilon: float = 1e-05,
+) -> Tensor:
+    shape = integers(normalized_shape)
+    if not shape:
+        give_up("no axis to normalise")
+    require(x.shape[-len(shape) :] == shape, "shape that is not the end of the input's")
+    return _affine(_standardised(x, list(range(-len(shape), 0)), epsilon)[0], weight, bias, shape)
+
+
+@functional(FULL_FLOATS)
+def instance_norm(
+    x: Tensor,
+    running_mean: Tensor | None = None,
+    running_var: Tensor | None = None,
+    weight: Tensor | None = None,
+    bias: Tensor | None = None,
+    use_input_stats: bool = True,
+    momentum: float = 0.9,
+    eps: float = 1e-05,
+    data_format: str = "NCHW",
+) -> Tensor:
+    """The running statistics are documented as obsolete."""
+    if channel_axis(data_format, x) != 1 or not use_input_stats or x.ndim == 2:
+        give_up("channels last, running statistics, or no axis to normalise")
+    return _affine(_standardised(x, list(range(2, x.ndim)), eps)[0], weight, bias, _of_channels(x, 1))
+
+
+@functional(FULL_FLOATS, also=["paddle.group_norm"])
+def group_norm(
+    x: Tensor,
+    num_groups: int,
+    epsilon: float = 1e-05,
+    weight: Tensor | None = None,
+    bias: Tensor | None = None,
+    data_format: str = "NCHW",
+) -> Tensor:
+    along, groups = channel_axis(data_format, x), integer(num_groups)
+    require(groups > 0 and x.shape[along] % groups == 0, "groups that do not divide the channels")
+    if data_format == "NC" or not x.shape[along]:
+        may_refuse()
+    grouped = reshaped(x, [*x.shape[:along], groups, x.shape[along] // groups, *x.shape[along + 1 :]])
+    out = _standardised(grouped, [axis for axis in range(1, grouped.ndim) if axis != along], epsilon)[0]
+    return _affine(reshaped(out, x.shape), weight, bias, _of_channels(x, along))
+
+
+@functional({DType.float16, DType.float32})
+def local_response_norm(
+    x: Tensor, size: int, alpha: float = 1e-4, beta: float = 0.75, k: float = 1.0, data_format: str = "NCHW"
+) -> Tensor:
+    """alpha scales the mean square of the window, as in Caffe and torch. The docstring's formula omits that."""
+    [x] = floats(x)
+    along = channel_axis(data_format, x)
+    require(x.ndim >= 3 and integer(size) > 0, "rank below 3 or an empty window")
+    if not x.size or len(data_format) != x.ndim:
+        may_refuse()
+    if min(alpha, beta, k) <= 0:
+        unspecified("parameter that is not positive")
+    window = np.arange(x.shape[along])[:, None] + np.arange(size) - size // 2
+    inside = (window >= 0) & (window < x.shape[along])
+    near = move(lambda at: at.take(window * inside, along), x)
+    near = masked(near, xp.from_host(inside.reshape(*inside.shape, *[1] * (x.ndim - 1 - along))))
+    return x / (k + alpha * mean(near * near, along + 1)) ** beta
+
+
+@functional(FULL_FLOATS)
+def normalize(x: Tensor, p: float = 2, axis: int = 1, epsilon: float = 1e-12) -> Tensor:
+    [x] = floats(x)
+    return x / at_least(norm(x, p, integer(axis), keepdim=True), roughly(epsilon))
+
+
+@functional(FULL_FLOATS)
+def cosine_similarity(x1: Tensor, x2: Tensor, axis: int = 1, eps: float = 1e-8) -> Tensor:
+    """`eps` bounds the product of the lengths, or each of them."""
+    x1, x2 = paired(x1, x2)
+    if x1.ndim != x2.ndim and integer(axis) >= 0:
+        give_up("axis of operands that differ in rank")
+    if not x1.ndim or (not -min(x1.ndim, x2.ndim) <= integer(axis) < 0 and x1.ndim != x2.ndim):
+        give_up("axis that an operand lacks")
+    shape = broadcast_shape(x1.shape, x2.shape)
+    along = axis_of(axis, len(shape))
+    first, second = (norm(move(lambda at: np.broadcast_to(at, shape), x), 2, along) for x in (x1, x2))
+    lengths = either(at_least(first * second, eps), at_least(first, eps) * at_least(second, eps))
+    return sum(x1 * x2, along) / lengths
+
+
+@functional(FLOATS_BUT_BFLOAT)
+def pairwise_distance(
+    x: Tensor, y: Tensor, p: float = 2.0, epsilon: float = 1e-6, keepdim: bool = False
+) -> Tensor:
+    x, y = paired(x, y)
+    if x.ndim > 2:
+        may_refuse()
+    return norm(x - y + roughly(epsilon), p, -1, keepdim)
+
+
+def _standardised(x: Tensor, axes: list[int], epsilon: float) -> tuple[Tensor, Tensor, Tensor]:
+    """With the mean and the variance."""
+    [x] = floats(x)
+    if prod(x.shape[axis] for axis in axes) <= 1:  # torch refuses some of these
+        may_refuse()
+    centre = mean(x, axes, keepdim=True)
+    variance = mean((x - centre) * (x - centre), axes, keepdim=True)
+    return _in_deviations(x, centre, variance, epsilon), centre, variance
+
+
+def _in_deviations(x: Tensor, centre: Tensor, variance: Tensor, epsilon: float) -> Tensor:
+    if epsilon < 0 or xp.any(variance.array < 0):
+        unspecified("negative epsilon or variance")
+    if epsilon > _LARGEST_EPSILON:
+        may_refuse()
+    scale = (variance + roughly(epsilon)) ** -0.5
+    return either((x - centre) * scale, x * scale - centre * scale)
+
+
+def _of_channels(x: Tensor, along: int) -> list[int]:
+    """The shape in which one number for each channel broadcasts against `x`."""
+    return [x.shape[along]] + [1] * (x.ndim - 1 - along)
+
+
+def _parameter(vector: Tensor, x: Tensor, shape: Sequence[int]) -> Tensor:
+    vector = floats(x, vector)[1]
+    require(vector.size == prod(shape), "parameter of another length")
+    if vector.ndim != 1:
+        may_refuse()
+    return reshaped(vector, shape)
+
+
+def _affine(x: Tensor, weight: Tensor | None, bias: Tensor | None, shape: Sequence[int]) -> Tensor:
+    x = x if weight is None else x * _parameter(weight, x, shape)
+    return x if bias is None else x + _parameter(bias, x, shape)

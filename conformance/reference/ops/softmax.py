@@ -1,0 +1,268 @@
+"""softmax, and the ops that are built on it or that pick a class from its result."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from conformance.reference.arguments import axis_of, broadcast_shape, converted
+from conformance.reference.backend import Array, xp
+from conformance.reference.contract import either, give_up, may_refuse, open_where, require, unspecified
+from conformance.reference.dtypes import FLOATS, WIDE_INTS, DType, as_dtype
+from conformance.reference.network import (
+    FLOATS_BUT_BFLOAT,
+    FULL_FLOATS,
+    fixed,
+    floats,
+    masked,
+    opened,
+)
+from conformance.reference.ops.linalg import matmul
+from conformance.reference.ops.losses import reduced
+from conformance.reference.ops.reduction import reshaped, squeezed, sum
+from conformance.reference.patterns import apply, move
+from conformance.reference.registry import functional, op
+from conformance.reference.tensor import Tensor, result
+
+
+@functional(FLOATS)
+def softmax(x: Tensor, axis: int = -1, dtype: Any = None) -> Tensor:
+    x, peak, axes = _with_peak(x, axis, dtype)
+    powers = xp.exp(x.array - peak)
+    out = open_where(xp.isinf(peak), powers / xp.sum(powers, axis=axes, keepdims=True))
+    return result(out, x.dtype, (x, lambda g: out * (g - xp.sum(g * out, axis=axes, keepdims=True))))
+
+
+def _as_in_torch(input: Tensor, dim: int | None = None, dtype: Any = None) -> Tensor:
+    return softmax(input, int(input.ndim not in (0, 1, 3)) if dim is None else dim, dtype)
+
+
+_as_in_torch.__name__ = "softmax"
+op(FLOATS)(_as_in_torch)
+
+
+@functional(FULL_FLOATS)
+def log_softmax(x: Tensor, axis: int = -1, dtype: Any = None) -> Tensor:
+    x, peak, axes = _with_peak(x, axis, dtype)
+    shifted = x.array - peak
+    out = open_where(xp.isinf(peak), shifted - xp.log(xp.sum(xp.exp(shifted), axis=axes, keepdims=True)))
+    return result(out, x.dtype, (x, lambda g: g - xp.exp(out) * xp.sum(g, axis=axes, keepdims=True)))
+
+
+@functional(FLOATS)
+def scaled_dot_product_attention(
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    attn_mask: Tensor | None = None,
+    dropout_p: float = 0.0,
+    is_causal: bool = False,
+    training: bool = True,
+    backend: str | None = None,
+    scale: float | None = None,
+    enable_gqa: bool = True,
+) -> Tensor:
+    """The axes are batch, position, head and feature. Several heads of the query may share one of the key."""
+    query, key, value = floats(query, key, value)
+    if dropout_p and training:
+        unspecified("dropout is random")
+    if not (query.ndim == key.ndim == value.ndim in (3, 4)) or not (query.size and key.size):
+        give_up("attention with nothing to attend to, or of an undocumented rank")
+    if key.shape != value.shape or query.shape[:-3] != key.shape[:-3]:
+        give_up("key and value of different shapes, or batches of different sizes")
+    heads, shared = query.shape[-2], key.shape[-2]
+    require(heads % shared == 0 if enable_gqa else heads == shared, "heads that do not match")
+    q, k, v = (
+        move(lambda at: at.repeat(heads // at.shape[-2], -2).swapaxes(-2, -3), x) for x in (query, key, value)
+    )
+    factor = 1 / math.sqrt(query.shape[-1]) if scale is None else scale
+    scores = either(matmul(q * factor, k, transpose_y=True), matmul(q, k, transpose_y=True) * factor)
+    if not (xp.all(xp.isfinite(scores.array)) and xp.all(xp.isfinite(v.array))):
+        unspecified("a kernel may skip what is masked, or multiply it by zero")
+    out = matmul(softmax(_within_sight(scores, attn_mask, is_causal)), v)
+    return move(lambda at: at.swapaxes(-2, -3), out)
+
+
+@functional(FULL_FLOATS)
+def nll_loss(
+    input: Tensor,
+    label: Tensor,
+    weight: Tensor | None = None,
+    ignore_index: int = -100,
+    reduction: str = "mean",
+) -> Tensor:
+    [input] = floats(input)
+    require(input.ndim >= 2, "input without classes")
+    if label.dtype is not DType.int64 or label.ndim == input.ndim:
+        give_up("label of an undocumented dtype or rank")
+    classes, counted = _classes(label, input, 1, ignore_index)
+    shares = _shares(weight, input, 1, classes, counted)
+    return _weighted(squeezed(-_picked(input, classes, counted, 1), [1], False), shares, reduction)
+
+
+@functional(FULL_FLOATS)
+def cross_entropy(
+    input: Tensor,
+    label: Tensor,
+    weight: Tensor | None = None,
+    ignore_index: int = -100,
+    reduction: str = "mean",
+    soft_label: bool = False,
+    axis: int = -1,
+    use_softmax: bool = True,
+    label_smoothing: float = 0.0,
+) -> Tensor:
+    along = _class_axis(input, axis)
+    if not 0 <= label_smoothing <= 1 or (soft_label and ignore_index >= 0):
+        give_up("smoothing out of range, or an ignored class among soft labels")
+    logs = log_softmax(input, along) if use_softmax else _logarithms(input)
+    if label.dtype in FLOATS and (soft_label or (label_smoothing and label.shape == input.shape)):
+        target = _distribution(label, input, along)
+    elif label_smoothing:
+        classes, counted = _classes(label, input, along, ignore_index)
+        if weight is not None or not xp.all(counted):
+            unspecified("the docstring does not combine smoothing with weights or ignored labels")
+        hot = classes == np.arange(input.shape[along]).reshape(-1, *[1] * (input.ndim - 1 - along))
+        target = Tensor(xp.from_host(hot.astype(float)), input.dtype)
+    elif soft_label:
+        give_up("soft label that is not of floats")
+    else:
+        classes, counted = _classes(label, input, along, ignore_index)
+        shares = _shares(weight, input, along, classes, counted)
+        losses = reshaped(-_picked(logs, classes, counted, along), label.shape)
+        if ignore_index < 0 and not xp.all(counted):  # by the docstring, such an index ignores nothing
+            may_refuse()
+            if weight is None and reduction == "mean":
+                return either(_weighted(losses, shares, reduction), reduced(losses, reduction))
+        return _weighted(losses, shares, reduction)
+    target = _smoothed(target, label_smoothing, along)
+    losses = -sum(target * logs, along, keepdim=soft_label or label.ndim == input.ndim)
+    if weight is None:
+        return reduced(losses, reduction)
+    weights = reshaped(_class_weights(weight, input, along), [weight.size] + [1] * (input.ndim - 1 - along))
+    return _weighted(losses, sum(target * weights, along), reduction)
+
+
+@functional(FULL_FLOATS)
+def softmax_with_cross_entropy(
+    logits: Tensor,
+    label: Tensor,
+    soft_label: bool = False,
+    ignore_index: int = -100,
+    numeric_stable_mode: bool = True,
+    return_softmax: bool = False,
+    axis: int = -1,
+) -> Tensor | tuple[Tensor, Tensor]:
+    if label.ndim != logits.ndim:
+        give_up("label of another rank")
+    if not numeric_stable_mode and axis not in (-1, logits.ndim - 1):
+        may_refuse()
+    ignored = -100 if soft_label else ignore_index
+    losses = cross_entropy(logits, label, None, ignored, "none", soft_label, axis)
+    return (losses, fixed(softmax(logits, axis))) if return_softmax else losses
+
+
+@functional(FLOATS_BUT_BFLOAT)
+def label_smooth(label: Tensor, prior_dist: Tensor | None = None, epsilon: float = 0.1) -> Tensor:
+    [label] = floats(label)
+    if not (0 <= epsilon <= 1 and label.ndim and label.shape[-1]):
+        give_up("epsilon that is no weight, or no classes")
+    if prior_dist is None:
+        return _smoothed(label, epsilon, -1)
+    require(prior_dist.size == label.shape[-1], "not one prior for each class")
+    if prior_dist.shape != [1, prior_dist.size]:
+        may_refuse()
+    return label * (1 - epsilon) + reshaped(floats(label, prior_dist)[1], [prior_dist.size]) * epsilon
+
+
+def _smoothed(label: Tensor, epsilon: float, along: int) -> Tensor:
+    return label * (1 - epsilon) + epsilon / label.shape[along] if epsilon else label
+
+
+def _with_peak(x: Tensor, axis: int, dtype: Any) -> tuple[Tensor, Array, tuple[int, ...]]:
+    """`x` in the dtype asked for, its largest elements along the axis, and that axis if there is one."""
+    [x] = floats(converted(x, as_dtype(dtype or x.dtype)))
+    axes = (axis_of(axis, x.ndim),)[: x.ndim]
+    return x, xp.max(x.array, axis=axes, keepdims=True) if x.size else x.array, axes
+
+
+def _within_sight(scores: Tensor, mask: Tensor | None, is_causal: bool) -> Tensor:
+    if is_causal:
+        queries, keys = scores.shape[-2:]
+        if queries != keys or mask is not None:
+            unspecified("kernels align a causal mask in different ways, and combine it with another or not")
+        return masked(scores, xp.from_host(np.tri(queries, keys, dtype=bool)), -math.inf)
+    if mask is None:
+        return scores
+    if mask.ndim not in (2, scores.ndim) or list(broadcast_shape(mask.shape, scores.shape)) != scores.shape:
+        give_up("mask whose axes may be read in several ways")
+    if mask.dtype is DType.bool:
+        return masked(scores, mask.array, -math.inf)
+    return scores + floats(scores, mask)[1]
+
+
+def _class_axis(input: Tensor, axis: int) -> int:
+    floats(input)
+    require(input.ndim, "0-dim operand")
+    along = axis_of(axis, input.ndim)
+    if input.ndim == 1 or axis < -1:
+        may_refuse()
+    if not input.shape[along]:
+        give_up("no classes")
+    return along
+
+
+def _logarithms(probabilities: Tensor) -> Tensor:
+    """Kernels keep the logarithm of 0 finite."""
+    logs = apply(xp.log, [probabilities], probabilities.dtype, lambda g, out, x: g / x)
+    return opened(logs, ~xp.isfinite(logs.array))
+
+
+def _distribution(label: Tensor, input: Tensor, along: int) -> Tensor:
+    require(label.shape == input.shape, "soft label of another shape")
+    label = floats(input, label)[1]
+    totals = xp.to_host(label.array).sum(along)
+    if not (np.abs(totals - 1) <= input.shape[along] * float(label.dtype.limits.eps)).all():
+        unspecified("soft labels that do not add up to 1")
+    return fixed(label)
+
+
+def _classes(label: Tensor, input: Tensor, along: int, ignore_index: int) -> tuple[Any, Array]:
+    """The labels on the host, with an axis of length 1 for the classes, and which of them count."""
+    if label.dtype not in WIDE_INTS or not input.shape[along]:
+        give_up("label that is not of integers, or no classes")
+    before, after = input.shape[:along], input.shape[along + 1 :]
+    require(label.shape in (before + after, [*before, 1, *after]), "not one label for each sample")
+    classes = xp.to_host(label.array).reshape(*before, 1, *after)
+    counted = classes != ignore_index
+    classes = np.where(counted, classes, 0)
+    require(((classes >= 0) & (classes < input.shape[along])).all(), "label out of range")
+    return classes, xp.from_host(counted)
+
+
+def _picked(x: Tensor, classes: Any, counted: Array, along: int) -> Tensor:
+    return masked(move(lambda at: np.take_along_axis(at, classes, along), x), counted)
+
+
+def _class_weights(weight: Tensor, input: Tensor, along: int) -> Tensor:
+    if weight.ndim != 1:
+        give_up("weight that is not a vector")
+    require(weight.size == input.shape[along], "not one weight for each class")
+    return floats(input, weight)[1]
+
+
+def _shares(weight: Tensor | None, input: Tensor, along: int, classes: Any, counted: Array) -> Tensor:
+    """How much each sample counts."""
+    if weight is None:
+        return Tensor(xp.astype(counted, xp.float64), input.dtype)
+    return masked(move(lambda at: at[classes], _class_weights(weight, input, along)), counted)
+
+
+def _weighted(losses: Tensor, shares: Tensor, reduction: str) -> Tensor:
+    losses = losses * reshaped(shares, losses.shape)
+    if reduction != "mean":
+        return reduced(losses, reduction)
+    total = sum(shares)
+    if total.array == 0:
+        unspecified("mean in which no sample counts")
+    return sum(losses) / total
