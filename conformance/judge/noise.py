@@ -94,14 +94,16 @@ class Noisy(NumPy):
         """In any order, a sum is good to about half an epsilon of its terms' magnitudes for each term."""
         growth = np.maximum(1, terms * float(self.limits.eps) / 2 / self.error)
         shaken = total + magnitude * growth * self.noise(total)
-        return np.where(magnitude > float(self.limits.max), _anything(total), shaken)
+        return np.where(magnitude > float(self.limits.max), _anything(total, self.odd), shaken)
 
     def _multiplied(self, total: Any, product: Callable[[Any], Any], sizes: Any) -> Any:
         plain = np.where(np.isfinite(sizes) & (sizes > 0), sizes, 1)
         too_large = product(np.maximum(plain, 1)) > float(self.limits.max)
         too_small = product(np.minimum(plain, 1)) < float(self.limits.tiny)
         return np.where(
-            too_large | too_small, _anything(total), self.summed(total, _finite_size(total), sizes.size)
+            too_large | too_small,
+            _anything(total, self.odd),
+            self.summed(total, _finite_size(total), sizes.size),
         )
 
     def _shaken(self, value: Any) -> Any:
@@ -138,9 +140,9 @@ def _finite_size(values: Any) -> Any:
     return np.where(np.isfinite(values), np.abs(values), 0)
 
 
-def _anything(values: Any) -> Any:
-    """Infinitely far from `values`, which makes their bound infinite."""
-    return np.where(np.isnan(values), 0, np.nan)
+def _anything(values: Any, odd: bool) -> Any:
+    """Infinitely far from the answer in some sample, whether a NaN in `values` is right or from an earlier step."""
+    return np.where(np.isnan(values) & odd, 0, np.nan)
 
 
 class _NoisyArray(np.ndarray[Any, Any]):
