@@ -25,7 +25,8 @@ def widened(packed: Packed) -> Values:
     """The elements as bool, int64, float64 or complex128; text stays text."""
     values: Values = unpack(packed)
     dtype = dtype_of(packed)
-    return values.view(dtype.storage).astype(dtype.wide) if dtype else values
+    with np.errstate(invalid="ignore"):  # uninitialised memory may hold a signalling NaN
+        return values.view(dtype.storage).astype(dtype.wide) if dtype else values
 
 
 def dtype_of(packed: Packed) -> DType | None:
@@ -104,7 +105,7 @@ class Expected:
     def traits(self) -> frozenset[str]:
         if isinstance(self.case, Scenario):
             return self.case.traits
-        found = traits_of(self.case)
+        found = traits_of(self.case) | self.reading.traits
         shapes = [answer.packed[1] for answer in self.outputs]
         found.update(["0-dim-result"] * (() in shapes))
         found.update(["zero-size-result"] * ("zero-size" not in found and any(0 in it for it in shapes)))

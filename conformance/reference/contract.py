@@ -6,7 +6,7 @@ judge finds them by running the op again under other readings of the contract.
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import prod
 from typing import NoReturn, TypeVar
 
@@ -31,6 +31,7 @@ class Reading:
     unspecified: str | None = None
     may_refuse: bool = False
     signed_zeros: bool = True
+    traits: set[str] = field(default_factory=set)
 
 
 _readings = [Reading()]
@@ -70,6 +71,12 @@ def require_room(*lengths: int) -> None:
 def may_refuse() -> None:
     """A refusal is valid, but a result must be right."""
     _readings[-1].may_refuse = True
+
+
+def remark(trait: str, holds: object) -> None:
+    """Gives the case a trait that only the op can tell. It names findings, and changes no verdict."""
+    if holds:
+        _readings[-1].traits.add(trait)
 
 
 def zero_sign_is_free() -> None:

@@ -1,0 +1,158 @@
+"""What ops on batches of images share: layouts, paddings, and windows that slide over the spatial axes."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from math import prod
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from conformance.reference.arguments import constant, integers
+from conformance.reference.backend import Array, xp
+from conformance.reference.contract import give_up, may_refuse, remark, require, require_room, unspecified
+from conformance.reference.dtypes import Scalar
+from conformance.reference.patterns import move
+from conformance.reference.tensor import Tensor, result
+
+Positions = NDArray[Any]
+Taps = NDArray[Any]  # along one axis, a row of positions for each window; a negative one is in the padding
+Pads = list[tuple[int, int]]  # before and after each axis
+
+_FORMATS = {1: ("NCL", "NLC"), 2: ("NCHW", "NHWC"), 3: ("NCDHW", "NDHWC")}
+
+
+def formats(rank: int) -> tuple[str, str]:
+    """With the channels first, and last. The rank counts spatial axes only."""
+    require(rank in _FORMATS, "input of another rank")
+    return _FORMATS[rank]
+
+
+def channels_first(x: Tensor, rank: int, data_format: str = "") -> Tensor:
+    require(x.ndim == rank + 2, "input of another rank")
+    require(data_format in ("", *formats(rank)), "unknown data format")
+    note_empty(x)
+    return move(lambda at: np.moveaxis(at, -1, 1), x) if data_format.endswith("C") else x
+
+
+def in_format(out: Tensor, data_format: str) -> Tensor:
+    return move(lambda at: np.moveaxis(at, 1, -1), out) if data_format.endswith("C") else out
+
+
+def note_empty(*tensors: Tensor) -> None:
+    if not all(x.size for x in tensors):  # no docstring of a layer's function promises to take these
+        may_refuse()
+
+
+def per_axis(value: Any, rank: int, what: str, least: int = 1) -> list[int]:
+    numbers = integers(value) * (1 if isinstance(value, list | tuple | Tensor) else rank)
+    require(len(numbers) == rank, f"not one {what} for each axis")
+    require(min(numbers) >= least, f"{what} that is not positive" if least else f"negative {what}")
+    return numbers
+
+
+def move_among(fill: Scalar, arrange: Callable[..., Positions], *sources: Tensor) -> Tensor:
+    """As `move`, where position 0 stands for `fill`."""
+    return move(lambda _, *at: arrange(*at), constant(fill, sources[0].dtype), *sources)
+
+
+def windows_of(x: Tensor, taps: Sequence[Taps], fill: Scalar = 0) -> Tensor:
+    """Of shape [batch, channel, *windows, element of the window]."""
+    where = spots(taps, x.shape[2:])
+    require_room(*x.shape[:2], where.size)
+    planes = (*x.shape[:2], prod(x.shape[2:]))
+    return move_among(fill, lambda at: np.where(where < 0, 0, at.reshape(planes)[:, :, where]), x)
+
+
+def overlaid(windows: Tensor, taps: Sequence[Taps], lengths: Sequence[int]) -> Tensor:
+    """The adjoint of `windows_of`: each window is added where it lies."""
+    shape, where = (*windows.shape[:2], *lengths), spots(taps, lengths).reshape(-1)
+    require_room(*shape)
+    starts = np.arange(prod(shape[:2]))[:, None] * prod(lengths)
+    targets = xp.from_host(np.where(where < 0, 0, 1 + starts + where).reshape(-1))
+    total = xp.scatter_add(1 + prod(shape), targets, xp.reshape(windows.array, (-1,)))
+
+    def rule(g: Array) -> Array:
+        flat = xp.concat([xp.zeros(1, dtype=g.dtype), xp.reshape(g, (-1,))])
+        return xp.reshape(flat[targets], tuple(windows.shape))
+
+    return result(xp.reshape(total[1:], shape), windows.dtype, (windows, rule))
+
+
+def spots(taps: Sequence[Taps], lengths: Sequence[int]) -> Positions:
+    """Where each element of each window lies in a flattened image, or -1."""
+    require_room(*(it.size for it in taps))
+    where = np.zeros(1, np.int64)
+    for along, length in zip(taps, lengths, strict=True):
+        outer, inner = where[..., None, :, None], along[:, None, :]
+        where = np.where((outer < 0) | (inner < 0), -1, outer * length + inner)
+        where = where.reshape(*where.shape[:-2], -1)
+    return where
+
+
+@dataclass(frozen=True)
+class Sliding:
+    kernel: Sequence[int]
+    strides: Sequence[int]
+    dilations: Sequence[int]
+    pads: Pads
+
+    @classmethod
+    def over(
+        cls, x: Tensor, kernel: Any, stride: Any, padding: Any, dilation: Any = 1, data_format: str = ""
+    ) -> Self:
+        """`x` has its channels first, and `padding` is in any form that convolution and pooling document."""
+        rank = x.ndim - 2
+        sizes, strides = per_axis(kernel, rank, "kernel size"), per_axis(stride, rank, "stride")
+        dilations = per_axis(dilation, rank, "dilation")
+        if not isinstance(padding, str):
+            return cls(sizes, strides, dilations, _given_pads(padding, rank, data_format))
+        require(padding.upper() in ("SAME", "VALID"), "unknown padding")
+        if padding.upper() == "VALID":
+            return cls(sizes, strides, dilations, [(0, 0)] * rank)
+        if max(dilations) > 1:
+            unspecified("Paddle's SAME padding resets the dilation on purpose")
+        axes = zip(x.shape[2:], sizes, strides, dilations, strict=True)
+        totals = [max((size - 1) * gap - (n - 1) % step, 0) for n, size, step, gap in axes]
+        return cls(sizes, strides, dilations, [(it // 2, it - it // 2) for it in totals])
+
+    @property
+    def spans(self) -> list[int]:
+        return [(size - 1) * gap + 1 for size, gap in zip(self.kernel, self.dilations, strict=True)]
+
+    def counts(self, lengths: Sequence[int], ceil_mode: bool = False) -> list[int]:
+        """Of the windows along each axis."""
+        rooms = [n + sum(pad) - span for n, pad, span in zip(lengths, self.pads, self.spans, strict=True)]
+        if min(rooms) < 0 or not all(lengths):
+            give_up("image that has no room for a window")
+        return [
+            (room + (step - 1) * ceil_mode) // step + 1
+            for room, step in zip(rooms, self.strides, strict=True)
+        ]
+
+    def taps(self, lengths: Sequence[int], counts: Sequence[int]) -> list[Taps]:
+        require_room(*counts, *self.kernel)
+        remark("uneven-padding", any(before != after for before, after in self.pads))
+        axes = zip(counts, self.strides, self.kernel, self.dilations, self.pads, strict=True)
+        every = [
+            np.arange(count)[:, None] * step + np.arange(size) * gap - before
+            for count, step, size, gap, (before, _) in axes
+        ]
+        return [np.where(at < length, at, -1) for at, length in zip(every, lengths, strict=True)]
+
+
+def _given_pads(padding: Any, rank: int, data_format: str) -> Pads:
+    is_list = isinstance(padding, list | tuple)
+    if is_list and padding and all(isinstance(it, list | tuple) for it in padding):
+        pairs = [integers(it) for it in padding]
+        require([len(it) for it in pairs] == [2] * (rank + 2), "not one padding for each axis")
+        others = [*pairs.pop(-1 if data_format.endswith("C") else 1), *pairs.pop(0)]
+        require(not any(others), "padding of the batch or the channels")
+        sides = [side for pair in pairs for side in pair]
+    else:
+        sides = integers(padding) * (1 if is_list else rank)
+        require(len(sides) in (rank, 2 * rank), "not one padding for each axis")
+        sides = np.repeat(sides, 2 * rank // len(sides)).tolist()
+    if min(sides) < 0:
+        give_up("negative padding")
+    return list(zip(sides[::2], sides[1::2], strict=True))
