@@ -12,12 +12,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from conformance.reference.dtypes import DType
+from conformance.reference.in_place import is_in_place, written_parameter
 from conformance.reference.registry import OP_OF_API
 from conformance.worker.execute import Feed, Job, pack
 
 Values = NDArray[Any]
 
-_SYMBOLS = "add + sub - mul * truediv / floordiv // mod % pow ** matmul @ and & or | xor ^"
+_SYMBOLS = (
+    "add + sub - mul * truediv / floordiv // mod % pow ** matmul @ and & or | xor ^ lshift << rshift >>"
+)
 _COMPARISONS = "eq == ne != lt < le <= gt > ge >="
 _WORDS = f"{_SYMBOLS} {_COMPARISONS}".split()
 OPERATORS = {
@@ -25,6 +28,7 @@ OPERATORS = {
     for name, template in {
         **{name: f"{{}} {symbol} {{}}" for name, symbol in zip(_WORDS[::2], _WORDS[1::2], strict=True)},
         "neg": "-{}",
+        "pos": "+{}",
         "invert": "~{}",
         "abs": "abs({})",
         "getitem": "{}[{}]",
@@ -90,6 +94,18 @@ class Call(_Runnable):
     def op(self) -> str:
         return OP_OF_API[self.api].name
 
+    @property
+    def in_place(self) -> bool:
+        return is_in_place(self.api)
+
+    @property
+    def written(self) -> Input | None:
+        """The tensor that the call writes to."""
+        if not (self.in_place or self.op in _WRITES_TO_ITS_INPUT):
+            return None
+        target = self.arguments.get(written_parameter(self.op, self.arguments))
+        return target if isinstance(target, Input) else None
+
     @cached_property
     def inputs(self) -> dict[str, Input]:
         """Each tensor, under the name of its variable in the code."""
@@ -105,9 +121,8 @@ class Call(_Runnable):
         names = {id(tensor): name for name, tensor in self.inputs.items()}
         feeds = tuple(Feed(name, pack(x.as_sent), x.grad, x.strided) for name, x in self.inputs.items())
         copied = ""
-        if self.op in _WRITES_TO_ITS_INPUT:  # a leaf that needs a gradient may not be written to
-            copied, target = next(iter(self.inputs.items()))
-            names[id(target)] = "out"
+        if target := self.written:  # a leaf that needs a gradient may not be written to
+            copied, names[id(target)] = names[id(target)], "out"
         return Job(
             self._code(lambda tensor: names[id(tensor)]), feeds, self.static, self.unknown_dims, copied
         )
@@ -133,6 +148,8 @@ class Call(_Runnable):
         return replace(self, arguments={name: mapped(it, change) for name, it in self.arguments.items()})
 
     def _code(self, write: Callable[[Input], str]) -> str:
+        if self.in_place and self.written:  # what counts is the tensor written to, not the one returned
+            return self.expression(write)
         if self.api != _SETITEM:
             return f"out = {self.expression(write)}"
         _, index, value = self.arguments.values()

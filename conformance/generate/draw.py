@@ -14,10 +14,12 @@ import numpy as np
 
 from conformance.generate import shapes, values
 from conformance.generate.case import OPERATORS, Call, Input
+from conformance.generate.in_place import in_place_spellings
 from conformance.generate.notation import call_with
 from conformance.generate.shapes import Shape
 from conformance.generate.values import SIGNED, Span
 from conformance.reference.dtypes import INEXACT, DType
+from conformance.reference.in_place import is_in_place
 from conformance.reference.registry import Op
 
 T = TypeVar("T")
@@ -70,7 +72,7 @@ class Draw:
         self.seed = seed
         self.contiguous_only = False  # for an op that reads memory, whose layout the reference does not have
         self._first: tuple[Input, str] | None = None
-        self._operator_only = False
+        self.operator_only = False  # for a Python number that the function does not take
 
     def choose(self, choice: Choice) -> int:
         return 0
@@ -132,11 +134,13 @@ class Draw:
             name, ordinary, *(it for it in rest if it not in pivots), pivots=pivots, invalid=invalid
         )
 
-    def shapes(self, name: str = "shapes") -> tuple[Shape, Shape]:
+    def shapes(
+        self, name: str = "shapes", pivots: Sequence[tuple[Shape, Shape]] = shapes.PIVOT_PAIRS
+    ) -> tuple[Shape, Shape]:
         """Two shapes that broadcast, or just fail to."""
         if self.vary(0, 0, 1):
             return shapes.random_pair(self.vary)
-        return self.pick(name, *shapes.PAIRS, pivots=shapes.PIVOT_PAIRS, invalid=shapes.INVALID_PAIRS)
+        return self.pick(name, *shapes.PAIRS, pivots=pivots, invalid=shapes.INVALID_PAIRS)
 
     def tensor(
         self,
@@ -179,7 +183,7 @@ class Draw:
             self.pick("scalar", ("", 0), *scalars, pivots=pivots) if x_dtype is y_dtype else ("", 0)
         )
         if side:
-            self._operator_only = side == "x" or not scalar_y
+            self.operator_only = side == "x" or not scalar_y
             tensor = self.tensor("x", None, x_dtype, span if side == "y" else SIGNED)
             return {"x": tensor, "y": tensor} | {side: scalar}
         x_shape, y_shape = self.shapes()
@@ -243,7 +247,7 @@ class Draw:
         strided = [] if self.contiguous_only else self.pick("strided", [], *layouts)
         mode = (
             self.pick("mode", "dynamic", "static", "unknown dims")
-            if call.inputs and not strided
+            if call.inputs and not strided and not call.in_place
             else "dynamic"
         )
         call = call.with_inputs(lambda x: Input(x.values, x in wanted, x in strided))
@@ -252,12 +256,16 @@ class Draw:
     def _spelling(self, call: Call) -> str:
         first = next(iter(call.arguments.values()), None)
         operators = [api for api in self.op.apis if api in OPERATORS and api != self.op.name]
-        if self._operator_only and len(call.arguments) == 2:
+        if self.operator_only and len(call.arguments) == 2:
             return operators[0]
+        in_place = in_place_spellings(self.op, call)
+        if in_place and self.vary(0, 0, 7) == 7:  # the grid has its own few cases for these
+            return in_place[self.vary(0, 0, len(in_place) - 1)]
         operators = [api for api in operators if OPERATORS[api].count("{}") == len(call.arguments)]
         named = [
             api
             for api in self.op.apis[1:]
-            if api not in OPERATORS and (isinstance(first, Input) or ".Tensor." not in api)
+            if api not in OPERATORS and not is_in_place(api)
+            if isinstance(first, Input) or ".Tensor." not in api
         ]
         return self.pick("spelling", self.op.name, *named, pivots=operators)

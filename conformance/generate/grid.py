@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from conformance.generate.case import Call
 from conformance.generate.draw import Choice, Draw
+from conformance.generate.in_place import in_place_cases
 from conformance.reference.registry import Op
 
 _STATIC_ONE_IN = 16  # a static case costs as much as twenty dynamic ones
@@ -29,8 +30,18 @@ def grid(op: Op) -> Iterator[Call]:
     """Each departure from the ordinary call: alone, with each pivot and, if it is a pivot, with two."""
     for call in _extend(op, {}, 0, 0):
         yield call
-        if call.inputs and int(call.key, 16) % _STATIC_ONE_IN == 0:
+        if call.inputs and not call.in_place and int(call.key, 16) % _STATIC_ONE_IN == 0:
             yield replace(call, static=True).with_inputs(lambda x: replace(x, strided=False))
+    yield from in_place_cases(op, _singles(op))
+
+
+def _singles(op: Op) -> Iterator[Call]:
+    """The ordinary call, and each valid departure from it alone."""
+    ordinary = Departing(op, {})
+    yield ordinary.call()
+    for choice in ordinary.still_open:
+        for option in range(1, choice.valid):
+            yield Departing(op, {choice.name: option}).call()
 
 
 def _extend(op: Op, departures: dict[str, int], depth: int, non_pivots: int) -> Iterator[Call]:

@@ -83,9 +83,9 @@ _API_OF_OPERATOR = {
 def _call(node: ast.expr) -> Call:
     match node:
         case ast.Call(ast.Name("static"), [inner]):
-            return replace(
-                _call(inner), static=True, unknown_dims=_keywords(node).get("unknown_dims") is True
-            )
+            if (call := _call(inner)).in_place:
+                raise ValueError("in static mode, nothing is written in place")
+            return replace(call, static=True, unknown_dims=_keywords(node).get("unknown_dims") is True)
         case ast.Call(ast.Attribute(ast.Call() as tensor, method), args):
             return call_of(f"paddle.Tensor.{method}", *map(_value, [tensor, *args]), **_keywords(node))
         case ast.Call(ast.Attribute() as api, args):

@@ -57,6 +57,7 @@ PHRASES = {
     "gradient": "an input needs a gradient",
     "partial-gradient": "only some inputs need a gradient",
     "method": "called as a method",
+    "in-place": "called in place",
     "operator": "written as an operator",
     "static": "run in static mode",
     "unknown-dims": "lengths are unknown until the program runs",
@@ -82,6 +83,7 @@ _DTYPE_TRAITS = {"int64": "integer", "int32": "narrow", "float16": "half", "comp
 # Tensors under other names, such as `index` or `shape`, steer an op and are not what it computes on.
 _OPERANDS = {"x", "y", "input", "inputs", "data", "value", "updates", "other", "mat2"}
 _OPERANDS |= {"arr", "values", "src", "test_x", "sorted_sequence"}
+_OPERANDS |= {"real", "imag", "abs", "angle"}
 _OPERANDS |= {"logit", "logits", "x1", "x2", "input1", "input2", "query", "key", "positive", "negative"}
 
 
@@ -151,6 +153,8 @@ def _of_spelling(call: Call) -> Iterator[str]:
         name = call.api.rpartition(".")[2]
         if call.api in OPERATORS:
             yield "operator"
+        elif call.in_place:
+            yield "in-place"
         else:
             yield from ["method"] * (".Tensor." in call.api) + [f"as:{name}"] * (
                 not call.op.endswith(f".{name}")

@@ -1,4 +1,4 @@
-"""`@op` gives a function its place in Paddle's API: as a function, a method and an operator."""
+"""`@op` gives a function its place in Paddle's API: as a function, a method, an operator and in place."""
 
 import inspect
 import sys
@@ -8,7 +8,7 @@ from functools import partial, wraps
 from types import SimpleNamespace
 from typing import Any, TypeVar, cast
 
-from conformance.reference import contract, forms
+from conformance.reference import contract, forms, in_place
 from conformance.reference.arguments import promote_scalars
 from conformance.reference.backend import xp
 from conformance.reference.dtypes import ALL, COMPLEX, DType, rounded
@@ -17,7 +17,8 @@ from conformance.reference.tensor import Tensor
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Python reflects a comparison into its opposite, so only these need a reflected method.
-_REFLECTED = {"add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "matmul", "and", "or", "xor"}
+_REFLECTED = {"add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "matmul"}
+_REFLECTED |= {"and", "or", "xor", "lshift", "rshift"}
 
 
 @dataclass(frozen=True)
@@ -88,6 +89,9 @@ def op(
         apis += [name for name in names if "." in name]
         for api in apis:
             publish(api, function)
+        for api in in_place.variants(apis):
+            publish(api, _writing(apis[0], function, signature))
+            apis.append(api)
         if operator:
             apis.append(_publish_operator(operator, function))
         OPS[apis[0]] = Op(function, apis, dtypes)
@@ -121,6 +125,22 @@ def _recordable(function: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
         return recorders[-1](function, args, kwargs) if recorders else function(*args, **kwargs)
+
+    return call
+
+
+def _writing(name: str, function: Callable[..., Any], signature: inspect.Signature) -> Callable[..., Any]:
+    """The op in place. In static mode Paddle makes it the plain op."""
+
+    def call(*args: Any, **kwargs: Any) -> Any:
+        if recorders:
+            return function(*args, **kwargs)
+        args, kwargs = forms.in_own_form(function.__name__, signature.parameters, args, kwargs)
+        given = dict(zip(signature.parameters, args, strict=False)) | kwargs
+        target = given.get(in_place.written_parameter(name, signature.parameters))
+        if "y" in given and not isinstance(given["y"], Tensor):  # most variants are declared for tensors only
+            contract.may_refuse()
+        return in_place.write(target, function, args, kwargs, keeps_dtype=given.get("dtype") is None)
 
     return call
 

@@ -73,3 +73,16 @@ def choice(d: Draw) -> Arguments:
         return {"condition": condition, "x": left, "y": right}
     y_dtype = d.pick("dtype of y", dtype, DType.float16, DType.float64, invalid=[DType.int64])
     return {"condition": condition, "x": x, "y": d.plain("y", y_shape, y_dtype)}
+
+
+@domain("isclose")
+def closeness(d: Draw) -> Arguments:
+    dtype = d.dtype(pivots=[DType.complex64])
+    x = d.tensor("x", d.shape(pivots=[]), dtype)
+    ratios = np.resize([1, 1 + 5e-6, 1 + 2e-5, 0.6, 1.8], x.shape)
+    with np.errstate(all="ignore"):
+        near, opposite = (Input(values.held(x.wide * it, dtype)) for it in (ratios, -1))
+    others = [opposite, Input(values.held(np.full(x.shape, np.inf), dtype)), d.plain("y", x.shape[1:], dtype)]
+    rtol, atol = d.pick("tolerances", (1e-5, 1e-8), (0.0, 0.0), (0.0, 4.0), (1e-12, 0.0), pivots=[(0.5, 0.0)])
+    y = d.pick("y", near, *others, pivots=[replace(x)], invalid=[d.plain("y", (7,), dtype)])
+    return {"x": x, "y": y, "rtol": rtol, "atol": atol, "equal_nan": d.flag("equal_nan")}

@@ -7,6 +7,7 @@ from conformance.generate.draw import Arguments, Draw, domain
 from conformance.reference.dtypes import ALL, DType
 
 _FILL_VALUES = [0.1, -2.5, -0.0, 0, 3, True, 2**24 + 1, 2**53 + 1, 1e-30, 1e300, np.inf, -np.inf, np.nan]
+_IN_NUMPY = [it for it in DType if it not in (DType.float32, DType.bfloat16)]
 _RANGES: list[tuple[Any, Any, Any]] = [
     *[(5, None, 1), (0, None, 1), (-3, None, 1), (2.5, None, 1), (3, 3, 1), (5, 1, 1), (1, 5, -1)],
     *[(0, 6, 3), (0, 7, 3), (0, 1, 5), (-7, 3, 4), (6, 0, -3), (-1, -8, -2), (0, 1031, 1)],
@@ -23,6 +24,16 @@ def data(d: Draw) -> Arguments:
     scalars = [2.0, 3, True, 1.5j, 0.1, 2**40 + 1, (1, 2.5), [True, 2], [], [[], []]]
     return {
         "data": d.pick("form", values, *scalars, pivots=forms, invalid=[[[1, 2], [3]], "text", None]),
+        "dtype": d.pick("result dtype", None, *map(str, DType), invalid=["no_such_dtype"]),
+    }
+
+
+@domain("as_tensor")
+def plain_data(d: Draw) -> Arguments:
+    """It is another front for to_tensor, whose domain has the boundary values."""
+    source = d.plain("data", d.shape(pivots=[]), d.pick("dtype", DType.float32, *_IN_NUMPY))
+    return {
+        "data": d.pick("form", source.as_sent, 0.1, 3, True, pivots=[source.as_sent.tolist(), source]),
         "dtype": d.pick("result dtype", None, *map(str, DType), invalid=["no_such_dtype"]),
     }
 
@@ -64,7 +75,7 @@ def filled_like(d: Draw) -> Arguments:
     return like(d) | {"fill_value": d.pick("fill", 2.0, *_FILL_VALUES, invalid=[None])}
 
 
-@domain("arange")
+@domain("arange", "range")
 def interval(d: Draw) -> Arguments:
     ordinary = (d.vary(1, -9, 9), d.vary(8, -9, 40), d.vary(2, 1, 5))
     invalid = [(0, 5, 0), (0, 5, 0.0), (0, np.inf, 1), (np.nan, 5, 1), (0, 5, np.nan)]

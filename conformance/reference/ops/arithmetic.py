@@ -12,17 +12,17 @@ def add(x: Array, y: Array, *, alpha: float = 1) -> Array:
     return x + _scaled(y, alpha)
 
 
-@elementwise(NUMBERS, [lambda g, *_, alpha: g, lambda g, *_, alpha: -g * alpha], operator="sub")
+@elementwise(NUMBERS, [lambda g, *_, alpha: g, lambda g, *_, alpha: -g * alpha], also=["sub"], operator="sub")
 def subtract(x: Array, y: Array, *, alpha: float = 1) -> Array:
     return _counted(x) - _scaled(_counted(y), alpha)
 
 
-@elementwise(ALL, [lambda g, out, x, y: g * y, lambda g, out, x, y: g * x], operator="mul")
+@elementwise(ALL, [lambda g, out, x, y: g * y, lambda g, out, x, y: g * x], also=["mul"], operator="mul")
 def multiply(x: Array, y: Array) -> Array:
     return x * y
 
 
-@op(ALL, operator="truediv")
+@op(ALL, also=["div", "true_divide"], operator="truediv")
 def divide(x: Tensor, y: Tensor, *, rounding_mode: str | None = None) -> Tensor:
     require(rounding_mode in (None, "floor", "trunc"), "unknown rounding mode")
     if not (isinstance(x, Tensor) and isinstance(y, Tensor)):

@@ -29,32 +29,32 @@ from conformance.reference.tensor import Tensor
 Relation = Callable[[Array, Array], Array]
 
 
-@op(ALL, operator="eq")
+@op(ALL, also=["eq"], operator="eq")
 def equal(x: Tensor, y: Tensor) -> Tensor:
     return _compared(operator.eq, x, y)
 
 
-@op(ALL, operator="ne")
+@op(ALL, also=["ne"], operator="ne")
 def not_equal(x: Tensor, y: Tensor) -> Tensor:
     return _compared(operator.ne, x, y)
 
 
-@op(BOOL | REALS, operator="lt")
+@op(BOOL | REALS, also=["lt", "less"], operator="lt")
 def less_than(x: Tensor, y: Tensor) -> Tensor:
     return _compared(operator.lt, x, y)
 
 
-@op(BOOL | REALS, operator="le")
+@op(BOOL | REALS, also=["le"], operator="le")
 def less_equal(x: Tensor, y: Tensor) -> Tensor:
     return _compared(operator.le, x, y)
 
 
-@op(BOOL | REALS, operator="gt")
+@op(BOOL | REALS, also=["gt", "greater"], operator="gt")
 def greater_than(x: Tensor, y: Tensor) -> Tensor:
     return _compared(operator.gt, x, y)
 
 
-@op(BOOL | REALS, operator="ge")
+@op(BOOL | REALS, also=["ge"], operator="ge")
 def greater_equal(x: Tensor, y: Tensor) -> Tensor:
     return _compared(operator.ge, x, y)
 
@@ -70,6 +70,11 @@ def equal_all(x: Tensor, y: Tensor) -> Tensor:
 
 @op(FLOATS - {DType.bfloat16})
 def allclose(x: Tensor, y: Tensor, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False) -> Tensor:
+    return Tensor(xp.all(isclose(x, y, rtol, atol, equal_nan).array), DType.bool)
+
+
+@op(COMPLEX | FLOATS - {DType.bfloat16})
+def isclose(x: Tensor, y: Tensor, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False) -> Tensor:
     if x.shape != y.shape or x.dtype is not y.dtype:
         may_refuse()
     x, y = operands(x, y)
@@ -79,7 +84,7 @@ def allclose(x: Tensor, y: Tensor, rtol: float = 1e-5, atol: float = 1e-8, equal
         within = xp.isfinite(x) & xp.isfinite(y) & (xp.abs(x - y) <= atol + rtol * xp.abs(y))
         return within | (x == y) | (xp.isnan(x) & xp.isnan(y) & bool(equal_nan))
 
-    return Tensor(xp.all(apply(close, [x, y], DType.bool).array), DType.bool)
+    return apply(close, [x, y], DType.bool)
 
 
 @op(ALL - {DType.uint8})
@@ -117,7 +122,7 @@ def bitwise_xor(x: Array, y: Array) -> Array:
     return _bits(x) ^ y
 
 
-@op(BOOL | INTS, operator="invert")
+@op(BOOL | INTS, also=["bitwise_invert"], operator="invert")
 def bitwise_not(x: Tensor) -> Tensor:
     return Tensor(x.array ^ 0xFF if x.dtype is DType.uint8 else ~_bits(x.array), x.dtype)
 

@@ -48,6 +48,11 @@ def to_tensor(data: Any, dtype: Any = None, place: Any = None, stop_gradient: bo
     return _leaf(xp.from_host(values), dtype, place, not stop_gradient)
 
 
+@op(method=False, also=["asarray"], signed_zeros=True, complex_specials=True)
+def as_tensor(data: Any, dtype: Any = None, place: Any = None, requires_grad: bool = False) -> Tensor:
+    return to_tensor(data, dtype, place, not requires_grad)
+
+
 @op(method=False, signed_zeros=True)
 def full(
     shape: Integers, fill_value: Number, dtype: Any = None, *, place: Any = None, requires_grad: bool = False
@@ -127,6 +132,25 @@ def arange(
     terms = xp.from_host(np.where(np.arange(count), float(stride), float(first)))
     values = either(first + xp.astype(positions, xp.float64) * stride, xp.cumulative_sum(terms))
     return _leaf(values, dtype, place, requires_grad)
+
+
+@op(_WIDE, method=False)
+def range(
+    start: Number = 0,
+    end: Number | None = None,
+    step: Number = 1,
+    dtype: Any = None,
+    *,
+    place: Any = None,
+    requires_grad: bool = False,
+) -> Tensor:
+    """The docstring's formula for the length includes the end, and its text does not. Otherwise they agree."""
+    out = arange(start, end, step, dtype or DType.float32, place=place, requires_grad=requires_grad)
+    first, last = (0, _number(start)) if end is None else (_number(start), _number(end))
+    steps = (last - first) / _number(step)
+    if steps < 0 or abs(steps - round(steps)) < 1e-4:
+        unspecified("range that lands on its end, or leads away from it")
+    return out
 
 
 @op(signed_zeros=True, complex_specials=True)

@@ -10,6 +10,7 @@ from conformance.reference.arguments import Integer, Integers, axis_of, integer,
 from conformance.reference.contract import may_refuse, require, unspecified
 from conformance.reference.ops.shape import moving, note_rank, require_one_dtype
 from conformance.reference.patterns import move
+from conformance.reference.registry import op
 from conformance.reference.tensor import Tensor
 
 
@@ -19,7 +20,7 @@ def own_axis(axis: Integer, x: Tensor) -> int:
     return axis_of(axis, x.ndim)
 
 
-@moving
+@op(also=["cat", "concatenate"], signed_zeros=True, complex_specials=True)
 def concat(x: Sequence[Tensor], axis: Integer = 0) -> Tensor:
     require_one_dtype(x)
     along = own_axis(axis, x[0])

@@ -26,18 +26,18 @@ from conformance.reference.patterns import Derivative, apply, elementwise
 from conformance.reference.registry import op
 from conformance.reference.tensor import Tensor, result
 
-_WIDE_NUMBERS = WIDE_INTS | INEXACT
-_WIDE_REALS = WIDE_INTS | FLOATS
+WIDE_NUMBERS = WIDE_INTS | INEXACT
+WIDE_REALS = WIDE_INTS | FLOATS
 
 
-def _analytic(
+def analytic(
     dtypes: Collection[DType], grad: Derivative, **registration: Any
 ) -> Callable[[Callable[..., Array]], Callable[..., Tensor]]:
     """An elementwise op that turns integers into floats."""
     return elementwise(dtypes, grad, floating, **registration)
 
 
-def _flat(g: Array, *_: Array, **options: Any) -> Array:
+def flat(g: Array, *_: Array, **options: Any) -> Array:
     return xp.zeros_like(g)
 
 
@@ -45,49 +45,49 @@ def _abs_rule(g: Array, out: Array, x: Array) -> Array:
     return g * xp.where(x == 0, either(0, 1, -1), _direction(x))
 
 
-@elementwise(_WIDE_NUMBERS, _abs_rule, real_part, operator="abs", signed_zeros=True)
+@elementwise(WIDE_NUMBERS, _abs_rule, real_part, operator="abs", signed_zeros=True)
 def abs(x: Array) -> Array:
-    return xp.abs(_number(x))
+    return xp.abs(numeric(x))
 
 
-@elementwise(NUMBERS, lambda g, out, x: -g, operator="neg", signed_zeros=True)
+@elementwise(NUMBERS, lambda g, out, x: -g, also=["negative"], operator="neg", signed_zeros=True)
 def neg(x: Array) -> Array:
-    return -_number(x)
+    return -numeric(x)
 
 
 def _sign_rule(g: Array, out: Array, x: Array) -> Array:
     """A complex sign follows the part of a change that goes round the origin."""
-    return (g - xp.conj(out) * xp.real(out * g)) / xp.abs(x) if _is_complex(x) else xp.zeros_like(g)
+    return (g - xp.conj(out) * xp.real(out * g)) / xp.abs(x) if has_complex(x) else xp.zeros_like(g)
 
 
 @elementwise(NUMBERS, _sign_rule)
 def sign(x: Array) -> Array:
-    return _direction(_number(x))
+    return _direction(numeric(x))
 
 
-@elementwise(_WIDE_NUMBERS, lambda g, out, x: g * 2 * x)
+@elementwise(WIDE_NUMBERS, lambda g, out, x: g * 2 * x)
 def square(x: Array) -> Array:
     return x * x
 
 
-@_analytic(REALS, lambda g, out, x: -g * out * out)
+@analytic(REALS, lambda g, out, x: -g * out * out)
 def reciprocal(x: Array) -> Array:
     return 1 / x
 
 
-@_analytic(REALS, lambda g, out, x: g * 0.5 / out)
+@analytic(REALS, lambda g, out, x: g * 0.5 / out)
 def sqrt(x: Array) -> Array:
     return xp.sqrt(x)
 
 
-@_analytic(REALS, lambda g, out, x: -0.5 * g * (out * out * out))
+@analytic(REALS, lambda g, out, x: -0.5 * g * (out * out * out))
 def rsqrt(x: Array) -> Array:
     return 1 / xp.sqrt(x)
 
 
-@_analytic(_WIDE_NUMBERS, lambda g, out, x: g * out, complex_specials=True)
+@analytic(WIDE_NUMBERS, lambda g, out, x: g * out, complex_specials=True)
 def exp(x: Array) -> Array:
-    if not _is_complex(x):
+    if not has_complex(x):
         return xp.exp(x)
     if xp.any(~xp.isfinite(x) & (xp.imag(x) != 0)):
         unspecified("complex infinity or NaN off the real axis")
@@ -95,19 +95,19 @@ def exp(x: Array) -> Array:
     return xp.where(xp.imag(x) == 0, xp.astype(xp.exp(xp.real(x)), x.dtype), xp.exp(x))
 
 
-@_analytic(_WIDE_NUMBERS, lambda g, out, x: g * xp.exp(x))
+@analytic(WIDE_NUMBERS, lambda g, out, x: g * xp.exp(x))
 def expm1(x: Array) -> Array:
     return xp.expm1(x)
 
 
-@_analytic(_WIDE_NUMBERS, lambda g, out, x: g / x)
+@analytic(WIDE_NUMBERS, lambda g, out, x: g / x)
 def log(x: Array) -> Array:
     return xp.log(x)
 
 
-@_analytic(_WIDE_NUMBERS, lambda g, out, x: g / (1 + x))
+@analytic(WIDE_NUMBERS, lambda g, out, x: g / (1 + x))
 def log1p(x: Array) -> Array:
-    if not _is_complex(x):
+    if not has_complex(x):
         return xp.log1p(x)
     # NumPy's complex log1p adds 1 first, and so loses the digits of a small real part.
     a, b = xp.real(x), xp.imag(x)
@@ -115,42 +115,42 @@ def log1p(x: Array) -> Array:
     return xp.where(xp.abs(x) < 0.125, near_zero, xp.log1p(x))
 
 
-@_analytic(NUMBERS, lambda g, out, x: g * xp.cos(x))
+@analytic(NUMBERS, lambda g, out, x: g * xp.cos(x))
 def sin(x: Array) -> Array:
     return xp.sin(x)
 
 
-@_analytic(NUMBERS, lambda g, out, x: -g * xp.sin(x))
+@analytic(NUMBERS, lambda g, out, x: -g * xp.sin(x))
 def cos(x: Array) -> Array:
     return xp.cos(x)
 
 
-@_analytic(NUMBERS, lambda g, out, x: g / xp.sqrt(1 - x * x))
+@analytic(NUMBERS, lambda g, out, x: g / xp.sqrt(1 - x * x))
 def asin(x: Array) -> Array:
     return xp.asin(x)
 
 
-@_analytic(NUMBERS, lambda g, out, x: -g / xp.sqrt(1 - x * x))
+@analytic(NUMBERS, lambda g, out, x: -g / xp.sqrt(1 - x * x))
 def acos(x: Array) -> Array:
     return xp.acos(x)
 
 
-@_analytic(NUMBERS, lambda g, out, x: g / (1 + x * x))
+@analytic(NUMBERS, lambda g, out, x: g / (1 + x * x))
 def atan(x: Array) -> Array:
     return xp.atan(x)
 
 
-@_analytic(NUMBERS, lambda g, out, x: g * xp.cosh(x))
+@analytic(NUMBERS, lambda g, out, x: g * xp.cosh(x))
 def sinh(x: Array) -> Array:
     return xp.sinh(x)
 
 
-@_analytic(NUMBERS, lambda g, out, x: g * xp.sinh(x))
+@analytic(NUMBERS, lambda g, out, x: g * xp.sinh(x))
 def cosh(x: Array) -> Array:
     return xp.cosh(x)
 
 
-@_analytic(REALS, lambda g, out, x: g * (1 - out * out), also=["paddle.nn.functional.tanh"])
+@analytic(REALS, lambda g, out, x: g * (1 - out * out), also=["paddle.nn.functional.tanh"])
 def tanh(x: Array) -> Array:
     return xp.tanh(x)
 
@@ -159,7 +159,7 @@ def _stanh_rule(g: Array, out: Array, x: Array, scale_a: float, scale_b: float) 
     return g * scale_a * scale_b * (1 - xp.tanh(scale_a * x) ** 2)
 
 
-@_analytic(REALS, _stanh_rule)
+@analytic(REALS, _stanh_rule)
 def stanh(x: Array, scale_a: float = 0.67, scale_b: float = 1.7159) -> Array:
     return scale_b * xp.tanh(scale_a * x)
 
@@ -169,9 +169,9 @@ def _erf_rule(g: Array, out: Array, x: Array) -> Array:
     return g * (2 / math.sqrt(math.pi)) * xp.exp(-xp.where(xp.abs(x) < 30, x * x, 900))
 
 
-@_analytic(REALS - HALVES, _erf_rule)
+@analytic(REALS - HALVES, _erf_rule)
 def erf(x: Array) -> Array:
-    return xp.special.erf(_real(x))
+    return xp.special.erf(real_only(x))
 
 
 @op(REALS)
@@ -184,13 +184,13 @@ def floor(x: Tensor) -> Tensor:
     return _to_whole(xp.floor, x)
 
 
-@elementwise(_WIDE_NUMBERS, _flat)
+@elementwise(WIDE_NUMBERS, flat)
 def round(x: Array, decimals: int = 0) -> Array:
     """A half goes to the even neighbour."""
     require(isinstance(decimals, int), "not an integer")
-    if _is_complex(x):
+    if has_complex(x):
         return _rounded(xp.real(x), decimals) + 1j * _rounded(xp.imag(x), decimals)
-    return _rounded(_number(x), decimals)
+    return _rounded(numeric(x), decimals)
 
 
 @op(NUMBERS)
@@ -210,7 +210,7 @@ def scale(
     if x.dtype in INEXACT:
         out = affine(x.array, factor, bias)
     elif factor % 1 == bias % 1 == 0:
-        out = affine(_number(x.array), int(factor), int(bias))
+        out = affine(numeric(x.array), int(factor), int(bias))
     else:  # on the host, where 10 * 1.5 is exact: cut to an integer, the least error would show
         real = either(np.float64, np.float32)
         out = xp.from_host(
@@ -228,22 +228,22 @@ def scale(
     return apply(function, [scaled], x.dtype, rule)
 
 
-@op(_WIDE_REALS - HALVES)
+@op(WIDE_REALS - HALVES)
 def increment(x: Tensor, value: float = 1.0) -> Tensor:
     """In place. Adding a constant changes no gradient, so x keeps its node."""
     require(x.size == 1, "tensor of other than one element")
     if x.dtype in INTS and value % 1:
         unspecified("fraction added to an integer")
-    x.array = _number(x.array) + constant(value, x.dtype).array
+    x.array = numeric(x.array) + constant(value, x.dtype).array
     return x
 
 
-@op(_WIDE_REALS)
+@op(WIDE_REALS, also=["clamp"])
 def clip(x: Tensor, min: float | Tensor | None = None, max: float | Tensor | None = None) -> Tensor:
     """A float bound makes floats of integers."""
     low, high = (it.item() if isinstance(it, Tensor) else it for it in (min, max))
     bounds = [it for it in (low, high) if it is not None]
-    _real(_number(x.array))
+    real_only(numeric(x.array))
     if any(math.isnan(it) for it in bounds):
         unspecified("bound that is NaN")
     if bounds != sorted(bounds):
@@ -254,7 +254,7 @@ def clip(x: Tensor, min: float | Tensor | None = None, max: float | Tensor | Non
         if bound is not None:
             if math.isfinite(bound) and not float(x.dtype.limits.min) <= bound <= float(x.dtype.limits.max):
                 unspecified("scalar outside the range of the dtype")
-            x = apply(function, [x, constant(bound, x.dtype)], x.dtype, _CHOSEN)
+            x = apply(function, [x, constant(bound, x.dtype)], x.dtype, CHOSEN)
     return x
 
 
@@ -263,20 +263,20 @@ def _chosen_rule(side: int, g: Array, out: Array, x: Array, y: Array) -> Array:
     return xp.where(x == y, g * either(0.5, 1, 0), xp.where((x, y)[side] == out, g, 0))
 
 
-_CHOSEN = [partial(_chosen_rule, 0), partial(_chosen_rule, 1)]
+CHOSEN = [partial(_chosen_rule, 0), partial(_chosen_rule, 1)]
 
 
-@elementwise(_WIDE_REALS, _CHOSEN)
+@elementwise(WIDE_REALS, CHOSEN)
 def maximum(x: Array, y: Array) -> Array:
-    return xp.maximum(_real(x), y)
+    return xp.maximum(real_only(x), y)
 
 
-@elementwise(_WIDE_REALS, _CHOSEN)
+@elementwise(WIDE_REALS, CHOSEN)
 def minimum(x: Array, y: Array) -> Array:
-    return xp.minimum(_real(x), y)
+    return xp.minimum(real_only(x), y)
 
 
-@elementwise(_WIDE_NUMBERS, returns=lambda dtype: DType.bool, complex_specials=True)
+@elementwise(WIDE_NUMBERS, returns=lambda dtype: DType.bool, complex_specials=True)
 def isfinite(x: Array) -> Array:
     return xp.isfinite(x)
 
@@ -286,7 +286,7 @@ def isinf(x: Array) -> Array:
     return xp.isinf(x)
 
 
-@elementwise(_WIDE_NUMBERS, returns=lambda dtype: DType.bool, complex_specials=True)
+@elementwise(WIDE_NUMBERS, returns=lambda dtype: DType.bool, complex_specials=True)
 def isnan(x: Array) -> Array:
     return xp.isnan(x)
 
@@ -308,7 +308,7 @@ def _to_whole(function: Callable[[Array], Array], x: Tensor) -> Tensor:
     if x.dtype not in INEXACT:
         unspecified("the docstring turns integers into floats, and the Array API standard keeps them")
         return Tensor(x.array, x.dtype)
-    return apply(lambda x: function(_real(x)), [x], x.dtype, _flat)
+    return apply(lambda x: function(real_only(x)), [x], x.dtype, flat)
 
 
 def _rounded(x: Array, decimals: int) -> Array:
@@ -324,18 +324,18 @@ def _rounded(x: Array, decimals: int) -> Array:
 
 
 def _direction(x: Array) -> Array:
-    return xp.where(x == 0, 0, x / xp.abs(x)) if _is_complex(x) else xp.sign(x)
+    return xp.where(x == 0, 0, x / xp.abs(x)) if has_complex(x) else xp.sign(x)
 
 
-def _number(x: Array) -> Array:
+def numeric(x: Array) -> Array:
     require(not xp.isdtype(x.dtype, "bool"), "bool operand")
     return x
 
 
-def _real(x: Array) -> Array:
-    require(not _is_complex(x), "complex operand")
+def real_only(x: Array) -> Array:
+    require(not has_complex(x), "complex operand")
     return x
 
 
-def _is_complex(x: Array) -> bool:
+def has_complex(x: Array) -> bool:
     return bool(xp.isdtype(x.dtype, "complex floating"))

@@ -1,0 +1,197 @@
+"""Functions of the elements of two tensors, beyond arithmetic."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from conformance.reference.arguments import constant, converted
+from conformance.reference.backend import Array, xp
+from conformance.reference.contract import either, may_refuse, open_where, require, unspecified
+from conformance.reference.dtypes import BOOL, FLOATS, HALVES, INTS, REALS, WIDE_INTS, DType, Scalar, floating
+from conformance.reference.ops.unary import CHOSEN, WIDE_REALS, analytic, flat, real_only
+from conformance.reference.patterns import apply, elementwise, operands
+from conformance.reference.registry import op
+from conformance.reference.tensor import Tensor
+
+
+@op(WIDE_REALS - {DType.bfloat16})
+def atan2(x: Tensor, y: Tensor) -> Tensor:
+    """The docstring leaves the origin undefined, and differs from IEEE 754 on which side of the cut -0.0 is."""
+
+    def turn(x: Array, y: Array) -> Array:
+        return open_where((x == 0) & ((y == 0) | ((y < 0) & xp.signbit(x))), xp.atan2(x, y))
+
+    x, y = _alike(x, y)
+    rules = [lambda g, out, x, y: g * y / (x * x + y * y), lambda g, out, x, y: -g * x / (x * x + y * y)]
+    return apply(turn, [x, y], x.dtype if x.dtype in FLOATS else DType.float64, rules)
+
+
+@analytic(WIDE_REALS - HALVES, [lambda g, out, x, y: g * x / out, lambda g, out, x, y: g * y / out])
+def hypot(x: Array, y: Array) -> Array:
+    return open_where(xp.isnan(x + y), xp.hypot(real_only(x), y))
+
+
+@analytic(
+    WIDE_REALS, [lambda g, out, x, y: g / (1 + xp.exp(y - x)), lambda g, out, x, y: g / (1 + xp.exp(x - y))]
+)
+def logaddexp(x: Array, y: Array) -> Array:
+    gap = xp.where(real_only(x) == y, 0, xp.abs(x - y))
+    return xp.maximum(x, y) + xp.log1p(xp.exp(-gap))
+
+
+@elementwise(WIDE_REALS, CHOSEN)
+def fmax(x: Array, y: Array) -> Array:
+    return xp.where(xp.isnan(real_only(x)) | (y > x), y, x)
+
+
+@elementwise(WIDE_REALS, CHOSEN)
+def fmin(x: Array, y: Array) -> Array:
+    return xp.where(xp.isnan(real_only(x)) | (y < x), y, x)
+
+
+@op(WIDE_REALS)
+def heaviside(x: Tensor, y: Tensor) -> Tensor:
+    def step(x: Array, y: Array) -> Array:
+        return open_where(xp.isnan(x), xp.where(x == 0, y, xp.astype(x > 0, y.dtype)))
+
+    x, y = _alike(x, y)
+    return apply(step, [x, y], x.dtype, [flat, lambda g, out, x, y: xp.where(x == 0, g, 0)])
+
+
+@op(BOOL | REALS, signed_zeros=True)
+def copysign(x: Tensor, y: Tensor | Scalar) -> Tensor:
+    """Integers stay integers. Processors differ in the sign of a NaN."""
+
+    def signed(x: Array, y: Array) -> Array:
+        if xp.isdtype(x.dtype, "bool"):
+            return open_where(y < 0, x)
+        size = xp.abs(real_only(x))
+        return open_where(xp.isnan(y), xp.where(xp.signbit(y), -size, size))
+
+    def rule(g: Array, out: Array, x: Array, y: Array) -> Array:
+        return g * xp.where(x == 0, either(0, 1, -1), xp.sign(x) * xp.sign(out))
+
+    if isinstance(y, Tensor):
+        x, y = _alike(x, y)
+    else:
+        require(isinstance(y, int | float), "operand that is not a real number")
+        if x.dtype not in FLOATS and not math.isfinite(y):
+            may_refuse()
+        y = constant(float(y), DType.float64)
+    return apply(signed, [x, converted(y, DType.float64)], x.dtype, [rule, flat])
+
+
+@op(FLOATS - HALVES)
+def nextafter(x: Tensor, y: Tensor) -> Tensor:
+    """On the host, since the step is that of the tensor's own dtype."""
+    x, y = _alike(x, y)
+    require(x.dtype in FLOATS, "operand that is not of floats")
+
+    def step(*arrays: Array) -> Array:
+        moved = np.nextafter(*(xp.to_host(it).astype(x.dtype.storage) for it in arrays))
+        return xp.from_host(np.asarray(moved, float))
+
+    return apply(step, [x, y], x.dtype)
+
+
+@op(WIDE_REALS - HALVES)
+def ldexp(x: Tensor, y: Tensor) -> Tensor:
+    require({x.dtype, y.dtype} <= BOOL | REALS, "complex operand")
+    dtype = DType.float64 if DType.float64 in (x.dtype, y.dtype) else floating(x.dtype)
+    rules = [lambda g, out, x, y: g * 2**y, lambda g, out, x, y: g * x * 2**y * math.log(2)]
+    return apply(lambda x, y: x * 2**y, [converted(x, dtype), converted(y, dtype)], dtype, rules)
+
+
+@op(FLOATS)
+def lerp(x: Tensor, y: Tensor, weight: float | Tensor) -> Tensor:
+    def between(x: Array, y: Array, weight: Array) -> Array:
+        """From x, or from the nearer end."""
+        return either(
+            x + weight * (y - x), xp.where(weight < 0.5, x + weight * (y - x), y - (y - x) * (1 - weight))
+        )
+
+    require(x.dtype in FLOATS, "operand that is not of floats")
+    if not isinstance(weight, Tensor | float):
+        may_refuse()
+    tensors = _alike(x, y, weight if isinstance(weight, Tensor) else constant(weight, x.dtype))
+    rules = [
+        lambda g, out, x, y, weight: g * (1 - weight),
+        lambda g, out, x, y, weight: g * weight,
+        lambda g, out, x, y, weight: g * (y - x),
+    ]
+    return apply(between, tensors, tensors[0].dtype, rules)
+
+
+@op(WIDE_INTS)
+def gcd(x: Tensor, y: Tensor) -> Tensor:
+    return _of_magnitudes(xp.gcd, x, y)
+
+
+@op(WIDE_INTS)
+def lcm(x: Tensor, y: Tensor) -> Tensor:
+    return _of_magnitudes(lambda x, y: x // xp.where(x == 0, 1, xp.gcd(x, y)) * y, x, y)
+
+
+@op(INTS, operator="lshift")
+def bitwise_left_shift(x: Tensor, y: Tensor, is_arithmetic: bool = True) -> Tensor:
+    """The bits that leave the dtype are lost."""
+
+    def shift(values: Array, count: Array, bits: int) -> Array:
+        moved = values << count
+        return moved & 0xFF if x.dtype is DType.uint8 else moved << (64 - bits) >> (64 - bits)
+
+    return _shifted(shift, x, y)
+
+
+@op(INTS, operator="rshift")
+def bitwise_right_shift(x: Tensor, y: Tensor, is_arithmetic: bool = True) -> Tensor:
+    """A logical shift fills with zeros, and an arithmetic one with the sign."""
+
+    def shift(values: Array, count: Array, bits: int) -> Array:
+        if is_arithmetic:
+            return values >> count
+        filled = xp.full_like(values, -1) << (bits - 1 - count) << 1
+        return xp.where(count == 0, values, (values >> count) & ~filled)
+
+    return _shifted(shift, x, y)
+
+
+def _alike(*values: Any) -> list[Tensor]:
+    """The operands of an op that is documented for real tensors of one dtype only."""
+    if not all(isinstance(it, Tensor) for it in values) or len({it.dtype for it in values}) > 1:
+        unspecified("operands that are not tensors of one dtype")
+    tensors = operands(*values)
+    real_only(tensors[0].array)
+    return tensors
+
+
+def _integers(x: Tensor, y: Tensor) -> list[Tensor]:
+    tensors = _alike(x, y)
+    require(tensors[0].dtype in INTS, "operand that is not of integers")
+    return tensors
+
+
+def _of_magnitudes(function: Callable[[Array, Array], Array], x: Tensor, y: Tensor) -> Tensor:
+    """The lowest integer has no magnitude in its dtype."""
+    x, y = _integers(x, y)
+    lowest = -x.dtype.limits.max - 1
+
+    def checked(x: Array, y: Array) -> Array:
+        unfit = (x == lowest) | (y == lowest)
+        return open_where(unfit, function(xp.abs(xp.where(unfit, 1, x)), xp.abs(xp.where(unfit, 1, y))))
+
+    return apply(checked, [x, y], x.dtype)
+
+
+def _shifted(shift: Callable[[Array, Array, int], Array], x: Tensor, y: Tensor) -> Tensor:
+    """Languages and processors differ on a count that is negative, or as large as the width."""
+    x, y = _integers(x, y)
+    bits = x.dtype.limits.bits
+
+    def checked(values: Array, count: Array) -> Array:
+        unfit = (count < 0) | (count >= bits)
+        return open_where(unfit, shift(values, xp.where(unfit, 0, count), bits))
+
+    return apply(checked, [x, y], x.dtype)

@@ -1,0 +1,89 @@
+"""Complex numbers, taken apart and put together."""
+
+from conformance.reference.backend import Array, xp
+from conformance.reference.contract import open_where, require, unspecified
+from conformance.reference.dtypes import ALL, COMPLEX, FLOATS, HALVES, DType, common, real_part
+from conformance.reference.ops.unary import WIDE_NUMBERS, cos, has_complex, sin
+from conformance.reference.patterns import apply, elementwise
+from conformance.reference.registry import op
+from conformance.reference.tensor import Tensor, result
+
+_PARTS = FLOATS - HALVES
+
+
+@elementwise(WIDE_NUMBERS, lambda g, out, x: xp.conj(g), signed_zeros=True, complex_specials=True)
+def conj(x: Array) -> Array:
+    return xp.conj(x) if has_complex(x) else x
+
+
+@elementwise(COMPLEX, lambda g, out, x: _widened(g), real_part, signed_zeros=True, complex_specials=True)
+def real(x: Array) -> Array:
+    return xp.real(_widened(x))
+
+
+@elementwise(COMPLEX, lambda g, out, x: g * 1j, real_part, signed_zeros=True, complex_specials=True)
+def imag(x: Array) -> Array:
+    return xp.imag(_widened(x))
+
+
+def _angle_rule(g: Array, out: Array, x: Array) -> Array:
+    return g * 1j * x / xp.real(x * xp.conj(x)) if has_complex(x) else xp.zeros_like(g)
+
+
+@elementwise(COMPLEX | _PARTS, _angle_rule, real_part)
+def angle(x: Array) -> Array:
+    """The docstring counts a real -0.0 as not negative, and its formula does not."""
+    turn = xp.atan2(xp.imag(_widened(x)), xp.real(_widened(x)))
+    return turn if has_complex(x) else open_where((x == 0) & (turn != 0), turn)
+
+
+@elementwise(ALL, returns=lambda dtype: DType.bool)
+def isreal(x: Array) -> Array:
+    return xp.imag(_widened(x)) == 0
+
+
+@op(_PARTS, method=False)
+def complex(real: Tensor, imag: Tensor) -> Tensor:
+    _check_parts(real, imag)
+    # `apply` conjugates a rule, and a real input takes the real part of what it is sent.
+    return apply(
+        _joined, [real, imag], common(real.dtype, DType.complex64), [lambda g, *_: g, lambda g, *_: g * 1j]
+    )
+
+
+@op(_PARTS)
+def polar(abs: Tensor, angle: Tensor) -> Tensor:
+    _check_parts(abs, angle)
+    return complex(abs * cos(angle), abs * sin(angle))  # type: ignore[operator]
+
+
+@op(_PARTS, also=["view_as_complex"])
+def as_complex(x: Tensor) -> Tensor:
+    _check_parts(x, x)
+    require(x.shape[-1:] == [2], "last axis of a length other than 2")
+    out = _joined(x.array[..., 0], x.array[..., 1])
+    return result(out, common(x.dtype, DType.complex64), (x, _parted))
+
+
+@op(COMPLEX, also=["view_as_real"], signed_zeros=True, complex_specials=True)
+def as_real(x: Tensor) -> Tensor:
+    return result(_parted(x.array), real_part(x.dtype), (x, lambda g: _joined(g[..., 0], g[..., 1])))
+
+
+def _check_parts(first: Tensor, second: Tensor) -> None:
+    if not {first.dtype, second.dtype} <= _PARTS or first.dtype is not second.dtype:
+        unspecified("undocumented dtype")
+    require({first.dtype, second.dtype} <= FLOATS, "operand that is not of floats")
+
+
+def _widened(x: Array) -> Array:
+    return xp.astype(x, xp.complex128)
+
+
+def _joined(real: Array, imag: Array) -> Array:
+    """Without arithmetic, in which 1j * inf has a real part of NaN."""
+    return xp.reshape(xp.stack([real, imag], axis=-1), (-1,)).view(xp.complex128).reshape(tuple(real.shape))
+
+
+def _parted(x: Array) -> Array:
+    return xp.stack([xp.real(_widened(x)), xp.imag(_widened(x))], axis=-1)

@@ -1,0 +1,156 @@
+"""The gamma function and its relatives, Bessel functions, and the inverse of erf."""
+
+import math
+
+from conformance.reference.backend import Array, xp
+from conformance.reference.contract import either, may_refuse, open_where, require, unspecified
+from conformance.reference.dtypes import FLOATS, HALVES, REALS
+from conformance.reference.ops.unary import analytic, real_only
+from conformance.reference.patterns import apply, operands
+from conformance.reference.registry import op
+from conformance.reference.tensor import Tensor
+
+FAR_LEFT = -1e4  # libraries reach a negative argument of polygamma in steps of 1
+_HIGHEST_ORDER = 20  # above it the factorial soon overflows
+_MOST_DIMENSIONS = 1000
+
+
+@analytic(REALS, lambda g, out, x: g * _polygamma(x, 0))
+def lgamma(x: Array) -> Array:
+    return _log_gamma(x)
+
+
+@analytic(FLOATS, lambda g, out, x: g * _polygamma(x, 0))
+def gammaln(x: Array) -> Array:
+    return _log_gamma(x)
+
+
+@analytic(REALS, lambda g, out, x: g * _polygamma(x, 1))
+def digamma(x: Array) -> Array:
+    return _polygamma(x, 0)
+
+
+@analytic(REALS - HALVES, lambda g, out, x, n: g * _polygamma(x, n + 1))
+def polygamma(x: Array, n: int) -> Array:
+    require(isinstance(n, int), "not an integer")
+    require(n >= 0, "negative order")
+    if n > _HIGHEST_ORDER:
+        unspecified("order whose factorial may overflow")
+    return _polygamma(x, n)
+
+
+@analytic(FLOATS, lambda g, out, x, p: g * xp.sum(_polygamma(_half_steps(x, p), 0), axis=-1))
+def multigammaln(x: Array, p: int) -> Array:
+    """It is defined for x above (p - 1) / 2."""
+    require(p >= 1, "dimension that is not positive")
+    if not isinstance(p, int) or p > _MOST_DIMENSIONS:
+        unspecified("dimension that is fractional or huge")
+        return x
+    total = xp.sum(_log_gamma(_half_steps(x, p)), axis=-1) + p * (p - 1) / 4 * math.log(math.pi)
+    return open_where(x <= (p - 1) / 2, total)
+
+
+@op(FLOATS - HALVES)
+def gammainc(x: Tensor, y: Tensor) -> Tensor:
+    return _incomplete_gamma(x, y, upper=False)
+
+
+@op(FLOATS - HALVES)
+def gammaincc(x: Tensor, y: Tensor) -> Tensor:
+    return _incomplete_gamma(x, y, upper=True)
+
+
+@analytic(REALS, lambda g, out, x: g * (math.sqrt(math.pi) / 2) * xp.exp(out * out))
+def erfinv(x: Array) -> Array:
+    return xp.special.erfinv(real_only(x))
+
+
+@analytic(REALS - HALVES, lambda g, out, x: g * _unscaled(xp.special.i1e(x), x))
+def i0(x: Array) -> Array:
+    return _unscaled(xp.special.i0e(real_only(x)), x)
+
+
+@analytic(REALS - HALVES, lambda g, out, x: g * (_unscaled(xp.special.i0e(x), x) - _over(out, x)))
+def i1(x: Array) -> Array:
+    return _unscaled(xp.special.i1e(real_only(x)), x)
+
+
+def _i0e_rule(g: Array, out: Array, x: Array) -> Array:
+    return g * (xp.special.i1e(x) - xp.where(x == 0, either(0, 1, -1), xp.sign(x)) * out)
+
+
+@analytic(REALS - HALVES, _i0e_rule)
+def i0e(x: Array) -> Array:
+    return xp.special.i0e(real_only(x))
+
+
+@analytic(REALS - HALVES, lambda g, out, x: g * (xp.special.i0e(x) - xp.sign(x) * out - _over(out, x)))
+def i1e(x: Array) -> Array:
+    return xp.special.i1e(real_only(x))
+
+
+def _log_gamma(x: Array) -> Array:
+    return open_where(x == -xp.inf, xp.special.gammaln(real_only(x)))
+
+
+def _polygamma(x: Array, n: int) -> Array:
+    """Libraries differ in what they return at a pole."""
+    at_pole = (real_only(x) <= 0) & (x == xp.floor(x))
+    if not n:
+        return open_where(at_pole, xp.special.digamma(x))
+    skipped = at_pole | (x < FAR_LEFT) | (x == xp.inf)
+    start = xp.where(skipped, 1, x)
+    series, first_term = xp.special.zeta(xp.full_like(x, n + 1), start), start ** -(n + 1)
+    series = either(
+        series, first_term * (series / first_term)
+    )  # the terms may underflow before their sum does
+    factor = (-1) ** (n + 1) * math.gamma(min(n, _HIGHEST_ORDER + 1) + 1)
+    return open_where(skipped, xp.where(skipped, xp.nan, series * factor))
+
+
+def _half_steps(x: Array, p: int) -> Array:
+    return x[..., None] - xp.arange(p, dtype=xp.float64) / 2
+
+
+def _incomplete_gamma(a: Tensor, limit: Tensor, upper: bool) -> Tensor:
+    """Only the limit of the integral has a gradient, in Paddle as in torch."""
+    require({a.dtype, limit.dtype} <= FLOATS, "operand that is not of floats")
+    if a.shape != limit.shape or a.dtype is not limit.dtype:
+        may_refuse()
+
+    def integral(limit: Array, a: Array) -> Array:
+        exact = (xp.special.gammaincc if upper else xp.special.gammainc)(a, limit)
+        return open_where(~_is_defined(a, limit), either(exact, _by_the_nearer_tail(a, limit, upper)))
+
+    def rule(g: Array, out: Array, limit: Array, a: Array) -> Array:
+        density = xp.exp((a - 1) * xp.log(limit) - limit - xp.special.gammaln(a))
+        return xp.where(_is_defined(a, limit), (-g if upper else g) * density, xp.nan)
+
+    tensors = operands(limit, a)
+    return apply(integral, tensors, tensors[0].dtype, rule)
+
+
+def _is_defined(a: Array, limit: Array) -> Array:
+    return (a > 0) & (a < xp.inf) & (limit >= 0)
+
+
+def _by_the_nearer_tail(a: Array, limit: Array, upper: bool) -> Array:
+    """As Cephes does it: one tail is a series times a factor that loses digits, and the other is the rest."""
+
+    def log_factor() -> Array:
+        return a * xp.log(limit) - limit - xp.special.gammaln(a)
+
+    rounding = xp.exp(log_factor() - log_factor())
+    from_below = (limit < 1) | (limit < a)
+    tail = xp.where(from_below, xp.special.gammainc(a, limit), xp.special.gammaincc(a, limit))
+    tail = xp.where(xp.isfinite(rounding) & (tail > 0), tail * rounding, tail)
+    return xp.where(from_below == upper, 1 - tail, tail)
+
+
+def _unscaled(scaled: Array, x: Array) -> Array:
+    """Libraries give NaN at an infinity."""
+    return open_where(xp.isinf(x), xp.exp(xp.abs(x)) * scaled)
+
+
+def _over(first_order: Array, x: Array) -> Array:
+    return xp.where(x == 0, 0.5, first_order / x)

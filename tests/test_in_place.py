@@ -1,0 +1,100 @@
+import numpy as np
+import pytest
+
+from conformance import reference as paddle
+from conformance.errors import ConformanceError
+from conformance.generate import catalogue, notation
+from conformance.judge.compare import judge
+from conformance.judge.expected import Expected
+from conformance.judge.verdicts import Verdict
+from conformance.reference import contract
+from conformance.reference.registry import OP_OF_API
+from conformance.worker.execute import pack
+
+
+def expected(text):
+    return Expected(notation.parse(text.replace("T(", "paddle.to_tensor(")))
+
+
+def test_the_result_is_stored_in_the_input_and_returned():
+    x = paddle.to_tensor([-1.0, 2.0])
+    assert paddle.abs_(x) is x
+    assert x.add_(x, alpha=2).tolist() == [3, 6]
+
+
+def test_only_the_spellings_that_paddle_has_exist():
+    assert {"paddle.Tensor.add_", "paddle.erf_", "paddle.floor_mod_"} <= set(OP_OF_API)
+    assert not {"paddle.add_", "paddle.Tensor.erf_", "paddle.maximum_"} & set(OP_OF_API)
+
+
+def test_where_writes_to_x():
+    condition, x, y = map(paddle.to_tensor, ([True, False], [1, 2], [3, 4]))
+    paddle.where_(condition, x, y)
+    assert (condition.tolist(), x.tolist()) == ([True, False], [1, 4])
+
+
+def test_the_gradient_is_taken_at_the_overwritten_values():
+    x = paddle.to_tensor([3.0], stop_gradient=False)
+    x.clone().square_().square_().backward()
+    assert x.grad.tolist() == [4 * 3**3]
+
+
+def test_a_parameter_is_written_only_without_a_graph():
+    x = paddle.to_tensor([3.0], stop_gradient=False)
+    with pytest.raises(paddle.InvalidArgument, match="leaf"):
+        x.square_()
+    with paddle.no_grad():
+        x.square_()
+    assert (x.tolist(), x.stop_gradient) == ([9], False)
+
+
+def test_an_earlier_graph_notices_the_write():
+    x = paddle.to_tensor([3.0], stop_gradient=False).clone()
+    y = x.sin()
+    x.square_()
+    with contract.reading() as reading:
+        y.backward()
+    assert reading.unspecified
+
+
+@pytest.mark.parametrize(
+    ("text", "may_refuse", "unspecified"),
+    [
+        ("T([[1.0], [2.0]]).add_(T([1.0]))", False, False),
+        ("T([1.0]).add_(T([1.0, 2.0]))", True, False),
+        ("T([7.0]).floor_divide_(2)", True, False),
+        ("T([1.0]).equal_(T([1.0]))", True, False),
+        ('T([1.0]).cast_("float64")', False, False),
+        ('T([1.0]).add_(T([1.0], "float64"))', True, True),
+    ],
+)
+def test_a_result_that_does_not_fit(text, may_refuse, unspecified):
+    reading = expected(text).reading
+    assert (reading.may_refuse, bool(reading.unspecified)) == (may_refuse, unspecified)
+
+
+def test_a_release_that_only_returns_the_result_is_wrong():
+    answer = expected("T([-2.0]).abs_()")
+    assert (answer.case.job.copied, answer.case.job.code) == ("x", "out.abs_()")
+    report = {"stage": "free", "outputs": [pack(np.float32([-2]))]}
+    assert judge(answer, report).verdict is Verdict.WRONG_VALUE
+
+
+def test_static_mode_has_no_in_place_cases():
+    with pytest.raises(ConformanceError, match="static mode"):
+        expected("static(T([-2.0]).abs_())")
+
+
+def test_a_few_cases_meet_dtypes_broadcasting_and_gradients():
+    cases = [case for case in catalogue.fixed_cases("paddle.subtract") if case.in_place]
+    traits = [Expected(case).traits for case in cases]
+    assert len(cases) <= 20
+    assert all("in-place" in it and "static" not in it for it in traits)
+    assert set().union(*traits) >= {
+        "integer",
+        "complex",
+        "right-lower-rank",
+        "partial-gradient",
+        "with-alpha",
+    }
+    assert [notation.parse(notation.write(case)).key for case in cases] == [case.key for case in cases]
