@@ -91,6 +91,8 @@ def lacking(error, anything_failed):
     """The API outside the engine that an error is about, if any."""
     if isinstance(error, AttributeError) and raised_in_example(error):
         return error.name if isinstance(error.obj, ModuleType | SimpleNamespace | reference.Tensor) else None
+    if isinstance(error, TypeError) and raised_in_example(error) and "'module' object" in str(error):
+        return "paddle.tensor"  # a module, which Paddle also lets one call
     if isinstance(error, ImportError):
         return str(error).partition(" from ")[0]
     return "what such a statement defines" if isinstance(error, NameError) and anything_failed else None

@@ -61,6 +61,8 @@ def test_inexact_values(text, dtype, values):
         ('paddle.bitwise_right_shift(T([-8, -8], "int8"), T([1, 0], "int8"), False)', [124, -8]),
         ("paddle.bitwise_right_shift(T([-1]), T([63]), False)", [1]),
         ("paddle.isclose(T([1.0, inf]), T([inf, inf]))", [False, True]),
+        ("paddle.range(3, 9, 2)", [3, 5, 7, 9]),
+        ("paddle.range(3, 8, 2)", [3, 5, 7]),
         ("+T([2])", [2]),
     ],
 )

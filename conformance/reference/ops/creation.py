@@ -144,13 +144,14 @@ def range(
     place: Any = None,
     requires_grad: bool = False,
 ) -> Tensor:
-    """The docstring's formula for the length includes the end, and its text does not. Otherwise they agree."""
-    out = arange(start, end, step, dtype or DType.float32, place=place, requires_grad=requires_grad)
-    first, last = (0, _number(start)) if end is None else (_number(start), _number(end))
-    steps = (last - first) / _number(step)
-    if steps < 0 or abs(steps - round(steps)) < 1e-4:
-        unspecified("range that lands on its end, or leads away from it")
-    return out
+    """The end is included, as the docstring's formula and examples have it, though its text does not."""
+    options = {"dtype": dtype or DType.float32, "place": place, "requires_grad": requires_grad}
+    without_end = arange(start, end, step, **options)
+    first, last, stride = map(_number, (0, start, step) if end is None else (start, end, step))
+    steps = (Fraction(last) - Fraction(first)) / Fraction(stride)
+    if steps < 0:
+        unspecified("step that leads away from the end")
+    return without_end if steps % 1 else arange(first, last + stride, stride, **options)
 
 
 @op(signed_zeros=True, complex_specials=True)
