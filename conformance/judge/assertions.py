@@ -50,7 +50,8 @@ def _of_results(expected: Expected, answers: Sequence[Answer]) -> Iterator[str]:
         if expected.judges_sign(answer) and (zeros := np.flatnonzero(answer.values == 0).tolist()):
             signs = np.signbit(answer.values.ravel()[zeros]).tolist()
             yield f"assert np.signbit({_flat(at, answer)}[{zeros}]).tolist() == {signs}"
-    if not expected.case.job.static and (inputs := expected.case.inputs):
+    inputs = {name: x for name, x in expected.case.inputs.items() if name not in expected.changed}
+    if inputs and not expected.case.job.static:
         now = ", ".join(f"{name}.numpy().ravel()" for name in inputs)
         before = literal([x.as_sent.ravel() for x in inputs.values()])
         yield f"np.testing.assert_equal([{now}], {before})  # the inputs are as they were"

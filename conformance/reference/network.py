@@ -46,6 +46,13 @@ def roughly(number: float) -> float:
     return either(number, float(np.float32(number)))
 
 
+def within_range(x: Tensor) -> Tensor:
+    """A step that every kernel takes. Once it overflows, they differ in what they make of the infinity."""
+    if xp.any(xp.abs(x.array) > float(x.dtype.limits.max)):
+        unspecified("step that overflows")
+    return x
+
+
 def fixed(x: Tensor) -> Tensor:
     """A label or a statistic, for which no gradient is promised."""
     return Tensor(x.array, x.dtype)

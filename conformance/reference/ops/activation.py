@@ -88,6 +88,8 @@ def prelu(x: Tensor, weight: Tensor, data_format: str = "NCHW") -> Tensor:
     x, weight = floats(x, weight)
     require(weight.ndim <= 1, "weight that is not a vector")
     shape = []
+    if not weight.size:
+        may_refuse()
     if weight.size != 1:
         along = channel_axis(data_format, x)
         require(weight.size == x.shape[along], "not one weight for each channel")
@@ -232,7 +234,7 @@ def glu(x: Tensor, axis: int = -1) -> Tensor:
 @functional(FLOATS, also=["paddle.incubate.nn.functional.swiglu"])
 def swiglu(x: Tensor, y: Tensor | None = None) -> Tensor:
     gate, content = _halves(*floats(x), -1) if y is None else paired(x, y)
-    return silu(gate) * content
+    return either(silu(gate) * content, gate * content * sigmoid(gate))
 
 
 @functional(FLOATS_BUT_BFLOAT)
@@ -260,9 +262,10 @@ def logistic(x: Array) -> Array:
 
 
 def log_one_plus_exp(x: Array) -> Array:
-    if _is_complex(x):  # past half a turn, the ways to write it end on different branches
-        past = xp.abs(xp.imag(x)) >= 3.14
-        return open_where(past, xp.where(xp.real(x) > 0, x + xp.log(1 + xp.exp(-x)), xp.log(1 + xp.exp(x))))
+    if _is_complex(x):
+        if xp.any(xp.abs(xp.imag(x)) > math.pi):
+            unspecified("the ways to write the logarithm end on different branches")
+        return xp.where(xp.real(x) > 0, x + xp.log(1 + xp.exp(-x)), xp.log(1 + xp.exp(x)))
     small = xp.exp(-xp.abs(x))
     return xp.where(x > 0, x, 0) + either(xp.log1p(small), xp.log(1 + small))
 

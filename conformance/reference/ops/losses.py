@@ -18,8 +18,9 @@ from conformance.reference.network import (
     opened,
     paired,
     roughly,
+    within_range,
 )
-from conformance.reference.ops.activation import log_one_plus_exp, logistic, sigmoid
+from conformance.reference.ops.activation import log_one_plus_exp, log_sigmoid, logistic, sigmoid
 from conformance.reference.ops.normalisation import pairwise_distance
 from conformance.reference.ops.reduction import mean, reshaped, sum
 from conformance.reference.ops.unary import abs, exp, log, minimum, sqrt, square
@@ -210,13 +211,8 @@ def soft_margin_loss(input: Tensor, label: Tensor, reduction: str = "mean") -> T
     """The documented formula overflows, and torch's with it."""
     input, label = paired(input, _signs(label, input))
 
-    def softened(x: Array) -> Array:
-        return either(log_one_plus_exp(x), xp.log(1 + xp.exp(x)))
-
-    def rule(g: Array, out: Array, x: Array) -> Array:
-        return g * either(1 / (1 + xp.exp(-x)), 1 / (1 + xp.exp(x)) * xp.exp(x))
-
-    return reduced(apply(softened, [-label * input], input.dtype, rule), reduction)
+    within_range(exp(-label * input))
+    return reduced(-log_sigmoid(label * input), reduction)
 
 
 @functional(FULL_FLOATS)
@@ -224,6 +220,8 @@ def margin_ranking_loss(
     input: Tensor, other: Tensor, label: Tensor, margin: float = 0.0, reduction: str = "mean"
 ) -> Tensor:
     input, other, label = paired(input, other, label)
+    if not input.ndim:
+        unspecified("input without a batch")
     return reduced(at_least(label * (other - input) + margin, 0), reduction)
 
 
@@ -233,6 +231,8 @@ def hinge_embedding_loss(
 ) -> Tensor:
     input, label = paired(input, fixed(label))
     _note_unless_among(label, -1, 1)
+    if not input.ndim:
+        unspecified("input without a batch")
     return reduced(_by_sign(label, input, at_least(margin - input, 0)), reduction)
 
 
@@ -246,7 +246,7 @@ def cosine_embedding_loss(
         give_up("undocumented shape")
     trifle = either(0.0, 1e-11)
     first, second = (sum(square(x), -1) + trifle for x in (input1, input2))
-    cosine = sum(input1 * input2, -1) / sqrt(first * second)
+    cosine = sum(input1 * input2, -1) / sqrt(within_range(first * second))
     return reduced(_by_sign(_signs(label, input1), 1 - cosine, at_least(cosine - margin, 0)), reduction)
 
 

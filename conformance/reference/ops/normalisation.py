@@ -17,6 +17,7 @@ from conformance.reference.network import (
     masked,
     paired,
     roughly,
+    within_range,
 )
 from conformance.reference.ops.linalg import norm
 from conformance.reference.ops.reduction import mean, reshaped, sum
@@ -46,6 +47,8 @@ def batch_norm(
     centre, variance = (fixed(_parameter(it, x, shape)) for it in (running_mean, running_var))
     if not training if use_global_stats is None else use_global_stats:
         return _affine(_in_deviations(x, centre, variance, epsilon), weight, bias, shape)
+    if x.size == x.shape[along]:
+        unspecified("torch refuses a batch of one value, and Paddle passes it on")
     out, centre, variance = _standardised(x, [axis for axis in range(x.ndim) if axis != along], epsilon)
     for running, found in ((running_mean, centre), (running_var, variance)):
         moved = momentum * running.array + (1 - momentum) * xp.reshape(found.array, tuple(running.shape))
@@ -126,6 +129,8 @@ def local_response_norm(
 @functional(FULL_FLOATS)
 def normalize(x: Tensor, p: float = 2, axis: int = 1, epsilon: float = 1e-12) -> Tensor:
     [x] = floats(x)
+    if not x.ndim:
+        unspecified("no axis to normalise")
     return x / at_least(norm(x, p, integer(axis), keepdim=True), roughly(epsilon))
 
 
@@ -160,7 +165,7 @@ def _standardised(x: Tensor, axes: list[int], epsilon: float) -> tuple[Tensor, T
     if prod(x.shape[axis] for axis in axes) <= 1:  # torch refuses some of these
         may_refuse()
     centre = mean(x, axes, keepdim=True)
-    variance = mean((x - centre) * (x - centre), axes, keepdim=True)
+    variance = mean(within_range((x - centre) * (x - centre)), axes, keepdim=True)
     return _in_deviations(x, centre, variance, epsilon), centre, variance
 
 

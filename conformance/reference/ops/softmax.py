@@ -16,6 +16,7 @@ from conformance.reference.network import (
     floats,
     masked,
     opened,
+    within_range,
 )
 from conformance.reference.ops.linalg import matmul
 from conformance.reference.ops.losses import reduced
@@ -79,7 +80,7 @@ def scaled_dot_product_attention(
     scores = either(matmul(q * factor, k, transpose_y=True), matmul(q, k, transpose_y=True) * factor)
     if not (xp.all(xp.isfinite(scores.array)) and xp.all(xp.isfinite(v.array))):
         unspecified("a kernel may skip what is masked, or multiply it by zero")
-    out = matmul(softmax(_within_sight(scores, attn_mask, is_causal)), v)
+    out = matmul(softmax(_within_sight(within_range(scores), attn_mask, is_causal)), v)
     return move(lambda at: at.swapaxes(-2, -3), out)
 
 
@@ -169,6 +170,8 @@ def label_smooth(label: Tensor, prior_dist: Tensor | None = None, epsilon: float
         give_up("epsilon that is no weight, or no classes")
     if prior_dist is None:
         return _smoothed(label, epsilon, -1)
+    if prior_dist.size == 1 != label.shape[-1]:
+        give_up("prior that may be broadcast")
     require(prior_dist.size == label.shape[-1], "not one prior for each class")
     if prior_dist.shape != [1, prior_dist.size]:
         may_refuse()
@@ -183,6 +186,8 @@ def _with_peak(x: Tensor, axis: int, dtype: Any) -> tuple[Tensor, Array, tuple[i
     """`x` in the dtype asked for, its largest elements along the axis, and that axis if there is one."""
     [x] = floats(converted(x, as_dtype(dtype or x.dtype)))
     axes = (axis_of(axis, x.ndim),)[: x.ndim]
+    if not x.ndim and xp.isnan(x.array):
+        unspecified("a kernel need not read its only element")
     return x, xp.max(x.array, axis=axes, keepdims=True) if x.size else x.array, axes
 
 
