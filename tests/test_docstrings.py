@@ -81,7 +81,7 @@ def replay(transcript):
             problem = next(filter(None, (difference(*it) for it in values)), None)
             if problem and ours["unspecified"]:
                 found.outside[ours["unspecified"]] += 1
-                continue
+                break  # the rest of the example may depend on it
             found.compared += len(names) + len(theirs["printed"])
             found.differences += [(statement, problem)] * bool(problem)
     return found

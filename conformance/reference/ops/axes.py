@@ -59,6 +59,8 @@ def unflatten(x: Tensor, axis: int, shape: Integers) -> Tensor:
         unspecified("no lengths, or a 0 that may be meant as in reshape")
     require(all(length >= -1 for length in lengths), "negative length")
     require(lengths.count(-1) <= 1, "several lengths to infer")
+    if -1 in lengths and not x.shape[along]:
+        may_refuse()
     rest = x.shape[along] // max(-prod(lengths), 1)
     lengths = [rest if length == -1 else length for length in lengths]
     require(prod(lengths) == x.shape[along], "another number of elements")

@@ -168,7 +168,7 @@ def _between(ranked: Tensor, below: Array, above: Array, weight: Array) -> Tenso
     blend = either(a * (1 - weight) + b * weight, a + (b - a) * weight)
     rules = [(low, lambda g: g * (1 - weight)), (high, lambda g: g * weight)]
     dtype = floating(ranked.dtype)
-    overflows = (xp.abs(a) + xp.abs(b) > float(dtype.limits.max)) & (below != above)
+    overflows = (xp.abs(a) / 2 + xp.abs(b) / 2 > float(dtype.limits.max) / 2) & (below != above)
     return result(open_where(overflows, xp.where(below == above, a, blend)), dtype, *rules)
 
 
