@@ -11,6 +11,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from conformance.generate.invariants import invariant_lines
 from conformance.reference.dtypes import DType
 from conformance.reference.in_place import is_in_place, written_parameter
 from conformance.reference.registry import OP_OF_API
@@ -151,7 +152,7 @@ class Call(_Runnable):
         if self.in_place and self.written:  # what counts is the tensor written to, not the one returned
             return self.expression(write)
         if self.api != _SETITEM:
-            return f"out = {self.expression(write)}"
+            return "\n".join([f"out = {self.expression(write)}", *invariant_lines(self.op, self.arguments)])
         _, index, value = self.arguments.values()
         return f"out[{_subscript(index, write)}] = {literal(value, write)}"
 

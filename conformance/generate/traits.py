@@ -82,6 +82,7 @@ OF_SMALL_CASES = frozenset({"vector", "unit-dim"})
 _DTYPE_TRAITS = {"int64": "integer", "int32": "narrow", "float16": "half", "complex64": "complex"}
 # Tensors under other names, such as `index` or `shape`, steer an op and are not what it computes on.
 _OPERANDS = {"x", "y", "input", "inputs", "data", "value", "updates", "other", "mat2"}
+_OPERANDS |= {"vec", "operands", "b", "lu"}
 _OPERANDS |= {"arr", "values", "src", "test_x", "sorted_sequence"}
 _OPERANDS |= {"real", "imag", "abs", "angle"}
 _OPERANDS |= {"logit", "logits", "x1", "x2", "input1", "input2", "query", "key", "positive", "negative"}

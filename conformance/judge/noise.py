@@ -77,7 +77,10 @@ class Noisy(NumPy):
         if name == "matmul" or (name == "add" and method != "__call__"):
             terms = np.shape(inputs[0])[-1] if name == "matmul" else np.size(inputs[0]) / max(np.size(out), 1)
             terms = np.size(inputs[0]) if method == "accumulate" else terms
-            return self.summed(out, np.abs(run(*map(_finite_size, inputs), **options)), terms)
+            magnitude = np.abs(run(*map(_finite_size, inputs), **options))
+            if name == "matmul":  # its products underflow
+                out = np.where((magnitude < float(self.limits.tiny)) & np.isfinite(out), 0, out)
+            return self.summed(out, magnitude, terms)
         if name == "multiply" and method != "__call__":
             return self._multiplied(out, lambda x: np.abs(run(x, **options)), np.abs(inputs[0]))
         if name in _CORRECTLY_ROUNDED:

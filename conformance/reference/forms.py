@@ -13,6 +13,10 @@ _ALIASES = {
     "tensors": "x",
     "other": "y",
     "exponent": "y",
+    "vec2": "y",
+    "A": "x",
+    "B": "y",
+    "ord": "p",
     "dim": "axis",
     "start_dim": "start_axis",
     "end_dim": "stop_axis",
@@ -49,7 +53,7 @@ def in_own_form(
     op: str, parameters: Collection[str], args: tuple[Any, ...], kwargs: Keywords
 ) -> tuple[tuple[Any, ...], Keywords]:
     """The same call, as the op's definition takes it."""
-    aliases = _ALIASES | _OWN_ALIASES.get(op, {})
+    aliases = _ALIASES | ({"dim": "axes"} if "axes" in parameters else {}) | _OWN_ALIASES.get(op, {})
     by_alias = any(key not in parameters for key in kwargs)
     kwargs = {key if key in parameters else aliases.get(key, key): value for key, value in kwargs.items()}
     start = _LOOSE_LENGTHS_FROM.get(op, len(args))

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from math import inf
 from typing import Any
 
@@ -12,13 +13,15 @@ from conformance.reference.dtypes import DType
 _ORDERS = [0, 3, 0.5, 1.5, -1, -2, -inf]
 
 
-def _pair(d: Draw, x_shape: Shape, y_shape: Shape, names: tuple[str, str] = ("x", "y")) -> Arguments:
-    dtype = d.dtype()
+def pair(
+    d: Draw, x_shape: Shape, y_shape: Shape, names: tuple[str, str] = ("x", "y"), **of_dtype: Any
+) -> Arguments:
+    dtype = d.dtype(**of_dtype)
     other = d.pick("dtype of y", dtype, invalid=[DType.float64, DType.int64])
     return {names[0]: d.tensor("x", x_shape, dtype), names[1]: d.tensor("y", y_shape, other)}
 
 
-def _factors(d: Draw) -> tuple[Shape, Shape]:
+def factors(d: Draw) -> tuple[Shape, Shape]:
     """Two matrices: each of the three lengths in turn is zero, one and long."""
     m, k, n = d.vary(2, 1, 5), d.vary(3, 1, 9), d.vary(4, 1, 5)
     edges = [it for edge in (0, 1, LONG) for it in ((edge, k, n), (m, edge, n), (m, k, edge))]
@@ -29,7 +32,7 @@ def _factors(d: Draw) -> tuple[Shape, Shape]:
 
 def _batched_factors(d: Draw) -> tuple[Shape, Shape]:
     """A batch of None stands for a vector."""
-    x, y = _factors(d)
+    x, y = factors(d)
     unequal: list[Any] = [
         ((2,), ()),
         ((2,), (1,)),
@@ -61,53 +64,53 @@ def matmul(d: Draw) -> Arguments:
 
     x, y = _batched_factors(d)
     of_x, of_y = d.pick("transposes", (False, False), (True, False), (False, True), pivots=[(True, True)])
-    return _pair(d, swapped(x, of_x), swapped(y, of_y)) | {"transpose_x": of_x, "transpose_y": of_y}
+    return pair(d, swapped(x, of_x), swapped(y, of_y)) | {"transpose_x": of_x, "transpose_y": of_y}
 
 
 @domain("mm")
 def mm(d: Draw) -> Arguments:
-    return _pair(d, *_batched_factors(d), names=("input", "mat2"))
+    return pair(d, *_batched_factors(d), names=("input", "mat2"))
 
 
 @domain("bmm")
 def bmm(d: Draw) -> Arguments:
-    x, y = _factors(d)
+    x, y = factors(d)
     invalid = [((2,), (3,)), ((2,), (1,)), ((2,), ()), ((), ()), ((2, 2), (2, 2))]
     left, right = d.pick("batches", ((2,), (2,)), ((0,), (0,)), pivots=[((1,), (1,))], invalid=invalid)
-    return _pair(d, left + x, right + y)
+    return pair(d, left + x, right + y)
 
 
 @domain("addmm")
 def addmm(d: Draw) -> Arguments:
-    x, y = _factors(d)
+    x, y = factors(d)
     m, n = x[0], y[1]
     shape = d.pick(
         "shape of input", (m, n), (1, n), (m, 1), (1, 1), (), pivots=[(n,)], invalid=[(m + 1, n), (n + 1,)]
     )
-    factors = _pair(d, x, d.pick("rank of y", y, invalid=[y[:1], (2, *y)]))
+    given = pair(d, x, d.pick("rank of y", y, invalid=[y[:1], (2, *y)]))
     scalings = [(0.0, 1.0), (1.0, 0.0), (0.1, 1.0), (1.0, 0.1)]
     beta, alpha = d.pick("beta and alpha", (1.0, 1.0), *scalings, pivots=[(0.5, -2.5)])
-    return {"input": d.tensor("input", shape, factors["x"].dtype)} | factors | {"beta": beta, "alpha": alpha}
+    return {"input": d.tensor("input", shape, given["x"].dtype)} | given | {"beta": beta, "alpha": alpha}
 
 
 @domain("dot")
 def dot(d: Draw) -> Arguments:
     shape = d.shape(min_rank=1, max_rank=2)
     invalid = [shape[1:], shape[::-1], (2, 1), (0, 3), *off_by_one(shape)]
-    return _pair(d, shape, d.pick("shape of y", shape, invalid=invalid))
+    return pair(d, shape, d.pick("shape of y", shape, invalid=invalid))
 
 
 @domain("kron")
 def kron(d: Draw) -> Arguments:
     shape = d.pick("shape of y", (3, 2), (), (1, 1), (0, 2), (2, 1, 2), pivots=[(2,)])
-    return _pair(d, d.shape(max_rank=4), shape)
+    return pair(d, d.shape(max_rank=4), shape)
 
 
 @domain("cross")
 def cross(d: Draw) -> Arguments:
     others = [(3,), (3, 1), (2, 3, 4), (2, 3, 2, 3), (LONG, 3), (3, LONG), (0, 3), (3, 0)]
     shape = d.pick("shape", (d.vary(2, 1, 5), 3), *others, pivots=[(3, 3)], invalid=[(), (2,), (2, 4)])
-    operands = _pair(d, shape, d.pick("shape of y", shape, invalid=[(3,), (4, 3), *off_by_one(shape)]))
+    operands = pair(d, shape, d.pick("shape of y", shape, invalid=[(3,), (4, 3), *off_by_one(shape)]))
     threes = [axis for axis in range(-len(shape), len(shape)) if shape[axis] == 3]
     return operands | {"axis": d.pick("axis", 9, *threes[:-1], pivots=threes[-1:], invalid=[0, 2, -3])}
 
@@ -122,20 +125,22 @@ def trace(d: Draw) -> Arguments:
     return {"x": x, "offset": offset, "axis1": first, "axis2": second}
 
 
-def _square_shape(d: Draw) -> Shape:
+def square_shape(d: Draw, pivots: Sequence[Shape] = ()) -> Shape:
     n = d.vary(3, 1, 6)
     others = [(1, 1), (2, 2), (17, 17), (1, n, n), (2, 3, n, n), (0, 0), (0, n, n), (2, 0, 0)]
-    return d.pick("shape", (n, n), *others, pivots=[(2, n, n)], invalid=[(), (3,), (2, 3), (0, 3), (2, 3, 2)])
+    return d.pick(
+        "shape", (n, n), *others, pivots=[(2, n, n), *pivots], invalid=[(), (3,), (2, 3), (0, 3), (2, 3, 2)]
+    )
 
 
 @domain("inverse")
 def inverse(d: Draw) -> Arguments:
-    return {"x": d.tensor(shape=_square_shape(d))}
+    return {"x": d.tensor(shape=square_shape(d))}
 
 
 @domain("cholesky")
 def cholesky(d: Draw) -> Arguments:
-    x = d.tensor(shape=_square_shape(d))
+    x = d.tensor(shape=square_shape(d))
     form = d.pick("form", "positive definite", "symmetric", invalid=["any"])
     if form != "any" and x.ndim > 1 and x.shape[-1] == x.shape[-2]:
         matrices = np.tril(x.wide) + np.tril(x.wide, -1).swapaxes(-1, -2)
@@ -149,7 +154,7 @@ def cholesky(d: Draw) -> Arguments:
 
 @domain("dist")
 def dist(d: Draw) -> Arguments:
-    return _pair(d, *d.shapes()) | {"p": d.pick("p", 2, 1, *_ORDERS, pivots=[inf])}
+    return pair(d, *d.shapes()) | {"p": d.pick("p", 2, 1, *_ORDERS, pivots=[inf])}
 
 
 @domain("norm")

@@ -6,42 +6,49 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from conformance.reference.arguments import Integers, axis_of, broadcast_shape, converted, integer, integers
+from conformance.reference.arguments import (
+    Integers,
+    axis_of,
+    broadcast_shape,
+    converted,
+    integer,
+    integers,
+    reduced_axes,
+)
 from conformance.reference.backend import Array, xp
 from conformance.reference.contract import either, may_refuse, open_where, require, unspecified
 from conformance.reference.dtypes import (
     COMPLEX,
     FLOATS,
-    HALVES,
     INEXACT,
     WIDE_INTS,
     DType,
     as_dtype,
     floating,
 )
+from conformance.reference.matrices import LAPACK_DTYPES, LAPACK_REALS, adjoint, alike, transposed
 from conformance.reference.ops.reduction import numbers, reals, reshaped, squeezed, sum
-from conformance.reference.patterns import apply, move, operands
-from conformance.reference.registry import op, publish
+from conformance.reference.patterns import apply, move
+from conformance.reference.registry import op
 from conformance.reference.tensor import Tensor, result
 
-_FULL_FLOATS = FLOATS - HALVES
 _FIRST_OF_LENGTH_3 = 9  # Paddle's default for the axis of `cross`
 
 
-@op(INEXACT | WIDE_INTS | {DType.int8}, operator="matmul")
+@op(INEXACT | WIDE_INTS | {DType.int8}, also=["paddle.linalg.matmul"], operator="matmul")
 def matmul(x: Tensor, y: Tensor, transpose_x: bool = False, transpose_y: bool = False) -> Tensor:
-    x, y = _alike(x, y)
+    x, y = alike(x, y)
     require(x.ndim and y.ndim, "0-dim operand")
     if x.dtype is DType.int8:
         unspecified("kernels for int8 accumulate into a wider dtype")
-    left = reshaped(x, [1, *x.shape]) if x.ndim == 1 else _transposed(x) if transpose_x else x
-    right = reshaped(y, [*y.shape, 1]) if y.ndim == 1 else _transposed(y) if transpose_y else y
+    left = reshaped(x, [1, *x.shape]) if x.ndim == 1 else transposed(x) if transpose_x else x
+    right = reshaped(y, [*y.shape, 1]) if y.ndim == 1 else transposed(y) if transpose_y else y
     require(left.shape[-1] == right.shape[-2], "inner lengths that differ")
     batch = broadcast_shape(left.shape[:-2], right.shape[:-2])
     a, b = numbers(left), numbers(right)
     # torch has no matrix product of integers on a GPU.
     out = a @ b if x.dtype in INEXACT else xp.sum(a[..., None] * b[..., None, :, :], axis=-2)
-    product = result(out, x.dtype, (left, lambda g: g @ _adjoint(b)), (right, lambda g: _adjoint(a) @ g))
+    product = result(out, x.dtype, (left, lambda g: g @ adjoint(b)), (right, lambda g: adjoint(a) @ g))
     return reshaped(product, [*batch, *left.shape[-2:-1] * (x.ndim > 1), *right.shape[-1:] * (y.ndim > 1)])
 
 
@@ -61,9 +68,9 @@ def bmm(x: Tensor, y: Tensor) -> Tensor:
     return matmul(x, y)
 
 
-@op(_FULL_FLOATS | WIDE_INTS | COMPLEX)
+@op(LAPACK_DTYPES | WIDE_INTS)
 def dot(x: Tensor, y: Tensor) -> Tensor:
-    x, y = _alike(x, y)
+    x, y = alike(x, y)
     require(x.ndim in (1, 2) and y.ndim in (1, 2), "operand of a rank other than 1 or 2")
     require(x.shape == y.shape, "shapes that differ")
     return sum(_times(x, y), -1, x.dtype)
@@ -71,9 +78,23 @@ def dot(x: Tensor, y: Tensor) -> Tensor:
 
 @op(FLOATS)
 def addmm(input: Tensor, x: Tensor, y: Tensor, beta: float = 1.0, alpha: float = 1.0) -> Tensor:
-    input, x, y = _alike(input, x, y)
+    input, x, y = alike(input, x, y)
     if not x.ndim == y.ndim == 2:
         unspecified("factor that is not a matrix")
+    return _added_to_product(input, x, y, beta, alpha)
+
+
+@op(FLOATS)
+def baddbmm(input: Tensor, x: Tensor, y: Tensor, beta: float = 1.0, alpha: float = 1.0) -> Tensor:
+    require(x.ndim == y.ndim == 3, "operand that is not a batch of matrices")
+    require(x.shape[0] == y.shape[0], "batches of different sizes")
+    if input.ndim != 3:
+        unspecified("term whose axes may be matched from either end")
+    input, x, y = alike(input, x, y)
+    return _added_to_product(input, x, y, beta, alpha)
+
+
+def _added_to_product(input: Tensor, x: Tensor, y: Tensor, beta: float, alpha: float) -> Tensor:
     # Where the factor is applied decides what overflows.
     product = either(_scaled(matmul(x, y), alpha), matmul(_scaled(x, alpha), y), matmul(x, _scaled(y, alpha)))
     if input.shape != product.shape:  # the docstring does not speak of broadcasting
@@ -85,16 +106,16 @@ def addmm(input: Tensor, x: Tensor, y: Tensor, beta: float = 1.0, alpha: float =
 
 @op(FLOATS | WIDE_INTS)
 def kron(x: Tensor, y: Tensor) -> Tensor:
-    x, y = _alike(x, y)
+    x, y = alike(x, y)
     pairs = list(zip_longest(x.shape[::-1], y.shape[::-1], fillvalue=1))[::-1]
     blocks = reshaped(x, [length for outer, _ in pairs for length in (outer, 1)])
     within = reshaped(y, [length for _, inner in pairs for length in (1, inner)])
     return reshaped(_times(blocks, within), [outer * inner for outer, inner in pairs])
 
 
-@op((INEXACT | WIDE_INTS) - {DType.bfloat16})
+@op((INEXACT | WIDE_INTS) - {DType.bfloat16}, also=["paddle.linalg.cross"])
 def cross(x: Tensor, y: Tensor, axis: int | None = _FIRST_OF_LENGTH_3) -> Tensor:
-    x, y = _alike(x, y)
+    x, y = alike(x, y)
     require(x.shape == y.shape, "shapes that differ")
     require(3 in x.shape, "axis whose length is not 3")
     along = x.shape.index(3) if axis in (None, _FIRST_OF_LENGTH_3) else axis_of(axis, x.ndim)
@@ -116,15 +137,15 @@ def trace(x: Tensor, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Tensor:
     return sum(move(lambda at: at.diagonal(integer(offset), first, second), x), -1, x.dtype)
 
 
-@op(_FULL_FLOATS | COMPLEX)
+@op(LAPACK_DTYPES, also=["paddle.linalg.inv"])
 def inverse(x: Tensor) -> Tensor:
     x = _square(x)
     _require_regular(np.linalg.svd(xp.to_host(x.array), compute_uv=False), x.dtype)
     out = xp.linalg.inv(x.array)
-    return result(out, x.dtype, (x, lambda g: -_adjoint(out) @ g @ _adjoint(out)))
+    return result(out, x.dtype, (x, lambda g: -adjoint(out) @ g @ adjoint(out)))
 
 
-@op(_FULL_FLOATS)
+@op(LAPACK_REALS, also=["paddle.linalg.cholesky"])
 def cholesky(x: Tensor, upper: bool = False) -> Tensor:
     x = _square(x)
     if xp.any(reals(x) != x.array.mT):
@@ -141,18 +162,18 @@ def cholesky(x: Tensor, upper: bool = False) -> Tensor:
         return half + half.mT
 
     factor = result(lower, x.dtype, (x, rule))
-    return _transposed(factor) if upper else factor
+    return transposed(factor) if upper else factor
 
 
 @op(FLOATS)
 def dist(x: Tensor, y: Tensor, p: float = 2) -> Tensor:
-    x, y = (converted(it, floating(it.dtype)) for it in _alike(x, y))
+    x, y = (converted(it, floating(it.dtype)) for it in alike(x, y))
     if not (x.ndim and y.ndim):  # the docstring asks for one dimension at least
         may_refuse()
     return norm(apply(xp.subtract, [x, y], x.dtype, (lambda g, *_: g, lambda g, *_: -g)), p)
 
 
-@op(_FULL_FLOATS)
+@op(LAPACK_REALS, also=["paddle.linalg.norm"])
 def norm(
     x: Tensor,
     p: float | str | None = None,
@@ -175,21 +196,39 @@ def norm(
     if isinstance(p, str) and len(given) != 2 and (given or p == "nuc"):
         unspecified("matrix norm without two axes")
     if p is None or p == "fro":
-        kept = _vector_norm(x, 2, axes)
+        kept = p_norm(x, 2, axes)
     elif isinstance(p, str) or len(given) == 2:
         require(len(axes) == 2, "operand that is not a matrix")
         kept = _matrix_norm(x, p, *axes)
     else:
-        kept = _vector_norm(x, p, axes)
+        kept = p_norm(x, p, axes)
     return squeezed(kept, axes, keepdim)
 
 
-for _function in (matmul, cross, cholesky, norm):
-    publish(f"paddle.linalg.{_function.__name__}", _function)
-publish("paddle.linalg.inv", inverse)
+@op(LAPACK_REALS, module="paddle.linalg", method=False)
+def vector_norm(
+    x: Tensor, p: float = 2.0, axis: Integers | None = None, keepdim: bool = False, *, dtype: Any = None
+) -> Tensor:
+    x = converted(x, floating(as_dtype(dtype or x.dtype)))
+    require(x.dtype not in COMPLEX, "complex operand")
+    require(not isinstance(p, str), "unknown order")
+    if axis is not None and not (x.ndim and integers(axis)):
+        unspecified("axis that names none")
+    axes = reduced_axes(axis, x.ndim)
+    return squeezed(p_norm(x, p, axes), axes, keepdim)
 
 
-def _vector_norm(x: Tensor, p: float, axes: Sequence[int]) -> Tensor:
+@op(LAPACK_REALS, module="paddle.linalg", method=False)
+def matrix_norm(
+    x: Tensor, p: float | str = "fro", axis: Integers = (-2, -1), keepdim: bool = False
+) -> Tensor:
+    require(x.ndim >= 2, "operand that is not a matrix")
+    require(len(integers(axis)) == 2, "not two axes")
+    return norm(x, p, axis, keepdim)
+
+
+def p_norm(x: Tensor, p: float, axes: Sequence[int]) -> Tensor:
+    """With the `axes` kept."""
     if (p < 0 or p == inf) and not all(x.shape[axis] for axis in axes):
         unspecified("norm that has no value for no elements")
         require(False, "reduction over no elements")
@@ -221,23 +260,16 @@ def _matrix_norm(x: Tensor, p: float | str, rows: int, columns: int) -> Tensor:
     if p in ("nuc", 2, -2):
         order = {"nuc": 1, 2: inf, -2: -inf}[p]
         matrices = move(lambda at: np.moveaxis(at, (rows, columns), (-2, -1)), x)
-        found = _vector_norm(_singular_values(matrices), order, (x.ndim - 2,))
+        found = p_norm(_singular_values(matrices), order, (x.ndim - 2,))
         return reshaped(found, [1 if axis in (rows, columns) else n for axis, n in enumerate(x.shape)])
     summed, compared = (rows, columns) if p in (1, -1) else (columns, rows)
-    return _vector_norm(_vector_norm(x, 1, (summed,)), float(p) * inf, (compared,))
+    return p_norm(p_norm(x, 1, (summed,)), float(p) * inf, (compared,))
 
 
 def _singular_values(x: Tensor) -> Tensor:
     _require_finite(x)
     left, values, right = xp.linalg.svd(x.array, full_matrices=False)
     return result(values, x.dtype, (x, lambda g: (left * g[..., None, :]) @ right))
-
-
-def _alike(*tensors: Tensor) -> list[Tensor]:
-    """Paddle documents promotion for elementwise ops only."""
-    if len({x.dtype for x in tensors}) > 1:
-        unspecified("operands of different dtypes")
-    return operands(*tensors)
 
 
 def _times(x: Tensor, y: Tensor) -> Tensor:
@@ -248,14 +280,6 @@ def _scaled(x: Tensor, factor: float) -> Tensor:
     """BLAS does not read a term whose factor is zero, so a NaN in it may be lost."""
     out = factor * x.array
     return result(out if factor else either(out, xp.zeros_like(out)), x.dtype, (x, lambda g: factor * g))
-
-
-def _transposed(x: Tensor) -> Tensor:
-    return result(x.array.mT, x.dtype, (x, lambda g: g.mT))
-
-
-def _adjoint(matrices: Array) -> Array:
-    return xp.conj(matrices).mT
 
 
 def _square(x: Tensor) -> Tensor:
