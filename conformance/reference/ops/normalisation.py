@@ -138,10 +138,8 @@ def normalize(x: Tensor, p: float = 2, axis: int = 1, epsilon: float = 1e-12) ->
 def cosine_similarity(x1: Tensor, x2: Tensor, axis: int = 1, eps: float = 1e-8) -> Tensor:
     """`eps` bounds the product of the lengths, or each of them."""
     x1, x2 = paired(x1, x2)
-    if x1.ndim != x2.ndim and integer(axis) >= 0:
-        give_up("axis of operands that differ in rank")
-    if not x1.ndim or (not -min(x1.ndim, x2.ndim) <= integer(axis) < 0 and x1.ndim != x2.ndim):
-        give_up("axis that an operand lacks")
+    if not x1.ndim or (x1.ndim != x2.ndim and not -min(x1.ndim, x2.ndim) <= integer(axis) < 0):
+        give_up("axis that is not the same one in both operands")
     shape = broadcast_shape(x1.shape, x2.shape)
     along = axis_of(axis, len(shape))
     first, second = (norm(move(lambda at: np.broadcast_to(at, shape), x), 2, along) for x in (x1, x2))
