@@ -99,7 +99,7 @@ def prelu(x: Tensor, weight: Tensor, data_format: str = "NCHW") -> Tensor:
 
 
 def _elu_rule(g: Array, out: Array, x: Array, alpha: float) -> Array:
-    return xp.where(either(x > 0, x >= 0), g, g * either(alpha * xp.exp(x), out + alpha, out + alpha))
+    return xp.where(either(x > 0, x >= 0), g, g * either(alpha * xp.exp(x), out + alpha))
 
 
 @_activation(_elu_rule)
@@ -234,7 +234,8 @@ def glu(x: Tensor, axis: int = -1) -> Tensor:
 @functional(FLOATS, also=["paddle.incubate.nn.functional.swiglu"])
 def swiglu(x: Tensor, y: Tensor | None = None) -> Tensor:
     gate, content = _halves(*floats(x), -1) if y is None else paired(x, y)
-    return either(silu(gate) * content, gate * content * sigmoid(gate))
+    usual = silu(gate) * content  # twice, so that it is taken with each of silu's two gradients
+    return either(usual, usual, gate * content * sigmoid(gate))
 
 
 @functional(FLOATS_BUT_BFLOAT)
