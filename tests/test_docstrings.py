@@ -133,7 +133,9 @@ def agree(ours, theirs, other):
     answer, dtype = Answer(ours), dtype_of(ours)
     with np.errstate(invalid="ignore"):
         answer.admit(other, rounds=True)
-        largest = np.abs(answer.values[np.isfinite(answer.values)]).max(initial=0)
+        largest = np.abs(answer.values[np.isfinite(answer.values)]).max(
+            initial=1
+        )  # smaller ones may be cancelled
         rounding = largest * relative_error(dtype) if dtype in INEXACT else 0
         return (distance(answer.values, widened(theirs)) <= answer.slack + rounding).all()
 

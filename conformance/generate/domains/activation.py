@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from typing import Any
 
 from conformance.generate.case import Input
@@ -10,7 +11,7 @@ _WIDE: Span = (-8.0, 8.0)  # reaches past every corner
 _PIVOTS = [(2, LONG), (2, 3, 4)]
 
 
-def functional(*names: str) -> Any:
+def functional(*names: str) -> Callable[[Domain], Domain]:
     return domain(*(f"nn.functional.{name}" for name in names))
 
 

@@ -165,7 +165,7 @@ def gaussian(d: Draw) -> Arguments:
     x = given["input"]
     shape = d.pick("shape of variance", x.shape, x.shape[:-1], (*x.shape[:-1], 1), invalid=[(7,)])
     span = d.pick("variance", POSITIVE, (0.0, 2e-6), invalid=[SIGNED])
-    options = d.pick("options", {}, {"full": True}, {"epsilon": 1.0})
+    options: Arguments = d.pick("options", {}, {"full": True}, {"epsilon": 1.0})
     return given | {"variance": d.plain("variance", shape, x.dtype, span)} | options
 
 

@@ -1,4 +1,5 @@
 from math import inf, prod
+from typing import Any
 
 from conformance.generate.domains.activation import functional, images, vector
 from conformance.generate.domains.losses import vectors
@@ -58,7 +59,7 @@ def layer_norm(d: Draw) -> Arguments:
     x = d.tensor()
     last = list(x.shape[-1:])
     wrong = [[], [2], [1, *x.shape]]
-    shape = d.pick("normalized", last, *last, x.shape, pivots=[list(x.shape[-2:])], invalid=wrong)
+    shape: Any = d.pick("normalized", last, *last, x.shape, pivots=[list(x.shape[-2:])], invalid=wrong)
     length = shape if isinstance(shape, int) else prod(shape)
     return {"x": x, "normalized_shape": shape, "epsilon": _epsilon(d)} | _affine(d, length, x.dtype)
 

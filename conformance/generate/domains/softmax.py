@@ -73,7 +73,7 @@ def cross_entropy(d: Draw) -> Arguments:
     use_softmax = d.pick("use_softmax", True, False)
     x = d.tensor("input", shape, dtype, SIGNED if use_softmax else UNIT)
     weight = vector(d, "weight", (1, *shape)[-1], dtype) if d.flag("weighted") else None
-    options = {"weight": weight, "use_softmax": use_softmax}
+    options: Arguments = {"weight": weight, "use_softmax": use_softmax}
     options |= {"label_smoothing": d.pick("smoothing", 0.0, 0.25, 0.1, invalid=[1.5])}
     return _along_an_axis(d, "input", x, labels) | options | reduction(d, pivots=())
 
@@ -139,7 +139,12 @@ def attention(d: Draw) -> Arguments:
         "numbers": d.plain("mask", (*batch, 1, queries, keys), dtype),
         "per head": d.plain("mask", (*batch, heads, queries, keys), dtype),
     }
-    options = [{"scale": 0.3}, {"scale": 0.0}, {"enable_gqa": False}, {"dropout_p": 0.5, "training": False}]
+    options: list[Arguments] = [
+        {"scale": 0.3},
+        {"scale": 0.0},
+        {"enable_gqa": False},
+        {"dropout_p": 0.5, "training": False},
+    ]
     given = {
         "query": query,
         "key": key,

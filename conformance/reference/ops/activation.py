@@ -227,13 +227,13 @@ def gelu(x: Array, approximate: bool | str = False) -> Array:
 
 @functional(FULL_FLOATS)
 def glu(x: Tensor, axis: int = -1) -> Tensor:
-    content, gate = _halves(*floats(x), axis)
+    content, gate = _halves(x, axis)
     return content * sigmoid(gate)
 
 
 @functional(FLOATS, also=["paddle.incubate.nn.functional.swiglu"])
 def swiglu(x: Tensor, y: Tensor | None = None) -> Tensor:
-    gate, content = _halves(*floats(x), -1) if y is None else paired(x, y)
+    gate, content = _halves(x, -1) if y is None else paired(x, y)
     usual = silu(gate) * content  # twice, so that it is taken with each of silu's two gradients
     return either(usual, usual, gate * content * sigmoid(gate))
 
@@ -272,6 +272,7 @@ def log_one_plus_exp(x: Array) -> Array:
 
 
 def _halves(x: Tensor, axis: int) -> list[Tensor]:
+    [x] = floats(x)
     require(x.ndim, "0-dim operand")
     along = axis_of(axis, x.ndim)
     require(x.shape[along] % 2 == 0, "axis of odd length")

@@ -57,8 +57,8 @@ def _with_softmax(
 
 def _attention(*inputs: Any, enable_gqa: bool = True, training: bool = True, **options: Any) -> Any:
     options.pop("dropout_p", None)
-    heads_first = (it.transpose(-2, -3) for it in inputs)
-    out = functional.scaled_dot_product_attention(*heads_first, enable_gqa=enable_gqa, **options)
+    query, key, value = (it.transpose(-2, -3) for it in inputs)
+    out = functional.scaled_dot_product_attention(query, key, value, enable_gqa=enable_gqa, **options)
     return out.transpose(-2, -3)
 
 
