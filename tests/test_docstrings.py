@@ -81,7 +81,7 @@ def replay(transcript):
             problem = next(filter(None, (difference(*it) for it in values)), None)
             if problem and ours["unspecified"]:
                 found.outside[ours["unspecified"]] += 1
-                continue
+                break  # the rest of the example may depend on it
             found.compared += len(names) + len(theirs["printed"])
             found.differences += [(statement, problem)] * bool(problem)
     return found
@@ -91,6 +91,8 @@ def lacking(error, anything_failed):
     """The API outside the engine that an error is about, if any."""
     if isinstance(error, AttributeError) and raised_in_example(error):
         return error.name if isinstance(error.obj, ModuleType | SimpleNamespace | reference.Tensor) else None
+    if isinstance(error, TypeError) and raised_in_example(error) and "'module' object" in str(error):
+        return "paddle.tensor"  # a module, which Paddle also lets one call
     if isinstance(error, ImportError):
         return str(error).partition(" from ")[0]
     return "what such a statement defines" if isinstance(error, NameError) and anything_failed else None
@@ -131,7 +133,9 @@ def agree(ours, theirs, other):
     answer, dtype = Answer(ours), dtype_of(ours)
     with np.errstate(invalid="ignore"):
         answer.admit(other, rounds=True)
-        largest = np.abs(answer.values[np.isfinite(answer.values)]).max(initial=0)
+        largest = np.abs(answer.values[np.isfinite(answer.values)]).max(
+            initial=1
+        )  # smaller ones may be cancelled
         rounding = largest * relative_error(dtype) if dtype in INEXACT else 0
         return (distance(answer.values, widened(theirs)) <= answer.slack + rounding).all()
 

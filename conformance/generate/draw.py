@@ -14,10 +14,12 @@ import numpy as np
 
 from conformance.generate import shapes, values
 from conformance.generate.case import OPERATORS, Call, Input
-from conformance.generate.notation import call_of
+from conformance.generate.in_place import in_place_spellings
+from conformance.generate.notation import call_with
 from conformance.generate.shapes import Shape
 from conformance.generate.values import SIGNED, Span
 from conformance.reference.dtypes import INEXACT, DType
+from conformance.reference.in_place import is_in_place
 from conformance.reference.registry import Op
 
 T = TypeVar("T")
@@ -68,8 +70,9 @@ class Draw:
     def __init__(self, op: Op, seed: int = 0) -> None:
         self.op = op
         self.seed = seed
+        self.contiguous_only = False  # for an op that reads memory, whose layout the reference does not have
         self._first: tuple[Input, str] | None = None
-        self._operator_only = False
+        self.operator_only = False  # for a Python number that the function does not take
 
     def choose(self, choice: Choice) -> int:
         return 0
@@ -98,33 +101,46 @@ class Draw:
     def rng(self, name: str) -> np.random.Generator:
         return np.random.default_rng(zlib.crc32(f"{self.seed} {name}".encode()))
 
-    def dtype(self, name: str = "dtype", among: Collection[DType] | None = None) -> DType:
+    def dtype(
+        self,
+        name: str = "dtype",
+        among: Collection[DType] | None = None,
+        pivots: Collection[DType] = _PIVOT_DTYPES,
+    ) -> DType:
         """Any dtype at all. Those outside `among`, which defaults to the op's own, are only tried for crashes."""
         among = self.op.dtypes if among is None else among
         ordinary, *rest = [dtype for dtype in dict.fromkeys(_BY_ORDINARINESS) if dtype in among]
         return self.pick(
             name,
             ordinary,
-            *(dtype for dtype in rest if dtype not in _PIVOT_DTYPES),
-            pivots=[dtype for dtype in rest if dtype in _PIVOT_DTYPES],
+            *(dtype for dtype in rest if dtype not in pivots),
+            pivots=[dtype for dtype in rest if dtype in pivots],
             invalid=[dtype for dtype in DType if dtype not in among],
         )
 
-    def shape(self, name: str = "shape", min_rank: int = 0, max_rank: int = 6) -> Shape:
+    def shape(
+        self,
+        name: str = "shape",
+        min_rank: int = 0,
+        max_rank: int = 6,
+        pivots: Sequence[Shape] = shapes.PIVOTS,
+    ) -> Shape:
         if self.vary(0, 0, 1):
             return shapes.random_shape(self.vary, min_rank, max_rank)
         ordinary, *rest = [shape for shape in shapes.SINGLE if min_rank <= len(shape) <= max_rank]
-        pivots = [shape for shape in rest if shape in shapes.PIVOTS]
+        pivots = [shape for shape in rest if shape in pivots]
         invalid = [(2,) * rank for rank in (min_rank - 1, max_rank + 1) if 0 <= rank <= 6]
         return self.pick(
             name, ordinary, *(it for it in rest if it not in pivots), pivots=pivots, invalid=invalid
         )
 
-    def shapes(self, name: str = "shapes") -> tuple[Shape, Shape]:
+    def shapes(
+        self, name: str = "shapes", pivots: Sequence[tuple[Shape, Shape]] = shapes.PIVOT_PAIRS
+    ) -> tuple[Shape, Shape]:
         """Two shapes that broadcast, or just fail to."""
         if self.vary(0, 0, 1):
             return shapes.random_pair(self.vary)
-        return self.pick(name, *shapes.PAIRS, pivots=shapes.PIVOT_PAIRS, invalid=shapes.INVALID_PAIRS)
+        return self.pick(name, *shapes.PAIRS, pivots=pivots, invalid=shapes.INVALID_PAIRS)
 
     def tensor(
         self,
@@ -167,7 +183,7 @@ class Draw:
             self.pick("scalar", ("", 0), *scalars, pivots=pivots) if x_dtype is y_dtype else ("", 0)
         )
         if side:
-            self._operator_only = side == "x" or not scalar_y
+            self.operator_only = side == "x" or not scalar_y
             tensor = self.tensor("x", None, x_dtype, span if side == "y" else SIGNED)
             return {"x": tensor, "y": tensor} | {side: scalar}
         x_shape, y_shape = self.shapes()
@@ -221,16 +237,17 @@ class Draw:
 
     def call(self) -> Call:
         """The domain's arguments, and the choices that every op has: spelling, gradients, layout and mode."""
-        call = call_of(self.op.name, **DOMAINS[self.op.name](self))
+        call = call_with(self.op.name, DOMAINS[self.op.name](self))
         call = replace(call, api=self._spelling(call)).with_inputs(replace)  # no tensor appears twice
         floats = [x for x in call.inputs.values() if x.dtype in INEXACT]
         subsets = [[x] for x in floats[:3]] if len(floats) > 1 else []
         wanted = self.pick("gradients", floats, [], *subsets)
         matrices = [x for x in call.inputs.values() if x.ndim > 1 and x.values.size > 1]
-        strided = self.pick("strided", [], *([x] for x in matrices[:3]), *[matrices] * (len(matrices) > 1))
+        layouts = [[x] for x in matrices[:3]] + [matrices] * (len(matrices) > 1)
+        strided = [] if self.contiguous_only else self.pick("strided", [], *layouts)
         mode = (
             self.pick("mode", "dynamic", "static", "unknown dims")
-            if call.inputs and not strided
+            if call.inputs and not strided and not call.in_place
             else "dynamic"
         )
         call = call.with_inputs(lambda x: Input(x.values, x in wanted, x in strided))
@@ -239,12 +256,16 @@ class Draw:
     def _spelling(self, call: Call) -> str:
         first = next(iter(call.arguments.values()), None)
         operators = [api for api in self.op.apis if api in OPERATORS and api != self.op.name]
-        if self._operator_only and len(call.arguments) == 2:
+        if self.operator_only and len(call.arguments) == 2:
             return operators[0]
+        in_place = in_place_spellings(self.op, call)
+        if in_place and self.vary(0, 0, 7) == 7:  # the grid has its own few cases for these
+            return in_place[self.vary(0, 0, len(in_place) - 1)]
         operators = [api for api in operators if OPERATORS[api].count("{}") == len(call.arguments)]
         named = [
             api
             for api in self.op.apis[1:]
-            if api not in OPERATORS and (isinstance(first, Input) or ".Tensor." not in api)
+            if api not in OPERATORS and not is_in_place(api)
+            if isinstance(first, Input) or ".Tensor." not in api
         ]
         return self.pick("spelling", self.op.name, *named, pivots=operators)

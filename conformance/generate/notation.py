@@ -5,7 +5,7 @@ or `static(call, unknown_dims=True)` runs the call in static mode.
 """
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from math import inf, nan
 from typing import Any
@@ -39,10 +39,15 @@ def call_of(api: str, *args: Any, **kwargs: Any) -> Call:
     """The call with its arguments named, and without those that equal their default."""
     if api not in OP_OF_API:
         raise ConformanceError(f"the reference has no {api}.{suggestion(api, OP_OF_API)}")
-    signature = OP_OF_API[api].signature
-    given = signature.bind(*args, **kwargs).arguments
+    return call_with(api, OP_OF_API[api].signature.bind(*args, **kwargs).arguments)
+
+
+def call_with(api: str, given: Mapping[str, Any]) -> Call:
+    """From arguments that have their names already. A tuple stands for those of a `*parameter`."""
+    parameters = OP_OF_API[api].signature.parameters
+    names = sorted(given, key=list(parameters).index)
     return Call(
-        api, {name: it for name, it in given.items() if not _same(it, signature.parameters[name].default)}
+        api, {name: given[name] for name in names if not _same(given[name], parameters[name].default)}
     )
 
 
@@ -78,9 +83,9 @@ _API_OF_OPERATOR = {
 def _call(node: ast.expr) -> Call:
     match node:
         case ast.Call(ast.Name("static"), [inner]):
-            return replace(
-                _call(inner), static=True, unknown_dims=_keywords(node).get("unknown_dims") is True
-            )
+            if (call := _call(inner)).in_place:
+                raise ValueError("in static mode, nothing is written in place")
+            return replace(call, static=True, unknown_dims=_keywords(node).get("unknown_dims") is True)
         case ast.Call(ast.Attribute(ast.Call() as tensor, method), args):
             return call_of(f"paddle.Tensor.{method}", *map(_value, [tensor, *args]), **_keywords(node))
         case ast.Call(ast.Attribute() as api, args):

@@ -50,10 +50,15 @@ PHRASES = {
     "tiny": "a value is tiny",
     "ties": "values are equal",
     "near-equal": "values are nearly equal",
+    "uneven-padding": "the two sides of an axis are padded differently",
+    "partial-window": "a window reaches past the image",
+    "single-pixel": "an axis is resized to length 1",
+    "overlapping": "an element appears in the view several times",
     "strided": "an input is not contiguous",
     "gradient": "an input needs a gradient",
     "partial-gradient": "only some inputs need a gradient",
     "method": "called as a method",
+    "in-place": "called in place",
     "operator": "written as an operator",
     "static": "run in static mode",
     "unknown-dims": "lengths are unknown until the program runs",
@@ -78,6 +83,10 @@ OF_SMALL_CASES = frozenset({"vector", "unit-dim"})
 _DTYPE_TRAITS = {"int64": "integer", "int32": "narrow", "float16": "half", "complex64": "complex"}
 # Tensors under other names, such as `index` or `shape`, steer an op and are not what it computes on.
 _OPERANDS = {"x", "y", "input", "inputs", "data", "value", "updates", "other", "mat2"}
+_OPERANDS |= {"vec", "operands", "b", "lu"}
+_OPERANDS |= {"arr", "values", "src", "test_x", "sorted_sequence"}
+_OPERANDS |= {"real", "imag", "abs", "angle"}
+_OPERANDS |= {"logit", "logits", "x1", "x2", "input1", "input2", "query", "key", "positive", "negative"}
 
 
 def traits_of(call: Call) -> set[str]:
@@ -92,7 +101,7 @@ def traits_of(call: Call) -> set[str]:
         *_of_values([x.wide for x in operands if x.dtype is not DType.bool], list(scalars.values())),
     }
     for name, value in call.arguments.items():
-        if name not in _OPERANDS:
+        if not _is_operand(call, name):
             optional = OP_OF_API[call.api].signature.parameters[name].default is not Parameter.empty
             found.update([f"with-{name}"] * optional, (f"{name}:{it}" for it in _of_argument(value)))
         elif isinstance(value, list | tuple) and len(value) != 2:
@@ -105,8 +114,14 @@ def traits_of(call: Call) -> set[str]:
 
 
 def operands_of(call: Call) -> list[Input]:
-    named = [value for name, value in call.arguments.items() if name in _OPERANDS]
+    named = [value for name, value in call.arguments.items() if _is_operand(call, name)]
     return [x for it in named for x in _leaves(it)]
+
+
+def _is_operand(call: Call, name: str) -> bool:
+    """A weight is one if the op cannot do without it."""
+    parameter = OP_OF_API[call.api].signature.parameters[name]
+    return name in _OPERANDS or (name == "weight" and parameter.default is Parameter.empty)
 
 
 def invalid(fault: str) -> str:
@@ -142,6 +157,8 @@ def _of_spelling(call: Call) -> Iterator[str]:
         name = call.api.rpartition(".")[2]
         if call.api in OPERATORS:
             yield "operator"
+        elif call.in_place:
+            yield "in-place"
         else:
             yield from ["method"] * (".Tensor." in call.api) + [f"as:{name}"] * (
                 not call.op.endswith(f".{name}")

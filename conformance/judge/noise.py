@@ -77,7 +77,10 @@ class Noisy(NumPy):
         if name == "matmul" or (name == "add" and method != "__call__"):
             terms = np.shape(inputs[0])[-1] if name == "matmul" else np.size(inputs[0]) / max(np.size(out), 1)
             terms = np.size(inputs[0]) if method == "accumulate" else terms
-            return self.summed(out, np.abs(run(*map(_finite_size, inputs), **options)), terms)
+            magnitude = np.abs(run(*map(_finite_size, inputs), **options))
+            if name == "matmul":  # its products underflow
+                out = np.where((magnitude < float(self.limits.tiny)) & np.isfinite(out), 0, out)
+            return self.summed(out, magnitude, terms)
         if name == "multiply" and method != "__call__":
             return self._multiplied(out, lambda x: np.abs(run(x, **options)), np.abs(inputs[0]))
         if name in _CORRECTLY_ROUNDED:
@@ -94,14 +97,16 @@ class Noisy(NumPy):
         """In any order, a sum is good to about half an epsilon of its terms' magnitudes for each term."""
         growth = np.maximum(1, terms * float(self.limits.eps) / 2 / self.error)
         shaken = total + magnitude * growth * self.noise(total)
-        return np.where(magnitude > float(self.limits.max), _anything(total), shaken)
+        return np.where(magnitude > float(self.limits.max), _anything(total, self.odd), shaken)
 
     def _multiplied(self, total: Any, product: Callable[[Any], Any], sizes: Any) -> Any:
         plain = np.where(np.isfinite(sizes) & (sizes > 0), sizes, 1)
         too_large = product(np.maximum(plain, 1)) > float(self.limits.max)
         too_small = product(np.minimum(plain, 1)) < float(self.limits.tiny)
         return np.where(
-            too_large | too_small, _anything(total), self.summed(total, _finite_size(total), sizes.size)
+            too_large | too_small,
+            _anything(total, self.odd),
+            self.summed(total, _finite_size(total), sizes.size),
         )
 
     def _shaken(self, value: Any) -> Any:
@@ -138,9 +143,9 @@ def _finite_size(values: Any) -> Any:
     return np.where(np.isfinite(values), np.abs(values), 0)
 
 
-def _anything(values: Any) -> Any:
-    """Infinitely far from `values`, which makes their bound infinite."""
-    return np.where(np.isnan(values), 0, np.nan)
+def _anything(values: Any, odd: bool) -> Any:
+    """Infinitely far from the answer in some sample, whether a NaN in `values` is right or from an earlier step."""
+    return np.where(np.isnan(values) & odd, 0, np.nan)
 
 
 class _NoisyArray(np.ndarray[Any, Any]):

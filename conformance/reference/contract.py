@@ -6,14 +6,17 @@ judge finds them by running the op again under other readings of the contract.
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import TypeVar
+from dataclasses import dataclass, field
+from math import prod
+from typing import NoReturn, TypeVar
 
 import numpy as np
 
 from conformance.reference.backend import Array, xp
 
 T = TypeVar("T")
+
+_MOST_ELEMENTS = 10**7
 
 
 class InvalidArgument(ValueError):
@@ -28,6 +31,7 @@ class Reading:
     unspecified: str | None = None
     may_refuse: bool = False
     signed_zeros: bool = True
+    traits: set[str] = field(default_factory=set)
 
 
 _readings = [Reading()]
@@ -52,9 +56,27 @@ def unspecified(reason: str) -> None:
     _readings[-1].unspecified = reason
 
 
+def give_up(reason: str) -> NoReturn:
+    """`unspecified`, where the op cannot go on."""
+    unspecified(reason)
+    raise InvalidArgument(reason)
+
+
+def require_room(*lengths: int) -> None:
+    """Before making an array whose size the arguments choose."""
+    if prod(lengths) > _MOST_ELEMENTS:
+        give_up("result that may not fit in memory")
+
+
 def may_refuse() -> None:
     """A refusal is valid, but a result must be right."""
     _readings[-1].may_refuse = True
+
+
+def remark(trait: str, holds: object) -> None:
+    """Gives the case a trait that only the op can tell. It names findings, and changes no verdict."""
+    if holds:
+        _readings[-1].traits.add(trait)
 
 
 def zero_sign_is_free() -> None:

@@ -13,7 +13,8 @@ import torch
 from conformance.generate.case import Call, Input, Values, mapped
 from conformance.reference.backend import Torch
 from conformance.reference.registry import OPS
-from conformance.selfcheck.oracles import ORACLES, Oracle
+from conformance.selfcheck.adapters import Oracle
+from conformance.selfcheck.oracles import ORACLES
 from conformance.worker.execute import flatten
 
 # Paddle takes tensors for these, and torch only numbers.
@@ -23,7 +24,7 @@ _DECLINED = (ArithmeticError, AttributeError, LookupError, RuntimeError, TypeErr
 
 
 def oracle_of(op: str) -> Oracle | None:
-    names = [api.rpartition(".")[2] for api in OPS[op].apis]
+    names = [op, *(api.rpartition(".")[2] for api in OPS[op].apis)]
     return next((ORACLES[name] for name in names if name in ORACLES), None)
 
 

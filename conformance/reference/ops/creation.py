@@ -48,6 +48,11 @@ def to_tensor(data: Any, dtype: Any = None, place: Any = None, stop_gradient: bo
     return _leaf(xp.from_host(values), dtype, place, not stop_gradient)
 
 
+@op(method=False, also=["asarray"], signed_zeros=True, complex_specials=True)
+def as_tensor(data: Any, dtype: Any = None, place: Any = None, requires_grad: bool = False) -> Tensor:
+    return to_tensor(data, dtype, place, not requires_grad)
+
+
 @op(method=False, signed_zeros=True)
 def full(
     shape: Integers, fill_value: Number, dtype: Any = None, *, place: Any = None, requires_grad: bool = False
@@ -127,6 +132,26 @@ def arange(
     terms = xp.from_host(np.where(np.arange(count), float(stride), float(first)))
     values = either(first + xp.astype(positions, xp.float64) * stride, xp.cumulative_sum(terms))
     return _leaf(values, dtype, place, requires_grad)
+
+
+@op(_WIDE, method=False)
+def range(
+    start: Number = 0,
+    end: Number | None = None,
+    step: Number = 1,
+    dtype: Any = None,
+    *,
+    place: Any = None,
+    requires_grad: bool = False,
+) -> Tensor:
+    """The end is included, as the docstring's formula and examples have it, though its text does not."""
+    options = {"dtype": dtype or DType.float32, "place": place, "requires_grad": requires_grad}
+    without_end = arange(start, end, step, **options)
+    first, last, stride = map(_number, (0, start, step) if end is None else (start, end, step))
+    steps = (Fraction(last) - Fraction(first)) / Fraction(stride)
+    if steps < 0:
+        unspecified("step that leads away from the end")
+    return without_end if steps % 1 else arange(first, last + stride, stride, **options)
 
 
 @op(signed_zeros=True, complex_specials=True)
