@@ -4,7 +4,6 @@ import json
 import resource
 
 import pytest
-from filelock import FileLock
 from wrapped import wrapped
 
 from conformance.errors import ConformanceError
@@ -12,6 +11,7 @@ from conformance.files import write_together
 from conformance.releases import home
 from conformance.releases.select import Managed
 from conformance.releases.table import RECIPES
+from conformance.report import folder
 from conformance.run.coverage import Coverage
 from conformance.run.parts import Part
 from conformance.run.progress import Progress
@@ -45,7 +45,7 @@ def test_a_full_disk_leaves_the_earlier_files(tmp_path):
 
 
 def test_two_runs_do_not_write_to_one_folder(cli, tmp_path):
-    with FileLock(tmp_path / ".conformance-progress/lock"):
+    with folder.claimed(tmp_path):
         done = cli("run", "--paddle=3.3.1", "--op=abs", "--out", tmp_path)
     assert (done.returncode, "Another run" in done.stderr) == (2, True)
 

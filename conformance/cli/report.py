@@ -25,27 +25,17 @@ def add_to(commands: shared.Commands) -> None:
 def perform(options: argparse.Namespace) -> int:
     import webbrowser
 
-    from conformance.report import html
+    from conformance.report import folder, html
 
     source = sources.candidates(options.run)[0]
     source.announce()
     beside = (source.path.parent if source.path.is_file() else source.path) / html.FILE
     path: Path = options.out or (_OF_THE_RECORDED_RUN if source.is_recorded else beside)
     path = path / html.FILE if path.is_dir() else path
-    if path.exists() and not _is_a_report(path):
-        raise ConformanceError(
-            f"{path} was not made by conformance, and would be replaced. Use another --out."
-        )
+    folder.spare_the_users(path, html.SIGNATURE)
     path.parent.mkdir(parents=True, exist_ok=True)
     write_whole(path, html.page(source.run))
     print(path, flush=True)
     if options.open and not webbrowser.open(path.absolute().as_uri()):
         raise ConformanceError(f"No browser could be started. Open {path} yourself, or set BROWSER.")
     return 0
-
-
-def _is_a_report(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return b'content="conformance"' in file.read(1000)

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock
 from packaging.version import Version
 from platformdirs import user_cache_path
 
@@ -50,7 +49,8 @@ def _staging(folder: Path) -> Iterator[Path]:
     """An empty folder beside `folder`, under its lock. What a killed process left there goes first."""
     folder.parent.mkdir(parents=True, exist_ok=True)
     staging = folder.with_name(f".{folder.name}.partial")
-    with FileLock(folder.with_name(f".{folder.name}.lock")):
+    with folder.with_name(f".{folder.name}.lock").open("ab") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
         shutil.rmtree(staging, ignore_errors=True)
         staging.mkdir()
         try:

@@ -1,12 +1,11 @@
 """The folder that a run writes."""
 
+import fcntl
 import gzip
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-
-from filelock import FileLock, Timeout
 
 from conformance.errors import ConformanceError
 from conformance.files import write_together
@@ -15,7 +14,7 @@ from conformance.run import parts, record
 
 # Each file, what makes it, and words near its start by which we know it for ours.
 _OUTPUTS: dict[str, tuple[Callable[[record.Run], str], str]] = {
-    html.FILE: (html.page, 'content="conformance"'),
+    html.FILE: (html.page, html.SIGNATURE),
     junit.FILE: (junit.junit, 'name="conformance"'),
     digest.MARKDOWN_FILE: (digest.markdown, "# Paddle conformance"),
     digest.CSV_FILE: (digest.csv, "id,kind,symptom"),
@@ -29,17 +28,16 @@ def claimed(folder: Path) -> Iterator[Path]:
     """Scratch space in `folder`. Entered before a run, so that no work is lost to a folder that cannot be used."""
     signatures = {name: signature for name, (_, signature) in _OUTPUTS.items()} | {parts.FILE: '"code"'}
     for name, signature in signatures.items():
-        if (path := folder / name).exists() and signature.encode() not in _start_of(path):
-            raise ConformanceError(
-                f"{path} was not made by conformance, and would be replaced. Use another --out."
-            )
+        spare_the_users(folder / name, signature)
     scratch = folder / _SCRATCH
     scratch.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(scratch / "lock").acquire(blocking=False)
-    except Timeout:
-        raise ConformanceError(f"Another run is writing to {folder}. Wait, or use another --out.") from None
-    with lock:
+    with (scratch / "lock").open("ab") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise ConformanceError(
+                f"Another run is writing to {folder}. Wait, or use another --out."
+            ) from None
         yield scratch
 
 
@@ -50,6 +48,13 @@ def write(folder: Path, run: record.Run, made: parts.Parts) -> None:
     write_together(folder, contents, folder / _SCRATCH)
     if all(it.environment for it in run.releases):
         shutil.rmtree(folder / _SCRATCH)
+
+
+def spare_the_users(path: Path, signature: str) -> None:
+    if path.exists() and signature.encode() not in _start_of(path):
+        raise ConformanceError(
+            f"{path} was not made by conformance, and would be replaced. Use another --out."
+        )
 
 
 def _start_of(path: Path) -> bytes:

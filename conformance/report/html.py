@@ -17,6 +17,7 @@ from conformance.run.coverage import Coverage, Outcome
 from conformance.run.record import Finding, Run
 
 FILE = "index.html"
+SIGNATURE = 'content="conformance"'
 
 _SCRIPTS = ("common", "matrix", "finding", "coverage", "compare", "about", "main")
 _NO_ANSWER = (Verdict.CRASH, Verdict.HANG, Verdict.ERROR, Verdict.SKIPPED)

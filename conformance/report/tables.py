@@ -7,11 +7,14 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from textwrap import wrap
 
+import tabulate
+
 from conformance.report.screen import Screen
 from conformance.report.screen import printable as printable
 
 FORMATS = ("table", "markdown", "json", "csv")
 
+tabulate.MIN_PADDING = 0  # beside a heading, where 31 releases leave no room
 _GAP = "  "
 _NARROWEST = 12  # a column is not wrapped below this
 _MARKUP = re.compile(r"[\\`*_\[\]<>|&~$]")
@@ -67,11 +70,8 @@ def _aligned(cells: Sequence[Sequence[str]], room: int) -> str:
     widths = [max(len(line) for cell in column for line in cell.split("\n")) for column in columns]
     while room and sum(widths) + len(_GAP) * (len(widths) - 1) > room and max(widths) > _NARROWEST:
         widths[widths.index(max(widths))] -= 1
-    lines = []
-    for row in [cells[0], ["-" * width for width in widths], *cells[1:]]:
-        for parts in zip_longest(*map(_wrapped, row, widths), fillvalue=""):
-            lines.append(_GAP.join(map(str.ljust, parts, widths)).rstrip())
-    return "\n".join(lines)
+    headers, *rows = [["\n".join(lines) for lines in map(_wrapped, row, widths)] for row in cells]
+    return tabulate.tabulate(rows, headers, disable_numparse=True)
 
 
 def _wrapped(cell: str, width: int) -> list[str]:

@@ -178,7 +178,7 @@ class _Examination:
         for position, marks in enumerate(zip(*coverage.results.values(), strict=True)):
             alike[marks].append(position)
         plainest = [
-            min(positions, key=lambda at: (at >= coverage.fixed, len(self.cases[at].traits)))
+            min(positions, key=lambda at: (at >= coverage.fixed, _oddity(self.cases[at].traits)))
             for marks, positions in alike.items()
             if not all(it.returned and it.verdict is Verdict.PASS for it in map(coverage.outcome, marks))
         ]
@@ -193,6 +193,11 @@ def _outcome(
     return Outcome(
         verdict=verdict, returned=returned, said=said, judged=in_order, blames=tuple(sorted(blames))
     )
+
+
+def _oddity(traits: frozenset[str]) -> int:
+    """An empty tensor has no values, and so none of their traits, but it makes a poor example."""
+    return len(traits) + 3 * ("zero-size" in traits)
 
 
 def _without_values(x: Input) -> str:

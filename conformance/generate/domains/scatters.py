@@ -5,7 +5,7 @@ import numpy as np
 
 from conformance.generate.case import Input
 from conformance.generate.domains.diagonals import offset, two_axes
-from conformance.generate.domains.indexing import bounds, mask
+from conformance.generate.domains.indexing import mask, spans
 from conformance.generate.domains.joining import length_of, resized
 from conformance.generate.domains.shape import cargo
 from conformance.generate.draw import Arguments, Draw, domain
@@ -193,7 +193,7 @@ def in_turn_under_a_mask(d: Draw) -> Arguments:
 def into_slices(d: Draw) -> Arguments:
     x = _destination(d)
     axis, step = d.axis(x.ndim, max(x.ndim - 1, 0)), d.pick("step", 1, 3, -2, pivots=[2, -1], invalid=[0])
-    own = (axis, *bounds(d, length_of(x.shape, axis), step), step)
+    own = (axis, *d.pick("bounds", *spans(d, length_of(x.shape, axis), step)))
     rest = [(at, 1, length, 1) for at, length in enumerate(x.shape) if axis not in (at, at - x.ndim)]
     chosen, shape = d.pick("axes", [own], [*rest, own]), x.shape
     for at, start, end, stride in chosen:
