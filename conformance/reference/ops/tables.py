@@ -64,8 +64,8 @@ def linspace(
     dtype, count = _dtype_among(_WIDE, dtype), integer(num)
     require(count >= 0, "negative count")
     require_room(count)
-    if not count:
-        may_refuse()
+    if not count or any(isinstance(it, Tensor) and it.dtype is not dtype for it in (start, stop)):
+        may_refuse()  # static mode guards against a bound that the dtype may not hold
     first, last = _bound(start, dtype), _bound(stop, dtype)
     steps, gaps = xp.from_host(np.arange(count)), max(count - 1, 1)
     if dtype not in INEXACT:
