@@ -105,8 +105,8 @@ def _biased(out: Tensor, bias: Tensor | None, documented: list[int]) -> Tensor:
         or (bias.shape != documented and not out.size)
     ):
         unspecified("bias of another dtype or rank")
-    elif bias.shape != documented and 1 in (bias.size, *documented[-1:]):
-        unspecified("bias that may broadcast")
+    elif bias.shape != documented and min([bias.size, *documented[-1:]]) <= 1:
+        unspecified("bias that may broadcast, or stand for none")
     else:
         require(bias.shape == documented, "bias for another number of features")
     return add(out, bias)

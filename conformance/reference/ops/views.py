@@ -27,7 +27,7 @@ def view(x: Tensor, shape_or_dtype: Any) -> Tensor:
     lengths = integers(shape_or_dtype)
     if x.size and 0 in lengths:
         unspecified("a length of 0 that may keep that of x")
-    if not x.size and -1 in lengths:
+    if -1 in lengths:  # the docstring has it only in an example of a recent spelling
         may_refuse()
     return reshape(x, lengths)
 
