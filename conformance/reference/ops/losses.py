@@ -44,7 +44,7 @@ def mse_loss(input: Tensor, label: Tensor, reduction: str = "mean") -> Tensor:
 
 @functional(FULL_FLOATS | WIDE_INTS)
 def l1_loss(input: Tensor, label: Tensor, reduction: str = "mean") -> Tensor:
-    if input.shape != label.shape:
+    if input.shape != label.shape or input.dtype is not label.dtype:
         may_refuse()
     input, label = operands(input, label)
     return reduced(abs(input - label), reduction)
@@ -95,6 +95,8 @@ def binary_cross_entropy_with_logits(
     logit, label = paired(logit, fixed(label))
     label = _probabilities(label)
     emphasis = label * 0 + 1 if pos_weight is None else 1 - label + _scaled(label, fixed(pos_weight))
+    if pos_weight is not None:  # of a soft label's loss, it may scale the whole or the positive part
+        _note_unless_among(label, 0, 1)
     if xp.any(xp.isinf(logit.array)):
         unspecified("the documented formulas differ at an infinite logit")
 
