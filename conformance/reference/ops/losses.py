@@ -121,6 +121,7 @@ def sigmoid_focal_loss(
 ) -> Tensor:
     logit, label = paired(logit, fixed(label))
     _note_unless_among(label, 0, 1)
+    _note_unless_batched(logit)
     if not 0 <= alpha <= 1 or gamma < 0:
         unspecified("alpha or gamma out of range")
     hit = label * sigmoid(logit) + (1 - label) * (1 - sigmoid(logit))
@@ -222,8 +223,7 @@ def margin_ranking_loss(
     input: Tensor, other: Tensor, label: Tensor, margin: float = 0.0, reduction: str = "mean"
 ) -> Tensor:
     input, other, label = paired(input, other, label)
-    if not input.ndim:
-        unspecified("input without a batch")
+    _note_unless_batched(input)
     return reduced(at_least(label * (other - input) + margin, 0), reduction)
 
 
@@ -233,8 +233,7 @@ def hinge_embedding_loss(
 ) -> Tensor:
     input, label = paired(input, fixed(label))
     _note_unless_among(label, -1, 1)
-    if not input.ndim:
-        unspecified("input without a batch")
+    _note_unless_batched(input)
     return reduced(_by_sign(label, input, at_least(margin - input, 0)), reduction)
 
 
@@ -309,6 +308,11 @@ def _probabilities(x: Tensor) -> Tensor:
     if not xp.all((x.array >= 0) & (x.array <= 1)):
         unspecified("probability outside 0 to 1")
     return x
+
+
+def _note_unless_batched(x: Tensor) -> None:
+    if not x.ndim:
+        unspecified("input without a batch")
 
 
 def _note_unless_among(label: Tensor, first: int, second: int) -> None:
