@@ -8,7 +8,11 @@ from conformance import reference as paddle
 from conformance.cli import main
 from conformance.generate import catalogue
 from conformance.generate.draw import DOMAINS
+from conformance.reference.in_place import HAVE_A_VARIANT
 from conformance.reference.registry import OPS
+from conformance.releases.select import select
+from conformance.run import left_out
+from conformance.worker.execute import Job, unpack
 
 ATTRIBUTES = ["dtype", "grad", "name", "ndim", "persistable", "place", "shape", "stop_gradient"]
 _METHODS = """
@@ -59,6 +63,12 @@ def test_a_run_covers_every_method():
     assert [name for name in METHODS if name not in covered] == []
 
 
+@pytest.fixture
+def no_release(monkeypatch, tmp_path):
+    monkeypatch.setenv("CONFORMANCE_HOME", str(tmp_path))
+
+
+@pytest.mark.usefixtures("no_release")
 def test_ops_lists_spellings_dtypes_and_cases(capsys):
     assert main(["ops", "--op", "remainder", "--cases", "--format", "json"]) == 0
     [op] = json.loads(capsys.readouterr().out)["ops"]
@@ -69,7 +79,31 @@ def test_ops_lists_spellings_dtypes_and_cases(capsys):
     assert op["cases"] == len(catalogue.fixed_cases("paddle.mod"))
 
 
+@pytest.mark.usefixtures("no_release")
 @pytest.mark.parametrize(("form", "heading"), [("table", 2), ("markdown", 2), ("csv", 1)])
 def test_ops_has_a_row_for_all_that_is_covered(capsys, form, heading):
     assert main(["ops", "--format", form]) == 0
     assert len(capsys.readouterr().out.splitlines()) == heading + len(catalogue.covered())
+
+
+def test_ops_accounts_for_every_name_of_the_contract_release(capsys):
+    names = left_out.public_names(select([paddle.CONTRACT])[0])
+    assert main(["ops", "--format", "json"]) == 0
+    listing = json.loads(capsys.readouterr().out)
+    covered = {api for op in listing["ops"] for api in op["spellings"]}
+    reasons = {it["op"]: it["status"] for it in listing["left_out"]}
+    assert {"paddle.abs_", "paddle.linalg.svd", "paddle.fft.fft", "paddle.nn.functional.relu"} <= set(names)
+    assert set(names) - covered == set(reasons)
+    assert [name for name, reason in reasons.items() if reason == left_out.UNLISTED] == []
+    assert (reasons["paddle.randn"], reasons["paddle.float32"]) == ("random", "not a tensor function")
+
+
+def test_a_name_in_no_table_says_so():
+    assert left_out.reasons(["paddle.abs", "paddle.novel"], ["paddle.abs"]) == {
+        "paddle.novel": left_out.UNLISTED
+    }
+
+
+def test_the_contract_release_has_each_in_place_variant(worker):
+    code = f"out = [it for it in {sorted(HAVE_A_VARIANT)} if not hasattr(eval(it.rpartition('.')[0]), it.rpartition('.')[2] + '_')]"
+    assert [str(unpack(it)) for it in worker.alone(Job(code, ()))["outputs"]] == []

@@ -1,5 +1,7 @@
 import argparse
 import json
+import sys
+from collections import Counter
 
 from conformance.cli import options as shared
 from conformance.globs import select_ops
@@ -7,8 +9,10 @@ from conformance.report.tables import table
 
 
 def add_to(commands: shared.Commands) -> None:
-    examples = "ops\nops --op 'log*' --cases\nops --format json"
-    parser = shared.command(commands, "ops", perform, "list what the reference engine covers", examples)
+    examples = "ops\nops --op 'log*' --cases\nops --paddle 2.6.2 --format json"
+    summary = "list what the reference engine covers, and what it leaves out of a release"
+    parser = shared.command(commands, "ops", perform, summary, examples)
+    shared.add_paddle(parser)
     shared.add_op(parser)
     parser.add_argument("--cases", action="store_true", help="also count the boundary cases, which is slower")
     shared.add_format(parser)
@@ -20,6 +24,8 @@ def perform(options: argparse.Namespace) -> int:
     from conformance.reference.registry import OPS
 
     spellings = catalogue.spellings()
+    reasons = _left_out(options.paddle, {api for apis in spellings.values() for api in apis})
+    chosen = select_ops(options.op, spellings | {name: [name] for name in reasons})
     ops = [
         {
             "op": name,
@@ -27,14 +33,39 @@ def perform(options: argparse.Namespace) -> int:
             "dtypes": [dtype for dtype in DType if name in OPS and dtype in OPS[name].dtypes],
             **({"cases": len(catalogue.fixed_cases(name))} if options.cases else {}),
         }
-        for name in select_ops(options.op, spellings)
+        for name in chosen
+        if name in spellings
     ]
+    left_out = [{"op": name, "status": reasons[name]} for name in chosen if name in reasons]
     if options.format == "json":
-        print(json.dumps({"ops": ops}, indent=1))
+        print(json.dumps({"ops": ops, "left_out": left_out}, indent=1))
     else:
-        rows = [[_cell(value, options.format) for value in op.values()] for op in ops]
-        print(table(list(ops[0]), rows, options.format))
+        headers = ["op", "status", *["cases"] * options.cases, "dtypes", "spellings"]
+        rows = [*({"status": "covered", **op} for op in ops), *left_out]
+        cells = [[_cell(row.get(header, ""), options.format) for header in headers] for row in rows]
+        print(table(headers, cells, options.format))
     return 0
+
+
+def _left_out(words: list[str], covered: set[str]) -> dict[str, str]:
+    """Why each other name of the releases is not covered. No release is installed unasked."""
+    from conformance.reference import CONTRACT
+    from conformance.releases.home import installed_versions
+    from conformance.releases.select import select
+    from conformance.run import left_out
+
+    if not words and CONTRACT not in installed_versions():
+        print(f"Only what is covered is listed. For the rest, add --paddle {CONTRACT}.", file=sys.stderr)
+        return {}
+    reasons: dict[str, str] = {}
+    for release in select(words or [CONTRACT]):
+        names = set(left_out.public_names(release))
+        own = left_out.reasons(names, covered)
+        counts = [("covered", len(names & covered)), *Counter(own.values()).most_common()]
+        tally = ", ".join(f"{count} {status}" for status, count in counts)
+        print(f"{release.name} exports {len(names)} names: {tally}.", file=sys.stderr)
+        reasons |= own
+    return reasons
 
 
 def _cell(value: object, form: str) -> str:

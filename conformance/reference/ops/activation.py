@@ -149,7 +149,7 @@ def sigmoid(x: Array) -> Array:
 @_activation(
     lambda g, out, x: g * logistic(-x),
     FULL_FLOATS | COMPLEX,
-    also=["paddle.logsigmoid", "paddle.Tensor.logsigmoid"],
+    also=["paddle.logsigmoid", "paddle.Tensor.logsigmoid", "logsigmoid"],
 )
 def log_sigmoid(x: Array) -> Array:
     return -log_one_plus_exp(-x)
