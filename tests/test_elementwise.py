@@ -77,6 +77,7 @@ def test_exact_values(text, values):
         ("paddle.digamma(T([-2.0, 1.0]))", [inf, -0.5772157], [inf, 0.5772157]),
         ("paddle.atan2(T([0.0, 0.0]), T([0.0, 1.0]))", [nan, 0], [0, nan]),
         ("paddle.gammaincc(T([2e-9]), T([0.17]))", [1.8e-7], [1e-2]),
+        ("paddle.gammaincc(T([0.0, 1.0]), T([1.0, 0.0]))", [1, 1], [0, 0]),
         ("paddle.gammainc(T([10.0]), T([0.5]))", [1.70967e-10], [0.0]),
     ],
 )

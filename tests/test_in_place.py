@@ -98,3 +98,18 @@ def test_a_few_cases_meet_dtypes_broadcasting_and_gradients():
         "with-alpha",
     }
     assert [notation.parse(notation.write(case)).key for case in cases] == [case.key for case in cases]
+
+
+@pytest.mark.parametrize(
+    ("shape", "options", "positions"),
+    [
+        ((2, 3), {"offset": 1}, [1, 5]),
+        ((4, 2), {"offset": -1}, [2, 5]),
+        ((5, 2), {"wrap": True}, [0, 3, 6, 9]),
+        ((2, 2, 2), {}, [0, 7]),
+    ],
+)
+def test_a_diagonal_is_filled(shape, options, positions):
+    x = paddle.ones(shape).zero_()
+    x.fill_diagonal_(7, **options)
+    assert np.flatnonzero(x.numpy() == 7).tolist() == positions

@@ -28,7 +28,7 @@ def with_magnitudes(d: Draw) -> Arguments:
     """The lowest integer has no magnitude, so it is only tried once, for crashes and hangs."""
     given = pair(d)
     if d.pick("lowest", False, invalid=[True]):
-        return given | {"x": d.integers(np.full((2, 3), DType.int64.limits.min))}
+        return dict.fromkeys(given, d.integers([DType.int64.limits.min]))
     return {
         name: Input(held(np.maximum(x.wide, -x.dtype.limits.max), x.dtype)) if x.dtype in WIDE_INTS else x
         for name, x in given.items()

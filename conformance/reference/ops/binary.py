@@ -24,6 +24,8 @@ def atan2(x: Tensor, y: Tensor) -> Tensor:
         return open_where((x == 0) & ((y == 0) | ((y < 0) & xp.signbit(x))), xp.atan2(x, y))
 
     x, y = _alike(x, y)
+    if x.shape != y.shape:  # the docstring promises no broadcasting
+        may_refuse()
     rules = [lambda g, out, x, y: g * y / (x * x + y * y), lambda g, out, x, y: -g * x / (x * x + y * y)]
     return apply(turn, [x, y], x.dtype if x.dtype in FLOATS else DType.float64, rules)
 

@@ -100,12 +100,11 @@ def _polygamma(x: Array, n: int) -> Array:
         return open_where(at_pole, xp.special.digamma(x))
     skipped = at_pole | (x < FAR_LEFT) | (x == xp.inf)
     start = xp.where(skipped, 1, x)
-    series, first_term = xp.special.zeta(xp.full_like(x, n + 1), start), start ** -(n + 1)
-    series = either(
-        series, first_term * (series / first_term)
-    )  # the terms may underflow before their sum does
+    series = xp.special.zeta(xp.full_like(x, n + 1), start)
+    # The terms of the series may all underflow where their sum would not.
+    series = either(series, xp.where(start ** (n + 1) > 1e300, 0, series))
     factor = (-1) ** (n + 1) * math.gamma(min(n, _HIGHEST_ORDER + 1) + 1)
-    return open_where(skipped, xp.where(skipped, xp.nan, series * factor))
+    return _undefined_where(skipped, series * factor)
 
 
 def _half_steps(x: Array, p: int) -> Array:
@@ -120,7 +119,7 @@ def _incomplete_gamma(a: Tensor, limit: Tensor, upper: bool) -> Tensor:
 
     def integral(limit: Array, a: Array) -> Array:
         exact = (xp.special.gammaincc if upper else xp.special.gammainc)(a, limit)
-        return open_where(~_is_defined(a, limit), either(exact, _by_the_nearer_tail(a, limit, upper)))
+        return _undefined_where(~_is_defined(a, limit), either(exact, _by_the_nearer_tail(a, limit, upper)))
 
     def rule(g: Array, out: Array, limit: Array, a: Array) -> Array:
         density = xp.exp((a - 1) * xp.log(limit) - limit - xp.special.gammaln(a))
@@ -128,6 +127,10 @@ def _incomplete_gamma(a: Tensor, limit: Tensor, upper: bool) -> Tensor:
 
     tensors = operands(limit, a)
     return apply(integral, tensors, tensors[0].dtype, rule)
+
+
+def _undefined_where(mask: Array, values: Array) -> Array:
+    return open_where(mask, xp.where(mask, xp.nan, values))
 
 
 def _is_defined(a: Array, limit: Array) -> Array:
@@ -143,7 +146,7 @@ def _by_the_nearer_tail(a: Array, limit: Array, upper: bool) -> Array:
     rounding = xp.exp(log_factor() - log_factor())
     from_below = (limit < 1) | (limit < a)
     tail = xp.where(from_below, xp.special.gammainc(a, limit), xp.special.gammaincc(a, limit))
-    tail = xp.where(xp.isfinite(rounding) & (tail > 0), tail * rounding, tail)
+    tail = xp.where(tail > 0, tail * rounding, tail)
     return xp.where(from_below == upper, 1 - tail, tail)
 
 

@@ -56,6 +56,15 @@ def _nextafter(x: Any, y: Any) -> Any:
     return torch.nextafter(x, y)
 
 
+def _fill_diagonal(x: Any, value: float, offset: int = 0, wrap: bool = False) -> Any:
+    out = x.clone()
+    if offset:
+        out.diagonal(offset).fill_(value)
+    else:
+        out.fill_diagonal_(value, wrap)
+    return out
+
+
 _SAME_IN_TORCH = """
     tan asinh acosh atanh log2 log10 logit sinc rad2deg deg2rad trunc frac frexp positive signbit isposinf
     isneginf isclose lgamma erfinv conj real imag angle isreal complex polar atan2 fmax fmin lerp is_complex
@@ -74,6 +83,8 @@ ORACLES: dict[str, Oracle] = {
     "broadcast_shapes": lambda shapes: list(torch.broadcast_shapes(*shapes)),
     "copysign": _copysign,
     "digamma": _polygamma,
+    "fill_": lambda x, value: x.clone().fill_(value),
+    "fill_diagonal_": _fill_diagonal,
     "gammainc": _incomplete(torch.special.gammainc),
     "gammaincc": _incomplete(torch.special.gammaincc),
     "gcd": _by_numpy(np.gcd),
@@ -93,4 +104,5 @@ ORACLES: dict[str, Oracle] = {
     "sgn": lambda x: torch.where(x.isnan(), x, x.sgn()),
     "shape": lambda x: torch.tensor(x.shape, dtype=torch.int64),
     "tolist": torch.Tensor.tolist,
+    "zero_": lambda x: x.clone().zero_(),
 }

@@ -1,0 +1,47 @@
+"""The methods that write a number into a tensor, and have no plain op to derive from."""
+
+import numpy as np
+
+from conformance.reference import in_place
+from conformance.reference.arguments import integer
+from conformance.reference.contract import may_refuse, require, unspecified
+from conformance.reference.dtypes import FLOATS, INTS
+from conformance.reference.ops.subscript import Key, as_elements_of, overwritten
+from conformance.reference.registry import op
+from conformance.reference.tensor import Tensor
+
+_filling = op(module=None, signed_zeros=True, complex_specials=True)
+
+
+@_filling
+def fill_(x: Tensor, value: float) -> Tensor:
+    return _filled(x, (...,), value)
+
+
+@_filling
+def zero_(x: Tensor) -> Tensor:
+    return _filled(x, (...,), False)
+
+
+@_filling
+def fill_diagonal_(x: Tensor, value: float, offset: int = 0, wrap: bool = False) -> Tensor:
+    """With `wrap`, the diagonal of a tall matrix starts again after a gap of one row, as in NumPy."""
+    require(x.ndim >= 2, "tensor of a rank below 2")
+    if x.ndim > 2 and len(set(x.shape)) > 1:
+        unspecified("diagonal of more than two axes that differ in length")
+    if integer(offset) and (wrap or x.ndim > 2):
+        unspecified("offset of a diagonal that wraps, or that of no matrix")
+    rows, columns, *others = np.indices(x.shape)
+    chosen = (rows % (x.shape[1] + 1) if wrap else rows) + offset == columns
+    for along in others:
+        chosen &= along == rows
+    return _filled(x, (chosen,), value)
+
+
+def _filled(x: Tensor, key: Key, value: float) -> Tensor:
+    require(isinstance(value, int | float), "value that is not a real number")
+    if np.isnan(float(value)) or (x.dtype in INTS and value % 1):
+        may_refuse()
+    if x.dtype in FLOATS and float(x.dtype.limits.max) < abs(value) < np.inf:
+        unspecified("value outside the range of the dtype")
+    return in_place.write(x, lambda old: overwritten(old, key, as_elements_of(x, value)), [x], {}, True)
