@@ -55,3 +55,9 @@ def test_a_term_that_the_result_dtype_cannot_hold_leaves_the_sum_open():
     with contract.reading() as reading:
         paddle.sum(paddle.to_tensor([1e10, -1e10], "float64"), dtype="int32")
     assert reading.unspecified
+
+
+def test_a_real_sum_of_complex_numbers_is_left_open():
+    with contract.reading() as reading:
+        paddle.sum(paddle.to_tensor([1 + 2j]), dtype="float32")
+    assert reading.unspecified

@@ -176,6 +176,8 @@ def _count(x: Tensor, axes: Sequence[int]) -> int:
 
 def _cast(x: Tensor, dtype: Any) -> Tensor:
     target = as_dtype(dtype)
+    if x.dtype in COMPLEX and target not in COMPLEX:
+        unspecified("complex number cast to a real dtype")
     if target in INTS and x.dtype is not target:
         values = xp.real(numbers(x))
         if not xp.all((values >= target.limits.min) & (values <= target.limits.max)):
