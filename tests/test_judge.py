@@ -8,6 +8,8 @@ import pytest
 from conformance.generate.notation import parse
 from conformance.judge.compare import judge
 from conformance.judge.expected import Expected
+from conformance.judge.noise import Noisy
+from conformance.reference.dtypes import DType
 from conformance.worker.execute import pack
 
 
@@ -97,3 +99,10 @@ def test_a_crash_counts_whatever_the_input():
 
 def test_a_crash_before_the_op_is_reached_is_not_blamed_on_it():
     assert judge(expect("T([7]) + 1"), {"death": "SIGSEGV"}).verdict == "unsupported"
+
+
+def test_the_error_of_a_factorisation_does_not_vanish_with_the_length():
+    column = np.ones((4096, 1))
+    backend = Noisy(DType.float32, 1)
+    shaken = np.asarray(backend.linalg.matrix_transpose(column))
+    assert np.abs(shaken - 1).max() > 16 * backend.error

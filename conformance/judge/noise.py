@@ -177,5 +177,7 @@ class _Normwise:
             return tuple(map(self._shaken, value))
         if isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "fc" and value.size:
             value = np.asarray(value)
-            value = value + np.abs(value).max() * self.backend.noise(value)
+            # Independent errors cancel along a long axis, and those of a factorisation need not.
+            growth = max(1, max(value.shape, default=1) ** 0.5 / 2)
+            value = value + np.abs(value).max() * growth * self.backend.noise(value)
         return self.backend.adopt(value)
