@@ -25,7 +25,7 @@ from conformance.reference.dtypes import ALL, Scalar
 from conformance.reference.registry import OP_OF_API
 from conformance.reference.tensor import Tensor
 
-_NO_API = "the reference has no such API"
+NO_REFERENCE = "the reference has no such API"
 _NO_ARGUMENT = "the reference has no such argument"
 _NO_DTYPE = "the reference has no such dtype"
 _NO_VALUES = "no valid values were found"
@@ -52,7 +52,7 @@ def prepare(text: str, backend: NumPy, literal: bool = False) -> Expected:
         if not literal or re.search(r"\b(Tensor\(|list\[)", text):
             raise
         if (api := trace.api_of(text)) and api not in OP_OF_API:
-            raise Skipped(_NO_API, api) from None
+            raise Skipped(NO_REFERENCE, api) from None
         return _expected(notation.parse(text), backend)
     return _with_valid_values(_blank_call(traced), backend)
 
@@ -86,7 +86,7 @@ def _blank_call(traced: Traced) -> Call:
     if _unreflected(api) != api and not traced.kwargs:
         api, args = _unreflected(api), args[::-1]
     if api not in OP_OF_API:
-        raise Skipped(_NO_API, traced.api)
+        raise Skipped(NO_REFERENCE, traced.api)
     _check_tensors(list(blanks_in([*args, *traced.kwargs.values()])))
     call = _bound(api, args, traced.kwargs)
     if api in OPERATORS and not api.endswith("item__"):
