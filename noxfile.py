@@ -48,6 +48,15 @@ def nightly(session: nox.Session) -> None:
 
 
 @nox.session
+def record(session: nox.Session) -> None:
+    """Make the recorded run, the baseline and the page of bugs again. If interrupted, it resumes."""
+    session.install("--editable", ".")
+    out = "reports/recording"
+    session.run("conformance", "run", "--discard", f"--out={out}", *(session.posargs or ["--paddle=all"]))
+    session.run("python", "-m", "conformance.report.publish", out)
+
+
+@nox.session
 def schema(session: nox.Session) -> None:
     """Write the JSON Schema of run.json into the docs."""
     session.install("--editable", ".")

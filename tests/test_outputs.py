@@ -7,7 +7,9 @@ from xml.etree import ElementTree
 
 import records
 
+from conformance.gate import baseline
 from conformance.report import digest, junit
+from conformance.report.publish import publish
 from conformance.run import record
 
 
@@ -47,3 +49,13 @@ def test_the_published_schema_is_current():
     """`nox -s schema` writes it."""
     published = Path(__file__).parents[1] / "docs/run.schema.json"
     assert json.loads(published.read_text()) == record.Run.model_json_schema()
+
+
+def test_publishing_writes_the_record_the_baseline_and_the_open_bugs(tmp_path):
+    for folder in ("reports/recorded", "docs"):
+        (tmp_path / folder).mkdir(parents=True)
+    publish(records.small(), tmp_path)
+    assert record.read(tmp_path / "reports/recorded/run.json.gz") == records.small()
+    assert list(baseline.read(tmp_path / "reports/baseline.toml").releases) == ["3.3.1"]
+    page = (tmp_path / "docs/open-bugs.md").read_text()
+    assert ("## sum breaks" in page, "## pow swaps" in page) == (True, False)

@@ -23,7 +23,7 @@ from conformance.judge.verdicts import Facet, Verdict
 from conformance.reference.backend import NumPy
 from conformance.releases.launch import Interpreter
 from conformance.releases.select import Release
-from conformance.run.bench import Bench
+from conformance.run.bench import AT_ONCE, Bench
 from conformance.run.examination import examine, right_answer
 from conformance.run.parts import Part
 from conformance.run.pool import spread
@@ -31,7 +31,6 @@ from conformance.run.record import Finding, Settings
 from conformance.run.summary import findings
 from conformance.worker.execute import Report
 
-_AT_ONCE = 5  # releases that each job process keeps loaded
 _CALLS_PER_VISIT = 1000  # a further job pays for its start only with about so many
 _WRITTEN_ELEMENTS = 60
 
@@ -101,7 +100,7 @@ class Course:
             label = ", ".join(it.name for it in party)
             return [it for found in spread(visit, orders, make, self.jobs, label) for it in found]
 
-        *earlier, last = (pythons[at : at + _AT_ONCE] for at in range(0, len(pythons), _AT_ONCE))
+        *earlier, last = (pythons[at : at + AT_ONCE] for at in range(0, len(pythons), AT_ONCE))
         for party in earlier:
             meet(party, _bundles(counts), judges=True, examines=False)
         examined = meet(last, _bundles(counts), judges=True, examines=True)
@@ -145,7 +144,7 @@ def _lines(examined: Sequence[Examined], found: Sequence[Finding]) -> dict[str, 
     for it in examined:
         for cause, lines in it.lines.items():
             by_cause[cause] |= lines
-    return {it.id: sorted(by_cause[it.id] or by_cause[it.id.rpartition(".")[0]]) for it in found}
+    return {it.id: sorted(by_cause[it.cause]) for it in found}
 
 
 def _on_one_release(bench: Bench, order: tuple[Case, str]) -> tuple[str, Result, Part | None]:

@@ -44,7 +44,7 @@ def add_to(commands: shared.Commands) -> None:
         type=shared.at_least(0),
         default=defaults.examples,
         metavar="N",
-        help="to explore for each op",
+        help="to explore for each op (default: 50, or more to reach 300 cases)",
     )
     add("--generated-only", action="store_true", help="run no witness or scenario from the case files")
     shared.add_running(parser)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from conformance.errors import ConformanceError
 from conformance.generate import catalogue
 from conformance.generate.case import Case
+from conformance.generate.draw import DOMAINS
 from conformance.judge.expected import Expected
 from conformance.judge.known import Known
 from conformance.judge.trial import Trial
@@ -14,6 +15,10 @@ from conformance.run.client import Worker
 from conformance.run.examination import examine
 from conformance.run.parts import Part
 from conformance.run.record import Settings
+
+AT_ONCE = 5  # releases that a bench keeps loaded
+_EXAMPLES = 50
+_FEWEST_CASES = 300
 
 
 class Bench:
@@ -54,9 +59,9 @@ class Bench:
         if not self.settings.generated_only:
             by_key |= {it.call.key: it.call for it in self.known if it.call and it.call.op == op}
         settled = len(by_key)
-        by_key |= {
-            it.key: it for it in catalogue.explored_cases(op, self.settings.seed, self.settings.examples)
-        }
+        if (examples := self.settings.examples) is None:  # with some to spare, since a few repeat the grid
+            examples = max(_EXAMPLES, (_FEWEST_CASES - fixed) * 3 // 2 if op in DOMAINS else 0)
+        by_key |= {it.key: it for it in catalogue.explored_cases(op, self.settings.seed, examples)}
         return list(by_key.values()), fixed, settled
 
     def trial(self, release: str) -> Trial:

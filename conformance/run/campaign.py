@@ -11,13 +11,12 @@ from conformance.errors import ConformanceError
 from conformance.judge.known import Known
 from conformance.releases.launch import Interpreter
 from conformance.releases.select import Release
-from conformance.run.bench import Bench
+from conformance.run.bench import AT_ONCE, Bench
 from conformance.run.parts import Part, Parts
 from conformance.run.pool import spread
 from conformance.run.progress import Progress, code_digest
 from conformance.run.record import Settings
 
-_AT_ONCE = 5  # releases that each job process keeps loaded
 _DISK_MB = 8000  # for the releases that are installed at one time, if they are discarded
 
 
@@ -54,7 +53,7 @@ class Campaign:
         party: list[Release] = []
         for release in self.releases:
             too_large = self.discard and sum(it.disk_mb for it in [*party, release]) > _DISK_MB
-            if party and (len(party) == _AT_ONCE or too_large):
+            if party and (len(party) == AT_ONCE or too_large):
                 yield party
                 party = []
             party.append(release)

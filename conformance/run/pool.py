@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import signal
 import sys
+import time
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
@@ -19,6 +20,7 @@ from conformance.worker.child import die_with_parent
 
 T = TypeVar("T")
 
+_LOG_SECONDS = 30
 _bench: list[Bench] = []
 
 
@@ -32,11 +34,10 @@ def spread(
     """The results of `task(bench, argument)`, as they come."""
     count = max(min(jobs, len(arguments)), 1)
     executor = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _set_up, (make,))
-    seconds = 0.2 if sys.stderr.isatty() else 30  # a log needs only a sign of life
     try:
         with _ctrl_c_held():
             done = as_completed([executor.submit(_perform, task, argument) for argument in arguments])
-        for future in tqdm(done, label, len(arguments), False, unit="op", mininterval=seconds, delay=seconds):
+        for future in _with_progress(done, len(arguments), label):
             yield future.result()
     except BaseException as error:
         for process in multiprocessing.active_children():
@@ -48,6 +49,16 @@ def spread(
         raise
     finally:
         executor.shutdown(cancel_futures=True)
+
+
+def _with_progress(items: Iterator[T], total: int, label: str) -> Iterator[T]:
+    """A bar on a terminal. A log needs only a sign of life."""
+    started = told = time.monotonic()
+    for count, item in enumerate(tqdm(items, label, total, False, delay=0.5, disable=None), 1):
+        if not sys.stderr.isatty() and (now := time.monotonic()) > told + _LOG_SECONDS:
+            left, told = tqdm.format_interval((now - started) * (total / count - 1)), now
+            print(f"{label}: {count} of {total} done, about {left} left", file=sys.stderr)
+        yield item
 
 
 @contextmanager

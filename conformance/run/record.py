@@ -91,7 +91,7 @@ class Gate(BaseModel):
 
 class Settings(BaseModel):
     seed: int = 0
-    examples: int = 50
+    examples: int | None = None  # explored for each op; by default 50, or more for an op with a small grid
     generated_only: bool = False
     device: Literal["cpu", "cuda"] = "cpu"
     env: dict[str, str] = {}

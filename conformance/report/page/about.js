@@ -26,7 +26,7 @@ function aboutView() {
       "p",
       {},
       `conformance ${run.tool} compared each release with a reference engine that follows the documentation of Paddle ${run.contract}. `,
-      `Each op had its fixed grid of boundary cases and ${examples} more from seed ${seed}, on the ${device}`,
+      `Each op had its fixed grid of boundary cases and ${examples ?? "50 or"} more from seed ${seed}, on the ${device}`,
       generatedOnly ? ", and none from the case files. " : ". ",
       flags.length > 0 && `Every release ran with ${flags.join(" ")}. `,
       "Whether a finding is a bug or an intended change is model-labelled, with its evidence.",
