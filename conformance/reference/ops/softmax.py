@@ -72,6 +72,8 @@ def scaled_dot_product_attention(
     if key.shape != value.shape or query.shape[:-3] != key.shape[:-3]:
         give_up("key and value of different shapes, or batches of different sizes")
     heads, shared = query.shape[-2], key.shape[-2]
+    if heads == 1 < shared:
+        give_up("single head that may be broadcast")
     require(heads % shared == 0 if enable_gqa else heads == shared, "heads that do not match")
     q, k, v = (
         move(lambda at: at.repeat(heads // at.shape[-2], -2).swapaxes(-2, -3), x) for x in (query, key, value)
