@@ -122,7 +122,7 @@ def _renormed(weight: Tensor, ids: Positions, max_norm: float, order: float) -> 
 
 def _ids(x: Tensor, count: int) -> Positions:
     require(x.dtype in INTS, "index that is not of integers")
-    ids = xp.to_host(x.array)
+    ids: Positions = xp.to_host(x.array)
     require(((ids >= 0) & (ids < count)).all(), "index out of range")
     return ids
 

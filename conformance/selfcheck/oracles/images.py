@@ -34,7 +34,7 @@ def _sides(x: Any, padding: Any, kernel: Any = (), stride: Any = 1) -> list[tupl
         axes = zip(x.shape[2:], listed(kernel) * rank, listed(stride) * rank, strict=False)
         totals = [max((-(-n // step) - 1) * step + size - n, 0) for n, size, step in axes]
         return [(it // 2, it - it // 2) for it in totals]
-    given = [0] if isinstance(padding, str) else listed(padding)
+    given: list[Any] = [0] if isinstance(padding, str) else listed(padding)
     if isinstance(given[0], list):
         return [(before, after) for before, after in given[2:]]
     if len(given) == 2 * rank:
