@@ -2,6 +2,7 @@ import argparse
 import json
 import sys
 from collections import Counter
+from typing import Any
 
 from conformance.cli import options as shared
 from conformance.globs import select_ops
@@ -26,7 +27,7 @@ def perform(options: argparse.Namespace) -> int:
     spellings = catalogue.spellings()
     reasons = _left_out(options.paddle, {api for apis in spellings.values() for api in apis})
     chosen = select_ops(options.op, spellings | {name: [name] for name in reasons})
-    ops = [
+    ops: list[dict[str, Any]] = [
         {
             "op": name,
             "spellings": list(spellings[name]),
@@ -41,7 +42,7 @@ def perform(options: argparse.Namespace) -> int:
         print(json.dumps({"ops": ops, "left_out": left_out}, indent=1))
     else:
         headers = ["op", "status", *["cases"] * options.cases, "dtypes", "spellings"]
-        rows = [*({"status": "covered", **op} for op in ops), *left_out]
+        rows: list[dict[str, Any]] = [*({"status": "covered", **op} for op in ops), *left_out]
         cells = [[_cell(row.get(header, ""), options.format) for header in headers] for row in rows]
         print(table(headers, cells, options.format))
     return 0

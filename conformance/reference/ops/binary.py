@@ -9,7 +9,7 @@ import numpy as np
 from conformance.reference.arguments import constant, converted
 from conformance.reference.backend import Array, xp
 from conformance.reference.contract import either, may_refuse, open_where, require, unspecified
-from conformance.reference.dtypes import BOOL, FLOATS, HALVES, INTS, REALS, WIDE_INTS, DType, Scalar, floating
+from conformance.reference.dtypes import BOOL, FLOATS, HALVES, INTS, REALS, WIDE_INTS, DType, floating
 from conformance.reference.ops.unary import CHOSEN, WIDE_REALS, analytic, flat, real_only
 from conformance.reference.patterns import apply, elementwise, operands
 from conformance.reference.registry import op
@@ -63,7 +63,7 @@ def heaviside(x: Tensor, y: Tensor) -> Tensor:
 
 
 @op(BOOL | REALS, signed_zeros=True)
-def copysign(x: Tensor, y: Tensor | Scalar) -> Tensor:
+def copysign(x: Tensor, y: Tensor | float) -> Tensor:
     """Integers stay integers. Processors differ in the sign of a NaN."""
 
     def signed(x: Array, y: Array) -> Array:

@@ -54,7 +54,7 @@ def complex(real: Tensor, imag: Tensor) -> Tensor:
 @op(_PARTS)
 def polar(abs: Tensor, angle: Tensor) -> Tensor:
     _check_parts(abs, angle)
-    return complex(abs * cos(angle), abs * sin(angle))  # type: ignore[operator]
+    return complex(abs * cos(angle), abs * sin(angle))
 
 
 @op(_PARTS, also=["view_as_complex"])

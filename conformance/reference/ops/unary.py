@@ -1,7 +1,7 @@
 """Functions of each element of one tensor, and those that bound an element by another."""
 
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from typing import Any
 
@@ -31,7 +31,7 @@ WIDE_REALS = WIDE_INTS | FLOATS
 
 
 def analytic(
-    dtypes: Collection[DType], grad: Derivative, **registration: Any
+    dtypes: Collection[DType], grad: Derivative | Sequence[Derivative], **registration: Any
 ) -> Callable[[Callable[..., Array]], Callable[..., Tensor]]:
     """An elementwise op that turns integers into floats."""
     return elementwise(dtypes, grad, floating, **registration)
