@@ -12,13 +12,14 @@ _NO_API = (
 # A form of call that came later: a tensor for an axis, a list for an index, a name of a dtype, static mode.
 _NO_SUCH_FORM = (
     r"argument.*must be.*but got|The type of.*must be|Cannot get attribute|required positional argument"
-    r"|__getitem__\(\) only allows|Valid index accept|When index contains a list|only support .* in dynamic graph mode"
-    r"|must be 1-D Tensors or integers"
+    r"|__getitem__\(\) only allows|Valid index accept|When index contains a list|index should be same"
+    r"|only support .* in dynamic graph mode|must be 1-D Tensors or integers"
     r"|data type '\w+' not understood|dtype must be any of|'(int|float)' object has no attribute"
 )
 _NO_KERNEL = (
     r"kernel.*(not|n't) (regist|found)|not have.*kernel|no kernel|kernel output args|only be used on GPU|incompatible function arg"
     r"|not in enum container|data ?type of.*must be|check data type error|(not |un)support.*type|type.*not support"
+    r"|only support float"
 )
 _OUR_ENVIRONMENT = re.compile(r"^(ModuleNotFoundError|ImportError)|module 'numpy' has no|dynamic library")
 _NOISE = re.compile(r"\s*\(at [^)]*\)|\s*\[Hint.*|\s*\[operator <.*| at \[?\(?/\S+|0x[0-9a-f]+", re.DOTALL)
