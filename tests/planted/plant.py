@@ -9,7 +9,7 @@ import inspect
 import os
 import sys
 from collections import namedtuple
-from functools import cache, cached_property, partial, wraps
+from functools import cache, cached_property, partial, reduce, wraps
 from itertools import product
 
 import numpy as np
@@ -19,23 +19,28 @@ FAULTS = {}
 REFUSED = "refused"
 
 
-def fault(witness, right, *aliases, static=False):
+def fault(witness, right, *aliases, static=False, inside=None):
     """`witness` is a call that gives `right` on the real release, and not with the fault."""
 
     def declare(decide):
-        op = decide.__name__
+        op = f"{inside}.{decide.__name__}" if inside else decide.__name__
         FAULTS[op] = Fault(op, decide.__doc__, witness, right, aliases, static, decide)
 
     return declare
 
 
-def values(wrong):
-    """The effect of other values in the result. Its dtype and its gradients stay."""
+def values(wrong, output=None):
+    """The effect of other values in the result, or in one `output` of several. Dtype and gradients stay."""
+
+    def spoil(result):
+        got = _arrays(result)
+        array = np.asarray(wrong).astype(got.dtype).reshape(got.shape)
+        return result if array.tobytes() == got.tobytes() else _disguise().apply(result, array)
 
     def effect(call):
-        got = _arrays(call.got)
-        array = np.asarray(wrong).astype(got.dtype).reshape(got.shape)
-        return call.got if array.tobytes() == got.tobytes() else _disguise().apply(call.got, array)
+        if output is None:
+            return spoil(call.got)
+        return tuple(spoil(result) if place == output else result for place, result in enumerate(call.got))
 
     return effect
 
@@ -82,14 +87,18 @@ def crash(call):
     os.abort()
 
 
-def plant(paddle):
-    for it in FAULTS.values():
-        signature = inspect.signature(getattr(paddle, it.op, None) or getattr(paddle.Tensor, it.op))
+def plant(paddle, ops):
+    for it in map(FAULTS.get, ops):
+        *inside, op = it.op.split(".")
+        home = reduce(getattr, inside, paddle)
+        true = getattr(home, op, None) or getattr(paddle.Tensor, op)
         methods = paddle.pir.Value if it.static else paddle.Tensor
-        for owner, name in product([paddle, methods], [it.op, *it.aliases]):
-            if hasattr(owner, name):
-                wrapper = _wrap(paddle, getattr(owner, name), it, signature)
-                setattr(owner, name, _Twin(wrapper) if owner is paddle else wrapper)
+        for owner, name in product({home, paddle, methods}, [op, *it.aliases]):
+            found = getattr(owner, name, None)
+            # Outside its module, an op's name may mean something else, as `paddle.fft` does.
+            if found is true or (found and not inside):
+                wrapper = _wrap(paddle, found, it, inspect.signature(true))
+                setattr(owner, name, wrapper if owner is methods else _Twin(wrapper))
 
 
 class _Twin(partial):

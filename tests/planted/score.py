@@ -14,6 +14,7 @@ from conformance.report.tables import table
 from conformance.run import record
 from conformance.run.client import Worker
 from conformance.worker.execute import Job, unpack
+from planted import SETS
 from planted.plant import FAULTS, REFUSED
 
 RELEASE = "3.3.1"
@@ -22,9 +23,10 @@ SITE = f"""
 import sys
 sys.path.append({str(Path(__file__).resolve().parents[1])!r})
 import paddle, planted.plant
-planted.plant.plant(paddle)
 """
 FOR_WITNESSES = """
+F = paddle.nn.functional
+
 def T(values, dtype="float32"):
     return paddle.to_tensor(np.array(values, dtype))
 
@@ -45,9 +47,10 @@ def static(call, values):
 """
 
 
-def planted_release(folder):
-    """The value of `--paddle` for the release with all faults in it."""
-    return f"planted={wrapped(folder, SITE, RELEASE)}"
+def planted_release(folder, ops):
+    """The value of `--paddle` for the release with the faults in `ops`."""
+    site = f"{SITE}planted.plant.plant(paddle, {list(ops)!r})"
+    return f"planted={wrapped(folder, site, RELEASE)}"
 
 
 def right_on(release):
@@ -70,16 +73,17 @@ def catches(run, op):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("ops", nargs="*", metavar="OP", help="only the faults in these ops")
+    parser.add_argument("--set", choices=SETS, help="only the faults of this set, unless ops are named")
     parser.add_argument("-j", "--jobs", metavar="N")
     parser.add_argument("--out", type=Path, metavar="DIR", help="keep the run's record and report here")
     options = parser.parse_args()
-    ops = options.ops or list(FAULTS)
+    ops = options.ops or SETS.get(options.set, list(FAULTS))
     if unknown := set(ops) - set(FAULTS):
         parser.error(f"no fault is planted in {', '.join(sorted(unknown))}")
     with tempfile.TemporaryDirectory() as folder:
         out = options.out or Path(folder, "run")
         command = [sys.executable, "-m", "conformance", "run", "--generated-only", f"--out={out}"]
-        command += [f"--paddle={RELEASE}", f"--paddle={planted_release(Path(folder))}"]
+        command += [f"--paddle={RELEASE}", f"--paddle={planted_release(Path(folder), ops)}"]
         command += [f"--op={_full_name(op)}" for op in ops]
         command += [f"--jobs={options.jobs}"] if options.jobs else []
         if (status := subprocess.run(command, stdout=subprocess.DEVNULL).returncode) not in (0, 1):
