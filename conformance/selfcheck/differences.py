@@ -36,7 +36,9 @@ def slope(expected: Expected, call: Call, x: Input, at: int) -> Slope | None:
     element = x.values.flat[at]
     sizes = [abs(element), *(np.abs(it.wide).max(initial=0) for it in call.inputs.values())]
     sizes += [abs(it) for it in call.arguments.values() if isinstance(it, float)]
-    step = max(_STEP * min([1, *filter(None, sizes)]), 16 * float(np.spacing(abs(element))))
+    gaps = np.abs(x.values - element)  # a step past a neighbour would change the order of the elements
+    step = min(_STEP * min([1, *filter(None, sizes)]), gaps[gaps > 0].min(initial=1) / 4)
+    step = max(step, 16 * float(np.spacing(abs(element))))
     value, doubt = 0j, 0.0
     for direction in (1, 1j) if np.iscomplexobj(element) else (1,):
         # Unequal steps, or the two sides would err alike at an inflection and at the jump of `sign`.

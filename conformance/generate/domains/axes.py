@@ -1,3 +1,5 @@
+from typing import Any
+
 import numpy as np
 
 from conformance.generate.case import Input
@@ -94,7 +96,9 @@ def repeated(d: Draw) -> Arguments:
     each = np.resize([2, 0, 1, 3], length)
     tensors = [d.integers(it) for it in (2, [2], each * 0)] + [d.integers(each, DType.int32)]
     invalid = [-1, 1.5, d.integers(each - 1), d.integers([*each, 1])]
-    repeats = d.pick("repeats", d.vary(2, 1, 4), 1, 0, *tensors, pivots=[d.integers(each)], invalid=invalid)
+    repeats: Any = d.pick(
+        "repeats", d.vary(2, 1, 4), 1, 0, *tensors, pivots=[d.integers(each)], invalid=invalid
+    )
     total = int(np.resize(repeats.values, length).sum() if isinstance(repeats, Input) else repeats * length)
     size = d.pick("output_size", None, total, invalid=[total + 1, total - 1])
     return {"x": x, "repeats": repeats, "axis": axis, "output_size": size}

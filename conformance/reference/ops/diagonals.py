@@ -73,7 +73,7 @@ def plane(first: int, second: int, ndim: int) -> tuple[int, int]:
 def _triangle(cut: Callable[..., Any], x: Tensor, offset: int) -> Tensor:
     require(x.ndim >= 2, "rank below 2")
     kept = cut(np.ones(x.shape[-2:], bool), integer(offset))
-    return move(lambda at, zero: np.where(kept, at, zero), x, filler(0, x.dtype))
+    return move(lambda at, zero: np.asarray(np.where(kept, at, zero)), x, filler(0, x.dtype))
 
 
 def _embedded(x: Tensor, offset: int, padding: Tensor) -> Tensor:

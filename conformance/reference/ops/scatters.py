@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from conformance.reference.arguments import Integers, broadcast_shape, constant, integer
 from conformance.reference.backend import xp
@@ -130,7 +131,7 @@ def masked_fill(x: Tensor, mask: Tensor, value: Tensor | Scalar) -> Tensor:
     if new.ndim:
         may_refuse()
     chosen = _mask_for(x, mask, new.shape)
-    return move(lambda at, new_at: np.where(chosen, new_at, at), x, new)
+    return move(lambda at, new_at: np.asarray(np.where(chosen, new_at, at)), x, new)
 
 
 @moving
@@ -187,7 +188,7 @@ def _along(arr: Tensor, indices: Tensor, axis: int, broadcast: bool) -> Position
     return np.asarray(numbered(arr).numpy()[tuple(key)])
 
 
-def _mask_for(x: Tensor, mask: Tensor, *others: Sequence[int]) -> Any:
+def _mask_for(x: Tensor, mask: Tensor, *others: Sequence[int]) -> NDArray[np.bool_]:
     shape = broadcast_shape(x.shape, mask.shape, *others)
     if list(shape) != x.shape:  # the result is documented to have the shape of x
         may_refuse()
