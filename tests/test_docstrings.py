@@ -72,6 +72,8 @@ def replay(transcript):
     for (statement, theirs), ours, other in zip(transcript, usual, unusual, strict=True):
         if ours.get("outside"):
             found.outside[ours["outside"]] += 1
+        elif "error" in ours and ours["unspecified"]:
+            found.outside[ours["unspecified"]] += 1
         elif "error" in ours:
             found.differences.append((statement, f"the reference raises {ours['error']}"))
         else:

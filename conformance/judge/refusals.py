@@ -19,7 +19,6 @@ _NO_SUCH_FORM = (
 _NO_KERNEL = (
     r"kernel.*(not|n't) (regist|found)|not have.*kernel|no kernel|kernel output args|only be used on GPU|incompatible function arg"
     r"|not in enum container|data ?type of.*must be|check data type error|(not |un)support.*type|type.*not support"
-    r"|only support .* in dynamic graph mode"
     r"|modified by an inplace operation|please use elu instead|stride of last dimension .* to be 1"
 )
 _OUR_ENVIRONMENT = re.compile(r"^(ModuleNotFoundError|ImportError)|module 'numpy' has no|dynamic library")

@@ -46,7 +46,7 @@ def bilinear(d: Draw) -> Arguments:
 
 
 def _ids(d: Draw, count: int, past: tuple[int, ...] = ()) -> Input:
-    shape = d.shape(max_rank=4, pivots=[(5,)])
+    shape = d.shape(max_rank=4, pivots=[(5,), (2, 3, 4)])
     size = int(np.prod(shape))
     spread = np.resize(d.rng("x").permutation(max(count, 1)), size)
     invalid = [np.where(np.arange(size) == 0, it, spread) for it in (count, -1, -count - 1, *past)]

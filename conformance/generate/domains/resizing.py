@@ -108,7 +108,7 @@ def padding(d: Draw) -> Arguments:
 @domain("nn.functional.zeropad2d")
 def zero_padding(d: Draw) -> Arguments:
     last, lengths = images.is_channels_last(d), images.spatial_lengths(d, (3, 4))
-    x = images.images(d, d.pick("channels", 2, 0, 3, 5, pivots=[1]), lengths, last, d.dtype())
+    x = images.images(d, d.pick("channels", 2, 0, 5, pivots=[1, 3]), lengths, last, d.dtype())
     return {"x": x, "padding": _sides(d, lengths, 1)} | images.format_argument(d, 2, last)
 
 

@@ -35,7 +35,7 @@ def _spacing(d: Draw, *intervals: tuple[Any, Any]) -> Arguments:
     start, stop = d.pick(
         "interval", ordinary, *_INTERVALS, *intervals, pivots=[(7, -5)], invalid=[(0, np.inf), (np.nan, 1)]
     )
-    num = d.pick("num", d.vary(5, 2, 40), 0, 3, 1031, pivots=[1, 2, 4, LONG], invalid=[-1, 2.5])
+    num = d.pick("num", d.vary(5, 2, 40), 0, 1031, pivots=[1, 2, 3, 4, LONG], invalid=[-1, 2.5])
     given = {"start": start, "stop": stop, "num": num}
     if d.flag("as tensors"):
         given = {
@@ -60,7 +60,7 @@ def powers(d: Draw) -> Arguments:
 
 def _matrix(d: Draw) -> tuple[Any, Any]:
     rows = d.pick("rows", d.vary(3, 1, 9), 4, 19, pivots=[0, 1, 2, 5], invalid=[-1, 2.5])
-    return rows, d.pick("columns", d.vary(4, 1, 9), 2, 19, pivots=[0, 1, 3, None], invalid=[-1, -2, 2.5])
+    return rows, d.pick("columns", d.vary(4, 1, 9), 2, pivots=[0, 1, 3, 19, None], invalid=[-1, -2, 2.5])
 
 
 @domain("eye")
