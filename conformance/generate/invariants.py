@@ -49,6 +49,7 @@ def _of_factors(op: str, arguments: Mapping[str, Any]) -> list[str]:
     def weighted(vectors: str, weights: str) -> str:
         return f"{vectors} * {weights}.unsqueeze(-2)" + f'.astype("{x.dtype}")' * (x.dtype in COMPLEX)
 
+    # `* 1`, because old static graphs lose the gradient of a result that another result depends on.
     match op.removeprefix("paddle.linalg."):
         case "qr" if arguments.get("mode") == "r":
             return [f"out = {gram('out')}, paddle.tril(out, -1)"]
@@ -57,9 +58,9 @@ def _of_factors(op: str, arguments: Mapping[str, Any]) -> list[str]:
         case "svd":
             u, vh = (f"u[..., :{k}]", f"vh[..., :{k}, :]") if arguments.get("full_matrices") else ("u", "vh")
             product = f"paddle.matmul({weighted(u, 's')}, {vh})"
-            return ["u, s, vh = out", f"out = {product}, s, {gram('u')}, {times_adjoint('vh', 'vh')}"]
+            return ["u, s, vh = out", f"out = {product}, s * 1, {gram('u')}, {times_adjoint('vh', 'vh')}"]
         case "eigh":
-            return ["w, v = out", f"out = w, {times_adjoint(weighted('v', 'w'), 'v')}, {gram('v')}"]
+            return ["w, v = out", f"out = w * 1, {times_adjoint(weighted('v', 'w'), 'v')}, {gram('v')}"]
         case "eig":
             return [
                 "w, v = out",

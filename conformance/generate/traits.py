@@ -101,6 +101,8 @@ def traits_of(call: Call) -> set[str]:
         *_of_values([x.wide for x in operands if x.dtype is not DType.bool], list(scalars.values())),
     }
     for name, value in call.arguments.items():
+        if name == "equation":  # each would be a trigger of its own, so einsum tells its traits itself
+            continue
         if not _is_operand(call, name):
             optional = OP_OF_API[call.api].signature.parameters[name].default is not Parameter.empty
             found.update([f"with-{name}"] * optional, (f"{name}:{it}" for it in _of_argument(value)))

@@ -78,7 +78,7 @@ class Noisy(NumPy):
             terms = np.shape(inputs[0])[-1] if name == "matmul" else np.size(inputs[0]) / max(np.size(out), 1)
             terms = np.size(inputs[0]) if method == "accumulate" else terms
             magnitude = np.abs(run(*map(_finite_size, inputs), **options))
-            if name == "matmul":  # its products underflow
+            if name == "matmul" and self.rng.integers(2):  # its products may underflow
                 out = np.where((magnitude < float(self.limits.tiny)) & np.isfinite(out), 0, out)
             return self.summed(out, magnitude, terms)
         if name == "multiply" and method != "__call__":

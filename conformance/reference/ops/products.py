@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from conformance.reference.arguments import axis_of, broadcast_shape, converted, integer, integers
 from conformance.reference.backend import xp
-from conformance.reference.contract import either, may_refuse, require, require_room, unspecified
+from conformance.reference.contract import either, may_refuse, remark, require, require_room, unspecified
 from conformance.reference.dtypes import FLOATS, INEXACT, WIDE_INTS, DType, floating
 from conformance.reference.matrices import (
     LAPACK_DTYPES,
@@ -120,7 +120,10 @@ def einsum(equation: str, *operands: Tensor) -> Tensor:
         len(set(output)) == len(output) and set(output) <= set(counts), "output label repeated or unknown"
     )
     named = {(it, n) for x, labels in terms for it, n in zip(labels, x.shape, strict=True) if it < _LETTERS}
-    if len(named) > len(dict(named)) or any(len(set(labels)) < len(labels) for _, labels in terms):
+    has_diagonal = any(len(set(labels)) < len(labels) for _, labels in terms)
+    remark("diagonal", has_diagonal)
+    remark("ellipsis", "..." in given)
+    if len(named) > len(dict(named)) or has_diagonal:
         may_refuse()  # the docstring has broadcasting only under an ellipsis, and diagonals as a plan
     return _contracted(terms, output)
 
