@@ -49,3 +49,10 @@ def test_histogram_closes_its_last_bin_and_ignores_what_lies_outside():
     x = paddle.to_tensor([0, 2, 3, 4, 5, nan])
     assert paddle.histogram(x, 2, 0, 4).tolist() == [1, 3]
     assert paddle.histogram(x, 2, 0, 4, density=True).tolist() == [0.125, 0.375]
+
+
+@pytest.mark.parametrize("return_index", [False, True])
+def test_the_index_dtype_of_unique_must_be_checked_only_where_it_is_used(return_index):
+    with contract.reading() as reading, pytest.raises(InvalidArgument):
+        paddle.unique(paddle.to_tensor([2.0]), return_index, dtype="float32")
+    assert bool(reading.unspecified) is not return_index

@@ -74,6 +74,8 @@ def unique(
     dtype: Any = "int64",
     sorted: bool = True,
 ) -> Tensor | tuple[Tensor, ...]:
+    if not (return_index or return_inverse or return_counts) and as_dtype(dtype) not in WIDE_INTS:
+        unspecified("faulty dtype for indices that are not asked for")
     index_dtype, along = _index_dtype(dtype), 0 if axis is None else axis_of(axis, x.ndim)
     if axis is not None and integer(axis) < 0:  # the docstring has no negative axis
         may_refuse()
