@@ -37,10 +37,17 @@ class Outcome(BaseModel):
     def blame(self, facet: Facet) -> Blame | None:
         return next((it for it in self.blames if it.facet is facet), None)
 
+    def showing(self, facet: Facet, cause: str) -> Blame | None:
+        """A corrupted heap kills at any stage, so a crash shows its cause in every facet."""
+        own = (it for it in self.blames if it.cause == cause)
+        return next((it for it in own if it.facet is facet or it.symptom is Verdict.CRASH), None)
+
     def status(self, facet: Facet, cause: str) -> Status:
         """What this outcome of a cause's witness says about the cause."""
-        if blame := self.blame(facet):
-            return "affected" if blame.cause == cause else "masked"
+        if self.showing(facet, cause):
+            return "affected"
+        if self.blame(facet):
+            return "masked"
         if facet in self.judged:
             return "unaffected"
         no_gradient = facet is Facet.GRAD and self.verdict is Verdict.PASS

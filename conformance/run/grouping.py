@@ -13,7 +13,6 @@ from conformance.run.record import Finding, Observation
 from conformance.worker.spellings import with_stand_ins
 
 _KINDS = ("bug", "untriaged", "change")
-_NOT_KEPT = "fails; its output was not kept"
 
 
 class Grouping:
@@ -88,13 +87,13 @@ class Grouping:
         observations = {
             name: Observation(
                 symptom=blame.symptom,
-                observed=witness.observed.get(name, _NOT_KEPT),
+                observed=witness.observed.get(name, f"{blame.symptom}; its output was not kept"),
                 intermittent=name in witness.intermittent,
                 ops=sorted(self.cases[lead.cause, name]),
                 cases=self.cases[lead.cause, name].total(),
             )
             for name in affected
-            if (blame := self.coverage[lead.op].at(name, lead.position).blame(lead.facet))
+            if (blame := self.coverage[lead.op].at(name, lead.position).showing(lead.facet, lead.cause))
         }
         others = {name: it for name, it in statuses.items() if name not in affected}
         return Finding(
