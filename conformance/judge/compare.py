@@ -173,8 +173,8 @@ def _of_gradients(expected: Expected, report: Report) -> list[Failure] | None:
     if not expected.grads:
         return None
     if "error" in report:
-        if "inferred" in report and "fed Variable" in report["error"]:
-            return None  # the upstream gradient was declared with a shape that was wrongly inferred
+        if expected.case.job.unknown_dims or any(_of_inference(expected, report.get("inferred", []))):
+            return None  # the upstream gradient is declared with the inferred shape, which may be the trouble
         if refusals.lacking(report["error"]) or expected.reading.may_refuse or report["stage"] != "backward":
             return None
         return [Failure(Facet.GRAD, Verdict.REJECTS_VALID, refusals.gist(report["error"]))]
