@@ -12,7 +12,7 @@ _NO_API = (
 # A form of call that came later: a tensor for an axis, a list for an index, a name of a dtype, static mode.
 _NO_SUCH_FORM = (
     r"argument.*must be.*but got|The type of.*must be|Cannot get attribute|required positional argument"
-    r"|__getitem__\(\) only allows|Valid index accept|When index contains a list|index should be same"
+    r"|__getitem__\(\) only allows|Valid index accept|When index contains a|index should be same"
     r"|only support .* in dynamic graph mode|must be 1-D Tensors or integers"
     r"|data type '\w+' not understood|dtype must be any of|'(int|float)' object has no attribute"
 )
