@@ -1,4 +1,4 @@
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,8 +10,6 @@ from conformance.generate.shapes import Shape
 from conformance.generate.values import held
 from conformance.reference.dtypes import DType
 
-Form = Callable[[Values], Values]
-
 
 def rectangle(d: Draw, pivots: Sequence[Shape] = ()) -> Shape:
     m, n = d.vary(4, 1, 6), d.vary(3, 1, 6)
@@ -20,8 +18,8 @@ def rectangle(d: Draw, pivots: Sequence[Shape] = ()) -> Shape:
     return d.pick("shape", (m, n), *others, *empty, pivots=[(2, 3, 4), *pivots], invalid=[(), (3,)])
 
 
-def formed(x: Input, form: Form) -> Input:
-    """`x` as it is if it has no such form."""
+def formed(x: Input, form: Any) -> Input:
+    """`form` of the elements, if `x` is square."""
     if x.ndim < 2 or x.shape[-1] != x.shape[-2] or x.dtype is DType.bool:
         return x
     with np.errstate(all="ignore"):
@@ -46,7 +44,7 @@ def with_a_zero_row(values: Values) -> Values:
 
 
 def structured(d: Draw, x: Input) -> Input:
-    forms: list[Form] = [hermitian, np.triu, with_a_zero_row, lambda it: np.triu(np.tril(it))]
+    forms = [hermitian, np.triu, with_a_zero_row, lambda it: np.triu(np.tril(it))]
     return formed(x, d.pick("form", np.asarray, *forms))
 
 
@@ -105,7 +103,7 @@ def lu_unpack(d: Draw) -> Arguments:
 def _reflectors(d: Draw, shape: Shape) -> Arguments:
     x = d.tensor("x", shape, d.dtype(pivots=[DType.complex64]), span=(-1, 1))
     if x.ndim > 1 and d.flag("ones on the diagonal"):  # which stands for ones, whatever it holds
-        x = Input(held(np.where(np.eye(*shape[-2:], dtype=bool), 1, x.wide), x.dtype))
+        x = Input(held(np.where(np.eye(shape[-2], shape[-1], dtype=bool), 1, x.wide), x.dtype))
     batch, k = shape[:-2], min(shape[-2:], default=1)
     invalid: list[Any] = [(*batch, k + 1), (2, *batch, k), ()]
     lengths = d.pick("shape of tau", (*batch, k), (*batch, max(k - 1, 0)), (*batch, 0), invalid=invalid)

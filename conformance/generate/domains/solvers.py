@@ -103,9 +103,12 @@ def matrix_rank(d: Draw) -> Arguments:
     each = d.plain("tolerances", given["x"].shape[:-2], DType.float32, span=(0, 1))
     others: list[Arguments] = [
         *({name: it} for name in ("tol", "atol", "rtol") for it in (0.0, 0.5, each)),
-        *[{"tol": 3}, {"atol": 3.0}, {"atol": 3.0, "rtol": 0.1}, {"atol": 0.1, "rtol": 0.7}],
+        {"tol": 3},
+        {"atol": 3.0},
+        {"atol": 3.0, "rtol": 0.1},
+        {"atol": 0.1, "rtol": 0.7},
     ]
-    invalid = [
+    invalid: list[Arguments] = [
         {"tol": 0.1, "atol": 0.1},
         {"tol": -1.0},
         {"tol": d.plain("too many", (5,), DType.float32, (0, 1))},

@@ -108,7 +108,8 @@ def eigvalsh(x: Tensor, UPLO: str = "L") -> Tensor:
 def eig(x: Tensor) -> tuple[Tensor, Tensor]:
     """The eigenvectors have length 1."""
     x = square(x)
-    order, dtype = tie_order(x.shape[-1]), common(x.dtype, DType.complex64)
+    usual, dtype = xp.arange(x.shape[-1]), common(x.dtype, DType.complex64)
+    order = either(usual, usual, tie_order(x.shape[-1]))  # the second reading changes only the signs
     w, v = (xp.astype(it, xp.complex128)[..., order] for it in xp.linalg.eig(x.array))
     v = v * _signs(x.shape[-1])
     is_stable = _are_distinct(w, x.dtype) & is_regular(Tensor(v, dtype))
@@ -127,7 +128,8 @@ def eig(x: Tensor) -> tuple[Tensor, Tensor]:
 
 @method(LAPACK_DTYPES)
 def eigvals(x: Tensor) -> Tensor:
-    return eig(x)[0].detach()  # as documented
+    values = eig(x)[0]
+    return Tensor(values.array, values.dtype)  # without a gradient, as documented
 
 
 @method(LAPACK_DTYPES)

@@ -99,7 +99,7 @@ def lstsq(
     solution, rank = matmul(pinv(x, rcond), y), matrix_rank(x, rtol=rcond)
     misfit, nothing = matmul(x, solution) - y, Tensor(xp.zeros(0), x.dtype)
     residuals = sum(misfit * misfit, -2) if m > n and xp.all(rank.array == n) else nothing
-    ranks = Tensor(xp.zeros(0, dtype=xp.int64) if driver == "gels" else rank.array, DType.int32)
+    ranks = converted(nothing, DType.int64) if driver == "gels" else converted(rank, DType.int32)
     return solution, residuals, ranks, s if has_svd else nothing
 
 
@@ -188,7 +188,7 @@ def matrix_power(x: Tensor, n: int) -> Tensor:
     for digit in f"{abs(n):b}"[1:]:
         power = matmul(power, power)
         power = matmul(power, base) if digit == "1" else power
-    return power * 1
+    return reshaped(power, x.shape)  # a new tensor even for n = 1
 
 
 @function(LAPACK_REALS)
