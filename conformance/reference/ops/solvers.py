@@ -236,7 +236,7 @@ def cov(
 @method(LAPACK_REALS)
 def corrcoef(x: Tensor, rowvar: bool = True) -> Tensor:
     covariance = cov(x, rowvar)
-    spreads = (
+    spreads: Tensor = (
         covariance if not covariance.ndim else sum(covariance * identity(len(covariance), x), 1)
     ).sqrt()
     stop_unless(xp.all(spreads.array > 0), "variable that does not vary")
