@@ -66,7 +66,7 @@ def _described(outputs: list[Packed]) -> str:
 
 
 def _of_refusal(expected: Expected, message: str) -> Judgement:
-    if lack := refusals.lacking(message, valid_input=not expected.fault):
+    if lack := refusals.lacking(message, not expected.fault, bool(expected.case.job.copied)):
         return Judgement(lack, note=refusals.gist(message))
     if expected.reading.unspecified or (expected.reading.may_refuse and not expected.fault):
         return Judgement(Verdict.UNSPECIFIED, judged=_EVERY_FACET)
@@ -175,7 +175,8 @@ def _of_gradients(expected: Expected, report: Report) -> list[Failure] | None:
     if "error" in report:
         if expected.case.job.unknown_dims or any(_of_inference(expected, report.get("inferred", []))):
             return None  # the upstream gradient is declared with the inferred shape, which may be the trouble
-        if refusals.lacking(report["error"]) or expected.reading.may_refuse or report["stage"] != "backward":
+        lack = refusals.lacking(report["error"], in_place=bool(expected.case.job.copied))
+        if lack or expected.reading.may_refuse or report["stage"] != "backward":
             return None
         return [Failure(Facet.GRAD, Verdict.REJECTS_VALID, refusals.gist(report["error"]))]
     if not set(expected.targets) <= set(report.get("targets", ())) or not expected.all_finite:

@@ -19,25 +19,29 @@ _NO_SUCH_FORM = (
 _NO_KERNEL = (
     r"kernel.*(not|n't) (regist|found)|not have.*kernel|no kernel|kernel output args|only be used on GPU|incompatible function arg"
     r"|not in enum container|data ?type of.*must be|check data type error|(not |un)support.*type|type.*not support"
-    r"|modified by an inplace operation|please use elu instead|stride of last dimension .* to be 1"
+    r"|stride of last dimension .* to be 1"
     r"|only support float"
 )
+_NO_GRADIENT_IN_PLACE = "modified by an inplace operation|please use elu instead"
 _OUR_ENVIRONMENT = re.compile(r"^(ModuleNotFoundError|ImportError)|module 'numpy' has no|dynamic library")
 _NOISE = re.compile(r"\s*\(at [^)]*\)|\s*\[Hint.*|\s*\[operator <.*| at \[?\(?/\S+|0x[0-9a-f]+", re.DOTALL)
 
 
-def patterns(valid_input: bool) -> dict[str, Verdict]:
+def patterns(valid_input: bool, in_place: bool = False) -> dict[str, Verdict]:
     """To invalid input, a complaint about an argument's type is simply the right answer."""
     found = {_NO_API: Verdict.ABSENT, _NO_KERNEL: Verdict.UNSUPPORTED}
+    found |= {_NO_GRADIENT_IN_PLACE: Verdict.UNSUPPORTED} if in_place else {}
     return found | {_NO_SUCH_FORM: Verdict.ABSENT} if valid_input else found
 
 
-def lacking(message: str, valid_input: bool = True) -> Verdict | None:
+def lacking(message: str, valid_input: bool = True, in_place: bool = False) -> Verdict | None:
     """None for a refusal of the input itself."""
     if _OUR_ENVIRONMENT.search(message):
         return Verdict.ERROR
     matches = (
-        verdict for it, verdict in patterns(valid_input).items() if re.search(it, message, re.IGNORECASE)
+        verdict
+        for it, verdict in patterns(valid_input, in_place).items()
+        if re.search(it, message, re.IGNORECASE)
     )
     return next(matches, None)
 
