@@ -26,6 +26,8 @@ def printed(call):
     return result, [{"data": [float(n) for n in re.findall(r"-?[\d.]+", it)]} for it in re.findall("data: (.*)", log.read())]
 """.strip()
 _RESULTS = "list(out) if isinstance(out, (list, tuple)) else [out]"
+_ALSO_BACKWARD = """try: paddle.grad([it for it in ({}) if not it.stop_gradient], {}, allow_unused=True)  # may corrupt the heap
+except Exception: pass"""
 _AS_ARRAY = 'it.numpy().reshape(it.shape) if hasattr(it, "numpy") else np.array("None" if it is None else it)'
 
 
@@ -33,6 +35,8 @@ def repro(expected: Expected, facet: Facet, device: str = "cpu", intermittent: b
     place = "paddle.CUDAPlace(0)" if device == "cuda" else "paddle.CPUPlace()"
     backward = facet is Facet.GRAD and any(is_inexact(it.packed) for it in expected.outputs)
     action = "\n".join((_static if expected.case.job.static else _dynamic)(expected, backward, place))
+    if intermittent and not (backward or expected.case.job.static) and _sources(expected) != "[]":
+        action += f"\n{_ALSO_BACKWARD.format(_RESULTS, _sources(expected))}"
     checks = "\n".join(assertions(expected, facet))
     refusal = "said" if expected.is_specified else 0
     lines = [

@@ -41,7 +41,7 @@ class Trial:
         for attempt in range(_TRIES):
             judgement = self.once(expected, soiled=attempt > 0)
             if judgement.failure(facet):
-                return replace(judgement, intermittent=attempt > 0)
+                return replace(judgement, intermittent=judgement.intermittent or attempt > 0)
         return judgement
 
     def once(self, expected: Expected, soiled: bool = False) -> Judgement:
@@ -59,6 +59,7 @@ class Trial:
             it = judge(expected, report, self.worker.fingerprint["dtypes"])
             returned = "outputs" in report and it.verdict is not Verdict.UNSUPPORTED
             told = said(expected, report)
-            return Judgement(it.verdict, it.failures, it.judged, it.note, returned=returned, said=told)
+            by_chance = "death" in report and report.get("stage") == "free"  # as a corrupted heap kills
+            return Judgement(it.verdict, it.failures, it.judged, it.note, by_chance, returned, told)
         except Exception as error:  # a fault of ours, which must neither end the run nor be blamed on Paddle
             return Judgement(Verdict.ERROR, note=f"judging `{expected.case.job.code}` failed: {error!r}")
