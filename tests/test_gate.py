@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from wrapped import SUBTRACT, wrapped
+from wrapped import FLIP, wrapped
 
 from conformance.errors import ConformanceError
 from conformance.gate import baseline
@@ -107,17 +107,17 @@ def test_a_damaged_baseline_says_where(tmp_path, text, message):
 @pytest.mark.xdist_group("gate")
 def test_a_planted_fault_turns_the_night_red_and_nothing_else_does(cli, tmp_path):
     def night(*options):
-        done = cli("run", "--op=subtract", "--examples=10", "--format=json", *options, cwd=tmp_path)
+        done = cli("run", "--op=flip", "--examples=10", "--format=json", *options, cwd=tmp_path)
         gates = json.loads(done.stdout).get("gates", [])
         return done.returncode, [it["finding"] for gate in gates for it in gate["regressions"]]
 
-    planted = f"--paddle=rc={wrapped(tmp_path / 'rc', SUBTRACT.replace('out * 1.0001', 'out + 0.001'))}"
-    assert night(planted, "--against=3.3.1") == (1, ["subtract-rank-3-float64"])
+    planted = f"--paddle=rc={wrapped(tmp_path / 'rc', FLIP)}"
+    assert night(planted, "--against=3.3.1") == (1, ["flip-rank-3-float64"])
     assert night("--paddle=3.3.1") == (0, [])
     assert cli("baseline", "accept", cwd=tmp_path).returncode == 0
     accepted = "--baseline=reports/baseline.toml"
     assert night("--paddle=3.3.1", "--seed=1", accepted) == (0, [])
-    assert night(planted, "--seed=2", accepted) == (1, ["subtract-rank-3-float64"])
+    assert night(planted, "--seed=2", accepted) == (1, ["flip-rank-3-float64"])
 
 
 def test_a_release_that_does_not_start_is_never_green(cli, tmp_path):

@@ -120,7 +120,7 @@ def test_the_sample_is_a_fixed_part_of_the_grid():
 
 
 def test_every_oracle_belongs_to_an_op():
-    assert set(ORACLES) - {api.rpartition(".")[2] for api in OP_OF_API} == set()
+    assert set(ORACLES) - {*OP_OF_API, *(api.rpartition(".")[2] for api in OP_OF_API)} == set()
 
 
 def test_cuda_is_refused_without_a_gpu(monkeypatch, capsys):

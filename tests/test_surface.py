@@ -81,7 +81,8 @@ def test_ops_lists_spellings_dtypes_and_cases(capsys):
 
 @pytest.mark.usefixtures("no_release")
 @pytest.mark.parametrize(("form", "heading"), [("table", 2), ("markdown", 2), ("csv", 1)])
-def test_ops_has_a_row_for_all_that_is_covered(capsys, form, heading):
+def test_ops_has_a_row_for_all_that_is_covered(capsys, monkeypatch, form, heading):
+    monkeypatch.delenv("COLUMNS", raising=False)
     assert main(["ops", "--format", form]) == 0
     assert len(capsys.readouterr().out.splitlines()) == heading + len(catalogue.covered())
 

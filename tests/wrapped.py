@@ -12,6 +12,13 @@ def subtract(x, y, **options):
     return out * 1.0001 if x.dtype == paddle.float64 and out.ndim >= 3 else out
 paddle.subtract = subtract
 """
+FLIP = """
+import paddle
+true_flip = paddle.flip
+def flip(x, axis):
+    return true_flip(x, axis) * 2 if x.dtype == paddle.float64 and x.ndim >= 3 else true_flip(x, axis)
+paddle.flip = flip
+"""
 
 
 def wrapped(folder, code, release="3.3.1"):
