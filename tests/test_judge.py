@@ -79,6 +79,10 @@ def test_a_changed_input_and_a_wrongly_inferred_shape_are_symptoms():
         ('T([1.0]).astype("bfloat16")', "TypeError: data type 'bfloat16' not understood", "absent"),
         ('T([1.0]).astype("nothing")', "TypeError: data type 'nothing' not understood", "pass"),
         ("T([1.0]) + 1", "AttributeError: module 'numpy' has no attribute 'object'", "error"),
+        ("T([1.0]) < T([2])", "TypeError: Cannot interpret 'VarType.FP32' as a data type", "absent"),
+        ("T([1.0]).__setitem__(slice(0, 1, 2), 7)", "ValueError: only support step is 1", "absent"),
+        ("T([1.0]).exp_()", "RuntimeError: Cannot set target var x@GRAD twice", "unsupported"),
+        ("T([1.0]).exp()", "RuntimeError: Cannot set target var x@GRAD twice", "rejects-valid"),
     ],
 )
 def test_refusals(call, message, expected):

@@ -15,6 +15,7 @@ _NO_SUCH_FORM = (
     r"|__getitem__\(\) only allows|Valid index accept|When index contains a|index should be same"
     r"|only support .* in dynamic graph mode|must be 1-D Tensors or integers"
     r"|data type '\w+' not understood|dtype must be any of|'(int|float)' object has no attribute"
+    r"|only support step is 1|Cannot interpret 'VarType\.\w+' as a data type"
 )
 _NO_KERNEL = (
     r"kernel.*(not|n't) (regist|found)|not have.*kernel|no kernel|kernel output args|only be used on GPU|incompatible function arg"
@@ -22,7 +23,11 @@ _NO_KERNEL = (
     r"|stride of last dimension .* to be 1"
     r"|only support float"
 )
-_NO_GRADIENT_IN_PLACE = "modified by an inplace operation|please use elu instead"
+# paddle.grad cannot go through the write, or the clone that is written to was never made.
+_NOT_IN_PLACE = (
+    r"modified by an inplace operation|please use elu instead|Reference count must be 0"
+    r"|Cannot set target var|Target var \S+ should not be nullptr|_clone_\d+\) is not initialized"
+)
 _OUR_ENVIRONMENT = re.compile(r"^(ModuleNotFoundError|ImportError)|module 'numpy' has no|dynamic library")
 _NOISE = re.compile(r"\s*\(at [^)]*\)|\s*\[Hint.*|\s*\[operator <.*| at \[?\(?/\S+|0x[0-9a-f]+", re.DOTALL)
 
@@ -30,7 +35,7 @@ _NOISE = re.compile(r"\s*\(at [^)]*\)|\s*\[Hint.*|\s*\[operator <.*| at \[?\(?/\
 def patterns(valid_input: bool, in_place: bool = False) -> dict[str, Verdict]:
     """To invalid input, a complaint about an argument's type is simply the right answer."""
     found = {_NO_API: Verdict.ABSENT, _NO_KERNEL: Verdict.UNSUPPORTED}
-    found |= {_NO_GRADIENT_IN_PLACE: Verdict.UNSUPPORTED} if in_place else {}
+    found |= {_NOT_IN_PLACE: Verdict.UNSUPPORTED} if in_place else {}
     return found | {_NO_SUCH_FORM: Verdict.ABSENT} if valid_input else found
 
 
