@@ -221,6 +221,8 @@ def cov(
     require(x.ndim in (1, 2), "operand of a rank other than 1 or 2")
     x = moderate(x)
     stop_unless(x.dtype not in COMPLEX, "complex operand")
+    if not rowvar and x.ndim == 2 and x.shape[0] == 1:
+        unspecified("one row, which NumPy long took for one variable whatever rowvar said")
     rows = x[None] if x.ndim == 1 else x if rowvar else transposed(x)
     counts, shares = (_weights(it, rows) for it in (fweights, aweights))
     require(xp.all(counts.array == xp.round(counts.array)), "frequency that is not whole")
