@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 
+import numpy as np
+
 from conformance.errors import ConformanceError
 from conformance.generate import notation
 from conformance.generate.case import Case, Input, Scenario
@@ -74,6 +76,8 @@ def right_answer(expected: Expected, facet: Facet) -> str:
         names = [name for name, x in expected.case.inputs.items() if x.grad]
         pairs = zip(names, expected.grads, strict=False)
         return "; ".join(f"d{name} = {shown(it.packed)}" for name, it in pairs if it) or "no crash"
+    if expected.reading.may_refuse and _is_all_open(expected):
+        return "any elements, or an exception"
     return "; ".join(
         f"{shown(it.packed)} ({dtype_of(it.packed) or 'text'}, shape {list(it.packed[1])})"
         for it in expected.outputs
@@ -193,6 +197,11 @@ def _outcome(
     return Outcome(
         verdict=verdict, returned=returned, said=said, judged=in_order, blames=tuple(sorted(blames))
     )
+
+
+def _is_all_open(expected: Expected) -> bool:
+    expected.sample_fully()
+    return all(it.slack.size and np.isinf(it.slack).all() for it in expected.outputs)
 
 
 def _oddity(traits: frozenset[str]) -> int:
