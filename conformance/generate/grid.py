@@ -1,14 +1,19 @@
 """The boundary grid: the same cases in every run, so that the classic bugs never depend on luck."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain, combinations
 
 from conformance.generate.case import Call
 from conformance.generate.draw import Choice, Draw
 from conformance.generate.in_place import in_place_cases
+from conformance.generate.traits import traits_of
 from conformance.reference.registry import Op
 
 _STATIC_ONE_IN = 16  # a static case costs as much as twenty dynamic ones
+_MIXTURES = 48
+_EVERYDAY = {"large", "ties", "zero"}
 _OWN_KERNEL = ({"dtype"}, {"scalar"})  # the departures that lead to other code, which has edges of its own
 
 
@@ -26,22 +31,46 @@ class Departing(Draw):
         return self.departures.get(choice.name, 0)
 
 
+class _Mixing(Departing):
+    def choose(self, choice: Choice) -> int:
+        option = super().choose(choice)
+        return option if option < choice.valid else 0  # an earlier departure may have left fewer options
+
+
 def grid(op: Op) -> Iterator[Call]:
     """Each departure from the ordinary call: alone, with each pivot and, if it is a pivot, with two."""
-    for call in _extend(op, {}, 0, 0):
+    singles = _singles(op)
+    for call in chain(_extend(op, {}, 0, 0), _mixtures(op, singles)):
         yield call
         if call.inputs and not call.in_place and int(call.key, 16) % _STATIC_ONE_IN == 0:
             yield replace(call, static=True).with_inputs(lambda x: replace(x, strided=False))
-    yield from in_place_cases(op, _singles(op))
+    yield from in_place_cases(op, iter([Draw(op).call(), *singles.values()]))
 
 
-def _singles(op: Op) -> Iterator[Call]:
-    """The ordinary call, and each valid departure from it alone."""
+def _singles(op: Op) -> dict[tuple[str, int], Call]:
+    """Each valid departure alone."""
     ordinary = Departing(op, {})
-    yield ordinary.call()
-    for choice in ordinary.still_open:
-        for option in range(1, choice.valid):
-            yield Departing(op, {choice.name: option}).call()
+    ordinary.call()
+    departures = [(it.name, option) for it in ordinary.still_open for option in range(1, it.valid)]
+    return {it: Departing(op, dict([it])).call() for it in departures}
+
+
+def _mixtures(op: Op, singles: dict[tuple[str, int], Call]) -> Iterator[Call]:
+    """Options in many combinations, on everyday tensors: code for one option often forgets another."""
+    ordinary = traits_of(Draw(op).call())
+    options = defaultdict(list)
+    has_arguments = False
+    for (name, option), call in singles.items():
+        added = traits_of(call) - ordinary
+        of_arguments = {it for it in added if ":" in it or it.startswith("with-")}
+        if added and added - of_arguments <= _EVERYDAY and call.api == op.name:
+            options[name].append(option)
+            has_arguments |= bool(of_arguments)
+    pairs = sum(len(a) * len(b) for a, b in combinations(options.values(), 2)) * has_arguments
+    rng = Draw(op).rng("mixtures")
+    for _ in range(min(2 * pairs, _MIXTURES)):
+        chosen = {name: int(rng.choice(among)) for name, among in options.items() if rng.random() < 2 / 3}
+        yield _Mixing(op, chosen).call()
 
 
 def _extend(op: Op, departures: dict[str, int], depth: int, non_pivots: int) -> Iterator[Call]:

@@ -13,6 +13,8 @@ _NOTE = "# Only what does not depend on signs, order or other free choices is co
 
 def invariant_lines(op: str, arguments: Mapping[str, Any]) -> list[str]:
     """They turn the `out` of the call into a new one."""
+    if op == "paddle.nn.functional.batch_norm":  # it also writes to these
+        return ["out = out, running_mean.detach(), running_var.detach()"]
     lines = _of_parts(op, arguments) or _of_factors(op, arguments)
     return [_NOTE, *lines] if lines else []
 

@@ -171,6 +171,9 @@ def silu(x: Tensor, inplace: bool = False) -> Tensor:
     return x.become(out) if inplace else out
 
 
+_EXP_OVERFLOWS = 88  # in float32
+
+
 def _softplus_rule(g: Array, out: Array, x: Array, beta: float, threshold: float) -> Array:
     return xp.where(_is_linear(x, beta, threshold), g, g * logistic(beta * x))
 
@@ -179,7 +182,10 @@ def _softplus_rule(g: Array, out: Array, x: Array, beta: float, threshold: float
 def softplus(x: Array, beta: float = 1, threshold: float = 20) -> Array:
     if beta <= 0:
         give_up("beta that is not positive")
-    return xp.where(_is_linear(x, beta, threshold), x, log_one_plus_exp(beta * x) / beta)
+    is_linear = _is_linear(x, beta, threshold)
+    if xp.any(~is_linear & (xp.real(beta * x) > _EXP_OVERFLOWS)):
+        unspecified("threshold so high that the documented formula overflows below it")
+    return xp.where(is_linear, x, log_one_plus_exp(beta * x) / beta)
 
 
 def _softsign_rule(g: Array, out: Array, x: Array) -> Array:

@@ -49,6 +49,8 @@ def batch_norm(
         return _affine(_in_deviations(x, centre, variance, epsilon), weight, bias, shape)
     if x.size == x.shape[along]:
         unspecified("torch refuses a batch of one value, and Paddle passes it on")
+    if not x.size:
+        unspecified("statistics of an empty batch")
     out, centre, variance = _standardised(x, [axis for axis in range(x.ndim) if axis != along], epsilon)
     for running, found in ((running_mean, centre), (running_var, variance)):
         moved = momentum * running.array + (1 - momentum) * xp.reshape(found.array, tuple(running.shape))

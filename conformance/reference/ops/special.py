@@ -3,7 +3,7 @@
 import math
 
 from conformance.reference.backend import Array, xp
-from conformance.reference.contract import either, may_refuse, open_where, require, unspecified
+from conformance.reference.contract import either, may_refuse, open_where, remark, require, unspecified
 from conformance.reference.dtypes import FLOATS, HALVES, REALS
 from conformance.reference.ops.unary import analytic, real_only
 from conformance.reference.patterns import apply, operands
@@ -62,6 +62,7 @@ def gammaincc(x: Tensor, y: Tensor) -> Tensor:
 
 @analytic(REALS, lambda g, out, x: g * (math.sqrt(math.pi) / 2) * xp.exp(out * out))
 def erfinv(x: Array) -> Array:
+    remark("at-a-pole", xp.any(xp.abs(x) == 1))
     return xp.special.erfinv(real_only(x))
 
 
