@@ -7,7 +7,7 @@ import numpy as np
 
 from conformance.reference.arguments import broadcast_shape, converted, integer
 from conformance.reference.backend import Array, xp
-from conformance.reference.contract import either, may_refuse, require, unspecified
+from conformance.reference.contract import either, may_refuse, remark, require, unspecified
 from conformance.reference.dtypes import COMPLEX, DType, floating, real_part
 from conformance.reference.matrices import (
     LAPACK_DTYPES,
@@ -118,7 +118,8 @@ def pinv(x: Tensor, rcond: Tolerance = 1e-15, hermitian: bool = False) -> Tensor
     cutoff = float(rcond) * _largest(sizes)
     stop_unless(float(rcond) >= 0 and xp.all(xp.abs(sizes - cutoff) >= blur), "rank that rounding decides")
     inverted = xp.where(sizes > cutoff, 1 / s.array, 0)
-    weights = result(inverted, s.dtype, (s, lambda g: -g * inverted * inverted))[..., None]
+    slope = xp.where(sizes > cutoff, -inverted * inverted, xp.nan)  # where the rank falls short, pinv jumps
+    weights = result(inverted, s.dtype, (s, lambda g: g * slope))[..., None]
     return conjugate_transposed(matmul(u, (as_complex(weights) if x.dtype in COMPLEX else weights) * vh))
 
 
@@ -231,6 +232,7 @@ def cov(
     freedom = total - sum(weights * shares) / total if ddof else total
     stop_unless(xp.all(freedom.array > resolution(total.array[None], x.dtype)), "no degrees of freedom")
     centred = rows - sum(rows * weights, 1, keepdim=True) / total
+    remark("small-spread", xp.any(xp.all(8 * xp.abs(centred.array) < xp.abs(rows.array), axis=1)))
     out = matmul(centred * weights, transposed(centred)) / freedom
     return reshaped(out, []) if out.size == 1 else out
 
