@@ -16,6 +16,7 @@ _NO_SUCH_FORM = (
     r"|only support .* in dynamic graph mode|must be 1-D Tensors or integers"
     r"|data type '\w+' not understood|dtype must be any of|'(int|float)' object has no attribute"
     r"|only support step is 1|Cannot interpret 'VarType\.\w+' as a data type"
+    r"|output tensor's rank should be less than 6|min of Input\([af]weights\) is var "
 )
 _NO_KERNEL = (
     r"kernel.*(not|n't) (regist|found)|not have.*kernel|no kernel|kernel output args|only be used on GPU|incompatible function arg"
