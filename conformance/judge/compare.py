@@ -93,6 +93,8 @@ def _of_result(expected: Expected, report: Report) -> Judgement:
         if not _same_kind(answer.packed, observed) and _same_elements(answer.packed, observed):
             judged.discard(Facet.RESULT)  # an integer quotient, say, is not a wrong float one
         failures += _differences(expected, answer, observed)
+    if any((it.facet, it.symptom) == (Facet.RESULT, Verdict.WRONG_SHAPE) for it in failures):
+        judged.discard(Facet.SHAPE)  # beside other elements, a length of 1 more or less cannot be told
     failures += _of_inference(expected, report.get("inferred", []))
     if any(failure.facet is Facet.RESULT for failure in failures):
         judged.add(Facet.RESULT)
@@ -167,7 +169,7 @@ def _wrong_elements(expected: Expected, answer: Answer, values: Values, dtype: D
 
 
 def _of_gradients(expected: Expected, report: Report) -> list[Failure] | None:
-    """None if they cannot be judged: the release has none for this op, or mathematics has none here."""
+    """None if they cannot be judged, since the release has none for this op."""
     if "death" in report:
         return [_death(Facet.GRAD, report)]
     if not expected.grads:
@@ -176,11 +178,14 @@ def _of_gradients(expected: Expected, report: Report) -> list[Failure] | None:
         if expected.case.job.unknown_dims or any(_of_inference(expected, report.get("inferred", []))):
             return None  # the upstream gradient is declared with the inferred shape, which may be the trouble
         lack = refusals.lacking(report["error"], in_place=bool(expected.case.job.copied))
-        if lack or expected.reading.may_refuse or report["stage"] != "backward":
+        if lack or report["stage"] != "backward":
             return None
-        return [Failure(Facet.GRAD, Verdict.REJECTS_VALID, refusals.gist(report["error"]))]
-    if not set(expected.targets) <= set(report.get("targets", ())) or not expected.all_finite:
+        refusal = Failure(Facet.GRAD, Verdict.REJECTS_VALID, refusals.gist(report["error"]))
+        return [] if expected.reading.may_refuse else [refusal]
+    if not set(expected.targets) <= set(report.get("targets", ())):
         return None
+    if not expected.all_finite:
+        return []  # mathematics has no gradient here, so all but a crash is right
     names = [name for name, x in expected.case.inputs.items() if x.grad]
     if len(report["grads"]) != len(names):  # old static graphs leave out those that they lack
         return None

@@ -26,17 +26,30 @@ def printed(call):
     return result, [{"data": [float(n) for n in re.findall(r"-?[\d.]+", it)]} for it in re.findall("data: (.*)", log.read())]
 """.strip()
 _RESULTS = "list(out) if isinstance(out, (list, tuple)) else [out]"
-_ALSO_BACKWARD = """try: paddle.grad([it for it in ({}) if not it.stop_gradient], {}, allow_unused=True)  # may corrupt the heap
-except Exception: pass"""
+_DYNAMIC_BACKWARD = "paddle.grad({}, {}, allow_unused=True)"
+_STATIC_BACKWARD = "paddle.static.Executor({2}).run(feed=feed, fetch_list=paddle.static.gradients({0}, {1}))"
+# LAPACK ends the process with status 0, which must not pass for success.
+_NO_QUIET_EXIT = (
+    "import ctypes, os; libc = ctypes.CDLL(None); libc.on_exit(libc.abort, None);"
+    " sys.exit = lambda it: os._exit(it if isinstance(it, int) else print(it, file=sys.stderr) or 1)"
+)
 _AS_ARRAY = 'it.numpy().reshape(it.shape) if hasattr(it, "numpy") else np.array("None" if it is None else it)'
 
 
-def repro(expected: Expected, facet: Facet, device: str = "cpu", intermittent: bool = False) -> str:
+def repro(
+    expected: Expected, facet: Facet, device: str = "cpu", intermittent: bool = False, exits: bool = False
+) -> str:
+    """With `exits`, the failure is that the process ends by itself."""
     place = "paddle.CUDAPlace(0)" if device == "cuda" else "paddle.CPUPlace()"
     backward = facet is Facet.GRAD and any(is_inexact(it.packed) for it in expected.outputs)
     action = "\n".join((_static if expected.case.job.static else _dynamic)(expected, backward, place))
-    if intermittent and not (backward or expected.case.job.static) and _sources(expected) != "[]":
-        action += f"\n{_ALSO_BACKWARD.format(_RESULTS, _sources(expected))}"
+    may_die_later = intermittent or facet is Facet.GRAD or expected.reading.unspecified
+    if may_die_later and not backward and _sources(expected) != "[]":
+        call = _STATIC_BACKWARD if expected.case.job.static else _DYNAMIC_BACKWARD
+        outputs = f"[it for it in ({_RESULTS}) if not it.stop_gradient]"
+        action += (
+            f"\ntry: {call.format(outputs, _sources(expected), place)}  # may crash\nexcept Exception: pass"
+        )
     checks = "\n".join(assertions(expected, facet))
     refusal = "said" if expected.is_specified else 0
     lines = [
@@ -44,11 +57,13 @@ def repro(expected: Expected, facet: Facet, device: str = "cpu", intermittent: b
         *["from math import inf, nan"] * bool(re.search(r"\b(inf|nan)\b", action + checks)),
         *[_reader(action)] * ("printed(" in action),
         *[_SOIL] * intermittent,
+        *[_NO_QUIET_EXIT] * exits,
         "try:",
         indent(action, "    "),
         "except Exception as error:",
         f'    said = "%s: %s" % (type(error).__name__, error); sys.exit({LACKS} if {_lacking(expected)} else {refusal})',
         checks,
+        *["sys.exit(0)"] * exits,
     ]
     return "\n".join(lines).rstrip() + "\n"
 
@@ -90,8 +105,8 @@ def _static(expected: Expected, backward: bool, place: str) -> Iterator[str]:
         variables = [_data(f"g{at}", f"{out}.shape", it) for at, (out, it) in enumerate(sent.items())]
         fetched = f"paddle.static.gradients({_listed(sent)}, {_sources(expected)}, {_listed(variables)})"
     feed = ", ".join(f'"{name}": {array_literal(values)}' for name, values in fed.items())
-    yield f"fetched = {fetched}"
-    yield f"got = paddle.static.Executor({place}).run(feed={{{feed}}}, fetch_list=[it for it in fetched if it is not None])"
+    yield f"feed, fetched = {{{feed}}}, {fetched}"
+    yield f"got = paddle.static.Executor({place}).run(feed=feed, fetch_list=[it for it in fetched if it is not None])"
     if backward:
         yield 'got = [np.array("None") if it is None else got.pop(0) for it in fetched]'
 

@@ -166,11 +166,12 @@ class _Examination:
     def _witness(self, expected: Expected, facet: Facet, seen: Mapping[str, Judgement]) -> Witness:
         failures = {name: failure for name, it in seen.items() if (failure := it.failure(facet))}
         intermittent = [name for name in failures if seen[name].intermittent]
+        exits = any(it.observed == "killed: exit status 0" for it in failures.values())
         device = next(iter(self.part.environments.values())).device
         return Witness(
             text=notation.write(expected.case),
             expected=right_answer(expected, facet),
-            repro=repro(expected, facet, device, bool(intermittent)),
+            repro=repro(expected, facet, device, bool(intermittent), exits),
             observed={name: failure.observed for name, failure in failures.items()},
             intermittent=intermittent,
         )
