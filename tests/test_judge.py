@@ -110,3 +110,8 @@ def test_the_error_of_a_factorisation_does_not_vanish_with_the_length():
     backend = Noisy(DType.float32, 1)
     shaken = np.asarray(backend.linalg.matrix_transpose(column))
     assert np.abs(shaken - 1).max() > 16 * backend.error
+
+
+def test_a_python_number_may_be_rounded_before_it_cancels():
+    call = "paddle.scale(paddle.to_tensor([-0.100097656]), bias=0.1, bias_after_scale=False)"
+    assert [verdict(call, [it]) for it in (-9.765476e-05, -9.7e-05)] == ["pass", "wrong-value"]

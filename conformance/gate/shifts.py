@@ -97,12 +97,13 @@ class Comparison:
     def _fixed(self) -> Iterator[Shift]:
         """Findings that are gone from every op that showed them, where cases that failed are now fine."""
         titles = {it.cause: it.title for it in self.run.findings}
+        present = {it.cause for it in self._findings()}
         for cause, listed in self.accepted.findings.items():
             ops = listed.split()
             if cause not in self.accepted.intermittent and all(self.before.get(op) for op in ops):
                 lingers = self._count(ops, lambda _, it: any(blame.cause == cause for blame in it.blames))  # noqa: B023
                 mended = self._count(ops, lambda was, it: was is State.FAILS and state(it) in _FINE)
-                if mended and not lingers:
+                if mended and not lingers and cause not in present:
                     yield Shift(finding=cause, title=titles.get(cause, cause), ops=ops, cases=mended)
 
     def _count(self, ops: Sequence[str], holds: Callable[[State, Outcome], bool]) -> int:

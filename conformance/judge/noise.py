@@ -67,6 +67,8 @@ class Noisy(NumPy):
 
     def apply(self, ufunc: np.ufunc, method: str, inputs: list[Any], options: dict[str, Any]) -> Any:
         run, name = getattr(ufunc, method), ufunc.__name__
+        if self.odd and name in ("add", "subtract"):  # a kernel may round a Python number before it cancels
+            inputs = [float(self.limits.dtype.type(x)) if type(x) is float else x for x in inputs]
         out = run(*inputs, **options)
         kind = np.asarray(out).dtype.kind
         if kind == "i" and name in _MAY_WRAP:

@@ -40,6 +40,8 @@ def reduce_as(x: Tensor, target: Tensor) -> Tensor:
     padded = [1] * (x.ndim - target.ndim) + target.shape
     axes = [axis for axis, length in enumerate(padded, 1) if length == 1]
     dtype = DType.int64 if x.dtype in (DType.bool, DType.int32) else x.dtype
+    if dtype is not x.dtype and x.shape == target.shape:
+        unspecified("nothing to sum, so nothing that widens the dtype")
     return reshaped(sum(reshaped(x, [1, *x.shape]), [0, *axes], dtype), target.shape)
 
 
