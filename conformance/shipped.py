@@ -11,7 +11,7 @@ def shipped() -> Path:
 
 
 def recorded() -> Path:
-    """The record of a run over all releases."""
+    """The run that comes with the package."""
     return _folder("recorded", "reports/recorded") / "run.json.gz"
 
 
