@@ -42,7 +42,9 @@ class Source:
     def announce(self, purpose: str = "") -> None:
         size = f"{counted(len(self.run.release_names), 'release')}, {counted(len(self.run.ops), 'op')}"
         hint = (
-            f" `--run {RECORDED}` reads the one that comes with conformance." if self == last() and recorded() else ""
+            f" `--run {RECORDED}` reads the one that comes with conformance."
+            if self == last() and recorded()
+            else ""
         )
         print(f"Reading {self.label}{purpose} ({self.run.date[:10]}, {size}).{hint}", file=sys.stderr)
 

@@ -26,6 +26,7 @@ main()
 """
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 _SECONDS_TO_START = 600
+_BATCH = 2000  # cases; a child grows slower with each static program that it has run
 _IN_BATCH = Terms(seconds=0.4, asleep=3, soiled=True)  # for cases that take a thousandth of that
 _ALONE = Terms(seconds=2, asleep=15, soiled=False)  # as a user would run it
 
@@ -59,7 +60,9 @@ class Worker:
 
     def run(self, jobs: Sequence[Job]) -> list[Report]:
         """One report for each job. A death counts only if it repeats alone: a neighbour may have caused it."""
-        reports = zip(jobs, self._request(jobs, _IN_BATCH._replace(staged=False)), strict=True)
+        batches = (jobs[at : at + _BATCH] for at in range(0, len(jobs), _BATCH))
+        first = [it for batch in batches for it in self._request(batch, _IN_BATCH._replace(staged=False))]
+        reports = zip(jobs, first, strict=True)
         return [self.alone(job) if "death" in report else report for job, report in reports]
 
     def glance(self, jobs: Sequence[Job]) -> list[Report]:

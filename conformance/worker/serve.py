@@ -65,6 +65,7 @@ class Server:
         if self.device == "cpu":  # CUDA reserves far more than it uses, and compiles kernels on first use
             _cap_memory()
         soil_memory(terms.soiled)
+        gc.freeze()  # or each collection would go through all the jobs
         for job in jobs:
             if self.device == "cpu":  # SIGPROF kills the child
                 signal.setitimer(signal.ITIMER_PROF, terms.seconds + _EXTRA * (job.static or not job.feeds))

@@ -74,31 +74,25 @@ def run(folder, options):
     return rows
 
 
-def scaling(folder, options):
+def cores(folder, options):
     some = [f"--op={it}" for it in OPS[::6]]
     one, two = (cost("run", NEWEST, *some, f"-j{jobs}", "--out", folder / "cores").wall for jobs in (1, 2))
-    costs = []
-    for examples in (300, 13_000):
+    return [["two cores against one", f"{one / two:.2f} ({two:.0f} against {one:.0f} s)", "1.7"]]
+
+
+def size(folder, options):
+    """Explored cases are more often static than those of the grid, so only they are compared."""
+
+    def measured(examples):
         spent = cost(
-            "run",
-            NEWEST,
-            "--op=add",
-            "--op=sum",
-            f"--examples={examples}",
-            "--out",
-            folder / "size",
-            watch=True,
+            "run", NEWEST, "--op=sum", f"--examples={examples}", "--out", folder / "size", watch=True
         )
-        costs.append((sum(it.size for it in record.read(folder / "size").coverage.values()), spent))
-    (few, small), (many, large) = costs
-    return [
-        ["two cores against one", f"{one / two:.2f} ({two:.0f} against {one:.0f} s)", "1.7"],
-        [
-            f"{many / few:.1f} times the cases",
-            f"{large.cpu / small.cpu:.1f} times the CPU, {large.host_mb:.0f} MB",
-            "11 for 10",
-        ],
-    ]
+        return record.read(folder / "size").coverage["paddle.sum"].size, spent
+
+    (grid, base), (few, small), (many, large) = map(measured, (0, 1000, 10_500))
+    cpu = (large.cpu - base.cpu) / (small.cpu - base.cpu)
+    what = f"{(many - grid) / (few - grid):.1f} times the explored cases"
+    return [[what, f"{cpu:.1f} times the CPU, {large.host_mb:.0f} MB", "11 for 10"]]
 
 
 def traced():
@@ -118,7 +112,7 @@ def written(path, lines):
 
 
 def main():
-    sections = {it.__name__: it for it in (release, check, run, scaling)}
+    sections = {it.__name__: it for it in (release, check, run, cores, size)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", action="append", choices=sections)
     parser.add_argument("--trace", type=Path, metavar="FILE", help="for check, in place of generated calls")
