@@ -9,6 +9,7 @@ from conformance.generate.notation import parse
 from conformance.judge.compare import judge
 from conformance.judge.expected import Expected
 from conformance.judge.noise import Noisy
+from conformance.judge.refusals import gist
 from conformance.reference.dtypes import DType
 from conformance.worker.execute import pack
 
@@ -115,3 +116,11 @@ def test_the_error_of_a_factorisation_does_not_vanish_with_the_length():
 def test_a_python_number_may_be_rounded_before_it_cancels():
     call = "paddle.scale(paddle.to_tensor([-0.100097656]), bias=0.1, bias_after_scale=False)"
     assert [verdict(call, [it]) for it in (-9.765476e-05, -9.7e-05)] == ["pass", "wrong-value"]
+
+
+def test_the_gist_of_a_static_error_has_no_path():
+    frames = '    File "<string>", line 6, in <module>\n    File "/home/serve.py", line 9, in main\n      serve()\n'
+    assert (
+        gist(f"EnforceNotMet: In user code:\n\n{frames}\n    Division by zero.")
+        == "EnforceNotMet: Division by zero."
+    )

@@ -30,6 +30,7 @@ _NOT_IN_PLACE = (
     r"|Cannot set target var|Target var \S+ should not be nullptr|_clone_\d+\) is not initialized"
 )
 _OUR_ENVIRONMENT = re.compile(r"^(ModuleNotFoundError|ImportError)|module 'numpy' has no|dynamic library")
+_USERS_STACK = re.compile(r'In user code:|^ *File ".*", line \d+.*(\n {6,}.*)?', re.MULTILINE)
 _NOISE = re.compile(r"\s*\(at [^)]*\)|\s*\[Hint.*|\s*\[operator <.*| at \[?\(?/\S+|0x[0-9a-f]+", re.DOTALL)
 
 
@@ -53,7 +54,8 @@ def lacking(message: str, valid_input: bool = True, in_place: bool = False) -> V
 
 
 def gist(message: str) -> str:
-    """Without the C++ stack, the source paths and the addresses."""
+    """Without the stacks, the source paths and the addresses."""
     kind, _, text = message.partition(": ")
+    text = _USERS_STACK.sub("", text)
     text = re.split(r"Error Message Summary:\s*-+|\n {4,}(?=\w+Error: )", text)[-1]
     return f"{kind}: {' '.join(_NOISE.sub('', text).split())}"[:300]
