@@ -71,3 +71,9 @@ def test_a_shrunk_witness_is_shown_only_if_it_says_the_same_of_every_release():
 
     assert witness(a="affected", b="unaffected") == "small"
     assert witness(a="affected", b="absent") == witness(a="affected") == "case 0"
+
+
+def test_a_crash_that_picks_its_input_by_chance_is_one_finding():
+    crash = {"model_op": OP, "symptom": Verdict.CRASH}
+    leads = [lead(0, ["a"], **crash), lead(1, ["a", "b"], unlike=1, **crash)]
+    assert affected(grouped(leads, a="XX", b=".X")) == {"cause": ["a", "b"]}

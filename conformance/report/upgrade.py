@@ -158,8 +158,12 @@ class _Ledger:
     def enter(self, op: str, pairs: Sequence[_Pair]) -> None:
         noise = _flickering(pairs) | (self.old.intermittent & set(self.new.own))
         noise |= self.new.intermittent & set(self.old.own)
+        # An op that crashes on both sides may also read stray memory where its result is open.
+        strays = any(it.was.verdict is it.now.verdict is Verdict.CRASH for it in pairs)
         for pair in pairs:
             was, now = pair.was, pair.now
+            if strays and was.returned and now.returned and _dtypes(was.said) == _dtypes(now.said):
+                now = now.model_copy(update={"said": was.said})
             if was.blames or now.blames:
                 self.before.update(it.cause for it in was.blames)
                 self.lingering.update(it.cause for it in now.blames)
@@ -245,9 +249,13 @@ def _blamed(section: str, side: _Side, blame: Blame, note: str) -> _Reason:
     return _Reason(section, blame.cause, title, note, name, blame.symptom)
 
 
-def _open_result(was: str, now: str) -> _Reason:
+def _dtypes(said: str) -> str:
     """An unspecified result is told by its dtypes, then `#` and a digest of unusual values."""
-    what = "other values" if was.partition(" #")[0] == now.partition(" #")[0] else "another dtype"
+    return said.partition(" #")[0]
+
+
+def _open_result(was: str, now: str) -> _Reason:
+    what = "other values" if _dtypes(was) == _dtypes(now) else "another dtype"
     return _Reason("behaves_differently", what, f"The result has {what}", _OPEN)
 
 

@@ -7,6 +7,7 @@ at once, in turns, or in parts that were merged.
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
+from conformance.judge.verdicts import Verdict
 from conformance.run.coverage import Coverage, Status
 from conformance.run.parts import Lead, Witness
 from conformance.run.record import Finding, Observation
@@ -50,6 +51,7 @@ class Grouping:
         another fails on more releases. If that witness ran and failed nowhere, every finding is a further one.
         """
         is_first = leads[0].model_op not in self.witnessed or any(not it.unlike for it in leads)
+        witness_crashes = any(not it.unlike and it.symptom is Verdict.CRASH for it in leads)
         statuses = {id(it): self._statuses(it) for it in leads}
         confirmed = defaultdict(set)
         for lead in leads:
@@ -63,7 +65,10 @@ class Grouping:
         def merit(it: Lead) -> tuple[object, ...]:
             alone = len(left & confirmed[_case_of(it)])
             order = it.weight, _case_of(it), it.symptom.rank, it.trigger
-            return not shown_on(it), it.unlike * is_first, -len(shown_on(it)), -alone, *order
+            # Which input makes a corrupted heap kill is chance, so any crash of the witness's op will do.
+            is_as_good = witness_crashes and it.symptom is Verdict.CRASH and it.op == it.model_op
+            unlike = it.unlike * is_first
+            return not shown_on(it), unlike * (not is_as_good), -len(shown_on(it)), unlike, -alone, *order
 
         while left and (affected := shown_on(lead := min(leads, key=merit))):
             finding = self._finding([lead, *(it for it in leads if _case_of(it) == _case_of(lead))], affected)
