@@ -20,9 +20,15 @@ def _channels_second(function: Oracle) -> Oracle:
 def _batch_norm(
     x: Any, mean: Any, var: Any, training: bool = False, epsilon: float = 1e-5, **options: Any
 ) -> Any:
-    use_global_stats = options.pop("use_global_stats", not training)
+    """With the running statistics. torch's momentum is the complement, and its running variance is unbiased."""
+    trains = not options.pop("use_global_stats", not training)
+    share, count = 1 - options.pop("momentum", 0.9), x.numel() // max(mean.numel(), 1)
+    kept = var.detach() * (1 - share)
     mean, var = mean.detach().clone(), var.detach().clone()
-    return functional.batch_norm(x, mean, var, training=not use_global_stats, eps=epsilon, **options)
+    out = _channels_second(functional.batch_norm)(
+        x, mean, var, training=trains, momentum=share, eps=epsilon, **options
+    )
+    return out, mean, kept + (var - kept) * (count - 1) / count if trains else var
 
 
 def _layer_norm(x: Any, shape: Any, epsilon: float = 1e-5, **affine: Any) -> Any:
@@ -140,7 +146,7 @@ ORACLES: dict[str, Oracle] = {
     "cross_entropy": _cross_entropy,
     "softmax_with_cross_entropy": _with_softmax,
     "label_smooth": _smoothed,
-    "batch_norm": _channels_second(_batch_norm),
+    "batch_norm": _batch_norm,
     "layer_norm": _layer_norm,
     "instance_norm": _channels_second(functional.instance_norm),
     "group_norm": _channels_second(_renamed(functional.group_norm, epsilon="eps")),
