@@ -66,6 +66,7 @@ class Known(_Strict):
     kind: Literal["bug", "change"]
     link: str = Field("", pattern=r"^(https?://\S+)?$")
     evidence: str = ""
+    intermittent: bool = False  # for a read of stray memory, which can look steady within one process
     witness: str = ""  # a call; a cause whose cases are scenarios has none, since scenarios always run
     explains: list[Rule] = Field(min_length=1)
 

@@ -142,6 +142,8 @@ class _Examination:
         )
         if known:
             lead.kind, lead.link, lead.evidence = known.kind, known.link, known.evidence
+            if known.intermittent:
+                lead.witness.intermittent = list(lead.witness.observed)
             lead.model_op = known.call.op if known.call else ""
         if first.shrunk is not origin:
             lead.shrunk = self._replayed(first.shrunk, lead)
