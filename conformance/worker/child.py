@@ -121,6 +121,19 @@ def die_with_parent() -> None:
         _LIBC.prctl(1, signal.SIGKILL)  # PR_SET_PDEATHSIG
 
 
+def cheapen_forks() -> None:
+    """A fork copies an entry for each page, and a release holds up to 600 MB. Huge pages need 512 times fewer."""
+    if sys.platform != "linux":
+        return
+    for line in Path("/proc/self/maps").read_text().splitlines():
+        span, access, _, _, inode, *_ = line.split()
+        if access == "rw-p" and inode == "0":
+            start, end = (int(address, 16) for address in span.split("-"))
+            _LIBC.madvise(
+                ctypes.c_void_p(start), ctypes.c_size_t(end - start), 25
+            )  # MADV_COLLAPSE, since 6.1
+
+
 def soil_memory(on: bool) -> None:
     """Fresh memory is often zero, which lets a kernel that reads it pass by luck."""
     if hasattr(_LIBC, "mallopt"):

@@ -13,7 +13,7 @@ from functools import lru_cache
 from multiprocessing.connection import Connection
 from typing import Any, Iterator, NamedTuple
 
-from conformance.worker.child import DONE, PROTOCOL, Child, die_with_parent, soil_memory
+from conformance.worker.child import DONE, PROTOCOL, Child, cheapen_forks, die_with_parent, soil_memory
 from conformance.worker.execute import Job, Report, execute
 from conformance.worker.fingerprint import fingerprint, load
 
@@ -38,6 +38,7 @@ class Server:
         self.load = lru_cache(maxsize=None)(load)
         if device == "cpu":  # CUDA does not survive a fork, so there each child loads Paddle for itself
             self.load(device)
+            cheapen_forks()
         gc.freeze()
         self.child = Child(self._prove)
 
