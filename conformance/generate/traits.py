@@ -53,6 +53,10 @@ PHRASES = {
     "uneven-padding": "the two sides of an axis are padded differently",
     "partial-window": "a window reaches past the image",
     "single-pixel": "an axis is resized to length 1",
+    "outside-the-image": "a point lies beyond the outermost pixels",
+    "on-the-edge": "a point lies on an outermost pixel",
+    "distant-scores": "the scores of a sample lie far apart",
+    "no-labels": "no sample has a label",
     "overlapping": "an element appears in the view several times",
     "strided": "an input is not contiguous",
     "gradient": "an input needs a gradient",
@@ -87,6 +91,7 @@ _OPERANDS |= {"vec", "operands", "b", "lu"}
 _OPERANDS |= {"arr", "values", "src", "test_x", "sorted_sequence"}
 _OPERANDS |= {"real", "imag", "abs", "angle"}
 _OPERANDS |= {"logit", "logits", "x1", "x2", "input1", "input2", "query", "key", "positive", "negative"}
+_OPERANDS |= {"anchor", "theta"}
 
 
 def traits_of(call: Call) -> set[str]:

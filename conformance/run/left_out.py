@@ -20,7 +20,7 @@ _NAMES = {
     """,
     "needs hardware": """
         flash_attention_v3_varlen flash_attn_qkvpacked flash_attn_varlen_qkvpacked flashmask_attention
-        fp8_fp8_half_gemm_fused margin_cross_entropy moe_permute moe_unpermute sparse_attention
+        fp8_fp8_half_gemm_fused margin_cross_entropy moe_permute moe_unpermute rms_norm sparse_attention
     """,
     "not a tensor function": """
         bfloat16 bool cdouble cfloat complex128 complex64 double float float16 float32 float64 float8_e4m3fn
@@ -38,9 +38,7 @@ _NAMES = {
     """,
     "used by every case with a gradient": "grad",
     "not yet covered": """
-        adaptive_log_softmax_with_loss affine_grid ctc_loss from_numpy gather_tree grid_sample hsigmoid_loss
-        max_unpool1d max_unpool2d max_unpool3d multi_label_margin_loss multi_margin_loss npair_loss rms_norm
-        rnnt_loss temporal_shift triplet_margin_with_distance_loss
+        adaptive_log_softmax_with_loss ctc_loss from_numpy gather_tree hsigmoid_loss rnnt_loss
     """,
 }
 _REASONS = {name: reason for reason, names in _NAMES.items() for name in names.split()}

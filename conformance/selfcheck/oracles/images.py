@@ -102,6 +102,17 @@ def _adaptive_maximum(x: Any, output_size: Any, return_mask: bool = False) -> An
     return getattr(F, f"adaptive_max_pool{x.ndim - 2}d")(x, output_size, return_mask)
 
 
+def _unpooled(x: Any, indices: Any, kernel: Any, **options: Any) -> Any:
+    return getattr(F, f"max_unpool{x.ndim - 2}d")(x, indices, kernel, **options)
+
+
+def _shifted(x: Any, frames: int, shift_ratio: float = 0.25) -> Any:
+    """torch has none, so these are the steps of the docstring."""
+    padded = F.pad(x.unflatten(0, (-1, frames)), [0, 0, 0, 0, 0, 0, 1, 1])
+    parts = padded.tensor_split([int(x.shape[1] * shift_ratio * it) for it in (1, 2)], 2)
+    return torch.cat([parts[0][:, :-2], parts[1][:, 2:], parts[2][:, 1:-1]], 2).flatten(0, 1)
+
+
 def _interpolation(
     x: Any,
     size: Any = None,
@@ -156,6 +167,7 @@ ORACLES: dict[str, Oracle] = {
             "conv{}d_transpose": _transposed,
             "avg_pool{}d": _average,
             "max_pool{}d": _maximum,
+            "max_unpool{}d": _unpooled,
             "lp_pool{}d": _power,
             "adaptive_avg_pool{}d": getattr(F, f"adaptive_avg_pool{rank}d"),
             "adaptive_max_pool{}d": _adaptive_maximum,
@@ -168,6 +180,11 @@ ORACLES: dict[str, Oracle] = {
     "fold": _blocks(F.fold),
     "interpolate": _in_any_format(_interpolation),
     "upsample": _in_any_format(_interpolation),
+    "temporal_shift": _in_any_format(_shifted),
+    "affine_grid": lambda theta, shape, align_corners=True: F.affine_grid(
+        theta, _numbers(shape), align_corners
+    ),
+    "grid_sample": partial(F.grid_sample, align_corners=True),
     "pad": _pad,
     "zeropad2d": _in_any_format(lambda x, padding: torch.nn.ZeroPad2d(_numbers(padding))(x)),
     "linear": lambda x, weight, bias=None: F.linear(x, weight.mT, bias),

@@ -1,0 +1,125 @@
+"""The losses that want the right class, or the right partner, to outscore the others."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from conformance.reference.arguments import integer
+from conformance.reference.backend import xp
+from conformance.reference.contract import either, give_up, may_refuse, remark, require, unspecified
+from conformance.reference.dtypes import WIDE_INTS, DType
+from conformance.reference.network import FULL_FLOATS, at_least, floats, masked, paired, within_range
+from conformance.reference.ops.linalg import matmul
+from conformance.reference.ops.losses import reduced
+from conformance.reference.ops.normalisation import pairwise_distance
+from conformance.reference.ops.reduction import mean, reshaped, sum
+from conformance.reference.ops.softmax import log_softmax
+from conformance.reference.ops.unary import minimum, square
+from conformance.reference.patterns import move
+from conformance.reference.registry import functional
+from conformance.reference.tensor import Tensor
+
+
+@functional(FULL_FLOATS)
+def multi_margin_loss(
+    input: Tensor,
+    label: Tensor,
+    p: int = 1,
+    margin: float = 1.0,
+    weight: Tensor | None = None,
+    reduction: str = "mean",
+) -> Tensor:
+    """The docstring raises the weight to the power too, and torch does not."""
+    classes = _labels(input, label)
+    samples, count = input.shape
+    if integer(p) < 1 or label.ndim != 1:
+        give_up("power below 1, or label that is not a vector")
+    require(label.size == samples, "not one label for each sample")
+    require(((classes >= 0) & (classes < count)).all(), "label out of range")
+    right = move(lambda at: np.take_along_axis(at, classes[:, None], 1), input)
+    hinges = at_least(margin - right + input, 0) ** p
+    # A kernel may sum over every class, and take the label's own term off again.
+    own = either(0.0, max(margin, 0.0) ** p)
+    losses = (sum(masked(hinges, xp.from_host(classes[:, None] != np.arange(count)), own), 1) - own) / count
+    if weight is None:
+        return reduced(losses, reduction)
+    if weight.ndim != 1 or xp.any(weight.array < 0):
+        give_up("weight that is negative, or not a vector")
+    require(weight.size == count, "not one weight for each class")
+    shares = move(lambda at: at[classes], floats(input, weight)[1])
+    return reduced(losses * either(shares, shares**p), reduction)
+
+
+@functional(FULL_FLOATS)
+def multi_label_margin_loss(input: Tensor, label: Tensor, reduction: str = "mean") -> Tensor:
+    """A row of `label` lists classes up to its first -1. One that is listed twice counts twice."""
+    classes = _labels(input, label)
+    samples, count = input.shape
+    require(label.shape[:-1] == [samples], "not one row of labels for each sample")
+    listed = np.logical_and.accumulate(classes != -1, axis=1)
+    known = (classes >= -1) & (classes < count)
+    require(known[listed].all(), "label out of range")
+    if label.shape != input.shape or not known.all():
+        may_refuse()
+    remark("no-labels", not listed.any())
+    others = ~(listed[:, :, None] & (classes[:, :, None] == np.arange(count))).any(1)
+    right = move(lambda at: np.take_along_axis(at, classes * listed, 1)[:, :, None], input)
+    hinges = at_least(1 - right + reshaped(input, [samples, 1, count]), 0)
+    pairs = xp.from_host(listed[:, :, None] & others[:, None, :])
+    return reduced(sum(masked(hinges, pairs), [1, 2]) / count, reduction)
+
+
+@functional(FULL_FLOATS)
+def triplet_margin_with_distance_loss(
+    input: Tensor,
+    positive: Tensor,
+    negative: Tensor,
+    distance_function: Callable[[Tensor, Tensor], Tensor] | None = None,
+    margin: float = 1.0,
+    swap: bool = False,
+    reduction: str = "mean",
+) -> Tensor:
+    """The default distance is Euclidean, with the epsilon of `pairwise_distance` or without."""
+    input, positive, negative = paired(input, positive, negative)
+    require(margin >= 0, "negative margin")
+    distance = distance_function or partial(pairwise_distance, epsilon=either(1e-6, 0.0))
+    near, far = distance(input, positive), distance(input, negative)
+    if swap:
+        far = minimum(far, distance(positive, negative))
+    if not xp.all((near.array >= 0) & (far.array >= 0)):  # NaN is no distance either
+        may_refuse()
+    return reduced(at_least(near - far + margin, 0), reduction)
+
+
+@functional(FULL_FLOATS)
+def npair_loss(anchor: Tensor, positive: Tensor, labels: Tensor, l2_reg: float = 0.002) -> Tensor:
+    """Only the docstring's example tells that the penalty is a quarter of the mean squared lengths."""
+    anchor, positive = floats(anchor, positive)
+    if anchor.ndim != 2 or anchor.shape != positive.shape or labels.ndim != 1 or not anchor.size:
+        give_up("undocumented shape, or no pairs")
+    if labels.dtype not in FULL_FLOATS | {DType.int64}:
+        give_up("undocumented dtype")
+    require(labels.size == anchor.shape[0], "not one label for each sample")
+    scores = within_range(matmul(anchor, positive, transpose_y=True))
+    classes = xp.to_host(labels.array)
+    if not (xp.all(xp.isfinite(scores.array)) and np.isfinite(classes).all()):
+        give_up("similarity or label that is not finite")
+    remark("distant-scores", (np.ptp(xp.to_host(scores.array), axis=1) > 50).any())
+    alike = classes[:, None] == classes
+    targets = Tensor(xp.from_host(alike / alike.sum(1, keepdims=True)), anchor.dtype)
+    lengths = mean(sum(square(anchor), 1)) + mean(sum(square(positive), 1))
+    return lengths * l2_reg / 4 - mean(sum(targets * log_softmax(scores), 1))
+
+
+def _labels(scores: Tensor, label: Tensor) -> Any:
+    """On the host."""
+    floats(scores)
+    if scores.ndim != 2 or not scores.shape[1] or label.dtype not in WIDE_INTS:
+        give_up("scores that are no matrix of classes, or label that is not of integers")
+    if not scores.size:
+        may_refuse()
+    if not xp.all(xp.isfinite(scores.array)):
+        unspecified("torch takes a NaN hinge for 0, and a kernel may set an infinite score against itself")
+    return xp.to_host(label.array)
