@@ -15,6 +15,7 @@ from wrapped import SUBTRACT, wrapped
         (["run", "--env", "FLAG"], "NAME=VALUE"),
         (["bugs", "--run", "nowhere"], "There is no run"),
         (["run", "--shard", "3/2"], "I/N"),
+        (["run", "--op", "pow", "--paddle", "3.3.1", "--shard", "2/2"], "shard is empty"),
         (["run", "--baseline", "none.toml"], "There is no baseline"),
         (["run", "--paddle", "3.3.1", "--against", "3.3.1"], "--against takes one release"),
     ],

@@ -47,7 +47,7 @@ def visit(bench: Bench, order: Visit) -> list[Examined]:
         failing = {
             op: _smallest_failures(book.calls([op]), bench.backend) for op in order.ops if order.examines
         }
-    trials = _trials(bench)[0] if any(failing.values()) else {}
+    trials = bench.trials() if any(failing.values()) else {}
     return [_examined(op, cases, trials, bench) for op, cases in failing.items() if cases and trials]
 
 
@@ -84,20 +84,10 @@ def result_of(expected: Expected, judgement: Judgement) -> Result:
     return Result(judgement.verdict, "; ".join(it.observed for it in judgement.failures) or judgement.note)
 
 
-def _trials(bench: Bench) -> tuple[dict[str, Trial], dict[str, Result]]:
-    """A release that does not start gives every call the same error."""
-    trials, lost = {}, {}
-    for release in bench.pythons:
-        try:
-            trials[release] = bench.trial(release)
-        except ConformanceError as error:
-            lost[release] = Result(Verdict.ERROR, str(error))
-    return trials, lost
-
-
 def _tried(batch: Sequence[tuple[Entry, Expected | Result]], bench: Bench) -> list[Entry]:
     cases = [it for _, it in batch if isinstance(it, Expected)]
-    trials, lost = _trials(bench) if cases else ({}, {})
+    trials = bench.trials() if cases else {}
+    lost = {release: Result(Verdict.ERROR, why) for release, why in bench.lost.items()}
     results: dict[Expected, dict[str, Result]] = {it: dict(lost) for it in cases}
     for release, trial in trials.items():
         try:

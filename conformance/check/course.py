@@ -22,7 +22,7 @@ from conformance.judge.refusals import gist
 from conformance.judge.verdicts import Facet, Verdict
 from conformance.reference.backend import NumPy
 from conformance.releases.launch import Interpreter
-from conformance.releases.select import Release
+from conformance.releases.select import Release, held
 from conformance.run.bench import AT_ONCE, Bench
 from conformance.run.examination import examine, right_answer
 from conformance.run.parts import Part
@@ -59,13 +59,12 @@ class Course:
             names = [it.name for it in self.releases]
             results = dict.fromkeys(names, Result(Verdict.SKIPPED, str(skipped)))
             return Checked(names, iter([Entry(1, text, results)]))
-        pythons, problems = self._pythons()
-        names = [it.name for it in pythons]
-        orders = [(expected.case, name) for name in names]
-        make = partial(Bench, pythons, self.settings, self.known)
-        seen = sorted(
-            spread(_on_one_release, orders, make, self.jobs, "releases"), key=lambda it: names.index(it[0])
-        )
+        with self._pythons() as (pythons, problems):
+            names = [it.name for it in pythons]
+            orders = [(expected.case, name) for name in names]
+            make = partial(Bench, pythons, self.settings, self.known)
+            done = spread(_on_one_release, orders, make, self.jobs, "releases")
+            seen = sorted(done, key=lambda it: names.index(it[0]))
         parts = [part for _, _, part in seen if part]
         entry = Entry(1, text, {name: result for name, result, _ in seen})
         return Checked(
@@ -81,9 +80,9 @@ class Course:
                 book.enter(trace.lines(path), op_of)
                 if not (counts := book.counts()):
                     raise ConformanceError(f"{path} holds no calls.")
-                pythons, problems = self._pythons()
+                with self._pythons() as (pythons, problems):
+                    examined = self._visits(file, counts, pythons)
                 names = [it.name for it in pythons]
-                examined = self._visits(file, counts, pythons)
                 parts = [it.part for it in examined]
                 problems += sorted({it for part in parts for each in part.problems.values() for it in each})
                 found = _findings(parts, names)
@@ -109,28 +108,26 @@ class Course:
             examined += meet(party, _bundles(failing), judges=False, examines=True)
         return examined
 
-    def _pythons(self) -> tuple[list[Interpreter], list[str]]:
-        pythons, problems = [], []
-        for release in self.releases:
-            try:
-                pythons.append(release.interpreter())
-            except ConformanceError as error:
-                problems.append(str(error))
-        if not pythons:
-            raise ConformanceError("\n".join(problems))
-        return pythons, problems
+    @contextmanager
+    def _pythons(self) -> Iterator[tuple[list[Interpreter], list[str]]]:
+        """With the reasons why the other releases cannot be installed."""
+        lost: dict[str, str] = {}
+        with held(self.releases, lost) as pythons:
+            if not pythons:
+                raise ConformanceError("\n".join(lost.values()))
+            yield pythons, list(lost.values())
 
 
 def _bundles(counts: Mapping[str, int]) -> list[list[str]]:
     """Whole ops, the largest first. Rare ones travel together, since each batch costs a fork."""
     bundles: list[list[str]] = []
-    held = _CALLS_PER_VISIT
+    calls = _CALLS_PER_VISIT
     for op in sorted(counts, key=counts.__getitem__, reverse=True):
-        if held >= _CALLS_PER_VISIT:
+        if calls >= _CALLS_PER_VISIT:
             bundles.append([])
-            held = 0
+            calls = 0
         bundles[-1].append(op)
-        held += counts[op]
+        calls += counts[op]
     return bundles
 
 

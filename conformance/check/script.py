@@ -205,8 +205,8 @@ class Script:
 
     def _on_release(self, release: Release) -> Ending:
         try:
-            python = release.interpreter()
-            return self._run(python, ["-c", inspect.getsource(starter)], self.env)
+            with release.in_use() as python:
+                return self._run(python, ["-c", inspect.getsource(starter)], self.env)
         except (ConformanceError, OSError) as error:
             return Ending(Printout(""), _NOT_RUN, str(error))
 

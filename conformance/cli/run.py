@@ -118,6 +118,10 @@ def _campaign(options: argparse.Namespace) -> tuple["Campaign", str]:
             "--against takes one release, and --paddle names the others to hold against it."
         )
     campaign = Campaign(releases, ops, settings, causes, options.jobs, options.shard, options.discard)
+    if not campaign.ops:
+        raise ConformanceError(
+            f"This shard is empty: there are more shards than ops, which number {len(ops)}."
+        )
     return campaign, against[0].name if against else ""
 
 

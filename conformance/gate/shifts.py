@@ -44,6 +44,7 @@ class Comparison:
         }
 
     def doubts(self) -> Iterator[Doubt]:
+        flaky = self._flaky()
         for op, coverage in self.run.coverage.items():
             before = self.before[op] or ()
             positions = defaultdict(list)
@@ -51,7 +52,7 @@ class Comparison:
                 if is_worse(before[at], outcome) if at < len(before) else outcome.verdict.is_symptom:
                     positions[outcome, at < len(before)].append(at)
             for (outcome, on_record), alike in positions.items():
-                if not self._is_flaky(outcome):
+                if not (outcome.blames and all(it.cause in flaky for it in outcome.blames)):
                     yield Doubt(op, outcome, alike, on_record)
 
     def gate(self, proofs: Sequence[Proof]) -> Gate:
@@ -75,11 +76,10 @@ class Comparison:
     def _findings(self) -> list[Finding]:
         return [it for it in self.run.findings if self.release in it.affected]
 
-    def _is_flaky(self, outcome: Outcome) -> bool:
+    def _flaky(self) -> set[str]:
         """A known bug that comes and goes may have passed on the baseline by luck."""
         tonight = {it.cause for it in self._findings() if it.observations[self.release].intermittent}
-        flaky = {*self.accepted.intermittent, *tonight.intersection(self.accepted.findings)}
-        return bool(outcome.blames) and all(it.cause in flaky for it in outcome.blames)
+        return {*self.accepted.intermittent, *tonight.intersection(self.accepted.findings)}
 
     def _regressions(self, proofs: Sequence[Proof]) -> list[Shift]:
         findings = {it.cause: it for it in self._findings()}

@@ -4,7 +4,7 @@ import hashlib
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
@@ -78,6 +78,21 @@ class Own:
 
 
 Release = Managed | Own
+
+
+@contextmanager
+def held(
+    releases: Iterable[Release], lost: dict[str, str], discard: bool = False
+) -> Iterator[list[launch.Interpreter]]:
+    """Those that can be installed, each `in_use`. `lost` is told why the others cannot."""
+    with ExitStack() as stack:
+        pythons = []
+        for release in releases:
+            try:
+                pythons.append(stack.enter_context(release.in_use(discard)))
+            except ConformanceError as error:
+                lost[release.name] = str(error)
+        yield pythons
 
 
 def order(name: str) -> tuple[bool, Version]:

@@ -28,26 +28,20 @@ class Bench:
         self.known = known
         self.backend = Torch("cuda") if settings.device == "cuda" else NumPy()
         self._trials: dict[str, Trial] = {}
-        self._lost: dict[str, str] = {}  # why a release does not start
+        self.lost: dict[str, str] = {}  # why a release does not start
 
     def examine(self, op: str) -> Part:
         cases, fixed, settled = self.cases(op)
-        trials = {}
-        for release in self.pythons:
-            try:
-                trials[release] = self.trial(release)
-            except ConformanceError as error:  # a broken release must not cost the results of the others
-                self._lost[release] = str(error)
         part = examine(
             op,
             [Expected(case, self.backend) for case in cases],
-            trials,
+            self.trials(),
             self.known,
             settled={case.key for case in cases[:settled]},
             fixed=fixed,
             backend=self.backend,
         )
-        part.problems |= {release: [why] for release, why in self._lost.items()}
+        part.problems |= {release: [why] for release, why in self.lost.items()}
         return part
 
     def cases(self, op: str) -> tuple[list[Case], int, int]:
@@ -64,10 +58,20 @@ class Bench:
         by_key |= {it.key: it for it in catalogue.explored_cases(op, self.settings.seed, examples)}
         return list(by_key.values()), fixed, settled
 
+    def trials(self) -> dict[str, Trial]:
+        """A release that does not start is `lost`, and must not cost the results of the others."""
+        trials = {}
+        for release in self.pythons:
+            try:
+                trials[release] = self.trial(release)
+            except ConformanceError as error:
+                self.lost[release] = str(error)
+        return trials
+
     def trial(self, release: str) -> Trial:
         """A worker that has stopped is replaced."""
-        if release in self._lost:
-            raise ConformanceError(self._lost[release])
+        if release in self.lost:
+            raise ConformanceError(self.lost[release])
         if release in self._trials and self._trials[release].worker.has_stopped:
             self._trials.pop(release).worker.close()
         if release not in self._trials:

@@ -7,12 +7,10 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from conformance.errors import ConformanceError
 from conformance.judge.known import Known
-from conformance.releases.launch import Interpreter
-from conformance.releases.select import Release
+from conformance.releases.select import Release, held
 from conformance.run.bench import AT_ONCE, Bench
-from conformance.run.parts import Part, Parts
+from conformance.run.parts import Part, Parts, share
 from conformance.run.pool import spread
 from conformance.run.progress import Progress, code_digest
 from conformance.run.record import Settings
@@ -32,8 +30,7 @@ class Campaign:
 
     @property
     def ops(self) -> Sequence[str]:
-        """A shard takes whole ops, since a failure is explained by the plainer ones of its op."""
-        return self.selected[self.shard[0] - 1 :: self.shard[1]]
+        return share(self.selected, self.shard)
 
     def run(self, scratch: Path) -> Parts:
         """Each finished op is kept in `scratch`, where the same campaign finds it again."""
@@ -44,7 +41,7 @@ class Campaign:
             shard=self.shard,
             selected=list(self.selected),
         )
-        for party in self._parties() if self.ops else ():
+        for party in self._parties():
             progress = Progress(scratch, [made.code, self.settings, self.known, party])
             made.parts += self._of_party(party, progress, made.lost)
         return made
@@ -61,22 +58,11 @@ class Campaign:
 
     def _of_party(self, party: Sequence[Release], progress: Progress, lost: dict[str, str]) -> list[Part]:
         with ExitStack() as stack:
-
-            def hold(releases: Sequence[Release]) -> list[Interpreter]:
-                pythons = []
-                for release in releases:
-                    try:
-                        pythons.append(stack.enter_context(release.in_use(self.discard)))
-                    except ConformanceError as error:
-                        lost[release.name] = str(error)
-                return pythons
-
             missing = [it for it in party if not it.is_installed]
-            pythons = hold([it for it in party if it not in missing])
+            pythons = stack.enter_context(held([it for it in party if it not in missing], lost))
             if len(kept := progress.kept(self.ops, pythons)) < len(self.ops):
-                pythons += hold(
-                    missing
-                )  # only now, so that a resumed run installs nothing that it is done with
+                # Only now, so that a resumed run installs nothing that it is done with.
+                pythons += stack.enter_context(held(missing, lost, self.discard))
             if kept:
                 print(f"Resuming: {len(kept)} ops are done on {_names(party)}.", file=sys.stderr)
             left = [op for op in self.ops if op not in kept] if pythons else []

@@ -28,9 +28,8 @@ class Outcome(BaseModel):
 
     verdict: Verdict
     returned: bool = False  # whether the call gave a result, right or wrong
-    said: str = (
-        ""  # the gist of a refusal; or the dtype of an unspecified result, and a digest if it is unusual
-    )
+    # The gist of a refusal; or the dtype of an unspecified result, and a digest if it is unusual.
+    said: str = ""
     judged: tuple[Facet, ...] = ()
     blames: tuple[Blame, ...] = ()
 
@@ -61,9 +60,8 @@ class Coverage(BaseModel):
     keys: str  # KEY_LENGTH hexadecimal digits for each case
     fixed: int  # how many cases, at the front, are the same for every seed and every set of case files
     outcomes: list[Outcome] = []
-    results: dict[
-        str, str
-    ] = {}  # by release: for each case, "0" for the first outcome, "1" for the next, ...
+    # By release: for each case, "0" for the first outcome, "1" for the next, ...
+    results: dict[str, str] = {}
     examples: dict[int, str] = {}  # the text of some cases, by position
     exercised: dict[str, list[str]] = {}  # by spelling: the releases on which it returned a judged result
 

@@ -29,9 +29,8 @@ class Grouping:
         self.releases = releases
         self.respelled = respelled
         self.witnessed = witnessed
-        self.cases: dict[tuple[str, str], Counter[str]] = defaultdict(
-            Counter
-        )  # by cause and release, then op
+        # By cause and release, then op.
+        self.cases: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
         for op, covered in coverage.items():
             for release in releases:
                 for outcome, count in covered.tally(release):

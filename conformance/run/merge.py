@@ -49,7 +49,7 @@ def _difference(a: Parts, b: Parts) -> str:
 def _check_once_each(runs: dict[Path, Parts], merged: Parts) -> None:
     holders: dict[tuple[str, str], Path] = {}
     for folder, run in runs.items():
-        for pair in product(run.selected[run.shard[0] - 1 :: run.shard[1]], run.releases):
+        for pair in product(parts.share(run.selected, run.shard), run.releases):
             if holders.setdefault(pair, folder) != folder:
                 raise ConformanceError(f"{holders[pair]} and {folder} both ran {pair[0]} on {pair[1]}.")
     for op, release in product(merged.selected, merged.releases):

@@ -1,5 +1,7 @@
 """What was learned about one op on some releases, as plain data. Runs are resumed and merged from these."""
 
+from collections.abc import Sequence
+
 from pydantic import BaseModel
 
 from conformance.judge.verdicts import Facet, Verdict
@@ -7,6 +9,11 @@ from conformance.run.coverage import Coverage, Status
 from conformance.run.record import FORMAT, Environment, Gate, Kind, Settings
 
 FILE = "parts.json.gz"
+
+
+def share(ops: Sequence[str], shard: tuple[int, int]) -> Sequence[str]:
+    """A shard takes whole ops, since a failure is explained by the plainer ones of its op."""
+    return ops[shard[0] - 1 :: shard[1]]
 
 
 class Witness(BaseModel):

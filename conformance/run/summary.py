@@ -1,7 +1,7 @@
 """From the parts of a run to its record."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import UTC, datetime
 from importlib.metadata import version
 
@@ -27,18 +27,25 @@ def summarise(made: Parts) -> Run:
         settings=made.settings,
         releases=releases,
         ops=list(coverage),
-        findings=findings(made.parts, usable, () if made.settings.generated_only else coverage),
+        findings=_grouped(made.parts, coverage, usable, () if made.settings.generated_only else coverage),
         gates=made.gates,
         coverage=coverage,
     )
 
 
-def findings(
-    parts: Sequence[Part], releases: Sequence[str], witnessed: Collection[str] = ()
+def findings(parts: Sequence[Part], releases: Sequence[str]) -> list[Finding]:
+    """Of cases that are not the catalogue's, and so hold no witness."""
+    return _grouped(parts, _joined(parts), releases, ())
+
+
+def _grouped(
+    parts: Sequence[Part],
+    coverage: Mapping[str, Coverage],
+    releases: Sequence[str],
+    witnessed: Collection[str],
 ) -> list[Finding]:
-    """`witnessed` are the ops whose known witnesses were run."""
     respelled = {api for part in parts for it in part.environments.values() for api in it.respelled}
-    grouping = Grouping(_joined(parts), releases, respelled, witnessed)
+    grouping = Grouping(coverage, releases, respelled, witnessed)
     return grouping.findings([lead for part in parts for lead in part.leads])
 
 
