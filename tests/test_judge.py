@@ -74,6 +74,7 @@ def test_a_changed_input_and_a_wrongly_inferred_shape_are_symptoms():
         ("T([1.0]) + 1", "ValueError: (InvalidArgument) no", "rejects-valid"),
         ("T([7]) % T([0])", "ValueError: (InvalidArgument) no", "pass"),
         ("T([1.0]) + 1", "AttributeError: module 'paddle' has no attribute 'add'", "absent"),
+        ("T([1.0]) + 1", "TypeError: 'module' object is not callable", "absent"),
         ("T([1.0]) + 1", "RuntimeError: The kernel with key (CPU, float16) is not registered", "unsupported"),
         ("paddle.where(T([True]))", "TypeError: where() missing 2 required positional arguments", "absent"),
         ("T([1.0])[[0]]", "ValueError: VarBase.__getitem__() only allows indexing by Integers", "absent"),
@@ -116,6 +117,11 @@ def test_the_error_of_a_factorisation_does_not_vanish_with_the_length():
 def test_a_python_number_may_be_rounded_before_it_cancels():
     call = "paddle.scale(paddle.to_tensor([-0.100097656]), bias=0.1, bias_after_scale=False)"
     assert [verdict(call, [it]) for it in (-9.765476e-05, -9.7e-05)] == ["pass", "wrong-value"]
+
+
+def test_a_refusal_reads_the_same_whatever_ran_before():
+    first, later = (f"ValueError: Tensor of generated_tensor_{n}_clone_{n}@GRAD is Empty" for n in (2, 815))
+    assert gist(first) == gist(later) == "ValueError: Tensor of generated_tensor@GRAD is Empty"
 
 
 def test_the_gist_of_a_static_error_has_no_path():

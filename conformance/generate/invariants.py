@@ -58,7 +58,10 @@ def _of_factors(op: str, arguments: Mapping[str, Any]) -> list[str]:
         case "qr":
             return ["q, r = out", f"out = paddle.matmul(q, r), {gram('q')}, paddle.tril(r, -1)"]
         case "svd":
-            u, vh = (f"u[..., :{k}]", f"vh[..., :{k}, :]") if arguments.get("full_matrices") else ("u", "vh")
+            # No ellipsis, which 2.2 refuses where it stands for no axis.
+            batch = ":, " * (len(shape) - 2)
+            thin = f"u[{batch}:, :{k}]", f"vh[{batch}:{k}]"
+            u, vh = thin if arguments.get("full_matrices") else ("u", "vh")
             product = f"paddle.matmul({weighted(u, 's')}, {vh})"
             return ["u, s, vh = out", f"out = {product}, s * 1, {gram('u')}, {times_adjoint('vh', 'vh')}"]
         case "eigh":

@@ -98,7 +98,8 @@ class Sorter:
         trigger = expected.traits_for(facet)
         known = explaining(self.known, op, failure, trigger) if expected.case.key in self.settled else None
         shrunk = expected
-        if not known and failure.symptom is not Verdict.HANG:  # each step would wait for the time limit
+        # A cause without a witness has only its rule to go by. A hang would cost the time limit at each step.
+        if not (known and known.call) and failure.symptom is not Verdict.HANG:
             small = self._shrink(expected, failure)
             if small is not expected and (again := self.trial.alone(small, facet).failure(facet)):
                 shrunk, trigger = small, trigger & small.traits

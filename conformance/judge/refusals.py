@@ -8,6 +8,7 @@ from conformance.judge.verdicts import Verdict
 _NO_API = (
     r"(module '.*'|(Tensor|VarBase|Variable|Value)' object) has no attribute"
     r"|unexpected keyword|unsupported operand type|bad operand type|positional arguments? but"
+    r"|(module|VarBase)' object is not callable|ComplexVariable' object is not"
 )
 # A form of call that came later: a tensor for an axis, a list for an index, a name of a dtype, static mode.
 _NO_SUCH_FORM = (
@@ -17,21 +18,24 @@ _NO_SUCH_FORM = (
     r"|data type '\w+' not understood|dtype must be any of|'(int|float)' object has no attribute"
     r"|only support step is 1|Cannot interpret 'VarType\.\w+' as a data type"
     r"|output tensor's rank should be less than 6|min of Input\([af]weights\) is var "
+    r"|'detach' (should|only can) be called by|expected type is 'ndarray'"
 )
 _NO_KERNEL = (
     r"kernel.*(not|n't) (regist|found)|not have.*kernel|no kernel|kernel output args|only be used on GPU|incompatible function arg"
     r"|not in enum container|data ?type of.*must be|check data type error|(not |un)support.*type|type.*not support"
     r"|stride of last dimension .* to be 1"
-    r"|only support float"
+    r"|only support float|have the backward kernel|only be used when CUDNN|only supports GPU"
 )
 # paddle.grad cannot go through the write, or the clone that is written to was never made.
 _NOT_IN_PLACE = (
     r"modified by an inplace operation|please use elu instead|Reference count must be 0"
     r"|Cannot set target var|Target var \S+ should not be nullptr|_clone_\d+\) is not initialized"
+    r"|inplace \w+ is not yet supported"
 )
 _OUR_ENVIRONMENT = re.compile(r"^(ModuleNotFoundError|ImportError)|module 'numpy' has no|dynamic library")
 _USERS_STACK = re.compile(r'In user code:|^ *File ".*", line \d+.*(\n {6,}.*)?', re.MULTILINE)
 _NOISE = re.compile(r"\s*\(at [^)]*\)|\s*\[Hint.*|\s*\[operator <.*| at \[?\(?/\S+|0x[0-9a-f]+", re.DOTALL)
+_SERIAL_NAME = re.compile(r"(generated_tensor|tmp|auto)_\d\w*")  # differs with what ran before
 
 
 def patterns(valid_input: bool, in_place: bool = False) -> dict[str, Verdict]:
@@ -54,8 +58,9 @@ def lacking(message: str, valid_input: bool = True, in_place: bool = False) -> V
 
 
 def gist(message: str) -> str:
-    """Without the stacks, the source paths and the addresses."""
+    """Without the stacks, the source paths the addresses and the serial numbers of tensors."""
     kind, _, text = message.partition(": ")
     text = _USERS_STACK.sub("", text)
     text = re.split(r"Error Message Summary:\s*-+|\n {4,}(?=\w+Error: )", text)[-1]
+    text = _SERIAL_NAME.sub(r"\1", text)
     return f"{kind}: {' '.join(_NOISE.sub('', text).split())}"[:300]

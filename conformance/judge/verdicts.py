@@ -63,3 +63,7 @@ class Judgement:
 
     def failure(self, facet: Facet) -> Failure | None:
         return next((failure for failure in self.failures if failure.facet is facet), None)
+
+    def showing(self, facet: Facet) -> Failure | None:
+        """A corrupted heap kills at any stage, so a crash shows in every facet."""
+        return self.failure(facet) or next((it for it in self.failures if it.symptom is Verdict.CRASH), None)

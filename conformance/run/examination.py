@@ -166,7 +166,7 @@ class _Examination:
         return Shrunk(**vars(self._witness(shrunk, lead.facet, seen)), statuses=statuses)
 
     def _witness(self, expected: Expected, facet: Facet, seen: Mapping[str, Judgement]) -> Witness:
-        failures = {name: failure for name, it in seen.items() if (failure := it.failure(facet))}
+        failures = {name: failure for name, it in seen.items() if (failure := it.showing(facet))}
         intermittent = [name for name in failures if seen[name].intermittent]
         exits = any(it.observed == "killed: exit status 0" for it in failures.values())
         device = next(iter(self.part.environments.values())).device
