@@ -180,3 +180,33 @@ def smooth_l1_loss(input, label, delta):
 def triplet_margin_loss(p, swap):
     """ignores swap unless p is 2"""
     return swap and p != 2 and instead(swap=False)
+
+
+@layer("F.max_unpool2d(T([[[[-2]]]]), T([[[[0]]]], 'int32'), 1)", [[[[-2]]]])
+def max_unpool2d(got):
+    """keeps the larger of a maximum and the zero that it replaces"""
+    return values(np.maximum(got, 0))
+
+
+@layer("F.multi_margin_loss(T([[0, 1]]), T([0], 'int64'), p=2, margin=2.0)", 4.5)
+def multi_margin_loss(p, margin):
+    """ignores the margin when p is 2"""
+    return p == 2 and margin != 1 and instead(margin=1.0)
+
+
+@layer("F.triplet_margin_with_distance_loss(T([[0]]), T([[2]]), T([[3]]), swap=True)", 2)
+def triplet_margin_with_distance_loss(swap):
+    """ignores swap"""
+    return swap and instead(swap=False)
+
+
+@layer("F.affine_grid(T([np.eye(3, 4)]), [1, 1, 2, 2, 2], False).max()", 0.5)
+def affine_grid(theta, align_corners):
+    """aligns the corners of a volume, asked or not"""
+    return theta.shape[1] == 3 and not align_corners and instead(align_corners=True)
+
+
+@layer("F.grid_sample(T([[[[1, 2]]]]), T([[[[3, 0]]]]), 'nearest', 'reflection')", [[[[1]]]])
+def grid_sample(mode, padding_mode):
+    """repeats the border where it should reflect, for the nearest pixel"""
+    return mode == "nearest" and padding_mode == "reflection" and instead(padding_mode="border")
