@@ -52,7 +52,11 @@ def record(session: nox.Session) -> None:
     """Make the recorded run, the baseline and the page of bugs again. If interrupted, it resumes."""
     session.install("--editable", ".")
     out = "reports/recording"
-    session.run("conformance", "run", "--discard", f"--out={out}", *(session.posargs or ["--paddle=all"]))
+    options = session.posargs or [
+        "--paddle=all",
+        "--at-once=16",
+    ]  # for 2 jobs, 16 GB of memory and 26 of disk
+    session.run("conformance", "run", "--discard", f"--out={out}", *options)
     session.run("python", "-m", "conformance.report.publish", out)
 
 

@@ -98,3 +98,9 @@ def test_a_changed_build_is_served_nothing_stale(cli, tmp_path):
     wrapped(tmp_path / "mine", "import paddle; paddle.flip = lambda x, axis: x")
     assert "Resuming" not in cli("run", *OPS, mine, "--out", tmp_path / "out").stderr
     assert "flip-ordinary" in [it[0] for it in findings(tmp_path / "out")[0]]
+
+
+def test_releases_in_turn_give_the_findings_of_one_run(cli, runs, tmp_path):
+    done = cli("run", *OPS, *RELEASES, "--at-once=1", "--out", tmp_path)
+    assert done.returncode == 0
+    assert findings(tmp_path) == findings(runs / "whole")

@@ -23,11 +23,11 @@ from conformance.judge.verdicts import Facet, Verdict
 from conformance.reference.backend import NumPy
 from conformance.releases.launch import Interpreter
 from conformance.releases.select import Release, held
-from conformance.run.bench import AT_ONCE, Bench
+from conformance.run.bench import Bench
 from conformance.run.examination import examine, right_answer
 from conformance.run.parts import Part
 from conformance.run.pool import spread
-from conformance.run.record import Finding, Settings
+from conformance.run.record import AT_ONCE, Finding, Settings
 from conformance.run.summary import findings
 from conformance.worker.execute import Report
 

@@ -54,6 +54,13 @@ def add_to(commands: shared.Commands) -> None:
     gate("--against", metavar="P", help="the same, with this release as the baseline")
     add("--shard", type=_shard, default=(1, 1), metavar="I/N", help="only the Ith of N shares of the ops")
     add("--discard", action="store_true", help="install, run and remove releases in turn, to save disk")
+    add(
+        "--at-once",
+        type=shared.at_least(1),
+        default=record.AT_ONCE,
+        metavar="N",
+        help="releases that each job keeps loaded; more is faster, and takes more memory (default: %(default)s)",
+    )
     shared.add_format(parser)
 
 
@@ -117,7 +124,9 @@ def _campaign(options: argparse.Namespace) -> tuple["Campaign", str]:
         raise ConformanceError(
             "--against takes one release, and --paddle names the others to hold against it."
         )
-    campaign = Campaign(releases, ops, settings, causes, options.jobs, options.shard, options.discard)
+    campaign = Campaign(
+        releases, ops, settings, causes, options.jobs, options.shard, options.discard, options.at_once
+    )
     if not campaign.ops:
         raise ConformanceError(
             f"This shard is empty: there are more shards than ops, which number {len(ops)}."

@@ -16,7 +16,6 @@ from conformance.run.examination import examine
 from conformance.run.parts import Part
 from conformance.run.record import Settings
 
-AT_ONCE = 5  # releases that a bench keeps loaded
 _EXAMPLES = 50
 _FEWEST_CASES = 300
 

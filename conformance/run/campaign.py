@@ -9,13 +9,13 @@ from pathlib import Path
 
 from conformance.judge.known import Known
 from conformance.releases.select import Release, held
-from conformance.run.bench import AT_ONCE, Bench
+from conformance.run.bench import Bench
 from conformance.run.parts import Part, Parts, share
 from conformance.run.pool import spread
 from conformance.run.progress import Progress, code_digest
-from conformance.run.record import Settings
+from conformance.run.record import AT_ONCE, Settings
 
-_DISK_MB = 8000  # for the releases that are installed at one time, if they are discarded
+_DISK_MB = 1600  # for each place in a party, if its releases are discarded
 
 
 @dataclass
@@ -27,6 +27,7 @@ class Campaign:
     jobs: int
     shard: tuple[int, int] = (1, 1)
     discard: bool = False
+    at_once: int = AT_ONCE
 
     @property
     def ops(self) -> Sequence[str]:
@@ -48,9 +49,10 @@ class Campaign:
 
     def _parties(self) -> Iterator[list[Release]]:
         party: list[Release] = []
+        room = self.at_once * _DISK_MB
         for release in self.releases:
-            too_large = self.discard and sum(it.disk_mb for it in [*party, release]) > _DISK_MB
-            if party and (len(party) == AT_ONCE or too_large):
+            too_large = self.discard and sum(it.disk_mb for it in [*party, release]) > room
+            if party and (len(party) == self.at_once or too_large):
                 yield party
                 party = []
             party.append(release)

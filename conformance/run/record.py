@@ -16,6 +16,7 @@ from conformance.run.coverage import Coverage
 
 FORMAT = 1
 FILE = "run.json"
+AT_ONCE = 5  # releases that a job keeps loaded, unless it is told otherwise
 
 Kind = Literal["bug", "change", "untriaged"]
 
