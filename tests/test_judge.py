@@ -32,6 +32,8 @@ def verdict(call, values, dtype="float32", **more):
         ("T([1.0]) / T([0.0])", [-inf], "float32", "wrong-value"),
         ("T([7]) * T([3])", [22], "int64", "wrong-value"),
         ("T([7]) * T([3])", [21], "int32", "wrong-dtype"),
+        ('T([0.5], "float16") // 1e-9', [5e8], "float32", "wrong-dtype"),
+        ('T([0.5], "float16") // 1e-9', [-5e8], "float32", "wrong-value"),
         ("paddle.broadcast_to(T([1.1]), [1])", [1.1000001], "float32", "wrong-value"),
         ("paddle.broadcast_to(T([-0.0]), [1])", [0.0], "float32", "wrong-value"),
         ("paddle.sum(T([1.0, 2.0]))", [3.0], "float32", "wrong-shape"),

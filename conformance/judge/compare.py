@@ -157,9 +157,10 @@ def _wrong_elements(expected: Expected, answer: Answer, values: Values, dtype: D
         with np.errstate(all="ignore"):
             held = answer.values.astype(dtype.storage).astype(dtype.wide)
             error = max(map(relative_error, (dtype, right))) if dtype in INEXACT else 0
-            values = np.where(
-                np.isclose(values, held, error, 0) if error else values == held, answer.values, values
-            )
+            alike = np.isclose(values, held, error, 0) if error else values == held
+            if error:  # the right dtype may overflow where a wider one does not
+                alike |= values.astype(right.storage).astype(right.wide) == answer.values
+            values = np.where(alike, answer.values, values)
     wrong = expected.mismatches(answer, values)
     if expected.judges_sign(answer):
         return np.asarray(

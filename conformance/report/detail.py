@@ -17,7 +17,7 @@ _KINDS = {
 _OTHERWISE = {
     "unaffected": "as expected",
     "absent": "lacks the API or kernel",
-    "masked": "fails for another reason",
+    "masked": "fails under another finding",
 }
 _OPS_NAMED = 20
 _MARGIN = 10

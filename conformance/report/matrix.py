@@ -7,7 +7,7 @@ from conformance.releases.table import RECIPES
 from conformance.run.record import Finding
 
 MARKS = {"affected": "X", "unaffected": ".", "absent": "-", "masked": "?"}
-LEGEND = "X has it   . does not   - lacks the API or kernel   ? fails there for another reason"
+LEGEND = "X has it   . does not   - lacks the API or kernel   ? fails under another finding"
 
 _PUBLISHED = list(RECIPES)
 _PLACES = {name: at for at, name in enumerate(_PUBLISHED)}

@@ -8,7 +8,7 @@ const STATES = {
   fixed: ["✓", "fixed since the last one"],
   unaffected: ["·", "does not have it"],
   absent: ["–", "lacks the API or kernel"],
-  masked: ["?", "fails for another reason"],
+  masked: ["?", "fails under another finding"],
 };
 
 for (const [at, finding] of run.findings.entries()) {
