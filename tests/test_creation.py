@@ -1,5 +1,6 @@
 from math import inf, nan
 
+import numpy as np
 import pytest
 
 import conformance.reference as paddle
@@ -67,3 +68,12 @@ def test_add_n_counts_a_repeated_term_twice():
 def test_invalid_input_is_refused(call):
     with pytest.raises(paddle.InvalidArgument):
         call()
+
+
+def test_from_numpy_shares_the_array_both_ways():
+    array = np.array([1, 2, 3], "int16")
+    x = paddle.from_numpy(array)
+    array[0], x[1] = 7, 8
+    assert (x.dtype, x.tolist(), array.tolist()) == (paddle.int16, [7, 8, 3], [7, 8, 3])
+    with pytest.raises(paddle.InvalidArgument):
+        paddle.from_numpy([1, 2])

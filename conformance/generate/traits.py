@@ -57,6 +57,9 @@ PHRASES = {
     "on-the-edge": "a point lies on an outermost pixel",
     "distant-scores": "the scores of a sample lie far apart",
     "no-labels": "no sample has a label",
+    "empty-sample": "a sample has no time steps and no label",
+    "label-does-not-fit": "a label needs more time steps than its sample has",
+    "vanishing-probability": "a probability is too small for the dtype",
     "overlapping": "an element appears in the view several times",
     "strided": "an input is not contiguous",
     "gradient": "an input needs a gradient",
@@ -92,6 +95,7 @@ _OPERANDS |= {"arr", "values", "src", "test_x", "sorted_sequence"}
 _OPERANDS |= {"real", "imag", "abs", "angle"}
 _OPERANDS |= {"logit", "logits", "x1", "x2", "input1", "input2", "query", "key", "positive", "negative"}
 _OPERANDS |= {"anchor", "theta"}
+_OPERANDS |= {"log_probs", "ids", "ndarray"}
 
 
 def traits_of(call: Call) -> set[str]:

@@ -38,7 +38,7 @@ _NAMES = {
     """,
     "used by every case with a gradient": "grad",
     "not yet covered": """
-        adaptive_log_softmax_with_loss ctc_loss from_numpy gather_tree hsigmoid_loss rnnt_loss
+        adaptive_log_softmax_with_loss hsigmoid_loss rnnt_loss
     """,
 }
 _REASONS = {name: reason for reason, names in _NAMES.items() for name in names.split()}

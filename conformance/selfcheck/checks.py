@@ -105,6 +105,8 @@ def _check_gradients(call: Call) -> Iterator[tuple[Check, Complaint]]:
         )
         if not any(answer.values.any() or other.any() for (_, _, answer), other in pairs):
             return  # both see a staircase, whose stairs may be finer than any step
+    if call.arguments.get("norm_by_times"):
+        return  # it asks for a gradient that is not the slope
     if compared := [it for ours in gradients if ours for it in _against_differences(expected, call, ours)]:
         yield Check.DIFFERENCES, next(filter(None, compared), None)
 

@@ -242,6 +242,7 @@ ORACLES: dict[str, Oracle] = {
         *((0, start) if end is None else (start, end)), step
     ),
     "assign": torch.as_tensor,
+    "from_numpy": torch.from_numpy,
     "full": lambda shape, value, dtype=None: cast_to(torch.as_tensor(value).reshape(()), dtype).expand(
         listed(shape)
     ),

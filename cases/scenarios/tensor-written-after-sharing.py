@@ -1,0 +1,5 @@
+# covers: paddle.from_numpy
+array = np.array([1.5, -2], "float32")
+x = paddle.from_numpy(array)
+x[0] = 7
+out = [array]

@@ -1,0 +1,139 @@
+"""The ops that follow paths through the time steps of a sequence."""
+
+from typing import Any
+
+import numpy as np
+
+from conformance.reference.arguments import integer
+from conformance.reference.backend import Array, xp
+from conformance.reference.contract import either, give_up, may_refuse, remark, require, unspecified
+from conformance.reference.dtypes import WIDE_INTS, DType
+from conformance.reference.network import FULL_FLOATS, floats, masked, opened
+from conformance.reference.ops.joining import stack
+from conformance.reference.ops.losses import reduced
+from conformance.reference.ops.softmax import log_softmax
+from conformance.reference.patterns import move
+from conformance.reference.registry import functional
+from conformance.reference.tensor import Tensor, result
+
+
+@functional(WIDE_INTS)
+def gather_tree(ids: Tensor, parents: Tensor) -> Tensor:
+    require(ids.ndim == 3, "ids not of rank 3")
+    require(parents.shape == ids.shape, "parents of another shape")
+    if parents.dtype is not ids.dtype or ids.dtype not in WIDE_INTS:
+        give_up("undocumented dtype")
+    links = xp.to_host(parents.array)
+    steps, _, width = ids.shape
+    if (
+        not ids.size or ((links < 0) | (links >= width)).any()
+    ):  # a kernel may check those that no path follows
+        may_refuse()
+    beams = np.broadcast_to(np.arange(width), links.shape).copy()
+    for step in range(steps - 1, 0, -1):
+        beams[step - 1] = np.take_along_axis(links[step], beams[step], 1)
+        require(((beams[step - 1] >= 0) & (beams[step - 1] < width)).all(), "parent out of range")
+    return move(lambda at: np.take_along_axis(at, beams, 2), ids)
+
+
+@functional(FULL_FLOATS)
+def ctc_loss(
+    log_probs: Tensor,
+    labels: Tensor,
+    input_lengths: Tensor,
+    label_lengths: Tensor,
+    blank: int = 0,
+    reduction: str = "mean",
+    norm_by_times: bool = False,
+    zero_infinity: bool = False,
+) -> Tensor:
+    """Despite their name, `log_probs` are scores that have yet to go through a softmax."""
+    samples = _samples(log_probs, labels, input_lengths, label_lengths, integer(blank))
+    if norm_by_times and reduction == "mean":  # "no need" in the docstring may be advice, or what is done
+        norm_by_times = either(True, False)
+    losses = []
+    for sample, (steps, label) in enumerate(samples):
+        scores = move(lambda at: at[:steps, sample], log_probs)  # noqa: B023
+        losses.append(_sequence_loss(scores, label, integer(blank), norm_by_times))
+    loss = stack(losses)
+    if zero_infinity:
+        loss = masked(loss, ~xp.isinf(loss.array))
+    if reduction == "mean":
+        if xp.any(label_lengths.array == 0):
+            unspecified("loss divided by the length of an empty label")
+        loss = loss / Tensor(xp.astype(label_lengths.array, xp.float64), loss.dtype)
+    return reduced(loss, reduction)
+
+
+def _samples(
+    scores: Tensor, labels: Tensor, input_lengths: Tensor, label_lengths: Tensor, blank: int
+) -> list[tuple[int, Any]]:
+    """The number of steps of each sample, and its label without the padding, on the host."""
+    floats(scores)
+    if labels.dtype is not DType.int32 or {input_lengths.dtype, label_lengths.dtype} != {DType.int64}:
+        give_up("undocumented dtype")
+    if (scores.ndim, labels.ndim, input_lengths.ndim, label_lengths.ndim) != (3, 2, 1, 1):
+        give_up("undocumented rank")
+    if not scores.size:
+        give_up("no scores")
+    longest, count, classes = scores.shape
+    rows, steps, lengths = (xp.to_host(x.array) for x in (labels, input_lengths, label_lengths))
+    require(len(rows) == len(steps) == len(lengths) == count, "batches of different sizes")
+    require(0 <= blank < classes, "blank out of range")
+    require(((steps >= 0) & (steps <= longest)).all(), "input length out of range")
+    require(((lengths >= 0) & (lengths <= rows.shape[1])).all(), "label length out of range")
+    known, used = (rows >= 0) & (rows < classes), np.arange(rows.shape[1]) < lengths[:, None]
+    require(known[used].all(), "label out of range")
+    if (rows[used] == blank).any():
+        unspecified("blank within a label")
+    # The docstring has both padded to the longest sample and no further, and does not say with what.
+    if steps.max() < longest or lengths.max() < rows.shape[1] or not known.all():
+        may_refuse()
+    if not (steps.all() and lengths.all()):
+        may_refuse()
+    remark("no-labels", not lengths.any())
+    remark("empty-sample", ((steps == 0) & (lengths == 0)).any())
+    return [(int(n), row[:length]) for n, row, length in zip(steps, rows, lengths, strict=True)]
+
+
+def _sequence_loss(scores: Tensor, label: Any, blank: int, per_step: bool) -> Tensor:
+    """Minus the log of the chance of all paths that spell `label`, once repeats are merged and blanks dropped."""
+    steps = scores.shape[0]
+    fits = steps >= len(label) + (label[1:] == label[:-1]).sum()
+    remark("label-does-not-fit", not fits)
+    if not steps:
+        if per_step:
+            unspecified("gradient divided by no steps")
+        nothing = xp.from_host(np.array(0.0 if fits else np.inf))
+        return result(nothing, scores.dtype, (scores, lambda g: xp.zeros_like(scores.array)))
+    states = np.full(2 * len(label) + 1, blank)
+    states[1::2] = label
+    of_classes = log_softmax(scores).array
+    logs = xp.take(of_classes, xp.from_host(states), axis=1)
+    remark("vanishing-probability", fits and (xp.to_host(logs) < np.log(scores.dtype.limits.tiny)).any())
+    before = _arrivals(logs, states)
+    total = before[-1, -1]
+
+    def rule(g: Array) -> Array:
+        after = xp.flip(_arrivals(xp.flip(logs), states[::-1])[:-1])
+        visits = xp.exp(before[:-1] + logs + after - total)
+        share = visits @ xp.from_host(1.0 * (states[:, None] == np.arange(scores.shape[1])))
+        # The shares of a step add up to 1. A kernel may know that, or sum them with their rounding.
+        slope = xp.exp(of_classes) * either(1.0, xp.sum(share, axis=1, keepdims=True)) - share
+        return xp.where(xp.isinf(total), 0.0, g * slope / (steps if per_step else 1))
+
+    loss = result(-total, scores.dtype, (scores, rule))
+    # A kernel may see that no path exists before it meets a NaN.
+    return loss if fits else opened(loss, xp.any(xp.isnan(logs)))
+
+
+def _arrivals(logs: Array, states: Any) -> Array:
+    """The log of the chance to enter each state at each step, and at one step past the last."""
+    places = np.arange(len(states))
+    may_skip = xp.from_host(states != np.roll(states, 2))  # a blank, unless it parts two equal classes
+    never = xp.from_host(np.full(2, -np.inf))
+    rows = [xp.from_host(np.where(places < 2, 0.0, -np.inf))]
+    for step in range(logs.shape[0]):
+        left = xp.concat([never, rows[-1] + logs[step]])
+        rows.append(xp.logaddexp(xp.logaddexp(left[2:], left[1:-1]), xp.where(may_skip, left[:-2], -np.inf)))
+    return xp.stack(rows)
