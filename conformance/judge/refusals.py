@@ -14,7 +14,7 @@ _NO_API = (
 _NO_SUCH_FORM = (
     r"argument.*must be.*but got|The type of.*must be|Cannot get attribute|required positional argument"
     r"|__getitem__\(\) only allows|Valid index accept|When index contains a|index should be same"
-    r"|only support .* in dynamic graph mode|must be 1-D Tensors or integers|integers or slices, not .*Value"
+    r"|only support .* in (dynamic graph|imperative) mode|must be 1-D Tensors or integers|integers or slices, not .*Value"
     r"|data type '\w+' not understood|dtype must be any of|'(int|float)' object has no attribute"
     r"|only support step is 1|Cannot interpret 'VarType\.\w+' as a data type"
     r"|output tensor's rank should be less than 6|min of Input\([af]weights\) is var "
