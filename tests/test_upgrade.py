@@ -83,6 +83,13 @@ def test_an_intermittent_bug_of_both_releases_is_no_change():
     assert sections(between([(RIGHT, WRONG)], [finding("bug", "XX", PAIR, intermittent=True)])) == []
 
 
+@pytest.mark.parametrize("survived", [unspecified("float32"), failing("bug", "accepts-invalid")])
+def test_an_old_bug_that_kills_where_no_result_was_right_is_not_new(survived):
+    crash = failing("bug", "crash")
+    assert sections(between([[survived, crash]], **{"paddle.sum": [[WRONG, WRONG]]})) == []
+    assert sections(between([[RIGHT, crash]], **{"paddle.sum": [[WRONG, WRONG]]})) == ["new_bugs"]
+
+
 def test_an_old_bug_that_spreads_is_new_and_one_that_lingers_is_not_fixed():
     assert sections(between([(WRONG, WRONG), *[(RIGHT, WRONG)] * 5])) == ["new_bugs"]
     assert sections(between([(WRONG, WRONG), (ABSENT, WRONG), (ABSENT, WRONG)])) == []

@@ -1,6 +1,7 @@
 """The command line. Each command is a module with `add_to(commands)`, and imports what is slow only to run."""
 
 import argparse
+import gc
 import importlib
 import io
 import os
@@ -32,6 +33,7 @@ _EXAMPLES = """examples:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    gc.set_threshold(1_000_000)  # or a third of the time to read a large record goes to collections
     words = list(sys.argv[1:] if argv is None else argv)
     parser = _parser(words[0] if words else "")
     if isinstance(sys.stdout, io.TextIOWrapper):  # a title may hold what the terminal's encoding lacks

@@ -126,7 +126,12 @@ class _Side:
         self.release = release
         self.first = {it.cause: it for it in reversed(run.findings)} | {it.id: it for it in run.findings}
         self.own = {it.cause: it for it in reversed(run.findings) if release in it.affected}
-        self.intermittent = {cause for cause, it in self.own.items() if it.observations[release].intermittent}
+        # What comes and goes on one release may have looked steady on another by luck.
+        self.intermittent = {
+            cause
+            for cause, it in self.own.items()
+            if any(seen.intermittent for seen in it.observations.values())
+        }
 
     def finding(self, cause: str) -> Finding | None:
         return self.own.get(cause) or self.first.get(cause)
@@ -175,7 +180,7 @@ class _Ledger:
         ranked = []
         for (name, key), rows in self.grouped.items():
             if name == "new_bugs" and key in self.before:  # an old bug is news only where a call was fine
-                rows = [row for row in rows if row[0].note != _UNTRIED]
+                rows = [row for row in rows if row[0].note != _UNTRIED and not _by_chance(row[2])]
             if name != section or not rows or (name == "fixed" and not self._is_gone(key)):
                 continue
             reason, _, pair = min(rows, key=_plainness)
@@ -262,6 +267,12 @@ def _open_result(was: str, now: str) -> _Reason:
 def _repeats(blame: Blame, other: Outcome) -> bool:
     """Whether the case fails in the same way on the other side, whichever cause it was given there."""
     return any((it.facet, it.symptom) == (blame.facet, blame.symptom) for it in other.blames)
+
+
+def _by_chance(pair: _Pair) -> bool:
+    """On input that has no right result, a kernel may corrupt the heap and yet survive."""
+    unchecked = pair.was.verdict in (Verdict.UNSPECIFIED, Verdict.ACCEPTS_INVALID)
+    return unchecked and pair.was.returned and pair.now.verdict is Verdict.CRASH
 
 
 def _flickering(pairs: Sequence[_Pair]) -> set[str]:
