@@ -1,0 +1,53 @@
+"""The recorded run, against what plain scripts showed on each release."""
+
+import pytest
+
+from conformance import shipped
+from conformance.generate import catalogue
+from conformance.releases.table import RECIPES
+from conformance.report.matrix import ranges
+from conformance.run import record
+
+HISTORY = {
+    "pow-swaps-operands": "1.8.5–2.4.2",
+    "broadcast-tensors-zero-length-crash": "2.2.0–2.4.2",
+    "integer-division-by-zero-crash": "1.8.5–2.4.2",
+    "floor-divide-truncates": "2.0.0–2.4.2",
+    "max-drops-nan": "2.0.0–2.6.2",
+    "sum-of-empty-tensor-refused": "2.6.0–2.6.2",
+    "broadcast-with-zero-length-refused": "1.8.5–2.6.2",
+    "pow-grad-nan-at-zero-exponent": "1.8.5–2.6.2",
+    "logsumexp-nan-at-infinity": "2.0.0–3.3.1",
+    "print-ignores-first-n": "1.8.5–2.2.2, 3.0.0–3.3.1",
+    "0-dim-result-has-shape-1": "2.0.0–2.4.2",
+    "subscript-of-one-element-has-shape-1": "1.8.5–2.5.2",
+    "round-half-away-from-zero": "2.0.0–3.0.0",
+    "integer-divide-keeps-dtype": "2.0.0–2.6.2",
+    "sum-widens-int32": "2.0.0–2.1.3",
+    "cumsum-widens-int32": "2.0.0–3.1.1",
+    "non-leaf-grad-kept": "2.0.0–2.3.2",
+}
+
+pytestmark = pytest.mark.xdist_group("record")
+
+
+@pytest.fixture(scope="module")
+def run():
+    return record.read(shipped.recorded())
+
+
+def test_it_has_every_op_on_every_release_without_a_problem(run):
+    assert run.release_names == list(RECIPES)
+    assert set(run.ops) == set(catalogue.spellings())
+    assert [it.name for it in run.releases if it.problems] == []
+
+
+def test_nothing_is_untriaged_in_the_newest_release(run):
+    newest = run.release_names[-1]
+    assert [it.id for it in run.findings if it.kind == "untriaged" and newest in it.affected] == []
+
+
+@pytest.mark.parametrize(("name", "releases"), HISTORY.items())
+def test_it_agrees_with_plain_scripts(run, name, releases):
+    [finding] = (it for it in run.findings if it.id == name)
+    assert (ranges(finding.affected, run.release_names), finding.masked) == (releases, [])
