@@ -58,7 +58,7 @@ def lacking(message: str, valid_input: bool = True, in_place: bool = False) -> V
 
 
 def gist(message: str) -> str:
-    """Without the stacks, the source paths the addresses and the serial numbers of tensors."""
+    """Without the stacks, the source paths, the addresses and the serial numbers of tensors."""
     kind, _, text = message.partition(": ")
     text = _USERS_STACK.sub("", text)
     text = re.split(r"Error Message Summary:\s*-+|\n {4,}(?=\w+Error: )", text)[-1]

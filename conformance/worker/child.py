@@ -18,6 +18,7 @@ from conformance.worker.execute import Report
 PROTOCOL = 4  # the newest that is the same in Python 3.8 and later
 DONE = "done"  # a key of the part that ends a report
 _TICK = 0.25  # seconds
+_MADV_COLLAPSE = 25  # Linux before 6.1 refuses it, which does no harm
 _LIBC = ctypes.CDLL(None)
 
 Work = Callable[[Any], Iterable[Report]]
@@ -129,9 +130,7 @@ def cheapen_forks() -> None:
         span, access, _, _, inode, *_ = line.split()
         if access == "rw-p" and inode == "0":
             start, end = (int(address, 16) for address in span.split("-"))
-            _LIBC.madvise(
-                ctypes.c_void_p(start), ctypes.c_size_t(end - start), 25
-            )  # MADV_COLLAPSE, since 6.1
+            _LIBC.madvise(ctypes.c_void_p(start), ctypes.c_size_t(end - start), _MADV_COLLAPSE)
 
 
 def soil_memory(on: bool) -> None:
