@@ -52,10 +52,8 @@ def record(session: nox.Session) -> None:
     """Make the recorded run, the baseline and the page of bugs again. If interrupted, it resumes."""
     session.install("--editable", ".")
     out = "reports/recording"
-    options = session.posargs or [
-        "--paddle=all",
-        "--at-once=16",
-    ]  # for 2 jobs, 16 GB of memory and 26 of disk
+    # With 2 jobs, this takes 16 GB of memory and 26 GB of disk.
+    options = session.posargs or ["--paddle=all", "--at-once=16"]
     session.run("conformance", "run", "--discard", f"--out={out}", *options)
     session.run("python", "-m", "conformance.report.publish", out)
 
