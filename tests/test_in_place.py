@@ -70,7 +70,7 @@ def test_an_earlier_graph_notices_the_write():
 )
 def test_a_result_that_does_not_fit(text, may_refuse, unspecified):
     reading = expected(text).reading
-    assert (reading.may_refuse, bool(reading.unspecified)) == (may_refuse, unspecified)
+    assert (bool(reading.may_refuse), bool(reading.unspecified)) == (may_refuse, unspecified)
 
 
 def test_a_release_that_only_returns_the_result_is_wrong():

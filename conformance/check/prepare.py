@@ -139,7 +139,7 @@ def _with_valid_values(call: Call, backend: NumPy) -> Expected:
         if (expected.is_specified and expected.all_finite) or "dtype" in (expected.reading.unspecified or ""):
             return expected
         tried[candidate.key] = expected
-        if sum(it.reading.may_refuse and not it.fault for it in tried.values()) > 1:
+        if sum(bool(it.reading.may_refuse) and not it.fault for it in tried.values()) > 1:
             break  # then the form of the call may be refused, whatever its values
     best = min(tried.values(), key=lambda it: (bool(it.error), bool(it.fault), not it.is_specified))
     if best.fault and (filling.steering or len({it.fault for it in tried.values()}) > 1):

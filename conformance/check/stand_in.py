@@ -48,7 +48,7 @@ def main(sample: str, script: str, path: str, *packages: str) -> None:
         doubts.append("the script catches an exception")
     if reading.unspecified:
         doubts.append(f"the contract leaves a result open ({reading.unspecified})")
-    leave(ending | {"doubt": next(iter(doubts), ""), "may_refuse": reading.may_refuse}, path)
+    leave(ending | {"doubt": next(iter(doubts), ""), "may_refuse": bool(reading.may_refuse)}, path)
 
 
 def _install(name: str, module: object) -> None:

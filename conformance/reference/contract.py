@@ -1,26 +1,42 @@
 """What the contract forbids, and what it leaves free.
 
 The reference has one usual answer to each call. Where other answers are valid too, an op says so here, and the
-judge finds them by running the op again under other readings of the contract.
+judge finds them by running the op again under other readings of the contract. Each such excuse has a reason: a
+short phrase without values, which a run stores and counts.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from math import prod
-from typing import NoReturn, TypeVar
+from typing import Any, NamedTuple, NoReturn, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from conformance.reference.backend import Array, xp
 
 T = TypeVar("T")
 
+KINK = "slope at a kink"
+TIE = "order of equal elements"
+FORMULA = "formulas that differ only in rounding or overflow"
+
 _MOST_ELEMENTS = 10**7
+_IN_TURN = 6  # So many readings take the options of every choice in turn. Later ones mix them at random.
 
 
 class InvalidArgument(ValueError):
     """The contract forbids this input. The message names the kind of fault and holds no values."""
+
+
+class Validator(NamedTuple):
+    """Tells the valid answers for one output, where they are too many to try in turn."""
+
+    output: Any  # the tensor that holds the usual answer
+    is_valid: Callable[[Sequence[NDArray[Any]]], NDArray[np.bool_]]
+    reason: str
 
 
 @dataclass
@@ -28,18 +44,31 @@ class Reading:
     """One way to use the contract's freedom, and the record of how much of it a call has."""
 
     number: int = 0  # 0 is the usual reading
+    promised_gradients_only: bool = False
     unspecified: str | None = None
-    may_refuse: bool = False
+    may_refuse: str | None = None
+    open_elements: str | None = None
+    optional_gradient: str | None = None
+    choices: set[str] = field(default_factory=set)  # the reasons of those that took another option
+    validators: list[Validator] = field(default_factory=list)
     signed_zeros: bool = True
     traits: set[str] = field(default_factory=set)
+
+    @cached_property
+    def rng(self) -> np.random.Generator:
+        return np.random.default_rng(self.number)
+
+    def option(self, count: int) -> int:
+        """Which of so many options this reading takes at its next choice."""
+        return self.number % count if self.number <= _IN_TURN else int(self.rng.integers(count))
 
 
 _readings = [Reading()]
 
 
 @contextmanager
-def reading(number: int = 0) -> Iterator[Reading]:
-    _readings.append(Reading(number))
+def reading(number: int = 0, promised_gradients_only: bool = False) -> Iterator[Reading]:
+    _readings.append(Reading(number, promised_gradients_only))
     try:
         yield _readings[-1]
     finally:
@@ -68,9 +97,15 @@ def require_room(*lengths: int) -> None:
         give_up("result that may not fit in memory")
 
 
-def may_refuse() -> None:
+def may_refuse(reason: str = "NO REASON") -> None:
     """A refusal is valid, but a result must be right."""
-    _readings[-1].may_refuse = True
+    _readings[-1].may_refuse = reason
+
+
+def omits_gradient(reason: str) -> bool:
+    """Whether this reading leaves out a gradient that the contract does not promise."""
+    _readings[-1].optional_gradient = reason
+    return _readings[-1].promised_gradients_only
 
 
 def remark(trait: str, holds: object) -> None:
@@ -83,27 +118,53 @@ def zero_sign_is_free() -> None:
     _readings[-1].signed_zeros = False
 
 
-def either(usual: T, *others: T) -> T:
-    """Each of these is valid, and so is a number between them: subgradients at a kink, say."""
-    return (usual, *others)[_readings[-1].number % (1 + len(others))]
+def either(usual: T, *others: T, reason: str = "NO REASON") -> T:
+    """Each of these is valid, and so is a result between theirs, but none beyond."""
+    current = _readings[-1]
+    chosen = (usual, *others)[current.option(1 + len(others))]
+    if chosen is not usual and not _is_same(chosen, usual):
+        current.choices.add(reason)
+    return chosen
 
 
 def tie_order(length: int) -> Array:
     """A permutation in which equal elements may be taken: first to last, usually."""
-    number = _readings[-1].number
-    order = np.random.default_rng(number).permutation(length) if number > 1 else np.arange(length)
-    return xp.from_host(order[::-1] if number == 1 else order)
+    current = _readings[-1]
+    if current.number:
+        current.choices.add(TIE)
+    order = current.rng.permutation(length) if current.number > 1 else np.arange(length)
+    return xp.from_host(order[::-1] if current.number == 1 else order)
 
 
-def open_where(mask: Array, values: Array) -> Array:
-    """`values`, of which those under `mask` may be anything."""
+def valid_where(
+    output: T, is_valid: Callable[[Sequence[NDArray[Any]]], NDArray[np.bool_]], reason: str = TIE
+) -> T:
+    """Returns `output`, a tensor that the op is about to return, and makes `is_valid` the judge of its elements.
+
+    `is_valid` gets all the outputs of a release, as NumPy arrays of the right shapes that may hold anything. It
+    returns a mask in the shape of `output`.
+    """
+    _readings[-1].validators.append(Validator(output, is_valid, reason))
+    return output
+
+
+def open_where(mask: Array, values: Array, reason: str = "NO REASON") -> Array:
+    """`values`, of which those under `mask` may be anything. The call may also be refused."""
     if not xp.any(mask):
         return values
-    may_refuse()
+    current = _readings[-1]
+    current.may_refuse = current.open_elements = reason
     if xp.isdtype(values.dtype, "bool"):
         other = ~values
     elif xp.isdtype(values.dtype, "integral"):
         other = values ^ 1
     else:
         other = xp.where(xp.isnan(values), xp.zeros_like(values), xp.nan)
-    return xp.where(mask, either(values, other), values)
+    return xp.where(mask, either(values, other, reason=reason), values)
+
+
+def _is_same(first: Any, second: Any) -> bool:
+    first, second = (getattr(option, "array", option) for option in (first, second))
+    if hasattr(first, "ndim") and hasattr(second, "ndim"):
+        return first.shape == second.shape and bool((first == second).all())
+    return isinstance(first, int | float) and isinstance(second, int | float) and first == second

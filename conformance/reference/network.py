@@ -10,6 +10,7 @@ from conformance.reference.contract import (
     either,
     give_up,
     may_refuse,
+    omits_gradient,
     open_where,
     require,
     unspecified,
@@ -58,13 +59,18 @@ def fixed(x: Tensor) -> Tensor:
     return Tensor(x.array, x.dtype)
 
 
+def optional_gradient(x: Tensor, reason: str) -> Tensor:
+    """`x`, for which a release may give no gradient. One that it does give must be right."""
+    return fixed(x) if omits_gradient(reason) else x
+
+
 def masked(x: Tensor, keep: Array, fill: float = 0.0) -> Tensor:
     return result(xp.where(keep, x.array, fill), x.dtype, (x, lambda g: xp.where(keep, g, 0)))
 
 
-def opened(x: Tensor, mask: Array) -> Tensor:
+def opened(x: Tensor, mask: Array, reason: str = "NO REASON") -> Tensor:
     """`x`, of which the elements under `mask` may be anything, as may their gradients."""
-    return result(open_where(mask, x.array), x.dtype, (x, lambda g: open_where(mask, g)))
+    return result(open_where(mask, x.array, reason), x.dtype, (x, lambda g: open_where(mask, g, reason)))
 
 
 def slope_between(x: Array, low: float, high: float = np.inf) -> Array:
