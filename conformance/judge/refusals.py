@@ -45,7 +45,13 @@ def patterns(valid_input: bool, in_place: bool = False) -> dict[str, Verdict]:
     return found | {_NO_SUCH_FORM: Verdict.ABSENT} if valid_input else found
 
 
-def lacking(message: str, valid_input: bool = True, in_place: bool = False) -> Verdict | None:
+def lacking(
+    message: str,
+    valid_input: bool = True,
+    in_place: bool = False,
+    unknown_dims: bool = False,
+    code: str | None = None,
+) -> Verdict | None:
     """None for a refusal of the input itself."""
     if _OUR_ENVIRONMENT.search(message):
         return Verdict.ERROR
