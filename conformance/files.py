@@ -1,9 +1,47 @@
-"""Writing files so that nothing is lost."""
+"""Reading the files that users give, and writing files so that nothing is lost."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from importlib.util import decode_source
 from pathlib import Path
 
 from conformance.errors import ConformanceError
+
+
+class NotUTF8(ConformanceError):
+    """A file has bytes that are not text. Guessing its encoding could silently change what it says."""
+
+    def __init__(self, path: Path, line: int) -> None:
+        super().__init__(f"{path}:{line}: this is not UTF-8 text. Save the file as UTF-8.")
+        self.line = line
+
+
+def read_text(path: Path) -> str:
+    """Reads a UTF-8 file, with or without a byte order mark."""
+    with decoding(path):
+        return path.read_text("utf-8-sig")
+
+
+def read_source(path: Path) -> str:
+    """Reads Python source as Python does, which is as UTF-8 unless a coding line says otherwise."""
+    try:
+        with decoding(path):
+            return decode_source(path.read_bytes())
+    except (SyntaxError, LookupError) as error:
+        if "invalid or missing" in str(error):  # Python says this of a bad byte in the first two lines.
+            read_text(path)
+        raise ConformanceError(
+            f"{path}:1: {error}. Mend the coding line, or save the file as UTF-8."
+        ) from None
+
+
+@contextmanager
+def decoding(path: Path) -> Iterator[None]:
+    """Turns a failure to decode the whole of a file into a message that names the line."""
+    try:
+        yield
+    except UnicodeDecodeError as error:
+        raise NotUTF8(path, len(error.object[: error.start + 1].splitlines())) from None
 
 
 def write_whole(path: Path, content: str | bytes) -> None:

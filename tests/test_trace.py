@@ -146,5 +146,5 @@ def test_a_file_as_people_save_it(tmp_path):
     path.write_bytes(b"\xef\xbb\xbfpaddle.f(1)\r\n\r\n  # a note\r\n\t paddle.g(2)  ")
     assert list(lines(path)) == [(1, "paddle.f(1)"), (4, "paddle.g(2)")]
     path.write_text("paddle.f(1)", "utf-16")
-    with pytest.raises(ConformanceError, match="UTF-16"):
+    with pytest.raises(ConformanceError, match="not UTF-8"):
         list(lines(path))

@@ -4,6 +4,7 @@ import made_up
 import pytest
 
 from conformance.errors import ConformanceError
+from conformance.files import read_source
 from conformance.usage import survey as surveying
 from conformance.usage.python import mentions
 from conformance.usage.reach import Reach
@@ -29,15 +30,17 @@ from conformance.usage.survey import survey
     ],
 )
 def test_what_a_source_uses(source, apis):
-    found = [it.api.removeprefix("paddle.") + "?" * (not it.certain) for it in mentions(source.encode())]
+    found = [it.api.removeprefix("paddle.") + "?" * (not it.certain) for it in mentions(source)]
     assert sorted(found) == apis.split()
 
 
-def test_a_file_as_people_save_it_reads_like_a_clean_one():
+def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path):
     clean = "import paddle\n\npaddle.pow(x, y)  # 幂\n"
     on_windows = clean.replace("\n", "\r\n").encode("utf-8-sig")
     declared = clean.replace("\n\n", "\n").join(["# coding: gbk\n", ""]).encode("gbk")
-    assert mentions(on_windows) == mentions(declared) == [("paddle.pow", 3, True)]
+    for source in (on_windows, declared):
+        (tmp_path / "app.py").write_bytes(source)
+        assert mentions(read_source(tmp_path / "app.py")) == [("paddle.pow", 3, True)]
 
 
 def test_a_tree_is_read_past_all_that_cannot_be(tmp_path):

@@ -23,6 +23,7 @@ from tqdm import tqdm
 from conformance.check.printout import Printout
 from conformance.check.stand_in import precision
 from conformance.errors import ConformanceError
+from conformance.files import read_source
 from conformance.judge import refusals
 from conformance.judge.verdicts import Verdict
 from conformance.releases.launch import Interpreter, own
@@ -120,7 +121,7 @@ class Script:
 
     @cached_property
     def source(self) -> str:
-        return self.path.read_text("utf-8-sig", "replace")
+        return read_source(self.path)
 
     @cached_property
     def reference(self) -> Ending:

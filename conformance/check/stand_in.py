@@ -7,6 +7,7 @@ from types import ModuleType, SimpleNamespace
 from typing import Any
 
 import conformance.reference
+from conformance.files import read_source
 from conformance.judge.noise import Noisy
 from conformance.reference import contract
 from conformance.reference.backend import NumPy, using
@@ -38,7 +39,7 @@ def main(sample: str, script: str, path: str, *packages: str) -> None:
 
     _install("paddle", conformance.reference)
     vars(conformance.reference).update(__getattr__=lacks, __version__=conformance.reference.CONTRACT)
-    source = Path(script).read_text("utf-8-sig", "replace")
+    source = read_source(Path(script))
     backend = Noisy(precision(source), int(sample)) if int(sample) else NumPy()
     with using(backend), contract.reading(int(sample)) as reading:
         sys.settrace(watch)

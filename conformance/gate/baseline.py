@@ -12,7 +12,7 @@ import tomli_w
 from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
 
 from conformance.errors import ConformanceError
-from conformance.files import write_whole
+from conformance.files import read_text, write_whole
 from conformance.judge.verdicts import Verdict
 from conformance.releases.select import order
 from conformance.run.coverage import KEY_LENGTH, Coverage, Outcome
@@ -115,7 +115,7 @@ def read(path: Path) -> Baseline:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise ValueError(f"a baseline may hold at most {MAX_BYTES:,} bytes")
-        fields = tomllib.loads(path.read_text("utf-8-sig"))
+        fields = tomllib.loads(read_text(path))
         if isinstance(found := fields.get("format"), int) and found > FORMAT:
             raise ValueError(f"it has format {found}, from a newer conformance. Upgrade to read it")
         baseline = Baseline.model_validate(fields)
@@ -136,7 +136,7 @@ def read(path: Path) -> Baseline:
 
 
 def _line_of(key: str, path: Path) -> int:
-    lines = path.read_text("utf-8-sig").splitlines()
+    lines = read_text(path).splitlines()
     return next((at for at, line in enumerate(lines, 1) if line.partition("=")[0].strip('" \t') == key), 1)
 
 

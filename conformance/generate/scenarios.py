@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from conformance.errors import ConformanceError
+from conformance.files import read_text
 from conformance.generate.case import Scenario
 from conformance.reference.registry import OP_OF_API
 from conformance.shipped import shipped
@@ -23,7 +24,7 @@ def written() -> list[Scenario]:
 
 
 def read(path: Path) -> Scenario:
-    first, _, code = path.read_text("utf-8").partition("\n")
+    first, _, code = read_text(path).partition("\n")
     if not (header := _COVERS.fullmatch(first)):
         raise ConformanceError(f"{path}:1: a scenario begins with `# covers: paddle.NAME, ...`.")
     covers = tuple(header[1].split(", "))

@@ -11,11 +11,14 @@ from pathlib import Path
 from typing import Any
 
 from conformance.errors import ConformanceError
+from conformance.files import NotUTF8
 
 MAX_LINE = 1_000_000
 MAX_DEPTH = 50
 
 _API = re.compile(r"\s*(paddle(?:\.[A-Za-z_]\w*)+)\s*\(", re.ASCII)
+# The decoder reads ahead of the line, so it marks bad bytes and does not raise. NUL comes from UTF-16.
+_NOT_TEXT = re.compile("[\0\udc80-\udcff]")
 _TOKEN = re.compile(r'"[^"]*"|[\w.+-]+|#.*|\S')
 _NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?")
 _CONSTANTS = {
@@ -58,10 +61,10 @@ class Traced:
 
 def lines(path: Path) -> Iterator[tuple[int, str]]:
     """The lines that should hold a call, numbered and stripped. One past the limit comes cut, but still past it."""
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
+    with path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
         for number, line in enumerate(iter(lambda: file.readline(MAX_LINE + 1), ""), 1):
-            if number == 1 and "\0" in line:
-                raise ConformanceError(f"{path}:1: a trace is UTF-8 text, and this is UTF-16 or not text.")
+            if _NOT_TEXT.search(line):
+                raise NotUTF8(path, number)
             if len(line) > MAX_LINE and not line.endswith("\n"):
                 yield number, line
                 while line and not line.endswith("\n"):

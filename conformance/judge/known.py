@@ -11,6 +11,7 @@ from typing import Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from conformance.errors import ConformanceError, suggestion
+from conformance.files import read_text
 from conformance.generate import notation
 from conformance.generate.case import Call
 from conformance.generate.traits import PHRASES
@@ -110,7 +111,7 @@ def _read(path: Path) -> Known:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise ValueError(f"a case file may hold at most {MAX_BYTES:,} bytes")
-        text = path.read_text("utf-8-sig")
+        text = read_text(path)
         fields = tomllib.loads(text)
     except (OSError, ValueError, RecursionError) as error:  # TOML's messages name the line
         raise ConformanceError(f"{path}: {error}") from None

@@ -3,7 +3,6 @@
 import gzip
 import json
 import zlib
-from codecs import BOM_UTF8
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal, TypeVar
@@ -11,6 +10,7 @@ from typing import Literal, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from conformance.errors import ConformanceError
+from conformance.files import decoding
 from conformance.judge.verdicts import Facet, Verdict
 from conformance.run.coverage import Coverage
 
@@ -131,8 +131,8 @@ def read(folder: Path) -> Run:
 
 def load(model: type[Stored], path: Path) -> Stored:
     try:
-        with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as file:
-            text = file.read().removeprefix(BOM_UTF8)
+        with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as file, decoding(path):
+            text = file.read().decode("utf-8-sig")
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise ConformanceError(f"{path} is damaged: {error}") from None
     found = FORMAT

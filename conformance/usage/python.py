@@ -37,8 +37,8 @@ class Mention(NamedTuple):
     certain: bool  # False where only a name matches, since nothing says that the object is a tensor
 
 
-def mentions(source: bytes) -> list[Mention]:
-    """Raises as `ast.parse` does. It takes bytes so that Python's own rules decode them."""
+def mentions(source: str) -> list[Mention]:
+    """Raises as `ast.parse` does."""
     with warnings.catch_warnings(action="ignore"):
         tree = ast.parse(source)
     return sorted(set(_Reader(tree).mentions()), key=lambda it: (it.line, it.api))

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from conformance.errors import ConformanceError
+from conformance.files import NotUTF8, read_source
 from conformance.report.tables import counted, first_few
 from conformance.usage.python import Mention, mentions
 
@@ -91,8 +92,10 @@ def _parsed(file: Path, found: Survey) -> list[Mention] | None:
         elif file.stat().st_size > MAX_BYTES:
             why = f"as larger than {MAX_BYTES:,} bytes"
         elif file.is_file():
-            return mentions(file.read_bytes())
-    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+            return mentions(read_source(file))
+    except NotUTF8 as error:
+        why, place = "since it is not UTF-8 (save it as UTF-8)", f"{file}:{error.line}"
+    except (ConformanceError, SyntaxError, ValueError, RecursionError, MemoryError) as error:
         why, place = "since it does not parse", f"{file}:{getattr(error, 'lineno', None) or 1}"
     except OSError:
         pass
