@@ -1,4 +1,9 @@
-"""The elements of generated tensors: ordinary ones, and each kind of boundary made from those."""
+"""The elements of generated tensors: ordinary ones, and each kind of boundary made from those.
+
+A case's digest covers the bytes of its tensors, so they must be the same on every processor. Derive them only by
+integer arithmetic, single IEEE operations and stable sorts. BLAS, `exp`, `log`, powers, the product of two complex
+numbers and NumPy's complex `abs` all vary with the instruction set.
+"""
 
 from collections.abc import Callable
 from math import prod
@@ -44,6 +49,17 @@ def held(values: Any, dtype: DType) -> Values:
         return np.array(values if dtype in COMPLEX else values.real, dtype.storage)
 
 
+def magnitude(values: Values) -> Values:
+    """`np.abs`, with the same last bit on every processor."""
+    if values.dtype.kind != "c":
+        return np.asarray(np.abs(values))
+    parts = np.abs(values.real), np.abs(values.imag)
+    larger, smaller = np.maximum(*parts), np.minimum(*parts)
+    with np.errstate(all="ignore"):
+        ratio = np.where(larger == smaller, 1.0, smaller / larger)
+        return np.asarray(larger * np.sqrt(1 + ratio * ratio))
+
+
 def _decimals(rng: np.random.Generator, size: int, low: float, high: float) -> Values:
     """Short to print, not exact in binary, and one in each equal part of the span."""
     scale = 100 * 10 ** len(str(size // 50)) // 10
@@ -73,7 +89,7 @@ def _cycle(*elements: Any) -> Boundary:
 
 
 def _ranks(values: Values) -> Values:
-    return np.argsort(np.argsort(values.real, axis=None)).reshape(values.shape)
+    return np.argsort(np.argsort(values.real, axis=None, kind="stable")).reshape(values.shape)
 
 
 def _past_float_precision(values: Values, dtype: DType) -> Any:
@@ -83,8 +99,8 @@ def _past_float_precision(values: Values, dtype: DType) -> Any:
 _SHARED: dict[str, Boundary] = {
     "zeros": _some(0),
     "all zero": _cycle(0),
-    "positive": lambda values, dtype: np.abs(values),
-    "negative": lambda values, dtype: -np.abs(values),
+    "positive": lambda values, dtype: magnitude(values),
+    "negative": lambda values, dtype: -magnitude(values),
     "ones": _some(1, -1),
     "ties": _cycle(2, 1, 2, 2, 3, 3, 1),
     "all equal": _cycle(3),
@@ -137,8 +153,9 @@ def near(other: Values, shape: tuple[int, ...], dtype: DType) -> Values:
     if dtype is DType.bool:
         return values
     with np.errstate(all="ignore"):
-        step = np.abs(values) * float(dtype.limits.eps) if dtype in INEXACT else 1
-        options = [values, values + step, values + np.sign(values) * 3 / 4, values - step]
+        step = magnitude(values) * float(dtype.limits.eps) if dtype in INEXACT else 1
+        outwards = np.sign(values.real) * 3 / 4
+        options = [values, values + step, values + outwards, values - step]
         if dtype in INTS:
             options[2] = values
     return held(np.choose(np.arange(values.size).reshape(shape) % 4, options), dtype)

@@ -7,7 +7,7 @@ from conformance.generate.case import Input, Values
 from conformance.generate.domains.linalg import square_shape
 from conformance.generate.draw import Arguments, Draw, domain
 from conformance.generate.shapes import Shape
-from conformance.generate.values import held
+from conformance.generate.values import held, magnitude
 from conformance.reference.dtypes import DType
 
 
@@ -33,7 +33,7 @@ def hermitian(values: Values) -> Values:
 
 def dominant(values: Values) -> Values:
     """With a diagonal that outweighs its row, which keeps each triangle well conditioned."""
-    diagonal = values + 1.25 * np.abs(values).sum(-1, keepdims=True)
+    diagonal = values + 1.25 * magnitude(values).sum(-1, keepdims=True)
     return np.where(np.eye(values.shape[-1], dtype=bool), diagonal, values)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from conformance.generate.case import Input
 from conformance.generate.draw import Arguments, Draw, domain
 from conformance.generate.shapes import LONG, Shape, off_by_one
-from conformance.generate.values import held
+from conformance.generate.values import held, magnitude
 from conformance.reference.dtypes import DType
 
 _ORDERS = [0, 3, 0.5, 1.5, -1, -2, -inf]
@@ -146,7 +146,7 @@ def cholesky(d: Draw) -> Arguments:
         matrices = np.tril(x.wide) + np.tril(x.wide, -1).swapaxes(-1, -2)
         if form == "positive definite":  # a diagonal that dominates its row makes it so
             with np.errstate(all="ignore"):
-                diagonal = 1.25 * np.abs(matrices).sum(-1, keepdims=True)
+                diagonal = 1.25 * magnitude(matrices).sum(-1, keepdims=True)
             matrices = np.where(np.eye(x.shape[-1], dtype=bool), diagonal, matrices)
         x = Input(held(matrices, x.dtype))
     return {"x": x, "upper": d.flag("upper")}

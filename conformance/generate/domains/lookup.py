@@ -64,7 +64,8 @@ def _relatives(d: Draw, x: Input, shape: Shape) -> Input:
 def _sequence(d: Draw, x: Input, batch: Shape) -> Input:
     length = d.pick("length", d.vary(4, 1, 9), 0, 1, LONG)
     values = _relatives(d, x, (*batch, length)).values
-    return Input(np.take_along_axis(values, np.argsort(np.nan_to_num(Input(values).wide)), -1))
+    order = np.argsort(np.nan_to_num(Input(values).wide), kind="stable")
+    return Input(np.take_along_axis(values, order, -1))
 
 
 def _search_options(d: Draw) -> Arguments:
