@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 import conformance.reference as paddle
@@ -33,11 +34,63 @@ def test_accumulating_scatter_drops_the_old_row():
     assert T([1.0, 2.0]).scatter(T([1, 1]), T([4.0, 8.0]), overwrite=False).tolist() == [1, 12]
 
 
-def test_contested_row_of_scatter_is_left_open():
-    with contract.reading(1):
-        kept, contested = T([1, 2]).scatter(T([1, 1]), T([4, 8])).tolist()
-    assert kept == 1
-    assert contested != 8
+@pytest.mark.parametrize(
+    ("observed", "valid"),
+    [([1, 4], [True, True]), ([1, 8], [True, True]), ([1, 6], [True, False]), ([4, 2], [False, False])],
+)
+def test_contested_row_of_scatter_is_one_of_its_updates(observed, valid):
+    with contract.reading() as reading:
+        T([1, 2]).scatter(T([1, 1]), T([4, 8]))
+    (validator,) = reading.validators
+    assert validator.is_valid([np.array(observed)]).tolist() == valid
+    assert not reading.may_refuse
+
+
+def test_readings_span_the_candidates_for_a_contested_row():
+    winners = set()
+    for number in range(5):
+        with contract.reading(number):
+            winners.add(T([0]).scatter(T([0, 0, 0]), T([9, 1, 5])).item())
+    assert winners == {1, 5, 9}
+
+
+def test_only_a_contested_update_may_lose_its_gradient():
+    gradients = set()
+    for number in range(5):
+        updates = T([4.0, 8.0, 16.0], stop_gradient=False)
+        with contract.reading(number):
+            T([1.0, 2.0]).scatter(T([1, 1, 0]), updates).backward(T([3.0, 5.0]))
+        gradients.add(tuple(updates.grad.tolist()))
+    assert gradients == {(0, 5, 3), (5, 5, 3), (0, 0, 3)}
+
+
+def test_mean_of_integers_is_rounded_up_or_down():
+    means = set()
+    for number in range(2):
+        with contract.reading(number):
+            means.add(tuple(T([1, 2]).put_along_axis(T([0, 1]), T([4, 4]), 0, "mean").tolist()))
+    assert means == {(2, 3), (3, 3)}
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: T([1, 2]).tile([0]),
+        lambda: T([1, 2]).repeat_interleave(0),
+        lambda: T([1, 2]).view([-1]),
+        lambda: T([1, 2]).roll([1, 1], [0, 0]),
+        lambda: T([1, 2]).tensor_split([-1]),
+        lambda: T([1, 2]).scatter(T([0]), T([3, 4])),
+        lambda: T([1.0]).fill_(np.nan),
+        lambda: paddle.linspace(0, 1, 0),
+        lambda: paddle.scatter_nd(T([1]), T(5.0), [2]),
+    ],
+)
+def test_call_that_the_contract_settles_has_no_excuse(call):
+    with contract.reading() as reading:
+        call()
+    assert not reading.unspecified
+    assert not reading.may_refuse
 
 
 def test_coordinates_of_no_axis_address_the_whole_tensor():

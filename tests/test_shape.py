@@ -51,7 +51,11 @@ def test_invalid_call_is_refused(call):
         call(counting(2, 3, 4))
 
 
-def test_axes_out_of_order_leave_unsqueeze_open():
+def test_unsqueeze_counts_its_axes_in_the_result():
+    assert counting(2, 3).unsqueeze([2, 0]).shape == [1, 2, 1, 3]
+
+
+def test_several_negative_axes_leave_unsqueeze_open():
     with contract.reading() as reading:
-        counting(2, 3).unsqueeze([2, 0])
+        counting(2, 3).unsqueeze([-1, -2])
     assert reading.unspecified

@@ -54,9 +54,9 @@ def write(
     out = function(*map(unwritten, args), **{name: unwritten(it) for name, it in kwargs.items()})
     # The docstrings say only that the output is stored in x, not what happens if it does not fit.
     if out.shape != x.shape:
-        may_refuse()
+        may_refuse("result of another shape than the tensor written to")
     if out.dtype is not x.dtype and keeps_dtype:
-        may_refuse()
+        may_refuse("result of another dtype than the tensor written to")
         if out.dtype.kind == x.dtype.kind:
             unspecified("result of another dtype than the tensor written to")
     if is_recording() or (out.shape, out.dtype) != (x.shape, x.dtype):

@@ -72,5 +72,5 @@ def get_device() -> str:
 
 def _need_gpu() -> None:
     if xp.device == "cpu":
-        unspecified("the release may have a GPU where the reference has none")
+        unspecified("CUDA place while the reference runs on the CPU")
         raise InvalidArgument("CUDA place while the reference runs on the CPU")

@@ -139,7 +139,7 @@ def _writing(name: str, function: Callable[..., Any], signature: inspect.Signatu
         given = dict(zip(signature.parameters, args, strict=False)) | kwargs
         target = given.get(in_place.written_parameter(name, signature.parameters))
         if "y" in given and not isinstance(given["y"], Tensor):  # most variants are declared for tensors only
-            contract.may_refuse()
+            contract.may_refuse("number as the second operand of an in-place op")
         return in_place.write(target, function, args, kwargs, keeps_dtype=given.get("dtype") is None)
 
     return call

@@ -34,7 +34,7 @@ def moveaxis(x: Tensor, source: Integers, destination: Integers) -> Tensor:
     require(len(sides[0]) == len(sides[1]), "not one destination for each source")
     require(all(len(set(side)) == len(side) for side in sides), "repeated axis")
     if sides[0] and not x.ndim:
-        may_refuse()
+        may_refuse("axis of a 0-dim tensor")
     return move(lambda at: np.moveaxis(at, sides[0], sides[1]) if x.ndim else at, x)
 
 
@@ -59,8 +59,6 @@ def unflatten(x: Tensor, axis: int, shape: Integers) -> Tensor:
         unspecified("no lengths, or a 0 that may be meant as in reshape")
     require(all(length >= -1 for length in lengths), "negative length")
     require(lengths.count(-1) <= 1, "several lengths to infer")
-    if -1 in lengths and not x.shape[along]:
-        may_refuse()
     rest = x.shape[along] // max(-prod(lengths), 1)
     lengths = [rest if length == -1 else length for length in lengths]
     require(prod(lengths) == x.shape[along], "another number of elements")
@@ -71,7 +69,8 @@ def unflatten(x: Tensor, axis: int, shape: Integers) -> Tensor:
 @moving
 def narrow(input: Tensor, dim: int, start: Integer, length: int) -> Tensor:
     along, first = own_axis(dim, input), integer(start)
-    first += input.shape[along] * (first < 0)
+    if first < 0:
+        first += input.shape[along]
     require(integer(length) >= 0, "negative length")
     require(0 <= first <= input.shape[along] - length, "range that leaves the axis")
     return move(lambda at: at.take(np.arange(first, first + length), along), input)
@@ -82,15 +81,19 @@ def crop(x: Tensor, shape: Integers | None = None, offsets: Integers | None = No
     """A length of -1 takes the rest of its axis."""
     starts = [0] * x.ndim if offsets is None else listed(offsets)
     lengths = [-1] * x.ndim if shape is None else listed(shape)
-    if not x.ndim or 0 in lengths or (shape is None and any(starts)):
-        unspecified("undocumented shape")
+    if not x.ndim:
+        unspecified("0-dim tensor, which the docstring rules out")
+    if 0 in lengths:
+        unspecified("a length of 0 that may keep that of x")
+    if shape is None and any(starts):
+        unspecified("offsets without a shape")
     note_rank(x.ndim)
     require(len(starts) == len(lengths) == x.ndim, "not one bound for each axis")
     require(min(starts, default=0) >= 0 and min(lengths, default=0) >= -1, "negative bound")
     bounds = list(zip(starts, lengths, x.shape, strict=True))
     require(all(start + max(length, 0) <= own for start, length, own in bounds), "range that leaves the axis")
     if any(start == own > 0 for start, _, own in bounds):
-        may_refuse()
+        may_refuse("offset at the end of its axis")
     key = tuple(slice(start, own if length == -1 else start + length) for start, length, own in bounds)
     return move(lambda at: at[key], x)
 
@@ -100,14 +103,12 @@ def repeat_interleave(
     x: Tensor, repeats: Integer, axis: int | None = None, *, output_size: int | None = None
 ) -> Tensor:
     if axis is not None and not x.ndim:
-        unspecified("an axis of a 0-dim tensor")
+        unspecified("axis of a 0-dim tensor")
     along = None if axis is None else own_axis(axis, x)
     counts = integers(repeats) if isinstance(repeats, Tensor) else [integer(repeats)]
     length = x.size if along is None else x.shape[along]
     require(min(counts, default=0) >= 0, "negative count")
     require(len(counts) in (1, length), "not one count for each element")
-    if not isinstance(repeats, Tensor) and not repeats:
-        may_refuse()
     total = sum(counts) if len(counts) == length else counts[0] * length
     require_room(total, x.size // max(length, 1))
     require(output_size is None or integer(output_size) == total, "size that is not that of the result")

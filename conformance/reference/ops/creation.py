@@ -7,7 +7,15 @@ import numpy as np
 
 from conformance.reference.arguments import Integers, converted, integers
 from conformance.reference.backend import xp
-from conformance.reference.contract import InvalidArgument, either, may_refuse, require, unspecified
+from conformance.reference.contract import (
+    FORMULA,
+    InvalidArgument,
+    either,
+    give_up,
+    may_refuse,
+    require,
+    unspecified,
+)
 from conformance.reference.dtypes import (
     BOOL,
     COMPLEX,
@@ -62,8 +70,10 @@ def full(
     if dtype is None and isinstance(value, bool | complex):
         unspecified("dtype that follows from a bool or a complex number")
     dtype = DType.float32 if dtype is None else as_dtype(dtype)
-    if dtype not in _FILLABLE or (dtype is DType.bool and value not in (0, 1)):
-        may_refuse()
+    if dtype not in _FILLABLE:
+        may_refuse("undocumented dtype")
+    if dtype is DType.bool and value not in (0, 1):
+        may_refuse("value outside the range of the dtype")
     element = cast(to_tensor(np.asarray(value)), dtype).array
     if dtype in FLOATS and isfinite(abs(value)) and abs(value) > float(dtype.limits.max):
         unspecified("value outside the range of the dtype")
@@ -124,13 +134,14 @@ def arange(
         unspecified("bound that the dtype cannot hold")
     count = _length(first, last, stride, exact=dtype in INTS)
     if count > _LONGEST_RANGE:
-        unspecified("range that may not fit in memory")
-        raise InvalidArgument("range that is too long")
+        give_up("range that may not fit in memory")
     positions = xp.from_host(np.arange(count))
     if dtype in INTS:
         return _leaf(int(first) + positions * int(stride), dtype, place, requires_grad)
     terms = xp.from_host(np.where(np.arange(count), float(stride), float(first)))
-    values = either(first + xp.astype(positions, xp.float64) * stride, xp.cumulative_sum(terms))
+    values = either(
+        first + xp.astype(positions, xp.float64) * stride, xp.cumulative_sum(terms), reason=FORMULA
+    )
     return _leaf(values, dtype, place, requires_grad)
 
 
@@ -160,7 +171,7 @@ def cast(x: Tensor, dtype: Any) -> Tensor:
     if x.dtype in COMPLEX and dtype not in COMPLEX:
         unspecified("complex number cast to a real dtype")
     if dtype in HALVES:  # processors convert to 16 bits from float32 only
-        x = either(x, converted(x, DType.float32))
+        x = either(x, converted(x, DType.float32), reason="rounding to 16 bits by way of float32")
     return result(rounded(x.array, dtype), dtype, (x, lambda g: g))
 
 
@@ -196,8 +207,8 @@ def add_n(inputs: Tensor | Sequence[Tensor]) -> Tensor:
 
 @op(_WIDE)
 def sums(input: Tensor | Sequence[Tensor]) -> Tensor:
-    if not isinstance(input, list):  # only a list is documented
-        may_refuse()
+    if not isinstance(input, list):
+        may_refuse("terms that are not in a list")
     return add_n(input)
 
 

@@ -40,8 +40,8 @@ def fill_diagonal_(x: Tensor, value: float, offset: int = 0, wrap: bool = False)
 
 def _filled(x: Tensor, key: Key, value: float) -> Tensor:
     require(isinstance(value, int | float), "value that is not a real number")
-    if np.isnan(float(value)) or (x.dtype in INTS and value % 1):
-        may_refuse()
+    if x.dtype in INTS and value % 1:
+        may_refuse("value that is not whole for an integer tensor")
     if x.dtype in FLOATS and float(x.dtype.limits.max) < abs(value) < np.inf:
         unspecified("value outside the range of the dtype")
     return in_place.write(x, lambda old: overwritten(old, key, as_elements_of(x, value)), [x], {}, True)

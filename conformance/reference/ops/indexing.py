@@ -20,13 +20,15 @@ from conformance.reference.tensor import Tensor, result
 
 Positions = NDArray[np.int64]
 
+_VECTOR_INDEX = "index of rank 1, which the docstring rules out"
+
 
 @moving
 def gather(x: Tensor, index: Tensor, axis: Integer | None = None) -> Tensor:
     given = 0 if axis is None else integer(axis)
     along = own_axis(given, x)
-    if given < 0:  # not documented for this op
-        may_refuse()
+    if given < 0:
+        may_refuse("negative axis, which the docstring does not mention")
     if index.ndim > 1:
         unspecified("index of a rank above 1")
     positions = checked_positions(index_values(index), x, along)
@@ -43,15 +45,9 @@ def index_select(x: Tensor, index: Tensor, axis: int = 0) -> Tensor:
 @moving
 def gather_nd(x: Tensor, index: Tensor) -> Tensor:
     """The last axis of `index` holds positions along the first axes of x."""
-    require(index.ndim, "0-dim index")
-    depth = index.shape[-1]
-    require(depth <= x.ndim, "more indices than axes")
-    if index.ndim == 1 or not x.ndim:
-        may_refuse()
-    coordinates = index_values(index)
-    columns = [checked_positions(coordinates[..., axis], x, axis) for axis in range(depth)]
-    shape = index.shape[:-1] + x.shape[depth:]
-    return move(lambda at: np.broadcast_to(at[tuple(columns)], shape), x)
+    if index.ndim == 1:
+        may_refuse(_VECTOR_INDEX)
+    return _at_coordinates(x, index)
 
 
 @moving
@@ -75,12 +71,10 @@ def multiplex(inputs: Sequence[Tensor], index: Tensor) -> Tensor:
     stacked = stack(inputs)
     require(stacked.ndim > 2, "rank below 2")
     require(index.shape[1:] == [1], "index that is no column")
-    count, rows = stacked.shape[:2]
+    rows = stacked.shape[1]
     if len(index) != rows:  # the documentation asks for one for each input, and its formula for each row
         unspecified("not one index for each row")
     require(len(index) <= rows, "more indices than rows")
-    if count < 2 or not stacked.size:
-        may_refuse()
     positions = checked_positions(index_values(index), stacked, 0)
     return move(lambda at: at[positions[:, 0], np.arange(len(index))], stacked)
 
@@ -93,7 +87,6 @@ def scatter(x: Tensor, index: Tensor, updates: Tensor, overwrite: bool = True) -
         unspecified("index of a rank above 1")
     rows = checked_positions(index_values(index), x, own_axis(0, x))
     if index.ndim == 1 and updates.ndim and len(updates) > len(index):
-        may_refuse()
         updates = move(lambda at: at[: len(index)], updates)
     require(updates.shape == index.shape + x.shape[1:], "updates of another shape")
     if overwrite:
@@ -104,21 +97,20 @@ def scatter(x: Tensor, index: Tensor, updates: Tensor, overwrite: bool = True) -
 
 @op(NUMBERS)
 def scatter_nd_add(x: Tensor, index: Tensor, updates: Tensor) -> Tensor:
-    require_one_dtype([x, updates])
-    targets = gather_nd(numbered(x), index)
-    require(updates.shape == targets.shape, "updates of another shape")
-    return added(x, targets.numpy(), updates)
+    if index.ndim == 1:
+        may_refuse(_VECTOR_INDEX)
+    return _added_at_coordinates(x, index, updates)
 
 
 @op(INDEX_DTYPES)
 def scatter_nd(index: Tensor, updates: Tensor, shape: Integers) -> Tensor:
     lengths = listed(shape)
     require(all(length >= 0 for length in lengths), "negative length")
-    if not isinstance(shape, Tensor) and list(tensors_in(shape)):  # a list is documented without tensors
-        may_refuse()
+    if not isinstance(shape, Tensor) and list(tensors_in(shape)):
+        may_refuse("list of tensors where a list of numbers is documented")
     if updates.dtype not in NUMBERS:
         unspecified("undocumented dtype")
-    return scatter_nd_add(_zeros(lengths, updates.dtype), index, updates)
+    return _added_at_coordinates(_zeros(lengths, updates.dtype), index, updates)
 
 
 @op(INDEX_DTYPES)
@@ -128,8 +120,6 @@ def shard_index(input: Tensor, index_num: int, nshards: int, shard_id: int, igno
     require(input.shape[-1:] == [1], "last length that is not 1")
     require(0 <= integer(shard_id) < integer(nshards), "shard out of range")
     require(((values >= 0) & (values < integer(index_num))).all(), "index out of range")
-    if input.ndim == 1:
-        may_refuse()
     size = -(-index_num // nshards)
     offset = input.array - shard_id * size
     return Tensor(xp.where((offset >= 0) & (offset < size), offset, integer(ignore_value)), input.dtype)
@@ -148,8 +138,10 @@ def strided_slice(
     require(all(len(bound) == len(given) for bound in bounds), "not one bound for each axis")
     require(x.ndim or not given, "0-dim tensor")
     require(all(bounds[-1]), "step of zero")
-    if not given or min(given) < 0:
-        may_refuse()
+    if not given:
+        may_refuse("empty list of axes")
+    elif min(given) < 0:
+        may_refuse("negative axis, which the docstring does not mention")
     slices = dict(zip(distinct_axes(given, x.ndim), map(builtins.slice, *bounds), strict=False))
     return move(lambda at: at[tuple(slices.get(axis, np.s_[:]) for axis in range(x.ndim))], x)
 
@@ -162,12 +154,31 @@ def checked_positions(values: Positions, x: Tensor, axis: int) -> Positions:
         unspecified("index out of range that reaches no element")
     require(inside, "index out of range")
     if (values < 0).any():
-        may_refuse()
+        may_refuse("negative index, which the docstring does not mention")
     return values
 
 
 def numbered(x: Tensor) -> Tensor:
     return Tensor(xp.from_host(np.arange(x.size).reshape(x.shape)), DType.int64)
+
+
+def _at_coordinates(x: Tensor, index: Tensor) -> Tensor:
+    require(index.ndim, "0-dim index")
+    depth = index.shape[-1]
+    require(depth <= x.ndim, "more indices than axes")
+    if not x.ndim:
+        may_refuse("coordinates into a 0-dim tensor")
+    coordinates = index_values(index)
+    columns = [checked_positions(coordinates[..., axis], x, axis) for axis in range(depth)]
+    shape = index.shape[:-1] + x.shape[depth:]
+    return move(lambda at: np.broadcast_to(at[tuple(columns)], shape), x)
+
+
+def _added_at_coordinates(x: Tensor, index: Tensor, updates: Tensor) -> Tensor:
+    require_one_dtype([x, updates])
+    targets = _at_coordinates(numbered(x), index)
+    require(updates.shape == targets.shape, "updates of another shape")
+    return added(x, targets.numpy(), updates)
 
 
 def _zeros(shape: list[int], dtype: DType) -> Tensor:

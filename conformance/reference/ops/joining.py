@@ -47,13 +47,13 @@ def split(x: Tensor, num_or_sections: Integers, axis: Integer = 0) -> list[Tenso
     length = x.shape[along]
     if isinstance(num_or_sections, list | tuple):
         sections = _sections(integers(num_or_sections), length)
+        if len(sections) > length:
+            may_refuse("more sections than elements, which the docstring rules out")
     else:
         count = integer(num_or_sections)
         require(count > 0, "count that is not positive")
         require(length % count == 0, "length that the count does not divide")
         sections = [length // count] * count
-    if len(sections) > length:
-        may_refuse()
     return _parts(x, along, [slice(*ends) for ends in pairwise([0, *accumulate(sections)])])
 
 
@@ -68,8 +68,6 @@ def chunk(x: Tensor, chunks: int, axis: Integer = 0) -> list[Tensor]:
 @moving
 def unbind(input: Tensor, axis: int = 0) -> list[Tensor]:
     along = own_axis(axis, input)
-    if not input.shape[along]:
-        may_refuse()
     return _parts(input, along, range(input.shape[along]))
 
 

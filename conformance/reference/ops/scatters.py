@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from conformance.reference.arguments import Integers, broadcast_shape, constant, integer
-from conformance.reference.backend import xp
-from conformance.reference.contract import may_refuse, require, unspecified
-from conformance.reference.dtypes import BOOL, INEXACT, NUMBERS, DType, Scalar, of_scalar
+from conformance.reference.backend import Array, xp
+from conformance.reference.contract import either, may_refuse, require, unspecified
+from conformance.reference.dtypes import BOOL, INEXACT, INTS, NUMBERS, DType, Scalar, of_scalar
+from conformance.reference.network import optional_gradient
 from conformance.reference.ops.diagonals import diagonal, filler
 from conformance.reference.ops.indexing import (
     Positions,
@@ -20,10 +21,10 @@ from conformance.reference.ops.indexing import (
     strided_slice,
 )
 from conformance.reference.ops.joining import own_axis
-from conformance.reference.ops.reduction import prod, reshaped, sum
+from conformance.reference.ops.reduction import prod, sum
 from conformance.reference.ops.shape import moving, require_one_dtype
 from conformance.reference.ops.statistics import ORDERED, amax, amin
-from conformance.reference.ops.subscript import as_elements_of, index_values, overwritten, selection
+from conformance.reference.ops.subscript import as_elements_of, index_values, overwritten_at, selection
 from conformance.reference.patterns import move
 from conformance.reference.registry import op
 from conformance.reference.tensor import Tensor, result
@@ -69,8 +70,8 @@ def put_along_axis(
             require(new.ndim == indices.ndim, "values of another rank")
             require(np.greater_equal(new.shape, indices.shape).all(), "fewer values than indices")
             new = move(lambda at: at[tuple(map(slice, targets.shape))], new)
-    elif of_scalar(values).kind != arr.dtype.kind:  # its type is documented to be that of arr
-        may_refuse()
+    elif of_scalar(values).kind != arr.dtype.kind:
+        may_refuse("number of another kind than the tensor written to")
     if reduce == "assign":
         return _written(arr, targets, new)
     return _reduced(arr, targets, _spread(new, targets), reduce, include_self)
@@ -93,11 +94,13 @@ def scatter_reduce(
 def index_put(x: Tensor, indices: Sequence[Tensor], value: Tensor, accumulate: bool = False) -> Tensor:
     if not indices or not x.ndim:
         unspecified("nothing to index with, or into")
-    if len({index.dtype for index in indices}) > 1 or not all(index.ndim for index in indices):
-        may_refuse()
     targets = np.asarray(numbered(x).numpy()[selection(x, tuple(indices))[0]])
     new = as_elements_of(x, value)
-    return _reduced(x, targets, _spread(new, targets), "add") if accumulate else _written(x, targets, new)
+    if accumulate:
+        return _reduced(x, targets, _spread(new, targets), "add")
+    if len(np.unique(targets)) < targets.size:
+        may_refuse("repeated index, for which the docstring promises nothing")
+    return _written(x, targets, new)
 
 
 @op(NUMBERS)
@@ -120,6 +123,8 @@ def index_fill(x: Tensor, index: Tensor, axis: int, value: Tensor | Scalar) -> T
     new = as_elements_of(x, value)
     if new.ndim:
         unspecified("value that is no number")
+    if not new.stop_gradient:
+        new = optional_gradient(new, "tensor where a number is documented")
     return _written(x, np.unique(index_select(numbered(x), index, axis).numpy()), new)
 
 
@@ -129,7 +134,7 @@ def masked_fill(x: Tensor, mask: Tensor, value: Tensor | Scalar) -> Tensor:
         unspecified("mask that is not bool, which some releases convert")
     new = as_elements_of(x, value)
     if new.ndim:
-        may_refuse()
+        may_refuse("value that is no number")
     chosen = _mask_for(x, mask, new.shape)
     return move(lambda at, new_at: np.asarray(np.where(chosen, new_at, at)), x, new)
 
@@ -157,7 +162,7 @@ def select_scatter(x: Tensor, values: Tensor, axis: int, index: int) -> Tensor:
     along = own_axis(axis, x)
     targets = np.take(numbered(x).numpy(), checked_positions(np.array(integer(index)), x, along), along)
     if values.shape != list(targets.shape):
-        may_refuse()
+        may_refuse("values that have to broadcast")
     return _written(x, np.asarray(targets), as_elements_of(x, values))
 
 
@@ -190,8 +195,8 @@ def _along(arr: Tensor, indices: Tensor, axis: int, broadcast: bool) -> Position
 
 def _mask_for(x: Tensor, mask: Tensor, *others: Sequence[int]) -> NDArray[np.bool_]:
     shape = broadcast_shape(x.shape, mask.shape, *others)
-    if list(shape) != x.shape:  # the result is documented to have the shape of x
-        may_refuse()
+    if list(shape) != x.shape:
+        may_refuse("mask or value that is larger than the tensor")
     return np.broadcast_to(xp.to_host(mask.array != 0), shape)
 
 
@@ -206,9 +211,7 @@ def _spread(new: Tensor, targets: Positions) -> Tensor:
 
 
 def _written(x: Tensor, targets: Positions, new: Tensor) -> Tensor:
-    spread = _spread(new, targets)
-    flat = overwritten(reshaped(x, [x.size]), (targets,), new if new.size == 1 else spread)
-    return reshaped(flat, x.shape)
+    return overwritten_at(x, targets, _spread(new, targets))
 
 
 def _reduced(x: Tensor, targets: Positions, new: Tensor, how: str, include_self: bool = True) -> Tensor:
@@ -231,8 +234,16 @@ def _reduced(x: Tensor, targets: Positions, new: Tensor, how: str, include_self:
     else:
         out = prod(rows, 1) if neutral else sum(rows, 1, x.dtype)
     if how == "mean":
-        if x.dtype not in INEXACT:
-            unspecified("the docstring does not say how the mean is rounded")
-        count = xp.from_host(counts + include_self)
-        out = result(out.array / count, x.dtype, (out, lambda g: g / count))
+        out = _mean(rows, out, xp.from_host(counts + include_self))
     return _written(x, places, out)
+
+
+def _mean(rows: Tensor, total: Tensor, count: Array) -> Tensor:
+    if rows.dtype in INEXACT:
+        return result(total.array / count, rows.dtype, (total, lambda g: g / count))
+    magnitudes = np.abs(xp.to_host(rows.array).astype(np.float64)).sum(axis=1)
+    if rows.dtype not in INTS or (magnitudes >= rows.dtype.limits.max).any():
+        unspecified("mean of integers whose sum may overflow")
+    terms = xp.astype(total.array, xp.int64)
+    down, up = terms // count, -(-terms // count)
+    return result(either(down, up, reason="mean of integers, which may be rounded either way"), rows.dtype)

@@ -13,7 +13,8 @@ from conformance.reference.patterns import move
 from conformance.reference.registry import op
 from conformance.reference.tensor import Tensor, View
 
-_MAX_RANK = 6  # that every kernel is documented to take
+# The Array API standard lets a library limit the rank. This is the limit that `expand` and `tile` document.
+_MAX_RANK = 6
 
 moving = op(signed_zeros=True, complex_specials=True)  # for an op that leaves each element as it is
 
@@ -31,13 +32,13 @@ def distinct_axes(axis: Integers, ndim: int) -> list[int]:
     if len(set(axes)) < len(axes):
         unspecified("repeated axis")
     if axes and not ndim:
-        may_refuse()
+        may_refuse("axis of a 0-dim tensor")
     return list(dict.fromkeys(axes)) if ndim else []
 
 
 def note_rank(ndim: int) -> None:
     if ndim > _MAX_RANK:
-        may_refuse()
+        may_refuse("rank above the documented limit")
 
 
 def require_one_dtype(tensors: Sequence[Tensor]) -> None:
@@ -68,8 +69,6 @@ def broadcast_tensors(input: Sequence[Tensor]) -> list[Tensor]:
 
 @moving
 def expand(x: Tensor, shape: Integers, *more: int) -> Tensor:
-    if isinstance(shape, int):  # lengths as separate arguments are a recent spelling
-        may_refuse()
     return broadcast_to(x, [*integers(shape), *more])
 
 
@@ -83,8 +82,6 @@ def tile(x: Tensor, repeat_times: Integers) -> Tensor:
     times = listed(repeat_times)
     require(all(count >= 0 for count in times), "negative count")
     note_rank(max(len(times), x.ndim))
-    if 0 in times:
-        may_refuse()
     return move(lambda at: np.tile(at, times), x)
 
 
@@ -125,9 +122,12 @@ def squeeze(x: Tensor, axis: Integers | None = None) -> Tensor:
 
 @moving
 def unsqueeze(x: Tensor, axis: Integers) -> Tensor:
+    """The docstring counts axes in the result, but a negative one from the rank of x."""
     axes, shape = integers(axis), x.shape
-    if len(axes) > 1 and (axes != sorted(set(axes)) or axes[0] < 0):
-        unspecified("axes that may be inserted in turn or all at once")
+    if len(axes) > 1 and (len(set(axes)) < len(axes) or min(axes) < 0):
+        unspecified("repeated or negative axes, which may be inserted in turn or all at once")
+    else:
+        axes.sort()
     for one in axes:
         shape.insert(axis_of(one, len(shape) + 1), 1)
     note_rank(len(shape))
@@ -140,7 +140,7 @@ def transpose(x: Tensor, perm: Sequence[int]) -> Tensor:
     axes = [axis_of(one, x.ndim) for one in given]
     require(sorted(axes) == list(range(x.ndim)), "not a permutation of the axes")
     if axes != given:
-        may_refuse()
+        may_refuse("negative axis, which the docstring does not mention")
     return move(lambda at: at.transpose(axes), x)
 
 
@@ -154,7 +154,7 @@ def t(input: Tensor) -> Tensor:
 def flip(x: Tensor, axis: Integers) -> Tensor:
     axes = distinct_axes(axis, x.ndim)
     if x.ndim and not axes:
-        unspecified("an empty list, which may mean no axis or all")
+        may_refuse("empty list of axes")
     return move(lambda at: np.flip(at, tuple(axes)), x)
 
 
@@ -166,8 +166,8 @@ def roll(x: Tensor, shifts: Integers, axis: Integers | None = None) -> Tensor:
     if not axes or (len(steps) != len(axes) and 1 in (len(steps), len(axes))):
         unspecified("shifts and axes that NumPy would broadcast")
     require(axes and len(steps) == len(axes), "not one shift for each axis")
-    if len(set(axes)) < len(axes) or (axis is not None and not x.ndim):
-        may_refuse()
+    if axis is not None and not x.ndim:
+        may_refuse("axis of a 0-dim tensor")
     return move(lambda at: np.roll(at, steps, axes if x.ndim and axis is not None else None), x)
 
 

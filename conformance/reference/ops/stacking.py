@@ -28,8 +28,6 @@ def tensor_split(x: Tensor, num_or_indices: Integers, axis: Integer = 0) -> list
         unspecified("tensor where a number or a list is documented")
     if isinstance(num_or_indices, list | tuple):
         cuts = integers(num_or_indices)
-        if [0, *cuts] != sorted([0, *cuts]):
-            may_refuse()
     else:
         count = integer(num_or_indices)
         require(count > 0, "count that is not positive")
@@ -98,8 +96,8 @@ def meshgrid(*inputs: Any, indexing: str | None = "ij") -> list[Tensor]:
     if len({x.dtype for x in vectors}) != 1:
         unspecified("no tensors, or some of different dtypes")
     require(all(x.ndim <= 1 for x in vectors), "operand that is not a vector")
-    if len(vectors) < 2 or not all(x.ndim for x in vectors):
-        may_refuse()
+    if not all(x.ndim for x in vectors):
+        may_refuse("0-dim tensor where a vector is documented")
     axes = list(range(len(vectors)))
     if indexing == "xy":
         axes[:2] = axes[1::-1]

@@ -1,13 +1,21 @@
 """`x[index]` and `x[index] = value`, which follow NumPy."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from conformance.reference.arguments import broadcast_shape, converted, integer
-from conformance.reference.backend import xp
-from conformance.reference.contract import InvalidArgument, may_refuse, open_where, require, unspecified
+from conformance.reference.backend import Array, xp
+from conformance.reference.contract import (
+    InvalidArgument,
+    either,
+    may_refuse,
+    require,
+    unspecified,
+    valid_where,
+)
 from conformance.reference.dtypes import COMPLEX, INTS, DType, as_dtype
 from conformance.reference.ops.shape import note_rank
 from conformance.reference.patterns import move
@@ -18,6 +26,7 @@ Key = tuple[Any, ...]  # an index as NumPy takes it
 
 INDEX_DTYPES = frozenset({DType.int32, DType.int64})
 
+_REPEATED_INDEX = "repeated index, at which any of the updates may win"
 _FAULTS = {
     "out of bounds": "index out of range",
     "too many indices": "more indices than axes",
@@ -43,7 +52,7 @@ def __setitem__(x: Tensor, index: Any, value: Any) -> None:
         unspecified("value that is written nowhere")
     require(broadcast_shape(new.shape, shape) == (1,) * extra + shape, "value of another shape")
     if extra:
-        may_refuse()
+        may_refuse("value of a higher rank, whose leading ones NumPy drops")
     out = overwritten(x, key, move(lambda at: at.reshape(at.shape[extra:]), new))
     x.array = out.array
     if not out.stop_gradient:
@@ -63,21 +72,59 @@ def index_values(index: Tensor) -> NDArray[np.int64]:
 
 
 def overwritten(x: Tensor, key: Key, new: Tensor) -> Tensor:
-    """A copy of x with `new` at `key`. Of several writes to one place, no one is promised to win."""
+    """A copy of x with `new` at `key`."""
+    return overwritten_at(x, np.asarray(np.arange(x.size).reshape(x.shape)[key]), new)
+
+
+def overwritten_at(x: Tensor, targets: NDArray[np.int64], new: Tensor) -> Tensor:
+    """A copy of x with `new` at flat positions. Of several writes to one place, any may win."""
+    places = targets.reshape(-1)
+    if len(np.unique(places)) < len(places):
+        return _contested(x, places, move(lambda at: np.broadcast_to(at, targets.shape).reshape(-1), new))
 
     def write(at: NDArray[Any], new_at: NDArray[Any]) -> NDArray[Any]:
-        at[key] = new_at
+        at.reshape(-1)[targets] = new_at
         return at
 
-    targets = np.arange(x.size).reshape(x.shape)[key]
-    contested = np.bincount(np.ravel(targets), minlength=x.size).reshape(x.shape) > 1
-    if not contested.any():
-        return move(write, x, new)
-    everywhere = xp.from_host(np.ones(new.shape, bool))
-    out = move(write, x, result(new.array, new.dtype, (new, lambda g: open_where(everywhere, g))))
-    if new.size > 1:
-        out.array = open_where(xp.from_host(contested), out.array)
-    return out
+    return move(write, x, new)
+
+
+def _contested(x: Tensor, places: NDArray[np.int64], updates: Tensor) -> Tensor:
+    """Writes one update to each of `places`, some of which are the same."""
+    old, candidates = xp.to_host(x.array), xp.to_host(updates.array)
+    writes = np.bincount(places, minlength=x.size)
+
+    # The last write wins. The orders by size put the least and the greatest candidate last.
+    by_real, by_imag = np.argsort(candidates.real), np.argsort(candidates.imag)
+    in_turn = np.arange(len(places))
+    order = either(in_turn, by_real, by_real[::-1], by_imag, by_imag[::-1], reason=_REPEATED_INDEX)
+    sources = np.arange(x.size)
+    sources[places[order]] = x.size + order
+    values = xp.concat([xp.reshape(x.array, (-1,)), updates.array])[xp.from_host(sources)]
+
+    def updates_rule(g: Array) -> Array:
+        # An update that lost gets nothing or, as in torch, as much as the winner. The choices by sign give the
+        # extremes of a sum of such terms, which is the gradient of a value that was broadcast.
+        sent = xp.reshape(g, (-1,))[xp.from_host(places)]
+        terms, won = xp.to_host(sent), sources[places] == x.size + in_turn
+        signs = terms.real > 0, terms.real < 0, terms.imag > 0, terms.imag < 0
+        passes = either(won, *((writes[places] == 1) | sign for sign in signs), reason=_REPEATED_INDEX)
+        return xp.where(xp.from_host(passes), sent, 0)
+
+    kept = writes.reshape(x.shape) == 0
+
+    def is_a_candidate(outputs: Sequence[NDArray[Any]]) -> NDArray[np.bool_]:
+        matches = _equal(outputs[0].reshape(-1)[places], candidates)
+        written = np.bincount(places[matches], minlength=x.size).reshape(x.shape) > 0
+        return np.asarray(np.where(kept, _equal(outputs[0], old), written))
+
+    rules = (x, lambda g: xp.where(xp.from_host(kept), g, 0)), (updates, updates_rule)
+    out = result(xp.reshape(values, tuple(x.shape)), x.dtype, *rules)
+    return valid_where(out, is_a_candidate, _REPEATED_INDEX)
+
+
+def _equal(first: NDArray[Any], second: NDArray[Any]) -> NDArray[np.bool_]:
+    return np.asarray((first == second) | (np.isnan(first) & np.isnan(second)))
 
 
 def selection(x: Tensor, index: Any) -> tuple[Key, tuple[int, ...]]:
@@ -119,7 +166,7 @@ def _note_disputes(key: Key) -> None:
     if 0 < len(numbers) < len(places) and places[-1] - places[0] >= len(places):
         unspecified("a number that stands apart from an array of indices")
     if any(number.dtype.kind == "b" for number in numbers):
-        may_refuse()
+        may_refuse("a single bool as an index")
         if len(places) > 1:
             unspecified("a single bool among other indices")
 
@@ -134,7 +181,7 @@ def as_elements_of(x: Tensor, value: Any) -> Tensor:
         tensor = Tensor(xp.from_host(values.view(dtype.storage).astype(dtype.wide)), dtype)
         foreign = dtype.kind > x.dtype.kind
     if foreign:
-        may_refuse()
+        may_refuse("value of another dtype than the tensor written to")
     if tensor.dtype in COMPLEX and x.dtype not in COMPLEX:
         unspecified("complex value for a real tensor")
     return converted(tensor, x.dtype)

@@ -10,6 +10,7 @@ import numpy as np
 from conformance.reference.arguments import Integer, Integers, constant, converted, integer
 from conformance.reference.backend import Array, xp
 from conformance.reference.contract import (
+    FORMULA,
     either,
     give_up,
     may_refuse,
@@ -46,7 +47,9 @@ def empty(shape: Integers, dtype: Any = None, *, requires_grad: bool = False) ->
         unspecified("undocumented dtype")
     blank = zeros(shape, dtype)
     return _leaf(
-        open_where(xp.ones_like(blank.array, dtype=xp.bool), blank.array), blank.dtype, requires_grad
+        open_where(xp.ones_like(blank.array, dtype=xp.bool), blank.array, "uninitialised memory"),
+        blank.dtype,
+        requires_grad,
     )
 
 
@@ -60,21 +63,22 @@ def linspace(
     start: Number, stop: Number, num: Integer, dtype: Any = None, *, requires_grad: bool = False
 ) -> Tensor:
     if isinstance(num, float) or (isinstance(num, Tensor) and num.dtype not in INTS):
-        unspecified("count that Paddle casts to an integer")
+        unspecified("count that is not of an integer type")
     dtype, count = _dtype_among(_WIDE, dtype), integer(num)
     require(count >= 0, "negative count")
     require_room(count)
-    if not count or any(isinstance(it, Tensor) and it.dtype is not dtype for it in (start, stop)):
-        may_refuse()  # static mode guards against a bound that the dtype may not hold
     first, last = _bound(start, dtype), _bound(stop, dtype)
     steps, gaps = xp.from_host(np.arange(count)), max(count - 1, 1)
     if dtype not in INEXACT:
         if first % 1 or last % 1 or (last - first) % gaps or max(abs(first), abs(last)) > 2**52:
-            give_up("the docstring does not say how the values are rounded to integers")
+            give_up("evenly spaced values that have to be rounded to integers")
         return _leaf(int(first) + steps * (int(last - first) // gaps), dtype, requires_grad)
     low, high = constant(first, dtype).array, constant(last, dtype).array
     step = (high - low) / gaps
-    values = either(low + steps * step, high - (gaps - steps) * step) if count > 1 else low + steps
+    if count > 1:
+        values = either(low + steps * step, high - (gaps - steps) * step, reason=FORMULA)
+    else:
+        values = low + steps
     return _leaf(values, dtype, requires_grad)
 
 
@@ -100,7 +104,7 @@ def eye(
 @op(method=False)
 def tril_indices(row: int, col: int | None, offset: int = 0, dtype: Any = "int64") -> Tensor:
     if col is None:
-        may_refuse()
+        may_refuse("no number of columns, which the docstring requires")
     return _triangle(np.tril_indices, row, col, offset, dtype)
 
 
@@ -138,7 +142,7 @@ def combinations(x: Tensor, r: int = 2, with_replacement: bool = False) -> Tenso
     require(x.ndim == 1, "operand that is not a vector")
     require(integer(r) >= 0, "negative count")
     if not r:
-        unspecified("itertools gives one empty combination, and torch none")
+        unspecified("combinations of no elements, on which itertools and torch differ")
         return move(lambda at: at[:0], x)
     require_room(r, comb(x.size + (r - 1) * with_replacement, r))
     choose = itertools.combinations_with_replacement if with_replacement else itertools.combinations

@@ -7,7 +7,7 @@ import numpy as np
 
 from conformance.reference.arguments import integer, integers
 from conformance.reference.backend import xp
-from conformance.reference.contract import give_up, may_refuse, remark, require, require_room, unspecified
+from conformance.reference.contract import give_up, remark, require, require_room, unspecified
 from conformance.reference.dtypes import BOOL, COMPLEX, FLOATS, HALVES, WIDE_INTS, DType, as_dtype
 from conformance.reference.ops.joining import own_axis
 from conformance.reference.ops.shape import reshape
@@ -20,15 +20,11 @@ _VIEWABLE = BOOL | WIDE_INTS | (FLOATS - HALVES)
 
 @op(_VIEWABLE, signed_zeros=True)
 def view(x: Tensor, shape_or_dtype: Any) -> Tensor:
-    if isinstance(shape_or_dtype, int):  # a length that stands alone is a recent spelling
-        may_refuse()
-    elif not isinstance(shape_or_dtype, list | tuple):
+    if not isinstance(shape_or_dtype, int | list | tuple):
         return _reinterpreted(x, as_dtype(shape_or_dtype))
     lengths = integers(shape_or_dtype)
     if x.size and 0 in lengths:
         unspecified("a length of 0 that may keep that of x")
-    if -1 in lengths:  # the docstring has it only in an example of a recent spelling
-        may_refuse()
     return reshape(x, lengths)
 
 
@@ -45,10 +41,10 @@ def as_strided(x: Tensor, shape: Sequence[int], stride: Sequence[int], offset: i
     lengths, steps = integers(shape), integers(stride)
     require(len(lengths) == len(steps), "not one stride for each axis")
     require(min(lengths, default=0) >= 0, "negative length")
-    if integer(offset) or min(steps, default=0) < 0:
-        unspecified("negative stride, or an offset that may count bytes or elements")
-    if not x.size or 0 in lengths:
-        may_refuse()
+    if integer(offset):
+        unspecified("offset that may count bytes or elements")
+    if min(steps, default=0) < 0:
+        unspecified("negative stride")
     require_room(*lengths)
     where = np.asarray(offset + sum(at * step for at, step in zip(np.indices(lengths), steps, strict=True)))
     require(((where >= 0) & (where < x.size)).all(), "view that reaches past the elements")
@@ -59,12 +55,10 @@ def as_strided(x: Tensor, shape: Sequence[int], stride: Sequence[int], offset: i
 @op(_VIEWABLE, signed_zeros=True)
 def unfold(x: Tensor, axis: int, size: int, step: int) -> Tensor:
     if not x.ndim:
-        unspecified("torch reads a 0-dim tensor as a vector")
+        unspecified("axis of a 0-dim tensor")
     along = own_axis(axis, x)
     require(0 <= integer(size) <= x.shape[along], "size out of range")
     require(integer(step) > 0, "step that is not positive")
-    if not size or not x.size:
-        may_refuse()
     taps = np.arange(0, x.shape[along] - size + 1, step)[:, None] + np.arange(size)
     remark("overlapping", len(taps) > 1 and step < size)
     require_room(taps.size, *x.shape[:along], *x.shape[along + 1 :])
@@ -74,8 +68,12 @@ def unfold(x: Tensor, axis: int, size: int, step: int) -> Tensor:
 def _reinterpreted(x: Tensor, dtype: DType) -> Tensor:
     if dtype is x.dtype:
         return x
-    if dtype in BOOL | COMPLEX | {DType.bfloat16, DType.int16} or not x.size:
-        unspecified("undocumented dtype, no bytes, or bytes that may be no booleans")
+    if dtype in COMPLEX | {DType.bfloat16, DType.int16}:
+        unspecified("undocumented dtype")
+    elif dtype is DType.bool:
+        unspecified("bytes that may be no booleans")
+    elif not x.size:
+        unspecified("empty tensor viewed as another dtype")
     size, new_size = x.dtype.storage.itemsize, dtype.storage.itemsize
     require(
         x.shape[-1] * size % new_size == 0 if x.ndim else size == new_size, "bytes that do not fill the dtype"

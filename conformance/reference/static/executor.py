@@ -30,7 +30,7 @@ class Executor:
         """Runs every step, fetched or not, and keeps no value for the next run."""
         program, feed = program or default_main_program(), feed or {}
         if feed.keys() != program.feeds.keys():
-            may_refuse()
+            may_refuse("feed that is missing or not declared")
         with computing():
             values = {id(x): _fed(x, feed[name]) for name, x in program.feeds.items() if name in feed}
             for call, outputs in program.steps:
@@ -39,7 +39,7 @@ class Executor:
         keys = [id(program.variables.get(x) if isinstance(x, str) else x) for x in wanted]
         require(all(key in values for key in keys), "fetch of what the program does not compute")
         if return_numpy and any(isinstance(values[key], Sequences) for key in keys):
-            may_refuse()  # an array cannot hold the LoD
+            may_refuse("fetch of a LoD as an array, which cannot hold it")
         return [values[key].numpy() if return_numpy else DenseTensor.of(values[key]) for key in keys]
 
 

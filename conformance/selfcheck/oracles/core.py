@@ -220,7 +220,7 @@ ORACLES: dict[str, Oracle] = {
     "tile": torch.tile,
     "transpose": torch.permute,
     "unbind": lambda x, axis=0: x.unbind(axis),
-    "unsqueeze": lambda x, axis: reduce(torch.unsqueeze, listed(axis), x),
+    "unsqueeze": lambda x, axis: reduce(torch.unsqueeze, sorted(listed(axis)), x),
     "unstack": lambda x, axis=0, num=None: x.unbind(axis),
     # Indexing
     "__getitem__": lambda x, index: x[index],
