@@ -31,6 +31,10 @@ def row(*values, **options):
         (lambda: F.max_pool1d(row(-inf, -5), 2, padding=1), [-inf, -5]),
         (lambda: F.max_pool1d(row(-inf, -5), 2, padding=1, return_mask=True)[1], [0, 1]),
         (lambda: F.max_pool1d(row(1, 2, 3), 2, ceil_mode=True), [2, 3]),
+        (lambda: F.avg_pool1d(row(1, 2, 4), 2, padding=1, ceil_mode=True), [1, 3]),
+        (lambda: F.avg_pool1d(row(1, 2, 4), 2, padding="VALID", ceil_mode=True), [1.5, 4]),
+        (lambda: F.conv1d(row(1, 2, 3), row(1, 10), padding="SAME", dilation=2), [20, 31, 2]),
+        (lambda: F.lp_pool1d(row(1, -3), 1, 2), [-2]),
         (lambda: F.lp_pool1d(row(3, -4), 2, 2), [5]),
         (lambda: F.adaptive_avg_pool1d(row(1, 3, 7), 2), [2, 5]),
         (lambda: F.interpolate(row(1, 3), size=[1], mode="linear"), [2]),
@@ -85,9 +89,8 @@ def test_invalid(call):
 @pytest.mark.parametrize(
     "call",
     [
-        'conv1d(paddle.ones([1, 1, 5]), paddle.ones([1, 1, 2]), padding="SAME", dilation=2)',
         "max_pool1d(paddle.ones([1, 1, 2]), 3)",
-        "avg_pool1d(paddle.ones([1, 1, 3]), 2, padding=1, ceil_mode=True)",
+        "avg_pool1d(paddle.ones([1, 1, 3]), 2, padding=2)",
         'interpolate(paddle.ones([1, 1, 10]), scale_factor=0.7, mode="linear")',
         "one_hot(paddle.to_tensor([1000000000000]))",
     ],

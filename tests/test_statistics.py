@@ -42,11 +42,6 @@ def test_a_blend_that_overflows_the_dtype_is_open(dtype, is_open):
         assert np.isnan(T([-3e38, 3e38], dtype).quantile(0.25).item()) == is_open
 
 
-def test_only_the_occurrences_of_the_mode_have_an_open_gradient():
-    with contract.reading(1):
-        np.testing.assert_equal(gradient(lambda x: x.mode().values, [2, 1, 2, 3]), [nan, 0, nan, 0])
-
-
 def test_amax_shares_its_gradient_among_ties():
     assert gradient(paddle.amax, [3, 1, 3]) == [0.5, 0, 0.5]
 
@@ -70,6 +65,37 @@ def test_logcumsumexp_follows_its_formula_to_the_infinities():
 def test_diff_of_a_high_order_is_empty_and_of_bools_is_xor():
     assert T([1, 4, 9]).diff(5).shape == [0]
     assert T([True, False, False]).diff().tolist() == [True, False]
+
+
+def test_searchsorted_takes_infinities_for_the_numbers_they_are():
+    assert paddle.searchsorted(T([0.0, 1.0, 2.0]), T([-inf, inf])).tolist() == [0, 3]
+    assert paddle.bucketize(T([-1.0, 1.0]), T([-inf, 0.0, inf])).tolist() == [1, 2]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: paddle.searchsorted(T([0.0, 1.0, 2.0]), T([-inf])),
+        lambda: T([nan, nan]).unique_consecutive(),
+        lambda: T([nan, 1.0, 1.0]).mode(),
+        lambda: T([1, 2], "int32").nansum(),
+        lambda: T([1, 2], "int8").sum(),
+        lambda: T([1, 2]).mean(),
+        lambda: T([1.0]).var(),
+        lambda: T([1.0, 2.0]).var(unbiased=False, correction=2),
+    ],
+)
+def test_what_the_docstring_settles_has_no_excuse(call):
+    with contract.reading() as reading:
+        call()
+    assert reading.unspecified is None
+    assert reading.may_refuse is None
+
+
+def test_sums_of_integers_have_the_documented_dtype():
+    assert T([1, 2], "int32").sum().dtype == "int64"
+    assert T([1, 2], "int16").sum().dtype == "int16"
+    assert T([1, 2], "int32").nansum().dtype == "int32"
 
 
 def test_lookups_at_their_edges():

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from conformance.reference.arguments import constant, integers
 from conformance.reference.backend import Array, xp
-from conformance.reference.contract import give_up, may_refuse, remark, require, require_room, unspecified
+from conformance.reference.contract import give_up, may_refuse, remark, require, require_room
 from conformance.reference.dtypes import Scalar
 from conformance.reference.patterns import move
 from conformance.reference.tensor import Tensor, result
@@ -40,8 +40,8 @@ def in_format(out: Tensor, data_format: str) -> Tensor:
 
 
 def note_empty(*tensors: Tensor) -> None:
-    if not all(x.size for x in tensors):  # no docstring of a layer's function promises to take these
-        may_refuse()
+    if not all(x.size for x in tensors):
+        may_refuse("empty tensor, which no docstring of a layer promises to take")
 
 
 def per_axis(value: Any, rank: int, what: str, least: int = 1) -> list[int]:
@@ -81,7 +81,7 @@ def overlaid(windows: Tensor, taps: Sequence[Taps], lengths: Sequence[int]) -> T
 
 def spots(taps: Sequence[Taps], lengths: Sequence[int]) -> Positions:
     """Where each element of each window lies in a flattened image, or -1."""
-    require_room(*(it.size for it in taps))
+    require_room(*(along.size for along in taps))
     where = np.zeros(1, np.int64)
     for along, length in zip(taps, lengths, strict=True):
         outer, inner = where[..., None, :, None], along[:, None, :]
@@ -110,25 +110,30 @@ class Sliding:
         require(padding.upper() in ("SAME", "VALID"), "unknown padding")
         if padding.upper() == "VALID":
             return cls(sizes, strides, dilations, [(0, 0)] * rank)
-        if max(dilations) > 1:
-            unspecified("Paddle's SAME padding resets the dilation on purpose")
+        remark("dilated-same-padding", max(dilations) > 1)
         axes = zip(x.shape[2:], sizes, strides, dilations, strict=True)
         totals = [max((size - 1) * gap - (n - 1) % step, 0) for n, size, step, gap in axes]
-        return cls(sizes, strides, dilations, [(it // 2, it - it // 2) for it in totals])
+        return cls(sizes, strides, dilations, [(total // 2, total - total // 2) for total in totals])
 
     @property
     def spans(self) -> list[int]:
         return [(size - 1) * gap + 1 for size, gap in zip(self.kernel, self.dilations, strict=True)]
 
     def counts(self, lengths: Sequence[int], ceil_mode: bool = False) -> list[int]:
-        """Of the windows along each axis."""
+        """The number of windows along each axis. `ceil_mode` adds none that would start past the image."""
         rooms = [n + sum(pad) - span for n, pad, span in zip(lengths, self.pads, self.spans, strict=True)]
         if min(rooms) < 0 or not all(lengths):
             give_up("image that has no room for a window")
-        return [
-            (room + (step - 1) * ceil_mode) // step + 1
-            for room, step in zip(rooms, self.strides, strict=True)
-        ]
+        counts = []
+        for length, room, step, (before, _) in zip(lengths, rooms, self.strides, self.pads, strict=True):
+            count = room // step + 1
+            if ceil_mode and room % step:
+                starts_inside = count * step - before < length
+                remark("window-past-the-image", not starts_inside)
+                if starts_inside:
+                    count += 1
+            counts.append(count)
+        return counts
 
     def taps(self, lengths: Sequence[int], counts: Sequence[int]) -> list[Taps]:
         require_room(*counts, *self.kernel)
@@ -143,9 +148,9 @@ class Sliding:
 
 def _given_pads(padding: Any, rank: int, data_format: str) -> Pads:
     is_list = isinstance(padding, list | tuple)
-    if is_list and padding and all(isinstance(it, list | tuple) for it in padding):
-        pairs = [integers(it) for it in padding]
-        require([len(it) for it in pairs] == [2] * (rank + 2), "not one padding for each axis")
+    if is_list and padding and all(isinstance(pair, list | tuple) for pair in padding):
+        pairs = [integers(pair) for pair in padding]
+        require([len(pair) for pair in pairs] == [2] * (rank + 2), "not one padding for each axis")
         others = [*pairs.pop(-1 if data_format.endswith("C") else 1), *pairs.pop(0)]
         require(not any(others), "padding of the batch or the channels")
         sides = [side for pair in pairs for side in pair]

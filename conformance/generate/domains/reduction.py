@@ -29,7 +29,8 @@ def deviation(d: Draw) -> Arguments:
 
 @domain("var")
 def variance(d: Draw) -> Arguments:
-    corrections = [{"correction": it} for it in (0, 2, 0.5, 7)]
+    corrections = [{"correction": correction} for correction in (0, 2, 0.5, 7)]
+    corrections.append({"unbiased": False, "correction": 2})
     return reduction(d) | d.pick(
         "divisor", {}, {"unbiased": True}, *corrections, pivots=[{"unbiased": False}]
     )

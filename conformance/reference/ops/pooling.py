@@ -5,22 +5,20 @@ from typing import Any
 
 import numpy as np
 
+from conformance.reference import ties
 from conformance.reference.arguments import Integers, converted
 from conformance.reference.backend import xp
 from conformance.reference.contract import (
     either,
     give_up,
     may_refuse,
-    open_where,
     remark,
     require,
-    tie_order,
     unspecified,
 )
 from conformance.reference.dtypes import FLOATS, HALVES, DType, floating
 from conformance.reference.ops.linalg import norm
-from conformance.reference.ops.reduction import reals
-from conformance.reference.patterns import move
+from conformance.reference.ops.reduction import reals, reshaped
 from conformance.reference.registry import functional
 from conformance.reference.tensor import Tensor, result
 from conformance.reference.windows import (
@@ -149,6 +147,8 @@ def lp_pool2d(
 
 @functional(_FULL, also=["paddle.adaptive_avg_pool1d"])
 def adaptive_avg_pool1d(x: Tensor, output_size: Any) -> Tensor:
+    if isinstance(output_size, list | tuple):
+        may_refuse("list where one output size is documented")
     return adaptive_means(channels_first(x, 1), output_size)
 
 
@@ -197,12 +197,10 @@ class _Pool:
         self.sliding = Sliding.over(
             self.x, kernel, kernel if stride is None else stride, padding, 1, data_format
         )
-        if ceil_mode and isinstance(padding, str):
-            may_refuse()
         self.counts = self.sliding.counts(self.x.shape[2:], ceil_mode)
         self.taps = self.sliding.taps(self.x.shape[2:], self.counts)
         if not _filled(self.taps).all():
-            give_up("window that lies outside the image")
+            give_up("window that holds nothing but padding")
 
     def means(self, exclusive: bool, divisor: float | None = None) -> Tensor:
         """Where `ceil_mode` lets a window overhang the padding, that part may count as padding or not."""
@@ -212,7 +210,11 @@ class _Pool:
         sliding = self.sliding
         padded = [n + sum(pad) for n, pad in zip(self.x.shape[2:], sliding.pads, strict=True)]
         within = Sliding(sliding.kernel, sliding.strides, sliding.dilations, [(0, 0)] * len(padded))
-        inclusive = either(_filled(within.taps(padded, self.counts)), prod(sliding.kernel))
+        inclusive = either(
+            _filled(within.taps(padded, self.counts)),
+            prod(sliding.kernel),
+            reason="window that overhangs the padding",
+        )
         divisors = divisor or (_filled(self.taps) if exclusive else inclusive)
         return in_format(_means(self.x, self.taps, divisors), self.data_format)
 
@@ -225,9 +227,17 @@ class _Pool:
     def norms(self, order: float) -> Tensor:
         if not order > 0:
             give_up("power that is not positive")
-        if order % 2 != 0 and xp.any(reals(self.x) < 0):
-            unspecified("the power may be that of a negative number, or of its size")
-        out = norm(windows_of(self.x, self.taps), order, -1)
+        windows = windows_of(self.x, self.taps)
+        has_negative = xp.any(reals(windows) < 0)
+        if has_negative and order % 2 == 1:  # the documented formula keeps the signs, unlike a norm
+            total = (windows**order).sum(-1)
+            if order > 1 and xp.any(total.array < 0):
+                give_up("root of a negative sum")
+            out = total ** (1 / order)
+        else:
+            if has_negative and order % 2 != 0:
+                unspecified("negative element under a power that is not whole")
+            out = norm(windows, order, -1)
         if order < inf and xp.any((out.array > 0) & (out.array**order < float(out.dtype.limits.tiny))):
             unspecified("powers that underflow")
         return in_format(out, self.data_format)
@@ -236,8 +246,6 @@ class _Pool:
 def _adaptive_taps(x: Tensor, output_size: Any) -> list[Taps]:
     lengths = x.shape[2:]
     if isinstance(output_size, list | tuple):
-        if len(output_size) != len(lengths) or len(lengths) == 1:
-            may_refuse()
         require(len(output_size) == len(lengths), "not one output size for each axis")
         output_size = [n if size is None else size for n, size in zip(lengths, output_size, strict=True)]
     counts = per_axis(output_size, len(lengths), "output size", least=0)
@@ -267,12 +275,12 @@ def _means(x: Tensor, taps: Sequence[Taps], divisors: Any) -> Tensor:
 def _maxima(x: Tensor, taps: Sequence[Taps], return_mask: bool) -> Maxima:
     """The padding never wins. Any of several equal maxima may, and then gets the whole gradient."""
     windows = windows_of(converted(x, floating(x.dtype)), taps, -inf)
-    values, where = xp.to_host(reals(windows)), spots(taps, x.shape[2:])
-    wins = (where >= 0) & ((values == values.max(-1, keepdims=True)) | np.isnan(values))
-    order = xp.to_host(tie_order(where.shape[-1]))
-    chosen = order[wins[..., order].argmax(-1)][..., None]
-    out = move(lambda at: np.take_along_axis(at, chosen, -1)[..., 0], windows)
+    values, where = ties.on_host(reals(windows)), spots(taps, x.shape[2:])
+    wins = (where >= 0) & ties.same(values, values.max(-1, keepdims=True))
+    winners, chosen = ties.one_of(windows, wins)
+    out = reshaped(winners, windows.shape[:-1])
     if not return_mask:
         return out
-    mask = xp.from_host(np.take_along_axis(np.broadcast_to(where, wins.shape), chosen, -1)[..., 0])
-    return out, result(open_where(xp.isnan(out.array), mask), DType.int32)
+    spot = np.take_along_axis(np.broadcast_to(where, wins.shape), chosen, -1)[..., 0]
+    mask = result(xp.from_host(spot), DType.int32)
+    return out, ties.judged_by(mask, chosen.shape, lambda _, at: np.asarray((wins & (where == at)).any(-1)))

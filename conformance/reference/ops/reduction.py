@@ -6,7 +6,7 @@ from typing import Any
 
 from conformance.reference.arguments import Integer, Integers, axis_of, converted, reduced_axes
 from conformance.reference.backend import Array, xp
-from conformance.reference.contract import may_refuse, require, unspecified
+from conformance.reference.contract import either, give_up, may_refuse, require, unspecified
 from conformance.reference.dtypes import (
     ALL,
     BOOL,
@@ -26,15 +26,15 @@ from conformance.reference.registry import op
 from conformance.reference.tensor import Tensor, result
 
 _TRUTH_DTYPES = BOOL | WIDE_INTS | (INEXACT - HALVES)
-_WIDENED_OR_KEPT = "the docstring keeps the dtype, and the Array API standard widens it"
+_WIDENED_BY_SUM = (DType.bool, DType.int32)
+
+ABOVE_RANK_4 = "more than the four dimensions that the docstring allows"
 
 
 @op(ALL)
 def sum(x: Tensor, axis: Integers | None = None, dtype: Any = None, keepdim: bool = False) -> Tensor:
     axes = _axes(axis, x)
-    if dtype is None and x.dtype in (DType.uint8, DType.int8, DType.int16):
-        unspecified(_WIDENED_OR_KEPT)
-    x = _accumulated(x, dtype)
+    x = as_terms(x, dtype or (DType.int64 if x.dtype in _WIDENED_BY_SUM else x.dtype))
     total = xp.sum(numbers(x), axis=axes, keepdims=True)
     return squeezed(result(total, x.dtype, (x, lambda g: g)), axes, keepdim)
 
@@ -42,7 +42,7 @@ def sum(x: Tensor, axis: Integers | None = None, dtype: Any = None, keepdim: boo
 @op(NUMBERS)
 def cumsum(x: Tensor, axis: Integer | None = None, dtype: Any = None) -> Tensor:
     if dtype is None and x.dtype is DType.uint8:
-        unspecified(_WIDENED_OR_KEPT)
+        unspecified("uint8, for which the docstring gives no dtype of the result")
     shape, along = ([x.size], 0) if axis is None else (x.shape, axis_of(axis, x.ndim))
     x = reshaped(_accumulated(x, dtype), shape or [1])
 
@@ -56,9 +56,9 @@ def cumsum(x: Tensor, axis: Integer | None = None, dtype: Any = None) -> Tensor:
 def mean(x: Tensor, axis: Integers | None = None, keepdim: bool = False, *, dtype: Any = None) -> Tensor:
     axes = _axes(axis, x)
     x = as_terms(x, dtype or x.dtype)
-    if x.dtype not in INEXACT:
-        unspecified("the docstring keeps the dtype, and does not say how the mean is rounded")
     count = _count(x, axes)
+    if x.dtype not in INEXACT:
+        return squeezed(_whole_mean(x, axes, count), axes, keepdim)
     if x.dtype in COMPLEX and not count:
         unspecified("complex NaN")
     out = xp.sum(numbers(x), axis=axes, keepdims=True) / count
@@ -94,8 +94,8 @@ def min(x: Tensor, axis: Integers | None = None, keepdim: bool = False) -> Tenso
 @op(REALS)
 def logsumexp(x: Tensor, axis: Integers | None = None, keepdim: bool = False) -> Tensor:
     axes = _axes(axis, x)
-    if x.ndim > 4:  # the documented limit
-        may_refuse()
+    if x.ndim > 4:
+        may_refuse(ABOVE_RANK_4)
     x = converted(x, floating(x.dtype))
     values = reals(x)
     peak = xp.max(values, axis=axes, keepdims=True) if x.size else xp.full((), -inf)
@@ -114,11 +114,9 @@ def var(
     correction: float = 1,
 ) -> Tensor:
     axes = _axes(axis, x)
-    if unbiased is not None and correction != 1:  # one of the two is then ignored
-        may_refuse()
     freedom = builtins.max(_count(x, axes) - (correction if unbiased is None else unbiased), 0)
-    if x.size and not freedom:
-        unspecified("no degrees of freedom")
+    if x.size and not freedom and _count(x, axes) > 1:
+        unspecified("no degrees of freedom, for which the standard gives NaN and NumPy an infinity")
     centred = reals(x) - mean(converted(x, floating(x.dtype)), axes, keepdim=True).array
     out = xp.sum(centred * centred, axis=axes, keepdims=True) / freedom
     return squeezed(result(out, x.dtype, (x, lambda g: g * 2 * centred / freedom)), axes, keepdim)
@@ -165,13 +163,25 @@ def squeezed(kept: Tensor, axes: Sequence[int], keepdim: bool) -> Tensor:
 
 
 def _axes(axis: Integers | None, x: Tensor) -> tuple[int, ...]:
-    if isinstance(axis, Tensor):  # several kernels take one, but no docstring says so
-        may_refuse()
+    if isinstance(axis, Tensor):
+        may_refuse("tensor as an axis, which the docstring does not mention")
     return reduced_axes(axis, x.ndim)
 
 
 def _count(x: Tensor, axes: Sequence[int]) -> int:
     return product(x.shape[axis] for axis in axes)
+
+
+def _whole_mean(x: Tensor, axes: tuple[int, ...], count: int) -> Tensor:
+    """The docstring keeps the dtype, and does not say which way the mean is rounded."""
+    if x.dtype is DType.bool or not count:
+        give_up("mean of booleans, or of no integers")
+    if xp.any(xp.sum(xp.abs(xp.astype(x.array, xp.float64)), axis=axes) >= x.dtype.limits.max):
+        unspecified("integers whose sum overflows")
+    total = xp.sum(x.array, axis=axes, keepdims=True)
+    down, up = total // count, -(-total // count)
+    toward_zero = xp.where(total < 0, up, down)
+    return result(either(toward_zero, down, up, reason="mean of integers that is not whole"), x.dtype)
 
 
 def as_terms(x: Tensor, dtype: Any) -> Tensor:
@@ -193,7 +203,6 @@ def _extreme(select: Callable[..., Array], x: Tensor, axis: Integers | None, kee
     """Every extreme element gets the whole gradient, as documented."""
     axes, values = _axes(axis, x), reals(x)
     if not _count(x, axes):
-        unspecified("the Array API standard allows an error, NaN or an infinity for no elements")
-        require(False, "reduction over no elements")
+        give_up("no elements, for which the standard allows an error, NaN or an infinity")
     out = select(values, axis=axes, keepdims=True)
     return squeezed(result(out, x.dtype, (x, lambda g: xp.where(values == out, g, 0))), axes, keepdim)

@@ -9,6 +9,7 @@ import numpy as np
 from conformance.reference.arguments import Integers, converted, integer, integers
 from conformance.reference.backend import Array, xp
 from conformance.reference.contract import (
+    FORMULA,
     either,
     give_up,
     may_refuse,
@@ -60,24 +61,25 @@ def interpolate(
     layout = {"NCW": "NCL", "NWC": "NLC"}.get(layout, layout)
     x = channels_first(x, rank, layout)
     _check_mode(x, mode, align_corners, align_mode, antialias)
-    if size is not None and (scale_factor is not None or recompute_scale_factor):
-        may_refuse()
+    if size is not None and recompute_scale_factor:
+        may_refuse("scale to be recomputed where a size is given")
     scales = _scales(scale_factor, rank) if size is None else []
     counts = _sizes(size, rank) if size is not None else list(map(_scaled, x.shape[2:], scales))
     if not all(x.shape[2:] + counts):
         give_up("image with no elements")
     require_room(*x.shape[:2], *counts)
     if mode == "area":
-        if scales:
-            may_refuse()
         return in_format(adaptive_means(x, counts), layout)
     for axis, count in enumerate(counts, 2):
         length = x.shape[axis]
         remark("single-pixel", count == 1 < length)
         ratio: tuple[float, float] = (length - 1, max(count - 1, 1)) if align_corners else (length, count)
         if scales and not (align_corners or recompute_scale_factor):
-            given = (1, scales[axis - 2])  # the docstring has both this ratio and that of the lengths
-            ratio = given if recompute_scale_factor is False and count != length else either(given, ratio)
+            given = (1, scales[axis - 2])
+            if recompute_scale_factor is False and count != length:
+                ratio = given
+            else:
+                ratio = either(given, ratio, reason="scale, which may be used as given or from the lengths")
         if mode == "nearest":
             x = _taken(x, axis, _nearest(length, count, ratio[0] / ratio[1]))
         else:
@@ -125,8 +127,7 @@ def pad(
     if mode != "constant" and any(not n for _, n in widest):
         give_up("no elements to repeat")
     require(mode != "reflect" or all(width < n for width, n in widest), "padding as long as the axis")
-    if mode == "circular" and any(width > n for width, n in widest):
-        may_refuse()
+    remark("wraps-twice", mode == "circular" and any(width > n for width, n in widest))
     value = value.item() if isinstance(value, Tensor) else value
     if x.dtype in INTS and (value % 1 != 0 or abs(value) > x.dtype.limits.max):
         give_up("value that the dtype cannot hold")
@@ -171,8 +172,8 @@ def channel_shuffle(x: Tensor, groups: int, data_format: str = "NCHW") -> Tensor
 def _check_mode(x: Tensor, mode: str, align_corners: bool, align_mode: int, antialias: bool) -> None:
     require(mode in _RANK_OF_MODE, "unknown mode")
     require(_RANK_OF_MODE[mode] in (None, x.ndim - 2), "mode for another rank")
-    if mode == "nearest" and x.ndim == 3:  # the docstring speaks of a height and a width
-        may_refuse()
+    if mode == "nearest" and x.ndim == 3:
+        may_refuse("nearest neighbours along one axis, where the docstring has two")
     if align_mode not in (0, 1) or (align_corners and not _RANK_OF_MODE[mode]):
         give_up("alignment that the mode does not have")
     if antialias and (_RANK_OF_MODE[mode] != 2 or align_corners or align_mode):
@@ -185,18 +186,18 @@ def _check_mode(x: Tensor, mode: str, align_corners: bool, align_mode: int, anti
 
 def _sizes(size: Integers, rank: int) -> list[int]:
     if not isinstance(size, list | tuple) and not getattr(size, "ndim", 0):
-        may_refuse()
+        may_refuse("one number where a list of sizes is documented")
     return per_axis(size, rank, "output size", least=0)
 
 
 def _scales(scale_factor: Any, rank: int) -> list[float]:
     require(scale_factor is not None, "neither a size nor a scale")
     given = scale_factor.tolist() if isinstance(scale_factor, Tensor) else scale_factor
-    scales = [float(it) for it in (given if isinstance(given, list | tuple) else [given] * rank)]
+    scales = [float(scale) for scale in (given if isinstance(given, list | tuple) else [given] * rank)]
     if isinstance(scale_factor, Tensor) and len(scales) == 1 < rank:
         give_up("one scale in a vector, which may stand for all")
     require(len(scales) == rank, "not one scale for each axis")
-    require(all(it > 0 and isfinite(it) for it in scales), "scale that is not positive")
+    require(all(scale > 0 and isfinite(scale) for scale in scales), "scale that is not positive")
     return scales
 
 
@@ -209,7 +210,9 @@ def _scaled(length: int, scale: float) -> int:
 
 def _nearest(length: int, count: int, ratio: float) -> Positions:
     """Where a position is whole but the ratio has been rounded, a kernel may land on either side of it."""
-    nudge = 0 if float(np.float32(ratio)) == ratio else either(2.0**-40, -(2.0**-22), 2.0**-22)
+    nudge = (
+        0 if float(np.float32(ratio)) == ratio else either(2.0**-40, -(2.0**-22), 2.0**-22, reason=FORMULA)
+    )
     return np.minimum(np.arange(count) * ratio * (1 + nudge), length - 1).astype(np.int64)
 
 
@@ -231,7 +234,7 @@ def _blend(
 
 
 def _cubic(gaps: Array, a: float) -> Array:
-    """The convolution kernel of Keys."""
+    """The convolution kernel of Keys. The docstring defers to torch and Pillow, whose `a` are -0.75 and -0.5."""
     near = ((a + 2) * gaps - (a + 3)) * gaps * gaps + 1
     far = (((gaps - 5) * gaps + 8) * gaps - 4) * a
     return xp.where(gaps <= 1, near, xp.where(gaps < 2, far, 0))

@@ -1,17 +1,19 @@
 """Running results along an axis, and the differences that undo a running sum."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from conformance.reference import ties
 from conformance.reference.arguments import axis_of, converted, integer
 from conformance.reference.backend import Array, xp
-from conformance.reference.contract import either, may_refuse, require, unspecified
+from conformance.reference.contract import TIE, either, may_refuse, require, unspecified, valid_where
 from conformance.reference.dtypes import BOOL, FLOATS, INEXACT, REALS, WIDE_INTS, DType, floating
 from conformance.reference.ops.joining import concat, own_axis
 from conformance.reference.ops.reduction import as_terms, numbers, reals, reshaped
 from conformance.reference.ops.search import TopK, as_index_dtype
-from conformance.reference.ops.statistics import FULL_WIDTH
+from conformance.reference.ops.statistics import AXIS_OF_0_DIM, FULL_WIDTH
 from conformance.reference.patterns import apply, move
 from conformance.reference.registry import op
 from conformance.reference.tensor import Tensor, result
@@ -19,8 +21,8 @@ from conformance.reference.tensor import Tensor, result
 
 @op(INEXACT | WIDE_INTS)
 def cumprod(x: Tensor, dim: int | None = None, *, dtype: Any = None) -> Tensor:
-    if dim is not None and not x.ndim:  # the documented range is then empty
-        may_refuse()
+    if dim is not None and not x.ndim:
+        may_refuse(AXIS_OF_0_DIM)
     rows = _along_the_last(as_terms(x, dtype or x.dtype), dim)
     factors = numbers(rows)
 
@@ -95,15 +97,48 @@ def _back_in_place(rows: Tensor, x: Tensor, axis: int | None) -> Tensor:
 def _records(extreme: np.ufunc, x: Tensor, axis: int | None, dtype: Any) -> TopK:
     """A NaN is a record that only a NaN equals. An element that equals the record may take it over."""
     rows = _along_the_last(x, axis)
-    values = xp.to_host(reals(rows))
-    best = extreme.accumulate(values, -1)
-    equals = (values == best) | np.isnan(values)
-    breaks = equals.copy()
-    breaks[..., 1:] &= (best[..., 1:] != best[..., :-1]) & ~np.isnan(best[..., :-1])
-    holders = np.maximum.accumulate(either(equals, breaks) * np.arange(values.shape[-1]), -1)
-    records = move(lambda at: np.take_along_axis(at, holders, -1), rows)
-    indices = result(xp.from_host(holders), as_index_dtype(dtype))
-    return TopK(_back_in_place(records, x, axis), _back_in_place(indices, x, axis))
+    values = ties.on_host(reals(rows))
+    best, steps = extreme.accumulate(values, -1), np.arange(values.shape[-1])
+    equals, breaks = ties.same(values, best), ties.starts_of_runs(best)
+    latest, earliest = (np.maximum.accumulate(np.where(takes, steps, 0), -1) for takes in (equals, breaks))
+    holders = either(latest, earliest, reason=TIE)
+    contested = latest != earliest
+
+    def given_to_holders(g: Array) -> Array:
+        positions = np.take_along_axis(np.arange(values.size).reshape(values.shape), holders, -1)
+        total = xp.scatter_add(values.size, xp.from_host(positions.reshape(-1)), xp.reshape(g, (-1,)))
+        return xp.reshape(total, values.shape)
+
+    def rule(g: Array) -> Array:
+        """An element that equals the record may win or lose each later contest for it."""
+        if not contested.any():
+            return given_to_holders(g)
+        certain = given_to_holders(xp.where(xp.from_host(contested), 0, g))
+        stakes = np.where(contested, ties.on_host(g), 0)
+        lowest, highest = (
+            certain + xp.from_host(np.where(equals, _sums_to_the_end(part, earliest), 0))
+            for part in (np.minimum(stakes, 0), np.maximum(stakes, 0))
+        )
+        return either(given_to_holders(g), lowest, highest, reason=TIE)
+
+    def is_valid(outputs: Sequence[ties.Values]) -> ties.Mask:
+        at = np.reshape(outputs[1], values.shape) if is_flat else np.swapaxes(outputs[1], along, -1)
+        valid = ties.points_at(at, values, best, -1) & (at <= steps)
+        return valid.reshape(np.shape(outputs[1])) if is_flat else valid.swapaxes(along, -1)
+
+    along, is_flat = 0 if axis is None else axis_of(axis, x.ndim), axis is None or not x.ndim
+    records = result(xp.from_host(np.take_along_axis(values, holders, -1)), rows.dtype, (rows, rule))
+    indices = _back_in_place(result(xp.from_host(holders), as_index_dtype(dtype)), x, axis)
+    return TopK(_back_in_place(records, x, axis), valid_where(indices, is_valid))
+
+
+def _sums_to_the_end(terms: ties.Values, runs: ties.Values) -> ties.Values:
+    """The sum of each term and the later ones of its run, along the last axis."""
+    sums, reach = terms.copy(), 1
+    while reach < sums.shape[-1]:
+        sums[..., :-reach] += np.where(runs[..., :-reach] == runs[..., reach:], sums[..., reach:], 0)
+        reach *= 2
+    return sums
 
 
 def _log_sums(logs: Array) -> Array:

@@ -6,12 +6,21 @@ from typing import Any
 
 import numpy as np
 
+from conformance.reference import ties
 from conformance.reference.arguments import Integers, axis_of, constant, converted, integer, reduced_axes
 from conformance.reference.backend import Array, xp
-from conformance.reference.contract import either, give_up, may_refuse, open_where, require, unspecified
+from conformance.reference.contract import (
+    FORMULA,
+    either,
+    give_up,
+    may_refuse,
+    open_where,
+    require,
+    unspecified,
+)
 from conformance.reference.dtypes import BOOL, FLOATS, HALVES, WIDE_INTS, DType, floating
-from conformance.reference.ops.reduction import max, min, reals, reshaped, sum
-from conformance.reference.ops.search import TopK, in_order
+from conformance.reference.ops.reduction import ABOVE_RANK_4, max, min, reals, reshaped, sum
+from conformance.reference.ops.search import SEVERAL_NANS, TopK, in_order
 from conformance.reference.patterns import move
 from conformance.reference.registry import op
 from conformance.reference.tensor import Tensor, result
@@ -21,16 +30,16 @@ FULL_WIDTH = ORDERED - HALVES
 
 Fractions = float | Sequence[float] | Tensor
 
+AXIS_OF_0_DIM = "axis of a 0-dim tensor, for which the documented range is empty"
+
 _INTERPOLATIONS = ("linear", "lower", "higher", "midpoint", "nearest")
 
 
 @op(ORDERED)
 def nansum(x: Tensor, axis: Integers | None = None, dtype: Any = None, keepdim: bool = False) -> Tensor:
-    if dtype is None and x.dtype is DType.int32:
-        unspecified("the docstring keeps the dtype, and sum widens it")
     known = ~xp.isnan(x.array)
     terms = xp.where(known, x.array, xp.zeros_like(x.array))
-    return sum(result(terms, x.dtype, (x, lambda g: xp.where(known, g, 0))), axis, dtype, keepdim)
+    return sum(result(terms, x.dtype, (x, lambda g: xp.where(known, g, 0))), axis, dtype or x.dtype, keepdim)
 
 
 @op(FLOATS)
@@ -100,33 +109,38 @@ def kthvalue(x: Tensor, k: int, axis: int | None = None, keepdim: bool = False) 
     rows, shape = _rows(x, axis_of(-1 if axis is None else axis, x.ndim), keepdim)
     require(1 <= integer(k) <= rows.shape[1], "k out of range")
     ranked = in_order(rows, 1, descending=False, stable=False)
-    return TopK(*(reshaped(move(lambda at: at[:, integer(k) - 1], it), shape) for it in ranked))
+    return _with_index(rows, ranked, xp.full((rows.shape[0], 1), integer(k) - 1), shape)
 
 
 @op(FULL_WIDTH)
 def mode(x: Tensor, axis: int = -1, keepdim: bool = False) -> TopK:
     """Any occurrence of any of the most frequent values will do."""
     rows, shape = _rows(x, axis_of(axis, x.ndim), keepdim)
-    if xp.any(xp.isnan(reals(x))):
-        unspecified("libraries differ on whether NaNs are equal")
+    source = ties.on_host(reals(rows))
+    if (np.isnan(source).sum(1) > 1).any():
+        unspecified(SEVERAL_NANS)
     values, indices = in_order(rows, 1, descending=False, stable=True)
-    starts = np.ones(rows.shape, bool)
-    starts[:, 1:] = xp.to_host(values.array[:, 1:] != values.array[:, :-1])
-    runs = np.cumsum(starts).reshape(rows.shape)
+    ranked = ties.on_host(reals(values))
+    runs = np.cumsum(ties.starts_of_runs(ranked)).reshape(rows.shape)
     counts = np.bincount(runs.reshape(-1))[runs]
-    most, first = counts.max(1, keepdims=True), xp.from_host(counts.argmax(1, keepdims=True))
-    candidates = counts == most
-    several = candidates.sum(1, keepdims=True)
-    contested = xp.from_host(candidates & (several > 1))
-    value = _at(result(values.array, x.dtype, (values, lambda g: open_where(contested, g))), first)
-    value.array = open_where(xp.from_host(several > most), value.array)
-    index = result(open_where(xp.from_host(several > 1), _at(indices, first).array), DType.int64)
-    return TopK(reshaped(value, shape), reshaped(index, shape))
+    candidates = counts == counts.max(1, keepdims=True)
+    value, rank = ties.one_of(values, candidates)
+    index = _at(indices, xp.from_host(rank))
+
+    def is_most_frequent(returned: ties.Values, _: ties.Values) -> ties.Mask:
+        return np.asarray((candidates & ties.same(ranked, returned)).any(1))
+
+    return TopK(
+        ties.judged_by(reshaped(value, shape), rank.shape, is_most_frequent, "equally frequent values"),
+        ties.judged_by(
+            reshaped(index, shape), rank.shape, lambda returned, at: ties.points_at(at, source, returned, 1)
+        ),
+    )
 
 
 def _shared_among_ties(x: Tensor, extreme: Array, axis: Integers | None, keepdim: bool) -> Tensor:
-    if x.ndim > 4:  # the documented limit
-        may_refuse()
+    if x.ndim > 4:
+        may_refuse(ABOVE_RANK_4)
     axes = reduced_axes(axis, x.ndim)
     tied = reals(x) == extreme
     count = xp.sum(xp.astype(tied, xp.int64), axis=axes, keepdims=True)
@@ -143,7 +157,7 @@ def _rows(x: Tensor, axis: Integers | None, keepdim: bool) -> tuple[Tensor, list
     if isinstance(axis, Tensor) or axis in ([], ()):
         unspecified("undocumented form of axis")
     if axis is not None and not x.ndim:
-        may_refuse()
+        may_refuse(AXIS_OF_0_DIM)
     axes = reduced_axes(axis, x.ndim)
     shape, length = _reduced_shape(x, axes, keepdim), prod(x.shape[at] for at in axes)
     if not length:
@@ -155,6 +169,24 @@ def _at(rows: Tensor, ranks: Array) -> Tensor:
     return move(lambda at: np.take_along_axis(at, xp.to_host(ranks), 1), rows)
 
 
+def _with_index(
+    rows: Tensor, ranked: TopK, ranks: Array, shape: Sequence[int], skip_nan: bool = False
+) -> TopK:
+    """The element of each row at its rank, and the index of any element that equals it."""
+    value, index = (_at(part, ranks) for part in ranked)
+    source, targets = ties.on_host(reals(rows)), ties.on_host(reals(value))
+    has_none = np.isnan(targets) & skip_nan
+    index.array = open_where(xp.from_host(has_none), index.array, "index in a row of nothing but NaN")
+    return TopK(
+        reshaped(value, shape),
+        ties.judged_by(
+            reshaped(index, shape),
+            targets.shape,
+            lambda _, at: has_none | ties.points_at(at, source, targets, 1),
+        ),
+    )
+
+
 def _span(rows: Tensor, skip_nan: bool) -> tuple[Array, Array]:
     """The first and last rank that count in each row. NaN ranks last, and has the say unless it is skipped."""
     known = xp.sum(xp.astype(~xp.isnan(reals(rows)), xp.int64), axis=1, keepdims=True)
@@ -164,27 +196,26 @@ def _span(rows: Tensor, skip_nan: bool) -> tuple[Array, Array]:
 
 def _between(ranked: Tensor, below: Array, above: Array, weight: Array) -> Tensor:
     low, high = _at(ranked, below), _at(ranked, above)
-    a, b = (xp.astype(reals(it), xp.float64) for it in (low, high))
-    blend = either(a * (1 - weight) + b * weight, a + (b - a) * weight)
+    a, b = (xp.astype(reals(end), xp.float64) for end in (low, high))
+    blend = either(a * (1 - weight) + b * weight, a + (b - a) * weight, reason=FORMULA)
     rules = [(low, lambda g: g * (1 - weight)), (high, lambda g: g * weight)]
     dtype = floating(ranked.dtype)
     overflows = (xp.abs(a) / 2 + xp.abs(b) / 2 > float(dtype.limits.max) / 2) & (below != above)
-    return result(open_where(overflows, xp.where(below == above, a, blend)), dtype, *rules)
+    out = open_where(overflows, xp.where(below == above, a, blend), "neighbours whose sum or gap overflows")
+    return result(out, dtype, *rules)
 
 
 def _middle(x: Tensor, axis: Integers | None, keepdim: bool, mode: str, skip_nan: bool) -> Tensor | TopK:
     require(mode in ("avg", "min"), "unknown mode")
     rows, shape = _rows(x, axis, keepdim)
-    values, indices = in_order(rows, 1, descending=False, stable=False)
+    ranked = in_order(rows, 1, descending=False, stable=False)
     first, last = _span(rows, skip_nan)
     below = (first + last) // 2
     if mode == "avg":
-        return reshaped(_between(values, below, (first + last + 1) // 2, 0.5), shape)
-    value, index = _at(values, below), _at(indices, below).array
+        return reshaped(_between(ranked.values, below, (first + last + 1) // 2, 0.5), shape)
     if not isinstance(axis, int):
-        return reshaped(value, shape)
-    index = open_where(xp.isnan(value.array), index) if skip_nan else index
-    return TopK(reshaped(value, shape), reshaped(result(index, DType.int64), shape))
+        return reshaped(_at(ranked.values, below), shape)
+    return _with_index(rows, ranked, below, shape, skip_nan)
 
 
 def _quantiles(
@@ -194,21 +225,25 @@ def _quantiles(
     require(given.ndim <= 1 and given.dtype.kind in "iuf", "q that is no number or vector")
     require(((given >= 0) & (given <= 1)).all(), "q out of range")
     require(how in _INTERPOLATIONS, "unknown interpolation")
-    if not given.size or isinstance(axis, tuple):
-        may_refuse()
+    if not given.size:
+        may_refuse("empty list of quantiles")
+    if isinstance(axis, tuple):
+        may_refuse("tuple of axes, where a list is documented")
     rows, shape = _rows(x, axis, keepdim)
     ranked = in_order(rows, 1, descending=False, stable=False).values
     first, last = _span(rows, skip_nan)
     fractions = constant(given.reshape(1, -1).tolist(), floating(x.dtype)).array
     rank = xp.minimum(first + fractions * (last - first), xp.astype(last, xp.float64))
+    rounded = either(xp.round(rank), xp.floor(rank + 0.5), reason="rank halfway between two elements")
     below, above, nearest = (
-        xp.minimum(xp.astype(it, xp.int64), last)
-        for it in (xp.floor(rank), xp.ceil(rank), either(xp.round(rank), xp.floor(rank + 0.5)))
+        xp.minimum(xp.astype(whole, xp.int64), last) for whole in (xp.floor(rank), xp.ceil(rank), rounded)
     )
     if how in ("linear", "midpoint"):
         out = _between(ranked, below, above, rank - below if how == "linear" else 0.5)
         # NumPy and torch blend an element with itself too, which for an infinity gives NaN.
-        out.array = open_where(xp.isinf(out.array) & (below == above), out.array)
+        out.array = open_where(
+            xp.isinf(out.array) & (below == above), out.array, "infinity blended with itself"
+        )
     else:
         out = _at(ranked, {"lower": below, "higher": above, "nearest": nearest}[how])
     return move(lambda at: at.T.reshape([*given.shape, *shape]), out)

@@ -7,7 +7,15 @@ import numpy as np
 
 from conformance.reference.arguments import Integers, integers
 from conformance.reference.backend import xp
-from conformance.reference.contract import either, give_up, may_refuse, require, require_room, unspecified
+from conformance.reference.contract import (
+    TIE,
+    either,
+    give_up,
+    may_refuse,
+    require,
+    require_room,
+    unspecified,
+)
 from conformance.reference.dtypes import WIDE_INTS, DType
 from conformance.reference.network import FULL_FLOATS
 from conformance.reference.registry import functional
@@ -61,9 +69,11 @@ def _lengths(
 ) -> list[int]:
     """Of the result's spatial axes."""
     channels_first(x, rank, data_format)
-    if data_format.endswith("C") or isinstance(padding, str) or not all(x.shape[2:]):
-        give_up("channels last, padding by name, or image with no elements")
-    given = [integers(it) for it in (kernel, kernel if stride is None else stride, padding)]
+    if data_format.endswith("C") or isinstance(padding, str):
+        give_up("channels last or padding by name, which the docstring does not mention")
+    if not all(x.shape[2:]):
+        give_up("image with no elements")
+    given = [integers(option) for option in (kernel, kernel if stride is None else stride, padding)]
     if len(given[2]) == 2 * rank or min(given[0] + given[1], default=1) < 1 or min(given[2], default=0) < 0:
         give_up("window that no pooling has, or padding for each side")
     sizes = per_axis(kernel, rank, "kernel size")
@@ -76,9 +86,10 @@ def _lengths(
         if wanted[:-rank] not in ([], x.shape[:2]):
             give_up("output size with another batch or other channels")
         lengths = wanted[-rank:]
-        is_near = all(abs(n - it) < step for n, it, step in zip(lengths, usual, steps, strict=True))
-        if not (is_near and len(wanted) == rank > 1):  # the form that an example shows
-            may_refuse()
+        if len(wanted) > rank:
+            may_refuse("output size that includes the batch and the channels")
+        if any(abs(n - default) >= step for n, default, step in zip(lengths, usual, steps, strict=True)):
+            may_refuse("output size that no such pooling starts from")
     if min(lengths) < 1:
         give_up("image with no elements")
     return lengths
@@ -101,5 +112,5 @@ def _placed(x: Tensor, indices: Tensor, lengths: list[int]) -> Tensor:
         unspecified("different values for one place")
     out = move_among(0, lambda at: sources.reshape(shape), x)
     shared = np.bincount(targets.reshape(-1), minlength=sources.size)[targets] > 1
-    shares = xp.from_host(np.where(shared, either(1.0, 0.0), 1.0))
+    shares = xp.from_host(np.where(shared, either(1.0, 0.0, reason=TIE), 1.0))
     return result(out.array, x.dtype, (x, lambda g: xp.reshape(g, (-1,))[xp.from_host(targets)] * shares))

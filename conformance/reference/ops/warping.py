@@ -12,7 +12,6 @@ from conformance.reference.backend import xp
 from conformance.reference.contract import (
     either,
     give_up,
-    may_refuse,
     remark,
     require,
     require_room,
@@ -33,11 +32,9 @@ def temporal_shift(x: Tensor, seg_num: int, shift_ratio: float = 0.25, data_form
     require(frames > 0 and x.shape[0] % frames == 0, "segments that do not divide the batch")
     if not 0 <= shift_ratio <= 0.5:
         give_up("shares that do not fit in the channels")
-    if shift_ratio in (0, 0.5):
-        may_refuse()
     ends = [x.shape[1], 2 * x.shape[1]]
-    first, second = (int(it * shift_ratio) for it in ends)
-    if [first, second] != [int(np.float32(it) * np.float32(shift_ratio)) for it in ends]:
+    first, second = (int(end * shift_ratio) for end in ends)
+    if [first, second] != [int(np.float32(end) * np.float32(shift_ratio)) for end in ends]:
         unspecified("length that depends on rounding")
 
     def shifted(at: Positions) -> Positions:
@@ -83,7 +80,9 @@ def grid_sample(
     x, grid = floats(x, grid)
     _check_sampling(x, grid, mode, padding_mode)
     rank = x.ndim - 2
-    sides = either((0,) * rank, *product((-1, 1), repeat=rank))
+    sides = either(
+        (0,) * rank, *product((-1, 1), repeat=rank), reason="position on a kink or a step between pixels"
+    )
     axes: list[list[tuple[Positions, Tensor | None]]] = []
     for axis, (n, side) in enumerate(zip(x.shape[2:], sides, strict=True)):
         stretched = within_range((_coordinate(grid, rank - 1 - axis) + 1) * (n - bool(align_corners)))
@@ -150,4 +149,4 @@ def _pixels(x: Tensor, where: list[Positions]) -> Tensor:
     axes = list(zip(where, x.shape[2:], strict=True))
     inside = np.all([(at >= 0) & (at < n) for at, n in axes], axis=0)
     planes = np.indices((*x.shape[:2], *[1] * len(where)), sparse=True)[:2]
-    return move_among(0, lambda at: at[*planes, *(it.clip(0, n - 1) for it, n in axes)] * inside, x)
+    return move_among(0, lambda at: at[*planes, *(along.clip(0, n - 1) for along, n in axes)] * inside, x)
