@@ -16,7 +16,7 @@ import pytest
 
 from conformance import reference
 from conformance.judge import known
-from conformance.judge.expected import Answer, distance, dtype_of, widened
+from conformance.judge.answer import Answer, distance, dtype_of, widened
 from conformance.judge.noise import relative_error
 from conformance.reference import contract
 from conformance.reference.dtypes import INEXACT
@@ -141,12 +141,12 @@ def agree(ours, theirs, other):
         return ours == theirs
     answer, dtype = Answer(ours), dtype_of(ours)
     with np.errstate(invalid="ignore"):
-        answer.admit(other, rounds=True)
+        answer.admit_reading(other, has_open_elements=True)
         largest = np.abs(answer.values[np.isfinite(answer.values)]).max(
             initial=1
         )  # smaller ones may be cancelled
         rounding = largest * relative_error(dtype) if dtype in INEXACT else 0
-        return (distance(answer.values, widened(theirs)) <= answer.slack + rounding).all()
+        return (distance(answer.nearest(widened(theirs)), widened(theirs)) <= answer.slack + rounding).all()
 
 
 def is_filed(api, statement):

@@ -7,7 +7,8 @@ import pytest
 
 from conformance import reference as paddle
 from conformance.generate import notation
-from conformance.judge.expected import Expected, dtype_of
+from conformance.judge.answer import dtype_of
+from conformance.judge.expected import Expected
 
 
 def expected(text):

@@ -42,13 +42,13 @@ def verdict(call, values, dtype="float32", **more):
         ("T([1.5]) + T([2])", [3.0], "float32", "unspecified"),
         ("paddle.ones([1.0])", [1.0], "float32", "unspecified"),
         ("paddle.ones([1.5])", [1.0], "float32", "accepts-invalid"),
-        # What an honest float32 kernel may do: cancel, overflow on the way, or wrap.
-        ("paddle.sum(T([1e8, 1.0, -1e8]))", 0.0, "float32", "pass"),
-        ("paddle.sum(T([3e38, 3e38, -3e38]))", inf, "float32", "pass"),
-        ('paddle.sum(T([1.5, 1.6e308, -1.6e308], "float64"))', 1.5, "float64", "pass"),
+        # What an honest float32 kernel may do: cancel, overflow on the way, or wrap. That proves nothing.
+        ("paddle.sum(T([1e8, 1.0, -1e8]))", 0.0, "float32", "unspecified"),
+        ("paddle.sum(T([3e38, 3e38, -3e38]))", inf, "float32", "unspecified"),
+        ('paddle.sum(T([1.5, 1.6e308, -1.6e308], "float64"))', 1.5, "float64", "unspecified"),
         ("paddle.sum(T([1.0, 2.0]))", nan, "float32", "wrong-value"),
-        ("T([0.28j]) ** T([complex(3e38, 0)])", [complex(nan, nan)], "complex64", "pass"),
-        ("T([3, 3]) ** T([2, 60])", [9, 5], "int64", "pass"),
+        ("T([0.28j]) ** T([complex(3e38, 0)])", [complex(nan, nan)], "complex64", "unspecified"),
+        ("T([3, 3]) ** T([2, 60])", [9, 5], "int64", "unspecified"),
         ("T([3, 3]) ** T([2, 60])", [8, 5], "int64", "wrong-value"),
     ],
 )
@@ -105,8 +105,10 @@ def test_a_crash_counts_whatever_the_input():
     assert judge(expect("T([7]) % T([0])"), {"stage": "call", "death": "SIGFPE"}).verdict == "crash"
 
 
-def test_a_crash_before_the_op_is_reached_is_not_blamed_on_it():
-    assert judge(expect("T([7]) + 1"), {"death": "SIGSEGV"}).verdict == "unsupported"
+def test_a_crash_before_the_op_is_reached_says_so():
+    [failure] = judge(expect("T([7]) + 1"), {"death": "SIGSEGV"}).failures
+    assert failure.symptom == "crash"
+    assert failure.observed == "killed: SIGSEGV while the inputs were made"
 
 
 def test_the_error_of_a_factorisation_does_not_vanish_with_the_length():

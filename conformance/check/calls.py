@@ -81,7 +81,8 @@ def attempt(text: str, backend: NumPy) -> Expected | Result:
 def result_of(expected: Expected, judgement: Judgement) -> Result:
     if judgement.verdict is Verdict.HANG and elements(expected) > _QUICK_ELEMENTS:
         return Result(Verdict.SKIPPED, "it takes too long, at a size where that need not be a hang")
-    return Result(judgement.verdict, "; ".join(it.observed for it in judgement.failures) or judgement.note)
+    observed = "; ".join(failure.observed for failure in judgement.failures)
+    return Result(judgement.verdict, observed or judgement.note)
 
 
 def _tried(batch: Sequence[tuple[Entry, Expected | Result]], bench: Bench) -> list[Entry]:

@@ -15,8 +15,8 @@ from conformance.check.prepare import Skipped, elements, op_of, prepare
 from conformance.errors import ConformanceError
 from conformance.generate import notation, trace
 from conformance.generate.case import Case
-from conformance.judge.compare import shown
-from conformance.judge.expected import Expected, dtype_of
+from conformance.judge.elements import described
+from conformance.judge.expected import Expected
 from conformance.judge.known import Known
 from conformance.judge.refusals import gist
 from conformance.judge.verdicts import Facet, Verdict
@@ -162,9 +162,7 @@ def _on_one_release(bench: Bench, order: tuple[Case, str]) -> tuple[str, Result,
 def _observed(report: Report) -> str:
     if "outputs" not in report:
         return gist(report.get("error", ""))
-    return "; ".join(
-        f"{shown(it)} ({dtype_of(it) or 'text'}, shape {list(it[1])})" for it in report["outputs"]
-    )
+    return "; ".join(map(described, report["outputs"]))
 
 
 def _facts(expected: Expected) -> dict[str, str]:

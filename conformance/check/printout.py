@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from conformance.judge.expected import distance
+from conformance.judge.answer import distance
 from conformance.judge.noise import relative_error
 from conformance.judge.verdicts import Verdict
 from conformance.reference.dtypes import ALL, DType

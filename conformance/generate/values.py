@@ -21,6 +21,8 @@ SIGNED: Span = (-3.0, 3.0)
 POSITIVE: Span = (0.0, 3.0)
 # The boundaries that code written for one dtype, or for one scalar operand, can get wrong on its own.
 EDGES = ("negative", "nan", "both infinities", "extremes", "past float precision", "near the maximum")
+# Evenly spread values sum to about 0, and in a long sum of 0 even a large relative error hides below the rounding.
+_MOST_THAT_CANCEL = 512
 
 
 def ordinary(rng: np.random.Generator, shape: tuple[int, ...], dtype: DType, span: Span = SIGNED) -> Values:
@@ -61,14 +63,15 @@ def magnitude(values: Values) -> Values:
 
 
 def _decimals(rng: np.random.Generator, size: int, low: float, high: float) -> Values:
-    """Short to print, not exact in binary, and one in each equal part of the span."""
+    """Short to print, not exact in binary, and spread over the span."""
     scale = 100 * 10 ** len(str(size // 50)) // 10
-    while (high - low) * scale < 4 * size:
+    places = rng.permutation(size) + rng.uniform(0.2, 0.8, size)
+    parts = max(size, 1)
+    if size > _MOST_THAT_CANCEL:  # These lean toward the top of the span, where they lie twice as close.
+        places, parts = places * (3 - places / size), 2 * size
+    while (high - low) * scale < 4 * parts:
         scale *= 10
-    steps = (
-        low + (high - low) * (rng.permutation(size) + rng.uniform(0.2, 0.8, size)) / max(size, 1)
-    ) * scale
-    whole = np.round(steps)
+    whole = np.round((low + (high - low) * places / parts) * scale)
     return np.asarray((whole + (whole % (scale // 4) == 0)) / scale)
 
 

@@ -4,16 +4,17 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from conformance.generate.case import array_literal, elements_literal, literal
-from conformance.judge.expected import Answer, Expected, dtype_of
-from conformance.judge.verdicts import Facet
+from conformance.generate.case import Values, array_literal, elements_literal, literal
+from conformance.judge.answer import Answer, dtype_of
+from conformance.judge.expected import Expected
+from conformance.judge.verdicts import Facet, Failure
 from conformance.reference.dtypes import DType
 from conformance.worker.execute import unpack
 
 _SQUEEZED = "[n for n in it.shape if n != 1 or not it.size]"
 
 
-def assertions(expected: Expected, facet: Facet) -> Iterator[str]:
+def assertions(expected: Expected, facet: Facet, failures: Sequence[Failure] = ()) -> Iterator[str]:
     expected.sample_fully()
     shapes = [it.packed[1] for it in expected.outputs]
     if expected.reading.unspecified:
@@ -23,8 +24,7 @@ def assertions(expected: Expected, facet: Facet) -> Iterator[str]:
     elif facet is Facet.GRAD:
         for at, answer in enumerate(expected.grads if expected.all_finite else ()):
             if answer:
-                shape = f"assert {_SQUEEZED.replace('it.', f'got[{at}].')} == {_squeezed(answer.packed[1])}"
-                yield f'if got[{at}].dtype.kind != "U": {shape}; {_of_elements(expected, facet, at, answer)}'
+                yield _of_gradient(expected, at, answer)
     elif facet is Facet.DTYPE:
         names = [unpack(it.packed).dtype.name for it in expected.outputs]
         yield f"np.testing.assert_equal([it.dtype.name for it in got], {literal(names)})"
@@ -36,6 +36,24 @@ def assertions(expected: Expected, facet: Facet) -> Iterator[str]:
     else:
         yield f"np.testing.assert_equal([{_SQUEEZED} for it in got], {list(map(_squeezed, shapes))})"
         yield from _of_results(expected, expected.outputs)
+        yield from _of_ties(expected, failures)
+
+
+def _of_gradient(expected: Expected, at: int, answer: Answer) -> str:
+    shape = f"{_SQUEEZED.replace('it.', f'got[{at}].')} == {_squeezed(answer.packed[1])}"
+    dtype = f'got[{at}].dtype == "{unpack(answer.packed).dtype.name}"'
+    checks = f"assert {dtype} and {shape}, got[{at}]; {_of_elements(expected, Facet.GRAD, at, answer)}"
+    return checks if expected.promised.inputs[at] else f'if got[{at}].dtype.kind != "U": {checks}'
+
+
+def _of_ties(expected: Expected, failures: Sequence[Failure]) -> Iterator[str]:
+    """Where the valid answers are too many to list, the script knows the invalid ones that were seen."""
+    seen = sorted(
+        {failure.observed for failure in failures if failure.errors and "..." not in failure.observed}
+    )
+    for at, answer in enumerate(expected.outputs):
+        if seen and expected.has_validator(answer) and answer.values.dtype.kind == "i":
+            yield f"assert got[{at}].tolist() not in [{', '.join(seen)}], got[{at}]  # no order of ties gives this"
 
 
 def _squeezed(shape: Sequence[int]) -> list[int]:
@@ -57,6 +75,16 @@ def _of_results(expected: Expected, answers: Sequence[Answer]) -> Iterator[str]:
         yield f"np.testing.assert_equal([{now}], {before})  # the inputs are as they were"
 
 
+def _around_the_middle(answer: Answer, want: Values, bound: Values) -> tuple[Values, Values]:
+    """A range of valid values, as its middle and a wider bound."""
+    with np.errstate(all="ignore"):
+        lowest, highest = answer.lowest.ravel() * 0.5, answer.highest.ravel() * 0.5
+        is_range = np.isfinite(lowest) & (lowest != highest)
+        return np.where(is_range, lowest + highest, want), bound + np.where(
+            is_range, np.abs(highest - lowest), 0
+        )
+
+
 def _flat(at: int, answer: Answer) -> str:
     got = f"got[{at}].ravel()"
     return (
@@ -71,6 +99,8 @@ def _of_elements(expected: Expected, facet: Facet, at: int, answer: Answer) -> s
     is_bfloat16 = dtype_of(answer.packed) is DType.bfloat16
     want = (answer.values.astype("float32") if is_bfloat16 else unpack(answer.packed)).ravel()
     bound = answer.bound(expected.precision).ravel()
+    if answer.lowest is not answer.values:
+        want, bound = _around_the_middle(answer, want, bound)
     judged = np.isfinite(bound) & (np.isfinite(want) if facet is Facet.GRAD else True)
     if not judged.all():
         got, want, bound = f"{got}[{np.flatnonzero(judged).tolist()}]", want[judged], bound[judged]

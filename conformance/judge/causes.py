@@ -33,6 +33,10 @@ class Suspect:
     def is_like(self, failure: Failure) -> bool:
         return (self.failure.facet, self.failure.symptom) == (failure.facet, failure.symptom)
 
+    def fits(self, failure: Failure) -> bool:
+        """A known cause answers only for what its rules describe, so that other garbage is a new finding."""
+        return self.known is None or self.known.fits(self.origin.case.op, failure)
+
 
 class Sorter:
     def __init__(
@@ -83,12 +87,14 @@ class Sorter:
 
     def _joins(self, suspects: list[Suspect], expected: Expected, failure: Failure) -> bool:
         traits = expected.traits_for(failure.facet)
-        alike = [it for it in suspects if it.is_like(failure)]
+        alike = [suspect for suspect in suspects if suspect.is_like(failure)]
         known = explaining(self.known, expected.case.op, failure, traits)
         if known and known.call and known.call.key == expected.case.key:
             return False  # a cause's own witness always stands for it, whatever else would explain it
-        cause = next((it for it in alike if it.trigger <= traits), None)
-        cause = cause or next((it for it in alike if known and it.known is known), None)
+        triggered = [suspect for suspect in alike if suspect.trigger <= traits]
+        cause = next((suspect for suspect in triggered if suspect.fits(failure)), None)
+        cause = cause or next((suspect for suspect in alike if known and suspect.known is known), None)
+        cause = cause or _one_of_several(triggered, failure)
         if cause:
             cause.members.append(expected)
         return cause is not None
@@ -103,13 +109,22 @@ class Sorter:
             small = self._shrink(expected, failure)
             if small is not expected and (again := self.trial.alone(small, facet).failure(facet)):
                 shrunk, trigger = small, trigger & small.traits
-                known = explaining(self.known, op, again, trigger)
+                known = explaining(
+                    [cause for cause in self.known if cause.fits(op, failure)], op, again, trigger
+                )
         known = known or explaining(self.known, op, failure, trigger)
         return Suspect(expected, shrunk, failure, trigger, known, [expected])
 
     def _shrink(self, expected: Expected, failure: Failure) -> Expected:
         def weight(it: Expected) -> tuple[int, tuple[int, int]]:
             return len(it.traits_for(failure.facet) - OF_SMALL_CASES), size(it.case)
+
+        def fails_alike(smaller: Expected, found: Failure) -> bool:
+            """Shrinking must not slip from a new fault to a known one."""
+            if found.symptom is not failure.symptom:
+                return False
+            known = explaining(self.known, smaller.case.op, found, smaller.traits_for(found.facet))
+            return known is None or known.fits(smaller.case.op, failure)
 
         allowed = expected.traits_for(failure.facet) | OF_SMALL_CASES
         for _ in range(_MAX_STEPS):
@@ -119,11 +134,18 @@ class Sorter:
                 if not it.error and it.fault == expected.fault
                 if it.traits_for(failure.facet) <= allowed and weight(it) < weight(expected)
             ]
-            found = self.trial.first_failing(sorted(lighter, key=weight), failure.facet, failure.symptom)
+            found = self.trial.first_failing(sorted(lighter, key=weight), failure, fails_alike)
             if not found:
                 break
             expected = found
         return expected
+
+
+def _one_of_several(suspects: list[Suspect], failure: Failure) -> Suspect | None:
+    """A case may meet several causes, each of which explains one kind of its wrong elements."""
+    parts = [replace(failure, errors={kind: error}) for kind, error in failure.errors.items()]
+    causes = [next((suspect for suspect in suspects if suspect.fits(part)), None) for part in parts]
+    return causes[0] if causes and all(causes) else None
 
 
 def _corrected(before: Judgement, alone: Judgement, facet: Facet, varies: bool) -> Judgement:
@@ -140,7 +162,9 @@ def _merged(suspects: list[Suspect]) -> list[Suspect]:
     kept: list[Suspect] = []
     for suspect in sorted(suspects, key=lambda it: len(it.trigger)):
         wider = (it for it in kept if it.is_like(suspect.failure) and it.trigger < suspect.trigger)
-        if not suspect.known and (cause := next(wider, None)):
+        if not suspect.known and (
+            cause := next((other for other in wider if other.fits(suspect.failure)), None)
+        ):
             cause.members += suspect.members
         else:
             kept.append(suspect)

@@ -2,84 +2,47 @@
 
 import traceback
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 import conformance.reference
 from conformance.generate.case import Call, Case, Scenario, Values
 from conformance.generate.traits import invalid, traits_of
-from conformance.judge.noise import Noisy, absolute_error, relative_error
+from conformance.judge.answer import Answer, distance, dtype_of
+from conformance.judge.noise import Noisy
 from conformance.judge.verdicts import Facet, Judgement
 from conformance.reference import contract
 from conformance.reference.backend import NumPy, using
 from conformance.reference.dtypes import FLOATS, INEXACT, DType, as_dtype
-from conformance.worker.execute import Packed, Report, execute, unpack
+from conformance.worker.execute import Packed, Report, execute, pack
 
 SAMPLES = 24
-_MARGIN = 2  # on the widest departure among the samples
+NO_USEFUL_BOUND = "no useful error bound"
+
+_USEFUL_SHARE = 0.01  # of an answer's scale. A wider bound would let a real error through.
+_USEFUL_EPSILONS = 32  # 16-bit floats cannot do as well as that.
 
 
-def widened(packed: Packed) -> Values:
-    """The elements as bool, int64, float64 or complex128; text stays text."""
-    values: Values = unpack(packed)
-    dtype = dtype_of(packed)
-    with np.errstate(invalid="ignore"):  # uninitialised memory may hold a signalling NaN
-        return values.view(dtype.storage).astype(dtype.wide) if dtype else values
+class Comparison(NamedTuple):
+    """Of what a release gave with one answer of the reference."""
+
+    wrong: Values  # a mask of the elements that are not valid
+    excuse: str = ""  # why the others are valid, if rounding alone does not explain them
+    proven: bool = True  # whether the bound was tight enough to have caught an error
 
 
-def dtype_of(packed: Packed) -> DType | None:
-    return _DTYPES.get(packed[0])
+class Promised(NamedTuple):
+    """The gradients that a release must give."""
 
-
-_DTYPES = {np.dtype("uint16" if it is DType.bfloat16 else it.value).str: it for it in DType}
-
-
-@dataclass
-class Answer:
-    """One output or gradient of the reference. Its slack grows as the reference is sampled."""
-
-    packed: Packed
-    slack: Values = field(init=False)  # infinite where any value is valid
-    rounds: bool = False
-
-    def __post_init__(self) -> None:
-        self.slack = np.zeros(self.packed[1])
-
-    @cached_property
-    def values(self) -> Values:
-        return widened(self.packed)
-
-    def admit(self, sample: Packed | None, rounds: bool) -> None:
-        self.rounds |= rounds
-        if sample is None or sample[:2] != self.packed[:2]:
-            self.slack = np.full(self.packed[1], np.inf)
-        elif sample != self.packed:
-            gap = distance(widened(sample), self.values)
-            inexact = dtype_of(self.packed) in INEXACT
-            self.slack = np.maximum(self.slack, _MARGIN * gap if inexact else np.where(gap, np.inf, 0))
-
-    def bound(self, precision: DType) -> Values:
-        if not self.rounds or dtype_of(self.packed) not in INEXACT:
-            return self.slack
-        size = np.nan_to_num(np.abs(self.values), nan=0, posinf=0)
-        return np.asarray(
-            np.maximum(self.slack, size * relative_error(precision) + absolute_error(precision))
-        )
-
-
-def distance(a: Values, b: Values) -> Values:
-    """Zero for the same infinity or NaN, and infinite for different ones."""
-    if a.dtype.kind not in "fc" and b.dtype.kind not in "fc":
-        return np.where(a == b, 0.0, np.inf)
-    if a.dtype.kind == "c" or b.dtype.kind == "c":
-        return np.asarray(np.hypot(distance(a.real, b.real), distance(a.imag, b.imag)))
-    gap = np.where((a == b) | (np.isnan(a) & np.isnan(b)), 0.0, np.abs(a - b))
-    return np.where(np.isnan(gap), np.inf, gap)
+    targets: list[int]  # the positions of the outputs that pass one back
+    inputs: list[bool]  # for each input that asks for one
 
 
 class Expected:
+    """The reference's answer to one case. Error bounds are worked out only when a result differs from it."""
+
     def __init__(self, case: Case, backend: NumPy | None = None) -> None:
         self.case = case
         self.fault: str | None = None  # why the contract forbids the input
@@ -101,6 +64,9 @@ class Expected:
         self.changed: list[str] = report.get("changed", [])  # inputs that the op is meant to update
         self.targets: list[int] = report.get("targets", [])
         self.grads = [packed and Answer(packed) for packed in report.get("grads", ())]
+        self._choices: set[str] = set()
+        with using(backend or NumPy()):
+            self._validators = {pack(validator.output): validator for validator in self.reading.validators}
 
     @cached_property
     def traits(self) -> frozenset[str]:
@@ -140,22 +106,64 @@ class Expected:
         """Whether the sign of a zero in this output is specified."""
         return self.reading.signed_zeros and dtype_of(answer.packed) in FLOATS and isinstance(self.case, Call)
 
-    def mismatches(self, answer: Answer, observed: Values) -> Values:
-        """Where `observed` is no valid answer. The reference is sampled only as often as it takes to tell."""
+    def has_validator(self, answer: Answer) -> bool:
+        return answer.packed in self._validators
+
+    def compare(self, answer: Answer, observed: Values, outputs: Sequence[Values] = ()) -> Comparison:
+        """`outputs` are all that the release returned, in the shapes of ours, since validity may hinge on them."""
         with np.errstate(all="ignore"):
-            gap = distance(observed, answer.values)
-            while (wrong := gap > answer.bound(self.precision)).any() and self.samples < SAMPLES:
-                self._sample()
-        return np.asarray(wrong)
+            if validator := self._validators.get(answer.packed):
+                outputs = outputs or [observed if own is answer else own.values for own in self.outputs]
+                is_usual = not distance(observed, answer.values).any()
+                return Comparison(~validator.is_valid(outputs), "" if is_usual else validator.reason)
+            return self._compare_within_bounds(answer, observed)
+
+    def compare_gradient(self, gradient: Answer, observed: Values) -> Comparison:
+        """At a pole the gradient does not exist, so no value is wrong."""
+        return self.compare(gradient, np.where(np.isfinite(gradient.values), observed, gradient.values))
+
+    def mismatches(self, answer: Answer, observed: Values, outputs: Sequence[Values] = ()) -> Values:
+        return self.compare(answer, observed, outputs).wrong
 
     def gradient_mismatches(self, gradient: Answer, observed: Values) -> Values:
-        """At a pole the gradient does not exist, so no value is wrong."""
-        return self.mismatches(gradient, np.where(np.isfinite(gradient.values), observed, gradient.values))
+        return self.compare_gradient(gradient, observed).wrong
+
+    @cached_property
+    def promised(self) -> Promised:
+        """None stands for a gradient of zeros, so one that may be all zero is not promised."""
+        targets, grads = self.targets, self.grads
+        if self.reading.optional_gradient:
+            with using(NumPy()), contract.reading(promised_gradients_only=True):
+                report = self._report()
+            targets, given = report.get("targets", []), report.get("grads", [None] * len(grads))
+            grads = [answer if packed else None for answer, packed in zip(grads, given, strict=True)]
+        needed = [
+            answer is not None and bool(self.gradient_mismatches(answer, np.zeros_like(answer.values)).any())
+            for answer in grads
+        ]
+        return Promised(targets if any(needed) else [], needed)
 
     def sample_fully(self) -> None:
         with np.errstate(all="ignore"):
             while self.samples < SAMPLES:
                 self._sample()
+
+    def _compare_within_bounds(self, answer: Answer, observed: Values) -> Comparison:
+        """The reference is sampled only as often as it takes to tell."""
+        while True:
+            gap = distance(observed, answer.nearest(observed))
+            useful = answer.bound(self.precision, useful_only=True)
+            if (gap <= useful).all() or self.samples == SAMPLES:
+                break
+            self._sample()
+        wrong = np.asarray(gap > answer.bound(self.precision))
+        if (gap > useful).any():
+            return Comparison(wrong, self.reading.open_elements or NO_USEFUL_BOUND, proven=False)
+        if self._choices and (distance(observed, answer.values) > useful).any():
+            return Comparison(
+                wrong, min(self._choices, key=lambda reason: (reason == contract.FORMULA, reason))
+            )
+        return Comparison(wrong)
 
     def _stages(self) -> Iterator[Report]:
         # The mode changes no result, so the dynamic answer serves a static case too.
@@ -163,19 +171,51 @@ class Expected:
         feeds = tuple(feed._replace(strided=False) for feed in job.feeds)
         return execute(conformance.reference, job._replace(static=False, feeds=feeds))
 
+    def _report(self) -> Report:
+        """Empty if the input is invalid under this reading, or to within rounding."""
+        report: Report = {}
+        try:
+            for part in self._stages():
+                report.update(part)
+        except contract.InvalidArgument:
+            return {}
+        return report
+
     def _sample(self) -> None:
+        """Runs the case under the next reading of the contract, with rounding errors and, if need be, without."""
         self.samples += 1
         backend = Noisy(self.precision, self.samples)
-        with using(backend), contract.reading(self.samples):
-            try:
-                for part in self._stages():
-                    for kind, answers in (("outputs", self.outputs), ("grads", self.grads)):
-                        _admit(answers, part.get(kind, ()), backend.roundings > 0)
-            except contract.InvalidArgument:  # the input is invalid to within rounding
-                _admit([*self.outputs, *self.grads], [None] * (len(self.outputs) + len(self.grads)), True)
+        with using(backend), contract.reading(self.samples) as reading:
+            noisy = self._in_order(self._report())
+        answers = [*self.outputs, *self.grads]
+        exact = [answer.packed if answer else None for answer in answers]
+        if reading.choices:
+            with using(NumPy()), contract.reading(self.samples) as reading:
+                exact = self._in_order(self._report())
+            self._choices |= reading.choices
+        for answer, under_reading, with_noise in zip(answers, exact, noisy, strict=True):
+            if answer:
+                answer.rounds |= backend.roundings > 0
+                answer.admit_reading(under_reading, bool(reading.open_elements))
+                answer.admit_rounding(under_reading, with_noise, self._useful_slack(answer))
+
+    def _in_order(self, report: Report) -> list[Packed | None]:
+        """One for each of our outputs and gradients."""
+        outputs = [*report.get("outputs", ()), *[None] * len(self.outputs)]
+        grads = [*report.get("grads", ()), *[None] * len(self.grads)]
+        return outputs[: len(self.outputs)] + grads[: len(self.grads)]
+
+    def _useful_slack(self, answer: Answer) -> float:
+        """An answer near 0, as a residual is, takes its scale from the inputs."""
+        if dtype_of(answer.packed) not in INEXACT:
+            return 0
+        scale = max(_largest(answer.values), self._scale_of_inputs)
+        return scale * max(_USEFUL_SHARE, _USEFUL_EPSILONS * float(self.precision.limits.eps))
+
+    @cached_property
+    def _scale_of_inputs(self) -> float:
+        return min(1, max((_largest(x.wide) for x in self.case.inputs.values()), default=1) or 1)
 
 
-def _admit(answers: Sequence[Answer | None], samples: Sequence[Packed | None], rounds: bool) -> None:
-    for answer, sample in zip(answers, samples, strict=False):
-        if answer:
-            answer.admit(sample, rounds)
+def _largest(values: Values) -> float:
+    return float(np.abs(values[np.isfinite(values)]).max(initial=0))

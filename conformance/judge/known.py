@@ -15,10 +15,11 @@ from conformance.files import read_text
 from conformance.generate import notation
 from conformance.generate.case import Call
 from conformance.generate.traits import PHRASES
-from conformance.judge.verdicts import Facet, Failure, Verdict
+from conformance.judge.verdicts import Aspect, Facet, Failure, Verdict, WrongKind
 from conformance.shipped import shipped
 
 MAX_BYTES = 100_000
+_OF_ELEMENTS = (Verdict.WRONG_VALUE, Verdict.WRONG_GRAD)
 
 
 class _Strict(BaseModel):
@@ -34,6 +35,8 @@ class Rule(_Strict):
     when: list[str] = []  # traits that the trigger has; `a|b` for either, and `*` as in a glob
     unless: list[str] = []
     observed: str = ""  # a regular expression for what the release did
+    gives: list[WrongKind] = []  # what the wrong elements may be
+    max_error: float | None = Field(None, ge=0)  # by how much any others may be off
 
     @model_validator(mode="after")
     def _is_usable(self) -> Self:
@@ -51,14 +54,28 @@ class Rule(_Strict):
         def has(pattern: str) -> bool:
             return any(fnmatchcase(trait, option) for option in pattern.split("|") for trait in traits)
 
+        return self.fits(op, failure) and all(map(has, self.when)) and not any(map(has, self.unless))
+
+    def fits(self, op: str, failure: Failure) -> bool:
+        """Whether the release did what this rule describes, whatever the input was."""
         return (
             failure.facet is self.facet
             and failure.symptom in self.symptoms
             and any(fnmatchcase(op, glob) for glob in self.ops)
-            and all(map(has, self.when))
-            and not any(map(has, self.unless))
             and re.search(self.observed, failure.observed) is not None
+            and self._fits_elements(failure)
         )
+
+    def _fits_elements(self, failure: Failure) -> bool:
+        if failure.symptom not in _OF_ELEMENTS or (not self.gives and self.max_error is None):
+            return True
+        kinds = (
+            {*self.gives, WrongKind.ZERO, WrongKind.COPY} if WrongKind.NUMBER in self.gives else self.gives
+        )
+        others = [error for kind, error in failure.errors.items() if kind not in kinds]
+        if not others:
+            return bool(failure.errors)
+        return self.max_error is not None and max(others) <= self.max_error
 
 
 class Known(_Strict):
@@ -68,6 +85,8 @@ class Known(_Strict):
     link: str = Field("", pattern=r"^(https?://\S+)?$")
     evidence: str = ""
     intermittent: bool = False  # for a read of stray memory, which can look steady within one process
+    environment: Aspect | None = None  # what the cause goes with, besides the release
+    same_in_torch: bool = False
     witness: str = ""  # a call; a cause whose cases are scenarios has none, since scenarios always run
     explains: list[Rule] = Field(min_length=1)
 
@@ -76,6 +95,9 @@ class Known(_Strict):
         if self.kind == "change" and not self.evidence:
             raise ValueError("a change needs evidence that it was intended")
         return self
+
+    def fits(self, op: str, failure: Failure) -> bool:
+        return any(rule.fits(op, failure) for rule in self.explains)
 
     @cached_property
     def call(self) -> Call | None:

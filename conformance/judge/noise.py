@@ -5,11 +5,14 @@ and from the case itself: its conditioning, the terms that it sums, and what ove
 """
 
 from collections.abc import Callable
+from math import prod
 from typing import Any
 
 import numpy as np
+from numpy.lib.array_utils import normalize_axis_tuple
 from numpy.typing import NDArray
 
+from conformance.judge.summation import error_of_sums, spread_rows
 from conformance.reference.backend import Array, NumPy
 from conformance.reference.dtypes import HALVES, DType
 
@@ -19,6 +22,7 @@ _EXACT = {
 }
 _CORRECTLY_ROUNDED = {"add", "subtract", "multiply", "divide", "square", "reciprocal", "sqrt", "matmul"}
 _MAY_WRAP = {"add", "subtract", "multiply", "square", "power", "negative", "absolute", "matmul"}
+_SHORT_SUM = 8
 _FLOAT64 = np.finfo(np.float64)
 
 
@@ -34,6 +38,7 @@ def absolute_error(dtype: DType) -> float:
 
 class Noisy(NumPy):
     def __init__(self, dtype: DType, sample: int) -> None:
+        self.dtype = dtype
         self.error = relative_error(dtype)
         self.limits = dtype.limits
         self.rng = np.random.default_rng(sample)
@@ -56,7 +61,9 @@ class Noisy(NumPy):
             return self.adopt(total)
         terms = np.bincount(positions, minlength=size)
         magnitude = super().scatter_add(size, positions, _finite_size(values))
-        return self.adopt(np.where(terms > 1, self.summed(total, magnitude, terms), total))
+        fullest = values[positions == terms.argmax()] if size else values
+        error = self._error_of_sums(fullest.reshape(1, -1))
+        return self.adopt(np.where(terms > 1, self.summed(total, magnitude, error), total))
 
     def adopt(self, value: Any) -> Any:
         if isinstance(value, np.ndarray | np.generic):
@@ -77,12 +84,14 @@ class Noisy(NumPy):
         if kind not in "fc" or name in _EXACT or (name == "absolute" and not np.iscomplexobj(inputs[0])):
             return out
         if name == "matmul" or (name == "add" and method != "__call__"):
-            terms = np.shape(inputs[0])[-1] if name == "matmul" else np.size(inputs[0]) / max(np.size(out), 1)
-            terms = np.size(inputs[0]) if method == "accumulate" else terms
+            if name == "matmul":
+                terms = _terms_of_product(*inputs)
+            else:
+                terms = _terms_along(inputs[0], options.get("axis", 0))
             magnitude = np.abs(run(*map(_finite_size, inputs), **options))
             if name == "matmul" and self.rng.integers(2):  # its products may underflow
                 out = np.where((magnitude < float(self.limits.tiny)) & np.isfinite(out), 0, out)
-            return self.summed(out, magnitude, terms)
+            return self.summed(out, magnitude, self._error_of_sums(terms))
         if name == "multiply" and method != "__call__":
             return self._multiplied(out, lambda x: np.abs(run(x, **options)), np.abs(inputs[0]))
         if name in _CORRECTLY_ROUNDED:
@@ -95,11 +104,17 @@ class Noisy(NumPy):
         noise = self.rng.uniform(-self.error, self.error, np.shape(like))
         return noise + 1j * self.noise(np.real(like)) if np.iscomplexobj(like) else noise
 
-    def summed(self, total: Any, magnitude: Any, terms: Any) -> Any:
-        """In any order, a sum is good to about half an epsilon of its terms' magnitudes for each term."""
-        growth = np.maximum(1, terms * float(self.limits.eps) / 2 / self.error)
-        shaken = total + magnitude * growth * self.noise(total)
+    def summed(self, total: Any, magnitude: Any, error: float) -> Any:
+        """`error` is a share of the terms' `magnitude`. The total is rounded once more at the end."""
+        shaken = total + (magnitude * error / self.error + _finite_size(total)) * self.noise(total)
         return np.where(magnitude > float(self.limits.max), _anything(total, self.odd), shaken)
+
+    def _error_of_sums(self, terms: NDArray[Any]) -> float:
+        """The worst case will do for a short sum. In a long one, the terms' own errors partly cancel."""
+        length = terms.shape[1]
+        if length <= _SHORT_SUM or not terms.size:
+            return max(self.error, length * float(self.limits.eps) / 2)
+        return self.error / (length / _SHORT_SUM) ** 0.5 + error_of_sums(terms, self.dtype)
 
     def _multiplied(self, total: Any, product: Callable[[Any], Any], sizes: Any) -> Any:
         plain = np.where(np.isfinite(sizes) & (sizes > 0), sizes, 1)
@@ -108,7 +123,7 @@ class Noisy(NumPy):
         return np.where(
             too_large | too_small,
             _anything(total, self.odd),
-            self.summed(total, _finite_size(total), sizes.size),
+            self.summed(total, _finite_size(total), sizes.size * float(self.limits.eps) / 2),
         )
 
     def _shaken(self, value: Any) -> Any:
@@ -139,6 +154,27 @@ class Noisy(NumPy):
 
     def _adopting(self, function: Callable[..., Any]) -> Callable[..., Any]:
         return lambda *args, **kwargs: self.adopt(function(*args, **kwargs))
+
+
+def _terms_along(values: Any, axis: Any) -> NDArray[Any]:
+    """A row for each sum."""
+    values = np.atleast_1d(values)
+    axes = range(values.ndim) if axis is None else normalize_axis_tuple(axis, values.ndim)
+    length = prod(values.shape[summed] for summed in axes)
+    last = np.moveaxis(values, axes, range(-len(axes), 0))
+    return last.reshape(values.size // max(length, 1), length)
+
+
+def _terms_of_product(left: Any, right: Any) -> NDArray[Any]:
+    """A row for each of some elements of `left @ right`."""
+    rows = np.atleast_2d(left)[..., :, None, :]
+    columns = np.atleast_2d(right.mT if right.ndim > 1 else right)[..., None, :, :]
+    rows, columns = np.broadcast_arrays(rows, columns)
+    *shape, length = rows.shape
+    if not rows.size:
+        return np.zeros((0, length))
+    chosen = np.unravel_index(spread_rows(prod(shape), length), shape)
+    return np.asarray(rows[chosen] * columns[chosen])
 
 
 def _finite_size(values: Any) -> Any:

@@ -5,14 +5,14 @@ It exits 0 where the release is right, 77 where it lacks the API or the kernel, 
 
 import inspect
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from textwrap import indent
 
 from conformance.generate.case import Input, Values, array_literal
 from conformance.judge import refusals
 from conformance.judge.assertions import assertions
 from conformance.judge.expected import Expected
-from conformance.judge.verdicts import Facet
+from conformance.judge.verdicts import Facet, Failure
 from conformance.worker.execute import Job, declared_shape, is_inexact, upstream
 from conformance.worker.printed import printed
 
@@ -37,12 +37,20 @@ _AS_ARRAY = 'it.numpy().reshape(it.shape) if hasattr(it, "numpy") else np.array(
 
 
 def repro(
-    expected: Expected, facet: Facet, device: str = "cpu", intermittent: bool = False, exits: bool = False
+    expected: Expected,
+    facet: Facet,
+    device: str = "cpu",
+    intermittent: bool = False,
+    exits: bool = False,
+    failures: Sequence[Failure] = (),
 ) -> str:
-    """With `exits`, the failure is that the process ends by itself."""
+    """With `exits`, the failure is that the process ends by itself. `failures` are those that were seen."""
     place = "paddle.CUDAPlace(0)" if device == "cuda" else "paddle.CPUPlace()"
     backward = facet is Facet.GRAD and any(is_inexact(it.packed) for it in expected.outputs)
-    action = "\n".join((_static if expected.case.job.static else _dynamic)(expected, backward, place))
+    if expected.case.job.static:
+        action = "\n".join(_static(expected, backward, place, failures))
+    else:
+        action = "\n".join(_dynamic(expected, backward, place))
     may_die_later = intermittent or facet is Facet.GRAD or expected.reading.unspecified
     if may_die_later and not backward and _sources(expected) != "[]":
         call = _STATIC_BACKWARD if expected.case.job.static else _DYNAMIC_BACKWARD
@@ -50,7 +58,7 @@ def repro(
         action += (
             f"\ntry: {call.format(outputs, _sources(expected), place)}  # may crash\nexcept Exception: pass"
         )
-    checks = "\n".join(assertions(expected, facet))
+    checks = "\n".join(assertions(expected, facet, failures))
     refusal = "said" if expected.is_specified else 0
     lines = [
         "import re, sys, numpy as np, paddle",
@@ -85,12 +93,17 @@ def _dynamic(expected: Expected, backward: bool, place: str) -> Iterator[str]:
     if backward:
         sent = _upstream(expected)
         tensors = [f"paddle.to_tensor({array_literal(it)}.reshape({out}.shape))" for out, it in sent.items()]
-        yield f"if any(it.stop_gradient for it in {_listed(sent)}): sys.exit({LACKS})"
+        lost = (
+            '"the result has stop_gradient set"'
+            if expected.all_finite and expected.promised.targets
+            else LACKS
+        )
+        yield f"if any(it.stop_gradient for it in {_listed(sent)}): sys.exit({lost})"
         got = f"paddle.grad({_listed(sent)}, {_sources(expected)}, {_listed(tensors)}, allow_unused=True)"
     yield f"got = [{_AS_ARRAY} for it in {got}]"
 
 
-def _static(expected: Expected, backward: bool, place: str) -> Iterator[str]:
+def _static(expected: Expected, backward: bool, place: str, failures: Sequence[Failure]) -> Iterator[str]:
     job = expected.case.job
     fed = {name: x.as_sent for name, x in expected.case.inputs.items()}
     yield "paddle.enable_static()"
@@ -109,6 +122,8 @@ def _static(expected: Expected, backward: bool, place: str) -> Iterator[str]:
     yield f"got = paddle.static.Executor({place}).run(feed=feed, fetch_list=[it for it in fetched if it is not None])"
     if backward:
         yield 'got = [np.array("None") if it is None else got.pop(0) for it in fetched]'
+    if any(failure.observed.endswith("None") for failure in failures):
+        yield 'if any(it is None for it in got): sys.exit("Executor.run returned None")'
 
 
 def _call(job: Job) -> Iterator[str]:

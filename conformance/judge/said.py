@@ -10,7 +10,8 @@ from functools import lru_cache
 import numpy as np
 
 from conformance.judge import refusals
-from conformance.judge.expected import Expected, dtype_of, widened
+from conformance.judge.answer import dtype_of, widened
+from conformance.judge.expected import Expected
 from conformance.worker.execute import Packed, Report
 
 _LENGTH = 200

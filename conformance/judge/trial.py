@@ -1,12 +1,12 @@
 """Tries cases on one release."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from conformance.judge.compare import judge
+from conformance.judge.compare import Capabilities, judge
 from conformance.judge.expected import Expected
 from conformance.judge.said import said
-from conformance.judge.verdicts import Facet, Judgement, Verdict
+from conformance.judge.verdicts import Facet, Failure, Judgement, Verdict
 from conformance.run.client import Worker
 from conformance.worker.execute import Report
 
@@ -16,6 +16,7 @@ _TRIES = 3
 class Trial:
     def __init__(self, worker: Worker) -> None:
         self.worker = worker
+        self.capabilities = Capabilities(worker.fingerprint["dtypes"], worker.fingerprint["processor"])
 
     def together(self, cases: Sequence[Expected]) -> list[Judgement]:
         """Invalid input is what corrupts heaps, so it goes last."""
@@ -23,16 +24,18 @@ class Trial:
         reports = dict(zip(batch, self.worker.run([it.case.job for it in batch]), strict=True))
         return [self._judge(it, reports[it]) for it in cases]
 
-    def first_failing(self, cases: Sequence[Expected], facet: Facet, symptom: Verdict) -> Expected | None:
+    def first_failing(
+        self, cases: Sequence[Expected], sought: Failure, is_alike: Callable[[Expected, Failure], bool]
+    ) -> Expected | None:
         # A crash costs a fork, so when one is sought the cases go one by one and the rest are spared.
-        size = 1 if symptom is Verdict.CRASH else 8
+        size = 1 if sought.symptom is Verdict.CRASH else 8
         for start in range(0, len(cases), size):
             batch = cases[start : start + size]
             for expected, report in zip(
                 batch, self.worker.glance([it.case.job for it in batch]), strict=True
             ):
-                failure = self._judge(expected, report).failure(facet)
-                if failure and failure.symptom is symptom:
+                failure = self._judge(expected, report).failure(sought.facet)
+                if failure and is_alike(expected, failure):
                     return expected
         return None
 
@@ -49,17 +52,15 @@ class Trial:
 
     def _judge(self, expected: Expected, report: Report) -> Judgement:
         """Neighbouring releases mostly report the very same bytes, which need no second judgement."""
-        evidence = report, self.worker.fingerprint["dtypes"]
+        evidence = report, self.capabilities
         if not expected.last_judged or expected.last_judged[0] != evidence:
             expected.last_judged = evidence, self._judge_afresh(expected, report)
         return expected.last_judged[1]
 
     def _judge_afresh(self, expected: Expected, report: Report) -> Judgement:
         try:
-            it = judge(expected, report, self.worker.fingerprint["dtypes"])
-            returned = "outputs" in report and it.verdict is not Verdict.UNSUPPORTED
-            told = said(expected, report)
+            judgement = judge(expected, report, self.capabilities)
             by_chance = "death" in report and report.get("stage") == "free"  # as a corrupted heap kills
-            return Judgement(it.verdict, it.failures, it.judged, it.note, by_chance, returned, told)
+            return replace(judgement, intermittent=by_chance, said=said(expected, report))
         except Exception as error:  # a fault of ours, which must neither end the run nor be blamed on Paddle
             return Judgement(Verdict.ERROR, note=f"judging `{expected.case.job.code}` failed: {error!r}")

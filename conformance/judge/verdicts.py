@@ -1,5 +1,10 @@
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from enum import StrEnum
+
+# The reasons for `unsupported` that the gate and `diff` tell apart.
+NO_BACKWARD = "no backward pass"
+NO_PROCESSOR_SUPPORT = "oneDNN has no bfloat16 on a processor without AVX-512"
 
 
 class Verdict(StrEnum):
@@ -42,11 +47,35 @@ class Facet(StrEnum):
     GRAD = "grad"
 
 
+class Aspect(StrEnum):
+    """The parts of the environment that a result may go with."""
+
+    PROCESSOR = "processor"
+    BUILD = "build"  # the wheel for the CPU, or that for GPUs
+    NUMPY = "numpy"
+
+    @property
+    def phrase(self) -> str:
+        return {"processor": "the processor", "build": "the kind of wheel", "numpy": "NumPy's version"}[self]
+
+
+class WrongKind(StrEnum):
+    """What a wrong element is."""
+
+    NAN = "nan"
+    INF = "inf"
+    ZERO = "zero"
+    COPY = "copy"  # the value of an input, or of another element of the right answer
+    NUMBER = "number"  # any other finite one
+
+
 @dataclass(frozen=True)
 class Failure:
     facet: Facet
     symptom: Verdict
     observed: str
+    # For each kind of wrong element, the largest error: absolute up to a right value of 1, and relative above.
+    errors: Mapping[WrongKind, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -60,6 +89,8 @@ class Judgement:
     intermittent: bool = False
     returned: bool = False  # whether the call gave a result, right or wrong
     said: str = ""  # tells one refusal, or one unspecified result, from another
+    gradient: bool = False  # whether the backward pass gave every gradient that the reference has
+    reason: str = ""  # the excuse that the verdict rests on, if any
 
     def failure(self, facet: Facet) -> Failure | None:
         return next((failure for failure in self.failures if failure.facet is facet), None)

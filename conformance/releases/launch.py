@@ -10,7 +10,17 @@ from conformance.releases.home import bundle_folder
 from conformance.releases.table import Recipe
 
 # All that a managed release sees of the user's environment: PYTHONPATH or FLAGS_* could pass for a bug.
-_INHERITED = ("HOME", "PATH", "TMPDIR", "TERM", "LANG", "LC_*", "OPENBLAS_*", "CUDA_VISIBLE_DEVICES")
+_INHERITED: tuple[str, ...] = (
+    "HOME",
+    "PATH",
+    "TMPDIR",
+    "TERM",
+    "LANG",
+    "LC_*",
+    "OPENBLAS_*",
+    "CUDA_VISIBLE_DEVICES",
+)
+_INHERITED += ("*_MAX_CPU_ISA", "NPY_DISABLE_CPU_FEATURES")  # These stand for a lesser processor.
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,9 @@ class Outcome(BaseModel):
     returned: bool = False  # whether the call gave a result, right or wrong
     # The gist of a refusal; or the dtype of an unspecified result, and a digest if it is unusual.
     said: str = ""
+    # Whether the backward pass gave every gradient that the reference has. Version 0.1.0 did not record it.
+    gradient: bool | None = None
+    reason: str = ""  # the excuse that the verdict rests on, if any
     judged: tuple[Facet, ...] = ()
     blames: tuple[Blame, ...] = ()
 
@@ -49,7 +52,7 @@ class Outcome(BaseModel):
             return "masked"
         if facet in self.judged:
             return "unaffected"
-        no_gradient = facet is Facet.GRAD and self.verdict is Verdict.PASS
+        no_gradient = facet is Facet.GRAD and self.returned and not self.verdict.is_symptom
         return "absent" if no_gradient or self.verdict in (Verdict.ABSENT, Verdict.UNSUPPORTED) else "masked"
 
 
@@ -100,6 +103,13 @@ class Coverage(BaseModel):
         counts: Counter[Verdict] = Counter()
         for outcome, count in self.tally(release):
             counts[outcome.verdict] += count
+        return counts
+
+    def excuses(self, release: str) -> Counter[str]:
+        counts: Counter[str] = Counter()
+        for outcome, count in self.tally(release):
+            if outcome.reason:
+                counts[outcome.reason] += count
         return counts
 
     def marks(self, outcomes: Sequence[Outcome]) -> str:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -13,8 +14,8 @@ from conformance.generate.simplify import size
 from conformance.generate.traits import most_specific
 from conformance.judge import naming
 from conformance.judge.causes import Sorter, Suspect
-from conformance.judge.compare import shown
-from conformance.judge.expected import Expected, dtype_of
+from conformance.judge.elements import described, shown
+from conformance.judge.expected import Expected
 from conformance.judge.known import Known
 from conformance.judge.repro import repro
 from conformance.judge.trial import Trial
@@ -56,7 +57,15 @@ def examine(
 
 def outcome_of(judgement: Judgement, causes: Mapping[Facet, str] = {}) -> Outcome:
     blames = tuple(Blame(it.facet, it.symptom, causes.get(it.facet, "")) for it in judgement.failures)
-    return _outcome(judgement.verdict, judgement.returned, judgement.said, judgement.judged, blames)
+    return _outcome(
+        judgement.verdict,
+        judgement.judged,
+        blames,
+        returned=judgement.returned,
+        gradient=judgement.gradient,
+        said=judgement.said,
+        reason=judgement.reason,
+    )
 
 
 def example(case: Case) -> str:
@@ -78,10 +87,10 @@ def right_answer(expected: Expected, facet: Facet) -> str:
         return "; ".join(f"d{name} = {shown(it.packed)}" for name, it in pairs if it) or "no crash"
     if expected.reading.may_refuse and _is_all_open(expected):
         return "any elements, or an exception"
-    return "; ".join(
-        f"{shown(it.packed)} ({dtype_of(it.packed) or 'text'}, shape {list(it.packed[1])})"
-        for it in expected.outputs
-    )
+    text = "; ".join(described(answer.packed) for answer in expected.outputs)
+    if any(map(expected.has_validator, expected.outputs)):
+        return f"{text}, or another valid choice among equal elements"
+    return text
 
 
 class _Examination:
@@ -142,6 +151,7 @@ class _Examination:
         )
         if known:
             lead.kind, lead.link, lead.evidence = known.kind, known.link, known.evidence
+            lead.environment, lead.same_in_torch = known.environment, known.same_in_torch
             if known.intermittent:
                 lead.witness.intermittent = list(lead.witness.observed)
             lead.model_op = known.call.op if known.call else ""
@@ -173,7 +183,7 @@ class _Examination:
         return Witness(
             text=notation.write(expected.case),
             expected=right_answer(expected, facet),
-            repro=repro(expected, facet, device, bool(intermittent), exits),
+            repro=repro(expected, facet, device, bool(intermittent), exits, list(failures.values())),
             observed={name: failure.observed for name, failure in failures.items()},
             intermittent=intermittent,
         )
@@ -194,12 +204,10 @@ class _Examination:
 
 @cache
 def _outcome(
-    verdict: Verdict, returned: bool, said: str, judged: frozenset[Facet], blames: tuple[Blame, ...]
+    verdict: Verdict, judged: frozenset[Facet], blames: tuple[Blame, ...], **details: Any
 ) -> Outcome:
     in_order = tuple(facet for facet in Facet if facet in judged)
-    return Outcome(
-        verdict=verdict, returned=returned, said=said, judged=in_order, blames=tuple(sorted(blames))
-    )
+    return Outcome(verdict=verdict, judged=in_order, blames=tuple(sorted(blames)), **details)
 
 
 def _is_all_open(expected: Expected) -> bool:

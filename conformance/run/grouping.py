@@ -118,6 +118,8 @@ class Grouping:
             observations=observations,
             link=lead.link,
             evidence=lead.evidence,
+            environment=lead.environment,
+            same_in_torch=lead.same_in_torch,
             repro=with_stand_ins(witness.repro, self.respelled),
         )
 
@@ -141,7 +143,7 @@ def _case_of(lead: Lead) -> tuple[str, int, str]:
     return lead.op, lead.position, lead.facet
 
 
-def _importance(finding: Finding) -> tuple[int, int, int, str]:
+def _importance(finding: Finding) -> tuple[int, bool, int, int, str]:
     """Severe before mild, and within a symptom, ordinary input before contrived input."""
     oddity = len(finding.trigger) + 3 * any(trait.startswith("invalid:") for trait in finding.trigger)
-    return _KINDS.index(finding.kind), finding.symptom.rank, oddity, finding.id
+    return _KINDS.index(finding.kind), finding.same_in_torch, finding.symptom.rank, oddity, finding.id

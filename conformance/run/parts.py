@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel
 
-from conformance.judge.verdicts import Facet, Verdict
+from conformance.judge.verdicts import Aspect, Facet, Verdict
 from conformance.run.coverage import Coverage, Status
 from conformance.run.record import FORMAT, Environment, Gate, Kind, Settings
 
@@ -42,6 +42,8 @@ class Lead(BaseModel):
     kind: Kind = "untriaged"
     link: str = ""
     evidence: str = ""
+    environment: Aspect | None = None
+    same_in_torch: bool = False
     model_op: str = ""  # that of the known cause's own witness
     unlike: int = 0  # how far this case is from that witness
     weight: tuple[int, ...]

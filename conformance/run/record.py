@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from conformance.errors import ConformanceError
 from conformance.files import decoding
-from conformance.judge.verdicts import Facet, Verdict
+from conformance.judge.verdicts import Aspect, Facet, Verdict
 from conformance.run.coverage import Coverage
 
 FORMAT = 1
@@ -21,11 +21,31 @@ AT_ONCE = 5  # releases that a job keeps loaded, unless it is told otherwise
 Kind = Literal["bug", "change", "untriaged"]
 
 
-class Environment(BaseModel):
+class Platform(BaseModel):
+    """What a result may go with, besides the release. Version 0.1.0 recorded only NumPy."""
+
+    numpy: str
+    build: Literal["cpu", "gpu"] | None = None
+    processor: list[str] | None = None  # its features
+
+    def differences(self, other: "Platform") -> dict[Aspect, str]:
+        """In words, from this one to the other. What either side does not know is left out."""
+        found = {}
+        if self.processor is not None and other.processor is not None and self.processor != other.processor:
+            lost = [f"-{feature}" for feature in self.processor if feature not in other.processor]
+            gained = [f"+{feature}" for feature in other.processor if feature not in self.processor]
+            found[Aspect.PROCESSOR] = f"the processor ({' '.join(lost + gained)})"
+        if self.build and other.build and self.build != other.build:
+            found[Aspect.BUILD] = f"the kind of wheel ({self.build.upper()} to {other.build.upper()})"
+        if self.numpy != other.numpy:
+            found[Aspect.NUMPY] = f"NumPy ({self.numpy} to {other.numpy})"
+        return found
+
+
+class Environment(Platform):
     paddle: str
     commit: str
     python: str
-    numpy: str
     device: str
     dtypes: list[str]
     respelled: list[str]
@@ -35,6 +55,7 @@ class ReleaseRecord(BaseModel):
     name: str
     verdicts: dict[Verdict, int]
     environment: Environment | None = None  # None if the release could not be run
+    excuses: dict[str, int] = {}  # how many verdicts rest on each
     problems: list[str] = []
 
 
@@ -66,6 +87,8 @@ class Finding(BaseModel):
     observations: dict[str, Observation]
     link: str = ""
     evidence: str = ""
+    environment: Aspect | None = None  # what the cause goes with, besides the release
+    same_in_torch: bool = False
     repro: str
 
 
@@ -87,6 +110,8 @@ class Gate(BaseModel):
     regressions: list[Shift] = []
     discovered: list[Shift] = []  # not in the baseline, but not shown to have worked there either
     fixed: list[Shift] = []
+    environment: list[Shift] = []  # what changed with the platform, and not with Paddle
+    platform_differences: list[str] = []
     outdated: list[str] = []  # ops for which the baseline holds other cases
 
 
@@ -113,6 +138,12 @@ class Run(BaseModel):
     @property
     def release_names(self) -> list[str]:
         return [release.name for release in self.releases if release.environment]
+
+    def environment_of(self, name: str) -> Environment:
+        """Of one of the `release_names`."""
+        return next(
+            release.environment for release in self.releases if release.name == name and release.environment
+        )
 
 
 class _Header(BaseModel):

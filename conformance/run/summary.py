@@ -11,7 +11,7 @@ from conformance.reference import CONTRACT
 from conformance.run.coverage import Coverage
 from conformance.run.grouping import Grouping
 from conformance.run.parts import Part, Parts
-from conformance.run.record import Finding, ReleaseRecord, Run
+from conformance.run.record import Environment, Finding, ReleaseRecord, Run
 
 _MAX_PROBLEMS = 20
 
@@ -66,6 +66,18 @@ def _release(name: str, made: Parts, coverage: Collection[Coverage]) -> ReleaseR
     return ReleaseRecord(
         name=name,
         verdicts={verdict: counts[verdict] for verdict in Verdict},
-        environment=next((it.environments[name] for it in made.parts if name in it.environments), None),
+        environment=_shared([part.environments[name] for part in made.parts if name in part.environments]),
+        excuses=dict(sum((covered.excuses(name) for covered in coverage), Counter[str]()).most_common()),
         problems=[made.lost[name]] if name in made.lost else sorted(problems)[:_MAX_PROBLEMS],
     )
+
+
+def _shared(environments: Sequence[Environment]) -> Environment | None:
+    """Shards may run on different processors. The run can count only on the features that all of them have."""
+    if not environments:
+        return None
+    first, *others = environments
+    features = first.processor and [
+        feature for feature in first.processor if all(feature in (other.processor or ()) for other in others)
+    ]
+    return first.model_copy(update={"processor": features})

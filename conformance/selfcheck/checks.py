@@ -7,7 +7,8 @@ from enum import StrEnum
 import numpy as np
 
 from conformance.generate.case import Call, Input, Values
-from conformance.judge.expected import Answer, Expected, dtype_of
+from conformance.judge.answer import Answer, dtype_of
+from conformance.judge.expected import Expected
 from conformance.reference.backend import Torch
 from conformance.reference.dtypes import FLOATS, INEXACT, INTS
 from conformance.selfcheck.differences import slope, upstream_of
@@ -52,7 +53,7 @@ def _across_backends(expected: Expected, other: Expected) -> Complaint:
     if _outline(expected) != _outline(other):
         return f"{_outline(expected)} on NumPy, and {_outline(other)} on torch"
     for answer, seen in zip(expected.outputs, other.outputs, strict=True):
-        wrong = expected.mismatches(answer, seen.values)
+        wrong = expected.mismatches(answer, seen.values, [output.values for output in other.outputs])
         if expected.reading.signed_zeros and dtype_of(answer.packed) in FLOATS:
             zeros = (answer.values == 0) & (seen.values == 0)
             wrong = wrong | (zeros & (np.signbit(answer.values) != np.signbit(seen.values)))
@@ -85,7 +86,7 @@ def _against_oracle(expected: Expected, outputs: list[Values]) -> Complaint:
         dtype = dtype_of(answer.packed)
         if dtype and (dtype in INEXACT or (dtype in INTS and values.dtype.kind == "i")):
             values = values.astype(dtype.storage).astype(dtype.wide)
-        if (wrong := expected.mismatches(answer, values)).any():
+        if (wrong := expected.mismatches(answer, values, outputs)).any():
             return _first_of(wrong, "the result", answer, values, "the oracle")
     return None
 

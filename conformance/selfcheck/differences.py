@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from conformance.generate.case import Call, Input, Values
-from conformance.judge.expected import Expected, widened
+from conformance.judge.answer import widened
+from conformance.judge.expected import Expected
 from conformance.judge.noise import relative_error
 from conformance.worker.execute import upstream
 

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from conformance.worker.execute import pack
+from conformance.worker.processor import features
 from conformance.worker.spellings import respell
 
 _REQUIRED = ["bool", "uint8", "int8", "int16", "int32", "int64", "float16", "float32", "float64"]
@@ -42,9 +43,16 @@ def fingerprint(paddle: Any, respelled: list[str], device: str) -> dict[str, Any
         "python": platform.python_version(),
         "numpy": np.__version__,
         "device": device,
+        "build": "gpu" if _is_built_for_gpus(paddle) else "cpu",
+        "processor": features(),
         "dtypes": _REQUIRED + [name for name, held in _OPTIONAL.items() if _survives(paddle, name, held)],
         "respelled": respelled,
     }
+
+
+def _is_built_for_gpus(paddle: Any) -> bool:
+    owner = paddle if hasattr(paddle, "is_compiled_with_cuda") else paddle.fluid
+    return bool(owner.is_compiled_with_cuda())
 
 
 def _survives(paddle: Any, dtype: str, held: str) -> bool:

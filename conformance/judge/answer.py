@@ -1,0 +1,108 @@
+"""One output or gradient of the reference, and the values that are valid in its place."""
+
+from functools import cached_property
+
+import numpy as np
+
+from conformance.generate.case import Values
+from conformance.judge.noise import absolute_error, relative_error
+from conformance.reference.dtypes import INEXACT, DType
+from conformance.worker.execute import Packed, unpack
+
+_MARGIN = 2  # on the widest departure among the samples
+_DTYPES = {np.dtype("uint16" if dtype is DType.bfloat16 else dtype.value).str: dtype for dtype in DType}
+
+
+def widened(packed: Packed) -> Values:
+    """The elements as bool, int64, float64 or complex128; text stays text."""
+    values: Values = unpack(packed)
+    dtype = dtype_of(packed)
+    with np.errstate(invalid="ignore"):  # uninitialised memory may hold a signalling NaN
+        return values.view(dtype.storage).astype(dtype.wide) if dtype else values
+
+
+def dtype_of(packed: Packed) -> DType | None:
+    return _DTYPES.get(packed[0])
+
+
+def distance(a: Values, b: Values) -> Values:
+    """Zero for the same infinity or NaN, and infinite for different ones."""
+    if a.dtype.kind not in "fc" and b.dtype.kind not in "fc":
+        return np.where(a == b, 0.0, np.inf)
+    if a.dtype.kind == "c" or b.dtype.kind == "c":
+        return np.asarray(np.hypot(distance(a.real, b.real), distance(a.imag, b.imag)))
+    gap = np.where((a == b) | (np.isnan(a) & np.isnan(b)), 0.0, np.abs(a - b))
+    return np.where(np.isnan(gap), np.inf, gap)
+
+
+class Answer:
+    """An element is valid if it lies between `lowest` and `highest`, give or take its `slack`.
+
+    The range comes from other readings of the contract, and the slack from rounding. Both grow as the reference
+    is sampled. `useful_slack` leaves out the samples that stray too far to prove anything.
+    """
+
+    def __init__(self, packed: Packed) -> None:
+        self.packed = packed
+        self.slack: Values = np.zeros(packed[1])  # infinite where any value is valid
+        self.useful_slack: Values = self.slack
+        self.rounds = False
+
+    @cached_property
+    def values(self) -> Values:
+        return widened(self.packed)
+
+    @cached_property
+    def lowest(self) -> Values:
+        return self.values
+
+    @cached_property
+    def highest(self) -> Values:
+        return self.values
+
+    def admit_reading(self, other: Packed | None, has_open_elements: bool = False) -> None:
+        """Takes in the exact answer under another reading. It is None if that reading refuses the input."""
+        if other is None or other[:2] != self.packed[:2]:
+            self.slack = np.full(self.packed[1], np.inf)
+        elif other != self.packed:
+            values = widened(other)
+            is_open = np.isinf(distance(values, self.values))
+            if self.values.dtype.kind in "ib" and not has_open_elements:
+                is_open = np.zeros_like(is_open)
+            self.slack = np.where(is_open, np.inf, self.slack)
+            if dtype_of(other):
+                values = np.where(is_open, self.values, values)
+                self.lowest = _by_part(np.minimum, self.lowest, values)
+                self.highest = _by_part(np.maximum, self.highest, values)
+
+    def admit_rounding(self, exact: Packed | None, noisy: Packed | None, useful: float) -> None:
+        """Takes in how far rounding moved the answer of one reading. `useful` is the widest useful slack."""
+        if exact is None or noisy is None or not exact[:2] == noisy[:2] == self.packed[:2]:
+            self.slack = np.full(self.packed[1], np.inf)
+        elif noisy != exact:
+            slack = _MARGIN * distance(widened(noisy), widened(exact))
+            self.slack = np.maximum(self.slack, slack)
+            self.useful_slack = np.maximum(self.useful_slack, np.where(slack <= useful, slack, 0))
+
+    def nearest(self, observed: Values) -> Values:
+        """The point of the valid range that is closest to each observed element."""
+        if self.lowest is self.values or observed.dtype.kind == "U":
+            return self.values
+        inside = _by_part(np.minimum, _by_part(np.maximum, observed, self.lowest), self.highest)
+        return np.where(np.isfinite(observed) & np.isfinite(self.values), inside, self.values)
+
+    def bound(self, precision: DType, useful_only: bool = False) -> Values:
+        slack = self.useful_slack if useful_only else self.slack
+        if not self.rounds or dtype_of(self.packed) not in INEXACT:
+            return slack
+        size = np.nan_to_num(np.maximum(np.abs(self.lowest), np.abs(self.highest)), nan=0, posinf=0)
+        return np.asarray(np.maximum(slack, size * relative_error(precision) + absolute_error(precision)))
+
+
+def _by_part(extreme: np.ufunc, a: Values, b: Values) -> Values:
+    """Complex numbers have no order, so their parts are taken apart."""
+    if not (np.iscomplexobj(a) or np.iscomplexobj(b)):
+        return np.asarray(extreme(a, b))
+    both = np.array(extreme(a.real, b.real), np.complex128)
+    both.imag = extreme(a.imag, b.imag)
+    return both

@@ -1,0 +1,65 @@
+"""How far an honest kernel's sum may lie from the exact one.
+
+The worst case grows with the square of the length, and soon accepts anything. So the terms are really summed in
+their dtype, in the ways that kernels use, and the error of other orders is estimated from the partial sums.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from conformance.reference.dtypes import DType
+
+_LANES = (
+    1,
+    8,
+    64,
+)  # Kernels keep one running sum, one for each lane of a vector, or several vectors of them.
+_MOST_TERMS = 2**19  # Past this, some of the sums stand for all.
+_DEVIATIONS = 2  # A rounding error is at most half an epsilon, so this is about seven standard deviations.
+
+
+def error_of_sums(terms: NDArray[Any], dtype: DType) -> float:
+    """The largest error among the sums of the rows, as a share of the magnitudes that a row adds up."""
+    terms = terms[spread_rows(len(terms), terms.shape[1])]
+    if np.iscomplexobj(terms):
+        terms = np.concatenate([terms.real, terms.imag])
+    terms = np.where(np.isfinite(terms), terms, 0)
+    magnitudes = np.abs(terms).sum(axis=1, keepdims=True)
+    # A power of two changes no rounding. It keeps overflow out, which the noisy backend accounts for.
+    terms = np.ldexp(terms, 8 - np.frexp(magnitudes)[1])
+    magnitudes = np.abs(terms).sum(axis=1)
+
+    partial_sums = np.cumsum(terms, axis=1)
+    errors = _DEVIATIONS * float(dtype.limits.eps) / 2 * np.sqrt(np.square(partial_sums).sum(axis=1))
+    exact = terms.astype(np.longdouble).sum(axis=1)
+    for total in _honest_sums(terms.astype(dtype.limits.dtype)):
+        errors = np.maximum(errors, np.abs(total.astype(np.float64) - exact).astype(np.float64))
+    return float(np.max(errors / magnitudes, initial=0, where=magnitudes > 0))
+
+
+def spread_rows(rows: int, length: int) -> NDArray[np.intp]:
+    """The positions of as many rows of this length as are worth summing."""
+    return np.linspace(0, rows - 1, min(rows, max(_MOST_TERMS // length, 1)), dtype=np.intp)
+
+
+def _honest_sums(terms: NDArray[Any]) -> Iterator[NDArray[Any]]:
+    """In sequence or in blocks, and pairwise."""
+    for lanes in _LANES:
+        if lanes < terms.shape[1]:
+            yield _in_sequence(_in_sequence(_folded(terms, lanes)))
+    while terms.shape[1] > 1:
+        pairs = _folded(terms, 2)
+        terms = pairs[..., 0] + pairs[..., 1]
+    yield terms[:, 0]
+
+
+def _folded(terms: NDArray[Any], width: int) -> NDArray[Any]:
+    padding = np.zeros((len(terms), -terms.shape[1] % width), terms.dtype)
+    return np.concatenate([terms, padding], axis=1).reshape(len(terms), -1, width)
+
+
+def _in_sequence(terms: NDArray[Any]) -> NDArray[Any]:
+    return np.add.accumulate(terms, axis=1, dtype=terms.dtype)[:, -1]
