@@ -75,7 +75,11 @@ def constant(value: Scalar, dtype: DType) -> Tensor:
     """A Python scalar as an operand. A kernel may round it to a float dtype first, or use it as it is."""
     exact = xp.from_host(np.asarray(value))
     held = rounded(exact, dtype)
-    return Tensor(either(held, rounded(exact, DType.float64)) if dtype in FLOATS else held, dtype)
+    if dtype in FLOATS:
+        held = either(
+            held, rounded(exact, DType.float64), reason="Python number, rounded to the dtype or not"
+        )
+    return Tensor(held, dtype)
 
 
 def promote_scalars(*operands: Any) -> list[Tensor]:

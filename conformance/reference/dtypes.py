@@ -114,4 +114,4 @@ def rounded(array: Array, dtype: DType) -> Array:
         return xp.from_host(held)
     whole = np.trunc(values) if values.dtype.kind == "f" else values.astype(np.int64)
     fits = (whole >= dtype.limits.min) & (whole < dtype.limits.max + 1)
-    return open_where(xp.from_host(~fits), xp.from_host(held))
+    return open_where(xp.from_host(~fits), xp.from_host(held), "value outside the range of an integer dtype")

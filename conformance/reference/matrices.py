@@ -51,7 +51,7 @@ def square(x: Tensor) -> Tensor:
 def common_batch(*batches: Sequence[int]) -> tuple[int, ...]:
     """For an op whose docstring does not speak of broadcasting."""
     if len(set(map(tuple, batches))) > 1:
-        may_refuse()
+        may_refuse("shapes that differ, where the docstring promises no broadcasting")
     return broadcast_shape(*batches)
 
 
@@ -75,7 +75,7 @@ def regular(x: Tensor) -> Tensor:
 def where_defined(defined: Array, gradient: Array) -> Array:
     """NaN, which nothing is held against, for each matrix at which the op has no stable derivative."""
     if not xp.all(defined):
-        may_refuse()
+        may_refuse("gradient at a matrix where the op has no stable derivative")
     return xp.where(defined[..., None, None], gradient, xp.nan)
 
 

@@ -1,7 +1,7 @@
 from conformance.reference.arguments import constant, promotable
 from conformance.reference.backend import Array, xp
 from conformance.reference.contract import either, may_refuse, open_where, require, unspecified
-from conformance.reference.dtypes import ALL, COMPLEX, INTS, NUMBERS, REALS, DType, Scalar, floating
+from conformance.reference.dtypes import ALL, COMPLEX, INTS, NUMBERS, REALS, Scalar, floating
 from conformance.reference.patterns import apply, elementwise, operands
 from conformance.reference.registry import op
 from conformance.reference.tensor import Tensor
@@ -28,8 +28,6 @@ def divide(x: Tensor, y: Tensor, *, rounding_mode: str | None = None) -> Tensor:
     if not (isinstance(x, Tensor) and isinstance(y, Tensor)):
         unspecified("number where a tensor is documented")
     x, y = operands(x, y)
-    if x.dtype is DType.bool:
-        unspecified("quotient of booleans")
     if rounding_mode is None:
         rules = [lambda g, out, x, y: g / y, lambda g, out, x, y: -g * out / y]
         return apply(_divided, [x, y], floating(x.dtype), rules)
@@ -72,12 +70,12 @@ def pow(x: Tensor, y: Tensor | Scalar) -> Tensor:
         y = constant(y, x.dtype)
     elif x.dtype is not y.dtype:
         require(promotable([x, y]) or not (x.ndim and y.ndim), "exponent of another dtype")
-        may_refuse()
+        may_refuse("exponent of another dtype than the base")
     x, y = operands(x, y)
     if x.dtype in INTS:
         return apply(_integer_power, [x, y], x.dtype)
     if x.dtype in COMPLEX:
-        return apply(lambda x, y: open_where(x == 0, x**y), [x, y], x.dtype, [_base_rule, _exponent_rule])
+        return apply(_complex_power, [x, y], x.dtype, [_base_rule, _exponent_rule])
     return apply(_real_power, [x, y], x.dtype, [_base_rule, _exponent_rule])
 
 
@@ -92,15 +90,23 @@ def _exponent_rule(g: Array, out: Array, x: Array, y: Array) -> Array:
 def _real_power(x: Array, y: Array) -> Array:
     # Libraries take x ** 0.5 for sqrt, which differs from IEEE's pow at -inf alone.
     x, y = _counted(x), _counted(y)
-    return open_where((x == -xp.inf) & (xp.abs(y) == 0.5), x**y)
+    return open_where((x == -xp.inf) & (xp.abs(y) == 0.5), x**y, "square root of -inf as a power")
+
+
+def _complex_power(x: Array, y: Array) -> Array:
+    vanishes = (x == 0) & (xp.real(y) > 0)
+    reason = "complex zero to a power whose real part is not positive"
+    return open_where((x == 0) & ~vanishes, xp.where(vanishes, 0, x**y), reason)
 
 
 def _integer_power(x: Array, y: Array) -> Array:
-    return open_where(y < 0, x ** xp.where(y < 0, 0, y))
+    return open_where(y < 0, x ** xp.where(y < 0, 0, y), "negative power of an integer")
 
 
 def _divided(x: Array, y: Array) -> Array:
-    return x / y if xp.isdtype(x.dtype, "real floating") else open_where(y == 0, x / y)
+    if xp.isdtype(x.dtype, "real floating"):
+        return x / y
+    return open_where(y == 0, x / y, "complex division by zero")
 
 
 def _floored(x: Array, y: Array) -> Array:
@@ -108,7 +114,7 @@ def _floored(x: Array, y: Array) -> Array:
     if _is_integer(x):
         return xp.where(y == -1, -x, x // xp.where(y == -1, 1, y))
     # The Array API standard allows Python's answer too, which differs at infinities and for 1.0 // 0.1.
-    return either(xp.floor(x / y), x // y)
+    return either(xp.floor(x / y), x // y, reason="floor of the rounded or of the exact quotient")
 
 
 def _truncated(x: Array, y: Array) -> Array:
@@ -129,8 +135,8 @@ def _divisor(y: Array) -> Array:
 def _scaled(y: Array, alpha: float) -> Array:
     if alpha == 1:
         return y
-    if not xp.isdtype(y.dtype, ("real floating", "complex floating")):
-        unspecified("alpha for integers")
+    if xp.isdtype(y.dtype, "bool") or (_is_integer(y) and not isinstance(alpha, int)):
+        unspecified("alpha of a higher kind than the tensors")
     return y * alpha
 
 

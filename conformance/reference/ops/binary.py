@@ -8,8 +8,9 @@ import numpy as np
 
 from conformance.reference.arguments import constant, converted
 from conformance.reference.backend import Array, xp
-from conformance.reference.contract import either, may_refuse, open_where, require, unspecified
+from conformance.reference.contract import FORMULA, KINK, either, may_refuse, open_where, require, unspecified
 from conformance.reference.dtypes import BOOL, FLOATS, HALVES, INTS, REALS, WIDE_INTS, DType, floating
+from conformance.reference.network import optional_gradient
 from conformance.reference.ops.unary import CHOSEN, WIDE_REALS, analytic, flat, real_only
 from conformance.reference.patterns import apply, elementwise, operands
 from conformance.reference.registry import op
@@ -21,18 +22,22 @@ def atan2(x: Tensor, y: Tensor) -> Tensor:
     """The docstring leaves the origin undefined, and differs from IEEE 754 on which side of the cut -0.0 is."""
 
     def turn(x: Array, y: Array) -> Array:
-        return open_where((x == 0) & ((y == 0) | ((y < 0) & xp.signbit(x))), xp.atan2(x, y))
+        undefined = (x == 0) & ((y == 0) | ((y < 0) & xp.signbit(x)))
+        return open_where(undefined, xp.atan2(x, y), "angle of the origin, or of -0.0 on the branch cut")
 
     x, y = _alike(x, y)
-    if x.shape != y.shape:  # the docstring promises no broadcasting
-        may_refuse()
+    if x.shape != y.shape:
+        may_refuse("shapes that differ, where the docstring promises no broadcasting")
     rules = [lambda g, out, x, y: g * y / (x * x + y * y), lambda g, out, x, y: -g * x / (x * x + y * y)]
     return apply(turn, [x, y], x.dtype if x.dtype in FLOATS else DType.float64, rules)
 
 
 @analytic(WIDE_REALS - HALVES, [lambda g, out, x, y: g * x / out, lambda g, out, x, y: g * y / out])
 def hypot(x: Array, y: Array) -> Array:
-    return open_where(xp.isnan(x + y), xp.hypot(real_only(x), y))
+    disputed = (xp.isinf(real_only(x)) & xp.isnan(y)) | (xp.isnan(x) & xp.isinf(y))
+    return open_where(
+        disputed, xp.hypot(x, y), "infinity with NaN, on which the docstring and IEEE 754 differ"
+    )
 
 
 @analytic(
@@ -56,9 +61,10 @@ def fmin(x: Array, y: Array) -> Array:
 @op(WIDE_REALS)
 def heaviside(x: Tensor, y: Tensor) -> Tensor:
     def step(x: Array, y: Array) -> Array:
-        return open_where(xp.isnan(x), xp.where(x == 0, y, xp.astype(x > 0, y.dtype)))
+        return open_where(xp.isnan(x), xp.where(x == 0, y, xp.astype(x > 0, y.dtype)), "step at NaN")
 
     x, y = _alike(x, y)
+    y = optional_gradient(y, "value of a step function at its jump")
     return apply(step, [x, y], x.dtype, [flat, lambda g, out, x, y: xp.where(x == 0, g, 0)])
 
 
@@ -68,19 +74,20 @@ def copysign(x: Tensor, y: Tensor | float) -> Tensor:
 
     def signed(x: Array, y: Array) -> Array:
         if xp.isdtype(x.dtype, "bool"):
-            return open_where(y < 0, x)
+            return open_where(y < 0, x, "negative sign for a bool")
         size = xp.abs(real_only(x))
-        return open_where(xp.isnan(y), xp.where(xp.signbit(y), -size, size))
+        negative = either(xp.signbit(y), xp.signbit(y) ^ xp.isnan(y), reason="sign of a NaN")
+        return xp.where(negative, -size, size)
 
     def rule(g: Array, out: Array, x: Array, y: Array) -> Array:
-        return g * xp.where(x == 0, either(0, 1, -1), xp.sign(x) * xp.sign(out))
+        return g * xp.where(x == 0, either(0, 1, -1, reason=KINK), xp.sign(x) * xp.sign(out))
 
     if isinstance(y, Tensor):
         x, y = _alike(x, y)
     else:
         require(isinstance(y, int | float), "operand that is not a real number")
         if x.dtype not in FLOATS and not math.isfinite(y):
-            may_refuse()
+            may_refuse("infinity or NaN as the sign for integers")
         y = constant(float(y), DType.float64)
     return apply(signed, [x, converted(y, DType.float64)], x.dtype, [rule, flat])
 
@@ -110,13 +117,13 @@ def ldexp(x: Tensor, y: Tensor) -> Tensor:
 def lerp(x: Tensor, y: Tensor, weight: float | Tensor) -> Tensor:
     def between(x: Array, y: Array, weight: Array) -> Array:
         """From x, or from the nearer end."""
-        return either(
-            x + weight * (y - x), xp.where(weight < 0.5, x + weight * (y - x), y - (y - x) * (1 - weight))
-        )
+        from_x = x + weight * (y - x)
+        from_nearer = xp.where(weight < 0.5, x + weight * (y - x), y - (y - x) * (1 - weight))
+        return either(from_x, from_nearer, reason=FORMULA)
 
     require(x.dtype in FLOATS, "operand that is not of floats")
     if not isinstance(weight, Tensor | float):
-        may_refuse()
+        may_refuse("integer where a float is documented")
     tensors = _alike(x, y, weight if isinstance(weight, Tensor) else constant(weight, x.dtype))
     rules = [
         lambda g, out, x, y, weight: g * (1 - weight),
@@ -182,18 +189,20 @@ def _of_magnitudes(function: Callable[[Array, Array], Array], x: Tensor, y: Tens
 
     def checked(x: Array, y: Array) -> Array:
         unfit = (x == lowest) | (y == lowest)
-        return open_where(unfit, function(xp.abs(xp.where(unfit, 1, x)), xp.abs(xp.where(unfit, 1, y))))
+        out = function(xp.abs(xp.where(unfit, 1, x)), xp.abs(xp.where(unfit, 1, y)))
+        return open_where(unfit, out, "lowest integer, whose magnitude overflows")
 
     return apply(checked, [x, y], x.dtype)
 
 
 def _shifted(shift: Callable[[Array, Array, int], Array], x: Tensor, y: Tensor) -> Tensor:
-    """Languages and processors differ on a count that is negative, or as large as the width."""
+    """A count as large as the width shifts every bit out, as the Array API standard implies."""
     x, y = _integers(x, y)
     bits = x.dtype.limits.bits
 
     def checked(values: Array, count: Array) -> Array:
-        unfit = (count < 0) | (count >= bits)
-        return open_where(unfit, shift(values, xp.where(unfit, 0, count), bits))
+        moved = shift(values, xp.clip(count, 0, bits - 1), bits)
+        moved = xp.where(count >= bits, shift(moved, xp.ones_like(count), bits), moved)
+        return open_where(count < 0, moved, "shift by a negative count")
 
     return apply(checked, [x, y], x.dtype)

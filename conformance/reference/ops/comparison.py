@@ -63,7 +63,7 @@ def greater_equal(x: Tensor, y: Tensor) -> Tensor:
 def equal_all(x: Tensor, y: Tensor) -> Tensor:
     """Tensors of different shapes are not equal, even if they broadcast."""
     if x.dtype is not y.dtype:
-        may_refuse()
+        may_refuse("operands of different dtypes")
     same = x.shape == y.shape and bool(xp.all(equal(x, y).array))
     return Tensor(xp.from_host(np.asarray(same)), DType.bool)
 
@@ -75,8 +75,10 @@ def allclose(x: Tensor, y: Tensor, rtol: float = 1e-5, atol: float = 1e-8, equal
 
 @op(COMPLEX | FLOATS - {DType.bfloat16})
 def isclose(x: Tensor, y: Tensor, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False) -> Tensor:
-    if x.shape != y.shape or x.dtype is not y.dtype:
-        may_refuse()
+    if x.shape != y.shape:
+        may_refuse("shapes that differ, where the docstring promises no broadcasting")
+    if x.dtype is not y.dtype:
+        may_refuse("operands of different dtypes")
     x, y = operands(x, y)
     require(x.dtype is not DType.bool, "bool operand")
 
@@ -137,7 +139,7 @@ def where(condition: Tensor, x: Tensor | Scalar | None = None, y: Tensor | Scala
         positions = np.nonzero(np.atleast_1d(xp.to_host(condition.array)))
         return tuple(Tensor(xp.from_host(along), DType.int64) for along in positions)
     if condition.dtype is not DType.bool:
-        may_refuse()
+        may_refuse("condition that is not bool")
     if not (isinstance(x, Tensor) or isinstance(y, Tensor)):
         unspecified("dtype of a choice between two numbers")
     x, y = operands(x, y)
@@ -150,20 +152,21 @@ def where(condition: Tensor, x: Tensor | Scalar | None = None, y: Tensor | Scala
 def _compared(relation: Relation, x: Tensor, y: Tensor) -> Tensor:
     """Dtypes that Paddle does not promote may be refused, but an answer must hold for the numbers."""
     if not (isinstance(x, Tensor) and isinstance(y, Tensor)):
-        may_refuse()
+        may_refuse("number where a tensor is documented")
     x, y = promote_scalars(x, y)
     if {x.dtype, y.dtype} & COMPLEX and relation not in (operator.eq, operator.ne):
         unspecified("order of complex numbers")
         x, y = converted(x, DType.float64), converted(y, DType.float64)
     if promotable([x, y]):
         return apply(relation, promote([x, y]), DType.bool)
-    may_refuse()
+    may_refuse("dtypes that Paddle does not promote")
     dtype = _meeting_dtype(x, y)
     held = [converted(it, dtype) for it in (x, y)]
     moved = [converted(new, old.dtype).array != old.array for new, old in zip(held, (x, y), strict=True)]
 
     def unless_rounded_together(x: Array, y: Array) -> Array:
-        return open_where((x == y) & (moved[0] | moved[1]), relation(x, y))
+        merged = (x == y) & (moved[0] | moved[1])
+        return open_where(merged, relation(x, y), "numbers that are equal only once converted to one dtype")
 
     if dtype in INTS and any(xp.any(it) for it in moved):
         unspecified("0-dim tensor outside the range of the other's dtype")
@@ -179,7 +182,7 @@ def _meeting_dtype(x: Tensor, y: Tensor) -> DType:
 
 def _of_truths(relation: Relation, x: Tensor, y: Tensor) -> Tensor:
     if x.dtype is not y.dtype:
-        may_refuse()
+        may_refuse("operands of different dtypes")
     return apply(lambda x, y: relation(x != 0, y != 0), [x, y], DType.bool)
 
 

@@ -34,7 +34,7 @@ def _angle_rule(g: Array, out: Array, x: Array) -> Array:
 def angle(x: Array) -> Array:
     """The docstring counts a real -0.0 as not negative, and its formula does not."""
     turn = xp.atan2(xp.imag(_widened(x)), xp.real(_widened(x)))
-    return turn if has_complex(x) else open_where((x == 0) & (turn != 0), turn)
+    return turn if has_complex(x) else open_where((x == 0) & (turn != 0), turn, "angle of a real -0.0")
 
 
 @elementwise(ALL, returns=lambda dtype: DType.bool)

@@ -134,7 +134,7 @@ def fold(
     paddings: Integers = 0,
     dilations: Integers = 1,
 ) -> Tensor:
-    if not channels_first(x, 1).size:
+    if not all(channels_first(x, 1).shape[1:]):
         unspecified("no blocks to combine")
     lengths = per_axis(output_sizes, 2, "output size")
     sliding = Sliding.over(reshaped(x, [*x.shape, 1]), kernel_sizes, strides, _by_axis(paddings), dilations)
@@ -163,7 +163,7 @@ def _convolved(
     require(filters % groups == 0, "filters that the groups do not divide")
     sliding = Sliding.over(x, kernel, stride, padding, dilation, data_format)
     if any(map(any, sliding.pads)) and not xp.all(xp.isfinite(weight.array)):
-        unspecified("a kernel may skip the padding, or multiply it by what is not finite")
+        unspecified("infinite or NaN weight, which a kernel may multiply by the padding")
     counts, terms = sliding.counts(lengths), depth * prod(kernel)
     columns = _columns(windows_of(x, sliding.taps(lengths, counts)))
     out = matmul(
@@ -195,11 +195,9 @@ def _spread(
     require(channels % groups == 0, "channels that the groups do not divide")
     sliding = Sliding.over(x, kernel, stride, padding, dilation, data_format)
     if str(padding).upper() == "SAME" and max(sliding.strides) > 1:
-        unspecified("no docstring says what SAME means for a transposed convolution with a stride")
+        unspecified("SAME with a stride, which no docstring defines for a transposed convolution")
     if not xp.all(xp.isfinite(weight.array)):
-        unspecified("a kernel may insert zeros, and multiply them by what is not finite")
-    if output_size is not None and not batch:
-        unspecified("a kernel that has nothing to compute may leave the output size unchecked")
+        unspecified("infinite or NaN weight, which a kernel may multiply by inserted zeros")
     lengths = _spread_lengths(counts, sliding, output_padding, output_size)
     columns = matmul(
         reshaped(weight, [groups, channels // groups, filters * prod(kernel)]),
@@ -224,7 +222,7 @@ def _spread_lengths(
         more = per_axis(output_size, len(counts), "output size") - least
         require(((more >= 0) & (more <= strides)).all(), "output size out of range")
     if (more >= strides).any():
-        unspecified("an output that the convolution does not map back to the input's size")
+        may_refuse("output that the convolution does not map back to the size of the input")
     return [int(it) for it in least + more]
 
 
@@ -261,5 +259,5 @@ def _by_axis(paddings: Integers) -> Integers:
     """Four paddings of `fold` and `unfold` are the top, left, bottom and right ones."""
     sides = integers(paddings)
     if isinstance(paddings, Tensor):
-        may_refuse()
+        may_refuse("tensor where a number or a list is documented")
     return [*sides[::2], *sides[1::2]] if len(sides) == 4 else paddings

@@ -6,7 +6,7 @@ import numpy as np
 
 from conformance.reference.arguments import constant
 from conformance.reference.backend import Array, xp
-from conformance.reference.contract import either, open_where, require, unspecified
+from conformance.reference.contract import KINK, either, open_where, require, unspecified
 from conformance.reference.dtypes import FLOATS, HALVES, INEXACT, NUMBERS, REALS, DType
 from conformance.reference.ops.unary import WIDE_NUMBERS, WIDE_REALS, analytic, flat, numeric, real_only, sign
 from conformance.reference.patterns import apply, elementwise
@@ -56,7 +56,7 @@ def _logit_rule(g: Array, out: Array, x: Array, eps: float | None) -> Array:
     if not eps:
         return slope
     low, high = _clamps(x, eps)
-    return xp.where(either((low <= x) & (x <= high), (low < x) & (x < high)), slope, 0)
+    return xp.where(either((low <= x) & (x <= high), (low < x) & (x < high), reason=KINK), slope, 0)
 
 
 @analytic(REALS, _logit_rule)
@@ -73,7 +73,8 @@ def logit(x: Array, eps: float | None = None) -> Array:
 @analytic(FLOATS, lambda g, out, x: xp.where(x == 0, 0, g * (xp.cos(math.pi * x) - out) / x))
 def sinc(x: Array) -> Array:
     angle = math.pi * real_only(x)
-    return open_where(xp.isinf(angle), xp.where(x == 0, 1, xp.sin(angle) / angle))
+    out = xp.where(x == 0, 1, xp.sin(angle) / angle)
+    return open_where(xp.isinf(angle), out, "infinity, at which the formula is NaN and its limit is not")
 
 
 @analytic(_LARGE_REALS, lambda g, out, x: g * math.degrees(1))
@@ -103,7 +104,7 @@ def frexp(x: Tensor) -> tuple[Tensor, Tensor]:
     mantissa, exponent = (xp.from_host(np.asarray(it, float)) for it in np.frexp(xp.to_host(x.array)))
     return (
         result(mantissa, x.dtype, (x, lambda g: g * mantissa / x.array)),
-        Tensor(open_where(~xp.isfinite(x.array), exponent), x.dtype),
+        Tensor(open_where(~xp.isfinite(x.array), exponent, "exponent of an infinity or NaN"), x.dtype),
     )
 
 
@@ -143,7 +144,7 @@ def nan_to_num(
 @elementwise(REALS, returns=lambda dtype: DType.bool)
 def signbit(x: Array) -> Array:
     """Processors differ in the sign of a NaN."""
-    return open_where(xp.isnan(x), xp.signbit(xp.astype(real_only(x), xp.float64)))
+    return open_where(xp.isnan(x), xp.signbit(xp.astype(real_only(x), xp.float64)), "sign of a NaN")
 
 
 @elementwise(REALS, returns=lambda dtype: DType.bool)

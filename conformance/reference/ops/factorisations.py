@@ -26,6 +26,7 @@ from conformance.reference.matrices import (
     triangle,
     where_defined,
 )
+from conformance.reference.network import optional_gradient
 from conformance.reference.ops.linalg import matmul
 from conformance.reference.registry import op
 from conformance.reference.tensor import Tensor, result
@@ -33,18 +34,21 @@ from conformance.reference.tensor import Tensor, result
 method = partial(op, module="paddle.linalg")
 function = partial(method, method=False)
 
+_NO_BACKWARD = "gradient that the docstring calls unsupported"
+
 
 @method(LAPACK_DTYPES)
 def qr(x: Tensor, mode: str = "reduced") -> Tensor | tuple[Tensor, Tensor]:
     require(mode in ("reduced", "complete", "r"), "unknown mode")
+    x = optional_gradient(x, _NO_BACKWARD)
     x, k = _with_rows_and_columns(x), min(x.shape[-2:])
     unitary = xp.linalg.qr(x.array, mode="complete" if mode == "complete" else "reduced")[0]
     unitary = unitary * _signs(unitary.shape[-1])
     block = x[..., :k]
 
     def rule(g: Array) -> Array:
-        if mode == "r" or not x.size:  # the docstring promises no gradient at all
-            may_refuse()
+        if mode == "r" or not x.size:
+            may_refuse(_NO_BACKWARD)
         defined = is_regular(block) & (unitary.shape[-1] == k)
         basis, g = unitary[..., :k], g[..., :k]
         r = xp.where(defined[..., None, None], xp.triu(adjoint(basis) @ block.array), eye(k, g))
@@ -109,7 +113,8 @@ def eig(x: Tensor) -> tuple[Tensor, Tensor]:
     """The eigenvectors have length 1."""
     x = square(x)
     usual, dtype = xp.arange(x.shape[-1]), common(x.dtype, DType.complex64)
-    order = either(usual, usual, tie_order(x.shape[-1]))  # the second reading changes only the signs
+    # The second reading changes only the signs.
+    order = either(usual, usual, tie_order(x.shape[-1]), reason="order of eigenvalues")
     w, v = (xp.astype(it, xp.complex128)[..., order] for it in xp.linalg.eig(x.array))
     v = v * _signs(x.shape[-1])
     is_stable = _are_distinct(w, x.dtype) & is_regular(Tensor(v, dtype))
@@ -137,8 +142,6 @@ def lu(x: Tensor, pivot: bool = True, get_infos: bool = False) -> tuple[Tensor, 
     """With partial pivoting. Rows are counted from 1."""
     x = matrices(x)
     *batch, m, n = x.shape
-    if not pivot:  # LAPACK has no such routine
-        may_refuse()
     pivots = np.zeros((*batch, min(m, n)), np.int64)
     rows, columns, work = xp.arange(m)[:, None], xp.arange(n), x
     floor = np.abs(xp.to_host(x.array)).max((-2, -1), initial=0) * sqrt(x.dtype.limits.eps)
@@ -190,7 +193,7 @@ def ormqr(x: Tensor, tau: Tensor, y: Tensor, left: bool = True, transpose: bool 
     require(x.ndim == y.ndim >= 2 and x.shape[:-2] == y.shape[:-2], "batches that differ")
     require(x.shape[-2] == y.shape[-2 if left else -1], "inner lengths that differ")
     if tau.shape[-1:] != [min(x.shape[-2:])]:
-        may_refuse()
+        may_refuse("fewer reflections than the docstring asks for")
     q = _reflections(x, tau)
     q, y = conjugate_transposed(q) if transpose else q, moderate(y)
     return matmul(q, y) if left else matmul(y, q)
@@ -212,7 +215,7 @@ def _reflections(x: Tensor, tau: Tensor) -> Tensor:
 
 def _with_rows_and_columns(x: Tensor) -> Tensor:
     if 0 in x.shape[-2:] and x.ndim >= 2:
-        unspecified("the docstring asks for positive lengths")
+        unspecified("matrix without rows or columns, which the docstring excludes")
     return matrices(x)
 
 
@@ -240,7 +243,8 @@ def _are_distinct(values: Array, dtype: DType) -> Array:
 
 def _pivot(candidates: Array, floor: Array) -> Array:
     """The largest, which LAPACK finds by the sum of the two parts of a complex number."""
-    sizes = either(np.abs(candidates.real) + np.abs(candidates.imag), np.abs(candidates))
+    by_parts = np.abs(candidates.real) + np.abs(candidates.imag)
+    sizes = either(by_parts, np.abs(candidates), reason="measure by which a complex pivot is the largest")
     ranked = np.sort(sizes, axis=-1)
     lead = ranked[..., -1] - ranked[..., :-1].max(-1, initial=0)
     stop_unless((lead > floor).all(), "pivot that is tied or zero to working precision")

@@ -35,13 +35,11 @@ def cumulative_trapezoid(
 @op(ALL)
 def reduce_as(x: Tensor, target: Tensor) -> Tensor:
     if target.dtype is not x.dtype:
-        may_refuse()
+        may_refuse("operands of different dtypes")
     require(list(broadcast_shape(x.shape, target.shape)) == x.shape, "target larger than the input")
     padded = [1] * (x.ndim - target.ndim) + target.shape
     axes = [axis for axis, length in enumerate(padded, 1) if length == 1]
     dtype = DType.int64 if x.dtype in (DType.bool, DType.int32) else x.dtype
-    if dtype is not x.dtype and x.shape == target.shape:
-        unspecified("nothing to sum, so nothing that widens the dtype")
     return reshaped(sum(reshaped(x, [1, *x.shape]), [0, *axes], dtype), target.shape)
 
 
@@ -86,7 +84,7 @@ def histogramdd(
         mass = xp.sum(totals)
         for axis, along in enumerate(edges):
             totals = totals / xp.reshape(along[1:] - along[:-1], (-1,) + (1,) * (len(shape) - axis - 1))
-        totals = open_where(mass == 0, totals / mass)
+        totals = open_where(mass == 0, totals / mass, "density of no points or no weight")
     return result(totals, x.dtype), [result(along, x.dtype) for along in edges]
 
 
@@ -125,7 +123,7 @@ def _all_edges(points: Array, dtype: DType, bins: Any, ranges: Sequence[float] |
     if any(explicit) and (len(given) != count or not all(explicit)):
         give_up("edges for some coordinates only")
     if isinstance(bins, tuple) and not any(explicit):
-        may_refuse()
+        may_refuse("tuple where a list is documented")
     require(len(given) == count, "not one count of bins for each coordinate")
     require(ranges is None or len(ranges) == 2 * count, "not one range for each coordinate")
     bounds = [ranges[2 * at : 2 * at + 2] if ranges else _extent(points[:, at]) for at in range(count)]

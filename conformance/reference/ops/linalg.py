@@ -16,7 +16,16 @@ from conformance.reference.arguments import (
     reduced_axes,
 )
 from conformance.reference.backend import Array, xp
-from conformance.reference.contract import either, may_refuse, open_where, require, unspecified
+from conformance.reference.contract import (
+    FORMULA,
+    KINK,
+    either,
+    give_up,
+    may_refuse,
+    open_where,
+    require,
+    unspecified,
+)
 from conformance.reference.dtypes import (
     COMPLEX,
     FLOATS,
@@ -37,10 +46,14 @@ _FIRST_OF_LENGTH_3 = 9  # Paddle's default for the axis of `cross`
 
 @op(INEXACT | WIDE_INTS | {DType.int8}, also=["paddle.linalg.matmul"], operator="matmul")
 def matmul(x: Tensor, y: Tensor, transpose_x: bool = False, transpose_y: bool = False) -> Tensor:
+    if x.dtype is DType.int8:
+        unspecified("int8, whose product the docstring gives no dtype")
+    return _product(x, y, transpose_x, transpose_y)
+
+
+def _product(x: Tensor, y: Tensor, transpose_x: bool = False, transpose_y: bool = False) -> Tensor:
     x, y = alike(x, y)
     require(x.ndim and y.ndim, "0-dim operand")
-    if x.dtype is DType.int8:
-        unspecified("kernels for int8 accumulate into a wider dtype")
     left = reshaped(x, [1, *x.shape]) if x.ndim == 1 else transposed(x) if transpose_x else x
     right = reshaped(y, [*y.shape, 1]) if y.ndim == 1 else transposed(y) if transpose_y else y
     require(left.shape[-1] == right.shape[-2], "inner lengths that differ")
@@ -49,16 +62,18 @@ def matmul(x: Tensor, y: Tensor, transpose_x: bool = False, transpose_y: bool = 
     # torch has no matrix product of integers on a GPU.
     out = a @ b if x.dtype in INEXACT else xp.sum(a[..., None] * b[..., None, :, :], axis=-2)
     product = result(out, x.dtype, (left, lambda g: g @ adjoint(b)), (right, lambda g: adjoint(a) @ g))
-    return reshaped(product, [*batch, *left.shape[-2:-1] * (x.ndim > 1), *right.shape[-1:] * (y.ndim > 1)])
+    rows = left.shape[-2:-1] if x.ndim > 1 else []
+    columns = right.shape[-1:] if y.ndim > 1 else []
+    return reshaped(product, [*batch, *rows, *columns])
 
 
 @op(INEXACT | WIDE_INTS | {DType.int8})
 def mm(input: Tensor, mat2: Tensor) -> Tensor:
     if min(input.ndim, mat2.ndim) > 2 and input.shape[:-2] != mat2.shape[:-2]:
-        may_refuse()  # the docstring promises no broadcasting between batches
+        may_refuse("shapes that differ, where the docstring promises no broadcasting")
     if max(input.ndim, mat2.ndim) > 3 and input.ndim != mat2.ndim:
-        may_refuse()
-    return matmul(input, mat2)
+        may_refuse("ranks that differ, which the docstring allows only up to three")
+    return _product(input, mat2)
 
 
 @op(INEXACT)
@@ -88,17 +103,16 @@ def addmm(input: Tensor, x: Tensor, y: Tensor, beta: float = 1.0, alpha: float =
 def baddbmm(input: Tensor, x: Tensor, y: Tensor, beta: float = 1.0, alpha: float = 1.0) -> Tensor:
     require(x.ndim == y.ndim == 3, "operand that is not a batch of matrices")
     require(x.shape[0] == y.shape[0], "batches of different sizes")
-    if input.ndim != 3:
-        unspecified("term whose axes may be matched from either end")
     input, x, y = alike(input, x, y)
     return _added_to_product(input, x, y, beta, alpha)
 
 
 def _added_to_product(input: Tensor, x: Tensor, y: Tensor, beta: float, alpha: float) -> Tensor:
     # Where the factor is applied decides what overflows.
-    product = either(_scaled(matmul(x, y), alpha), matmul(_scaled(x, alpha), y), matmul(x, _scaled(y, alpha)))
-    if input.shape != product.shape:  # the docstring does not speak of broadcasting
-        may_refuse()
+    orders = _scaled(matmul(x, y), alpha), matmul(_scaled(x, alpha), y), matmul(x, _scaled(y, alpha))
+    product = either(*orders, reason=FORMULA)
+    if input.shape != product.shape:
+        may_refuse("shapes that differ, where the docstring promises no broadcasting")
     if list(broadcast_shape(input.shape, product.shape)) != product.shape:
         unspecified("term larger than the product")
     return apply(xp.add, [_scaled(input, beta), product], x.dtype, [lambda g, *_: g] * 2)
@@ -149,7 +163,7 @@ def inverse(x: Tensor) -> Tensor:
 def cholesky(x: Tensor, upper: bool = False) -> Tensor:
     x = _square(x)
     if xp.any(reals(x) != x.array.mT):
-        unspecified("a kernel may read one triangle only")
+        unspecified("matrix that is not symmetric, of which a kernel may read one triangle")
     spectrum = np.linalg.eigvalsh(xp.to_host(x.array))
     _require_regular(np.abs(spectrum), x.dtype)
     require((spectrum > 0).all(), "matrix that is not positive definite")
@@ -168,8 +182,8 @@ def cholesky(x: Tensor, upper: bool = False) -> Tensor:
 @op(FLOATS)
 def dist(x: Tensor, y: Tensor, p: float = 2) -> Tensor:
     x, y = (converted(it, floating(it.dtype)) for it in alike(x, y))
-    if not (x.ndim and y.ndim):  # the docstring asks for one dimension at least
-        may_refuse()
+    if not (x.ndim and y.ndim):
+        may_refuse("0-dim operand, where the docstring asks for an axis")
     return norm(apply(xp.subtract, [x, y], x.dtype, (lambda g, *_: g, lambda g, *_: -g)), p)
 
 
@@ -188,10 +202,9 @@ def norm(
     require(p in ("fro", "nuc") or not isinstance(p, str), "unknown order")
     given = [] if axis is None else [axis_of(one, x.ndim) for one in integers(axis)]
     if len(given) > 2 or len(set(given)) < len(given) or (axis is not None and not given):
-        unspecified("neither one axis nor two")
-        require(False, "neither one axis nor two")
+        give_up("neither one axis nor two")
     if given and not x.ndim:
-        may_refuse()
+        may_refuse("axis of a 0-dim tensor")
     axes = tuple(given if given and x.ndim else range(x.ndim))
     if isinstance(p, str) and len(given) != 2 and (given or p == "nuc"):
         unspecified("matrix norm without two axes")
@@ -230,13 +243,11 @@ def matrix_norm(
 def p_norm(x: Tensor, p: float, axes: Sequence[int]) -> Tensor:
     """With the `axes` kept."""
     if (p < 0 or p == inf) and not all(x.shape[axis] for axis in axes):
-        unspecified("norm that has no value for no elements")
-        require(False, "reduction over no elements")
+        give_up("norm that has no value for no elements")
     values, sizes = x.array, xp.abs(x.array)
     if p == 0:
         count = xp.sum(xp.astype(values != 0, xp.int64), axis=axes, keepdims=True)
-        has_nan = xp.any(xp.isnan(values), axis=axes, keepdims=True)
-        return result(open_where(has_nan, xp.astype(count, xp.float64)), x.dtype, (x, xp.zeros_like))
+        return result(xp.astype(count, xp.float64), x.dtype, (x, xp.zeros_like))
     if abs(p) == inf:
         out = (xp.max if p > 0 else xp.min)(sizes, axis=axes, keepdims=True)
     else:
@@ -246,11 +257,17 @@ def p_norm(x: Tensor, p: float, axes: Sequence[int]) -> Tensor:
         if abs(p) == inf:
             extreme = xp.astype(sizes == out, xp.float64)
             ties = xp.count_nonzero(extreme, axis=axes, keepdims=True)
-            slope = either(extreme / ties, extreme, xp.where(ties > 1, 0, extreme))
+            slope = either(extreme / ties, extreme, xp.where(ties > 1, 0, extreme), reason=KINK)
         else:
-            slope = either((sizes / out) ** (p - 1), sizes ** (p - 1) / out ** (p - 1))
-        kink = (out == 0) | ((values == 0) & (p <= 1))
-        return open_where(kink, xp.where(kink, 0, g * xp.sign(values) * slope))
+            slope = either((sizes / out) ** (p - 1), sizes ** (p - 1) / out ** (p - 1), reason=FORMULA)
+        kink = (values == 0) & ((out == 0) | (p == 1))
+        cusp = (values == 0) & (0 < p < 1)
+        underflow = (out == 0) & (values != 0) & ((p > 0) | xp.all(values != 0, axis=axes, keepdims=True))
+        slope = xp.where(cusp | (out == 0), 0, xp.sign(values) * slope)
+        if xp.any(kink):
+            slope = xp.where(kink, either(0.0, 1.0, -1.0, reason=KINK), slope)
+        gradient = open_where(cusp, g * slope, "slope at zero of a norm of an order below one")
+        return open_where(underflow, gradient, "slope of a norm that underflows")
 
     return result(out, x.dtype, (x, rule))
 
@@ -269,7 +286,12 @@ def _matrix_norm(x: Tensor, p: float | str, rows: int, columns: int) -> Tensor:
 def _singular_values(x: Tensor) -> Tensor:
     _require_finite(x)
     left, values, right = xp.linalg.svd(x.array, full_matrices=False)
-    return result(values, x.dtype, (x, lambda g: (left * g[..., None, :]) @ right))
+
+    def rule(g: Array) -> Array:
+        weights = open_where(values == 0, g, "slope of a singular value that is zero")
+        return (left * weights[..., None, :]) @ right
+
+    return result(values, x.dtype, (x, rule))
 
 
 def _times(x: Tensor, y: Tensor) -> Tensor:
@@ -279,7 +301,9 @@ def _times(x: Tensor, y: Tensor) -> Tensor:
 def _scaled(x: Tensor, factor: float) -> Tensor:
     """BLAS does not read a term whose factor is zero, so a NaN in it may be lost."""
     out = factor * x.array
-    return result(out if factor else either(out, xp.zeros_like(out)), x.dtype, (x, lambda g: factor * g))
+    if not factor:
+        out = either(out, xp.zeros_like(out), reason="infinity or NaN in a term whose factor is zero")
+    return result(out, x.dtype, (x, lambda g: factor * g))
 
 
 def _square(x: Tensor) -> Tensor:
@@ -290,13 +314,11 @@ def _square(x: Tensor) -> Tensor:
 
 def _require_finite(x: Tensor) -> None:
     if not xp.all(xp.isfinite(x.array)):
-        unspecified("LAPACK defines nothing for an infinity or NaN")
-        require(False, "matrix that is not finite")
+        give_up("infinity or NaN, for which LAPACK defines nothing")
 
 
 def _require_regular(singular_values: NDArray[Any], dtype: DType) -> None:
     """Once half of the digits are lost, rounding decides whether a kernel finds the matrix singular."""
-    floor = singular_values.max(initial=0) * sqrt(dtype.limits.eps)
+    floor = singular_values.max(-1, keepdims=True, initial=0) * sqrt(dtype.limits.eps)
     if not (singular_values > floor).all():
-        unspecified("matrix that is singular to working precision")
-        require(False, "singular matrix")
+        give_up("matrix that is singular to working precision")

@@ -12,7 +12,16 @@ from numpy.typing import NDArray
 
 from conformance.reference.arguments import axis_of, broadcast_shape, converted, integer, integers
 from conformance.reference.backend import xp
-from conformance.reference.contract import either, may_refuse, remark, require, require_room, unspecified
+from conformance.reference.contract import (
+    FORMULA,
+    KINK,
+    either,
+    may_refuse,
+    remark,
+    require,
+    require_room,
+    unspecified,
+)
 from conformance.reference.dtypes import FLOATS, INEXACT, WIDE_INTS, DType, floating
 from conformance.reference.matrices import (
     LAPACK_DTYPES,
@@ -73,8 +82,6 @@ def inner(x: Tensor, y: Tensor) -> Tensor:
 @op(LAPACK_DTYPES | WIDE_INTS, method=False, also=["paddle.linalg.vecdot"])
 def vecdot(x: Tensor, y: Tensor, axis: int = -1) -> Tensor:
     x, y = alike(x, y)
-    if x.dtype is DType.int32:
-        unspecified("a sum of int32 may be widened")
     return sum(conjugated(x) * y, integer(axis), x.dtype)
 
 
@@ -114,17 +121,16 @@ def einsum(equation: str, *operands: Tensor) -> Tensor:
         wanted = "..." + "".join(sorted(it for it in given if it.isalpha() and given.count(it) == 1))
     elif ("..." in given) != ("..." in wanted):
         require(not spread, "ellipsis that the output lacks")
-        may_refuse()
+        may_refuse("ellipsis for no axes on one side of the equation only")
     output = _labels(wanted, len(wanted.replace(".", "")) + spread)
     require(
         len(set(output)) == len(output) and set(output) <= set(counts), "output label repeated or unknown"
     )
-    named = {(it, n) for x, labels in terms for it, n in zip(labels, x.shape, strict=True) if it < _LETTERS}
     has_diagonal = any(len(set(labels)) < len(labels) for _, labels in terms)
     remark("diagonal", has_diagonal)
     remark("ellipsis", "..." in given)
-    if len(named) > len(dict(named)) or has_diagonal:
-        may_refuse()  # the docstring has broadcasting only under an ellipsis, and diagonals as a plan
+    if has_diagonal:
+        may_refuse("diagonal or trace, which the docstring only plans")
     return _contracted(terms, output)
 
 
@@ -141,7 +147,7 @@ def cdist(x: Tensor, y: Tensor, p: float = 2.0, compute_mode: str = _AS_NEEDED) 
     if p == 2 and (compute_mode == _BY_PRODUCT or (compute_mode == _AS_NEEDED and is_large)):
         x, y = moderate(x), moderate(y)
         squares = sum(x * x, -1, keepdim=True) + transposed(sum(y * y, -1, keepdim=True))
-        return either(distances, (squares - 2 * matmul(x, transposed(y))).clip(0).sqrt())
+        return either(distances, (squares - 2 * matmul(x, transposed(y))).clip(0).sqrt(), reason=FORMULA)
     return distances
 
 
@@ -166,7 +172,7 @@ def renorm(x: Tensor, p: float, axis: int, max_norm: float) -> Tensor:
     sizes = norms.array
     factors = xp.where(sizes > max_norm, max_norm / sizes, 1)
     slopes = xp.where(sizes > max_norm, -factors / sizes, 0)
-    slopes = xp.where(sizes == max_norm, either(0.0, -1.0) / sizes, slopes)
+    slopes = xp.where(sizes == max_norm, either(0.0, -1.0, reason=KINK) / sizes, slopes)
     return reshaped(parts * result(factors, x.dtype, (norms, lambda g: g * slopes)), x.shape)
 
 
@@ -181,7 +187,7 @@ def _paired_axes(axes: Any, ndim: int) -> list[tuple[int, int]]:
     nested = axes and not isinstance(axes[0], int)
     of_x, of_y = [*map(integers, axes if nested else [axes]), []][:2]
     if min([0, *of_x, *of_y]) < 0:
-        may_refuse()
+        may_refuse("negative axis, which the docstring does not mention")
     return list(zip(of_x + of_y[len(of_x) :], of_y + of_x[len(of_y) :], strict=True))
 
 

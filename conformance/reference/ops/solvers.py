@@ -31,6 +31,7 @@ from conformance.reference.matrices import (
     triangle,
     where_defined,
 )
+from conformance.reference.network import optional_gradient
 from conformance.reference.ops.factorisations import eigh, function, lu_unpack, method, svd, svdvals
 from conformance.reference.ops.linalg import inverse, matmul, matrix_norm
 from conformance.reference.ops.reduction import reshaped, sum
@@ -46,10 +47,10 @@ _ESTIMATE_DOUBT = 16  # how far LAPACK's estimate of a condition number may be o
 def solve(x: Tensor, y: Tensor, left: bool = True) -> Tensor:
     x, y = alike(square(x), y)
     is_vector = y.ndim == 1 or y.shape == x.shape[:-1]
-    if is_vector and (not left or (y.ndim > 1 and y.shape[-2] == y.shape[-1])):
+    if is_vector and y.ndim > 1 and (not left or y.shape[-2] == y.shape[-1]):
         unspecified("operand that may be meant as vectors or as matrices")
     if is_vector:
-        return _solved(x, y[..., None])[..., 0]
+        return _solved(x if left else transposed(x), y[..., None])[..., 0]
     return _solved(x, y) if left else transposed(_solved(transposed(x), transposed(matrices(y))))
 
 
@@ -71,7 +72,7 @@ def cholesky_solve(x: Tensor, y: Tensor, upper: bool = False) -> Tensor:
 @method(LAPACK_REALS)
 def cholesky_inverse(x: Tensor, upper: bool = False) -> Tensor:
     if x.ndim > 2:
-        may_refuse()
+        may_refuse("batch, where the docstring has one matrix")
     return inverse(_from_cholesky(x, upper))
 
 
@@ -222,11 +223,10 @@ def cov(
     require(x.ndim in (1, 2), "operand of a rank other than 1 or 2")
     x = moderate(x)
     stop_unless(x.dtype not in COMPLEX, "complex operand")
-    if not rowvar and x.ndim == 2 and x.shape[0] == 1:
-        unspecified("one row, which NumPy long took for one variable whatever rowvar said")
     rows = x[None] if x.ndim == 1 else x if rowvar else transposed(x)
     counts, shares = (_weights(it, rows) for it in (fweights, aweights))
     require(xp.all(counts.array == xp.round(counts.array)), "frequency that is not whole")
+    shares = optional_gradient(shares, "weights of observations")
     weights = counts.detach() * shares
     total = sum(weights)
     freedom = total - sum(weights * shares) / total if ddof else total
@@ -263,8 +263,8 @@ def _solved(x: Tensor, y: Tensor) -> Tensor:
 def _from_cholesky(factor: Tensor, upper: bool) -> Tensor:
     factor = square(factor)
     if xp.any(triangle(factor, not upper, strict=True).array != 0):
-        unspecified("a kernel may read one triangle only")
-    factor = either(triangle(factor, upper), factor)  # and so the gradient of the other is open
+        unspecified("factor that is not triangular, of which a kernel may read one triangle")
+    factor = either(triangle(factor, upper), factor, reason="gradient of the triangle that holds zeros")
     return matmul(factor, factor, transpose_x=upper, transpose_y=not upper)
 
 

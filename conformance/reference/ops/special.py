@@ -3,7 +3,16 @@
 import math
 
 from conformance.reference.backend import Array, xp
-from conformance.reference.contract import either, may_refuse, open_where, remark, require, unspecified
+from conformance.reference.contract import (
+    FORMULA,
+    KINK,
+    either,
+    may_refuse,
+    open_where,
+    remark,
+    require,
+    unspecified,
+)
 from conformance.reference.dtypes import FLOATS, HALVES, REALS
 from conformance.reference.ops.unary import analytic, real_only
 from conformance.reference.patterns import apply, operands
@@ -13,6 +22,8 @@ from conformance.reference.tensor import Tensor
 FAR_LEFT = -1e4  # libraries reach a negative argument of polygamma in steps of 1
 _HIGHEST_ORDER = 20  # above it the factorial soon overflows
 _MOST_DIMENSIONS = 1000
+_OUTSIDE = "argument outside the domain of the function"
+_POLE = "pole of the gamma function"
 
 
 @analytic(REALS, lambda g, out, x: g * _polygamma(x, 0))
@@ -47,7 +58,7 @@ def multigammaln(x: Array, p: int) -> Array:
         unspecified("dimension that is fractional or huge")
         return x
     total = xp.sum(_log_gamma(_half_steps(x, p)), axis=-1) + p * (p - 1) / 4 * math.log(math.pi)
-    return open_where(x <= (p - 1) / 2, total)
+    return open_where(x <= (p - 1) / 2, total, _OUTSIDE)
 
 
 @op(FLOATS - HALVES)
@@ -77,7 +88,7 @@ def i1(x: Array) -> Array:
 
 
 def _i0e_rule(g: Array, out: Array, x: Array) -> Array:
-    return g * (xp.special.i1e(x) - xp.where(x == 0, either(0, 1, -1), xp.sign(x)) * out)
+    return g * (xp.special.i1e(x) - xp.where(x == 0, either(0, 1, -1, reason=KINK), xp.sign(x)) * out)
 
 
 @analytic(REALS - HALVES, _i0e_rule)
@@ -91,21 +102,22 @@ def i1e(x: Array) -> Array:
 
 
 def _log_gamma(x: Array) -> Array:
-    return open_where(x == -xp.inf, xp.special.gammaln(real_only(x)))
+    return open_where(x == -xp.inf, xp.special.gammaln(real_only(x)), _OUTSIDE)
 
 
 def _polygamma(x: Array, n: int) -> Array:
     """Libraries differ in what they return at a pole."""
     at_pole = (real_only(x) <= 0) & (x == xp.floor(x))
     if not n:
-        return open_where(at_pole, xp.special.digamma(x))
-    skipped = at_pole | (x < FAR_LEFT) | (x == xp.inf)
-    start = xp.where(skipped, 1, x)
+        return open_where(at_pole, xp.special.digamma(x), _POLE)
+    too_far = (x < FAR_LEFT) | (x == xp.inf)
+    start = xp.where(at_pole | too_far, 1, x)
     series = xp.special.zeta(xp.full_like(x, n + 1), start)
     # The terms of the series may all underflow where their sum would not.
-    series = either(series, xp.where(start ** (n + 1) > 1e300, 0, series))
+    series = either(series, xp.where(start ** (n + 1) > 1e300, 0, series), reason=FORMULA)
     factor = (-1) ** (n + 1) * math.gamma(min(n, _HIGHEST_ORDER + 1) + 1)
-    return _undefined_where(skipped, series * factor)
+    out = _undefined_where(too_far, series * factor, "argument too far out for the series of polygamma")
+    return _undefined_where(at_pole, out, _POLE)
 
 
 def _half_steps(x: Array, p: int) -> Array:
@@ -116,11 +128,12 @@ def _incomplete_gamma(a: Tensor, limit: Tensor, upper: bool) -> Tensor:
     """Only the limit of the integral has a gradient, in Paddle as in torch."""
     require({a.dtype, limit.dtype} <= FLOATS, "operand that is not of floats")
     if a.shape != limit.shape or a.dtype is not limit.dtype:
-        may_refuse()
+        may_refuse("operands of different shapes or dtypes")
 
     def integral(limit: Array, a: Array) -> Array:
         exact = (xp.special.gammaincc if upper else xp.special.gammainc)(a, limit)
-        return _undefined_where(~_is_defined(a, limit), either(exact, _by_the_nearer_tail(a, limit, upper)))
+        out = either(exact, _by_the_nearer_tail(a, limit, upper), reason=FORMULA)
+        return _undefined_where(~_is_defined(a, limit), out, _OUTSIDE)
 
     def rule(g: Array, out: Array, limit: Array, a: Array) -> Array:
         density = xp.exp((a - 1) * xp.log(limit) - limit - xp.special.gammaln(a))
@@ -130,8 +143,8 @@ def _incomplete_gamma(a: Tensor, limit: Tensor, upper: bool) -> Tensor:
     return apply(integral, tensors, tensors[0].dtype, rule)
 
 
-def _undefined_where(mask: Array, values: Array) -> Array:
-    return open_where(mask, xp.where(mask, xp.nan, values))
+def _undefined_where(mask: Array, values: Array, reason: str) -> Array:
+    return open_where(mask, xp.where(mask, xp.nan, values), reason)
 
 
 def _is_defined(a: Array, limit: Array) -> Array:
@@ -153,7 +166,7 @@ def _by_the_nearer_tail(a: Array, limit: Array, upper: bool) -> Array:
 
 def _unscaled(scaled: Array, x: Array) -> Array:
     """Libraries give NaN at an infinity."""
-    return open_where(xp.isinf(x), xp.exp(xp.abs(x)) * scaled)
+    return open_where(xp.isinf(x), xp.exp(xp.abs(x)) * scaled, "Bessel function of an infinity")
 
 
 def _over(first_order: Array, x: Array) -> Array:

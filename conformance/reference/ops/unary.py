@@ -9,7 +9,7 @@ import numpy as np
 
 from conformance.reference.arguments import constant, converted
 from conformance.reference.backend import Array, xp
-from conformance.reference.contract import either, may_refuse, require, unspecified
+from conformance.reference.contract import KINK, either, may_refuse, require, unspecified
 from conformance.reference.dtypes import (
     FLOATS,
     HALVES,
@@ -42,7 +42,7 @@ def flat(g: Array, *_: Array, **options: Any) -> Array:
 
 
 def _abs_rule(g: Array, out: Array, x: Array) -> Array:
-    return g * xp.where(x == 0, either(0, 1, -1), _direction(x))
+    return g * xp.where(x == 0, either(0, 1, -1, reason=KINK), _direction(x))
 
 
 @elementwise(WIDE_NUMBERS, _abs_rule, real_part, operator="abs", signed_zeros=True)
@@ -212,7 +212,7 @@ def scale(
     elif factor % 1 == bias % 1 == 0:
         out = affine(numeric(x.array), int(factor), int(bias))
     else:  # on the host, where 10 * 1.5 is exact: cut to an integer, the least error would show
-        real = either(np.float64, np.float32)
+        real = either(np.float64, np.float32, reason="precision in which integers are scaled by a fraction")
         out = xp.from_host(
             np.asarray(affine(xp.to_host(x.array).astype(real), real(factor), real(bias)), float)
         )
@@ -221,8 +221,9 @@ def scale(
     scaled = result(out, x.dtype, (x, lambda g: g * factor))
     if act is None:
         return scaled
-    if x.dtype not in FLOATS - HALVES or not x.ndim or not x.size:
-        unspecified("activation of other than a float32 or float64 array")
+    if x.dtype not in FLOATS:
+        unspecified("activation of other than floats")
+    if x.dtype not in FLOATS or not x.size:
         return scaled
     function, rule = _ACTIVATIONS[act]
     return apply(function, [scaled], x.dtype, rule)
@@ -241,26 +242,29 @@ def increment(x: Tensor, value: float = 1.0) -> Tensor:
 @op(WIDE_REALS, also=["clamp"])
 def clip(x: Tensor, min: float | Tensor | None = None, max: float | Tensor | None = None) -> Tensor:
     """A float bound makes floats of integers."""
-    low, high = (it.item() if isinstance(it, Tensor) else it for it in (min, max))
-    bounds = [it for it in (low, high) if it is not None]
+    low, high = (bound.item() if isinstance(bound, Tensor) else bound for bound in (min, max))
     real_only(numeric(x.array))
-    if any(math.isnan(it) for it in bounds):
-        unspecified("bound that is NaN")
-    if bounds != sorted(bounds):
-        may_refuse()
-    if any(isinstance(it, float) for it in bounds):
+    if low is not None and high is not None and low > high:
+        may_refuse("lower bound above the upper one")
+    if isinstance(low, float) or isinstance(high, float):
         x = converted(x, floating(x.dtype))
-    for bound, function in ((low, xp.maximum), (high, xp.minimum)):
-        if bound is not None:
-            if math.isfinite(bound) and not float(x.dtype.limits.min) <= bound <= float(x.dtype.limits.max):
+    lowest, highest = float(x.dtype.limits.min), float(x.dtype.limits.max)
+    for bound, function, idle_sign in ((low, xp.maximum, -1), (high, xp.minimum, 1)):
+        if bound is None:
+            continue
+        if math.isfinite(bound) and not lowest <= bound <= highest:
+            if bound * idle_sign < 0:
                 unspecified("scalar outside the range of the dtype")
-            x = apply(function, [x, constant(bound, x.dtype)], x.dtype, CHOSEN)
+            may_refuse("scalar outside the range of the dtype")
+            if x.dtype in INTS:  # No element can reach this bound.
+                continue
+        x = apply(function, [x, constant(bound, x.dtype)], x.dtype, CHOSEN)
     return x
 
 
 def _chosen_rule(side: int, g: Array, out: Array, x: Array, y: Array) -> Array:
     """At a tie, any share of the gradient is a subgradient."""
-    return xp.where(x == y, g * either(0.5, 1, 0), xp.where((x, y)[side] == out, g, 0))
+    return xp.where(x == y, g * either(0.5, 1, 0, reason=KINK), xp.where((x, y)[side] == out, g, 0))
 
 
 CHOSEN = [partial(_chosen_rule, 0), partial(_chosen_rule, 1)]
@@ -292,23 +296,29 @@ def isnan(x: Array) -> Array:
 
 
 def _softmax(x: Array) -> Array:
-    powers = xp.exp(x - xp.max(x, axis=-1, keepdims=True))
-    return powers / xp.sum(powers, axis=-1, keepdims=True)
+    powers = xp.exp(x - _over_rows(xp.max, x))
+    return powers / _over_rows(xp.sum, powers)
+
+
+def _over_rows(reduction: Callable[..., Array], x: Array) -> Array:
+    return reduction(x, axis=-1, keepdims=True) if x.ndim else x
+
+
+def _relu_rule(g: Array, out: Array, x: Array) -> Array:
+    return xp.where(either(x > 0, x >= 0, reason=KINK), g, 0)
 
 
 _ACTIVATIONS: dict[str, tuple[Callable[[Array], Array], Derivative]] = {
     "tanh": (lambda x: xp.tanh(x), lambda g, out, x: g * (1 - out * out)),
     "sigmoid": (lambda x: 1 / (1 + xp.exp(-x)), lambda g, out, x: g * out * (1 - out)),
-    "relu": (lambda x: xp.where(x < 0, 0, x), lambda g, out, x: xp.where(either(x > 0, x >= 0), g, 0)),
-    "softmax": (_softmax, lambda g, out, x: out * (g - xp.sum(g * out, axis=-1, keepdims=True))),
+    "relu": (lambda x: xp.where(x < 0, 0, x), _relu_rule),
+    "softmax": (_softmax, lambda g, out, x: out * (g - _over_rows(xp.sum, g * out))),
 }
 
 
 def _to_whole(function: Callable[[Array], Array], x: Tensor) -> Tensor:
-    if x.dtype not in INEXACT:
-        unspecified("the docstring turns integers into floats, and the Array API standard keeps them")
-        return Tensor(x.array, x.dtype)
-    return apply(lambda x: function(real_only(x)), [x], x.dtype, flat)
+    """The docstring turns integers into floats."""
+    return apply(lambda x: function(real_only(x)), [x], floating(x.dtype), flat)
 
 
 def _rounded(x: Array, decimals: int) -> Array:
