@@ -99,7 +99,7 @@ def nextafter(x: Tensor, y: Tensor) -> Tensor:
     require(x.dtype in FLOATS, "operand that is not of floats")
 
     def step(*arrays: Array) -> Array:
-        moved = np.nextafter(*(xp.to_host(it).astype(x.dtype.storage) for it in arrays))
+        moved = np.nextafter(*(xp.to_host(array).astype(x.dtype.storage) for array in arrays))
         return xp.from_host(np.asarray(moved, float))
 
     return apply(step, [x, y], x.dtype)
@@ -169,7 +169,7 @@ def bitwise_right_shift(x: Tensor, y: Tensor, is_arithmetic: bool = True) -> Ten
 
 def _alike(*values: Any) -> list[Tensor]:
     """The operands of an op that is documented for real tensors of one dtype only."""
-    if not all(isinstance(it, Tensor) for it in values) or len({it.dtype for it in values}) > 1:
+    if not all(isinstance(value, Tensor) for value in values) or len({value.dtype for value in values}) > 1:
         unspecified("operands that are not tensors of one dtype")
     tensors = operands(*values)
     real_only(tensors[0].array)

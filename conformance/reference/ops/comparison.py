@@ -161,21 +161,21 @@ def _compared(relation: Relation, x: Tensor, y: Tensor) -> Tensor:
         return apply(relation, promote([x, y]), DType.bool)
     may_refuse("dtypes that Paddle does not promote")
     dtype = _meeting_dtype(x, y)
-    held = [converted(it, dtype) for it in (x, y)]
+    held = [converted(operand, dtype) for operand in (x, y)]
     moved = [converted(new, old.dtype).array != old.array for new, old in zip(held, (x, y), strict=True)]
 
     def unless_rounded_together(x: Array, y: Array) -> Array:
         merged = (x == y) & (moved[0] | moved[1])
         return open_where(merged, relation(x, y), "numbers that are equal only once converted to one dtype")
 
-    if dtype in INTS and any(xp.any(it) for it in moved):
+    if dtype in INTS and any(xp.any(mask) for mask in moved):
         unspecified("0-dim tensor outside the range of the other's dtype")
     return apply(unless_rounded_together, held, DType.bool)
 
 
 def _meeting_dtype(x: Tensor, y: Tensor) -> DType:
     """The coarsest in which a release may compare: a 0-dim tensor yields to an array, as a number does."""
-    number, array = sorted((x, y), key=lambda it: it.ndim)
+    number, array = sorted((x, y), key=lambda operand: operand.ndim)
     yields = array.ndim and not number.ndim and number.dtype.kind <= array.dtype.kind
     return array.dtype if yields else common(x.dtype, y.dtype)
 

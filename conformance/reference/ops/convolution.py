@@ -223,7 +223,7 @@ def _spread_lengths(
         require(((more >= 0) & (more <= strides)).all(), "output size out of range")
     if (more >= strides).any():
         may_refuse("output that the convolution does not map back to the size of the input")
-    return [int(it) for it in least + more]
+    return [int(length) for length in least + more]
 
 
 def _check_filters(x: Tensor, weight: Tensor, groups: int) -> None:

@@ -101,7 +101,7 @@ def frac(x: Array) -> Array:
 def frexp(x: Tensor) -> tuple[Tensor, Tensor]:
     """The exponent is a float too. That of an infinity or NaN is open, as in C."""
     require(x.dtype in FLOATS, "operand that is not of floats")
-    mantissa, exponent = (xp.from_host(np.asarray(it, float)) for it in np.frexp(xp.to_host(x.array)))
+    mantissa, exponent = (xp.from_host(np.asarray(part, float)) for part in np.frexp(xp.to_host(x.array)))
     return (
         result(mantissa, x.dtype, (x, lambda g: g * mantissa / x.array)),
         Tensor(open_where(~xp.isfinite(x.array), exponent, "exponent of an infinity or NaN"), x.dtype),
@@ -127,7 +127,7 @@ def nan_to_num(
     require(x.dtype in FLOATS, "operand that is not of floats")
     largest = float(x.dtype.limits.max)
     numbers = [nan, largest if posinf is None else posinf, -largest if neginf is None else neginf]
-    if any(largest < abs(it) < math.inf for it in numbers):
+    if any(largest < abs(number) < math.inf for number in numbers):
         unspecified("scalar outside the range of the dtype")
 
     def replaced(values: Array) -> Array:

@@ -115,7 +115,7 @@ def eig(x: Tensor) -> tuple[Tensor, Tensor]:
     usual, dtype = xp.arange(x.shape[-1]), common(x.dtype, DType.complex64)
     # The second reading changes only the signs.
     order = either(usual, usual, tie_order(x.shape[-1]), reason="order of eigenvalues")
-    w, v = (xp.astype(it, xp.complex128)[..., order] for it in xp.linalg.eig(x.array))
+    w, v = (xp.astype(part, xp.complex128)[..., order] for part in xp.linalg.eig(x.array))
     v = v * _signs(x.shape[-1])
     is_stable = _are_distinct(w, x.dtype) & is_regular(Tensor(v, dtype))
     stop_unless(xp.all(is_stable), "eigenvalues that are repeated to working precision")
@@ -154,7 +154,7 @@ def lu(x: Tensor, pivot: bool = True, get_infos: bool = False) -> tuple[Tensor, 
         rest = work * _mask((rows <= k) | (columns != k), x) + multipliers * _mask(columns == k, x)
         work = rest - multipliers * (work[..., k : k + 1, :] * _mask(columns > k, x))
     numbers = [pivots, np.zeros(batch, np.int64)] if get_infos else [pivots]
-    return work, *(Tensor(xp.from_host(it), DType.int32) for it in numbers)
+    return work, *(Tensor(xp.from_host(array), DType.int32) for array in numbers)
 
 
 @method(LAPACK_DTYPES)

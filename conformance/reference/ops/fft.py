@@ -56,7 +56,9 @@ def _register(name: str, transform: Transform, dtypes: frozenset[DType]) -> None
         return transform(x, None if n is None else [n], [-1 if axis is None else axis], norm)
 
     def two(x: Tensor, s: Lengths = None, axes: Lengths = (-2, -1), norm: str = "backward") -> Tensor:
-        if any(it is not None and len(integers(it)) != 2 for it in (s, axes)) or (s is None and axes is None):
+        if any(given is not None and len(integers(given)) != 2 for given in (s, axes)) or (
+            s is None and axes is None
+        ):
             unspecified("not two axes")
         return transform(x, s, axes, norm)
 
@@ -103,7 +105,7 @@ def ifftshift(x: Tensor, axes: Integers | None = None) -> Tensor:
 
 def _lengths_by_axis(x: Tensor, s: Lengths, axes: Lengths) -> dict[int, int]:
     """In the order given."""
-    if not all(it is None or isinstance(it, list | tuple) for it in (s, axes)):
+    if not all(given is None or isinstance(given, list | tuple) for given in (s, axes)):
         unspecified("number or tensor where a sequence is documented")
     given = None if s is None else integers(s)
     named = range(-(x.ndim if given is None else len(given)), 0) if axes is None else integers(axes)

@@ -71,7 +71,7 @@ def histogramdd(
         give_up("operands of different dtypes")
     points = xp.reshape(x.array, (-1, x.shape[-1]))
     edges = _all_edges(points, x.dtype, bins, ranges)
-    shape = tuple(it.shape[0] - 1 for it in edges)
+    shape = tuple(along.shape[0] - 1 for along in edges)
     require_room(*shape)
     places, inside = xp.zeros(points.shape[0], dtype=xp.int64), xp.ones(points.shape[0], dtype=xp.bool)
     for axis, along in enumerate(edges):
@@ -119,7 +119,7 @@ def _extent(values: Array) -> tuple[float, float]:
 def _all_edges(points: Array, dtype: DType, bins: Any, ranges: Sequence[float] | None) -> list[Array]:
     count = points.shape[1]
     given = list(bins) if isinstance(bins, list | tuple) else [bins] * count
-    explicit = [isinstance(it, Tensor) for it in given]
+    explicit = [isinstance(item, Tensor) for item in given]
     if any(explicit) and (len(given) != count or not all(explicit)):
         give_up("edges for some coordinates only")
     if isinstance(bins, tuple) and not any(explicit):
@@ -127,7 +127,7 @@ def _all_edges(points: Array, dtype: DType, bins: Any, ranges: Sequence[float] |
     require(len(given) == count, "not one count of bins for each coordinate")
     require(ranges is None or len(ranges) == 2 * count, "not one range for each coordinate")
     bounds = [ranges[2 * at : 2 * at + 2] if ranges else _extent(points[:, at]) for at in range(count)]
-    return [_edges(it, dtype, *both) for it, both in zip(given, bounds, strict=True)]
+    return [_edges(item, dtype, *both) for item, both in zip(given, bounds, strict=True)]
 
 
 def _edges(bins: int | Tensor, dtype: DType, low: float, high: float) -> Array:
@@ -144,5 +144,5 @@ def _edges(bins: int | Tensor, dtype: DType, low: float, high: float) -> Array:
         or 2 * size > float(limits.max)
     ):
         give_up("range that the dtype cannot divide into bins")
-    first, last = (constant(it, dtype).array[None] for it in (low, high))
+    first, last = (constant(end, dtype).array[None] for end in (low, high))
     return xp.concat([first, linspace(low, high, bins + 1, dtype).array[1:-1], last])

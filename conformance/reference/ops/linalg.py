@@ -181,7 +181,7 @@ def cholesky(x: Tensor, upper: bool = False) -> Tensor:
 
 @op(FLOATS)
 def dist(x: Tensor, y: Tensor, p: float = 2) -> Tensor:
-    x, y = (converted(it, floating(it.dtype)) for it in alike(x, y))
+    x, y = (converted(operand, floating(operand.dtype)) for operand in alike(x, y))
     if not (x.ndim and y.ndim):
         may_refuse("0-dim operand, where the docstring asks for an axis")
     return norm(apply(xp.subtract, [x, y], x.dtype, (lambda g, *_: g, lambda g, *_: -g)), p)

@@ -88,7 +88,7 @@ def vecdot(x: Tensor, y: Tensor, axis: int = -1) -> Tensor:
 @op(LAPACK_REALS, module="paddle.linalg")
 def multi_dot(x: Sequence[Tensor]) -> Tensor:
     stop_unless(len(x) > 1, "fewer than two factors")
-    ranks = [it.ndim for it in x]
+    ranks = [factor.ndim for factor in x]
     require({ranks[0], ranks[-1]} <= {1, 2} and set(ranks[1:-1]) <= {2}, "factor that is not a matrix")
     return reduce(matmul, map(moderate, x) if len(x) > 2 else x)
 
@@ -102,7 +102,9 @@ def tensordot(x: Tensor, y: Tensor, axes: Any = 2) -> Tensor:
     partner = {b: a for a, b in pairs}
     require(len(set(partner.values())) == len(pairs), "repeated axis")
     left, right = list(range(x.ndim)), [partner.get(axis, x.ndim + axis) for axis in range(y.ndim)]
-    return _contracted([(x, left), (y, right)], [it for it in left + right if it not in partner.values()])
+    return _contracted(
+        [(x, left), (y, right)], [label for label in left + right if label not in partner.values()]
+    )
 
 
 @op(LAPACK_DTYPES, method=False)
@@ -112,13 +114,15 @@ def einsum(equation: str, *operands: Tensor) -> Tensor:
     if len(set(equation)) > len(set(equation.lower())):
         unspecified("a letter in both cases")
     written = given.split(",")
-    require(all(re.fullmatch(_TERM, it) for it in [*written, wanted]), "malformed equation")
+    require(all(re.fullmatch(_TERM, term) for term in [*written, wanted]), "malformed equation")
     require(len(written) == len(operands), "not one term for each operand")
     terms = [(x, _labels(term, x.ndim)) for x, term in zip(alike(*operands), written, strict=True)]
     counts = Counter(label for _, labels in terms for label in labels)
     spread = len([label for label in counts if label >= _LETTERS])
     if not arrow:
-        wanted = "..." + "".join(sorted(it for it in given if it.isalpha() and given.count(it) == 1))
+        wanted = "..." + "".join(
+            sorted(letter for letter in given if letter.isalpha() and given.count(letter) == 1)
+        )
     elif ("..." in given) != ("..." in wanted):
         require(not spread, "ellipsis that the output lacks")
         may_refuse("ellipsis for no axes on one side of the equation only")
@@ -136,7 +140,7 @@ def einsum(equation: str, *operands: Tensor) -> Tensor:
 
 @op(LAPACK_REALS)
 def cdist(x: Tensor, y: Tensor, p: float = 2.0, compute_mode: str = _AS_NEEDED) -> Tensor:
-    x, y = (converted(it, floating(it.dtype)) for it in alike(x, y))
+    x, y = (converted(operand, floating(operand.dtype)) for operand in alike(x, y))
     require(x.ndim >= 2 and y.ndim >= 2, "operand that is not a matrix")
     require(x.shape[-1] == y.shape[-1], "rows of different lengths")
     require(compute_mode in (_AS_NEEDED, _BY_PRODUCT, f"donot_{_BY_PRODUCT}"), "unknown mode")
@@ -168,7 +172,7 @@ def renorm(x: Tensor, p: float, axis: int, max_norm: float) -> Tensor:
     x, along = moderate(x), axis_of(axis, x.ndim)
     stop_unless(x.dtype in FLOATS, "complex operand")
     parts = reshaped(x, [*x.shape, 1])  # so that the parts of a vector have an axis too
-    norms = p_norm(parts, p, tuple(it for it in range(parts.ndim) if it != along))
+    norms = p_norm(parts, p, tuple(other for other in range(parts.ndim) if other != along))
     sizes = norms.array
     factors = xp.where(sizes > max_norm, max_norm / sizes, 1)
     slopes = xp.where(sizes > max_norm, -factors / sizes, 0)
@@ -195,7 +199,7 @@ def _labels(term: str, ndim: int) -> list[int]:
     before, dots, after = term.partition("...")
     spread = ndim - len(before + after)
     require(spread >= 0 if dots else not spread, "not one label for each axis")
-    letters = [ord(it) - ord("a") for it in before + after]
+    letters = [ord(letter) - ord("a") for letter in before + after]
     return [*letters[: len(before)], *range(_LETTERS, _LETTERS + spread)[::-1], *letters[len(before) :]]
 
 
@@ -209,35 +213,39 @@ def _contracted(terms: Sequence[Term], output: Labels) -> Tensor:
         for label, length in own:
             found.setdefault(label, []).append((length,))
     lengths = {label: broadcast_shape(*shapes)[0] for label, shapes in found.items()}
-    if len(terms) > 2 or any(found[it] != [(lengths[it],)] * len(terms) for it in found if it not in output):
+    if len(terms) > 2 or any(
+        found[label] != [(lengths[label],)] * len(terms) for label in found if label not in output
+    ):
         terms = [(moderate(x), labels) for x, labels in terms]  # a kernel may sum before it multiplies
-    require_room(*(lengths[it] for it in output))
+    require_room(*(lengths[label] for label in output))
     x, labels = terms[0]
     rest = list(terms[1:]) or [(Tensor(xp.ones((), dtype=x.array.dtype), x.dtype), [])]
     while rest:
         y, others = rest.pop(0)
-        needed, left, right = set(output).union(*(it for _, it in rest)), set(labels), set(others)
-        batch, rows, columns = (sorted(it & needed) for it in (left & right, left - right, right - left))
+        needed, left, right = set(output).union(*(later for _, later in rest)), set(labels), set(others)
+        batch, rows, columns = (
+            sorted(group & needed) for group in (left & right, left - right, right - left)
+        )
         summed = sorted((left | right) - needed)
         product = matmul(
             _grouped((x, labels), [batch, rows, summed], lengths),
             _grouped((y, others), [batch, summed, columns], lengths),
         )
         labels = batch + rows + columns
-        x = reshaped(product, [lengths[it] for it in labels])
-    return _grouped((x, labels), [[it] for it in output], lengths)
+        x = reshaped(product, [lengths[label] for label in labels])
+    return _grouped((x, labels), [[label] for label in output], lengths)
 
 
 def _grouped(term: Term, groups: Sequence[Labels], lengths: Mapping[int, int]) -> Tensor:
     """With one axis for each group of labels, and broadcast along those that the term lacks."""
     x, labels = term
-    order, own = [it for group in groups for it in group], dict(zip(labels, x.shape, strict=True))
+    order, own = [label for group in groups for label in group], dict(zip(labels, x.shape, strict=True))
 
     def arrange(at: NDArray[Any]) -> NDArray[Any]:
-        at = np.einsum(at, labels, [it for it in order if it in own]).reshape(
-            [own.get(it, 1) for it in order]
+        at = np.einsum(at, labels, [label for label in order if label in own]).reshape(
+            [own.get(label, 1) for label in order]
         )
-        whole = np.broadcast_to(at, [lengths[it] for it in order])
-        return whole.reshape([prod(lengths[it] for it in group) for group in groups])
+        whole = np.broadcast_to(at, [lengths[label] for label in order])
+        return whole.reshape([prod(lengths[label] for label in group) for group in groups])
 
     return move(arrange, x)

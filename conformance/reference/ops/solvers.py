@@ -135,7 +135,7 @@ def matrix_rank(
     require(tol is None or (atol is None and rtol is None), "both kinds of tolerance")
     x = self_adjoint(square(x)) if hermitian else matrices(x)
     values = xp.linalg.svdvals(x.array)
-    floor = _per_matrix(next((it for it in (tol, atol) if it is not None), 0.0), x)
+    floor = _per_matrix(next((given for given in (tol, atol) if given is not None), 0.0), x)
     usual = 0.0 if tol is not None else max(x.shape[-2:]) * float(x.dtype.limits.eps)
     share = xp.where(floor > 0, 0.0, xp.full_like(floor, usual)) if rtol is None else _per_matrix(rtol, x)
     above = (values > floor) & (values > share * _largest(values))
@@ -224,7 +224,7 @@ def cov(
     x = moderate(x)
     stop_unless(x.dtype not in COMPLEX, "complex operand")
     rows = x[None] if x.ndim == 1 else x if rowvar else transposed(x)
-    counts, shares = (_weights(it, rows) for it in (fweights, aweights))
+    counts, shares = (_weights(given, rows) for given in (fweights, aweights))
     require(xp.all(counts.array == xp.round(counts.array)), "frequency that is not whole")
     shares = optional_gradient(shares, "weights of observations")
     weights = counts.detach() * shares
@@ -251,7 +251,7 @@ def _solved(x: Tensor, y: Tensor) -> Tensor:
     x, y = alike(x, matrices(y))
     require(x.shape[-1] == y.shape[-2], "inner lengths that differ")
     batch = common_batch(x.shape[:-2], y.shape[:-2])
-    a, b = (xp.broadcast_to(it.array, (*batch, *it.shape[-2:])) for it in (regular(x), y))
+    a, b = (xp.broadcast_to(operand.array, (*batch, *operand.shape[-2:])) for operand in (regular(x), y))
     out = xp.linalg.solve(a, b)
 
     def back(g: Array) -> Array:

@@ -216,7 +216,9 @@ def scale(
         out = xp.from_host(
             np.asarray(affine(xp.to_host(x.array).astype(real), real(factor), real(bias)), float)
         )
-    if x.dtype in INTS and not all(x.dtype.limits.min <= it <= x.dtype.limits.max for it in (factor, bias)):
+    if x.dtype in INTS and not all(
+        x.dtype.limits.min <= number <= x.dtype.limits.max for number in (factor, bias)
+    ):
         unspecified("scalar outside the range of the dtype")
     scaled = result(out, x.dtype, (x, lambda g: g * factor))
     if act is None:
