@@ -51,7 +51,7 @@ def histogram_bin_edges(input: Tensor, bins: int = 100, min: float = 0.0, max: f
     require(bins > 0, "no bins")
     require(min <= max, "range that ends before it starts")
     low, high = _extent(reals(input)) if min == max == 0 else (min, max)
-    margin = 0.5 * (low == high)
+    margin = 0.5 if low == high else 0.0
     return linspace(low - margin, high + margin, bins + 1)
 
 

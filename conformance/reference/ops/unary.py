@@ -212,7 +212,8 @@ def scale(
     elif factor % 1 == bias % 1 == 0:
         out = affine(numeric(x.array), int(factor), int(bias))
     else:  # on the host, where 10 * 1.5 is exact: cut to an integer, the least error would show
-        real = either(np.float64, np.float32, reason="precision in which integers are scaled by a fraction")
+        precision = either(DType.float64, DType.float32, reason="precision of a fraction times an integer")
+        real = precision.storage.type
         out = xp.from_host(
             np.asarray(affine(xp.to_host(x.array).astype(real), real(factor), real(bias)), float)
         )
