@@ -68,7 +68,7 @@ def with_counts(d: Draw) -> Arguments:
     dtype, x_shape, y_shape = frame(d, [DType.int8])
     bits = dtype.limits.bits if dtype in INTS else 8
     few = np.abs(d.plain("y", y_shape, DType.int64).wide) % 7 + 1
-    counts = d.pick("counts", few, few * 0, bits - few, few * 0 + bits - 1, invalid=[-few, bits - 1 + few])
+    counts = d.pick("counts", few, few * 0, bits - few, few * 0 + bits - 1, bits - 1 + few, invalid=[-few])
     return {
         "x": d.tensor("x", x_shape, dtype),
         "y": Input(held(counts, dtype)),

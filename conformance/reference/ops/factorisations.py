@@ -142,6 +142,8 @@ def lu(x: Tensor, pivot: bool = True, get_infos: bool = False) -> tuple[Tensor, 
     """With partial pivoting. Rows are counted from 1."""
     x = matrices(x)
     *batch, m, n = x.shape
+    if not pivot:
+        may_refuse("no pivoting, for which LAPACK has no routine")
     pivots = np.zeros((*batch, min(m, n)), np.int64)
     rows, columns, work = xp.arange(m)[:, None], xp.arange(n), x
     floor = np.abs(xp.to_host(x.array)).max((-2, -1), initial=0) * sqrt(x.dtype.limits.eps)

@@ -49,6 +49,8 @@ def solve(x: Tensor, y: Tensor, left: bool = True) -> Tensor:
     is_vector = y.ndim == 1 or y.shape == x.shape[:-1]
     if is_vector and y.ndim > 1 and (not left or y.shape[-2] == y.shape[-1]):
         unspecified("operand that may be meant as vectors or as matrices")
+    if is_vector and not left:
+        may_refuse("row vector, where the docstring gives the shape of a matrix")
     if is_vector:
         return _solved(x if left else transposed(x), y[..., None])[..., 0]
     return _solved(x, y) if left else transposed(_solved(transposed(x), transposed(matrices(y))))
