@@ -74,7 +74,7 @@ def test_exact_values(text, values):
 @pytest.mark.parametrize(
     ("text", "valid", "wrong"),
     [
-        ('T([1, 1], "int8") << T([8, 1], "int8")', [1, 2], [0, 3]),
+        ('T([1, 1], "int8") << T([-1, 1], "int8")', [1, 2], [0, 3]),
         ("paddle.digamma(T([-2.0, 1.0]))", [inf, -0.5772157], [inf, 0.5772157]),
         ("paddle.atan2(T([0.0, 0.0]), T([0.0, 1.0]))", [nan, 0], [0, nan]),
         ("paddle.gammaincc(T([2e-9]), T([0.17]))", [1.8e-7], [1e-2]),
