@@ -109,3 +109,116 @@ def test_invalid_input_is_refused(call):
     with contract.reading() as reading, pytest.raises(paddle.InvalidArgument):
         call(paddle.ones([2, 3]))
     assert not reading.unspecified
+
+
+def judged(call):
+    """The result of a call that the contract leaves no freedom to refuse."""
+    with contract.reading() as reading:
+        out = call()
+    assert reading.unspecified is None
+    assert reading.may_refuse is None
+    return out.tolist()
+
+
+def options(call):
+    """The results under each of the first readings of the contract."""
+    results = []
+    for number in range(7):
+        with contract.reading(number):
+            results.append(call().item())
+    return results
+
+
+def test_the_default_ignored_label_is_left_out_of_the_mean():
+    logits, label = paddle.zeros([2, 4], "float64"), paddle.to_tensor([1, -100])
+    assert judged(lambda: F.cross_entropy(logits, label)) == pytest.approx(log(4))
+    assert options(lambda: F.cross_entropy(logits, label)) == pytest.approx([log(4)] * 7)
+
+
+@pytest.mark.parametrize("ignored", [-100, 1, 255])
+def test_smoothing_leaves_out_ignored_labels(ignored):
+    logits, label = tensor([[0.0, -100.0], [1.0, 2.0]]), paddle.to_tensor([0, ignored])
+    assert judged(lambda: F.cross_entropy(logits, label, ignore_index=ignored, label_smoothing=0.5)) == 25
+
+
+def test_a_hard_label_may_be_a_whole_float():
+    assert judged(lambda: F.cross_entropy(tensor([[0.0, -100.0]]), tensor([1.0]))) == 100
+
+
+def test_causal_attention_ignores_a_mask():
+    x, value, mask = tensor([[[0.0]], [[0.0]]]), tensor([[[2.0]], [[4.0]]]), tensor([[0.0, 9.0], [0.0, 9.0]])
+    assert judged(lambda: F.scaled_dot_product_attention(x, x, value, mask, is_causal=True)) == [[[2]], [[3]]]
+
+
+def test_a_0_dim_tensor_is_normalised_to_its_sign():
+    with contract.reading() as reading:
+        out = F.normalize(tensor(2.0), axis=0)
+    assert out.item() == 1
+    assert reading.unspecified is None
+
+
+def test_epsilon_has_no_upper_limit():
+    assert judged(lambda: F.layer_norm(tensor([[-1.0, 1.0]]), 2, epsilon=3.0)) == [[-0.5, 0.5]]
+
+
+def test_a_batch_of_one_value_gives_the_bias():
+    with contract.reading() as reading:
+        out = F.batch_norm(tensor([[5.0]]), tensor([0.0]), tensor([1.0]), bias=tensor([2.0]), training=True)
+    assert out.tolist() == [[2]]
+    assert reading.unspecified is None
+
+
+@pytest.mark.parametrize("length", [1e-6, 1e10])
+def test_the_cosine_does_not_depend_on_length(length):
+    x, label = paddle.to_tensor([[length]]), paddle.to_tensor([1])
+    assert judged(lambda: F.cosine_embedding_loss(x, x, label)) == 0
+    assert options(lambda: F.cosine_embedding_loss(x, x, label)) == [0] * 7
+
+
+def test_binary_cross_entropy_has_no_bounds():
+    label = tensor([1.0])
+    assert judged(lambda: F.binary_cross_entropy(tensor([1e-50]), label)) == pytest.approx(50 * log(10))
+    assert judged(lambda: F.binary_cross_entropy(label, label)) == 0
+    assert gradient(lambda x: F.binary_cross_entropy(x, label), [1e-50]) == pytest.approx([-1e50])
+
+
+def test_a_vector_of_weights_is_for_the_samples():
+    x, weight = paddle.zeros([2, 2], "float64"), tensor([0.0, 1.0])
+    losses = judged(lambda: F.binary_cross_entropy_with_logits(x, x, weight, "none"))
+    assert losses == [[0, 0], [log(2), log(2)]]
+
+
+def test_the_focal_loss_is_linear_in_a_soft_label():
+    def loss(label):
+        return judged(lambda: F.sigmoid_focal_loss(tensor([2.0]), tensor([label])))
+
+    assert loss(0.5) == pytest.approx((loss(0.0) + loss(1.0)) / 2)
+
+
+def test_dice_adds_epsilon_above_and_below():
+    x, label = tensor([[0.0, 1.0]]), paddle.to_tensor([[1]])
+    assert options(lambda: F.dice_loss(x, label, epsilon=0.5)) == [0] * 7
+
+
+def test_large_arguments_do_not_overflow():
+    x = paddle.to_tensor([100.0])
+    assert judged(lambda: F.soft_margin_loss(-x, paddle.to_tensor([1.0]))) == 100
+    assert judged(lambda: F.softplus(x, threshold=200)) == [100]
+
+
+def test_hardswish_is_zero_at_minus_infinity():
+    assert judged(lambda: F.hardswish(tensor([-inf]))) == [0]
+
+
+def test_embedding_shortens_only_the_rows_that_it_looks_up():
+    table = tensor([[0.0, 4.0], [0.0, 8.0]])
+    assert judged(lambda: F.embedding(paddle.to_tensor([0]), table, max_norm=1.0)) == [[0, 1]]
+    assert table.tolist() == [[0, 1], [0, 8]]
+
+
+def test_a_class_weight_need_not_get_a_gradient():
+    logits, weight = tensor([[0.0, 1.0]], grad=True), tensor([1.0, 2.0], grad=True)
+    with contract.reading(promised_gradients_only=True):
+        F.nll_loss(logits, paddle.to_tensor([1]), weight, reduction="sum").backward()
+    assert logits.grad.tolist() == [[0, -2]]
+    assert weight.grad is None

@@ -7,6 +7,7 @@ import numpy as np
 from conformance.reference.arguments import broadcast_shape, promote
 from conformance.reference.backend import Array, xp
 from conformance.reference.contract import (
+    KINK,
     either,
     give_up,
     may_refuse,
@@ -36,15 +37,22 @@ def floats(*tensors: Tensor) -> list[Tensor]:
 
 def paired(*tensors: Tensor) -> list[Tensor]:
     """Floats that are documented to have one shape. Where they only broadcast, some kernels go along."""
-    if len({tuple(x.shape) for x in tensors}) > 1 or not tensors[0].ndim:
-        may_refuse()
+    if len({tuple(x.shape) for x in tensors}) > 1:
+        may_refuse("operands of different shapes, which the docstring does not broadcast")
     broadcast_shape(*(x.shape for x in tensors))
     return floats(*tensors)
 
 
+def batched(*tensors: Tensor) -> list[Tensor]:
+    """`paired`, where the docstring also asks for a batch axis."""
+    if not tensors[0].ndim:
+        may_refuse("0-dim operand where a batch is documented")
+    return paired(*tensors)
+
+
 def roughly(number: float) -> float:
     """An epsilon or a threshold, which does its job as well once a kernel has rounded it to float32."""
-    return either(number, float(np.float32(number)))
+    return either(number, float(np.float32(number)), reason="epsilon or threshold rounded to float32")
 
 
 def within_range(x: Tensor) -> Tensor:
@@ -68,14 +76,15 @@ def masked(x: Tensor, keep: Array, fill: float = 0.0) -> Tensor:
     return result(xp.where(keep, x.array, fill), x.dtype, (x, lambda g: xp.where(keep, g, 0)))
 
 
-def opened(x: Tensor, mask: Array, reason: str = "NO REASON") -> Tensor:
+def opened(x: Tensor, mask: Array, reason: str) -> Tensor:
     """`x`, of which the elements under `mask` may be anything, as may their gradients."""
     return result(open_where(mask, x.array, reason), x.dtype, (x, lambda g: open_where(mask, g, reason)))
 
 
 def slope_between(x: Array, low: float, high: float = np.inf) -> Array:
     """1 inside the interval and 0 outside. At an end, any subgradient is valid."""
-    return xp.where((x == low) | (x == high), either(0.0, 1.0), xp.astype((x > low) & (x < high), xp.float64))
+    inside = either((x > low) & (x < high), (x >= low) & (x <= high), reason=KINK)
+    return xp.astype(inside, xp.float64)
 
 
 def at_least(x: Tensor, low: float) -> Tensor:
@@ -87,5 +96,5 @@ def channel_axis(data_format: Any, x: Tensor) -> int:
     require(data_format in _LAYOUTS, "unknown data format")
     require(x.ndim >= 2, "input without channels")
     if x.ndim > 5:
-        may_refuse()
+        may_refuse("rank above that of every documented data format")
     return 1 if data_format[1] == "C" else x.ndim - 1

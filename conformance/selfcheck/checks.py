@@ -126,6 +126,8 @@ def _against_autograd(expected: Expected, call: Call, gradient: Gradient, theirs
 def _against_differences(expected: Expected, call: Call, gradient: Gradient) -> Iterator[Complaint]:
     """In one element, which varies from call to call."""
     name, x, answer = gradient
+    if name in expected.changed:  # The gradient is in the values that the op wrote, and not in the old ones.
+        return
     at = int(call.key, 16) % max(x.values.size, 1)
     if x.values.size and (found := slope(expected, call, x, at)):
         measured = answer.values.copy()

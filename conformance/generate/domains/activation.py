@@ -24,7 +24,7 @@ def vector(d: Draw, name: str, length: int, dtype: DType, span: Span = (0.5, 2.0
 def images(d: Draw, ordinary: Shape, *others: Shape, pivots: Any = ()) -> tuple[Shape, str]:
     """A shape, given with the channels second, in each layout."""
     batch, channels, *rest = ordinary
-    ordinary = (d.vary(batch, 1, 4), channels * d.vary(1, 1, 3), *(d.vary(it, 2, 6) for it in rest))
+    ordinary = (d.vary(batch, 1, 4), channels * d.vary(1, 1, 3), *(d.vary(length, 2, 6) for length in rest))
     edges = [(*ordinary[:at], edge, *ordinary[at + 1 :]) for at in range(3) for edge in (0, 1)]
     shape = d.pick("shape", ordinary, *others, *edges, pivots=pivots, invalid=[(), (4,)])
     first = {2: "NC", 3: "NCL", 5: "NCDHW"}.get(len(shape), "NCHW")
@@ -64,7 +64,9 @@ functional("hardshrink", "softshrink")(_with("threshold", 0.5, 2.0, 0.0, 0.1, 1,
 functional("hardtanh")(_with("min max", (-1.0, 1.0), (0.5, 3.0), (0, 6), (-2.7, -0.1), invalid=[(1.0, -1.0)]))
 functional("hardsigmoid")(_with("slope offset", (0.1666667, 0.5), (0.25, 0.5), (0.2, 0.1), (-0.5, 1.0)))
 functional("thresholded_relu")(_with("threshold value", (1.0, 0.0), (2.0, -1.5), (0.0, 0.0), (-1.0, 0.1)))
-functional("softplus")(_with("beta threshold", (1, 20), (2.0, 5.0), (0.1, 20), (1, 200), invalid=[(0.0, 20)]))
+functional("softplus")(
+    _with("beta threshold", (1, 20), (2.0, 5.0), (0.1, 20), (1, 200), (-2.0, 5.0), invalid=[(0.0, 20)])
+)
 functional("selu")(
     _with(
         "scale alpha",

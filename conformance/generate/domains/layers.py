@@ -11,8 +11,8 @@ from conformance.reference.dtypes import FLOATS, DType
 
 
 def _lengths(d: Draw, *ordinary: int) -> Shape:
-    lengths = tuple(d.vary(it, 1, 6) for it in ordinary)
-    edges = [replaced(lengths, axis, it) for axis in range(len(lengths)) for it in (0, 1, LONG)]
+    lengths = tuple(d.vary(length, 1, 6) for length in ordinary)
+    edges = [replaced(lengths, axis, edge) for axis in range(len(lengths)) for edge in (0, 1, LONG)]
     return d.pick("lengths", lengths, *edges, pivots=[(3,) * len(lengths)])
 
 
@@ -21,7 +21,7 @@ def _parameters(d: Draw, weight: Shape, bias: Shape, dtype: DType) -> Arguments:
         "shape of weight", weight, invalid=[*off_by_one(weight), weight[1:], weight[:1], (2, *weight)]
     )
     other = d.pick("dtype of weight", dtype, invalid=[DType.float64])
-    unfit = [d.plain("bias", it, dtype) for it in (*off_by_one(bias), (), (1,), (0,), (1, *bias))]
+    unfit = [d.plain("bias", shape, dtype) for shape in (*off_by_one(bias), (), (1,), (0,), (1, *bias))]
     return {
         "weight": operand(d, "weight", weight, other, FEW_BOUNDARIES),
         "bias": d.pick("bias", None, pivots=[d.plain("bias", bias, dtype)], invalid=unfit),
@@ -49,13 +49,12 @@ def _ids(d: Draw, count: int, past: tuple[int, ...] = ()) -> Input:
     shape = d.shape(max_rank=4, pivots=[(5,), (2, 3, 4)])
     size = int(np.prod(shape))
     spread = np.resize(d.rng("x").permutation(max(count, 1)), size)
-    invalid = [np.where(np.arange(size) == 0, it, spread) for it in (count, -1, -count - 1, *past)]
+    invalid = [np.where(np.arange(size) == 0, stray, spread) for stray in (count, -1, -count - 1, *past)]
     ids = d.pick(
         "ids", spread, np.zeros(size), np.full(size, count - 1), pivots=[spread // 2], invalid=invalid
     )
-    return Input(
-        held(ids, d.dtype(pivots=[DType.int32] * ("weight" not in d.op.signature.parameters))).reshape(shape)
-    )
+    pivots = [] if "weight" in d.op.signature.parameters else [DType.int32]
+    return Input(held(ids, d.dtype(pivots=pivots)).reshape(shape))
 
 
 @domain("nn.functional.embedding")

@@ -14,7 +14,7 @@ UNIT: Span = (0.0, 1.0)
 
 
 def reduction(d: Draw, *more: str, pivots: Sequence[str] = ("none",)) -> Arguments:
-    others = [it for it in ("none", "sum", *more) if it not in pivots]
+    others = [name for name in ("none", "sum", *more) if name not in pivots]
     return {"reduction": d.pick("reduction", "mean", *others, pivots=pivots, invalid=["average"])}
 
 
@@ -31,7 +31,7 @@ def vectors(d: Draw, first: str, *others: str) -> Arguments:
         "last",
         given[others[-1]],
         x,
-        *(d.plain("last", it, dtype) for it in (shape[-1:], (*shape[:-1], 1))),
+        *(d.plain("last", smaller, dtype) for smaller in (shape[-1:], (*shape[:-1], 1))),
         pivots=[mirrored],
         invalid=[d.plain("last", (*shape[:-1], width + 1), dtype)],
     )
@@ -73,7 +73,7 @@ def _signs(d: Draw, shape: Shape, dtype: DType, *other_dtypes: DType) -> Input:
 
 
 def _weight(d: Draw, name: str, x: Input) -> Input | None:
-    shape = d.pick(f"shape of {name}", None, x.shape, x.shape[-1:], invalid=[x.shape[:1], (7,)])
+    shape = d.pick(f"shape of {name}", None, x.shape, x.shape[-1:], x.shape[:1], invalid=[(7,)])
     return None if shape is None else d.plain(name, shape, x.dtype, POSITIVE)
 
 
@@ -121,7 +121,7 @@ def focal(d: Draw) -> Arguments:
     alpha, gamma = d.pick("focus", (0.25, 2.0), (0, 1), (1, 0.5), (0.1, 1.3), pivots=[(0.5, 0.0)])
     return reduction(d) | {
         "logit": x,
-        "label": _cycled([1, 0, 0, 1, 1], _shape_of_label(d, x), x.dtype),
+        "label": _chances(d, x),
         "normalizer": None if shape is None else d.plain("normalizer", shape, x.dtype, POSITIVE),
         "alpha": alpha,
         "gamma": gamma,

@@ -39,7 +39,7 @@ def _moved(x: Input, axis: int) -> Input:
 
 def _hard_labels(d: Draw, shape: Shape, kept: bool) -> Arguments:
     """`kept` leaves an axis of length 1 where the classes are."""
-    samples = shape[:-1] + (1,) * kept
+    samples = (*shape[:-1], 1) if kept else shape[:-1]
     label = d.index("label", (1, *shape)[-1], d.pick("samples", samples, invalid=off_by_one(samples)))
     index, is_used = d.pick("ignored", (-100, False), (-100, True), (-1, True), (255, True), (0, False))
     if is_used:
@@ -68,13 +68,15 @@ def _along_an_axis(d: Draw, name: str, x: Input, labels: Arguments) -> Arguments
 @functional("cross_entropy")
 def cross_entropy(d: Draw) -> Arguments:
     dtype, shape = d.dtype(), _samples(d)
-    form = d.pick("labels", "hard", "kept", pivots=["soft"])
+    form = d.pick("labels", "hard", "kept", "whole floats", pivots=["soft"])
     labels = _soft_labels(d, shape, dtype) if form == "soft" else _hard_labels(d, shape, form == "kept")
+    if form == "whole floats":
+        labels["label"] = Input(held(labels["label"].values, dtype))
     use_softmax = d.pick("use_softmax", True, False)
     x = d.tensor("input", shape, dtype, SIGNED if use_softmax else UNIT)
     weight = vector(d, "weight", (1, *shape)[-1], dtype) if d.flag("weighted") else None
     options: Arguments = {"weight": weight, "use_softmax": use_softmax}
-    options |= {"label_smoothing": d.pick("smoothing", 0.0, 0.25, 0.1, invalid=[1.5])}
+    options |= {"label_smoothing": d.pick("smoothing", 0.0, 0.1, pivots=[0.25], invalid=[1.5])}
     return _along_an_axis(d, "input", x, labels) | options | reduction(d, pivots=())
 
 
@@ -83,8 +85,8 @@ def with_softmax(d: Draw) -> Arguments:
     dtype, shape = d.dtype(), _samples(d)
     labels = _soft_labels(d, shape, dtype) if d.flag("soft") else _hard_labels(d, shape, kept=True)
     options = {
-        name: d.pick(name, it, not it)
-        for name, it in {"numeric_stable_mode": True, "return_softmax": False}.items()
+        "numeric_stable_mode": d.pick("numeric_stable_mode", True, False),
+        "return_softmax": d.pick("return_softmax", False, True),
     }
     return _along_an_axis(d, "logits", d.tensor("logits", shape, dtype), labels) | options
 
@@ -131,13 +133,16 @@ def attention(d: Draw) -> Arguments:
     batch = d.pick("batch", (2,), (1,), (), (0,))
     query = d.tensor("query", (*batch, queries, heads, width), dtype)
     key, value = (d.plain(name, (*batch, keys, shared, width), dtype) for name in ("key", "value"))
-    kind = d.pick("mask", "none", "per head", "minus infinity", "numbers", pivots=["causal", "bool"])
+    kinds = ["per head", "minus infinity", "numbers", "without a batch", "causal and numbers"]
+    kind = d.pick("mask", "none", *kinds, pivots=["causal", "bool"])
     seen = np.tri(queries, keys, 1, dtype=bool)
     masks = {
         "bool": Input(seen),
         "minus infinity": Input(held(np.where(seen, 0, -inf), dtype)),
         "numbers": d.plain("mask", (*batch, 1, queries, keys), dtype),
         "per head": d.plain("mask", (*batch, heads, queries, keys), dtype),
+        "without a batch": d.plain("mask", (heads, queries, keys), dtype),
+        "causal and numbers": d.plain("mask", (queries, keys), dtype),
     }
     options: list[Arguments] = [
         {"scale": 0.3},
@@ -150,6 +155,6 @@ def attention(d: Draw) -> Arguments:
         "key": key,
         "value": value,
         "attn_mask": masks.get(kind),
-        "is_causal": kind == "causal",
+        "is_causal": kind.startswith("causal"),
     }
     return given | d.pick("options", {}, *options)

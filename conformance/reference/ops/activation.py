@@ -7,7 +7,17 @@ import numpy as np
 
 from conformance.reference.arguments import axis_of, integer
 from conformance.reference.backend import Array, xp
-from conformance.reference.contract import either, give_up, may_refuse, open_where, require, unspecified
+from conformance.reference.contract import (
+    FORMULA,
+    KINK,
+    TIE,
+    either,
+    give_up,
+    may_refuse,
+    open_where,
+    require,
+    unspecified,
+)
 from conformance.reference.dtypes import COMPLEX, FLOATS, INEXACT, NUMBERS, DType, floating
 from conformance.reference.network import (
     FLOATS_BUT_BFLOAT,
@@ -26,6 +36,7 @@ from conformance.reference.tensor import Tensor, result
 
 _CUBIC = 0.044715  # of gelu's approximation by tanh
 _TANH_SCALE = math.sqrt(2 / math.pi)
+_LIMIT = "infinity at which the formula gives NaN and has a limit"
 
 
 def _activation(
@@ -54,8 +65,8 @@ def relu6(x: Array) -> Array:
 
 @_activation(lambda g, out, x, min, max: g * slope_between(x, roughly(min), roughly(max)))
 def hardtanh(x: Array, min: float = -1.0, max: float = 1.0) -> Array:
-    if not min < max:
-        unspecified("empty linear region")
+    if not min <= max:
+        unspecified("minimum above the maximum")
     return _clipped(x, min, max)
 
 
@@ -71,16 +82,16 @@ def _hardswish_rule(g: Array, out: Array, x: Array) -> Array:
 
 @_activation(_hardswish_rule)
 def hardswish(x: Array) -> Array:
-    return _vanishing(x, x * (_clipped(x + 3, 0, 6) / 6))
+    return _clipped(x, -3, math.inf) * (_clipped(x + 3, 0, 6) / 6)
 
 
 def _leaky_rule(g: Array, out: Array, x: Array, negative_slope: Any) -> Array:
-    return xp.where(either(x > 0, x >= 0), g, g * negative_slope)
+    return xp.where(either(x > 0, x >= 0, reason=KINK), g, g * negative_slope)
 
 
 @_activation(_leaky_rule)
 def leaky_relu(x: Array, negative_slope: float = 0.01) -> Array:
-    return _leaky(x, negative_slope)
+    return xp.where(x >= 0, x, x * negative_slope)
 
 
 @functional(FULL_FLOATS)
@@ -89,17 +100,18 @@ def prelu(x: Tensor, weight: Tensor, data_format: str = "NCHW") -> Tensor:
     require(weight.ndim <= 1, "weight that is not a vector")
     shape = []
     if not weight.size:
-        may_refuse()
+        may_refuse("no channels")
     if weight.size != 1:
         along = channel_axis(data_format, x)
         require(weight.size == x.shape[along], "not one weight for each channel")
         shape = [weight.size] + [1] * (x.ndim - 1 - along)
     rules = [_leaky_rule, lambda g, out, x, weight: xp.where(x < 0, g * x, 0)]
-    return apply(_leaky, [x, reshaped(weight, shape)], x.dtype, rules)
+    return apply(_prelu, [x, reshaped(weight, shape)], x.dtype, rules)
 
 
 def _elu_rule(g: Array, out: Array, x: Array, alpha: float) -> Array:
-    return xp.where(either(x > 0, x >= 0), g, g * either(alpha * xp.exp(x), out + alpha))
+    slope_below = either(alpha * xp.exp(x), out + alpha, reason=FORMULA)
+    return xp.where(either(x > 0, x >= 0, reason=KINK), g, g * slope_below)
 
 
 @_activation(_elu_rule)
@@ -125,20 +137,18 @@ def _shrink_rule(g: Array, out: Array, x: Array, threshold: float) -> Array:
 
 @_activation(_shrink_rule)
 def hardshrink(x: Array, threshold: float = 0.5) -> Array:
-    if threshold < 0:
-        unspecified("negative threshold")
-    return _otherwise(x, xp.where(xp.abs(x) > roughly(threshold), x, 0))
+    return _otherwise(x, xp.where(xp.abs(x) > roughly(threshold), x, 0), 0)
 
 
 @_activation(_shrink_rule)
 def softshrink(x: Array, threshold: float = 0.5) -> Array:
     require(threshold >= 0, "negative threshold")
-    return _otherwise(x, x - _clipped(x, -threshold, threshold))
+    return _otherwise(x, x - _clipped(x, -threshold, threshold), 0)
 
 
 @_activation(lambda g, out, x, threshold, value: g * slope_between(x, roughly(threshold)))
 def thresholded_relu(x: Array, threshold: float = 1.0, value: float = 0.0) -> Array:
-    return _otherwise(x, xp.where(x > roughly(threshold), x, value))
+    return _otherwise(x, xp.where(x > roughly(threshold), x, value), value)
 
 
 @_activation(lambda g, out, x: g * out * (1 - out), NUMBERS, also=["paddle.sigmoid", "paddle.Tensor.sigmoid"])
@@ -157,7 +167,7 @@ def log_sigmoid(x: Array) -> Array:
 
 def _swish_rule(g: Array, out: Array, x: Array) -> Array:
     gate = logistic(x)
-    return g * either(gate * (1 + x * (1 - gate)), out + gate * (1 - out))
+    return g * either(gate * (1 + x * (1 - gate)), out + gate * (1 - out), reason=FORMULA)
 
 
 @_activation(_swish_rule)
@@ -171,39 +181,36 @@ def silu(x: Tensor, inplace: bool = False) -> Tensor:
     return x.become(out) if inplace else out
 
 
-_EXP_OVERFLOWS = 88  # in float32
-
-
 def _softplus_rule(g: Array, out: Array, x: Array, beta: float, threshold: float) -> Array:
     return xp.where(_is_linear(x, beta, threshold), g, g * logistic(beta * x))
 
 
 @_activation(_softplus_rule, FULL_FLOATS | COMPLEX)
 def softplus(x: Array, beta: float = 1, threshold: float = 20) -> Array:
-    if beta <= 0:
-        give_up("beta that is not positive")
-    is_linear = _is_linear(x, beta, threshold)
-    if xp.any(~is_linear & (xp.real(beta * x) > _EXP_OVERFLOWS)):
-        unspecified("threshold so high that the documented formula overflows below it")
-    return xp.where(is_linear, x, log_one_plus_exp(beta * x) / beta)
+    if not beta:
+        give_up("beta of zero")
+    return xp.where(_is_linear(x, beta, threshold), x, log_one_plus_exp(beta * x) / beta)
 
 
 def _softsign_rule(g: Array, out: Array, x: Array) -> Array:
     """A complex result also moves with the modulus, which has no complex derivative."""
     size = 1 + xp.abs(x)
     slope = (g - xp.where(x == 0, 0, xp.conj(x) / xp.abs(x)) * xp.real(out * g)) / size
-    return slope if _is_complex(x) else either(g / size / size, slope)
+    return slope if _is_complex(x) else either(g / size / size, slope, reason=FORMULA)
 
 
 @_activation(_softsign_rule, FULL_FLOATS | COMPLEX)
 def softsign(x: Array) -> Array:
-    return open_where(xp.isinf(x), x / (1 + xp.abs(x)))
+    out = x / (1 + xp.abs(x))
+    if _is_complex(x):
+        return open_where(xp.isinf(x), out, "complex infinity")
+    return either(out, xp.where(xp.isinf(x), xp.sign(x), out), reason=_LIMIT)
 
 
 def _mish_rule(g: Array, out: Array, x: Array) -> Array:
     soft = log_one_plus_exp(x)
     gate = xp.tanh(soft)
-    return g * (gate + x * (1 - gate * gate) * either(logistic(x), 1 - xp.exp(-soft)))
+    return g * (gate + x * (1 - gate * gate) * either(logistic(x), 1 - xp.exp(-soft), reason=FORMULA))
 
 
 @_activation(_mish_rule)
@@ -211,7 +218,7 @@ def mish(x: Array) -> Array:
     return _vanishing(x, x * xp.tanh(log_one_plus_exp(x)))
 
 
-@_activation(lambda g, out, x: g * either(xp.tanh(x) ** 2, 1 - 1 / xp.cosh(x) ** 2))
+@_activation(lambda g, out, x: g * either(xp.tanh(x) ** 2, 1 - 1 / xp.cosh(x) ** 2, reason=FORMULA))
 def tanhshrink(x: Array) -> Array:
     return x - xp.tanh(x)
 
@@ -241,7 +248,7 @@ def glu(x: Tensor, axis: int = -1) -> Tensor:
 def swiglu(x: Tensor, y: Tensor | None = None) -> Tensor:
     gate, content = _halves(x, -1) if y is None else paired(x, y)
     usual = silu(gate) * content  # twice, so that it is taken with each of silu's two gradients
-    return either(usual, usual, gate * content * sigmoid(gate))
+    return either(usual, usual, gate * content * sigmoid(gate), reason=FORMULA)
 
 
 @functional(FLOATS_BUT_BFLOAT)
@@ -251,15 +258,14 @@ def maxout(x: Tensor, groups: int, axis: int = 1) -> Tensor:
     require(axis in (1, 3, -1), "axis that holds no channels")
     along, count = axis % 4, integer(groups)
     require(count > 0 and x.shape[along] % count == 0, "groups that do not divide the channels")
-    if count == 1:
-        may_refuse()
     grouped = reshaped(x, [*x.shape[:along], x.shape[along] // count, count, *x.shape[along + 1 :]])
     out = xp.max(grouped.array, axis=along + 1, keepdims=True)
 
     def rule(g: Array) -> Array:
         largest = grouped.array == out
-        tied = xp.count_nonzero(largest, axis=along + 1, keepdims=True) > 1
-        return xp.where(largest, xp.where(tied, g * either(0.5, 1, 0), g), 0)
+        ties = xp.count_nonzero(largest, axis=along + 1, keepdims=True)
+        share = either(g / ties, g, xp.where(ties > 1, 0, g), reason=TIE)
+        return xp.where(largest, share, 0)
 
     return squeezed(result(out, x.dtype, (grouped, rule)), [along + 1], keepdim=False)
 
@@ -271,10 +277,10 @@ def logistic(x: Array) -> Array:
 def log_one_plus_exp(x: Array) -> Array:
     if _is_complex(x):
         if xp.any(xp.abs(xp.imag(x)) > math.pi):
-            unspecified("the ways to write the logarithm end on different branches")
+            unspecified("complex input at which the ways to write the logarithm end on different branches")
         return xp.where(xp.real(x) > 0, x + xp.log(1 + xp.exp(-x)), xp.log(1 + xp.exp(x)))
     small = xp.exp(-xp.abs(x))
-    return xp.where(x > 0, x, 0) + either(xp.log1p(small), xp.log(1 + small))
+    return xp.where(x > 0, x, 0) + either(xp.log1p(small), xp.log(1 + small), reason=FORMULA)
 
 
 def _halves(x: Tensor, axis: int) -> list[Tensor]:
@@ -283,7 +289,7 @@ def _halves(x: Tensor, axis: int) -> list[Tensor]:
     along = axis_of(axis, x.ndim)
     require(x.shape[along] % 2 == 0, "axis of odd length")
     if not x.shape[along]:
-        may_refuse()
+        may_refuse("axis of length 0")
     return [move(lambda at, half=half: np.split(at, 2, along)[half], x) for half in (0, 1)]
 
 
@@ -291,10 +297,11 @@ def _clipped(x: Array, low: float, high: float) -> Array:
     return xp.where(x < low, low, xp.where(x > high, high, x))
 
 
-def _leaky(x: Array, negative_slope: Any) -> Array:
-    """A slope that is not finite spoils the whole of prelu's documented sum."""
-    below = x * negative_slope
-    return open_where(xp.isnan(below) & ~xp.isnan(x), xp.where(x >= 0, x, below))
+def _prelu(x: Array, weight: Array) -> Array:
+    """The documented sum multiplies the weight by 0 where it is not needed."""
+    out = xp.where(x >= 0, x, x * weight)
+    spoiled = xp.where((x >= 0) & ~xp.isfinite(weight), xp.nan, out)
+    return either(out, spoiled, reason="weight that is not finite, for an element that does not need it")
 
 
 def _swish(x: Array) -> Array:
@@ -302,7 +309,7 @@ def _swish(x: Array) -> Array:
 
 
 def _exp_less_one(x: Array) -> Array:
-    return either(xp.expm1(x), xp.exp(x) - 1)
+    return either(xp.expm1(x), xp.exp(x) - 1, reason=FORMULA)
 
 
 def _share_below(x: Array, approximate: bool | str) -> Array:
@@ -318,12 +325,12 @@ def _is_linear(x: Array, beta: float, threshold: float) -> Array:
 
 def _vanishing(x: Array, out: Array) -> Array:
     """At minus infinity the limit is 0, and a product with x is NaN."""
-    return open_where(x == -xp.inf, out)
+    return either(out, xp.where(x == -xp.inf, -0.0, out), reason=_LIMIT)
 
 
-def _otherwise(x: Array, out: Array) -> Array:
-    """A NaN may stay, or fall under the docstring's last case."""
-    return open_where(xp.isnan(x), out)
+def _otherwise(x: Array, out: Array, last_case: float) -> Array:
+    kept, replaced = (xp.where(xp.isnan(x), value, out) for value in (xp.nan, last_case))
+    return either(kept, replaced, reason="NaN that may stay, or fall under the formula's last case")
 
 
 def _is_complex(x: Array) -> bool:

@@ -6,7 +6,7 @@ import numpy as np
 
 from conformance.reference.arguments import integer
 from conformance.reference.backend import Array, xp
-from conformance.reference.contract import either, give_up, may_refuse, remark, require, unspecified
+from conformance.reference.contract import FORMULA, either, give_up, may_refuse, remark, require, unspecified
 from conformance.reference.dtypes import WIDE_INTS, DType
 from conformance.reference.network import FULL_FLOATS, floats, masked, opened
 from conformance.reference.ops.joining import stack
@@ -25,10 +25,10 @@ def gather_tree(ids: Tensor, parents: Tensor) -> Tensor:
         give_up("undocumented dtype")
     links = xp.to_host(parents.array)
     steps, _, width = ids.shape
-    if (
-        not ids.size or ((links < 0) | (links >= width)).any()
-    ):  # a kernel may check those that no path follows
-        may_refuse()
+    if not ids.size:
+        may_refuse("beam search with no elements")
+    if ((links < 0) | (links >= width)).any():
+        may_refuse("parent out of range that no path follows")
     beams = np.broadcast_to(np.arange(width), links.shape).copy()
     for step in range(steps - 1, 0, -1):
         beams[step - 1] = np.take_along_axis(links[step], beams[step], 1)
@@ -49,8 +49,10 @@ def ctc_loss(
 ) -> Tensor:
     """Despite their name, `log_probs` are scores that have yet to go through a softmax."""
     samples = _samples(log_probs, labels, input_lengths, label_lengths, integer(blank))
-    if norm_by_times and reduction == "mean":  # "no need" in the docstring may be advice, or what is done
-        norm_by_times = either(True, False)
+    if norm_by_times and reduction == "mean":
+        norm_by_times = either(
+            True, False, reason="norm_by_times with a mean, which the docstring calls needless"
+        )
     losses = []
     for sample, (steps, label) in enumerate(samples):
         scores = move(lambda at: at[:steps, sample], log_probs)  # noqa: B023
@@ -86,11 +88,10 @@ def _samples(
     require(known[used].all(), "label out of range")
     if (rows[used] == blank).any():
         unspecified("blank within a label")
-    # The docstring has both padded to the longest sample and no further, and does not say with what.
-    if steps.max() < longest or lengths.max() < rows.shape[1] or not known.all():
-        may_refuse()
-    if not (steps.all() and lengths.all()):
-        may_refuse()
+    if steps.max() < longest or lengths.max() < rows.shape[1]:
+        may_refuse("padding beyond the longest sample")
+    if not known.all():
+        may_refuse("label padded with a number that is no class")
     remark("no-labels", not lengths.any())
     remark("empty-sample", ((steps == 0) & (lengths == 0)).any())
     return [(int(n), row[:length]) for n, row, length in zip(steps, rows, lengths, strict=True)]
@@ -119,12 +120,11 @@ def _sequence_loss(scores: Tensor, label: Any, blank: int, per_step: bool) -> Te
         visits = xp.exp(before[:-1] + logs + after - total)
         share = visits @ xp.from_host(1.0 * (states[:, None] == np.arange(scores.shape[1])))
         # The shares of a step add up to 1. A kernel may know that, or sum them with their rounding.
-        slope = xp.exp(of_classes) * either(1.0, xp.sum(share, axis=1, keepdims=True)) - share
+        slope = xp.exp(of_classes) * either(1.0, xp.sum(share, axis=1, keepdims=True), reason=FORMULA) - share
         return xp.where(xp.isinf(total), 0.0, g * slope / (steps if per_step else 1))
 
     loss = result(-total, scores.dtype, (scores, rule))
-    # A kernel may see that no path exists before it meets a NaN.
-    return loss if fits else opened(loss, xp.any(xp.isnan(logs)))
+    return loss if fits else opened(loss, xp.any(xp.isnan(logs)), "NaN score for a label that no path spells")
 
 
 def _arrivals(logs: Array, states: Any) -> Array:

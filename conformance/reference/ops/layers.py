@@ -7,7 +7,7 @@ import numpy as np
 from conformance.reference.arguments import Integer, converted, integer
 from conformance.reference.backend import xp
 from conformance.reference.contract import give_up, may_refuse, require, require_room, unspecified
-from conformance.reference.dtypes import BOOL, FLOATS, HALVES, INTS, WIDE_INTS, DType, as_dtype
+from conformance.reference.dtypes import BOOL, FLOATS, HALVES, INTS, WIDE_INTS, DType, as_dtype, rounded
 from conformance.reference.ops.arithmetic import add, multiply
 from conformance.reference.ops.linalg import matmul, norm
 from conformance.reference.ops.reduction import reshaped, sum
@@ -22,8 +22,8 @@ _MASKS = BOOL | WIDE_INTS | (FLOATS - HALVES) | {DType.int8}
 @functional(FLOATS)
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     note_empty(x, weight)
-    if weight.ndim != 2 or x.ndim < 2:  # the docstring speaks of a batch and a matrix
-        may_refuse()
+    if weight.ndim != 2 or x.ndim < 2:
+        may_refuse("input without a batch axis, or weight that is not a matrix")
     out = matmul(x, weight)
     return _biased(out, bias, out.shape[-1:])
 
@@ -35,8 +35,8 @@ def bilinear(x1: Tensor, x2: Tensor, weight: Tensor, bias: Tensor | None = None)
         give_up("inputs that are not matrices of one dtype")
     require(x1.shape[0] == x2.shape[0], "batches of different sizes")
     require(weight.shape[1:] == [x1.shape[1], x2.shape[1]], "weight for other numbers of features")
-    if not all(xp.all(xp.isfinite(it.array)) for it in (x1, x2, weight)):
-        unspecified("the order of the products decides between an infinity and NaN")
+    if any(xp.any(xp.isinf(x.array) if weight.size else ~xp.isfinite(x.array)) for x in (x1, x2, weight)):
+        unspecified("operand that is not finite, where the order of the products matters")
     out = move(np.transpose, sum(multiply(matmul(x1, weight), x2), -1, x1.dtype))
     return _biased(out, bias, [1, weight.shape[0]])
 
@@ -63,7 +63,7 @@ def embedding(
     require_room(ids.size, weight.shape[1])
     kept = ids != (-1 if padding_idx is None else padding_idx % rows)
     if max_norm:
-        weight = _renormed(weight, ids, max_norm, norm_type)
+        _renorm(weight, ids, max_norm, norm_type)
     if scale_grad_by_freq:
         uses = xp.from_host(np.bincount(ids.reshape(-1), minlength=rows).clip(1)[:, None])
         weight = result(weight.array, weight.dtype, (weight, lambda g: g / uses))
@@ -72,8 +72,9 @@ def embedding(
 
 @functional(WIDE_INTS)
 def one_hot(x: Tensor, num_classes: Integer = -1) -> Tensor:
-    if not x.ndim or not x.size:
-        may_refuse()
+    note_empty(x)
+    if not x.ndim:
+        may_refuse("0-dim ids")
     count = integer(num_classes)
     if count == -1:
         count = _largest(x) + 1
@@ -89,8 +90,10 @@ def sequence_mask(x: Tensor, maxlen: Integer | None = None, dtype: Any = "int64"
     length = _largest(x) if maxlen is None else integer(maxlen)
     if length <= 0 or x.dtype not in INTS | FLOATS:
         give_up("mask without a length")
-    if as_dtype(dtype) not in _MASKS or not x.ndim or (x.size and _largest(x) > length):
-        may_refuse()
+    if as_dtype(dtype) not in _MASKS or not x.ndim:
+        may_refuse("0-dim lengths, or an undocumented dtype of the mask")
+    if x.size and _largest(x) > length:
+        may_refuse("length above maxlen")
     require_room(x.size, length)
     mask = result(xp.from_host(np.arange(length)) < x.array[..., None], DType.bool)
     return converted(mask, as_dtype(dtype))
@@ -99,25 +102,30 @@ def sequence_mask(x: Tensor, maxlen: Integer | None = None, dtype: Any = "int64"
 def _biased(out: Tensor, bias: Tensor | None, documented: list[int]) -> Tensor:
     if bias is None:
         return out
-    if (
-        bias.dtype is not out.dtype
-        or bias.ndim != len(documented)
-        or (bias.shape != documented and not out.size)
-    ):
-        unspecified("bias of another dtype or rank")
-    elif bias.shape != documented and min([bias.size, *documented[-1:]]) <= 1:
-        unspecified("bias that may broadcast, or stand for none")
-    else:
-        require(bias.shape == documented, "bias for another number of features")
-    return add(out, bias)
+    if bias.dtype is not out.dtype:
+        unspecified("bias of another dtype")
+    if bias.shape == documented:
+        return add(out, bias)
+    if not (bias.size and out.size):
+        give_up("bias of another shape, where it or the result has no elements")
+    require(
+        bias.ndim != len(documented) or 1 in (bias.size, *documented[-1:]),
+        "bias for another number of features",
+    )
+    may_refuse("bias of another shape that broadcasts")
+    biased = add(out, bias)
+    if biased.shape != out.shape:
+        unspecified("bias larger than the result")
+    return biased
 
 
-def _renormed(weight: Tensor, ids: Positions, max_norm: float, order: float) -> Tensor:
+def _renorm(weight: Tensor, ids: Positions, max_norm: float, order: float) -> None:
+    """Shortens the rows that are looked up, in the table itself."""
     norms = reshaped(norm(weight, order, 1), [weight.shape[0], 1]).array
     within = (norms <= max_norm) | xp.from_host(~np.isin(np.arange(weight.shape[0]), ids)[:, None])
-    if not xp.all(within):
-        unspecified("the rows are also rewritten in the weight itself")
-    return result(xp.where(within, 1, max_norm / norms) * weight.array, weight.dtype, (weight, lambda g: g))
+    if xp.any(~within & ~xp.isfinite(norms)):
+        unspecified("row to shorten whose norm is not finite")
+    weight.array = rounded(xp.where(within, weight.array, max_norm / norms * weight.array), weight.dtype)
 
 
 def _ids(x: Tensor, count: int) -> Positions:

@@ -6,16 +6,27 @@ import numpy as np
 
 from conformance.reference.arguments import broadcast_shape, converted
 from conformance.reference.backend import Array, xp
-from conformance.reference.contract import either, give_up, may_refuse, open_where, require, unspecified
+from conformance.reference.contract import (
+    FORMULA,
+    either,
+    give_up,
+    may_refuse,
+    open_where,
+    remark,
+    require,
+    unspecified,
+)
 from conformance.reference.dtypes import FLOATS, WIDE_INTS, DType
 from conformance.reference.network import (
     FLOATS_BUT_BFLOAT,
     FULL_FLOATS,
     at_least,
+    batched,
     fixed,
     floats,
     masked,
     opened,
+    optional_gradient,
     paired,
     roughly,
     within_range,
@@ -24,11 +35,9 @@ from conformance.reference.ops.activation import log_one_plus_exp, log_sigmoid, 
 from conformance.reference.ops.normalisation import pairwise_distance
 from conformance.reference.ops.reduction import mean, reshaped, sum
 from conformance.reference.ops.unary import abs, exp, log, minimum, sqrt, square
-from conformance.reference.patterns import apply, operands
+from conformance.reference.patterns import apply, move, operands
 from conformance.reference.registry import functional
-from conformance.reference.tensor import Tensor
-
-_LOWEST_LOG = -100  # at which kernels of binary cross entropy stop
+from conformance.reference.tensor import Tensor, result
 
 
 @functional({DType.float32})
@@ -45,7 +54,7 @@ def mse_loss(input: Tensor, label: Tensor, reduction: str = "mean") -> Tensor:
 @functional(FULL_FLOATS | WIDE_INTS)
 def l1_loss(input: Tensor, label: Tensor, reduction: str = "mean") -> Tensor:
     if input.shape != label.shape or input.dtype is not label.dtype:
-        may_refuse()
+        may_refuse("label of another shape or dtype")
     input, label = operands(input, label)
     return reduced(abs(input - label), reduction)
 
@@ -54,7 +63,7 @@ def l1_loss(input: Tensor, label: Tensor, reduction: str = "mean") -> Tensor:
 def smooth_l1_loss(
     input: Tensor, label: Tensor, reduction: str = "mean", delta: float = 1.0, is_huber: bool = True
 ) -> Tensor:
-    input, label = paired(input, label)
+    input, label = batched(input, label)
     if delta <= 0:
         give_up("delta that is not positive")
 
@@ -69,19 +78,19 @@ def smooth_l1_loss(
 def binary_cross_entropy(
     input: Tensor, label: Tensor, weight: Tensor | None = None, reduction: str = "mean"
 ) -> Tensor:
-    input, label = paired(input, label)
+    input, label = batched(input, label)
 
     def entropy(x: Array, y: Array) -> Array:
-        hit, miss = xp.log(x), either(xp.log1p(-x), xp.log(1 - x))
-        out = -y * xp.clip(hit, _LOWEST_LOG, None) - (1 - y) * xp.clip(miss, _LOWEST_LOG, None)
-        return open_where((hit < _LOWEST_LOG) | (miss < _LOWEST_LOG), out)
+        hit = xp.where(y == 0, 0, xp.log(x))
+        miss = xp.where(y == 1, 0, either(xp.log1p(-x), xp.log(1 - x), reason=FORMULA))
+        is_infinite = ((x == 0) | (x == 1)) & (x != y)
+        return open_where(is_infinite, -y * hit - (1 - y) * miss, "certain prediction that is wrong")
 
     def rule(g: Array, out: Array, x: Array, y: Array) -> Array:
-        spread = x * (1 - x)
-        return g * (x - y) / either(spread, xp.clip(spread, 1e-12, None))
+        return g * (x - y) / (x * (1 - x))
 
     losses = apply(entropy, [_probabilities(input), _probabilities(label)], input.dtype, rule)
-    return reduced(_scaled(losses, weight), reduction)
+    return reduced(_scaled_by_sample(losses, weight), reduction)
 
 
 @functional(FULL_FLOATS)
@@ -92,22 +101,18 @@ def binary_cross_entropy_with_logits(
     reduction: str = "mean",
     pos_weight: Tensor | None = None,
 ) -> Tensor:
-    logit, label = paired(logit, fixed(label))
+    logit, label = batched(logit, fixed(label))
     label = _probabilities(label)
-    emphasis = label * 0 + 1 if pos_weight is None else 1 - label + _scaled(label, fixed(pos_weight))
-    if pos_weight is not None:  # of a soft label's loss, it may scale the whole or the positive part
-        _note_unless_among(label, 0, 1)
-    if xp.any(xp.isinf(logit.array)):
-        unspecified("the documented formulas differ at an infinite logit")
-
-    def entropy(x: Array, y: Array, emphasis: Array) -> Array:
-        return x - x * y + emphasis * log_one_plus_exp(-x)
-
-    def rule(g: Array, out: Array, x: Array, y: Array, emphasis: Array) -> Array:
-        return g * either(emphasis * logistic(x) - (emphasis - 1 + y), 1 - y - emphasis * logistic(-x))
-
-    losses = apply(entropy, [logit, label, emphasis], logit.dtype, rule)
-    return reduced(_scaled(losses, weight), reduction)
+    if pos_weight is None:
+        losses = _logistic_losses(logit, label)
+    else:
+        emphasis = 1 - label + _scaled(label, fixed(pos_weight))
+        losses = either(
+            _logistic_losses(logit, label, emphasis),
+            _logistic_losses(logit, label) * emphasis,
+            reason="pos_weight on the positive part of a soft label's loss, or on all of it",
+        )
+    return reduced(_scaled_by_sample(losses, weight), reduction)
 
 
 @functional(FULL_FLOATS)
@@ -119,20 +124,18 @@ def sigmoid_focal_loss(
     gamma: float = 2.0,
     reduction: str = "sum",
 ) -> Tensor:
-    logit, label = paired(logit, fixed(label))
-    _note_unless_among(label, 0, 1)
-    _note_unless_batched(logit)
-    if not 0 <= alpha <= 1 or gamma < 0:
-        unspecified("alpha or gamma out of range")
-    hit = label * sigmoid(logit) + (1 - label) * (1 - sigmoid(logit))
-    miss = either(1 - hit, sigmoid((1 - 2 * label) * logit))
-    losses = binary_cross_entropy_with_logits(logit, label, reduction="none") * miss**gamma
-    losses = losses * (label * alpha + (1 - label) * (1 - alpha))
+    logit, label = batched(logit, fixed(label))
+    label = _probabilities(label)
+    remark("soft-label", xp.any((label.array > 0) & (label.array < 1)))
+    if not 0 <= alpha <= 1:
+        unspecified("alpha out of range")
+    losses = alpha * _focal_term(logit, label, gamma) + (1 - alpha) * _focal_term(-logit, 1 - label, gamma)
     if normalizer is not None:
         require(normalizer.ndim <= 1, "normalizer that is a matrix")
         if normalizer.size != 1:
             give_up("normalizer of other than one element")
-        losses = losses / reshaped(floats(logit, normalizer)[1], [])
+        normalizer = optional_gradient(floats(logit, normalizer)[1], "gradient of a normalizer")
+        losses = losses / reshaped(normalizer, [])
     return reduced(losses, reduction)
 
 
@@ -140,29 +143,36 @@ def sigmoid_focal_loss(
 def multi_label_soft_margin_loss(
     input: Tensor, label: Tensor, weight: Tensor | None = None, reduction: str = "mean"
 ) -> Tensor:
-    if input.ndim != 2:
-        unspecified("the docstring does not say which axis holds the classes")
-    return reduced(mean(binary_cross_entropy_with_logits(input, label, weight, "none"), -1), reduction)
+    if input.ndim == 1:
+        may_refuse("scores without a batch axis")
+    elif input.ndim != 2:
+        unspecified("rank at which the docstring does not say which axis holds the classes")
+    input, label = paired(input, fixed(label))
+    losses = _scaled(_logistic_losses(input, _probabilities(label)), weight)
+    return reduced(mean(losses, -1), reduction)
 
 
 @functional({DType.float32})
 def log_loss(input: Tensor, label: Tensor, epsilon: float = 1e-4) -> Tensor:
     input, label = paired(input, fixed(label))
     if input.shape[1:] != [1]:
-        may_refuse()
+        may_refuse("input that is not a column")
     input = _probabilities(input)
     return -label * log(input + epsilon) - (1 - label) * log(1 - input + epsilon)
 
 
 @functional(FULL_FLOATS)
 def kl_div(input: Tensor, label: Tensor, reduction: str = "mean", log_target: bool = False) -> Tensor:
-    input, label = paired(input, fixed(label))
+    input, label = batched(input, fixed(label))
     if log_target:
-        losses = opened(exp(label) * (label - input), xp.isinf(label.array))
+        losses = opened(exp(label) * (label - input), xp.isinf(label.array), "infinite log-probability")
     else:
         possible = label.array != 0
         losses = label * (log(masked(label, possible, 1.0)) - input)
-        losses = opened(losses, (label.array < 0) | (~possible & ~xp.isfinite(input.array)))
+        is_open = (label.array < 0) | (~possible & ~xp.isfinite(input.array))
+        losses = opened(
+            losses, is_open, "negative probability, or one of zero for a score that is not finite"
+        )
     if reduction == "batchmean":
         return sum(losses) / [*input.shape, 1][0]
     return reduced(losses, reduction)
@@ -177,7 +187,7 @@ def poisson_nll_loss(
     epsilon: float = 1e-8,
     reduction: str = "mean",
 ) -> Tensor:
-    input, label = paired(input, fixed(label))
+    input, label = paired(input, optional_gradient(label, "gradient of a label"))
     require(epsilon > 0, "epsilon that is not positive")
     losses = exp(input) - label * input if log_input else input - label * log(input + roughly(epsilon))
     if full:
@@ -197,24 +207,24 @@ def gaussian_nll_loss(
     if variance.shape != input.shape and variance.shape == input.shape[:-1]:
         variance = reshaped(variance, [*variance.shape, 1])
     if variance.shape not in (input.shape, [*input.shape[:-1], 1]):
-        give_up("variance of a shape that the docstring both allows and forbids")
-    input, label, variance = floats(*paired(input, label), variance)
+        if not _differs_in_a_unit_axis(variance, input):
+            give_up("variance of an undocumented shape")
+        may_refuse("variance of a shape that the docstring both allows and forbids")
+    if not _differs_in_a_unit_axis(label, input):
+        input, label = paired(input, label)
+    input, label, variance = floats(input, label, variance)
     require(not xp.any(variance.array < 0), "negative variance")
     if not xp.all(variance.array > 0):
-        may_refuse()
-    # Below epsilon, the gradient may pass the bound as if it were not there.
-    floored = at_least(variance, roughly(epsilon))
-    floored = either(floored, fixed(floored) + (variance - fixed(variance)))
+        may_refuse("variance that is not positive")
+    # The docstring's note has the gradient pass the bound as if it were not there.
+    floored = result(at_least(variance, roughly(epsilon)).array, variance.dtype, (variance, lambda g: g))
     losses = 0.5 * (log(floored) + square(input - label) / floored)
     return reduced(losses + math.log(2 * math.pi) / 2 if full else losses, reduction)
 
 
 @functional(FULL_FLOATS)
 def soft_margin_loss(input: Tensor, label: Tensor, reduction: str = "mean") -> Tensor:
-    """The documented formula overflows, and torch's with it."""
-    input, label = paired(input, _signs(label, input))
-
-    within_range(exp(-label * input))
+    input, label = batched(input, _signs(label, input))
     return reduced(-log_sigmoid(label * input), reduction)
 
 
@@ -222,8 +232,7 @@ def soft_margin_loss(input: Tensor, label: Tensor, reduction: str = "mean") -> T
 def margin_ranking_loss(
     input: Tensor, other: Tensor, label: Tensor, margin: float = 0.0, reduction: str = "mean"
 ) -> Tensor:
-    input, other, label = paired(input, other, label)
-    _note_unless_batched(input)
+    input, other, label = paired(input, other, optional_gradient(label, "gradient of a label"))
     return reduced(at_least(label * (other - input) + margin, 0), reduction)
 
 
@@ -231,9 +240,8 @@ def margin_ranking_loss(
 def hinge_embedding_loss(
     input: Tensor, label: Tensor, margin: float = 1.0, reduction: str = "mean"
 ) -> Tensor:
-    input, label = paired(input, fixed(label))
-    _note_unless_among(label, -1, 1)
-    _note_unless_batched(input)
+    input, label = batched(input, fixed(label))
+    _note_unless_signs(label)
     return reduced(_by_sign(label, input, at_least(margin - input, 0)), reduction)
 
 
@@ -241,13 +249,15 @@ def hinge_embedding_loss(
 def cosine_embedding_loss(
     input1: Tensor, input2: Tensor, label: Tensor, margin: float = 0, reduction: str = "mean"
 ) -> Tensor:
-    """Kernels add a trifle to the squared lengths. The docstring's margin has slipped out of the maximum."""
+    """The docstring's formula has the margin outside the maximum, and its example has it inside."""
     input1, input2 = paired(input1, input2)
     if input1.ndim not in (1, 2) or label.shape not in ([1], input1.shape[:-1][:1] or [1]):
         give_up("undocumented shape")
-    trifle = either(0.0, 1e-11)
-    first, second = (sum(square(x), -1) + trifle for x in (input1, input2))
-    cosine = sum(input1 * input2, -1) / sqrt(within_range(first * second))
+    shape = broadcast_shape(input1.shape, input2.shape)
+    input1, input2 = (move(lambda at: np.broadcast_to(at, shape), x) for x in (input1, input2))
+    first, second = (sqrt(within_range(sum(square(x), -1))) for x in (input1, input2))
+    cosine = sum(input1 * input2, -1) / (first * second)
+    cosine = opened(cosine, (first.array == 0) | (second.array == 0), "angle with a vector of no length")
     return reduced(_by_sign(_signs(label, input1), 1 - cosine, at_least(cosine - margin, 0)), reduction)
 
 
@@ -262,9 +272,9 @@ def triplet_margin_loss(
     swap: bool = False,
     reduction: str = "mean",
 ) -> Tensor:
-    input, positive, negative = paired(input, positive, negative)
+    input, positive, negative = batched(input, positive, negative)
     if margin <= 0:
-        may_refuse()
+        may_refuse("margin that is not positive")
     far = pairwise_distance(input, negative, p, epsilon)
     if swap:
         far = minimum(far, pairwise_distance(positive, negative, p, epsilon))
@@ -273,18 +283,17 @@ def triplet_margin_loss(
 
 @functional(FULL_FLOATS)
 def dice_loss(input: Tensor, label: Tensor, epsilon: float = 1e-5) -> Tensor:
-    """The docstring adds epsilon to the numerator in its text, and not in its example."""
     [input] = floats(input)
     require(input.ndim >= 2 and label.shape == [*input.shape[:-1], 1], "not one label for each sample")
     if label.dtype not in WIDE_INTS or not input.size:
         give_up("label that is not of integers, or no samples")
-    if not xp.all(xp.isfinite(input.array)):
-        unspecified("prediction that is not finite")
+    if xp.any(xp.isinf(input.array)):
+        unspecified("infinite prediction")
     classes = xp.to_host(label.array)
     require(((classes >= 0) & (classes < input.shape[-1])).all(), "label out of range")
     hot = Tensor(xp.from_host((classes == np.arange(input.shape[-1])).astype(float)), input.dtype)
     axes = list(range(1, input.ndim))
-    common = 2 * sum(input * hot, axes) + either(0.0, epsilon)
+    common = 2 * sum(input * hot, axes) + roughly(epsilon)
     return mean(1 - common / (sum(input, axes) + sum(hot, axes) + roughly(epsilon)))
 
 
@@ -293,15 +302,42 @@ def reduced(losses: Tensor, reduction: str) -> Tensor:
     return losses if reduction == "none" else mean(losses) if reduction == "mean" else sum(losses)
 
 
+def _logistic_losses(logit: Tensor, label: Tensor, emphasis: Tensor | float = 1.0) -> Tensor:
+    """`emphasis` is the sum of the weights of the positive and the negative part."""
+
+    def entropy(x: Array, y: Array, emphasis: Array) -> Array:
+        return x - x * y + emphasis * log_one_plus_exp(-x)
+
+    def rule(g: Array, out: Array, x: Array, y: Array, emphasis: Array) -> Array:
+        usual = emphasis * logistic(x) - (emphasis - 1 + y)
+        return g * either(usual, 1 - y - emphasis * logistic(-x), reason=FORMULA)
+
+    losses = apply(entropy, operands(logit, label, emphasis), logit.dtype, rule)
+    return opened(losses, xp.isinf(logit.array), "infinite logit, at which the documented formulas differ")
+
+
+def _focal_term(logit: Tensor, share: Tensor, gamma: float) -> Tensor:
+    """The loss for the class that `logit` speaks for, which has this `share` of the label."""
+    logit = masked(logit, share.array != 0)  # A term that is absent must not spread an overflow.
+    miss = either(1 - sigmoid(logit), sigmoid(-logit), reason=FORMULA)
+    certain = Tensor(xp.ones_like(logit.array), logit.dtype)
+    return share * miss**gamma * _logistic_losses(logit, certain)
+
+
+def _scaled_by_sample(losses: Tensor, weight: Tensor | None) -> Tensor:
+    """The documented weight has one element for each sample. Any other is broadcast."""
+    if weight is not None and losses.ndim > 1 and weight.shape == losses.shape[:1]:
+        remark("weight-for-each-sample", weight.size > 1)
+        weight = reshaped(weight, [weight.size] + [1] * (losses.ndim - 1))
+    return _scaled(losses, weight)
+
+
 def _scaled(losses: Tensor, weight: Tensor | None) -> Tensor:
-    """A vector is documented to hold a weight for each sample, and is used for each class."""
     if weight is None:
         return losses
-    if losses.ndim > 1 and weight.shape == losses.shape[:1] != [1]:
-        unspecified("weight that may be meant for the samples")
     if list(broadcast_shape(losses.shape, weight.shape)) != losses.shape:
         give_up("weight larger than the loss")
-    return losses * floats(losses, weight)[1]
+    return losses * optional_gradient(floats(losses, weight)[1], "gradient of a loss's weight")
 
 
 def _probabilities(x: Tensor) -> Tensor:
@@ -310,20 +346,22 @@ def _probabilities(x: Tensor) -> Tensor:
     return x
 
 
-def _note_unless_batched(x: Tensor) -> None:
-    if not x.ndim:
-        unspecified("input without a batch")
+def _differs_in_a_unit_axis(x: Tensor, whole: Tensor) -> bool:
+    """Whether `x` has the shape of `whole`, but for a length of 1 on one axis."""
+    if x.ndim != whole.ndim:
+        return False
+    return [length for length, full in zip(x.shape, whole.shape, strict=True) if length != full] == [1]
 
 
-def _note_unless_among(label: Tensor, first: int, second: int) -> None:
-    if not xp.all((label.array == first) | (label.array == second)):
-        unspecified(f"label other than {first} and {second}")
+def _note_unless_signs(label: Tensor) -> None:
+    if not xp.all((label.array == -1) | (label.array == 1)):
+        unspecified("label other than -1 and 1")
 
 
 def _signs(label: Tensor, input: Tensor) -> Tensor:
     if label.dtype not in FULL_FLOATS | WIDE_INTS:
         give_up("undocumented dtype")
-    _note_unless_among(label, -1, 1)
+    _note_unless_signs(label)
     return fixed(converted(label, input.dtype))
 
 

@@ -8,9 +8,17 @@ import numpy as np
 
 from conformance.reference.arguments import integer
 from conformance.reference.backend import xp
-from conformance.reference.contract import either, give_up, may_refuse, remark, require, unspecified
+from conformance.reference.contract import FORMULA, either, give_up, may_refuse, remark, require, unspecified
 from conformance.reference.dtypes import WIDE_INTS, DType
-from conformance.reference.network import FULL_FLOATS, at_least, floats, masked, paired, within_range
+from conformance.reference.network import (
+    FULL_FLOATS,
+    at_least,
+    batched,
+    floats,
+    masked,
+    optional_gradient,
+    within_range,
+)
 from conformance.reference.ops.linalg import matmul
 from conformance.reference.ops.losses import reduced
 from conformance.reference.ops.normalisation import pairwise_distance
@@ -41,15 +49,15 @@ def multi_margin_loss(
     right = move(lambda at: np.take_along_axis(at, classes[:, None], 1), input)
     hinges = at_least(margin - right + input, 0) ** p
     # A kernel may sum over every class, and take the label's own term off again.
-    own = either(0.0, max(margin, 0.0) ** p)
+    own = either(0.0, max(margin, 0.0) ** p, reason=FORMULA)
     losses = (sum(masked(hinges, xp.from_host(classes[:, None] != np.arange(count)), own), 1) - own) / count
     if weight is None:
         return reduced(losses, reduction)
     if weight.ndim != 1 or xp.any(weight.array < 0):
         give_up("weight that is negative, or not a vector")
     require(weight.size == count, "not one weight for each class")
-    shares = move(lambda at: at[classes], floats(input, weight)[1])
-    return reduced(losses * either(shares, shares**p), reduction)
+    weight = optional_gradient(floats(input, weight)[1], "gradient of a loss's weight")
+    return reduced(losses * move(lambda at: at[classes], weight) ** p, reduction)
 
 
 @functional(FULL_FLOATS)
@@ -61,8 +69,10 @@ def multi_label_margin_loss(input: Tensor, label: Tensor, reduction: str = "mean
     listed = np.logical_and.accumulate(classes != -1, axis=1)
     known = (classes >= -1) & (classes < count)
     require(known[listed].all(), "label out of range")
-    if label.shape != input.shape or not known.all():
-        may_refuse()
+    if label.shape != input.shape:
+        may_refuse("label of another shape")
+    if not known.all():
+        may_refuse("label out of range after the end of its list")
     remark("no-labels", not listed.any())
     others = ~(listed[:, :, None] & (classes[:, :, None] == np.arange(count))).any(1)
     right = move(lambda at: np.take_along_axis(at, classes * listed, 1)[:, :, None], input)
@@ -81,15 +91,14 @@ def triplet_margin_with_distance_loss(
     swap: bool = False,
     reduction: str = "mean",
 ) -> Tensor:
-    """The default distance is Euclidean, with the epsilon of `pairwise_distance` or without."""
-    input, positive, negative = paired(input, positive, negative)
+    input, positive, negative = batched(input, positive, negative)
     require(margin >= 0, "negative margin")
-    distance = distance_function or partial(pairwise_distance, epsilon=either(1e-6, 0.0))
+    distance = distance_function or partial(pairwise_distance, epsilon=0.0)
     near, far = distance(input, positive), distance(input, negative)
     if swap:
         far = minimum(far, distance(positive, negative))
-    if not xp.all((near.array >= 0) & (far.array >= 0)):  # NaN is no distance either
-        may_refuse()
+    if xp.any((near.array < 0) | (far.array < 0)):
+        may_refuse("negative distance")
     return reduced(at_least(near - far + margin, 0), reduction)
 
 
@@ -119,7 +128,7 @@ def _labels(scores: Tensor, label: Tensor) -> Any:
     if scores.ndim != 2 or not scores.shape[1] or label.dtype not in WIDE_INTS:
         give_up("scores that are no matrix of classes, or label that is not of integers")
     if not scores.size:
-        may_refuse()
+        may_refuse("empty batch")
     if not xp.all(xp.isfinite(scores.array)):
-        unspecified("torch takes a NaN hinge for 0, and a kernel may set an infinite score against itself")
+        unspecified("score that is not finite, whose hinge may count as zero or as NaN")
     return xp.to_host(label.array)

@@ -5,7 +5,7 @@ import numpy as np
 
 from conformance.reference.arguments import axis_of, broadcast_shape, integer, integers
 from conformance.reference.backend import xp
-from conformance.reference.contract import either, give_up, may_refuse, require, unspecified
+from conformance.reference.contract import FORMULA, either, give_up, may_refuse, remark, require, unspecified
 from conformance.reference.dtypes import FLOATS, DType, rounded
 from conformance.reference.network import (
     FLOATS_BUT_BFLOAT,
@@ -25,8 +25,6 @@ from conformance.reference.patterns import move
 from conformance.reference.registry import functional
 from conformance.reference.tensor import Tensor
 
-_LARGEST_EPSILON = 0.001  # that the kernels of batch, layer and instance normalisation take
-
 
 @functional(FULL_FLOATS)
 def batch_norm(
@@ -44,11 +42,12 @@ def batch_norm(
     """Where it takes the statistics of the batch, it also moves the running ones toward them."""
     along = channel_axis(data_format, x)
     shape = _of_channels(x, along)
-    centre, variance = (fixed(_parameter(it, x, shape)) for it in (running_mean, running_var))
+    centre, variance = (fixed(_parameter(running, x, shape)) for running in (running_mean, running_var))
     if not training if use_global_stats is None else use_global_stats:
         return _affine(_in_deviations(x, centre, variance, epsilon), weight, bias, shape)
     if x.size == x.shape[along]:
-        unspecified("torch refuses a batch of one value, and Paddle passes it on")
+        may_refuse("statistics of a single value")
+    remark("one-value-per-channel", x.size == x.shape[along])
     if not x.size:
         unspecified("statistics of an empty batch")
     out, centre, variance = _standardised(x, [axis for axis in range(x.ndim) if axis != along], epsilon)
@@ -88,6 +87,8 @@ def instance_norm(
     """The running statistics are documented as obsolete."""
     if channel_axis(data_format, x) != 1 or not use_input_stats or x.ndim == 2:
         give_up("channels last, running statistics, or no axis to normalise")
+    if prod(x.shape[2:]) == 1:
+        may_refuse("statistics of a single value")
     return _affine(_standardised(x, list(range(2, x.ndim)), eps)[0], weight, bias, _of_channels(x, 1))
 
 
@@ -102,8 +103,10 @@ def group_norm(
 ) -> Tensor:
     along, groups = channel_axis(data_format, x), integer(num_groups)
     require(groups > 0 and x.shape[along] % groups == 0, "groups that do not divide the channels")
-    if data_format == "NC" or not x.shape[along]:
-        may_refuse()
+    if data_format == "NC":
+        may_refuse("undocumented data format")
+    if not x.shape[along]:
+        may_refuse("no channels")
     grouped = reshaped(x, [*x.shape[:along], groups, x.shape[along] // groups, *x.shape[along + 1 :]])
     out = _standardised(grouped, [axis for axis in range(1, grouped.ndim) if axis != along], epsilon)[0]
     return _affine(reshaped(out, x.shape), weight, bias, _of_channels(x, along))
@@ -117,8 +120,10 @@ def local_response_norm(
     [x] = floats(x)
     along = channel_axis(data_format, x)
     require(x.ndim >= 3 and integer(size) > 0, "rank below 3 or an empty window")
-    if not x.size or len(data_format) != x.ndim:
-        may_refuse()
+    if not x.size:
+        may_refuse("input with no elements")
+    if len(data_format) != x.ndim:
+        may_refuse("data format of another rank")
     if min(alpha, beta, k) <= 0:
         unspecified("parameter that is not positive")
     window = np.arange(x.shape[along])[:, None] + np.arange(size) - size // 2
@@ -131,21 +136,22 @@ def local_response_norm(
 @functional(FULL_FLOATS)
 def normalize(x: Tensor, p: float = 2, axis: int = 1, epsilon: float = 1e-12) -> Tensor:
     [x] = floats(x)
-    if not x.ndim:
-        unspecified("no axis to normalise")
     return x / at_least(norm(x, p, integer(axis), keepdim=True), roughly(epsilon))
 
 
 @functional(FULL_FLOATS)
 def cosine_similarity(x1: Tensor, x2: Tensor, axis: int = 1, eps: float = 1e-8) -> Tensor:
-    """`eps` bounds the product of the lengths, or each of them."""
     x1, x2 = paired(x1, x2)
     if not x1.ndim or (x1.ndim != x2.ndim and not -min(x1.ndim, x2.ndim) <= integer(axis) < 0):
         give_up("axis that is not the same one in both operands")
     shape = broadcast_shape(x1.shape, x2.shape)
     along = axis_of(axis, len(shape))
     first, second = (norm(move(lambda at: np.broadcast_to(at, shape), x), 2, along) for x in (x1, x2))
-    lengths = either(at_least(first * second, eps), at_least(first, eps) * at_least(second, eps))
+    lengths = either(
+        at_least(first * second, eps),
+        at_least(first, eps) * at_least(second, eps),
+        reason="eps as a bound on the product of the lengths, or on each",
+    )
     return sum(x1 * x2, along) / lengths
 
 
@@ -154,16 +160,16 @@ def pairwise_distance(
     x: Tensor, y: Tensor, p: float = 2.0, epsilon: float = 1e-6, keepdim: bool = False
 ) -> Tensor:
     x, y = paired(x, y)
-    if x.ndim > 2:
-        may_refuse()
+    if x.ndim not in (1, 2):
+        may_refuse("undocumented rank")
     return norm(x - y + roughly(epsilon), p, -1, keepdim)
 
 
 def _standardised(x: Tensor, axes: list[int], epsilon: float) -> tuple[Tensor, Tensor, Tensor]:
     """With the mean and the variance."""
     [x] = floats(x)
-    if prod(x.shape[axis] for axis in axes) <= 1:  # torch refuses some of these
-        may_refuse()
+    if not prod(x.shape[axis] for axis in axes):
+        may_refuse("statistics of no values")
     centre = mean(x, axes, keepdim=True)
     variance = mean(within_range((x - centre) * (x - centre)), axes, keepdim=True)
     return _in_deviations(x, centre, variance, epsilon), centre, variance
@@ -172,10 +178,8 @@ def _standardised(x: Tensor, axes: list[int], epsilon: float) -> tuple[Tensor, T
 def _in_deviations(x: Tensor, centre: Tensor, variance: Tensor, epsilon: float) -> Tensor:
     if epsilon < 0 or xp.any(variance.array < 0):
         unspecified("negative epsilon or variance")
-    if epsilon > _LARGEST_EPSILON:
-        may_refuse()
     scale = (variance + roughly(epsilon)) ** -0.5
-    return either((x - centre) * scale, x * scale - centre * scale)
+    return either((x - centre) * scale, x * scale - centre * scale, reason=FORMULA)
 
 
 def _of_channels(x: Tensor, along: int) -> list[int]:
@@ -187,7 +191,7 @@ def _parameter(vector: Tensor, x: Tensor, shape: Sequence[int]) -> Tensor:
     vector = floats(x, vector)[1]
     require(vector.size == prod(shape), "parameter of another length")
     if vector.ndim != 1:
-        may_refuse()
+        may_refuse("parameter that is not a vector")
     return reshaped(vector, shape)
 
 

@@ -7,7 +7,15 @@ import numpy as np
 
 from conformance.reference.arguments import axis_of, broadcast_shape, converted
 from conformance.reference.backend import Array, xp
-from conformance.reference.contract import either, give_up, may_refuse, open_where, require, unspecified
+from conformance.reference.contract import (
+    FORMULA,
+    either,
+    give_up,
+    may_refuse,
+    open_where,
+    require,
+    unspecified,
+)
 from conformance.reference.dtypes import FLOATS, WIDE_INTS, DType, as_dtype
 from conformance.reference.network import (
     FLOATS_BUT_BFLOAT,
@@ -16,6 +24,7 @@ from conformance.reference.network import (
     floats,
     masked,
     opened,
+    optional_gradient,
     within_range,
 )
 from conformance.reference.ops.linalg import matmul
@@ -25,12 +34,15 @@ from conformance.reference.patterns import apply, move
 from conformance.reference.registry import functional, op
 from conformance.reference.tensor import Tensor, result
 
+_INFINITE_PEAK = "softmax of a row whose largest element is infinite"
+_IGNORED = -100  # the default of `ignore_index`
+
 
 @functional(FLOATS)
 def softmax(x: Tensor, axis: int = -1, dtype: Any = None) -> Tensor:
     x, peak, axes = _with_peak(x, axis, dtype)
     powers = xp.exp(x.array - peak)
-    out = open_where(xp.isinf(peak), powers / xp.sum(powers, axis=axes, keepdims=True))
+    out = open_where(xp.isinf(peak), powers / xp.sum(powers, axis=axes, keepdims=True), _INFINITE_PEAK)
     return result(out, x.dtype, (x, lambda g: out * (g - xp.sum(g * out, axis=axes, keepdims=True))))
 
 
@@ -46,7 +58,8 @@ op(FLOATS)(_as_in_torch)
 def log_softmax(x: Tensor, axis: int = -1, dtype: Any = None) -> Tensor:
     x, peak, axes = _with_peak(x, axis, dtype)
     shifted = x.array - peak
-    out = open_where(xp.isinf(peak), shifted - xp.log(xp.sum(xp.exp(shifted), axis=axes, keepdims=True)))
+    logs = shifted - xp.log(xp.sum(xp.exp(shifted), axis=axes, keepdims=True))
+    out = open_where(xp.isinf(peak), logs, _INFINITE_PEAK)
     return result(out, x.dtype, (x, lambda g: g - xp.exp(out) * xp.sum(g, axis=axes, keepdims=True)))
 
 
@@ -67,8 +80,12 @@ def scaled_dot_product_attention(
     query, key, value = floats(query, key, value)
     if dropout_p and training:
         unspecified("dropout is random")
-    if not (query.ndim == key.ndim == value.ndim in (3, 4)) or not (query.size and key.size):
-        give_up("attention with nothing to attend to, or of an undocumented rank")
+    if not (query.ndim == key.ndim == value.ndim in (3, 4)):
+        give_up("undocumented rank")
+    if 0 in key.shape[-3:] + query.shape[-2:]:
+        give_up("attention without keys, heads or features")
+    if not query.size:
+        may_refuse("attention without queries")
     if key.shape != value.shape or query.shape[:-3] != key.shape[:-3]:
         give_up("key and value of different shapes, or batches of different sizes")
     heads, shared = query.shape[-2], key.shape[-2]
@@ -79,9 +96,11 @@ def scaled_dot_product_attention(
         move(lambda at: at.repeat(heads // at.shape[-2], -2).swapaxes(-2, -3), x) for x in (query, key, value)
     )
     factor = 1 / math.sqrt(query.shape[-1]) if scale is None else scale
-    scores = either(matmul(q * factor, k, transpose_y=True), matmul(q, k, transpose_y=True) * factor)
+    scores = either(
+        matmul(q * factor, k, transpose_y=True), matmul(q, k, transpose_y=True) * factor, reason=FORMULA
+    )
     if not (xp.all(xp.isfinite(scores.array)) and xp.all(xp.isfinite(v.array))):
-        unspecified("a kernel may skip what is masked, or multiply it by zero")
+        unspecified("score or value that is not finite, which attention may skip or multiply by zero")
     out = matmul(softmax(_within_sight(within_range(scores), attn_mask, is_causal)), v)
     return move(lambda at: at.swapaxes(-2, -3), out)
 
@@ -116,34 +135,33 @@ def cross_entropy(
     label_smoothing: float = 0.0,
 ) -> Tensor:
     along = _class_axis(input, axis)
-    if not 0 <= label_smoothing <= 1 or (soft_label and ignore_index >= 0):
-        give_up("smoothing out of range, or an ignored class among soft labels")
+    if not 0 <= label_smoothing <= 1:
+        give_up("smoothing out of range")
+    if soft_label and ignore_index >= 0:
+        give_up("ignored class among soft labels")
     logs = log_softmax(input, along) if use_softmax else _logarithms(input)
     if label.dtype in FLOATS and (soft_label or (label_smoothing and label.shape == input.shape)):
-        target = _distribution(label, input, along)
-    elif label_smoothing:
-        classes, counted = _classes(label, input, along, ignore_index)
-        if weight is not None or not xp.all(counted):
-            unspecified("the docstring does not combine smoothing with weights or ignored labels")
-        hot = classes == np.arange(input.shape[along]).reshape(-1, *[1] * (input.ndim - 1 - along))
-        target = Tensor(xp.from_host(hot.astype(float)), input.dtype)
-    elif soft_label:
+        target = _smoothed(_distribution(label, input, along), label_smoothing, along)
+        losses = -sum(target * logs, along, keepdim=True)
+        if weight is None:
+            return reduced(losses, reduction)
+        return _weighted(losses, _soft_shares(weight, target, along), reduction)
+    if soft_label and not label_smoothing:
         give_up("soft label that is not of floats")
+    classes, counted = _classes(label, input, along, ignore_index)
+    if ignore_index < 0 and ignore_index != _IGNORED and not xp.all(counted):
+        may_refuse("label equal to a negative ignore_index, which is documented to ignore nothing")
+    shares = _shares(weight, input, along, classes, counted)
+    if label_smoothing:
+        hot = classes == np.arange(input.shape[along]).reshape(-1, *[1] * (input.ndim - 1 - along))
+        target = _smoothed(Tensor(xp.from_host(hot.astype(float)), input.dtype), label_smoothing, along)
+        losses = masked(-sum(target * logs, along, keepdim=True), counted)
+        if weight is not None:
+            soft_shares = masked(_soft_shares(weight, target, along), counted)
+            shares = either(soft_shares, shares, reason="weight of a smoothed label, as a soft or a hard one")
     else:
-        classes, counted = _classes(label, input, along, ignore_index)
-        shares = _shares(weight, input, along, classes, counted)
-        losses = reshaped(-_picked(logs, classes, counted, along), label.shape)
-        if ignore_index < 0 and not xp.all(counted):  # by the docstring, such an index ignores nothing
-            may_refuse()
-            if weight is None and reduction == "mean":
-                return either(_weighted(losses, shares, reduction), reduced(losses, reduction))
-        return _weighted(losses, shares, reduction)
-    target = _smoothed(target, label_smoothing, along)
-    losses = -sum(target * logs, along, keepdim=soft_label or label.ndim == input.ndim)
-    if weight is None:
-        return reduced(losses, reduction)
-    weights = reshaped(_class_weights(weight, input, along), [weight.size] + [1] * (input.ndim - 1 - along))
-    return _weighted(losses, sum(target * weights, along), reduction)
+        losses = -_picked(logs, classes, counted, along)
+    return _weighted(losses if soft_label else reshaped(losses, label.shape), shares, reduction)
 
 
 @functional(FULL_FLOATS)
@@ -158,9 +176,7 @@ def softmax_with_cross_entropy(
 ) -> Tensor | tuple[Tensor, Tensor]:
     if label.ndim != logits.ndim:
         give_up("label of another rank")
-    if not numeric_stable_mode and axis not in (-1, logits.ndim - 1):
-        may_refuse()
-    ignored = -100 if soft_label else ignore_index
+    ignored = _IGNORED if soft_label else ignore_index
     losses = cross_entropy(logits, label, None, ignored, "none", soft_label, axis)
     return (losses, fixed(softmax(logits, axis))) if return_softmax else losses
 
@@ -176,8 +192,9 @@ def label_smooth(label: Tensor, prior_dist: Tensor | None = None, epsilon: float
         give_up("prior that may be broadcast")
     require(prior_dist.size == label.shape[-1], "not one prior for each class")
     if prior_dist.shape != [1, prior_dist.size]:
-        may_refuse()
-    return label * (1 - epsilon) + reshaped(floats(label, prior_dist)[1], [prior_dist.size]) * epsilon
+        may_refuse("prior that is not a matrix of one row")
+    prior = optional_gradient(floats(label, prior_dist)[1], "gradient of a prior")
+    return label * (1 - epsilon) + reshaped(prior, [prior.size]) * epsilon
 
 
 def _smoothed(label: Tensor, epsilon: float, along: int) -> Tensor:
@@ -188,21 +205,19 @@ def _with_peak(x: Tensor, axis: int, dtype: Any) -> tuple[Tensor, Array, tuple[i
     """`x` in the dtype asked for, its largest elements along the axis, and that axis if there is one."""
     [x] = floats(converted(x, as_dtype(dtype or x.dtype)))
     axes = (axis_of(axis, x.ndim),)[: x.ndim]
-    if not x.ndim and xp.isnan(x.array):
-        unspecified("a kernel need not read its only element")
     return x, xp.max(x.array, axis=axes, keepdims=True) if x.size else x.array, axes
 
 
 def _within_sight(scores: Tensor, mask: Tensor | None, is_causal: bool) -> Tensor:
+    """The docstring has `is_causal` override a mask."""
     if is_causal:
         queries, keys = scores.shape[-2:]
-        if queries != keys or mask is not None:
-            unspecified("kernels align a causal mask in different ways, and combine it with another or not")
-        return masked(scores, xp.from_host(np.tri(queries, keys, dtype=bool)), -math.inf)
+        offset = either(0, keys - queries, reason="causal mask aligned with the first key or with the last")
+        return masked(scores, xp.from_host(np.tri(queries, keys, offset, dtype=bool)), -math.inf)
     if mask is None:
         return scores
-    if mask.ndim not in (2, scores.ndim) or list(broadcast_shape(mask.shape, scores.shape)) != scores.shape:
-        give_up("mask whose axes may be read in several ways")
+    if list(broadcast_shape(mask.shape, scores.shape)) != scores.shape:
+        give_up("mask larger than the scores")
     if mask.dtype is DType.bool:
         return masked(scores, mask.array, -math.inf)
     return scores + floats(scores, mask)[1]
@@ -212,17 +227,20 @@ def _class_axis(input: Tensor, axis: int) -> int:
     floats(input)
     require(input.ndim, "0-dim operand")
     along = axis_of(axis, input.ndim)
-    if input.ndim == 1 or axis < -1:
-        may_refuse()
+    if input.ndim == 1:
+        may_refuse("scores without a batch axis")
+    if axis < -1:
+        may_refuse("axis below the documented range")
     if not input.shape[along]:
         give_up("no classes")
     return along
 
 
 def _logarithms(probabilities: Tensor) -> Tensor:
-    """Kernels keep the logarithm of 0 finite."""
     logs = apply(xp.log, [probabilities], probabilities.dtype, lambda g, out, x: g / x)
-    return opened(logs, ~xp.isfinite(logs.array))
+    return opened(
+        logs, (probabilities.array <= 0) | xp.isinf(logs.array), "probability that no softmax gives"
+    )
 
 
 def _distribution(label: Tensor, input: Tensor, along: int) -> Tensor:
@@ -236,15 +254,19 @@ def _distribution(label: Tensor, input: Tensor, along: int) -> Tensor:
 
 def _classes(label: Tensor, input: Tensor, along: int, ignore_index: int) -> tuple[Any, Array]:
     """The labels on the host, with an axis of length 1 for the classes, and which of them count."""
-    if label.dtype not in WIDE_INTS or not input.shape[along]:
-        give_up("label that is not of integers, or no classes")
+    if label.dtype not in WIDE_INTS | FULL_FLOATS:
+        give_up("undocumented dtype")
+    if not input.shape[along]:
+        give_up("no classes")
     before, after = input.shape[:along], input.shape[along + 1 :]
     require(label.shape in (before + after, [*before, 1, *after]), "not one label for each sample")
     classes = xp.to_host(label.array).reshape(*before, 1, *after)
+    if (classes != np.floor(classes)).any():
+        give_up("hard label that is not a whole number")
     counted = classes != ignore_index
     classes = np.where(counted, classes, 0)
     require(((classes >= 0) & (classes < input.shape[along])).all(), "label out of range")
-    return classes, xp.from_host(counted)
+    return classes.astype(np.int64), xp.from_host(counted)
 
 
 def _picked(x: Tensor, classes: Any, counted: Array, along: int) -> Tensor:
@@ -255,7 +277,7 @@ def _class_weights(weight: Tensor, input: Tensor, along: int) -> Tensor:
     if weight.ndim != 1:
         give_up("weight that is not a vector")
     require(weight.size == input.shape[along], "not one weight for each class")
-    return floats(input, weight)[1]
+    return optional_gradient(floats(input, weight)[1], "gradient of a loss's weight")
 
 
 def _shares(weight: Tensor | None, input: Tensor, along: int, classes: Any, counted: Array) -> Tensor:
@@ -263,6 +285,12 @@ def _shares(weight: Tensor | None, input: Tensor, along: int, classes: Any, coun
     if weight is None:
         return Tensor(xp.astype(counted, xp.float64), input.dtype)
     return masked(move(lambda at: at[classes], _class_weights(weight, input, along)), counted)
+
+
+def _soft_shares(weight: Tensor, target: Tensor, along: int) -> Tensor:
+    """How much each sample counts, where its label is a distribution."""
+    weights = reshaped(_class_weights(weight, target, along), [weight.size] + [1] * (target.ndim - 1 - along))
+    return sum(target * weights, along, keepdim=True)
 
 
 def _weighted(losses: Tensor, shares: Tensor, reduction: str) -> Tensor:

@@ -154,7 +154,11 @@ def _unshuffled(x: Any, factor: int) -> Any:
 
 
 def _embedding(x: Any, weight: Any, padding_idx: int | None = None, **options: Any) -> Any:
-    out = F.embedding(x, weight.clone(), padding_idx, **options)
+    table = weight.clone()
+    if limit := options.pop("max_norm", None):  # torch adds 1e-7 to the norm that it divides by
+        norms = table.detach().norm(options.pop("norm_type", 2.0), dim=1, keepdim=True)
+        table.data *= (limit / norms).clamp(max=1)
+    out = F.embedding(x, table, padding_idx, **options)
     return out if padding_idx is None else out.masked_fill((x == padding_idx % len(weight))[..., None], 0)
 
 

@@ -1,5 +1,6 @@
 """The losses that rank classes or partners."""
 
+from functools import partial
 from typing import Any
 
 from torch.nn import functional as F
@@ -8,9 +9,9 @@ from conformance.selfcheck.adapters import Oracle
 
 
 def _multi_margin(x: Any, label: Any, weight: Any = None, reduction: str = "mean", **options: Any) -> Any:
-    """torch's own weight has no gradient."""
+    """torch's own weight has no gradient, and is not raised to the power."""
     losses = F.multi_margin_loss(x, label, reduction="none", **options)
-    losses = losses if weight is None else losses * weight[label]
+    losses = losses if weight is None else losses * weight[label] ** options.get("p", 1)
     return losses if reduction == "none" else getattr(losses, reduction)()
 
 
@@ -21,9 +22,15 @@ def _npair(anchor: Any, positive: Any, labels: Any, l2_reg: float = 0.002) -> An
     return F.cross_entropy(anchor @ positive.T, targets) + l2_reg * penalty
 
 
+def _triplet(*inputs: Any, distance_function: Any = None, **options: Any) -> Any:
+    """torch's default distance adds an epsilon."""
+    distance = distance_function or partial(F.pairwise_distance, eps=0.0)
+    return F.triplet_margin_with_distance_loss(*inputs, distance_function=distance, **options)
+
+
 ORACLES: dict[str, Oracle] = {
     "multi_margin_loss": _multi_margin,
     "multi_label_margin_loss": F.multilabel_margin_loss,
-    "triplet_margin_with_distance_loss": F.triplet_margin_with_distance_loss,
+    "triplet_margin_with_distance_loss": _triplet,
     "npair_loss": _npair,
 }

@@ -32,21 +32,21 @@ def _batch_norm(
 
 
 def _layer_norm(x: Any, shape: Any, epsilon: float = 1e-5, **affine: Any) -> Any:
-    shaped = {name: it.reshape(listed(shape)) for name, it in affine.items()}
+    shaped = {name: vector.reshape(listed(shape)) for name, vector in affine.items()}
     return functional.layer_norm(x, listed(shape), eps=epsilon, **shaped)
 
 
 def _cross_entropy(
     x: Any, label: Any, soft_label: bool = False, axis: int = -1, use_softmax: bool = True, **options: Any
 ) -> Any:
-    if soft_label and "weight" in options:
+    if (soft_label or "label_smoothing" in options) and "weight" in options:
         raise TypeError("torch weighs each class, and Paddle each sample")
     if not use_softmax and (soft_label or "label_smoothing" in options):
         raise TypeError("torch takes probabilities only with hard labels")
     kept = label.ndim == x.ndim
     rows = x.movedim(axis, -1)
     flat = rows.reshape(-1, rows.shape[-1])
-    target = label.movedim(axis, -1).reshape(flat.shape) if soft_label else label.reshape(-1)
+    target = label.movedim(axis, -1).reshape(flat.shape) if soft_label else label.reshape(-1).long()
     loss = functional.cross_entropy if use_softmax else functional.nll_loss
     out = loss(flat if use_softmax else flat.log(), target, **options)
     if options.get("reduction") != "none":
@@ -63,7 +63,9 @@ def _with_softmax(
 
 def _attention(*inputs: Any, enable_gqa: bool = True, training: bool = True, **options: Any) -> Any:
     options.pop("dropout_p", None)
-    query, key, value = (it.transpose(-2, -3) for it in inputs)
+    if options.get("is_causal"):
+        options.pop("attn_mask", None)
+    query, key, value = (x.transpose(-2, -3) for x in inputs)
     out = functional.scaled_dot_product_attention(query, key, value, enable_gqa=enable_gqa, **options)
     return out.transpose(-2, -3)
 
@@ -76,16 +78,38 @@ def _focal(
     x: Any, y: Any, normalizer: Any = 1, alpha: float = 0.25, gamma: float = 2.0, reduction: str = "sum"
 ) -> Any:
     """torch has none, so this is the formula of the paper."""
-    signed = torch.where(y == 1, x, -x)
-    losses = (
-        -torch.where(y == 1, alpha, 1 - alpha) * (-signed).sigmoid() ** gamma * functional.logsigmoid(signed)
-    )
+    positive = y * alpha * (-x).sigmoid() ** gamma * functional.logsigmoid(x)
+    negative = (1 - y) * (1 - alpha) * x.sigmoid() ** gamma * functional.logsigmoid(-x)
+    losses = -positive - negative
     return _reduced(losses / torch.as_tensor(normalizer).reshape(()), reduction)
+
+
+def _by_sample(function: Oracle) -> Oracle:
+    """torch broadcasts a vector of weights along the last axis."""
+
+    def oracle(x: Any, y: Any, weight: Any = None, **options: Any) -> Any:
+        if weight is not None and weight.shape == x.shape[:1]:
+            weight = weight.reshape(weight.shape + (1,) * (x.ndim - 1))
+        return function(x, y, weight=weight, **options)
+
+    return oracle
+
+
+def _binary_entropy(x: Any, y: Any, weight: Any = None, reduction: str = "mean") -> Any:
+    """torch's own bounds the logarithms and the gradient."""
+    losses = -torch.xlogy(y, x) - torch.special.xlog1py(1 - y, -x)
+    return _reduced(losses if weight is None else losses * weight, reduction)
+
+
+def _cosine_embedding(x1: Any, x2: Any, label: Any, margin: float = 0, reduction: str = "mean") -> Any:
+    """torch's own adds 1e-12 to the squared lengths."""
+    cosine = functional.cosine_similarity(x1, x2, dim=-1, eps=0)
+    return _reduced(torch.where(label == 1, 1 - cosine, (cosine - margin).clamp(min=0)), reduction)
 
 
 def _dice(x: Any, label: Any, epsilon: float = 1e-5) -> Any:
     common = x.gather(-1, label).flatten(1).sum(1)
-    return (1 - 2 * common / (x.flatten(1).sum(1) + label[0].numel() + epsilon)).mean()
+    return (1 - (2 * common + epsilon) / (x.flatten(1).sum(1) + label[0].numel() + epsilon)).mean()
 
 
 def _smoothed(label: Any, prior_dist: Any = None, epsilon: float = 0.1) -> Any:
@@ -106,14 +130,13 @@ def _swiglu(x: Any, y: Any = None) -> Any:
 
 def _renamed(function: Oracle, **names: str) -> Oracle:
     return lambda *args, **options: function(
-        *args, **{names.get(key, key): it for key, it in options.items()}
+        *args, **{names.get(key, key): value for key, value in options.items()}
     )
 
 
 _AS_NAMED = """
     relu relu6 leaky_relu elu celu mish softplus softsign tanhshrink silu mse_loss l1_loss nll_loss
-    binary_cross_entropy binary_cross_entropy_with_logits kl_div margin_ranking_loss hinge_embedding_loss
-    cosine_embedding_loss
+    kl_div margin_ranking_loss hinge_embedding_loss
 """
 _WITH_EPS = "pairwise_distance triplet_margin_loss poisson_nll_loss gaussian_nll_loss"
 
@@ -122,7 +145,8 @@ ORACLES: dict[str, Oracle] = {
     **{name: _renamed(getattr(functional, name), epsilon="eps") for name in _WITH_EPS.split()},
     "sigmoid": lambda x: inexact(x).sigmoid(),
     "log_sigmoid": functional.logsigmoid,
-    "hardswish": lambda x: torch.where(x >= 3, x, functional.hardswish(x)),  # torch overflows in 6 * x
+    # torch overflows in 6 * x, and multiplies minus infinity by 0.
+    "hardswish": lambda x: torch.where(x >= 3, x, functional.hardswish(x.clamp(min=-4))),
     "swish": functional.silu,
     "gelu": lambda x, approximate=False: functional.gelu(
         x, approximate="tanh" if approximate in (True, "tanh") else "none"
@@ -155,10 +179,14 @@ ORACLES: dict[str, Oracle] = {
     "cosine_similarity": _renamed(functional.cosine_similarity, axis="dim"),
     "square_error_cost": lambda x, y: functional.mse_loss(x, y, reduction="none"),
     "smooth_l1_loss": _smooth_l1,
+    "binary_cross_entropy": _by_sample(_binary_entropy),
+    "binary_cross_entropy_with_logits": _by_sample(functional.binary_cross_entropy_with_logits),
+    "cosine_embedding_loss": _cosine_embedding,
     "sigmoid_focal_loss": _focal,
     "multi_label_soft_margin_loss": functional.multilabel_soft_margin_loss,
-    "soft_margin_loss": lambda x, y, **options: functional.soft_margin_loss(
-        x, y.detach().double(), **options
+    # torch's own overflows in the exponential.
+    "soft_margin_loss": lambda x, y, reduction="mean": _reduced(
+        -functional.logsigmoid(x * y.detach()), reduction
     ),
     "log_loss": lambda x, y, epsilon=1e-4: -y * (x + epsilon).log() - (1 - y) * (1 - x + epsilon).log(),
     "dice_loss": _dice,
