@@ -3,11 +3,10 @@
 import argparse
 import gc
 import importlib
-import io
-import os
 import sys
 from collections.abc import Sequence
 
+from conformance.cli.streams import tolerant_streams
 from conformance.errors import ConformanceError, suggestion
 
 _COMMANDS = (
@@ -34,17 +33,15 @@ _EXAMPLES = """examples:
 
 def main(argv: Sequence[str] | None = None) -> int:
     gc.set_threshold(1_000_000)  # or a third of the time to read a large record goes to collections
-    words = list(sys.argv[1:] if argv is None else argv)
-    parser = _parser(words[0] if words else "")
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a title may hold what the terminal's encoding lacks
-        sys.stdout.reconfigure(errors="backslashreplace")
-    options = parser.parse_args(words)
+    with tolerant_streams():
+        return _perform(list(sys.argv[1:] if argv is None else argv))
+
+
+def _perform(words: list[str]) -> int:
+    options = _parser(words[0] if words else "").parse_args(words)
     try:
         status: int = options.perform(options)
         sys.stdout.flush()
-    except BrokenPipeError:  # the reader, such as `head`, has seen enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
     except (ConformanceError, OSError) as error:
         print(f"conformance: {error}", file=sys.stderr)
         return 2
