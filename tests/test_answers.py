@@ -187,9 +187,11 @@ def test_a_terminal_gets_colour_unless_it_is_declined(wide, no_color, coloured):
 
 
 @pytest.mark.parametrize(
-    "words", [["--help"], ["bugs"], ["show", "hostile"], ["diff", "2.6.2", "3.3.1", "--used-by", __file__]]
+    "words", [["--help"], ["bugs"], ["show", "hostile"], ["diff", "2.6.2", "3.3.1", "--used-by=model.py"]]
 )
-def test_an_answer_imports_neither_numpy_nor_the_reference(cli, wide, words):
+def test_an_answer_imports_neither_numpy_nor_the_reference(cli, wide, tmp_path, words):
+    (tmp_path / "model.py").write_text("import paddle; paddle.pow(x, y)")
+    words = [word.replace("model.py", str(tmp_path / "model.py")) for word in words]
     done = cli(*words, "--run", wide, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert (done.returncode, "conformance.cli" in imported) == (0, True)
@@ -234,3 +236,53 @@ def test_used_by_prefers_the_run_that_covers_the_code(ask, tmp_path):
     (tmp_path / "trace.txt").write_text('paddle.sum(Tensor([2],"float32"), )\n')
     done = ask("bugs", "--paddle=2.4.2", "--used-by=trace.txt")
     assert ("recorded run" in done.stderr, "used at trace.txt:1\n" in done.stdout) == (True, True)
+
+
+@pytest.fixture
+def sound(tmp_path):
+    """A run without findings, in which both releases lack `sum`."""
+    absent = refused("AttributeError: no sum", "absent")
+    cases = {"paddle.pow": [[RIGHT, RIGHT]] * 3, "paddle.sum": [[absent, absent]]}
+    made_up.run(["2.6.2", "3.3.1"], cases, folder=tmp_path / "sound")
+    return "--run=sound"
+
+
+def test_an_empty_answer_says_how_much_was_compared(ask, sound):
+    assert ask("bugs", sound).stdout == "No findings in 3 cases of 1 op on 2 releases.\n"
+    assert "over 3 shared cases of 1 op. No difference." in ask("diff", "2.6.2", "3.3.1", sound).stdout
+
+
+@pytest.mark.parametrize("command", [["bugs"], ["diff", "2.6.2", "3.3.1"]])
+class TestEmptyAnswers:
+    def test_an_op_that_the_releases_lack_is_not_compared(self, ask, sound, command):
+        done = ask(*command, sound, "--op=sum")
+        assert done.returncode == 2
+        assert "Nothing was compared." in done.stdout
+
+    def test_a_file_without_paddle_has_no_entries(self, ask, tmp_path, command):
+        (tmp_path / "plain.py").write_text("import numpy as np\nprint(np.ones(3).sum() ** 2)")
+        done = ask(*command, "--run=recorded", "--used-by=plain.py")
+        assert done.returncode == 2
+        assert "used at" not in done.stdout
+        assert "no import links it to Paddle: plain.py" in done.stderr
+
+    def test_apis_that_were_not_compared_are_named(self, ask, sound, tmp_path, command):
+        (tmp_path / "app.py").write_text("import paddle\npaddle.uniform([3])\npaddle.sum(x)")
+        done = ask(*command, sound, "--used-by=app.py")
+        assert done.returncode == 2
+        assert "Nothing was compared." in done.stdout
+        assert "paddle.uniform at app.py:2" in done.stdout
+        assert "paddle.sum at app.py:3" in done.stdout
+
+    def test_a_trace_says_what_the_tracer_omits(self, ask, sound, tmp_path, command):
+        (tmp_path / "trace.txt").write_text('paddle.pow(Tensor([2],"float32"), 2, )\n')
+        assert "omits most layers" in ask(*command, sound, "--used-by=trace.txt").stdout
+        assert "omits most layers" in ask(*command, sound, "--used-by=trace.txt", "--format=json").stderr
+
+
+def test_a_partial_comparison_is_not_called_no_difference(ask, sound, tmp_path):
+    (tmp_path / "app.py").write_text("import paddle\npaddle.pow(paddle.uniform([3]), 2)")
+    done = ask("diff", "2.6.2", "3.3.1", sound, "--used-by=app.py")
+    assert done.returncode == 0
+    assert "No difference" not in done.stdout
+    assert "leaves out 1 API in use" in done.stdout

@@ -6,7 +6,7 @@ import pytest
 from conformance.errors import ConformanceError
 from conformance.files import read_source
 from conformance.usage import survey as surveying
-from conformance.usage.python import mentions
+from conformance.usage.python import read_module
 from conformance.usage.reach import Reach
 from conformance.usage.survey import survey
 
@@ -30,7 +30,8 @@ from conformance.usage.survey import survey
     ],
 )
 def test_what_a_source_uses(source, apis):
-    found = [it.api.removeprefix("paddle.") + "?" * (not it.certain) for it in mentions(source)]
+    mentions = read_module(source).mentions
+    found = [api.removeprefix("paddle.") + ("" if certain else "?") for api, _, certain in mentions]
     assert sorted(found) == apis.split()
 
 
@@ -40,7 +41,26 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path):
     declared = clean.replace("\n\n", "\n").join(["# coding: gbk\n", ""]).encode("gbk")
     for source in (on_windows, declared):
         (tmp_path / "app.py").write_bytes(source)
-        assert mentions(read_source(tmp_path / "app.py")) == [("paddle.pow", 3, True)]
+        assert read_module(read_source(tmp_path / "app.py")).mentions == [("paddle.pow", 3, True)]
+
+
+def test_bare_names_match_only_in_files_that_tensors_can_reach(tmp_path):
+    files = {
+        "net/model.py": "import paddle\nfrom . import losses",
+        "net/losses.py": "from helpers.maths import norm",
+        "helpers/maths.py": "",
+        "train.py": "from net.model import Net",
+        "ocr.py": "import paddleocr",
+        "freeze.py": "def freeze(x): x.stop_gradient = True",
+        "plot.py": "import numpy, helpers.maths",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(f"{text}\nx.sum()")
+    found = survey([tmp_path])
+    matched = {os.path.relpath(use.file, tmp_path) for use in found.uses["paddle.Tensor.sum", False]}
+    assert matched == files.keys() - {"plot.py"}
+    assert found.notes() == [f"Not read, since no import links it to Paddle: {tmp_path / 'plot.py'}"]
 
 
 def test_a_tree_is_read_past_all_that_cannot_be(tmp_path):

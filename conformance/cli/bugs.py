@@ -5,6 +5,7 @@ from conformance import sources
 from conformance.cli import options as shared
 from conformance.judge.verdicts import SYMPTOMS
 from conformance.report import places, terminal
+from conformance.report.extent import Extent
 from conformance.run.record import Finding, Kind
 from conformance.usage.reach import Reach
 from conformance.usage.survey import survey
@@ -46,9 +47,11 @@ def perform(options: argparse.Namespace) -> int:
     source = sources.choose(sources.candidates(options.run), shortfall)
     source.announce()
     run, releases, ops = source.run, source.releases(options.paddle), set(source.ops(options.op))
-    reach = Reach(used, run, run.ops) if used else None
-    if reach:
-        ops &= set(reach.uses)
+    reach = None
+    if used:
+        in_use = set(Reach(used, run, run.ops).uses)
+        reach = Reach(used, run, Extent.of(run, releases, in_use).ops)
+        ops &= in_use
 
     def concerns(finding: Finding) -> bool:
         return finding.kind in (options.kind or [finding.kind]) and any(
@@ -56,8 +59,17 @@ def perform(options: argparse.Namespace) -> int:
             for name, it in finding.observations.items()
         )
 
+    findings = [*filter(concerns, run.findings)]
+    extent = Extent.of(run, releases, () if findings else ops)  # Only an empty answer needs it.
+    subject = "No findings of that kind" if options.kind or options.symptom else "No findings"
     print(
-        terminal.bugs([*filter(concerns, run.findings)], releases, options.format, run.release_names, reach)
+        terminal.bugs(
+            findings, releases, options.format, run.release_names, reach, extent.no_findings(subject)
+        )
     )
     shared.remark(places.remarks(reach, options.format) + source.caveats(options.paddle))
-    return 0
+    if findings or extent.cases:
+        return 0
+    if not ops:
+        return shared.nothing_compared("the code uses none of these ops")
+    return shared.nothing_compared("no case of these ops could be judged on these releases")

@@ -1,12 +1,14 @@
 import argparse
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from conformance import sources
 from conformance.cli import options as shared
 from conformance.errors import ConformanceError
+from conformance.judge.verdicts import Verdict
 from conformance.report import places
 from conformance.report.changes import changes
+from conformance.report.extent import JUDGED, Extent
 from conformance.report.tables import counted, first_few
 from conformance.report.upgrade import upgrade
 from conformance.run.record import Run
@@ -59,15 +61,32 @@ def perform(options: argparse.Namespace) -> int:
     found = upgrade(before.run, old, after.run, new, _shared_ops(sides, options.op))
     if not found.shared_cases:
         raise ConformanceError(f"{old} and {new} ran no case in common, so nothing can be compared.")
-    reach = Reach(used, before.run, before.run.ops if options.op else found.ops) if used else None
-    if reach:
+
+    def running(ops: Collection[str]) -> set[str]:
+        """An op that both releases lack has shared cases, but none that could differ."""
+        verdicts = (*JUDGED, Verdict.UNSPECIFIED)
+        return {
+            *Extent.of(before.run, [old], ops, verdicts).ops,
+            *Extent.of(after.run, [new], ops, verdicts).ops,
+        }
+
+    reach = None
+    if used:
+        in_use = Reach(used, before.run, before.run.ops if options.op else found.ops).uses
+        reach = Reach(used, before.run, running(in_use))
         found = upgrade(before.run, old, after.run, new, set(found.ops) & set(reach.uses))
+    if not any(found.sections().values()):
+        found = upgrade(before.run, old, after.run, new, running(found.ops))
     print(changes(found, options.format, reach))
     caveats = (
         before.caveats([options.old]) + after.caveats([options.new]) + _mismatches(before.run, after.run)
     )
     shared.remark(places.remarks(reach, options.format) + caveats)
-    return 0
+    if found.shared_cases:
+        return 0
+    if used:
+        return shared.nothing_compared(f"the code uses no op that was run on {old} and {new}")
+    return shared.nothing_compared(f"neither {old} nor {new} can run a case of these ops")
 
 
 def _candidates(given: Sequence[Path]) -> list[Sides]:

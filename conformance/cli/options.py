@@ -90,6 +90,12 @@ def remark(notes: Iterable[str]) -> None:
         print(printable(note), file=sys.stderr)
 
 
+def nothing_compared(reason: str) -> int:
+    """Says why an answer is empty, and returns the exit status."""
+    remark([f"conformance: nothing was compared, since {reason}."])
+    return 2
+
+
 def at_least(minimum: int) -> Callable[[str], int]:
     def number(text: str) -> int:
         if int(text) < minimum:

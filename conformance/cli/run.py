@@ -9,6 +9,7 @@ from conformance.cli import options as shared
 from conformance.errors import ConformanceError
 from conformance.globs import select_ops
 from conformance.report import terminal
+from conformance.report.extent import NOTHING_COMPARED, Extent
 from conformance.report.gates import gates
 from conformance.run import record
 
@@ -95,6 +96,9 @@ def conclude(run: record.Run, made: "Parts", options: argparse.Namespace) -> int
     if run.release_names or not problems:  # or an earlier run would make way for an empty one
         folder.write(options.out, run, made)
         (_present_gates if run.gates else _present)(run, options)
+    regressed = any(gate.regressions for gate in run.gates)
+    if not (problems or run.findings or regressed or Extent.of_run(run).cases):
+        problems.append(f"{NOTHING_COMPARED}: every case is absent, unsupported or unspecified.")
     print(*problems, sep="\n", end="\n" * bool(problems), file=sys.stderr)
     return 2 if problems else 0
 
@@ -136,7 +140,8 @@ def _campaign(options: argparse.Namespace) -> tuple["Campaign", str]:
 
 def _present(run: record.Run, options: argparse.Namespace) -> None:
     listed = run.findings[:_LISTED] if options.format == "table" else run.findings
-    print(terminal.bugs(listed, run.release_names, options.format))
+    if_empty = "" if listed else Extent.of_run(run).no_findings()
+    print(terminal.bugs(listed, run.release_names, options.format, if_empty=if_empty))
     if options.format in ("table", "markdown"):
         print(f"\n{terminal.totals(run, options.format)}")
     elsewhere = "" if options.out == shared.LAST_RUN else f" --run {shlex.quote(str(options.out))}"

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 
 from conformance.report import places
+from conformance.report.extent import NOTHING_COMPARED
 from conformance.report.screen import Screen
 from conformance.report.tables import counted, first_few, markdown_code, markdown_text, table
 from conformance.report.upgrade import SECTIONS, Entry, Upgrade
@@ -36,11 +37,21 @@ def changes(upgrade: Upgrade, form: str, reach: Reach | None = None) -> str:
     return "\n".join(lines) + places.uncovered(reach, form)
 
 
-def _headline(upgrade: Upgrade) -> str:
+def _headline(upgrade: Upgrade, reach: Reach | None) -> str:
+    move = f"From {upgrade.old} to {upgrade.new}"
+    if not upgrade.shared_cases:
+        return f"{move}. {NOTHING_COMPARED}."
     compared = f"{counted(upgrade.shared_cases, 'shared case')} of {counted(len(upgrade.ops), 'op')}"
-    counts = [f"{heading.lower()}: {len(it)}" for heading, it in upgrade.sections().items()]
-    outcome = ", ".join(counts).capitalize() if any(upgrade.sections().values()) else "No difference"
-    return f"From {upgrade.old} to {upgrade.new}, over {compared}. {outcome}."
+    if any(upgrade.sections().values()):
+        counts = [f"{heading.lower()}: {len(entries)}" for heading, entries in upgrade.sections().items()]
+        outcome = ", ".join(counts).capitalize()
+    elif reach and reach.uncovered:
+        outcome = (
+            f"These are alike, but the comparison leaves out {counted(len(reach.uncovered), 'API')} in use"
+        )
+    else:
+        outcome = "No difference"
+    return f"{move}, over {compared}. {outcome}."
 
 
 def _extent(entry: Entry) -> str:
@@ -52,7 +63,7 @@ def _extent(entry: Entry) -> str:
 
 
 def _lines(upgrade: Upgrade, reach: Reach | None, screen: Screen) -> Iterator[str]:
-    yield from screen.wrap(_headline(upgrade))
+    yield from screen.wrap(_headline(upgrade, reach))
     for heading, entries in upgrade.sections().items():
         yield from ["", screen.paint(f"{heading} ({len(entries)})", _STYLES[heading])] * bool(entries)
         for it in entries:
@@ -64,7 +75,7 @@ def _lines(upgrade: Upgrade, reach: Reach | None, screen: Screen) -> Iterator[st
 
 
 def _markdown(upgrade: Upgrade, reach: Reach | None) -> Iterator[str]:
-    yield markdown_text(_headline(upgrade))
+    yield markdown_text(_headline(upgrade, reach))
     for heading, entries in upgrade.sections().items():
         yield from ["", f"## {heading} ({len(entries)})", ""] * bool(entries)
         for it in entries:

@@ -1,6 +1,7 @@
 """A run in a page of Markdown, for a CI job's summary, and its findings as CSV."""
 
 from conformance.report import terminal
+from conformance.report.extent import Extent
 from conformance.report.gates import gates
 from conformance.report.matrix import history
 from conformance.report.tables import markdown_text, printable, table
@@ -32,6 +33,8 @@ def csv(run: Run) -> str:
 
 
 def _most_serious(run: Run) -> str:
+    if not run.findings:
+        return Extent.of_run(run).no_findings()
     rows = [[it.id, it.symptom, it.title, history(it, run.release_names)] for it in run.findings[:_LISTED]]
     rest = f"\n\nThe report has {len(run.findings) - _LISTED} more." * (len(run.findings) > _LISTED)
-    return table(["id", "symptom", "title", "releases"], rows, "markdown") + rest if rows else "No findings."
+    return table(["id", "symptom", "title", "releases"], rows, "markdown") + rest

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from conformance.report.screen import Screen
 from conformance.report.tables import counted, markdown_code
 from conformance.usage.reach import Reach
-from conformance.usage.survey import Use
+from conformance.usage.survey import TRACER_OMITS, Use
 
 _NAMED = 4
 _UNCERTAIN = "A use is uncertain where only the name of a method or an operator matches."
@@ -35,7 +35,9 @@ def uncovered(reach: Reach | None, form: str) -> str:
     if not reach:
         return ""
     screen = Screen.of_stdout()
-    parts = [_UNCERTAIN] if any(not it.certain for it in reach.of(reach.uses)) else []
+    parts = [_UNCERTAIN] if any(not use.certain for use in reach.of(reach.uses)) else []
+    if reach.from_tracer:
+        parts.append(TRACER_OMITS)
     if reach.uncovered:
         parts.append(f"Not covered, so nothing is known about {counted(len(reach.uncovered), 'API')} in use:")
     if form == "markdown":
@@ -49,8 +51,12 @@ def remarks(reach: Reach | None, form: str) -> list[str]:
     """What was left out. CSV has no place of its own for the APIs that are not covered."""
     if not reach:
         return []
-    apis = ", ".join(it.api for it in reach.uncovered)
-    return reach.notes + [f"Not covered: {apis}"] * (form == "csv" and bool(apis))
+    notes = list(reach.notes)
+    if reach.from_tracer and form in ("json", "csv"):
+        notes.append(TRACER_OMITS)
+    if reach.uncovered and form == "csv":
+        notes.append(f"Not covered: {', '.join(use.api for use in reach.uncovered)}")
+    return notes
 
 
 def _place(use: Use) -> str:

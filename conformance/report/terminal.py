@@ -22,8 +22,12 @@ def bugs(
     form: str,
     everywhere: Sequence[str] = (),
     reach: Reach | None = None,
+    if_empty: str = "",
 ) -> str:
-    """`releases` get a column each, and the words speak of `everywhere`, all those of the run."""
+    """`releases` get a column each, and the words speak of `everywhere`, all those of the run.
+
+    `if_empty` is the text that stands in for an empty table.
+    """
     listing = _Listing(releases, everywhere or releases, reach)
     if form == "csv":  # in the order of the record, since a spreadsheet sorts for itself
         return listing.rows(findings, form)
@@ -32,9 +36,9 @@ def bugs(
         listed = [it.model_dump(mode="json") | places.of_entry(reach, listing.ops(it)) for it in findings]
         return json.dumps({"findings": listed} | places.of_the_whole(reach), indent=1)
     if form == "markdown":
-        text = f"{listing.rows(findings, form)}\n\n`{LEGEND}`" if findings else "No findings."
+        text = f"{listing.rows(findings, form)}\n\n`{LEGEND}`" if findings else if_empty
     else:
-        text = "\n".join(listing.lines(findings, Screen.of_stdout())).rstrip() or "No findings."
+        text = "\n".join(listing.lines(findings, Screen.of_stdout())).rstrip() or if_empty
     return text + places.uncovered(reach, form)
 
 

@@ -29,6 +29,8 @@ _OPERATORS = {
 }
 _DISPLAYS = (ast.JoinedStr, ast.List, ast.Tuple, ast.Dict, ast.Set, ast.ListComp)
 _NO_API = re.compile(r"paddle(\.(Tensor|bool|(b?float|u?int|complex)\d+|__version__\b.*|version\b.*))?")
+_BUILT_ON_PADDLE = re.compile(r"paddle\w*|pp(cls|det|diffusers|gan|ocr|sci)|pgl|parl")
+_ONLY_IN_PADDLE = ("stop_gradient", "clear_gradient", "clear_grad")
 
 
 class Mention(NamedTuple):
@@ -37,11 +39,32 @@ class Mention(NamedTuple):
     certain: bool  # False where only a name matches, since nothing says that the object is a tensor
 
 
-def mentions(source: str) -> list[Mention]:
+class Module(NamedTuple):
+    mentions: list[Mention]
+    imports: set[str]  # each part of each dotted name that it imports
+    shows_paddle: bool
+
+
+def read_module(source: str) -> Module:
     """Raises as `ast.parse` does."""
     with warnings.catch_warnings(action="ignore"):
         tree = ast.parse(source)
-    return sorted(set(_Reader(tree).mentions()), key=lambda it: (it.line, it.api))
+    reader = _Reader(tree)
+    mentions = sorted(set(reader.mentions()), key=lambda mention: (mention.line, mention.api))
+    imports = [name.split(".") for node in reader.nodes for name in _imported(node)]
+    shows_paddle = any(_BUILT_ON_PADDLE.fullmatch(parts[0]) for parts in imports) or any(
+        isinstance(node, ast.Attribute) and node.attr in _ONLY_IN_PADDLE for node in reader.nodes
+    )
+    return Module(mentions, {part for parts in imports for part in parts}, shows_paddle)
+
+
+def _imported(node: ast.AST) -> list[str]:
+    match node:
+        case ast.Import(names):
+            return [alias.name for alias in names]
+        case ast.ImportFrom(module, names, level):
+            return [f"{'.' if level else ''}{module or ''}.{alias.name}" for alias in names]
+    return []
 
 
 class _Reader:

@@ -20,7 +20,10 @@ class Reach:
         by_size = sorted(run.coverage.items(), key=lambda it: it[1].size)
         op_of = {api: op for op, it in by_size for api in it.exercised} | {op: op for op in run.ops}
         names_paddle = any(certain for _, certain in survey.uses)
-        self.notes = survey.notes() + ["Nothing that was read names a Paddle API."] * (not names_paddle)
+        self.notes = survey.notes()
+        if not names_paddle:
+            self.notes.append("Nothing that was read names a Paddle API.")
+        self.from_tracer = survey.from_tracer
         self.uses: dict[str, list[Use]] = defaultdict(list)  # by op
         self.uncovered: list[Use] = []  # the first use of each API
         for (api, certain), uses in sorted(survey.uses.items()):

@@ -10,11 +10,16 @@ from typing import NamedTuple
 from conformance.errors import ConformanceError
 from conformance.files import NotUTF8, read_source
 from conformance.report.tables import counted, first_few
-from conformance.usage.python import Mention, mentions
+from conformance.usage.links import with_tensors
+from conformance.usage.python import Mention, Module, read_module
 
 MAX_BYTES = 2_000_000  # of one source file
 MAX_FILES = 20_000
 MAX_PLACES = 200  # that are kept for one API
+TRACER_OMITS = (
+    "Paddle's tracer omits most layers: convolutions, norms, RNNs and optimizers are not in its traces,"
+    " so nothing is said of them."
+)
 _SIGNS_OF_AN_ENVIRONMENT = ("pyvenv.cfg", "conda-meta")
 _NOT_SOURCE = ("__pycache__", "node_modules", "site-packages", "dist-packages")
 
@@ -30,6 +35,7 @@ class Use(NamedTuple):
 class Survey:
     uses: dict[tuple[str, bool], list[Use]] = field(default_factory=lambda: defaultdict(list))
     left_out: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # by reason
+    from_tracer: bool = False  # whether a trace that Paddle wrote is among the paths
 
     def notes(self) -> list[str]:
         return [f"Not read, {why}: {first_few(places, 5)}" for why, places in self.left_out.items()]
@@ -40,30 +46,41 @@ class Survey:
                 uses.append(Use(api, str(file), line, certain))
 
 
+def is_from_tracer(line: str) -> bool:
+    """The tracer writes a tensor as its shape and dtype, where a person writes values."""
+    return "Tensor([" in line
+
+
 def survey(paths: Sequence[Path]) -> Survey:
     found = Survey()
+    modules: dict[Path, Module] = {}
     for path in paths:
         if not path.exists():
             raise ConformanceError(f"{path}: there is no such file or folder.")
         if path.is_dir() or path.suffix in (".py", ".ipynb"):
-            _read_source(path, found)
+            modules |= _read_source(path, found)
         else:
             found.add(path, _traced(path, found))
+    relevant = with_tensors(modules)
+    # A name alone is likelier to be a tensor's in a file that also names Paddle.
+    for file in sorted(modules, key=lambda file: not modules[file].shows_paddle):
+        if file in relevant:
+            found.add(file, modules[file].mentions)
+        elif modules[file].mentions:
+            found.left_out["since no import links it to Paddle"].append(str(file))
     return found
 
 
-def _read_source(path: Path, found: Survey) -> None:
+def _read_source(path: Path, found: Survey) -> dict[Path, Module]:
     files = []
     for file in _python_files(path, found) if path.is_dir() else [path]:
         files.append(file)
         if len(files) > MAX_FILES:
             raise ConformanceError(f"{path} has more than {MAX_FILES:,} Python files. Name a folder in it.")
-    read = {file: it for file in files if (it := _parsed(file, found)) is not None}
+    read = {file: module for file in files if (module := _parsed(file, found)) is not None}
     if not read:
         raise ConformanceError("\n".join([f"{path} holds no Python that can be read.", *found.notes()]))
-    # A name alone is likelier to be a tensor's in a file that also names Paddle.
-    for file in sorted(read, key=lambda it: not any(one.certain for one in read[it])):
-        found.add(file, read[file])
+    return read
 
 
 def _python_files(root: Path, found: Survey) -> Iterator[Path]:
@@ -84,7 +101,7 @@ def _python_files(root: Path, found: Survey) -> Iterator[Path]:
         yield from (Path(folder, name) for name in sorted(names) if name.endswith((".py", ".ipynb")))
 
 
-def _parsed(file: Path, found: Survey) -> list[Mention] | None:
+def _parsed(file: Path, found: Survey) -> Module | None:
     why, place = "since it cannot be opened", str(file)
     try:
         if file.suffix == ".ipynb":
@@ -92,7 +109,7 @@ def _parsed(file: Path, found: Survey) -> list[Mention] | None:
         elif file.stat().st_size > MAX_BYTES:
             why = f"as larger than {MAX_BYTES:,} bytes"
         elif file.is_file():
-            return mentions(read_source(file))
+            return read_module(read_source(file))
     except NotUTF8 as error:
         why, place = "since it is not UTF-8 (save it as UTF-8)", f"{file}:{error.line}"
     except (ConformanceError, SyntaxError, ValueError, RecursionError, MemoryError) as error:
@@ -110,6 +127,7 @@ def _traced(path: Path, found: Survey) -> Iterator[Mention]:
     for line, text in trace.lines(path):
         if api := trace.api_of(text):
             calls += 1
+            found.from_tracer |= is_from_tracer(text)
             yield Mention(api, line, certain=True)
         else:
             others, first = others + 1, first or line
