@@ -51,7 +51,7 @@ def write(
     def unwritten(value: Any) -> Any:
         return before if value is x else value
 
-    out = function(*map(unwritten, args), **{name: unwritten(it) for name, it in kwargs.items()})
+    out = function(*map(unwritten, args), **{name: unwritten(value) for name, value in kwargs.items()})
     # The docstrings say only that the output is stored in x, not what happens if it does not fit.
     if out.shape != x.shape:
         may_refuse("result of another shape than the tensor written to")

@@ -84,7 +84,9 @@ def box(d: Draw) -> Arguments:
     offsets = d.pick("offsets", room, [0] * x.ndim, pivots=[None], invalid=[own, [-1] * x.ndim, room[1:]])
     given = {"shape": shape, "offsets": offsets}
     return {"x": x} | {
-        name: spelled(d, name, it, scalars=False) for name, it in given.items() if it is not None
+        name: spelled(d, name, numbers, scalars=False)
+        for name, numbers in given.items()
+        if numbers is not None
     }
 
 
@@ -94,7 +96,7 @@ def repeated(d: Draw) -> Arguments:
     axis = d.axis(x.ndim, None)
     length = x.values.size if axis is None else length_of(x.shape, axis)
     each = np.resize([2, 0, 1, 3], length)
-    tensors = [d.integers(it) for it in (2, [2], each * 0)] + [d.integers(each, DType.int32)]
+    tensors = [d.integers(counts) for counts in (2, [2], each * 0)] + [d.integers(each, DType.int32)]
     invalid = [-1, 1.5, d.integers(each - 1), d.integers([*each, 1])]
     repeats: Any = d.pick(
         "repeats", d.vary(2, 1, 4), 1, 0, *tensors, pivots=[d.integers(each)], invalid=invalid

@@ -7,7 +7,7 @@ from conformance.generate.draw import Arguments, Draw, domain
 from conformance.reference.dtypes import ALL, DType
 
 _FILL_VALUES = [0.1, -2.5, -0.0, 0, 3, True, 2**24 + 1, 2**53 + 1, 1e-30, 1e300, np.inf, -np.inf, np.nan]
-_IN_NUMPY = [it for it in DType if it not in (DType.float32, DType.bfloat16)]
+_IN_NUMPY = [dtype for dtype in DType if dtype not in (DType.float32, DType.bfloat16)]
 _RANGES: list[tuple[Any, Any, Any]] = [
     *[(5, None, 1), (0, None, 1), (-3, None, 1), (2.5, None, 1), (3, 3, 1), (5, 1, 1), (1, 5, -1)],
     *[(0, 6, 3), (0, 7, 3), (0, 1, 5), (-7, 3, 4), (6, 0, -3), (-1, -8, -2), (0, 1031, 1)],
@@ -81,7 +81,7 @@ def interval(d: Draw) -> Arguments:
     invalid = [(0, 5, 0), (0, 5, 0.0), (0, np.inf, 1), (np.nan, 5, 1), (0, 5, np.nan)]
     bounds: tuple[Any, ...] = d.pick("range", ordinary, *_RANGES, invalid=invalid)
     if d.flag("as tensors"):
-        bounds = tuple(it if it is None else Input(np.array(it, type(it))) for it in bounds)
+        bounds = tuple(None if bound is None else Input(np.array(bound, type(bound))) for bound in bounds)
     dtypes = ["int32", "int64", "float32", "float64"]
     dtype = d.pick("result dtype", None, pivots=dtypes, invalid=["bool", "uint8", "float16", "complex64"])
     return dict(zip(("start", "end", "step"), bounds, strict=True)) | {"dtype": dtype}
@@ -91,7 +91,7 @@ def interval(d: Draw) -> Arguments:
 def conversion(d: Draw) -> Arguments:
     x = d.tensor()
     pivots = ["int32", "bool"]
-    others = [str(it) for it in DType if it not in ("float64", *pivots)]
+    others = [str(dtype) for dtype in DType if dtype not in ("float64", *pivots)]
     return {
         "x": x,
         "dtype": d.pick("result dtype", "float64", *others, pivots=pivots, invalid=["no_such_dtype"]),
@@ -117,5 +117,5 @@ def terms(d: Draw) -> Arguments:
 
 def _result_dtype(d: Draw) -> str | None:
     pivots = ["int64", "float64"]
-    others = [str(it) for it in DType if it not in pivots]
+    others = [str(dtype) for dtype in DType if dtype not in pivots]
     return d.pick("result dtype", None, *others, pivots=pivots, invalid=["no_such_dtype"])

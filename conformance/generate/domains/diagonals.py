@@ -8,13 +8,13 @@ from conformance.reference.dtypes import FLOATS, DType
 
 def offset(d: Draw, shape: Shape) -> Any:
     """On either side of the main diagonal, and at and past each corner."""
-    corners = [it + more for it in (min(length, 5) for length in shape[-2:]) for more in (0, 1)]
-    others = sorted({sign * it for it in corners if it > 1 for sign in (1, -1)})
+    corners = [side + more for side in (min(length, 5) for length in shape[-2:]) for more in (0, 1)]
+    others = sorted({sign * corner for corner in corners if corner > 1 for sign in (1, -1)})
     return d.pick("offset", d.vary(0, -3, 3), *others, pivots=[1, -1], invalid=[0.5])
 
 
 def two_axes(d: Draw, ndim: int, ordinary: tuple[int, int]) -> tuple[int, int]:
-    others = [it for it in [(0, 1), (-2, -1), (0, -1), (1 - ndim, 0)] if it != ordinary]
+    others = [axes for axes in [(0, 1), (-2, -1), (0, -1), (1 - ndim, 0)] if axes != ordinary]
     invalid = [(0, 0), (0, -ndim), (0, ndim), (-ndim - 1, 1)]
     return d.pick("axes", ordinary, *others, pivots=[(-1, 0)], invalid=invalid)
 

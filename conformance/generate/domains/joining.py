@@ -27,7 +27,8 @@ def company(d: Draw, x: Input, shape: Shape) -> Any:
     """A list of x and tensors of `shape`, or one with a tensor that does not belong."""
     y, *more = (d.plain(f"part {at}", shape, x.dtype) for at in range(10))
     misfits = [
-        d.plain("y", it, x.dtype) for it in (tuple(n + 1 for n in shape), shape[1:], (*shape, 1), (0,))
+        d.plain("y", misfit, x.dtype)
+        for misfit in (tuple(n + 1 for n in shape), shape[1:], (*shape, 1), (0,))
     ]
     misfits += [d.plain("y", shape, dtype) for dtype in (DType.float64, DType.int32)]
     invalid = [[], *([x, misfit] for misfit in misfits)]
@@ -57,7 +58,7 @@ def _to_cut(d: Draw) -> tuple[Input, Any, int]:
 
 
 def _counts(length: int) -> list[int]:
-    return [1, *[length] * (length < LONG)]
+    return [1, length] if length < LONG else [1]
 
 
 @domain("chunk")

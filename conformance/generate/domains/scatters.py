@@ -49,9 +49,9 @@ def flat_positions(d: Draw) -> Arguments:
 def _indices_along(d: Draw, shape: Shape, axis: Any, broadcast: bool) -> Input:
     length = length_of(shape, axis)
     count = d.pick("count", min(d.vary(2, 1, 6), max(length, 1)), 1, 0, length + 1)
-    narrow = [1] * len(shape) if broadcast else [max(it - 1, min(it, 1)) for it in shape]
+    narrow = [1] * len(shape) if broadcast else [max(side - 1, min(side, 1)) for side in shape]
     across = d.pick(
-        "across", shape, pivots=[tuple(narrow)], invalid=[tuple(it + 1 for it in shape), shape[1:]]
+        "across", shape, pivots=[tuple(narrow)], invalid=[tuple(side + 1 for side in shape), shape[1:]]
     )
     own = resized(across, axis, count)
     index = d.index("index", length, own, negative=True)
@@ -84,7 +84,7 @@ def _scattered(d: Draw, broadcast: bool) -> tuple[Input, Any, Input]:
 
 
 def _source(d: Draw, shape: Shape, dtype: DType) -> Input:
-    longer, shorter = (tuple(max(it + more, 0) for it in shape) for more in (1, -1))
+    longer, shorter = (tuple(max(length + more, 0) for length in shape) for more in (1, -1))
     return d.tensor("src", d.pick("shape of src", shape, longer, invalid=[shorter]), dtype)
 
 
@@ -95,7 +95,7 @@ def into_along_an_axis(d: Draw) -> Arguments:
     if d.pick("scalar values", False, edges=[True]):
         values = _number(d, x.dtype)
     else:
-        others = [(), indices.shape[-1:]] if broadcast else [tuple(it + 1 for it in indices.shape)]
+        others = [(), indices.shape[-1:]] if broadcast else [tuple(length + 1 for length in indices.shape)]
         values = _values(d, indices.shape, x.dtype, *others)
     reductions = ["mul", "multiply", "mean", "amin", "amax"]
     reduce = d.pick("reduce", "assign", *reductions, pivots=["add"], invalid=["max"])
@@ -129,14 +129,23 @@ def at_indices(d: Draw) -> Arguments:
     x = _destination(d)
     shape = d.pick("shape of index", (d.vary(2, 1, 6),), (1,), (), (0,), (2, 2))
     first = d.index("index", length_of(x.shape, 0), shape, negative=True)
-    rest = [d.integers(d.rng("rest").integers(0, max(it, 1), shape), first.dtype) for it in x.shape[1:]]
-    masks = [Input(np.arange(prod(it)).reshape(it) % 3 != 1) for it in (x.shape, x.shape[:1], (7,))]
-    others = [[first], (masks[0],), (masks[1],), (first, *(Input(it.values.reshape(-1)[:1]) for it in rest))]
+    rest = [
+        d.integers(d.rng("rest").integers(0, max(length, 1), shape), first.dtype) for length in x.shape[1:]
+    ]
+    masks = [
+        Input(np.arange(prod(covered)).reshape(covered) % 3 != 1) for covered in (x.shape, x.shape[:1], (7,))
+    ]
+    others = [
+        [first],
+        (masks[0],),
+        (masks[1],),
+        (first, *(Input(index.values.reshape(-1)[:1]) for index in rest)),
+    ]
     indices = d.pick(
         "indices", (first,), *others, pivots=[(first, *rest)], invalid=[(first,) * 4, (masks[2],)]
     )
     try:
-        selected = x.values[tuple(it.values * (it.dtype is DType.bool) for it in indices)].shape
+        selected = x.values[tuple(index.values * (index.dtype is DType.bool) for index in indices)].shape
     except IndexError:
         selected = ()
     value = _values(d, selected, x.dtype, (), (1,), selected[1:])
@@ -210,7 +219,7 @@ def into_one_slice(d: Draw) -> Arguments:
     axis = d.axis(x.ndim)
     length = length_of(x.shape, axis)
     index = d.pick("index", length // 2, 0, length - 1, -length, pivots=[-1], invalid=[length, -length - 1])
-    shape = tuple(it for it in resized(x.shape, axis, -1) if it >= 0)
+    shape = tuple(side for side in resized(x.shape, axis, -1) if side >= 0)
     return {"x": x, "values": _values(d, shape, x.dtype), "axis": axis, "index": index}
 
 

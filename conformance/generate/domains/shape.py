@@ -80,7 +80,9 @@ def repeats(d: Draw) -> Arguments:
 def new_shape(d: Draw) -> Arguments:
     x = cargo(d)
     own, size = list(x.shape), prod(x.shape)
-    others = [[size], [-1], own, [1, *own, 1], [*own[1:], -1], [0] * x.ndim, [0, -1], *[[]] * (size == 1)]
+    others = [[size], [-1], own, [1, *own, 1], [*own[1:], -1], [0] * x.ndim, [0, -1]]
+    if size == 1:
+        others.append([])
     invalid = [[size + 1], [size - 1], [-1, -1], [-2, -size // 2], [size + 1, -1], [*own, 0], []]
     lengths = d.pick("lengths", own[::-1], *others, pivots=[[-1, *own[:1]]], invalid=invalid)
     return {"x": x, "shape": spelled(d, "shape", lengths)}

@@ -85,7 +85,7 @@ def _selected(x: Input, index: Any) -> Shape:
 def _value(d: Draw, shape: Shape, dtype: DType) -> Any:
     whole = d.plain("value", shape, dtype)
     shapes = [(), (1,), shape[-1:], (*shape[:-1], 1), (1, *shape), (2, *shape), tuple(n + 1 for n in shape)]
-    others: list[Any] = [d.plain("value", it, dtype) for it in shapes]
-    others += [d.plain("value", shape, it) for it in (DType.float64, DType.int32)]
+    others: list[Any] = [d.plain("value", other, dtype) for other in shapes]
+    others += [d.plain("value", shape, other) for other in (DType.float64, DType.int32)]
     others += [whole.as_sent, 0.1, -0.0, True, np.inf, np.nan, 2**53 + 1, 1.5j]
     return d.pick("value", whole, *others, pivots=[7])

@@ -39,7 +39,8 @@ def _spacing(d: Draw, *intervals: tuple[Any, Any]) -> Arguments:
     given = {"start": start, "stop": stop, "num": num}
     if d.flag("as tensors"):
         given = {
-            name: Input(np.array(it, np.int32 if name == "num" else type(it))) for name, it in given.items()
+            name: Input(np.array(value, np.int32 if name == "num" else type(value)))
+            for name, value in given.items()
         }
     dtypes = ["float64", "int64", "int32"]
     return given | {
@@ -67,7 +68,7 @@ def _matrix(d: Draw) -> tuple[Any, Any]:
 def identity(d: Draw) -> Arguments:
     lengths = _matrix(d)
     if d.flag("as tensors"):
-        lengths = tuple(it if it is None else d.integers(it) for it in lengths)  # type: ignore[assignment]
+        lengths = tuple(None if length is None else d.integers(length) for length in lengths)  # type: ignore[assignment]
     return {
         "num_rows": lengths[0],
         "num_columns": lengths[1],

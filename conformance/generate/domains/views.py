@@ -27,7 +27,7 @@ def _shape_like(d: Draw, x: Input, *others: Any, pivots: tuple[Any, ...] = ()) -
 @domain("view")
 def other_reading(d: Draw) -> Arguments:
     x = _viewed(d)
-    dtypes = [str(it) for it in DType if it is not DType.int32]
+    dtypes = [str(dtype) for dtype in DType if dtype is not DType.int32]
     target = _shape_like(d, x, [-1], [-1, *x.shape[-1:]], *dtypes, pivots=("int32",))
     return {
         "x": x,

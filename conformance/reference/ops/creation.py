@@ -121,16 +121,21 @@ def arange(
 ) -> Tensor:
     """Without a dtype, integers give int64, as in the docstring's examples."""
     given = (0, start, step) if end is None else (start, end, step)
-    first, last, stride = numbers = [_number(it) for it in given]
-    require(all(not isinstance(it, complex) and isfinite(it) for it in numbers), "bound that is not finite")
+    first, last, stride = numbers = [_number(bound) for bound in given]
+    require(
+        all(not isinstance(number, complex) and isfinite(number) for number in numbers),
+        "bound that is not finite",
+    )
     require(stride != 0, "step of zero")
-    if dtype is None and any(isinstance(it, Tensor) and it.dtype is DType.float64 for it in given):
+    if dtype is None and any(isinstance(bound, Tensor) and bound.dtype is DType.float64 for bound in given):
         unspecified("dtype that follows from a float64 tensor")
-    default = DType.int64 if all(isinstance(it, int) for it in numbers) else DType.float32
+    default = DType.int64 if all(isinstance(number, int) for number in numbers) else DType.float32
     dtype = default if dtype is None else as_dtype(dtype)
     if dtype not in _WIDE:
         unspecified("undocumented dtype")
-    if dtype in INTS and any(it % 1 or not dtype.limits.min <= it <= dtype.limits.max for it in numbers):
+    if dtype in INTS and any(
+        number % 1 or not dtype.limits.min <= number <= dtype.limits.max for number in numbers
+    ):
         unspecified("bound that the dtype cannot hold")
     count = _length(first, last, stride, exact=dtype in INTS)
     if count > _LONGEST_RANGE:
@@ -227,7 +232,7 @@ def _number(value: Any) -> Any:
 def _length(first: float, last: float, stride: float, exact: bool) -> int:
     """The docstring warns that rounding may decide whether a range of floats takes its last step."""
     steps = (Fraction(last) - Fraction(first)) / Fraction(stride)
-    if not exact and any(float(np.float32(it)) != it for it in (first, last, stride)):
+    if not exact and any(float(np.float32(number)) != number for number in (first, last, stride)):
         rounding = 4 * float(DType.float32.limits.eps) * max(abs(first), abs(last))
         if abs((steps - round(steps)) * stride) <= rounding:
             unspecified("length that depends on rounding")

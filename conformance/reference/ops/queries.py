@@ -50,8 +50,8 @@ def broadcast_shape(x_shape: Sequence[int], y_shape: Sequence[int]) -> list[int]
 
 @op(method=False)
 def broadcast_shapes(*shapes: Sequence[int]) -> list[int]:
-    lengths = [arguments.integers(it) for it in shapes]
-    if any(length < 0 for it in lengths for length in it):
+    lengths = [arguments.integers(given) for given in shapes]
+    if any(length < 0 for given in lengths for length in given):
         unspecified("unknown length")
     return list(arguments.broadcast_shape(*lengths))
 

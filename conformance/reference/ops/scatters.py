@@ -179,9 +179,7 @@ def _along(arr: Tensor, indices: Tensor, axis: int, broadcast: bool) -> Position
     if not arr.ndim:
         unspecified("a 0-dim tensor, which torch indexes as a vector")
     along = own_axis(axis, arr)
-    own, given = (
-        [1 if at == along else length for at, length in enumerate(it.shape)] for it in (arr, indices)
-    )
+    own, given = ([1 if at == along else length for at, length in enumerate(x.shape)] for x in (arr, indices))
     if own != given and not (arr.size and indices.size):
         unspecified("empty tensors that differ off the axis")
     if broadcast:

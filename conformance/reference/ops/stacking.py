@@ -34,7 +34,9 @@ def tensor_split(x: Tensor, num_or_indices: Integers, axis: Integer = 0) -> list
         require_room(count, x.size)
         length, longer = divmod(x.shape[along], count)
         cuts = [at * length + min(at, longer) for at in range(1, count)]
-    return [move(itemgetter((*[slice(None)] * along, slice(*it))), x) for it in pairwise([0, *cuts, None])]
+    return [
+        move(itemgetter((*[slice(None)] * along, slice(*ends))), x) for ends in pairwise([0, *cuts, None])
+    ]
 
 
 @moving
@@ -112,10 +114,10 @@ def _tensors(inputs: Sequence[Any]) -> list[Tensor]:
     if (
         len(inputs) == 1
         and isinstance(inputs[0], list | tuple)
-        and any(isinstance(it, Tensor) for it in inputs[0])
+        and any(isinstance(value, Tensor) for value in inputs[0])
     ):
         inputs = inputs[0]
-    return [it if isinstance(it, Tensor) else to_tensor(it) for it in inputs]
+    return [value if isinstance(value, Tensor) else to_tensor(value) for value in inputs]
 
 
 def _each(arrange: Callable[..., Any], inputs: Sequence[Any]) -> Tensor | list[Tensor]:

@@ -131,8 +131,8 @@ def vander(x: Tensor, n: int | None = None, increasing: bool = False) -> Tensor:
 def cartesian_prod(x: Sequence[Tensor]) -> Tensor:
     """One vector stays a vector, as in the docstring's example."""
     require_one_dtype(x)
-    require(all(it.ndim == 1 for it in x), "operand that is not a vector")
-    require_room(len(x), *(it.size for it in x))
+    require(all(vector.ndim == 1 for vector in x), "operand that is not a vector")
+    require_room(len(x), *(vector.size for vector in x))
     shape = (-1, len(x)) if len(x) > 1 else (-1,)
     return move(lambda *at: np.stack(np.meshgrid(*at, indexing="ij"), -1).reshape(shape), *x)
 
@@ -144,7 +144,7 @@ def combinations(x: Tensor, r: int = 2, with_replacement: bool = False) -> Tenso
     if not r:
         unspecified("combinations of no elements, on which itertools and torch differ")
         return move(lambda at: at[:0], x)
-    require_room(r, comb(x.size + (r - 1) * with_replacement, r))
+    require_room(r, comb(x.size + r - 1 if with_replacement else x.size, r))
     choose = itertools.combinations_with_replacement if with_replacement else itertools.combinations
     chosen = np.array(list(choose(range(x.size), r)), np.int64).reshape(-1, r)
     return move(lambda at: at[chosen], x)
@@ -162,7 +162,9 @@ def block_diag(inputs: Sequence[Tensor]) -> Tensor:
         ends = np.cumsum([at.shape[1] for at in blocks])
         require_room(sum(map(len, blocks)), int(ends[-1]))
         margins = [(end - at.shape[1], ends[-1] - end) for at, end in zip(blocks, ends, strict=True)]
-        return np.concatenate([np.pad(at, [(0, 0), it]) for at, it in zip(blocks, margins, strict=True)])
+        return np.concatenate(
+            [np.pad(at, [(0, 0), margin]) for at, margin in zip(blocks, margins, strict=True)]
+        )
 
     return move_among(0, arrange, *inputs)
 

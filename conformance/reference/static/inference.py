@@ -50,17 +50,19 @@ def infer(call: Call) -> Any:
         if count or any(x.dtype in INTS and x.constant is None for x in call.operands[1:]):
             contract.unspecified("no stand-in suits the op")
         found = [_attempt(call, lengths, fill)]  # the refusal, with the freedom that comes with it
-    trials = [(it, fill) for it in _variations(lengths)] + [(lengths, it) for it in _FILLS if fed]
+    trials = [(varied, fill) for varied in _variations(lengths)]
+    if fed:
+        trials += [(lengths, other_fill) for other_fill in _FILLS]
     others = [list(tensors_in(out)) for trial in trials for out in _trial(call, *trial)]
     variables = [
-        _variable(example, [it[at] for it in others if at < len(it)], is_constant=not fed)
+        _variable(example, [outputs[at] for outputs in others if at < len(outputs)], is_constant=not fed)
         for at, example in enumerate(tensors_in(found))
     ]
     return replaced(found[0], lambda _: variables.pop(0))
 
 
 def _variable(example: Tensor, others: Sequence[Tensor], is_constant: bool) -> Variable:
-    shapes = [it.shape for it in (example, *others) if it.ndim == example.ndim]
+    shapes = [x.shape for x in (example, *others) if x.ndim == example.ndim]
     shape = [lengths[0] if len(set(lengths)) == 1 else UNKNOWN for lengths in zip(*shapes, strict=True)]
     variable = Variable(shape, example.dtype, example.stop_gradient)
     variable.constant = example if is_constant else None
@@ -69,17 +71,19 @@ def _variable(example: Tensor, others: Sequence[Tensor], is_constant: bool) -> V
 
 def _guesses(call: Call, count: int) -> Iterator[Lengths]:
     """An open length may have to match a known one, as in `matmul`, or an argument, as in `reshape`."""
-    lists = [it for it in (*call.args, *call.kwargs.values()) if isinstance(it, list | tuple)]
-    named = [it for it in chain(*(x.shape for x in call.operands), *lists) if isinstance(it, int)]
-    options = list(dict.fromkeys([_USUAL_LENGTH, *(it for it in named if it > 1), 1, 2, 4, 0]))
+    lists = [
+        argument for argument in (*call.args, *call.kwargs.values()) if isinstance(argument, list | tuple)
+    ]
+    named = [item for item in chain(*(x.shape for x in call.operands), *lists) if isinstance(item, int)]
+    options = list(dict.fromkeys([_USUAL_LENGTH, *(length for length in named if length > 1), 1, 2, 4, 0]))
     uniform = ((length,) * count for length in options)
     return iter(dict.fromkeys(islice(chain(uniform, product(options, repeat=count)), _MAX_TRIALS)))
 
 
 def _variations(lengths: Lengths) -> Iterator[Lengths]:
     """Each subset doubled, since some lengths can only change together, and each subset at 1."""
-    yield from islice(product(*((2 * it, it) for it in lengths)), _MAX_TRIALS)
-    yield from islice(product(*((1, it) for it in lengths)), _MAX_TRIALS)
+    yield from islice(product(*((2 * length, length) for length in lengths)), _MAX_TRIALS)
+    yield from islice(product(*((1, length) for length in lengths)), _MAX_TRIALS)
 
 
 def _trial(call: Call, lengths: Lengths, fill: Fill) -> list[Any]:

@@ -45,9 +45,9 @@ def Print(
             "shape": print_tensor_shape and str(x.shape),
             "layout": print_tensor_layout and "NCHW",
             "dtype": print_tensor_type and x.dtype,
-            "data": f"[{' '.join(f'{it:g}' for it in elements)}]",
+            "data": f"[{' '.join(f'{element:g}' for element in elements)}]",
         }
-        lines = [f"Variable: {name}\n"] * print_tensor_name
+        lines = [f"Variable: {name}\n"] if print_tensor_name else []
         lines += [f"  - {field}: {text}\n" for field, text in fields.items() if text]
         os.write(1, "".join(lines).encode())
 

@@ -87,7 +87,7 @@ def data(name: str, shape: Sequence[int | None], dtype: Any = None, lod_level: i
 
 def _record(function: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
     # Copies, because the script may change its lists before the program runs.
-    kept = {name: replaced(it, lambda x: x) for name, it in kwargs.items()}
+    kept = {name: replaced(argument, lambda x: x) for name, argument in kwargs.items()}
     call = Call(function, replaced(args, lambda x: x), kept)
     with computing():
         out = infer(call)

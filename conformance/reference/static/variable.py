@@ -64,7 +64,7 @@ class Call:
         def value(x: Tensor) -> Tensor:
             return values[id(x)] if isinstance(x, Variable) else x
 
-        kwargs = {name: replaced(it, value) for name, it in self.kwargs.items()}
+        kwargs = {name: replaced(argument, value) for name, argument in self.kwargs.items()}
         return self.function(*replaced(self.args, value), **kwargs)
 
 
