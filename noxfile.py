@@ -78,7 +78,7 @@ def bench(session: nox.Session) -> None:
 
 @nox.session
 def recall(session: nox.Session) -> None:
-    """Count the faults planted in a real Paddle that a default run finds. Takes ops, -j and --out."""
+    """Count the faults planted in a real Paddle that a run finds. Takes ops, --set, --gate, -j and --out."""
     session.install("--editable", ".")
     session.run("conformance", "releases", "install", "3.3.1")
     session.run("python", "-m", "planted.score", *session.posargs, env={"PYTHONPATH": "tests"})

@@ -1,16 +1,50 @@
+from types import SimpleNamespace
+
+import pytest
 from planted import SETS
 from planted.plant import FAULTS
-from planted.score import RELEASE, planted_release, right_on
+from planted.score import RELEASE, main, planted_release, right_on, score_gate
+
+from conformance.run.record import Gate, Shift
 
 
-def test_every_fault_is_in_one_set_of_at_least_64():
-    assert sorted(op for ops in SETS.values() for op in ops) == sorted(FAULTS)
-    assert min(map(len, SETS.values())) >= 64
+def test_no_set_has_two_faults_in_one_op():
+    assert sum(map(len, SETS.values())) == len(FAULTS)
 
 
-def test_every_witness_is_right_on_the_real_release():
-    assert right_on(RELEASE) == set(FAULTS)
+def test_the_sets_have_their_documented_sizes():
+    assert {name: len(faults) for name, faults in SETS.items()} == {"core": 74, "wide": 69, "judge": 30}
 
 
-def test_every_witness_is_wrong_once_the_faults_are_planted(tmp_path):
-    assert right_on(planted_release(tmp_path, FAULTS)) == set()
+@pytest.mark.parametrize("name", SETS)
+def test_every_witness_is_right_on_the_real_release(name):
+    assert right_on(RELEASE, name) == set(SETS[name])
+
+
+@pytest.mark.parametrize("name", SETS)
+def test_every_witness_is_wrong_once_its_set_is_planted(tmp_path, name):
+    assert right_on(planted_release(tmp_path, name, SETS[name]), name) == set()
+
+
+def test_a_fault_spoils_no_witness_but_its_own(tmp_path):
+    planted = list(SETS["judge"])[::2]
+    assert right_on(planted_release(tmp_path, "judge", planted), "judge") == set(SETS["judge"]) - set(planted)
+
+
+def test_only_a_regression_in_its_op_catches_a_fault(capsys):
+    gate = Gate(
+        release="planted",
+        baseline=RELEASE,
+        regressions=[Shift(finding="", title="stops working", ops=["paddle.flip"], cases=1)],
+        discovered=[Shift(finding="tile-rank-1", title="is refused", ops=["paddle.tile"], cases=1)],
+    )
+    run = SimpleNamespace(gates=[gate], findings=[])
+    assert score_gate(run, [SETS["judge"]["flip"]]) == 1
+    assert score_gate(run, [SETS["judge"]["tile"]]) == 0
+    assert "MISSED" in capsys.readouterr().out
+
+
+def test_an_op_without_a_fault_in_the_set_is_refused(capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(["--set=judge", "pow"])
+    assert "no fault is planted in pow" in capsys.readouterr().err

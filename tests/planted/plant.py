@@ -15,7 +15,7 @@ from itertools import product
 import numpy as np
 
 Fault = namedtuple("Fault", "op story witness right aliases static decide")
-FAULTS = {}
+FAULTS = []
 REFUSED = "refused"
 
 
@@ -24,7 +24,7 @@ def fault(witness, right, *aliases, static=False, inside=None):
 
     def declare(decide):
         op = f"{inside}.{decide.__name__}" if inside else decide.__name__
-        FAULTS[op] = Fault(op, decide.__doc__, witness, right, aliases, static, decide)
+        FAULTS.append(Fault(op, decide.__doc__, witness, right, aliases, static, decide))
 
     return declare
 
@@ -57,13 +57,68 @@ def instead(**changes):
 
 def gradient(name, spoil):
     """The effect of `spoil` on the gradient that reaches one argument."""
+    return _hooked(name, lambda g: _tensor(np.asarray(spoil(g.numpy()), g.numpy().dtype)))
 
+
+def gradient_as(name, dtype):
+    """The effect of the right gradient for one argument, in another dtype."""
+
+    # Paddle lets no hook change the dtype of a gradient.
+    class Retype(sys.modules["paddle"].autograd.PyLayer):
+        @staticmethod
+        def forward(context, source):
+            return source.clone()
+
+        @staticmethod
+        def backward(context, upstream):
+            return upstream.astype(dtype)
+
+    return lambda call: instead(**{name: Retype.apply(call.bound.arguments[name])})(call)
+
+
+def backward_raises(name, error):
+    """The effect of an exception on the way back to one argument."""
+    return _hooked(name, raises(error))
+
+
+def slope(name, wrong, where):
+    """The effect of another slope in some elements of an argument that has the result's shape."""
+
+    def effect(call):
+        source = call.bound.arguments[name]
+        if not np.any(where) or source.stop_gradient or source.shape != call.got.shape:
+            return call.got
+        upstream = []
+        result = gradient(name, lambda g: np.where(where, wrong * upstream[-1], g))(call)
+        result.register_hook(lambda g: upstream.append(g.numpy()))
+        return result
+
+    return effect
+
+
+def frozen(name):
+    """The effect of leaving one argument out of the backward pass."""
+    return lambda call: instead(**{name: call.bound.arguments[name].detach()})(call)
+
+
+def detached(stop_gradient):
+    """The effect of a result that is cut off from its inputs, and admits it only with `stop_gradient`."""
+
+    def effect(call):
+        result = call.got.detach()
+        result.stop_gradient = stop_gradient or call.got.stop_gradient
+        return result
+
+    return effect
+
+
+def _hooked(name, hook):
     def effect(call):
         source = call.bound.arguments[name]
         if source.stop_gradient:
             return call.got
         copy = source.clone()  # `paddle.grad` runs no hook of a leaf
-        copy.register_hook(lambda g: _tensor(np.asarray(spoil(g.numpy()), g.numpy().dtype)))
+        copy.register_hook(hook)
         return instead(**{name: copy})(call)
 
     return effect
@@ -79,6 +134,13 @@ def overwrite(name):
     return effect
 
 
+def raises(error):
+    def effect(_):
+        raise error
+
+    return effect
+
+
 def refuse(call):
     raise ValueError("(InvalidArgument) The arguments are not valid.")
 
@@ -87,17 +149,17 @@ def crash(call):
     os.abort()
 
 
-def plant(paddle, ops):
-    for it in map(FAULTS.get, ops):
-        *inside, op = it.op.split(".")
+def plant(paddle, faults):
+    for fault in faults:
+        *inside, op = fault.op.split(".")
         home = reduce(getattr, inside, paddle)
         true = getattr(home, op, None) or getattr(paddle.Tensor, op)
-        methods = paddle.pir.Value if it.static else paddle.Tensor
-        for owner, name in product({home, paddle, methods}, [op, *it.aliases]):
+        methods = paddle.pir.Value if fault.static else paddle.Tensor
+        for owner, name in product({home, paddle, methods}, [op, *fault.aliases]):
             found = getattr(owner, name, None)
             # Outside its module, an op's name may mean something else, as `paddle.fft` does.
             if found is true or (found and not inside):
-                wrapper = _wrap(paddle, found, it, inspect.signature(true))
+                wrapper = _wrap(paddle, found, fault, inspect.signature(true))
                 setattr(owner, name, wrapper if owner is methods else _Twin(wrapper))
 
 
@@ -131,19 +193,19 @@ class Call:
         return _arrays(self.bound.arguments.get(name, self.signature.parameters[name].default))
 
 
-def _wrap(paddle, true, it, signature):
-    wanted = list(inspect.signature(it.decide).parameters)
+def _wrap(paddle, true, fault, signature):
+    wanted = list(inspect.signature(fault.decide).parameters)
 
     @wraps(true)
     def wrapper(*args, **kwargs):
         call = Call(true, signature, args, kwargs)
         # Paddle's ops and the worker call ops too, and a fault must not leak into another op that way.
         from_script = sys._getframe(1).f_globals.get("__name__", "__main__") == "__main__"
-        if not from_script or paddle.in_dynamic_mode() == it.static:
+        if not from_script or paddle.in_dynamic_mode() == fault.static:
             return call.got
         try:
             with np.errstate(all="ignore"):
-                effect = it.decide(*(call[name] for name in wanted))
+                effect = fault.decide(*(call[name] for name in wanted))
         except Exception:  # an input that the fault was not written for
             effect = None
         return effect(call) if effect else call.got

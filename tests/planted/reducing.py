@@ -27,7 +27,7 @@ def max(x, got):
 @fault("paddle.min(T([[1, 2], [3, 0]]), axis=[0, -1])", 0)
 def min(axis):
     """skips the negative axes of a list that has both signs"""
-    kept = [it for it in axis if it >= 0]
+    kept = [dim for dim in axis if dim >= 0]
     return 0 < len(kept) < len(axis) and instead(axis=kept)
 
 

@@ -15,10 +15,11 @@ from conformance.run import record
 from conformance.run.client import Worker
 from conformance.worker.execute import Job, unpack
 from planted import SETS
-from planted.plant import FAULTS, REFUSED
+from planted.plant import REFUSED
 
 RELEASE = "3.3.1"
-TARGET = 0.95
+TARGETS = {"core": 0.95, "wide": 0.95, "judge": 1.0}
+GATED_SETS = {"judge"}
 SITE = f"""
 import sys
 sys.path.append({str(Path(__file__).resolve().parents[1])!r})
@@ -38,27 +39,29 @@ def after(call, x):
     call(x)
     return x
 
-def static(call, values):
+def static(call, values, shape=None):
     fed = np.array(values, "float32")
     paddle.enable_static()
     with paddle.static.program_guard(paddle.static.Program()):
-        result = call(paddle.static.data("x", fed.shape, "float32"))
+        result = call(paddle.static.data("x", shape or fed.shape, "float32"))
         return paddle.static.Executor().run(feed={"x": fed}, fetch_list=[result])[0]
 """
 
 
-def planted_release(folder, ops):
-    """The value of `--paddle` for the release with the faults in `ops`."""
-    site = f"{SITE}planted.plant.plant(paddle, {list(ops)!r})"
+def planted_release(folder, set_name, ops):
+    """The value of `--paddle` for the release with a set's faults in `ops`."""
+    faults = f"[planted.SETS[{set_name!r}][op] for op in {list(ops)!r}]"
+    site = f"{SITE}planted.plant.plant(paddle, {faults})"
     return f"planted={wrapped(folder, site, RELEASE)}"
 
 
-def right_on(release):
-    """The ops whose witness gives the right answer on a release."""
-    jobs = [Job(f"{FOR_WITNESSES}\nout = [{it.witness}]", ()) for it in FAULTS.values()]
+def right_on(release, set_name):
+    """The ops of a set whose witness gives the right answer on a release."""
+    faults = SETS[set_name].values()
+    jobs = [Job(f"{FOR_WITNESSES}\nout = [{fault.witness}]", ()) for fault in faults]
     with Worker(select([release])[0].interpreter()) as worker:
-        reports = zip(FAULTS.values(), worker.run(jobs), strict=True)
-        return {it.op for it, report in reports if _is_right(report, it.right)}
+        reports = zip(faults, worker.run(jobs), strict=True)
+        return {fault.op for fault, report in reports if _is_right(report, fault.right)}
 
 
 def catches(run, op):
@@ -70,33 +73,73 @@ def catches(run, op):
     ]
 
 
-def main():
+def regressions(run, op):
+    """The regressions that the gate lists in `op`."""
+    return [shift for gate in run.gates for shift in gate.regressions if _full_name(op) in shift.ops]
+
+
+def score_findings(run, faults):
+    """Prints the findings of each fault, and returns how many faults have one."""
+    rows = []
+    caught = 0
+    for fault in faults:
+        found = [finding.id for finding in catches(run, fault.op)]
+        caught += bool(found)
+        rows.append((fault.op, fault.story, "\n".join(found) or "MISSED"))
+    print(table(["op", "fault", "findings"], rows, "table"), end="\n\n")
+    return caught
+
+
+def score_gate(run, faults):
+    """Prints the regressions of each fault, and returns how many faults have one."""
+    rows = []
+    caught = told_apart = 0
+    for fault in faults:
+        listed = [shift.finding or "stops working" for shift in regressions(run, fault.op)]
+        is_told_apart = any(finding.kind == "untriaged" for finding in catches(run, fault.op))
+        caught += bool(listed)
+        told_apart += is_told_apart
+        rows.append((fault.op, fault.story, "\n".join(listed) or "MISSED", "yes" if is_told_apart else "no"))
+    print(table(["op", "fault", "regressions", "own finding"], rows, "table"), end="\n\n")
+    print(f"{told_apart} of {len(faults)} have a finding of their own, which no known cause explains.")
+    return caught
+
+
+def score(set_name, ops, options):
+    """Plants and scores some faults of one set. Returns the exit status."""
+    gated = options.gate or set_name in GATED_SETS
+    with tempfile.TemporaryDirectory() as folder:
+        out = (options.out or Path(folder)) / set_name
+        command = [sys.executable, "-m", "conformance", "run", f"--out={out}"]
+        command += [f"--against={RELEASE}"] if gated else ["--generated-only", f"--paddle={RELEASE}"]
+        command.append(f"--paddle={planted_release(Path(folder), set_name, ops)}")
+        command += [f"--op={_full_name(op)}" for op in ops]
+        if options.jobs:
+            command.append(f"--jobs={options.jobs}")
+        if subprocess.run(command, stdout=subprocess.DEVNULL).returncode not in (0, 1):
+            return 2
+        run = record.read(out)
+    faults = [SETS[set_name][op] for op in ops]
+    caught = score_gate(run, faults) if gated else score_findings(run, faults)
+    print(f"Caught {caught} of {len(ops)} planted faults of the set {set_name}.", end="\n\n", flush=True)
+    return int(caught < TARGETS[set_name] * len(ops))
+
+
+def main(arguments=None):
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("ops", nargs="*", metavar="OP", help="only the faults in these ops")
-    parser.add_argument("--set", choices=SETS, help="only the faults of this set, unless ops are named")
+    parser.add_argument("--set", choices=SETS, help="only the faults of this set")
+    parser.add_argument("--gate", action="store_true", help="score every set through the gate")
     parser.add_argument("-j", "--jobs", metavar="N")
-    parser.add_argument("--out", type=Path, metavar="DIR", help="keep the run's record and report here")
-    options = parser.parse_args()
-    ops = options.ops or SETS.get(options.set, list(FAULTS))
-    if unknown := set(ops) - set(FAULTS):
+    parser.add_argument("--out", type=Path, metavar="DIR", help="keep each set's run in DIR/SET")
+    options = parser.parse_args(arguments)
+    chosen = {}
+    for set_name in [options.set] if options.set else SETS:
+        if ops := [op for op in SETS[set_name] if not options.ops or op in options.ops]:
+            chosen[set_name] = ops
+    if unknown := set(options.ops).difference(*chosen.values()):
         parser.error(f"no fault is planted in {', '.join(sorted(unknown))}")
-    with tempfile.TemporaryDirectory() as folder:
-        out = options.out or Path(folder, "run")
-        command = [sys.executable, "-m", "conformance", "run", "--generated-only", f"--out={out}"]
-        command += [f"--paddle={RELEASE}", f"--paddle={planted_release(Path(folder), ops)}"]
-        command += [f"--op={_full_name(op)}" for op in ops]
-        command += [f"--jobs={options.jobs}"] if options.jobs else []
-        if (status := subprocess.run(command, stdout=subprocess.DEVNULL).returncode) not in (0, 1):
-            return status
-        run = record.read(out)
-    found = {op: catches(run, op) for op in ops}
-    rows = [(op, FAULTS[op].story, "\n".join(it.id for it in found[op]) or "MISSED") for op in ops]
-    caught = sum(map(bool, found.values()))
-    print(
-        table(["op", "fault", "findings"], rows, "table"),
-        f"\n\nCaught {caught} of {len(ops)} planted faults.",
-    )
-    return int(caught < TARGET * len(ops))
+    return max(score(set_name, ops, options) for set_name, ops in chosen.items())
 
 
 def _full_name(op):
