@@ -164,6 +164,8 @@ def adaptive_avg_pool3d(x: Tensor, output_size: Any, data_format: str = "NCDHW")
 
 @functional(_FULL)
 def adaptive_max_pool1d(x: Tensor, output_size: Any, return_mask: bool = False) -> Maxima:
+    if output_size in ([None], (None,)):
+        may_refuse("None as an output size, which is documented only for more axes")
     return _maxima(x, _adaptive_taps(channels_first(x, 1), output_size), return_mask)
 
 
@@ -200,7 +202,7 @@ class _Pool:
         self.counts = self.sliding.counts(self.x.shape[2:], ceil_mode)
         self.taps = self.sliding.taps(self.x.shape[2:], self.counts)
         if not _filled(self.taps).all():
-            give_up("window that holds nothing but padding")
+            give_up("window that lies outside the image")
 
     def means(self, exclusive: bool, divisor: float | None = None) -> Tensor:
         """Where `ceil_mode` lets a window overhang the padding, that part may count as padding or not."""

@@ -6,7 +6,7 @@ from typing import Any
 
 from conformance.reference.arguments import Integer, Integers, axis_of, converted, reduced_axes
 from conformance.reference.backend import Array, xp
-from conformance.reference.contract import either, give_up, may_refuse, require, unspecified
+from conformance.reference.contract import either, give_up, may_refuse, remark, require, unspecified
 from conformance.reference.dtypes import (
     ALL,
     BOOL,
@@ -117,6 +117,7 @@ def var(
     freedom = builtins.max(_count(x, axes) - (correction if unbiased is None else unbiased), 0)
     if x.size and not freedom and _count(x, axes) > 1:
         unspecified("no degrees of freedom, for which the standard gives NaN and NumPy an infinity")
+    remark("no-freedom", x.size and not freedom)
     centred = reals(x) - mean(converted(x, floating(x.dtype)), axes, keepdim=True).array
     out = xp.sum(centred * centred, axis=axes, keepdims=True) / freedom
     return squeezed(result(out, x.dtype, (x, lambda g: g * 2 * centred / freedom)), axes, keepdim)
@@ -203,6 +204,7 @@ def _extreme(select: Callable[..., Array], x: Tensor, axis: Integers | None, kee
     """Every extreme element gets the whole gradient, as documented."""
     axes, values = _axes(axis, x), reals(x)
     if not _count(x, axes):
-        give_up("no elements, for which the standard allows an error, NaN or an infinity")
+        unspecified("no elements, for which the standard allows an error, NaN or an infinity")
+        require(False, "reduction over no elements")
     out = select(values, axis=axes, keepdims=True)
     return squeezed(result(out, x.dtype, (x, lambda g: xp.where(values == out, g, 0))), axes, keepdim)

@@ -121,7 +121,8 @@ def unique(
     if axis is not None and integer(axis) < 0:
         may_refuse(NEGATIVE_AXIS)
     if axis is not None and not (x.ndim and x.size):
-        give_up("no slices to compare")
+        unspecified("no slices to compare")
+        require(False, "no slices")
     values = xp.reshape(reals(x), (-1,)) if axis is None else reals(x)
     if xp.count_nonzero(xp.isnan(values)) > (axis is None):
         unspecified(SEVERAL_NANS if axis is None else "slice with a NaN, which has no place in the order")
