@@ -47,7 +47,7 @@ def test_a_trace(cli, tmp_path):
     done = cli("check", trace, *BOTH, "--format", "json")
     swapped = ["wrong-value", "pass"]
     assert verdicts(done) == [swapped, ["pass"] * 2, ["error"] * 2, ["skipped"] * 2, swapped]
-    assert f"{trace}:5: error: 'open' is not a value" in done.stderr
+    assert f"{trace}:5: error: not a call that can be read: open(" in done.stderr
     assert (done.returncode, planted.exists()) == (2, False)
     told = json.loads(done.stdout)
     assert told["skipped"] == {"the reference has no such API": 1}

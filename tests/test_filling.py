@@ -21,7 +21,7 @@ def test_values_are_distinct_not_zero_and_need_gradients():
 def test_a_call_has_the_same_values_however_it_is_written():
     plain = case_of("paddle.sum(Tensor([2, 3],F), 1)")
     assert (
-        case_of('paddle.sum( x=Tensor(paddle.Size([2,3]),F), axis=1, name="n", )').case.key == plain.case.key
+        case_of("paddle.sum( x=Tensor(paddle.Size([2,3]),F), axis=1, name=None, )").case.key == plain.case.key
     )
 
 

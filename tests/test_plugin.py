@@ -29,7 +29,15 @@ def test_marked_for_nothing(paddle_release): paddle_release.check('paddle.tanh(T
 @pytest.mark.paddle_bug("pow-swap-operand")
 def test_mistyped(paddle_release): pass
 
-def test_uncovered(paddle_release): paddle_release.check("paddle.no_such_op", np.ones(2))
+def test_uncovered(paddle_release): paddle_release.check("paddle.bernoulli", np.ones(2))
+
+def test_newer_than_the_release(paddle_release): paddle_release.check("paddle.randn_like", np.ones(2))
+
+def test_mistyped_api(paddle_release): paddle_release.check("paddle.matmull", np.ones(2), np.ones(2))
+
+def test_mistyped_call(paddle_release): paddle_release.check('F.rellu(Tensor([3],"float32"))')
+
+def test_alias(paddle_release): paddle_release.check("paddle.mean", input=np.ones((2, 3)), dim=0, out=np.ones(3))
 
 def test_script(paddle_release):
     assert paddle_release.run("-c", "print(6 * 7)") == "42\\n"
@@ -100,6 +108,13 @@ def test_a_downstream_suite_checks_its_calls_and_expects_the_measured_bugs(tmp_p
         "script": ["passed", "passed"],
     }
     assert "expected: [[16.0, 243.0], [2.0, 9.0]]" in found["test_unmarked[2.4.2]"][1]
+    assert found["test_newer_than_the_release[2.4.2]"][0] == "skipped"
+    assert found["test_mistyped_api[2.4.2]"][0] == "failure"
+    assert "Did you mean paddle.matmul?" in found["test_mistyped_api[3.3.1]"][1]
+    assert found["test_mistyped_call[3.3.1]"][0] == "failure"
+    assert "Did you mean paddle.nn.functional.relu?" in found["test_mistyped_call[3.3.1]"][1]
+    assert found["test_alias[2.4.2]"][0] == "skipped"
+    assert found["test_alias[3.3.1]"][0] == "passed"
     assert "Did you mean pow-swaps-operands?" in found["test_mistyped[3.3.1]"][1]
 
 

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from conformance.check import ledger
 from conformance.check.ledger import Entry, Result
-from conformance.check.prepare import Skipped, elements, prepare
+from conformance.check.mistyped import complaint
+from conformance.check.prepare import Skipped, Uncovered, elements, prepare
 from conformance.errors import ConformanceError
 from conformance.judge.expected import Expected
 from conformance.judge.trial import Trial
@@ -56,7 +57,7 @@ def judged(entries: Iterable[Entry], bench: Bench) -> Iterator[list[Entry]]:
     batch: list[tuple[Entry, Expected | Result]] = []
     held = 0
     for entry in entries:
-        prepared = attempt(entry.text, bench.backend)
+        prepared = attempt(entry.text, bench.backend, bench)
         batch.append((entry, prepared))
         held += len(entry.text) + (elements(prepared) if isinstance(prepared, Expected) else 0)
         if len(batch) == _BATCH_CALLS or held > _BATCH_ELEMENTS:
@@ -65,10 +66,16 @@ def judged(entries: Iterable[Entry], bench: Bench) -> Iterator[list[Entry]]:
     yield _tried(batch, bench)
 
 
-def attempt(text: str, backend: NumPy) -> Expected | Result:
-    """A result, if the call gets the same one on every release without being run."""
+def attempt(text: str, backend: NumPy, bench: Bench | None = None) -> Expected | Result:
+    """A result, if the call gets the same one on every release without being run.
+
+    The releases of `bench` are asked about an API that may be mistyped.
+    """
     try:
         expected = prepare(text, backend)
+    except Uncovered as skipped:
+        message = complaint(skipped.api, bench) if bench and skipped.by_hand else ""
+        return Result(Verdict.ERROR, message) if message else Result(Verdict.SKIPPED, str(skipped))
     except Skipped as skipped:
         return Result(Verdict.SKIPPED, str(skipped))
     except ConformanceError as error:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -11,7 +11,8 @@ from tempfile import TemporaryDirectory
 from conformance.check import ledger
 from conformance.check.calls import Examined, Visit, result_of, visit
 from conformance.check.ledger import Entry, Result
-from conformance.check.prepare import Skipped, elements, op_of, prepare
+from conformance.check.mistyped import complaint
+from conformance.check.prepare import Skipped, Uncovered, elements, op_of, prepare
 from conformance.errors import ConformanceError
 from conformance.generate import notation, trace
 from conformance.generate.case import Case
@@ -54,9 +55,11 @@ class Course:
 
     def call(self, text: str) -> Checked:
         try:
-            expected = prepare(text, NumPy(), literal=True)
+            expected = prepare(text, NumPy(), self.settings.device)
         except Skipped as skipped:
-            names = [it.name for it in self.releases]
+            if isinstance(skipped, Uncovered):
+                self._refuse_if_mistyped(skipped.api)
+            names = [release.name for release in self.releases]
             results = dict.fromkeys(names, Result(Verdict.SKIPPED, str(skipped)))
             return Checked(names, iter([Entry(1, text, results)]))
         with self._pythons() as (pythons, problems):
@@ -87,6 +90,11 @@ class Course:
                 problems += sorted({it for part in parts for each in part.problems.values() for it in each})
                 found = _findings(parts, names)
                 yield Checked(names, book.lines(), found, _lines(examined, found), problems=problems)
+
+    def _refuse_if_mistyped(self, api: str) -> None:
+        with self._pythons() as (pythons, _), closing(Bench(pythons, self.settings, self.known)) as bench:
+            if message := complaint(api, bench):
+                raise ConformanceError(message)
 
     def _visits(
         self, file: Path, counts: Mapping[str, int], pythons: Sequence[Interpreter]

@@ -5,7 +5,7 @@ import re
 import resource
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from functools import cache
 from inspect import Parameter
 from math import prod
@@ -16,8 +16,8 @@ import numpy as np
 from conformance.errors import ConformanceError
 from conformance.generate import notation, trace
 from conformance.generate.case import OPERATORS, Call
-from conformance.generate.filling import Filling, blanks_in
-from conformance.generate.notation import MAX_ELEMENTS, call_of
+from conformance.generate.filling import Filling
+from conformance.generate.notation import MAX_ELEMENTS, UnknownKeyword, blanks_of, call_of
 from conformance.generate.trace import Blank, Malformed, Traced
 from conformance.judge.expected import Expected
 from conformance.reference.backend import NumPy
@@ -29,10 +29,12 @@ NO_REFERENCE = "the reference has no such API"
 _NO_ARGUMENT = "the reference has no such argument"
 _NO_DTYPE = "the reference has no such dtype"
 _NO_VALUES = "no valid values were found"
+_OTHER_DEVICE = "an input lies on another device than the check runs on"
 _TOO_LARGE = f"the tensors are too large (the limit is {MAX_ELEMENTS:,} elements)"
 
 _HEADROOM = 128 << 20
 _BYTES_PER_ELEMENT = 400
+_TRACERS_FORM = re.compile(r"\b(Tensor\(|list\[)|, \)$")
 _NO_TENSOR = re.compile(r"'(bool|int|float|complex|str|list|tuple)' object has no attribute")
 _OUT_OF_MEMORY = re.compile(r"MemoryError|fit in memory|too big|Maximum allowed")
 
@@ -44,22 +46,35 @@ class Skipped(Exception):
         super().__init__(f"{reason}: {detail}" if detail else reason)
 
 
-def prepare(text: str, backend: NumPy, literal: bool = False) -> Expected:
-    """With `literal`, the text may give values in place of the tracer's form."""
+class Uncovered(Skipped):
+    """The reference lacks the API. Only a release can tell whether there is one of that name."""
+
+    def __init__(self, api: str, by_hand: bool) -> None:
+        super().__init__(NO_REFERENCE, api)
+        self.api = api
+        self.by_hand = by_hand  # a line that the tracer wrote cannot be mistyped
+
+
+def prepare(text: str, backend: NumPy, device: str | None = None) -> Expected:
+    """The text is in the tracer's form or in that of a witness. `device` is that of the releases."""
     try:
         traced = trace.parse(text)
-    except Malformed:
-        if not literal or re.search(r"\b(Tensor\(|list\[)", text):
-            raise
-        if (api := trace.api_of(text)) and api not in OP_OF_API:
-            raise Skipped(NO_REFERENCE, api) from None
-        return _expected(notation.parse(text), backend)
-    return _with_valid_values(_blank_call(traced), backend)
+    except Malformed as malformed:
+        call = _written_call(text, malformed)
+    else:
+        call = _traced_call(traced, by_hand=not _TRACERS_FORM.search(text))
+    _check_tensors(call, device or backend.device)
+    return _with_valid_values(call, backend) if blanks_of(call) else _expected(call, backend)
 
 
 def op_of(text: str) -> str:
     """Empty if the line calls none."""
-    op = OP_OF_API.get(_unreflected(trace.api_of(text) or ""))
+    api = trace.api_of(text) or ""
+    # A line that begins with a tensor calls a method or an operator. Others need not be parsed.
+    if (not api or notation.makes_a_value(api)) and len(text) <= trace.MAX_LINE:
+        with suppress(ConformanceError):
+            api = notation.api_of(text)
+    op = OP_OF_API.get(_unreflected(api))
     return op.name if op else ""
 
 
@@ -79,26 +94,40 @@ def _unreflected(api: str) -> str:
     return plain if plain in OPERATORS else api
 
 
-def _blank_call(traced: Traced) -> Call:
+def _written_call(text: str, malformed: Malformed) -> Call:
+    """Reads a line that is off the tracer's grammar as Python."""
+    if len(text) > trace.MAX_LINE:
+        raise malformed
+    try:
+        api = notation.api_of(text)
+        if api.startswith("paddle.") and api not in OP_OF_API:
+            raise Uncovered(api, by_hand=True)
+        with _memory_cap(_HEADROOM):
+            return notation.parse_with_blanks(text)
+    except ConformanceError as error:
+        raise (malformed if _TRACERS_FORM.search(text) else error) from None
+
+
+def _traced_call(traced: Traced, by_hand: bool) -> Call:
     api, args = traced.api, list(traced.args)
     if ".Tensor." in api and not isinstance(next(iter([*args, *traced.kwargs.values()]), None), Blank):
         raise Malformed("the first value of a method is its tensor")
     if _unreflected(api) != api and not traced.kwargs:
         api, args = _unreflected(api), args[::-1]
     if api not in OP_OF_API:
-        raise Skipped(NO_REFERENCE, traced.api)
-    _check_tensors(list(blanks_in([*args, *traced.kwargs.values()])))
+        raise Uncovered(traced.api, by_hand)
     call = _bound(api, args, traced.kwargs)
     if api in OPERATORS and not api.endswith("item__"):
         operands = list(call.arguments.values())
         if len(operands) != OPERATORS[api].count("{}") or not all(
-            isinstance(it, Blank | Scalar) for it in operands
+            isinstance(operand, Blank | Scalar) for operand in operands
         ):
             raise Skipped(_NO_ARGUMENT, "an operator takes tensors and numbers only")
     return call
 
 
-def _check_tensors(blanks: list[Blank]) -> None:
+def _check_tensors(call: Call, device: str) -> None:
+    blanks, inputs = blanks_of(call), call.inputs.values()
     for blank in blanks:
         if blank.dtype not in ALL:
             raise Skipped(_NO_DTYPE, blank.dtype)
@@ -106,21 +135,22 @@ def _check_tensors(blanks: list[Blank]) -> None:
             raise Skipped(_NO_VALUES, "a length is unknown")
         if len(blank.shape) > 32 or prod(filter(None, blank.shape)) > MAX_ELEMENTS**2:
             raise Skipped(_TOO_LARGE)
-    if sum(prod(blank.shape) for blank in blanks) > MAX_ELEMENTS:
+    if sum(prod(blank.shape) for blank in blanks) + sum(x.values.size for x in inputs) > MAX_ELEMENTS:
         raise Skipped(_TOO_LARGE)
+    if other := next((x.device for x in inputs if x.device not in ("", device)), None):
+        raise Skipped(_OTHER_DEVICE, f"give --device {other}")
 
 
 def _bound(api: str, args: list[Any], kwargs: dict[str, Any]) -> Call:
-    """Without `name` and `out=None`, which change no result and which the reference's signatures leave out."""
+    """Without a name that is given by position, which the reference's signatures leave out."""
     parameters = OP_OF_API[api].signature.parameters
-    places = sum(it.kind is Parameter.POSITIONAL_OR_KEYWORD for it in parameters.values())
+    places = sum(parameter.kind is Parameter.POSITIONAL_OR_KEYWORD for parameter in parameters.values())
     while len(args) > places and isinstance(args[-1], str | None):
         args.pop()
-    kwargs = {key: it for key, it in kwargs.items() if key != "name" and (key, it) != ("out", None)}
-    if lacking := next((key for key in kwargs if key not in parameters), None):
-        raise Skipped(_NO_ARGUMENT, f"{lacking}=")
     try:
         return call_of(api, *args, **kwargs)
+    except UnknownKeyword as unknown:
+        raise Skipped(_NO_ARGUMENT, f"{unknown.keyword}=") from None
     except TypeError as error:
         raise Skipped(_NO_ARGUMENT, str(error)) from None
 

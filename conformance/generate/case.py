@@ -3,7 +3,7 @@
 import hashlib
 import keyword
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from inspect import Parameter
 from typing import Any, Self
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from conformance.generate.invariants import invariant_lines
 from conformance.reference.dtypes import DType
 from conformance.reference.in_place import is_in_place, written_parameter
+from conformance.reference.places import Place
 from conformance.reference.registry import OP_OF_API
 from conformance.worker.execute import Feed, Job, pack
 
@@ -36,6 +37,7 @@ OPERATORS = {
     }.items()
 }
 _SETITEM = "paddle.Tensor.__setitem__"
+_PLACES = {"cpu": "CPUPlace", "gpu": "CUDAPlace", "gpu_pinned": "CUDAPinnedPlace"}
 _WRITES_TO_ITS_INPUT = {_SETITEM, "paddle.increment"}
 
 
@@ -46,6 +48,7 @@ class Input:
     values: Values
     grad: bool = False
     strided: bool = False
+    device: str = ""  # cpu or cuda, if the text of the call asks for one
 
     @property
     def dtype(self) -> DType:
@@ -90,6 +93,8 @@ class Call(_Runnable):
     arguments: Mapping[str, Any]  # in the order of the signature, and without those left at their default
     static: bool = False
     unknown_dims: bool = False
+    aliases: Mapping[str, str] = field(default_factory=dict)  # the keyword that is written for a parameter
+    extras: Mapping[str, Any] = field(default_factory=dict)  # keywords such as `name` and `out`
 
     @property
     def op(self) -> str:
@@ -100,18 +105,27 @@ class Call(_Runnable):
         return is_in_place(self.api)
 
     @property
+    def writes_to_its_input(self) -> bool:
+        return self.in_place or self.op in _WRITES_TO_ITS_INPUT
+
+    @property
     def written(self) -> Input | None:
         """The tensor that the call writes to."""
-        if not (self.in_place or self.op in _WRITES_TO_ITS_INPUT):
+        if not self.writes_to_its_input:
             return None
         target = self.arguments.get(written_parameter(self.op, self.arguments))
         return target if isinstance(target, Input) else None
+
+    @property
+    def buffers(self) -> list[Input]:
+        """The tensors of `out=`."""
+        return list(inputs_in(self.extras.get("out")))
 
     @cached_property
     def inputs(self) -> dict[str, Input]:
         """Each tensor, under the name of its variable in the code."""
         named = {}
-        for parameter, value in self.arguments.items():
+        for parameter, value in [*self.arguments.items(), ("buffer", self.extras.get("out"))]:
             name = parameter + "_" if keyword.iskeyword(parameter) else parameter
             for at, tensor in enumerate(inputs_in(value)):
                 named[name if value is tensor else f"{name}{at}"] = tensor
@@ -122,8 +136,11 @@ class Call(_Runnable):
         names = {id(tensor): name for name, tensor in self.inputs.items()}
         feeds = tuple(Feed(name, pack(x.as_sent), x.grad, x.strided) for name, x in self.inputs.items())
         copied = ""
-        if target := self.written:  # a leaf that needs a gradient may not be written to
+        target = self.written or self.extras.get("out")
+        if isinstance(target, Input):  # a leaf that needs a gradient may not be written to
             copied, names[id(target)] = names[id(target)], "out"
+        else:
+            names |= {id(buffer): f"out[{at}]" for at, buffer in enumerate(self.buffers)}
         return Job(
             self._code(lambda tensor: names[id(tensor)]), feeds, self.static, self.unknown_dims, copied
         )
@@ -134,27 +151,46 @@ class Call(_Runnable):
             return f"{literal(values[0], write)}[{_subscript(values[1], write)}]"
         if self.api in OPERATORS:
             operands = [literal(value, write) for value in values]
-            return OPERATORS[self.api].format(*(f"({it})" if it[0] == "-" else it for it in operands))
-        parameters = OP_OF_API[self.api].signature.parameters
-        written = [
-            ("" if parameters[name].default is Parameter.empty else f"{name}=") + literal(it, write)
-            for name, value in self.arguments.items()
-            for it in (value if parameters[name].kind is Parameter.VAR_POSITIONAL else [value])
-        ]
+            return OPERATORS[self.api].format(*(f"({text})" if text[0] == "-" else text for text in operands))
+        written = list(self._written_arguments(write))
         if self.api.startswith("paddle.Tensor."):
             return f"{written[0]}.{self.api.rpartition('.')[2]}({', '.join(written[1:])})"
         return f"{self.api}({', '.join(written)})"
 
     def with_inputs(self, change: Callable[[Input], Input]) -> Self:
-        return replace(self, arguments={name: mapped(it, change) for name, it in self.arguments.items()})
+        """Changes the tensors that the op reads, and so not those of `out=`."""
+        arguments = {name: mapped(value, change) for name, value in self.arguments.items()}
+        return replace(self, arguments=arguments)
+
+    def _written_arguments(self, write: Callable[[Input], str]) -> Iterator[str]:
+        parameters = OP_OF_API[self.api].signature.parameters
+        by_keyword = False
+        for name, value in self.arguments.items():
+            by_keyword |= name in self.aliases or parameters[name].default is not Parameter.empty
+            if parameters[name].kind is Parameter.VAR_POSITIONAL:
+                yield from (literal(item, write) for item in value)
+            elif by_keyword:
+                yield f"{self.aliases.get(name, name)}={literal(value, write)}"
+            else:
+                yield literal(value, write)
+        yield from (f"{name}={literal(value, write)}" for name, value in self.extras.items())
 
     def _code(self, write: Callable[[Input], str]) -> str:
         if self.in_place and self.written:  # what counts is the tensor written to, not the one returned
             return self.expression(write)
         if self.api != _SETITEM:
-            return "\n".join([f"out = {self.expression(write)}", *invariant_lines(self.op, self.arguments)])
+            return "\n".join([*self._statements(write), *invariant_lines(self.op, self.arguments)])
         _, index, value = self.arguments.values()
         return f"out[{_subscript(index, write)}] = {literal(value, write)}"
+
+    def _statements(self, write: Callable[[Input], str]) -> list[str]:
+        """They leave in `out` what the call returns, or with `out=` what it writes."""
+        if not self.buffers:
+            return [f"out = {self.expression(write)}"]
+        if isinstance(self.extras["out"], Input):
+            return [self.expression(write)]
+        copies = ", ".join(f"buffer{at}.clone()" for at in range(len(self.buffers)))
+        return [f"out = [{copies}]", self.expression(write)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -209,9 +245,13 @@ def literal(value: Any, write: Callable[[Input], str] = repr) -> str:
         case list():
             return f"[{', '.join(literal(item, write) for item in value)}]"
         case tuple():
-            return f"({', '.join(literal(item, write) for item in value)}{',' * (len(value) == 1)})"
+            items = ", ".join(literal(item, write) for item in value)
+            return f"({items},)" if len(value) == 1 else f"({items})"
         case slice():
             return "slice" + literal((value.start, value.stop, value.step), write)
+        case Place():
+            kind, _, number = value.device.partition(":")
+            return f"paddle.{_PLACES[kind]}({number})"
         case np.generic():
             return literal(value.item())
         case complex():
@@ -237,8 +277,9 @@ def elements_literal(values: Values) -> str:
 
 def _subscript(index: Any, write: Callable[[Input], str]) -> str:
     if isinstance(index, tuple) and index:
-        return ", ".join(_subscript(item, write) for item in index) + "," * (len(index) == 1)
+        items = ", ".join(_subscript(item, write) for item in index)
+        return f"{items}," if len(index) == 1 else items
     if isinstance(index, slice):
-        bounds = ("" if it is None else literal(it, write) for it in (index.start, index.stop, index.step))
-        return ":".join(bounds).removesuffix(":")
+        bounds = (index.start, index.stop, index.step)
+        return ":".join("" if bound is None else literal(bound, write) for bound in bounds).removesuffix(":")
     return literal(index, write)

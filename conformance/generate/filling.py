@@ -9,15 +9,16 @@ import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from itertools import islice, product
+from itertools import chain, islice, product
 from math import prod
 from typing import Any
 
 import numpy as np
 
-from conformance.generate.case import Call, Input, Values
+from conformance.generate.case import Call, Input, Values, inputs_in
 from conformance.generate.draw import DOMAINS, Draw
-from conformance.generate.trace import Blank
+from conformance.generate.keywords import unwritten
+from conformance.generate.trace import Blank, blanks_in
 from conformance.generate.values import POSITIVE, SIGNED, Span, held, ordinary
 from conformance.reference.dtypes import INEXACT, INTS, DType
 from conformance.reference.registry import OP_OF_API, OPS
@@ -37,14 +38,6 @@ _COUNTS = re.compile(r"k|n|num.*|repeat.*|strides?|steps?|shifts|pad.*|maxlen|.*
 _MASKS = re.compile(r"index|indices|mask")
 
 
-def blanks_in(value: object) -> Iterator[Blank]:
-    if isinstance(value, Blank):
-        yield value
-    elif isinstance(value, list | tuple | slice):
-        for item in (value.start, value.stop, value.step) if isinstance(value, slice) else value:
-            yield from blanks_in(item)
-
-
 @dataclass(frozen=True)
 class Filling:
     """Of a call whose tensors are blank."""
@@ -61,7 +54,8 @@ class Filling:
                 name: _filled(it, rng, attempt, _usual(self.call.op).get(name), name, chosen.get(name))
                 for name, it in self.call.arguments.items()
             }
-            yield replace(self.call, arguments=filled)
+            extras = {name: _with_buffers(value) for name, value in self.call.extras.items()}
+            yield replace(self.call, arguments=filled, extras=extras)
 
     @cached_property
     def steering(self) -> dict[str, list[Guess]]:
@@ -99,7 +93,10 @@ class Filling:
     @cached_property
     def _subject(self) -> tuple[int, ...]:
         """The shape of the tensor that the op works on."""
-        return next(blanks_in(list(self.call.arguments.values()))).shape
+        arguments = self.call.arguments.values()
+        return next(
+            tensor.shape for value in arguments for tensor in chain(blanks_in(value), inputs_in(value))
+        )
 
     @cached_property
     def _lengths(self) -> list[int]:
@@ -136,6 +133,12 @@ def _filled(
         return Input(np.sort(values) if "sorted" in name and item.shape else values, dtype in INEXACT)
 
     return fill(value)
+
+
+def _with_buffers(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return type(value)(map(_with_buffers, value))
+    return unwritten(value.shape, DType(value.dtype)) if isinstance(value, Blank) else value
 
 
 @cache

@@ -8,6 +8,7 @@ from itertools import chain, combinations
 from conformance.generate.case import Call
 from conformance.generate.draw import Choice, Draw
 from conformance.generate.in_place import in_place_cases
+from conformance.generate.keywords import keyword_cases
 from conformance.generate.traits import traits_of
 from conformance.reference.registry import Op
 
@@ -45,6 +46,7 @@ def grid(op: Op) -> Iterator[Call]:
         if call.inputs and not call.in_place and int(call.key, 16) % _STATIC_ONE_IN == 0:
             yield replace(call, static=True).with_inputs(lambda x: replace(x, strided=False))
     yield from in_place_cases(op, iter([Draw(op).call(), *singles.values()]))
+    yield from keyword_cases(op, Draw(op).call(), singles.values())
 
 
 def _singles(op: Op) -> dict[tuple[str, int], Call]:

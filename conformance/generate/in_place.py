@@ -1,6 +1,6 @@
 """An in-place variant shares most code with its plain op, so it gets only a few of that op's cases."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from conformance.generate.case import Call, Input
@@ -33,12 +33,18 @@ def in_place_cases(op: Op, plain: Iterator[Call]) -> Iterator[Call]:
     if twins and any(x.grad for x in ordinary.inputs.values()):
         yield twins[0].with_inputs(lambda x: replace(x, grad=False))
     usable = {
-        replace(call, api=spellings[0]): traits_of(call)
+        call: spellings[0]
         for call in plain
         if call.api == op.name and not call.static and (spellings := in_place_spellings(op, call))
     }
+    yield from (replace(call, api=usable[call]) for call in telling(ordinary, usable))
+
+
+def telling(ordinary: Call, departures: Iterable[Call]) -> Iterator[Call]:
+    """Yields the plainest departure for each trait that may lead to other code."""
+    traits = {call: traits_of(call) for call in departures}
     seen = traits_of(ordinary)
-    for call, traits in sorted(usable.items(), key=lambda it: len(it[1] & _TELLING)):
-        if any(it in _TELLING or it.startswith("with-") for it in traits - seen):
-            seen |= traits
+    for call in sorted(traits, key=lambda call: len(traits[call] & _TELLING)):
+        if any(trait in _TELLING or trait.startswith("with-") for trait in traits[call] - seen):
+            seen |= traits[call]
             yield call

@@ -5,7 +5,9 @@ or `static(call, unknown_dims=True)` runs the call in static mode.
 """
 
 import ast
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from math import inf, nan
 from typing import Any
@@ -13,33 +15,91 @@ from typing import Any
 import numpy as np
 
 from conformance.errors import ConformanceError, suggestion
-from conformance.generate.case import OPERATORS, Call, Case, Input, Scenario, elements_literal
+from conformance.generate.case import OPERATORS, Call, Case, Input, Scenario, elements_literal, mapped
+from conformance.generate.trace import Blank, blank, blanks_in, full_name
+from conformance.reference import forms
 from conformance.reference.dtypes import as_dtype, of_scalar
+from conformance.reference.places import Place
 from conformance.reference.registry import OP_OF_API
 
 MAX_ELEMENTS = 1_000_000
+_MAX_MESSAGE = 200
 _CONSTANTS = {"nan": nan, "inf": inf, "np.nan": nan, "np.inf": inf, "math.nan": nan, "math.inf": inf}
+
+
+class UnknownKeyword(TypeError):
+    def __init__(self, keyword: str, hint: str) -> None:
+        super().__init__(f"the reference has no argument {keyword}=.{hint}")
+        self.keyword = keyword
 
 
 def write(case: Case, tensor: Callable[[Input], str] | None = None) -> str:
     if isinstance(case, Scenario):
         return case.code
     text = case.expression(tensor or _write_tensor)
-    return f"static({text}{', unknown_dims=True' * case.unknown_dims})" if case.static else text
+    if not case.static:
+        return text
+    return f"static({text}, unknown_dims=True)" if case.unknown_dims else f"static({text})"
 
 
 def parse(text: str) -> Call:
-    try:
-        return _call(ast.parse(text.strip(), mode="eval").body)
-    except (SyntaxError, ValueError, TypeError, OverflowError, RecursionError, MemoryError) as error:
-        raise ConformanceError(f"not a call that can be read: {getattr(error, 'msg', error)}") from None
+    call = parse_with_blanks(text)
+    if blanks_of(call):
+        raise ConformanceError("not a call that can be read: Tensor(...) gives no values")
+    return call
 
 
-def call_of(api: str, *args: Any, **kwargs: Any) -> Call:
-    """The call with its arguments named, and without those that equal their default."""
+def parse_with_blanks(text: str) -> Call:
+    """Also takes the tracer's `Tensor([2, 3], "float32")`, which leaves a `Blank` to be filled."""
+    with _reading():
+        return _call(_tree(text))
+
+
+def api_of(text: str) -> str:
+    """The API of the outermost call or operator. The arguments are not read."""
+    with _reading():
+        node = _tree(text)
+        match node:
+            case ast.Call(ast.Name("static"), [inner]):
+                node = inner
+        return _api_and_operands(node)[0]
+
+
+def makes_a_value(api: str) -> bool:
+    return api in _MAKERS
+
+
+def blanks_of(call: Call) -> list[Blank]:
+    return list(blanks_in([*call.arguments.values(), *call.extras.values()]))
+
+
+def call_of(api: str, /, *args: Any, **kwargs: Any) -> Call:
+    """The call with its arguments named, and its keywords as they are spelled. It raises TypeError as Python would."""
     if api not in OP_OF_API:
         raise ConformanceError(f"the reference has no {api}.{suggestion(api, OP_OF_API)}")
-    return call_with(api, OP_OF_API[api].signature.bind(*args, **kwargs).arguments)
+    op = OP_OF_API[api]
+    name, parameters = op.function.__name__, op.signature.parameters
+    meanings = {} if api in OPERATORS else forms.aliases(name, parameters)
+    extra_keywords = set() if api in OPERATORS else forms.extra_keywords(name, parameters)
+    named, aliases, extras = {}, {}, {}
+    for key, value in kwargs.items():
+        parameter = meanings.get(key, key)
+        if key in extra_keywords or (key in ("name", "out") and value is None):
+            if value is not None:
+                extras[key] = value
+        elif parameter not in parameters:
+            raise UnknownKeyword(key, suggestion(key, [*parameters, *meanings]))
+        elif parameter in named:
+            raise TypeError(f"multiple values for argument {parameter!r}")
+        else:
+            named[parameter] = value
+            if key != parameter:
+                aliases[parameter] = key
+    bind = op.signature.bind_partial if {"dim0", "dim1"} <= set(extras) else op.signature.bind
+    given = bind(*args, **named).arguments
+    # An alias may change a default, as it does for median, so beside one no argument is left out.
+    call = Call(api, given, aliases=aliases) if aliases else call_with(api, given)
+    return _with_extras(call, extras)
 
 
 def call_with(api: str, given: Mapping[str, Any]) -> Call:
@@ -51,13 +111,39 @@ def call_with(api: str, given: Mapping[str, Any]) -> Call:
     )
 
 
+def _with_extras(call: Call, extras: dict[str, Any]) -> Call:
+    if "out" in extras:
+        buffers = extras["out"] if isinstance(extras["out"], list | tuple) else [extras["out"]]
+        if not buffers or not all(isinstance(buffer, Input | Blank) for buffer in buffers):
+            raise TypeError("out= takes a tensor, or one for each result")
+        if call.writes_to_its_input:
+            raise TypeError("a call that writes to its input takes no out=")
+        # What a buffer held is lost, so it has no gradient.
+        extras["out"] = mapped(extras["out"], lambda buffer: replace(buffer, grad=False))
+    return replace(call, extras=extras)
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    try:
+        yield
+    except (SyntaxError, ValueError, TypeError, OverflowError, RecursionError, MemoryError) as error:
+        reason = str(getattr(error, "msg", error)) or "it is too large"
+        raise ConformanceError(f"not a call that can be read: {reason[:_MAX_MESSAGE]}") from None
+
+
+def _tree(text: str) -> ast.expr:
+    return ast.parse(text.strip(), mode="eval").body
+
+
 def _same(value: object, default: object) -> bool:
     return type(value) is type(default) and value == default
 
 
 def _write_tensor(x: Input) -> str:
     data = elements_literal(x.values) if x.values.size else f"np.zeros({list(x.shape)})"
-    text = f'paddle.to_tensor({data}, "{x.dtype}"{", stop_gradient=False" * x.grad})'
+    options = ", stop_gradient=False" if x.grad else ""
+    text = f'paddle.to_tensor({data}, "{x.dtype}"{options})'
     return f"strided({text})" if x.strided else text
 
 
@@ -75,8 +161,7 @@ def _operator_of(node: ast.expr) -> tuple[type, list[ast.expr]]:
 
 
 _API_OF_OPERATOR = {
-    _operator_of(ast.parse(template.format("x", "y"), mode="eval").body)[0]: api
-    for api, template in OPERATORS.items()
+    _operator_of(_tree(template.format("x", "y")))[0]: api for api, template in OPERATORS.items()
 }
 
 
@@ -86,12 +171,20 @@ def _call(node: ast.expr) -> Call:
             if (call := _call(inner)).in_place:
                 raise ValueError("in static mode, nothing is written in place")
             return replace(call, static=True, unknown_dims=_keywords(node).get("unknown_dims") is True)
+    api, operands = _api_and_operands(node)
+    return call_of(api, *map(_value, operands), **(_keywords(node) if isinstance(node, ast.Call) else {}))
+
+
+def _api_and_operands(node: ast.expr) -> tuple[str, list[ast.expr]]:
+    match node:
         case ast.Call(ast.Attribute(ast.Call() as tensor, method), args):
-            return call_of(f"paddle.Tensor.{method}", *map(_value, [tensor, *args]), **_keywords(node))
+            return f"paddle.Tensor.{method}", [tensor, *args]
         case ast.Call(ast.Attribute() as api, args):
-            return call_of(ast.unparse(api), *map(_value, args), **_keywords(node))
+            return full_name(ast.unparse(api)), args
     operator, operands = _operator_of(node)
-    return call_of(_API_OF_OPERATOR.get(operator, operator.__name__), *map(_value, operands))
+    if operator not in _API_OF_OPERATOR:
+        raise ValueError(f"{ast.unparse(node)} is no call of Paddle")
+    return _API_OF_OPERATOR[operator], operands
 
 
 def _keywords(node: ast.Call) -> dict[str, Any]:
@@ -112,22 +205,65 @@ def _value(node: ast.expr | None) -> Any:
             return slice(_value(start), _value(stop), _value(step))
         case ast.UnaryOp(ast.USub(), operand):
             return -_value(operand)
-        case ast.Name() | ast.Attribute() if ast.unparse(node) in _CONSTANTS:
-            return _CONSTANTS[ast.unparse(node)]
-        case ast.Attribute(ast.Name("paddle" | "np"), dtype):
+        case ast.UnaryOp(ast.UAdd(), operand):
+            return +_value(operand)
+        case ast.BinOp(left, ast.Add() | ast.Sub() as sign, right):
+            first, second = _value(left), _value(right)
+            if isinstance(first, complex) or isinstance(second, complex):
+                return first + second if isinstance(sign, ast.Add) else first - second
+        case ast.Name() | ast.Attribute() if _name(node) in _CONSTANTS:
+            return _CONSTANTS[_name(node)]
+        case ast.Attribute(ast.Name("paddle" | "np" | "numpy"), dtype):
             return str(as_dtype(dtype))
-        case ast.Call(maker, args) if ast.unparse(maker) in _MAKERS:
-            return _MAKERS[ast.unparse(maker)](*map(_value, args), **_keywords(node))
+        case ast.Call(maker, args) if _name(maker) in _MAKERS:
+            return _MAKERS[_name(maker)](*map(_value, args), **_keywords(node))
     raise ValueError(f"{ast.unparse(node)} is not a literal value")
 
 
-def _to_tensor(data: Any, dtype: Any = None, stop_gradient: bool = True) -> Input:
+def _name(node: ast.expr) -> str:
+    return re.sub(r"^numpy\.", "np.", ast.unparse(node))
+
+
+def _to_tensor(
+    data: Any,
+    dtype: Any = None,
+    place: Place | str | None = None,
+    stop_gradient: bool = True,
+    *,
+    device: Place | str | None = None,
+) -> Input:
     values = np.asarray(data)
     if values.dtype.kind not in "biufc":
         raise ValueError("a tensor holds numbers only")
     own = values.dtype if isinstance(data, np.ndarray) else of_scalar(values.dtype.type(0).item())
     with np.errstate(all="ignore"):
-        return Input(values.astype(as_dtype(own if dtype is None else dtype).storage), not stop_gradient)
+        values = values.astype(as_dtype(own if dtype is None else dtype).storage)
+    return Input(values, not stop_gradient, device=_device(device if place is None else place))
+
+
+def _full(
+    shape: Any,
+    fill_value: Any,
+    dtype: Any = None,
+    *,
+    device: Place | str | None = None,
+    name: str | None = None,
+) -> Input:
+    """The name of an input changes no result."""
+    values = _zeros(shape, dtype or "float32")
+    with np.errstate(all="ignore"):
+        return Input(np.full_like(values, fill_value), device=_device(device))
+
+
+def _device(place: Place | str | None) -> str:
+    if place is None:
+        return ""
+    name = place.device if isinstance(place, Place) else place
+    if name == "cpu":
+        return "cpu"
+    if name in ("gpu", "gpu:0", "cuda", "cuda:0"):
+        return "cuda"
+    raise ValueError(f"an input may lie on the CPU or on the first GPU, and not on {name!r}")
 
 
 def _zeros(shape: Any, dtype: Any = "float64") -> Any:
@@ -143,7 +279,12 @@ _MAKERS: dict[str, Callable[..., Any]] = {
     "np.array": lambda data, dtype=None: np.array(data, dtype),
     "np.zeros": _zeros,
     "paddle.to_tensor": _to_tensor,
-    "paddle.zeros": lambda shape, dtype="float32": Input(_zeros(shape, dtype)),
-    "paddle.ones": lambda shape, dtype="float32": Input(np.ones_like(_zeros(shape, dtype))),
+    "paddle.zeros": lambda shape, *args, **kwargs: _full(shape, 0, *args, **kwargs),
+    "paddle.empty": lambda shape, *args, **kwargs: _full(shape, 0, *args, **kwargs),
+    "paddle.ones": lambda shape, *args, **kwargs: _full(shape, 1, *args, **kwargs),
+    "paddle.CPUPlace": lambda: Place("cpu"),
+    "paddle.CUDAPlace": lambda number: Place(f"gpu:{int(number)}"),
+    "paddle.CUDAPinnedPlace": lambda: Place("gpu_pinned"),
+    "Tensor": blank,
     "strided": lambda tensor: replace(tensor, strided=True),
 }

@@ -1,14 +1,16 @@
 """The plainer neighbours of a case, for shrinking. Many are invalid, which the reference finds out."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from inspect import Parameter
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from conformance.generate.case import OPERATORS, Call, Case, Input, Scenario, Values
+from conformance.generate.keywords import with_out
 from conformance.generate.traits import operands_of
 from conformance.generate.values import held
 from conformance.reference.dtypes import INEXACT, DType
@@ -31,14 +33,27 @@ def neighbours(case: Case) -> Iterator[Case]:
             rest = tuple(other for other in case.steps if other != step)
             yield replace(case, code=case.code.replace(f"{step}\n", "", 1), steps=rest)
     else:
-        yield from _in_form(case)
-        yield from _in_arguments(case)
-        yield from _in_shape(case)
-        yield from _in_values(case)
+        yield from _in_keywords(case)
+        for call in chain(_in_form(case), _in_arguments(case), _in_shape(case), _in_values(case)):
+            # The tensors of out= must go on fitting the result.
+            yield (with_out(call) or call) if case.buffers else call
 
 
 def size(case: Case) -> tuple[int, int]:
     return sum(x.values.size + x.ndim for x in case.inputs.values()), len(case.job.code)
+
+
+def _in_keywords(call: Call) -> Iterator[Call]:
+    if len(call.aliases) > 1:
+        yield replace(call, aliases={})
+    for name in call.aliases:
+        yield replace(call, aliases=_without(call.aliases, name))
+    for name in call.extras:
+        yield replace(call, extras=_without(call.extras, name))
+
+
+def _without(mapping: Mapping[str, Any], name: str) -> dict[str, Any]:
+    return {key: value for key, value in mapping.items() if key != name}
 
 
 def _in_form(call: Call) -> Iterator[Call]:
@@ -65,7 +80,7 @@ def _in_arguments(call: Call) -> Iterator[Call]:
     operands = operands_of(call)
     for name, value in call.arguments.items():
         if parameters[name].default is not Parameter.empty:
-            yield replace(call, arguments={key: it for key, it in call.arguments.items() if key != name})
+            yield replace(call, arguments=_without(call.arguments, name))
         options = list(_plainer(value)) if all(value is not x for x in operands) else []
         if name in ("x", "y") and isinstance(value, int | float) and operands:
             options.append(
@@ -107,6 +122,7 @@ def _edited(call: Call, chosen: list[Input], edit: Edit) -> Call:
 def _in_shape(call: Call) -> Iterator[Call]:
     # A 0-dim tensor that stands for a number must not become a vector.
     inputs = [x for x in call.inputs.values() if x.ndim or x in operands_of(call)]
+    inputs = [x for x in inputs if x not in call.buffers]
     for chosen in [inputs, *([x] for x in inputs[:3] if len(inputs) > 1)]:
         for axis in range(-max((x.ndim for x in chosen), default=0), 0):
             for part in (0, -1, slice(2), slice(-2, None), slice(1), "front", "back"):

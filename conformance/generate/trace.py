@@ -16,7 +16,18 @@ from conformance.files import NotUTF8
 MAX_LINE = 1_000_000
 MAX_DEPTH = 50
 
-_API = re.compile(r"\s*(paddle(?:\.[A-Za-z_]\w*)+)\s*\(", re.ASCII)
+# What people usually import under a short name.
+_MODULES = {
+    "paddle": "paddle",
+    "F": "paddle.nn.functional",
+    "functional": "paddle.nn.functional",
+    "nn": "paddle.nn",
+    "linalg": "paddle.linalg",
+    "LA": "paddle.linalg",
+    "fft": "paddle.fft",
+    "Tensor": "paddle.Tensor",
+}
+_API = re.compile(rf"\s*((?:{'|'.join(_MODULES)})(?:\.[A-Za-z_]\w*)+)\s*\(", re.ASCII)
 # The decoder reads ahead of the line, so it marks bad bytes and does not raise. NUL comes from UTF-16.
 _NOT_TEXT = re.compile("[\0\udc80-\udcff]")
 _TOKEN = re.compile(r'"[^"]*"|[\w.+-]+|#.*|\S')
@@ -59,6 +70,14 @@ class Traced:
     kwargs: dict[str, Any]
 
 
+def blanks_in(value: object) -> Iterator[Blank]:
+    if isinstance(value, Blank):
+        yield value
+    elif isinstance(value, list | tuple | slice):
+        for item in (value.start, value.stop, value.step) if isinstance(value, slice) else value:
+            yield from blanks_in(item)
+
+
 def lines(path: Path) -> Iterator[tuple[int, str]]:
     """The lines that should hold a call, numbered and stripped. One past the limit comes cut, but still past it."""
     with path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
@@ -73,10 +92,16 @@ def lines(path: Path) -> Iterator[tuple[int, str]]:
                 yield number, text
 
 
+def full_name(name: str) -> str:
+    """Turns `F.relu` into `paddle.nn.functional.relu`, and leaves any other name as it is."""
+    module, _, rest = name.partition(".")
+    return f"{_MODULES[module]}.{rest}" if module in _MODULES and rest else name
+
+
 def api_of(line: str) -> str | None:
     """The API that a line calls, such as `paddle.Tensor.__add__`. The rest of the line is not read."""
     start = _API.match(line)
-    return start[1] if start else None
+    return full_name(start[1]) if start else None
 
 
 def parse(line: str) -> Traced:
@@ -88,12 +113,12 @@ def parse(line: str) -> Traced:
     args, kwargs = parser.items(")", depth=0)
     if parser.next:
         raise Malformed(f"{_quoted(parser.next)} follows the end of the call")
-    return Traced(start[1], tuple(args), kwargs)
+    return Traced(full_name(start[1]), tuple(args), kwargs)
 
 
 class _Parser:
     def __init__(self, text: str) -> None:
-        self.tokens = (it[0] for it in _TOKEN.finditer(text) if it[0][0] != "#")
+        self.tokens = (token[0] for token in _TOKEN.finditer(text) if token[0][0] != "#")
         self.next = next(self.tokens, "")
 
     def take(self) -> str:
@@ -159,9 +184,9 @@ def _made(make: Callable[..., Any], parts: list[Any], form: str) -> Any:
         raise Malformed(f"{_quoted(form)} is not well formed") from None
 
 
-def _blank(shape: Any, dtype: Any) -> Blank:
-    if type(shape) is not list or type(dtype) is not str or any(type(it) is not int for it in shape):
-        raise TypeError
+def blank(shape: Any, dtype: Any) -> Blank:
+    if type(shape) is not list or type(dtype) is not str or any(type(length) is not int for length in shape):
+        raise TypeError("Tensor takes a list of lengths and the name of a dtype")
     return Blank(tuple(shape), dtype)
 
 
@@ -170,7 +195,7 @@ def _quoted(token: str) -> str:
 
 
 _MAKERS: dict[str, tuple[str, Callable[..., Any]]] = {
-    "Tensor": ("(", _blank),
+    "Tensor": ("(", blank),
     "paddle.Size": ("(", lambda lengths: lengths),
     "list": ("[", lambda *items: list(items)),
     "tuple": ("(", lambda *items: items),

@@ -157,6 +157,8 @@ def phrase(trait: str) -> str:
         return f"the input is invalid ({detail})"
     if subject == "as":
         return f"called as {detail}"
+    if subject == "alias":
+        return f"the keyword {detail} is used"
     if subject.startswith("with-"):
         return f"{subject.removeprefix('with-')} is given"
     return PHRASES.get(trait) or (f"{subject} is {detail}" if detail else trait.replace("-", " "))
@@ -176,14 +178,17 @@ def _of_spelling(call: Call) -> Iterator[str]:
         elif call.in_place:
             yield "in-place"
         else:
-            yield from ["method"] * (".Tensor." in call.api) + [f"as:{name}"] * (
-                not call.op.endswith(f".{name}")
-            )
+            if ".Tensor." in call.api:
+                yield "method"
+            if not call.op.endswith(f".{name}"):
+                yield f"as:{name}"
+    yield from (f"alias:{alias}" for name, alias in call.aliases.items() if name in call.arguments)
+    yield from (f"with-{keyword}" for keyword in call.extras)
     if call.static:
         yield "unknown-dims" if call.unknown_dims else "static"
     if any(x.strided for x in call.inputs.values()):
         yield "strided"
-    wanted = {x.grad for x in call.inputs.values() if x.dtype in INEXACT}
+    wanted = {x.grad for x in call.inputs.values() if x.dtype in INEXACT and x not in call.buffers}
     if True in wanted:
         yield "partial-gradient" if False in wanted else "gradient"
 

@@ -1,10 +1,12 @@
-"""The forms of a call that Paddle shares with torch: other keywords, loose lengths and a device."""
+"""The forms of a call that Paddle shares with torch: other keywords, loose lengths, a device and `out=`."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
-from conformance.reference.contract import give_up, require
+from conformance.reference.contract import give_up, may_refuse, require, unspecified
+from conformance.reference.keywords import is_documented
 from conformance.reference.places import CUDAPinnedPlace, Place, as_place
+from conformance.reference.tensor import Tensor
 
 Keywords = dict[str, Any]
 
@@ -34,8 +36,9 @@ _OWN_ALIASES = {
     "bucketize": {"boundaries": "sorted_sequence"},
     "diagonal": {"dim1": "axis1", "dim2": "axis2"},
     "eye": {"n": "num_rows", "m": "num_columns"},
-    "fold": {it: f"{it}s" for it in ("output_size", "kernel_size", "stride", "padding", "dilation")},
+    "fold": {name: f"{name}s" for name in ("output_size", "kernel_size", "stride", "padding", "dilation")},
     "index_add": {"source": "value"},
+    "is_tensor": {"obj": "x"},
     "isin": {"elements": "x", "test_elements": "test_x"},
     "linspace": {"end": "stop", "steps": "num"},
     "searchsorted": {"input": "values"},
@@ -47,19 +50,46 @@ _OWN_ALIASES = {
     "view": dict.fromkeys(["size", "dtype"], "shape_or_dtype"),
 }
 _LOOSE_LENGTHS_FROM = {"ones": 0, "zeros": 0, "empty": 0, "reshape": 1, "view": 1, "tile": 1, "permute": 1}
+_SWAPPING = ("transpose", "swapaxes")
+# Under torch's keywords these are torch's ops of the same name, which their docstrings do not define.
+_ANOTHER_OP_BY_ALIAS = ("gather", "scatter", "nanmedian")
+# Their docstrings let `out` be any tensor at all.
+_TAKE_ANY_OUT = ("logical_and", "logical_or", "logical_xor", "logical_not")
+
+
+def aliases(op: str, parameters: Collection[str]) -> dict[str, str]:
+    """Maps each of the op's other keywords to the parameter that it stands for."""
+    known = _ALIASES | ({"dim": "axes"} if "axes" in parameters else {}) | _OWN_ALIASES.get(op, {})
+    return {alias: name for alias, name in known.items() if name in parameters and alias not in parameters}
+
+
+def extra_keywords(op: str, parameters: Collection[str]) -> set[str]:
+    """The keywords that a call may have, and that stand for no parameter of the op's definition."""
+    extras = {"name", "out"}
+    if op in _SWAPPING:
+        extras |= {"dim0", "dim1"}
+    if "requires_grad" in parameters:
+        extras |= {"device", "place", "pin_memory"}
+    if "place" in parameters:
+        extras.add("device")
+    return extras - set(parameters)
 
 
 def in_own_form(
     op: str, parameters: Collection[str], args: tuple[Any, ...], kwargs: Keywords
 ) -> tuple[tuple[Any, ...], Keywords]:
     """The same call, as the op's definition takes it."""
-    aliases = _ALIASES | ({"dim": "axes"} if "axes" in parameters else {}) | _OWN_ALIASES.get(op, {})
-    by_alias = any(key not in parameters for key in kwargs)
-    kwargs = {key if key in parameters else aliases.get(key, key): value for key, value in kwargs.items()}
+    meanings = aliases(op, parameters) if kwargs else {}
+    by_alias = any(key in meanings for key in kwargs)
+    if any(key in meanings and not is_documented(op, key) for key in kwargs):
+        may_refuse("torch's keyword, which the docstring does not mention")
+    if by_alias and op in _ANOTHER_OP_BY_ALIAS:
+        give_up("torch's keywords, which ask for another op")
+    kwargs = {meanings.get(key, key): value for key, value in kwargs.items()}
     start = _LOOSE_LENGTHS_FROM.get(op, len(args))
-    if len(args) > start + 1 and all(isinstance(it, int) for it in args[start:]):
+    if len(args) > start + 1 and all(isinstance(length, int) for length in args[start:]):
         return (*args[:start], list(args[start:])), kwargs
-    if op in ("transpose", "swapaxes") and (len(args) == 3 or "dim1" in kwargs):
+    if op in _SWAPPING and (len(args) == 3 or "dim1" in kwargs):
         x = args[0] if args else kwargs.pop("x")
         axes = [*args[1:], *(kwargs.pop(key) for key in ("dim0", "dim1") if key in kwargs)]
         return (x, _swapping(x.ndim, *axes)), kwargs
@@ -76,8 +106,27 @@ def take_place(parameters: Collection[str], kwargs: Keywords) -> Place | None:
     """Where a new tensor is asked to lie. The ops that can be asked are those that take `requires_grad`."""
     if "requires_grad" not in parameters:
         return None
-    place = kwargs.pop("place", None)
+    place = kwargs.pop("device", kwargs.pop("place", None))
     return CUDAPinnedPlace() if kwargs.pop("pin_memory", False) else as_place(place)
+
+
+def store(op: str, results: Sequence[Tensor], targets: Sequence[Tensor]) -> None:
+    """Leaves the results in the tensors of `out=`."""
+    if not is_documented(op, "out"):
+        may_refuse("out=, which neither the docstring nor the signature has")
+    if len(targets) != len(results):
+        give_up("out= without one tensor for each result")
+    if op in ("nonzero", "where") and len(results) > 1:
+        unspecified("several results, where out= is documented as one tensor")
+    if op == "median" and len(results) == 1:
+        may_refuse("one result, where out= is declared as a pair")
+    for target, result in zip(targets, results, strict=True):
+        if op not in _TAKE_ANY_OUT:
+            if target.shape != result.shape:
+                may_refuse("out= of another shape than the result")
+            if target.dtype is not result.dtype:
+                unspecified("out= of another dtype than the result")
+        target.become(result)
 
 
 def _swapping(ndim: int, first: int, second: int) -> list[int]:

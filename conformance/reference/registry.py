@@ -78,8 +78,7 @@ def op(
                 results.place = place
             if out is None:
                 return results
-            for target, source in zip(tensors_in(out), tensors_in(results), strict=True):
-                target.become(source)
+            forms.store(definition.__name__, list(tensors_in(results)), list(tensors_in(out)))
             return out
 
         function.__signature__ = signature  # type: ignore[attr-defined]

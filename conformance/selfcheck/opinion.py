@@ -49,7 +49,7 @@ class Opinion:
 
 def opinion_on(call: Call) -> Opinion | None:
     oracle = oracle_of(call.op)
-    if oracle is None:
+    if oracle is None or call.aliases or call.extras:  # An oracle takes only the plain form of a call.
         return None
     with Torch("cpu").settings(), warnings.catch_warnings(action="ignore"), suppress(*_DECLINED):
         tensors = {x: torch.tensor(x.wide, requires_grad=x.grad) for x in call.inputs.values()}

@@ -1,5 +1,6 @@
 """What a test can do with a release."""
 
+import re
 import subprocess
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -10,19 +11,24 @@ import numpy as np
 import pytest
 
 from conformance.check.calls import result_of
-from conformance.check.prepare import NO_REFERENCE, Skipped, prepare
+from conformance.check.mistyped import complaint
+from conformance.check.prepare import Skipped, Uncovered, prepare
 from conformance.errors import ConformanceError
-from conformance.generate import notation
+from conformance.generate import notation, trace
 from conformance.generate.case import Input
 from conformance.judge import known
 from conformance.judge.expected import Expected
 from conformance.judge.verdicts import Verdict
 from conformance.reference.dtypes import INEXACT, as_dtype
+from conformance.reference.places import Place
 from conformance.reference.registry import OP_OF_API
 from conformance.releases.select import Release
 from conformance.run.bench import Bench
 from conformance.run.examination import example, right_answer
 from conformance.run.record import Environment, Settings
+
+_NAME = re.compile(r"[\w.]+")
+_PLACE = re.compile(r"Place\((cpu|gpu:\d+|gpu_pinned)\)")
 
 
 class PaddleRelease:
@@ -38,6 +44,8 @@ class PaddleRelease:
     def check(self, call: str, /, *args: Any, **kwargs: Any) -> Verdict:
         """Fails the test if the release and the reference differ, and skips it if either lacks the call.
 
+        An API that neither has is taken for a typing mistake, and fails the test.
+
         `call` is as for `conformance check`, or the name of an API whose arguments follow, with NumPy arrays for
         its tensors. The verdict is `pass`, or `unspecified` where the contract allows any result.
         """
@@ -49,8 +57,9 @@ class PaddleRelease:
             raise ConformanceError(result.note)
         if result.verdict.is_symptom:
             lines = [f"{result.verdict} on Paddle {self.name}: {example(expected.case)}"]
-            for it in judgement.failures:
-                lines += [f"expected: {right_answer(expected, it.facet)}", f"observed: {it.observed}"]
+            for failure in judgement.failures:
+                lines.append(f"expected: {right_answer(expected, failure.facet)}")
+                lines.append(f"observed: {failure.observed}")
             raise AssertionError("\n".join(lines))
         if result.verdict not in (Verdict.PASS, Verdict.UNSPECIFIED):
             pytest.skip(f"{result.verdict} on Paddle {self.name}: {result.note}")
@@ -76,14 +85,17 @@ class PaddleRelease:
     def _expected(self, call: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Expected:
         __tracebackhide__ = True
         try:
-            if not (args or kwargs):
-                return prepare(call, self.bench.backend, literal=True)
-            if call not in OP_OF_API:
-                raise Skipped(NO_REFERENCE, call)
+            if not (args or kwargs or _NAME.fullmatch(call)):
+                return prepare(call, self.bench.backend)
+            api = trace.full_name(call)
+            if api not in OP_OF_API:
+                raise Uncovered(api, by_hand=True)
         except Skipped as skipped:
+            if isinstance(skipped, Uncovered) and (message := complaint(skipped.api, self.bench)):
+                raise pytest.fail.Exception(message, pytrace=False) from None
             raise pytest.skip.Exception(str(skipped)) from None
-        named = {name: _with_tensors(it) for name, it in kwargs.items()}
-        return Expected(notation.call_of(call, *_with_tensors(args), **named), self.bench.backend)
+        named = {name: _with_tensors(value) for name, value in kwargs.items()}
+        return Expected(notation.call_of(api, *_with_tensors(args), **named), self.bench.backend)
 
 
 @contextmanager
@@ -95,6 +107,8 @@ def started(release: Release, settings: Settings) -> Iterator[PaddleRelease]:
 def _with_tensors(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return type(value)(map(_with_tensors, value))
+    if type(value).__name__.endswith("Place") and (place := _PLACE.fullmatch(repr(value))):
+        return Place(place[1])  # It comes from a Paddle in the test's own process.
     if not isinstance(value, np.ndarray):
         return value
     if value.size > notation.MAX_ELEMENTS:

@@ -1,0 +1,67 @@
+"""Tells a mistyped API from a real one that the reference does not cover."""
+
+from collections.abc import Collection
+from difflib import get_close_matches
+
+from conformance.errors import ConformanceError
+from conformance.reference.registry import OP_OF_API
+from conformance.run import left_out
+from conformance.run.bench import Bench
+from conformance.worker.execute import Job, unpack
+
+# This lists the names in the usual modules, and in each module on the way to the API. It imports nothing.
+_LISTING = """
+names = set()
+for path in {paths!r}:
+    owner = paddle
+    for part in path.split(".")[1:]:
+        owner = getattr(owner, part, None)
+    if owner is not None:
+        names.update([path], [path + "." + name for name in dir(owner)])
+out = " ".join(names)
+"""
+
+
+def complaint(api: str, bench: Bench) -> str:
+    """Returns a message if neither the reference nor a release of the bench has the API, and else nothing."""
+    names = set(OP_OF_API)
+    for release in reversed(list(bench.pythons)):  # The newest is the likeliest to have it.
+        own = _names_near(api, release, bench)
+        if own is None or api in own:
+            return ""
+        names |= own
+    if _came_later(api, names):
+        return ""
+    return f"Neither Paddle {', '.join(bench.pythons)} nor the reference has {api}.{_hint(api, names)}"
+
+
+def _names_near(api: str, release: str, bench: Bench) -> set[str] | None:
+    """Returns None if the release cannot be asked."""
+    parts = api.split(".")
+    on_the_way = [".".join(parts[:end]) for end in range(2, len(parts) + 1)] if parts[0] == "paddle" else []
+    job = Job(_LISTING.format(paths=[*left_out.MODULES, "paddle.Tensor", *on_the_way]), ())
+    try:
+        report = bench.trial(release).worker.alone(job)
+    except ConformanceError:
+        return None
+    return set(str(unpack(report["outputs"][0])).split()) if "outputs" in report else None
+
+
+def _came_later(api: str, names: Collection[str]) -> bool:
+    """Whether the contract's release has a name like this, which these releases have in no module."""
+    module, _, last = api.rpartition(".")
+    is_listed = module in left_out.MODULES and left_out.reasons([api], [])[api] != left_out.UNLISTED
+    return is_listed and not any(name.endswith(f".{last}") for name in names)
+
+
+def _hint(api: str, names: Collection[str]) -> str:
+    """Compares the last parts, since a long module name would make all of its members look alike."""
+    module, _, last = api.rpartition(".")
+    close = get_close_matches(last, {name.rpartition(".")[2] for name in names}, n=1)
+    if not close:
+        return ""
+    candidates = [name for name in names if name.endswith(f".{close[0]}")]
+    best = f"{module}.{close[0]}"
+    if best not in candidates:
+        best = min(candidates, key=lambda name: (".Tensor." in name, len(name), name))
+    return f" Did you mean {best}?"

@@ -1,0 +1,97 @@
+"""Cases for `out=` and for the other keywords of a parameter, such as `dim=` for `axis=`.
+
+They share most code with the plain call, so each op gets only a few.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from inspect import Parameter
+
+import numpy as np
+
+import conformance.reference
+from conformance.generate.case import Call, Input
+from conformance.generate.in_place import telling
+from conformance.reference import contract, forms
+from conformance.reference.backend import NumPy, using
+from conformance.reference.dtypes import DType, as_dtype
+from conformance.reference.keywords import DOCUMENTED
+from conformance.reference.registry import Op
+from conformance.worker.execute import Job, execute
+
+# Each of these names only one of the forms that its parameter takes.
+_FORMS = {"dtype": str, "size": list | tuple | Input, "sections": int, "indices": list | tuple}
+
+
+def keyword_cases(op: Op, ordinary: Call, departures: Iterable[Call]) -> Iterator[Call]:
+    plain = [call for call in departures if call.api == op.name and not call.static]
+    for api in op.apis:
+        if aliases := _documented_aliases(op, api):
+            yield from _alias_cases(op, api, aliases, [ordinary, *plain])
+        if api in DOCUMENTED["device"]:
+            yield replace(ordinary, api=api, extras={"device": "cpu"})
+        if api in DOCUMENTED["dim0"]:
+            swap = Call(api, {"x": ordinary.arguments["x"]}, extras={"dim0": 0, "dim1": -1})
+            yield from (swap, replace(swap, aliases={"x": "input"}))
+        if api in DOCUMENTED["out"]:
+            calls = [replace(ordinary, api=api)]
+            if api == op.name:
+                calls += [ordinary.with_inputs(lambda x: replace(x, grad=False)), *telling(ordinary, plain)]
+            yield from filter(None, map(with_out, calls))
+
+
+def with_out(call: Call) -> Call | None:
+    """Gives the call an `out=` that fits its result. Returns None if it has no result that could be judged."""
+    plain = replace(call, extras={name: value for name, value in call.extras.items() if name != "out"})
+    if plain.writes_to_its_input:
+        return None
+    names = {id(x): name for name, x in plain.inputs.items()}
+    feeds = tuple(feed._replace(grad=False, strided=False) for feed in plain.job.feeds)
+    job = Job(f"out = {plain.expression(lambda x: names[id(x)])}", feeds)
+    with using(NumPy()), contract.reading() as reading:
+        try:
+            report = next(part for part in execute(conformance.reference, job) if "outputs" in part)
+        except Exception:  # Whatever is wrong with the plain call shows in its own case.
+            return None
+    if reading.unspecified or not report["outputs"]:
+        return None
+    buffers = tuple(unwritten(shape, _dtype(code)) for code, shape, _ in report["outputs"])
+    return replace(plain, extras={**plain.extras, "out": buffers if report["sequence"] else buffers[0]})
+
+
+def unwritten(shape: Sequence[int], dtype: DType) -> Input:
+    """A tensor for `out=`, with values that would show if it were left as it is or added to."""
+    return Input(np.resize([7, 0], shape).astype(dtype.storage))
+
+
+def _dtype(code: str) -> DType:
+    name = np.dtype(code).name
+    return DType.bfloat16 if name == "uint16" else as_dtype(name)
+
+
+def _documented_aliases(op: Op, api: str) -> dict[str, str]:
+    aliases = forms.aliases(op.function.__name__, op.signature.parameters)
+    aliases.pop("device", None)  # No domain names a place, so this has a case of its own.
+    return {alias: name for alias, name in aliases.items() if api in DOCUMENTED.get(alias, ())}
+
+
+def _alias_cases(op: Op, api: str, aliases: dict[str, str], calls: Sequence[Call]) -> Iterator[Call]:
+    """Yields all the aliases in one call, and then each alone in the first call that has its parameter."""
+    # What a `*parameter` takes has no keyword, and so cannot follow one.
+    parameters = op.signature.parameters
+    starred = {name for name in parameters if parameters[name].kind is Parameter.VAR_POSITIONAL}
+    calls = [replace(call, api=api) for call in calls if starred.isdisjoint(call.arguments)]
+    if not calls:
+        return
+    fullest = max(calls, key=lambda call: len(call.arguments.keys() & aliases.values()))
+    together = {name: alias for alias, name in aliases.items() if _can_spell(alias, name, fullest)}
+    yield replace(fullest, aliases=together)
+    # Under another name, such as true_divide, the aliases may be the only keywords that there are.
+    if api == op.name and len(aliases) > 1:
+        for alias, name in aliases.items():
+            if call := next((call for call in calls if _can_spell(alias, name, call)), None):
+                yield replace(call, aliases={name: alias})
+
+
+def _can_spell(alias: str, name: str, call: Call) -> bool:
+    return name in call.arguments and isinstance(call.arguments[name], _FORMS.get(alias, object))
