@@ -64,6 +64,8 @@ def linspace(
 ) -> Tensor:
     if isinstance(num, float) or (isinstance(num, Tensor) and num.dtype not in INTS):
         unspecified("count that is not of an integer type")
+    if isinstance(num, Tensor) and num.dtype is not DType.int32:
+        may_refuse("count in a tensor that is not of int32")
     dtype, count = _dtype_among(_WIDE, dtype), integer(num)
     require(count >= 0, "negative count")
     require_room(count)
