@@ -25,9 +25,10 @@ def samples(d: Draw) -> Arguments:
 def broadcast_back(d: Draw) -> Arguments:
     x = d.tensor(shape=d.shape(pivots=[(2, 3, 4)]), dtype=d.dtype(pivots=[DType.int64, DType.float64]))
     ones = (1,) * x.ndim
-    shapes = [x.shape, (), ones, ones[:1] + x.shape[1:], x.shape[-1:]]
+    shapes = [(), ones, ones[:1] + x.shape[1:], x.shape[-1:]]
     invalid = [(1, *x.shape), (2, *x.shape), *off_by_one(x.shape)]
-    shape = d.pick("shape of target", x.shape[1:], *shapes, pivots=[x.shape[:-1] + ones[:1]], invalid=invalid)
+    pivots = [x.shape[:-1] + ones[:1], x.shape]
+    shape = d.pick("shape of target", x.shape[1:], *shapes, pivots=pivots, invalid=invalid)
     return {"x": x, "target": d.plain("target", shape, x.dtype)}
 
 

@@ -131,9 +131,9 @@ def matrix_power(d: Draw) -> Arguments:
 
 @domain("linalg.corrcoef")
 def corrcoef(d: Draw) -> Arguments:
-    others = [(1, 4), (4, 1), (2, 2), (2, LONG), (1,), (0,), (0, 3), (3, 0)]
+    others = [(4, 1), (2, 2), (2, LONG), (1,), (0,), (0, 3), (3, 0)]
     shape = d.pick(
-        "shape", (d.vary(3, 1, 5), d.vary(4, 2, 7)), *others, pivots=[(5,)], invalid=[(), (2, 3, 4)]
+        "shape", (d.vary(3, 1, 5), d.vary(4, 2, 7)), *others, pivots=[(5,), (1, 4)], invalid=[(), (2, 3, 4)]
     )
     return {"x": d.tensor(shape=shape), "rowvar": d.flag("rowvar", True)}
 
