@@ -17,6 +17,7 @@ from conformance.reference import forms
 from conformance.reference.backend import NumPy
 from conformance.reference.keywords import DOCUMENTED
 from conformance.reference.registry import OP_OF_API, OPS
+from conformance.usage.survey import survey
 from conformance.worker.execute import Job, unpack
 
 X = "paddle.to_tensor([[1.0, -2.0], [3.0, 4.0]])"
@@ -122,6 +123,8 @@ def test_the_tracers_tensors_take_the_same_spellings(text, code):
         ("paddle.sum(X, input=X)", "multiple values"),
         ("paddle.sum(X, axiss=0)", "Did you mean axis"),
         ("paddle.abs(X, out=3)", "out= takes a tensor"),
+        ("paddle.abs(X, name=X)", "name= takes no"),
+        ("paddle.Tensor.abs(input=X)", "has no alias"),
         ("X.abs_(out=X)", "takes no out="),
         ("paddle.abs(paddle.to_tensor([1.0], place='moon'))", "not on 'moon'"),
         ("paddle.abs(paddle.to_tensor([1 + 2]))", "not a literal value"),
@@ -194,6 +197,14 @@ def test_shrinking_drops_each_keyword_and_keeps_out_fitting():
 )
 def test_a_literal_line_belongs_to_its_outermost_op(text, op):
     assert op_of(text) == op
+
+
+def test_a_survey_reads_the_literal_lines_of_a_trace(tmp_path):
+    (tmp_path / "trace.txt").write_text(f"{X}.abs()\nF.relu({X})")
+    assert {api for api, _ in survey([tmp_path / "trace.txt"]).uses} == {
+        "paddle.Tensor.abs",
+        "paddle.nn.functional.relu",
+    }
 
 
 def test_a_trace_may_mix_literal_calls_with_traced_ones(cli, tmp_path):

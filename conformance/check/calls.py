@@ -93,10 +93,10 @@ def result_of(expected: Expected, judgement: Judgement) -> Result:
 
 
 def _tried(batch: Sequence[tuple[Entry, Expected | Result]], bench: Bench) -> list[Entry]:
-    cases = [it for _, it in batch if isinstance(it, Expected)]
+    cases = [prepared for _, prepared in batch if isinstance(prepared, Expected)]
     trials = bench.trials() if cases else {}
     lost = {release: Result(Verdict.ERROR, why) for release, why in bench.lost.items()}
-    results: dict[Expected, dict[str, Result]] = {it: dict(lost) for it in cases}
+    results: dict[Expected, dict[str, Result]] = {case: dict(lost) for case in cases}
     for release, trial in trials.items():
         try:
             found = list(map(result_of, cases, trial.together(cases)))
@@ -108,10 +108,14 @@ def _tried(batch: Sequence[tuple[Entry, Expected | Result]], bench: Bench) -> li
         entry._replace(
             results={
                 **entry.results,
-                **(results[it] if isinstance(it, Expected) else dict.fromkeys(bench.pythons, it)),
+                **(
+                    results[prepared]
+                    if isinstance(prepared, Expected)
+                    else dict.fromkeys(bench.pythons, prepared)
+                ),
             }
         )
-        for entry, it in batch
+        for entry, prepared in batch
     ]
 
 
@@ -121,12 +125,12 @@ def _smallest_failures(entries: Iterable[Entry], backend: NumPy) -> dict[int, Ex
     for entry in entries:
         if entry.worst in SYMPTOMS and isinstance(expected := attempt(entry.text, backend), Expected):
             alike = kept[entry.worst]
-            key = expected.traits, *(it.verdict for _, it in sorted(entry.results.items()))
+            key = expected.traits, *(result.verdict for _, result in sorted(entry.results.items()))
             candidate = elements(expected), entry.line, entry.text
             alike[key] = min(alike.get(key, candidate), candidate)
             if len(alike) > _EXAMINED:
                 del alike[max(alike, key=alike.__getitem__)]
-    chosen = sorted(it for alike in kept.values() for it in alike.values())
+    chosen = sorted(candidate for alike in kept.values() for candidate in alike.values())
     return {line: prepare(text, backend) for _, line, text in chosen}
 
 

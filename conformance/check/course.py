@@ -63,11 +63,11 @@ class Course:
             results = dict.fromkeys(names, Result(Verdict.SKIPPED, str(skipped)))
             return Checked(names, iter([Entry(1, text, results)]))
         with self._pythons() as (pythons, problems):
-            names = [it.name for it in pythons]
+            names = [python.name for python in pythons]
             orders = [(expected.case, name) for name in names]
             make = partial(Bench, pythons, self.settings, self.known)
             done = spread(_on_one_release, orders, make, self.jobs, "releases")
-            seen = sorted(done, key=lambda it: names.index(it[0]))
+            seen = sorted(done, key=lambda outcome: names.index(outcome[0]))
         parts = [part for _, _, part in seen if part]
         entry = Entry(1, text, {name: result for name, result, _ in seen})
         return Checked(
@@ -85,9 +85,11 @@ class Course:
                     raise ConformanceError(f"{path} holds no calls.")
                 with self._pythons() as (pythons, problems):
                     examined = self._visits(file, counts, pythons)
-                names = [it.name for it in pythons]
-                parts = [it.part for it in examined]
-                problems += sorted({it for part in parts for each in part.problems.values() for it in each})
+                names = [python.name for python in pythons]
+                parts = [op.part for op in examined]
+                problems += sorted(
+                    {problem for part in parts for each in part.problems.values() for problem in each}
+                )
                 found = _findings(parts, names)
                 yield Checked(names, book.lines(), found, _lines(examined, found), problems=problems)
 
@@ -104,14 +106,14 @@ class Course:
         def meet(party: Sequence[Interpreter], bundles: Sequence[list[str]], **what: bool) -> list[Examined]:
             orders = [Visit(file, ops, **what) for ops in bundles]
             make = partial(Bench, party, self.settings, self.known)
-            label = ", ".join(it.name for it in party)
-            return [it for found in spread(visit, orders, make, self.jobs, label) for it in found]
+            label = ", ".join(python.name for python in party)
+            return [op for found in spread(visit, orders, make, self.jobs, label) for op in found]
 
         *earlier, last = (pythons[at : at + AT_ONCE] for at in range(0, len(pythons), AT_ONCE))
         for party in earlier:
             meet(party, _bundles(counts), judges=True, examines=False)
         examined = meet(last, _bundles(counts), judges=True, examines=True)
-        failing = {it.part.op: counts[it.part.op] for it in examined}
+        failing = {found.part.op: counts[found.part.op] for found in examined}
         for party in earlier if failing else ():
             examined += meet(party, _bundles(failing), judges=False, examines=True)
         return examined
@@ -140,16 +142,16 @@ def _bundles(counts: Mapping[str, int]) -> list[list[str]]:
 
 
 def _findings(parts: Sequence[Part], releases: Sequence[str]) -> list[Finding]:
-    ran = [name for name in releases if any(name in it.environments for it in parts)]
-    return findings(parts, ran) if any(it.leads for it in parts) else []
+    ran = [name for name in releases if any(name in part.environments for part in parts)]
+    return findings(parts, ran) if any(part.leads for part in parts) else []
 
 
 def _lines(examined: Sequence[Examined], found: Sequence[Finding]) -> dict[str, list[int]]:
     by_cause: dict[str, set[int]] = defaultdict(set)
-    for it in examined:
-        for cause, lines in it.lines.items():
+    for op in examined:
+        for cause, lines in op.lines.items():
             by_cause[cause] |= lines
-    return {it.id: sorted(by_cause[it.cause]) for it in found}
+    return {finding.id: sorted(by_cause[finding.cause]) for finding in found}
 
 
 def _on_one_release(bench: Bench, order: tuple[Case, str]) -> tuple[str, Result, Part | None]:

@@ -34,7 +34,7 @@ class Entry(NamedTuple):
 
     @property
     def worst(self) -> Verdict:
-        return min((it.verdict for it in self.results.values()), key=lambda it: it.rank)
+        return min((result.verdict for result in self.results.values()), key=lambda verdict: verdict.rank)
 
 
 class Ledger:
@@ -66,7 +66,7 @@ class Ledger:
                 after = page[-1][0]
 
     def record(self, entries: Iterable[Entry]) -> None:
-        rows = [(json.dumps(it.results), it.line) for it in entries]
+        rows = [(json.dumps(entry.results), entry.line) for entry in entries]
         with self._database:
             self._database.executemany("UPDATE calls SET results = ? WHERE line = ?", rows)
 
@@ -90,5 +90,7 @@ def opened(path: Path) -> Iterator[Ledger]:
 def _entry(row: tuple[int, str, str]) -> Entry:
     line, text, results = row
     return Entry(
-        line, text, {name: Result(Verdict(it), note) for name, (it, note) in json.loads(results).items()}
+        line,
+        text,
+        {name: Result(Verdict(verdict), note) for name, (verdict, note) in json.loads(results).items()},
     )

@@ -5,7 +5,7 @@ import re
 import resource
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, nullcontext
 from functools import cache
 from inspect import Parameter
 from math import prod
@@ -69,24 +69,19 @@ def prepare(text: str, backend: NumPy, device: str | None = None) -> Expected:
 
 def op_of(text: str) -> str:
     """Empty if the line calls none."""
-    api = trace.api_of(text) or ""
-    # A line that begins with a tensor calls a method or an operator. Others need not be parsed.
-    if (not api or notation.makes_a_value(api)) and len(text) <= trace.MAX_LINE:
-        with suppress(ConformanceError):
-            api = notation.api_of(text)
-    op = OP_OF_API.get(_unreflected(api))
+    op = OP_OF_API.get(_unreflected(notation.api_of_line(text)))
     return op.name if op else ""
 
 
 def traceable() -> list[str]:
     """The APIs that a trace can be checked for."""
     reflected = {api.replace(".__", ".__r") for api in OPERATORS}
-    return sorted({*OP_OF_API, *(it for it in reflected if hasattr(Tensor, it.rpartition(".")[2]))})
+    return sorted({*OP_OF_API, *(api for api in reflected if hasattr(Tensor, api.rpartition(".")[2]))})
 
 
 def elements(expected: Expected) -> int:
     sizes = [x.values.size for x in expected.case.inputs.values()]
-    return sum(sizes) + sum(prod(it.packed[1]) for it in expected.outputs)
+    return sum(sizes) + sum(prod(answer.packed[1]) for answer in expected.outputs)
 
 
 def _unreflected(api: str) -> str:
@@ -169,10 +164,13 @@ def _with_valid_values(call: Call, backend: NumPy) -> Expected:
         if (expected.is_specified and expected.all_finite) or "dtype" in (expected.reading.unspecified or ""):
             return expected
         tried[candidate.key] = expected
-        if sum(bool(it.reading.may_refuse) and not it.fault for it in tried.values()) > 1:
+        if sum(bool(earlier.reading.may_refuse) and not earlier.fault for earlier in tried.values()) > 1:
             break  # then the form of the call may be refused, whatever its values
-    best = min(tried.values(), key=lambda it: (bool(it.error), bool(it.fault), not it.is_specified))
-    if best.fault and (filling.steering or len({it.fault for it in tried.values()}) > 1):
+    best = min(
+        tried.values(),
+        key=lambda earlier: (bool(earlier.error), bool(earlier.fault), not earlier.is_specified),
+    )
+    if best.fault and (filling.steering or len({earlier.fault for earlier in tried.values()}) > 1):
         raise Skipped(_NO_VALUES, best.fault)
     return best
 
@@ -186,7 +184,7 @@ def _expected(call: Call, backend: NumPy) -> Expected:
     with _memory_cap(headroom) if backend.device == "cpu" else nullcontext():  # CUDA reserves far more
         expected = Expected(call, backend)
     if _OUT_OF_MEMORY.search(f"{expected.error} {expected.reading.unspecified}") or (
-        sum(prod(it.packed[1]) for it in expected.outputs) > MAX_ELEMENTS
+        sum(prod(answer.packed[1]) for answer in expected.outputs) > MAX_ELEMENTS
     ):
         raise Skipped(_TOO_LARGE)
     if other_form := _NO_TENSOR.search(expected.error or ""):

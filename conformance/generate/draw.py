@@ -131,7 +131,7 @@ class Draw:
         pivots = [shape for shape in rest if shape in pivots]
         invalid = [(2,) * rank for rank in (min_rank - 1, max_rank + 1) if 0 <= rank <= 6]
         return self.pick(
-            name, ordinary, *(it for it in rest if it not in pivots), pivots=pivots, invalid=invalid
+            name, ordinary, *(other for other in rest if other not in pivots), pivots=pivots, invalid=invalid
         )
 
     def shapes(
@@ -176,8 +176,8 @@ class Draw:
         if x_dtype is DType.float32:
             x_dtype, y_dtype = self.pick("mixed", (x_dtype, y_dtype), *_MIXED, pivots=[_MIXED[0][::-1]])
         has_operator = self.op.apis[-1] in OPERATORS
-        scalars = [("y", it) for it in _RIGHT_SCALARS] if scalar_y or has_operator else []
-        scalars += [("x", it) for it in _LEFT_SCALARS] if has_operator else []
+        scalars = [("y", scalar) for scalar in _RIGHT_SCALARS] if scalar_y or has_operator else []
+        scalars += [("x", scalar) for scalar in _LEFT_SCALARS] if has_operator else []
         pivots = [("y", 2)] if scalars else []
         side, scalar = (
             self.pick("scalar", ("", 0), *scalars, pivots=pivots) if x_dtype is y_dtype else ("", 0)
@@ -194,7 +194,7 @@ class Draw:
         rank = max(ndim, 1)
         others = [axis for axis in range(-rank, rank) if axis not in (ordinary, 0)]
         return self.pick(
-            name, ordinary, *others, pivots=[0] * (ordinary != 0), invalid=[rank, -rank - 1, 0.5]
+            name, ordinary, *others, pivots=[] if ordinary == 0 else [0], invalid=[rank, -rank - 1, 0.5]
         )
 
     def axes(self, ndim: int, name: str = "axis") -> Any:
@@ -223,10 +223,10 @@ class Draw:
             spread,
             np.full(size, length - 1),
             np.zeros(size),
-            *from_the_end * negative,
+            *(from_the_end if negative else []),
             pivots=[np.resize(spread[: max(size // 2, 1)], size)],
             invalid=[np.where(first, past, spread) for past in (length, -length - 1, 2**30)]
-            + from_the_end * (not negative),
+            + ([] if negative else from_the_end),
         )
         dtype = self.pick(f"dtype of {name}", DType.int64, DType.int32, invalid=[DType.float32])
         return Input(values.held(positions, dtype).reshape(tuple(shape)))
@@ -243,7 +243,9 @@ class Draw:
         subsets = [[x] for x in floats[:3]] if len(floats) > 1 else []
         wanted = self.pick("gradients", floats, [], *subsets)
         matrices = [x for x in call.inputs.values() if x.ndim > 1 and x.values.size > 1]
-        layouts = [[x] for x in matrices[:3]] + [matrices] * (len(matrices) > 1)
+        layouts = [[x] for x in matrices[:3]]
+        if len(matrices) > 1:
+            layouts.append(matrices)
         strided = [] if self.contiguous_only else self.pick("strided", [], *layouts)
         mode = (
             self.pick("mode", "dynamic", "static", "unknown dims")

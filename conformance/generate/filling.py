@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from itertools import chain, islice, product
+from itertools import islice, product
 from math import prod
 from typing import Any
 
@@ -49,10 +49,12 @@ class Filling:
         seed = zlib.crc32(repr((self.call.api, self.call.arguments)).encode())
         for attempt, *choices in self._turns():
             rng = np.random.default_rng(seed)
-            chosen = {name: it[at] for (name, it), at in zip(self.steering.items(), choices, strict=True)}
+            chosen = {
+                name: guesses[at] for (name, guesses), at in zip(self.steering.items(), choices, strict=True)
+            }
             filled = {
-                name: _filled(it, rng, attempt, _usual(self.call.op).get(name), name, chosen.get(name))
-                for name, it in self.call.arguments.items()
+                name: _filled(value, rng, attempt, _usual(self.call.op).get(name), name, chosen.get(name))
+                for name, value in self.call.arguments.items()
             }
             extras = {name: _with_buffers(value) for name, value in self.call.extras.items()}
             yield replace(self.call, arguments=filled, extras=extras)
@@ -62,7 +64,7 @@ class Filling:
         """The guesses for each parameter whose elements say what to do, such as an index, an axis or a shape."""
         found = {}
         for name, value in self.call.arguments.items():
-            dtypes = {it.dtype for it in blanks_in(value) if prod(it.shape)}
+            dtypes = {blank.dtype for blank in blanks_in(value) if prod(blank.shape)}
             if dtypes & INTS and _steers(name, _usual(self.call.op).get(name)):
                 found[name] = self._integers(name, value)
             elif DType.bool in dtypes and _MASKS.fullmatch(name):
@@ -70,7 +72,7 @@ class Filling:
         return found
 
     def _turns(self) -> Iterator[tuple[int, ...]]:
-        ranges = [range(len(_RETRIES) + 1), *(range(len(it)) for it in self.steering.values())]
+        ranges = [range(len(_RETRIES) + 1), *(range(len(guesses)) for guesses in self.steering.values())]
         yield (0,) * len(ranges)
         few = islice(product(*ranges), 1, 100 * _MAX_CANDIDATES)
         yield from sorted(few, key=lambda turn: (turn[0], sum(turn)))[: _MAX_CANDIDATES - 1]
@@ -81,32 +83,34 @@ class Filling:
         if _AXES.fullmatch(name):
             return [_completing(value, range(first, len(shape) or 1)) for first in range(len(shape) or 1)]
         if _LENGTHS.fullmatch(name):
-            return [_completing(value, it) for it in _shapes(value, shape, along)]
+            return [_completing(value, lengths) for lengths in _shapes(value, shape, along)]
         if _LOWER_BOUND.fullmatch(name):
             return [_all(1), _all(0)]
         if _COUNTS.fullmatch(name) or _UPPER_BOUND.fullmatch(name):
             return [_all(3), _all(2), _all(1), _all(0)]
-        coordinates = [_coordinates(shape)] * self.call.op.endswith(("_nd", "_nd_add"))
+        coordinates = [_coordinates(shape)] if self.call.op.endswith(("_nd", "_nd_add")) else []
         bounds = dict.fromkeys([*along, *self._lengths, 2, 1])
-        return [*coordinates, *(_below(it) for it in bounds if it > 0), _all(1)]
+        return [*coordinates, *(_below(bound) for bound in bounds if bound > 0), _all(1)]
 
     @cached_property
     def _subject(self) -> tuple[int, ...]:
         """The shape of the tensor that the op works on."""
-        arguments = self.call.arguments.values()
-        return next(
-            tensor.shape for value in arguments for tensor in chain(blanks_in(value), inputs_in(value))
-        )
+        tensors: list[Blank | Input] = []
+        for value in self.call.arguments.values():
+            tensors += [*blanks_in(value), *inputs_in(value)]
+        return tensors[0].shape
 
     @cached_property
     def _lengths(self) -> list[int]:
         """What an index may run over, the longest first: an axis of some tensor, or a count such as of classes."""
         given = list(self.call.arguments.values())
-        found = {length for it in blanks_in(given) for length in it.shape}
-        for it in given:
-            found.update(_whole_numbers(it) if isinstance(it, list | tuple) else _whole_numbers([it]))
-            found.update([len(it)] if isinstance(it, list | tuple) else [])
-        ranked = sorted((it for it in found if 0 < it < 2**31), reverse=True)
+        found = {length for blank in blanks_in(given) for length in blank.shape}
+        for value in given:
+            found.update(
+                _whole_numbers(value) if isinstance(value, list | tuple) else _whole_numbers([value])
+            )
+            found.update([len(value)] if isinstance(value, list | tuple) else [])
+        ranked = sorted((length for length in found if 0 < length < 2**31), reverse=True)
         return ranked[:3] + ranked[3:][-2:]
 
     def _argument(self, name: str) -> Any:
@@ -145,7 +149,9 @@ def _with_buffers(value: Any) -> Any:
 def _usual(op: str) -> Mapping[str, Input]:
     """The tensors of the op's ordinary call."""
     arguments = Draw(OPS[op]).call().arguments if op in DOMAINS else {}
-    return {name: it for name, it in arguments.items() if isinstance(it, Input) and it.values.size}
+    return {
+        name: value for name, value in arguments.items() if isinstance(value, Input) and value.values.size
+    }
 
 
 def _steers(name: str, usual: Input | None) -> bool:
@@ -168,49 +174,51 @@ def _like(usual: Input | None, name: str) -> Guess:
         if (np.abs(values).argmax(-1) == np.arange(values.shape[-1])).all():
             return _well_conditioned
     if values.size > 1 and np.isin(values, (-1, 0, 1)).all():
-        return lambda rng, it: held(rng.choice(values.ravel(), it.shape), DType(it.dtype))
+        return lambda rng, blank: held(rng.choice(values.ravel(), blank.shape), DType(blank.dtype))
     spans = (_UNIT, _ABOVE_ONE, POSITIVE, (-1.0, 1.0))
-    return _within(next((it for it in spans if it[0] <= values.min() and values.max() <= it[1]), SIGNED))
+    return _within(
+        next((span for span in spans if span[0] <= values.min() and values.max() <= span[1]), SIGNED)
+    )
 
 
 def _within(span: Span) -> Guess:
-    return lambda rng, it: ordinary(rng, it.shape, DType(it.dtype), span)
+    return lambda rng, blank: ordinary(rng, blank.shape, DType(blank.dtype), span)
 
 
-def _small(rng: np.random.Generator, it: Blank) -> Values:
-    if it.dtype in INTS:
-        return held(_below(3)(rng, it).reshape(it.shape) + 1, DType(it.dtype))
-    return _within(_UNIT)(rng, it)
+def _small(rng: np.random.Generator, blank: Blank) -> Values:
+    if blank.dtype in INTS:
+        return held(_below(3)(rng, blank).reshape(blank.shape) + 1, DType(blank.dtype))
+    return _within(_UNIT)(rng, blank)
 
 
-def _well_conditioned(rng: np.random.Generator, it: Blank, hermitian: bool = False) -> Values:
+def _well_conditioned(rng: np.random.Generator, blank: Blank, hermitian: bool = False) -> Values:
     """By a diagonal that outweighs the rest of each row."""
-    dtype = DType(it.dtype)
-    values = ordinary(rng, it.shape, dtype, (-1.0, 1.0))
-    if len(it.shape) < 2 or dtype not in INEXACT:
+    dtype = DType(blank.dtype)
+    values = ordinary(rng, blank.shape, dtype, (-1.0, 1.0))
+    if len(blank.shape) < 2 or dtype not in INEXACT:
         return values
-    values, (rows, columns) = values.astype(dtype.wide), it.shape[-2:]
+    values, (rows, columns) = values.astype(dtype.wide), blank.shape[-2:]
     if hermitian and rows == columns:
         values = (values + values.mT.conj()) / 2
     return held(values + np.eye(rows, columns) * (np.abs(values).sum(-1, keepdims=True) + 1), dtype)
 
 
-def _positive_definite(rng: np.random.Generator, it: Blank) -> Values:
-    return _well_conditioned(rng, it, hermitian=True)
+def _positive_definite(rng: np.random.Generator, blank: Blank) -> Values:
+    return _well_conditioned(rng, blank, hermitian=True)
 
 
 _RETRIES: Sequence[Guess] = (_small, _within(_ABOVE_ONE), _positive_definite)
 
 
 def _all(number: int) -> Guess:
-    return lambda rng, it: np.full(it.shape, number)
+    return lambda rng, blank: np.full(blank.shape, number)
 
 
 def _below(bound: int) -> Guess:
     """Distinct, as far as there are enough."""
 
-    def guess(rng: np.random.Generator, it: Blank) -> Values:
-        size = prod(it.shape)
+    def guess(rng: np.random.Generator, blank: Blank) -> Values:
+        size = prod(blank.shape)
         return np.resize(rng.choice(bound, min(size, bound), replace=False), size)
 
     return guess
@@ -219,15 +227,15 @@ def _below(bound: int) -> Guess:
 def _coordinates(shape: Sequence[int]) -> Guess:
     """The last axis holds a position along each of the leading axes of `shape`."""
 
-    def guess(rng: np.random.Generator, it: Blank) -> Values:
-        bounds = np.resize(np.maximum([*shape, 1], 1), it.shape[-1:])
-        return np.asarray(rng.integers(bounds, size=it.shape))
+    def guess(rng: np.random.Generator, blank: Blank) -> Values:
+        bounds = np.resize(np.maximum([*shape, 1], 1), blank.shape[-1:])
+        return np.asarray(rng.integers(bounds, size=blank.shape))
 
     return guess
 
 
 def _true_times(count: int) -> Guess:
-    return lambda rng, it: rng.permutation(prod(it.shape)) < count
+    return lambda rng, blank: rng.permutation(prod(blank.shape)) < count
 
 
 def _slots(value: Any) -> list[int | None]:
@@ -245,13 +253,15 @@ def _completing(value: Any, numbers: Sequence[int]) -> Guess:
     for item in value if isinstance(value, list | tuple) else [value]:
         places[id(item)] = at
         at += len(_slots(item))
-    return lambda rng, it: np.take(numbers, np.arange(prod(it.shape)) + places.get(id(it), 0), mode="wrap")
+    return lambda rng, blank: np.take(
+        numbers, np.arange(prod(blank.shape)) + places.get(id(blank), 0), mode="wrap"
+    )
 
 
 def _shapes(value: Any, subject: tuple[int, ...], along: list[int]) -> list[Sequence[int]]:
     """Lengths that the subject broadcasts to, that hold as many elements, or that add up to one of its axes."""
     slots = _slots(value) or [None]
-    given = [it for it in slots if it is not None and it > 0]
+    given = [slot for slot in slots if slot is not None and slot > 0]
     first, others = slots.index(None) if None in slots else 0, slots.count(None) - 1
     rests = [prod(subject) // prod(given), *(length - sum(given) - others for length in along)]
     return [
@@ -263,4 +273,4 @@ def _shapes(value: Any, subject: tuple[int, ...], along: list[int]) -> list[Sequ
 
 
 def _whole_numbers(items: Sequence[Any]) -> list[int]:
-    return [it for it in items if type(it) is int]
+    return [item for item in items if type(item) is int]

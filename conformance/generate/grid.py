@@ -53,8 +53,10 @@ def _singles(op: Op) -> dict[tuple[str, int], Call]:
     """Each valid departure alone."""
     ordinary = Departing(op, {})
     ordinary.call()
-    departures = [(it.name, option) for it in ordinary.still_open for option in range(1, it.valid)]
-    return {it: Departing(op, dict([it])).call() for it in departures}
+    departures = [
+        (choice.name, option) for choice in ordinary.still_open for option in range(1, choice.valid)
+    ]
+    return {departure: Departing(op, dict([departure])).call() for departure in departures}
 
 
 def _mixtures(op: Op, singles: dict[tuple[str, int], Call]) -> Iterator[Call]:
@@ -64,11 +66,11 @@ def _mixtures(op: Op, singles: dict[tuple[str, int], Call]) -> Iterator[Call]:
     has_arguments = False
     for (name, option), call in singles.items():
         added = traits_of(call) - ordinary
-        of_arguments = {it for it in added if ":" in it or it.startswith("with-")}
+        of_arguments = {trait for trait in added if ":" in trait or trait.startswith("with-")}
         if added and added - of_arguments <= _EVERYDAY and call.api == op.name:
             options[name].append(option)
             has_arguments |= bool(of_arguments)
-    pairs = sum(len(a) * len(b) for a, b in combinations(options.values(), 2)) * has_arguments
+    pairs = sum(len(a) * len(b) for a, b in combinations(options.values(), 2)) if has_arguments else 0
     rng = Draw(op).rng("mixtures")
     for _ in range(min(2 * pairs, _MIXTURES)):
         chosen = {name: int(rng.choice(among)) for name, among in options.items() if rng.random() < 2 / 3}

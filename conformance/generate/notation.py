@@ -7,7 +7,7 @@ or `static(call, unknown_dims=True)` runs the call in static mode.
 import ast
 import re
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from math import inf, nan
 from typing import Any
@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from conformance.errors import ConformanceError, suggestion
+from conformance.generate import trace
 from conformance.generate.case import OPERATORS, Call, Case, Input, Scenario, elements_literal, mapped
 from conformance.generate.trace import Blank, blank, blanks_in, full_name
 from conformance.reference import forms
@@ -65,8 +66,14 @@ def api_of(text: str) -> str:
         return _api_and_operands(node)[0]
 
 
-def makes_a_value(api: str) -> bool:
-    return api in _MAKERS
+def api_of_line(text: str) -> str:
+    """The API that a line of a trace calls, in either form. It is empty if the line calls none."""
+    api = trace.api_of(text) or ""
+    # A line that begins with a tensor calls a method or an operator. Others need not be parsed.
+    if (not api or api in _MAKERS) and len(text) <= trace.MAX_LINE:
+        with suppress(ConformanceError):
+            api = api_of(text)
+    return api if api.startswith("paddle.") else ""
 
 
 def blanks_of(call: Call) -> list[Blank]:
@@ -95,6 +102,8 @@ def call_of(api: str, /, *args: Any, **kwargs: Any) -> Call:
             named[parameter] = value
             if key != parameter:
                 aliases[parameter] = key
+    if ".Tensor." in api and next(iter(parameters)) in aliases and not args:
+        raise TypeError("the tensor of a method has no alias")
     bind = op.signature.bind_partial if {"dim0", "dim1"} <= set(extras) else op.signature.bind
     given = bind(*args, **named).arguments
     # An alias may change a default, as it does for median, so beside one no argument is left out.
@@ -112,6 +121,9 @@ def call_with(api: str, given: Mapping[str, Any]) -> Call:
 
 
 def _with_extras(call: Call, extras: dict[str, Any]) -> Call:
+    for keyword, value in extras.items():
+        if keyword != "out" and not isinstance(value, str | int | Place):
+            raise TypeError(f"{keyword}= takes no {type(value).__name__.lower()}")
     if "out" in extras:
         buffers = extras["out"] if isinstance(extras["out"], list | tuple) else [extras["out"]]
         if not buffers or not all(isinstance(buffer, Input | Blank) for buffer in buffers):

@@ -108,7 +108,9 @@ def _plainer(value: Any) -> Iterator[Any]:
             for at, item in enumerate(value):
                 yield value[:at] + value[at + 1 :]  # type: ignore[operator]
                 if not isinstance(item, Input):
-                    yield from (type(value)([*value[:at], it, *value[at + 1 :]]) for it in _plainer(item))
+                    yield from (
+                        type(value)([*value[:at], plainer, *value[at + 1 :]]) for plainer in _plainer(item)
+                    )
 
 
 def _edited(call: Call, chosen: list[Input], edit: Edit) -> Call:
@@ -127,7 +129,7 @@ def _in_shape(call: Call) -> Iterator[Call]:
         for axis in range(-max((x.ndim for x in chosen), default=0), 0):
             for part in (0, -1, slice(2), slice(-2, None), slice(1), "front", "back"):
                 yield _edited(call, chosen, partial(_cut, axis, part))
-        yield _edited(call, chosen, lambda it: it.reshape(-1))
+        yield _edited(call, chosen, lambda values: values.reshape(-1))
         yield _edited(call, chosen, np.squeeze)
     for length in sorted({length for x in inputs for length in x.shape}):
         for shorter in {2, max(length // 2, 1)} - {length}:
@@ -145,7 +147,7 @@ def _cut(axis: int, part: int | slice | str, values: Values) -> Values:
 
 
 def _resized(length: int, to: int, values: Values) -> Values:
-    shape = tuple(to if it == length else it for it in values.shape)
+    shape = tuple(to if own == length else own for own in values.shape)
     return values[tuple(map(slice, shape))] if to < length else _spread(shape, values)
 
 

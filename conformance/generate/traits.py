@@ -106,7 +106,9 @@ _OPERANDS |= {"log_probs", "ids", "ndarray"}
 def traits_of(call: Call) -> set[str]:
     operands = operands_of(call)
     scalars = {
-        name: it for name, it in call.arguments.items() if name in _OPERANDS and isinstance(it, Scalar)
+        name: value
+        for name, value in call.arguments.items()
+        if name in _OPERANDS and isinstance(value, Scalar)
     }
     found = {
         *_of_spelling(call),
@@ -118,12 +120,13 @@ def traits_of(call: Call) -> set[str]:
         if name == "equation":  # each would be a trigger of its own, so einsum tells its traits itself
             continue
         if not _is_operand(call, name):
-            optional = OP_OF_API[call.api].signature.parameters[name].default is not Parameter.empty
-            found.update([f"with-{name}"] * optional, (f"{name}:{it}" for it in _of_argument(value)))
+            if OP_OF_API[call.api].signature.parameters[name].default is not Parameter.empty:
+                found.add(f"with-{name}")
+            found.update(f"{name}:{detail}" for detail in _of_argument(value))
         elif isinstance(value, list | tuple) and len(value) != 2:
             found.add(f"{name}:{'several' if len(value) > 2 else 'single' if value else 'empty'}")
     if operands and "index" in call.arguments:
-        found.update(f"index:{it}" for it in _of_slices(call.arguments["index"], operands[0].shape))
+        found.update(f"index:{detail}" for detail in _of_slices(call.arguments["index"], operands[0].shape))
     while implied := {IMPLIES[trait] for trait in found if trait in IMPLIES} - found:
         found |= implied
     return found
@@ -131,7 +134,7 @@ def traits_of(call: Call) -> set[str]:
 
 def operands_of(call: Call) -> list[Input]:
     named = [value for name, value in call.arguments.items() if _is_operand(call, name)]
-    return [x for it in named for x in _leaves(it)]
+    return [x for value in named for x in _leaves(value)]
 
 
 def _is_operand(call: Call, name: str) -> bool:
@@ -145,9 +148,11 @@ def invalid(fault: str) -> str:
 
 
 def most_specific(traits: frozenset[str]) -> list[str]:
-    named = {IMPLIES.get(trait) for trait in traits} | {f"with-{it.partition(':')[0]}" for it in traits}
+    named = {IMPLIES.get(trait) for trait in traits} | {f"with-{trait.partition(':')[0]}" for trait in traits}
     order = list(PHRASES)
-    return sorted(traits - named, key=lambda it: (order.index(it) if it in PHRASES else len(order), it))
+    return sorted(
+        traits - named, key=lambda trait: (order.index(trait) if trait in PHRASES else len(order), trait)
+    )
 
 
 def phrase(trait: str) -> str:
@@ -224,7 +229,7 @@ def _of_dtypes(operands: list[Input], scalars: dict[str, Scalar]) -> Iterator[st
 
 
 def _of_values(arrays: list[Values], scalars: list[Scalar]) -> Iterator[str]:
-    numbers = [it for it in scalars if not isinstance(it, bool)]
+    numbers = [scalar for scalar in scalars if not isinstance(scalar, bool)]
     parts = [np.zeros(0), *map(np.ravel, arrays), *map(np.ravel, numbers)]
     parts = [
         part.view(np.float64) if part.dtype.kind == "c" else part for part in map(np.ascontiguousarray, parts)
@@ -275,7 +280,8 @@ def _of_argument(value: Any) -> Iterator[str]:
                 tests["repeated"] = len(np.unique(value.values)) < value.values.size
             yield from (trait for trait, holds in tests.items() if holds)
         case list() | tuple():
-            yield from ["empty"] if not value else ["several"] * (len(value) > 1)
+            if len(value) != 1:
+                yield "several" if value else "empty"
             for item in value:
                 yield from _of_argument(item)
         case slice():
@@ -283,18 +289,23 @@ def _of_argument(value: Any) -> Iterator[str]:
             if any(isinstance(bound, int) and bound < 0 for bound in (value.start, value.stop)):
                 yield "negative"
             if isinstance(value.step, int):
-                yield from ["reversed"] * (value.step < 0) + ["stepped"] * (abs(value.step) > 1)
+                if value.step < 0:
+                    yield "reversed"
+                if abs(value.step) > 1:
+                    yield "stepped"
         case _:
             yield "an-ellipsis" if value is Ellipsis else "None" if value is None else type(value).__name__
 
 
 def _of_slices(index: Any, shape: tuple[int, ...]) -> Iterator[str]:
     """How each slice of a subscript lies on its axis."""
-    items = [it for it in (index if isinstance(index, tuple) else [index]) if it is not None]
-    before = list(takewhile(lambda it: it is not Ellipsis, items))
+    items = [item for item in (index if isinstance(index, tuple) else [index]) if item is not None]
+    before = list(takewhile(lambda item: item is not Ellipsis, items))
     after = items[len(before) + 1 :]
     for item, length in [*zip(before, shape, strict=False), *zip(after[::-1], shape[::-1], strict=False)]:
-        if isinstance(item, slice) and all(isinstance(it, int | None) for it in (item.start, item.stop)):
+        if isinstance(item, slice) and all(
+            isinstance(bound, int | None) for bound in (item.start, item.stop)
+        ):
             if any(abs(bound or 0) > length for bound in (item.start, item.stop)):
                 yield "past-the-axis"
             if length and item.step != 0 and not range(length)[item]:

@@ -36,13 +36,17 @@ def test_op(
         if accepted:
             news = _against(accepted, run, paddle_release)
         else:
-            measured = {it.cause for it in Session.of(pytestconfig).measured(paddle_release)}
-            unknown = [it for it in run.findings if it.kind == "untriaged" and it.cause not in measured]
+            measured = {finding.cause for finding in Session.of(pytestconfig).measured(paddle_release)}
+            unknown = [
+                finding
+                for finding in run.findings
+                if finding.kind == "untriaged" and finding.cause not in measured
+            ]
             news = _described(unknown)
     if news := "\n".join([*run.releases[0].problems, news]).strip():
         pytest.fail(news, pytrace=False)
     if run.findings:
-        pytest.xfail(", ".join(it.id for it in run.findings))
+        pytest.xfail(", ".join(finding.id for finding in run.findings))
     if not any(run.coverage[op].exercised.values()):
         pytest.skip(f"Paddle {paddle_release.name} returns no result that can be judged.")
 
@@ -64,7 +68,7 @@ def _against(accepted: baseline.Baseline, run: Run, release: PaddleRelease) -> s
 
 def _described(findings: Sequence[Finding]) -> str:
     return "\n".join(
-        f"{it.id}: {it.title}\n  {it.witness}\n  expected: {it.expected}\n  observed: {seen.observed}"
-        for it in findings
-        for seen in it.observations.values()
+        f"{finding.id}: {finding.title}\n  {finding.witness}\n  expected: {finding.expected}\n  observed: {seen.observed}"
+        for finding in findings
+        for seen in finding.observations.values()
     )

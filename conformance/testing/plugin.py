@@ -42,7 +42,7 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
         # With this scope pytest takes one release at a time, so only one is loaded.
         metafunc.parametrize(
             "_paddle_started",
-            [pytest.param(it, id=it.name) for it in releases] or [none],
+            [pytest.param(release, id=release.name) for release in releases] or [none],
             indirect=True,
             scope="session",
         )

@@ -57,9 +57,9 @@ class Session:
     @cached_property
     def settings(self) -> Settings:
         given = {"seed": self.option.paddle_seed, "examples": self.option.paddle_examples}
-        if any(it and it < 0 for it in given.values()):
+        if any(value and value < 0 for value in given.values()):
             raise ConformanceError("--paddle-seed and --paddle-examples must be at least 0.")
-        return Settings(**{name: it for name, it in given.items() if it is not None})
+        return Settings(**{name: value for name, value in given.items() if value is not None})
 
     @cached_property
     def source(self) -> sources.Source | None:
@@ -69,7 +69,11 @@ class Session:
 
     def measured(self, release: "PaddleRelease") -> list[Finding]:
         name = self._name_in_the_run(release)
-        return [it for it in self.source.run.findings if name in it.affected] if self.source else []
+        return (
+            [finding for finding in self.source.run.findings if name in finding.affected]
+            if self.source
+            else []
+        )
 
     def expectation(self, release: "PaddleRelease", marker: pytest.Mark) -> pytest.MarkDecorator | None:
         if len(marker.args) != 1 or not isinstance(marker.args[0], str) or set(marker.kwargs) - {"raises"}:
@@ -88,7 +92,7 @@ class Session:
     def _name_in_the_run(self, release: "PaddleRelease") -> str:
         """A Python of the user's may hold the very build that was measured under its number."""
         records = self.source.run.releases if self.source else []
-        builds = {(env.paddle, env.commit): it.name for it in records if (env := it.environment)}
+        builds = {(env.paddle, env.commit): record.name for record in records if (env := record.environment)}
         if release.name[0].isdigit():
             return release.name
         return builds.get((release.environment.paddle, release.environment.commit), release.name)

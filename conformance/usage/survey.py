@@ -121,11 +121,11 @@ def _parsed(file: Path, found: Survey) -> Module | None:
 
 
 def _traced(path: Path, found: Survey) -> Iterator[Mention]:
-    from conformance.generate import trace  # slow to import
+    from conformance.generate import notation, trace  # slow to import
 
     calls, others, first = 0, 0, 0
     for line, text in trace.lines(path):
-        if api := trace.api_of(text):
+        if api := notation.api_of_line(text):
             calls += 1
             found.from_tracer |= is_from_tracer(text)
             yield Mention(api, line, certain=True)
