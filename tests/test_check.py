@@ -15,6 +15,7 @@ BOTH = ["--paddle", "2.4.2", "--paddle", "3.3.1", "-j", "1"]
 NEWEST = ["--paddle", "3.3.1", "-j", "1"]
 SWAPPED = 'paddle.pow(Tensor([1],"float32"), Tensor([2, 3],"float32"), )'
 FINE = 'paddle.Tensor.__rmul__(Tensor([3],"float64"), 2, )'
+NEW_API = 'paddle.hypot(Tensor([2],"float32"), Tensor([2],"float32"), )'
 
 
 def verdicts(done):
@@ -59,8 +60,24 @@ def test_skipped_calls_do_not_fail_a_trace(cli, tmp_path):
     (tmp_path / "t").write_text(f'{FINE}\npaddle.abs(Tensor([4000000000],"float32"), )')
     done = cli("check", tmp_path / "t", *NEWEST)
     assert done.returncode == 0
-    assert "No findings." in done.stdout
+    assert "No findings in 1 call of 1 op on 1 release." in done.stdout
     assert "the tensors are too large" in done.stdout
+    assert "omits most layers" in done.stdout
+
+
+def test_a_trace_of_which_nothing_is_judged(cli, tmp_path):
+    (tmp_path / "t").write_text(f"{NEW_API}\npaddle.seed(1)")
+    done = cli("check", tmp_path / "t", "--paddle=2.4.2")
+    assert done.returncode == 2
+    assert done.stdout.startswith("Nothing was compared.")
+
+
+def test_a_call_that_only_one_release_can_run_is_a_disagreement(cli, tmp_path):
+    (tmp_path / "t").write_text(NEW_API)
+    done = cli("check", tmp_path / "t", *BOTH)
+    assert done.returncode == 1
+    assert "absent on 2.4.2" in done.stdout
+    assert "No findings" not in done.stdout
 
 
 def test_a_trace_of_which_nothing_runs(cli, tmp_path):
@@ -134,13 +151,56 @@ def test_a_script_beyond_the_reference_is_only_grouped(cli, tmp_path):
     [
         ("import no_such_package", "error", 2),
         ("while True: print('flood' * 1000)", "error", 2),
-        ("import random; print(random.SystemRandom().random())", "unspecified", 0),
+        ("import random; print(random.SystemRandom().random())", "unspecified", 2),
+        ("x = 1", "unspecified", 2),
+        ("assert 1 + 1 == 2", "pass", 0),
+        ("raise RuntimeError('broken')", "error", 2),
+        ("import sys; sys.exit(3)", "error", 2),
+        ("import os; print(1); os._exit(0)", "pass", 0),
+        ("import ctypes; print(1); ctypes.CDLL(None).exit(0)", "error", 2),
+        ("import paddle; paddle.linalg.eigvals(paddle.to_tensor([[1, float('nan')], [2, 3]]))", "crash", 1),
+        ("import paddle; paddle.ones([2]) + paddle.ones([3])", "pass", 2),
         ("import os, sys\nif 'paddle' not in sys.modules: os.abort()", "crash", 1),
     ],
 )
 def test_endings_of_a_script(cli, tmp_path, code, verdict, status):
     done = check_script(cli, tmp_path, code, *NEWEST)
     assert (verdicts(done), done.returncode) == ([[verdict]], status)
+
+
+CLOCKS = """
+import datetime, sys, time, timeit
+started = time.time()
+import paddle
+print(time.ctime(), datetime.datetime.now(), time.strftime("%Y%m%d_%H%M%S"), sys.version)
+y = paddle.pow(paddle.to_tensor([2.0]), paddle.to_tensor({exponent}))
+print(y.numpy(), "in %.0f s, or %.6f" % (time.time() - started, timeit.timeit(number=99)))
+"""
+
+
+@pytest.mark.parametrize(("exponent", "verdict"), [([3.0], "pass"), ([[3.0, 5.0]], "wrong-value")])
+def test_the_numbers_beside_a_timing_are_judged(cli, tmp_path, exponent, verdict):
+    done = check_script(cli, tmp_path, CLOCKS.format(exponent=exponent), "--paddle=2.4.2")
+    assert verdicts(done) == [[verdict]]
+
+
+def test_numpys_promotion_is_not_blamed_on_paddle(cli, tmp_path):
+    code = "import numpy as np, paddle\nprint(paddle.to_tensor(np.ones(2, 'float32') / np.sqrt(2)))"
+    done = check_script(cli, tmp_path, code, *BOTH)
+    assert verdicts(done) == [["pass", "pass"]]
+    assert done.returncode == 0
+    assert "s.py:2 hands Paddle float32 under NumPy 1." in done.stderr
+
+
+def test_releases_disagree_on_what_the_reference_cannot_judge(cli, tmp_path):
+    code = """
+import paddle
+print(paddle.nn.Linear(2, 3).weight.numpy())
+print("rank", paddle.to_tensor(1.0).ndim)
+"""
+    done = check_script(cli, tmp_path, code, *BOTH)
+    assert done.returncode == 1
+    assert "2.4.2 prints 1 where 3.3.1 prints 0" in done.stderr
 
 
 def test_a_script_that_never_ends_anywhere_is_no_hang_of_paddle(cli, tmp_path):

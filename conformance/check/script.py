@@ -1,75 +1,39 @@
-"""Runs a user's script on each release and on the reference, and groups the releases by what came of it."""
+"""Judges a user's script on each release, against the reference and against the other releases."""
 
-import inspect
-import json
-import os
 import re
-import signal
-import subprocess
-import sys
-import tempfile
-import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import cached_property
-from pathlib import Path
-from threading import Event
-from typing import Any
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import combinations
 
 from tqdm import tqdm
 
-from conformance.check.printout import Printout
+from conformance.check.agreement import (
+    Comparison,
+    Side,
+    compare,
+    compare_runs,
+    emptiness,
+    left_out,
+    numpy_difference,
+)
+from conformance.check.printout import Printout, steady_parts
+from conformance.check.runner import KILLED, NOT_RUN, TIMED_OUT, Ending, Runner
+from conformance.check.source import asserts_something, branches_on_version
 from conformance.check.stand_in import precision
-from conformance.errors import ConformanceError
 from conformance.files import read_source
 from conformance.judge import refusals
 from conformance.judge.verdicts import Verdict
-from conformance.releases.launch import Interpreter, own
 from conformance.releases.select import Release
-from conformance.worker import script as starter
+from conformance.report.matrix import ranges
+from conformance.worker.script import ENDED, PLAIN
 
-MAX_OUTPUT = 1_000_000
 _SAMPLES = 6
-_STEADY = {"PYTHONHASHSEED": "0", "PYTHONUNBUFFERED": "1", "PYTHONIOENCODING": "utf-8"}
-_FAULTS_OF_THE_SCRIPT = {"NameError", "SyntaxError", "IndentationError", "TabError", "FileNotFoundError"}
+_DOES_NOT_PARSE = {"SyntaxError", "IndentationError", "TabError"}
+_FAULTS_OF_THE_SCRIPT = {"NameError", "FileNotFoundError"}  # unless it finishes on another release
+_NOBODY_TO_ASK = "the reference gives no verdict, and there is no other release to compare with"
 _FROM_A_KERNEL = re.compile(r"\(at \S+:\d+\)|<built-in function")
-_CIRCUMSTANCES = re.compile(r"(import|from) .*\b(time|timeit|datetime|platform)\b|sys\.version|if .*version")
-_NOT_RUN, _KILLED, _TIMED_OUT = "not run", "killed", "timed out"
-
-
-@dataclass(frozen=True)
-class Ending:
-    """Of one run of the script."""
-
-    printout: Printout
-    kind: str = ""  # of the exception, or one of ours; empty if all went well
-    message: str = ""
-    line: int = 0
-    module: str | None = None  # that could not be imported
-    own: bool = False  # whether the script's own code raised it
-    in_paddle: bool = False  # whether it passed through Paddle's Python code
-    doubt: str = ""  # why the reference's run proves nothing
-    may_refuse: bool = False
-
-    @property
-    def outcome(self) -> str:
-        if self.kind == "SystemExit":
-            return f"exits with {self.message}"
-        what = refusals.gist(f"{self.kind}: {self.message}").removesuffix(": ") if self.kind else "finishes"
-        return f"line {self.line}: {what}" if self.line else what
-
-    @property
-    def missing(self) -> str:
-        """A module that is not Paddle's."""
-        top = (self.module or "").partition(".")[0]
-        return top if self.kind == "ModuleNotFoundError" and top != "paddle" else ""
-
-    @property
-    def fails_a_check(self) -> bool:
-        by_numpy = self.message.lstrip().startswith(("Not equal", "Arrays are not", "Items are not"))
-        return self.kind == "SystemExit" or (self.kind == "AssertionError" and (self.own or by_numpy))
 
 
 @dataclass
@@ -90,182 +54,214 @@ class Group:
 
 
 @dataclass
-class Script:
-    path: Path
-    packages: Sequence[str]
-    seconds: float
-    env: Mapping[str, str]
-    _stop: Event = field(default_factory=Event)
+class Assessment:
+    reference: Group
+    groups: list[Group]
+    status: int
+    reason: str  # for the status
+    notes: list[str]
 
-    def check(self, releases: Sequence[Release], jobs: int) -> list[Group]:
-        _ = self.source
-        with (
-            tempfile.TemporaryDirectory(prefix="conformance-") as self._folder,
-            ThreadPoolExecutor(jobs) as pool,
-        ):
-            try:
-                runs = pool.map(self._on_release, releases)
-                endings = list(tqdm(runs, total=len(releases), unit="release", leave=False, disable=None))
-                some_finish = any(not it.kind for it in [*endings, self.reference])
-                verdicts = [self._verdict(it, some_finish) for it in endings]
-            finally:
-                self._stop.set()
-                pool.shutdown(cancel_futures=True)
-        groups: list[Group] = []
-        for release, verdict, ending in zip(releases, verdicts, endings, strict=True):
-            if alike := next((it for it in groups if self._belongs(it, verdict, ending)), None):
-                alike.releases.append(release.name)
-            else:
-                groups.append(Group([release.name], verdict, ending))
-        return groups
 
-    @cached_property
-    def source(self) -> str:
-        return read_source(self.path)
+def check(runner: Runner, releases: Sequence[Release], jobs: int) -> Assessment:
+    source = read_source(runner.path)
 
-    @cached_property
-    def reference(self) -> Ending:
-        return self._on_reference(0)
+    def start(release: Release) -> Side:
+        return Side(release.name, partial(runner.on_release, release))
+
+    with runner.workspace(), ThreadPoolExecutor(jobs) as pool:
+        try:
+            started = pool.map(start, releases)
+            sides = list(tqdm(started, total=len(releases), unit="release", leave=False, disable=None))
+            return _Panel(_Judge(runner, source), sides).assessment()
+        finally:
+            runner.stop()
+            pool.shutdown(cancel_futures=True)
+
+
+class _Judge:
+    """Holds one release at a time against the reference."""
+
+    def __init__(self, runner: Runner, source: str) -> None:
+        self.runner, self.source = runner, source
+        self.reference = Side("the reference", runner.on_reference)
+        self.right = self.reference.first
+        self.notes: list[str] = []
 
     @property
     def doubt(self) -> str:
         """Why the reference does not judge this script, if it does not."""
-        ending = self.reference
-        return ending.doubt or (ending.outcome if ending.kind not in ("", "InvalidArgument") else "")
+        return self.right.doubt or (
+            self.right.outcome if self.right.kind not in ("", "InvalidArgument") else ""
+        )
 
     @property
     def answer(self) -> Group:
         """What the reference has to say."""
         if self.doubt:
             return Group([], Verdict.SKIPPED, Ending(Printout(""), doubt=self.doubt))
-        return Group([], Verdict.PASS, self.reference)
+        return Group([], Verdict.PASS, self.right)
 
-    def _belongs(self, group: Group, verdict: Verdict, ending: Ending) -> bool:
-        first = group.ending
-        if (group.verdict, first.outcome) != (verdict, ending.outcome):
-            return False
-        return verdict is Verdict.PASS or first.printout.is_like(ending.printout, precision(self.source))
-
-    def _verdict(self, ending: Ending, some_finish: bool) -> Verdict:
-        if ending.kind == _TIMED_OUT:  # if it does so everywhere, the script is simply slow
-            return Verdict.HANG if some_finish else Verdict.ERROR
-        if ending.kind == _KILLED:  # SIGKILL comes from outside, as when memory runs out
-            return Verdict.ERROR if ending.message in ("SIGKILL", self.reference.message) else Verdict.CRASH
-        if ending.kind == _NOT_RUN or ending.kind in _FAULTS_OF_THE_SCRIPT:
+    def verdict(self, side: Side, some_release_finishes: bool) -> Verdict:
+        ending, right = side.first, self.right
+        if ending.kind == TIMED_OUT:  # If it does so everywhere, the script is simply slow.
+            return Verdict.HANG if some_release_finishes or not right.kind else Verdict.ERROR
+        if ending.kind in (KILLED, ENDED):  # SIGKILL comes from outside, as when memory runs out.
+            is_not_paddles = ending.message == "SIGKILL" or ending.outcome == right.outcome
+            return Verdict.ERROR if is_not_paddles else Verdict.CRASH
+        if ending.kind == NOT_RUN or ending.kind in _DOES_NOT_PARSE:
             return Verdict.ERROR
+        if ending.kind in _FAULTS_OF_THE_SCRIPT:
+            return Verdict.UNSPECIFIED if some_release_finishes else Verdict.ERROR
         if (ending.module or "").startswith("paddle.") or ending.outcome == "exits with 77":
             return Verdict.ABSENT
         if ending.module == "paddle" and ending.message.startswith("cannot import name"):
             return Verdict.ABSENT
-        if lack := refusals.lacking(f"{ending.kind}: {ending.message}", not self.reference.kind):
+        if lack := refusals.lacking(f"{ending.kind}: {ending.message}", not right.kind):
             return lack
-        return Verdict.UNSPECIFIED if self.doubt else self._against_the_reference(ending)
+        if self.doubt:
+            return Verdict.ERROR if ending.kind and not some_release_finishes else Verdict.UNSPECIFIED
+        return self._confirmed(side)
 
-    def _against_the_reference(self, ending: Ending) -> Verdict:
-        right = self.reference
-        if right.kind and ending.kind and ending.line == right.line and not ending.fails_a_check:
-            return self._of_printout(ending.printout)
-        if not (right.kind or ending.kind):
-            return self._of_printout(ending.printout)
-        if not self._is_steady:
+    def _confirmed(self, side: Side) -> Verdict:
+        """A symptom stands only if NumPy does not explain it, and a fresh process shows it again."""
+        verdict = self._of_run(side.first)
+        if not verdict.is_symptom:
+            return verdict
+        if note := numpy_difference(side, self.reference):
+            self.notes.append(note)
+            verdict = self._of_run(side.first, dtypes=False)
+            return Verdict.UNSPECIFIED if verdict.is_symptom else verdict
+        return verdict if self._of_run(side.second()).is_symptom else Verdict.UNSPECIFIED
+
+    def _of_run(self, ending: Ending, dtypes: bool = True) -> Verdict:
+        right = self.right
+        both_refuse = right.kind and ending.kind and ending.line == right.line and not ending.fails_a_check
+        if both_refuse or not (right.kind or ending.kind):
+            return self._of_printout(ending.printout, dtypes)
+        if not self._is_steady or not self.reference.ends_alike:
             return Verdict.UNSPECIFIED
         if (
             right.kind
-        ):  # lines run in any order, so only an orderly end proves that the refused one was passed
+        ):  # Lines run in any order, so only an orderly end proves that the refused one was passed.
             return Verdict.UNSPECIFIED if ending.kind else Verdict.ACCEPTS_INVALID
         if ending.fails_a_check:
             return Verdict.WRONG_VALUE
         by_paddle = ending.in_paddle or _FROM_A_KERNEL.search(ending.message)  # and not by an older Python
         return Verdict.REJECTS_VALID if by_paddle and not right.may_refuse else Verdict.UNSPECIFIED
 
-    def _of_printout(self, printout: Printout) -> Verdict:
-        right, dtype = self.reference.printout, precision(self.source)
-        if right.is_like(printout, dtype):
-            return Verdict.PASS
-        if _CIRCUMSTANCES.search(self.source) or not right.is_like(self._again.printout, dtype):
-            return Verdict.UNSPECIFIED
-        if not self._is_steady:
-            return Verdict.UNSPECIFIED
-        if right.is_like(printout, dtype, [it.printout for it in self._samples]):
-            return Verdict.PASS
-        return right.symptom(printout, self.source)
-
-    @cached_property
-    def _again(self) -> Ending:
-        return self._on_reference(0)
+    def _of_printout(self, printout: Printout, dtypes: bool) -> Verdict:
+        right, dtype = self.right.printout, precision(self.source)
+        if not right.is_like(printout, dtype):
+            self.reference.second()
+            right, printout = steady_parts(self.reference.printouts, [printout])
+            self.notes.append(left_out(right))
+        if not dtypes:
+            right, printout = right.without_dtypes(), printout.without_dtypes()
+        if not right.is_like(printout, dtype):
+            if branches_on_version(self.source) or not self._is_steady:
+                return Verdict.UNSPECIFIED
+            samples = [sample.printout.without(right.gaps) for sample in self._samples]
+            if not right.is_like(printout, dtype, samples):
+                return right.symptom(printout, self.source)
+        return Verdict.UNSPECIFIED if emptiness(right, self.source) and not self.right.kind else Verdict.PASS
 
     @cached_property
     def _samples(self) -> list[Ending]:
-        return [self._on_reference(number) for number in range(1, _SAMPLES + 1)]
+        return [self.runner.on_reference(PLAIN, number) for number in range(1, _SAMPLES + 1)]
 
-    @property
+    @cached_property
     def _is_steady(self) -> bool:
-        """Whether rounding, ties and chance change nothing but numbers in what the script does."""
-        right = self.reference
-        return all((it.kind, it.printout.words) == (right.kind, right.printout.words) for it in self._samples)
+        """Whether rounding and ties change nothing but numbers in what the script does."""
+        self.reference.second()
+        right, _ = steady_parts(self.reference.printouts, [self.right.printout])
+        return all(
+            sample.kind == self.right.kind and sample.printout.without(right.gaps).words == right.words
+            for sample in self._samples
+        )
 
-    def _on_release(self, release: Release) -> Ending:
-        try:
-            with release.in_use() as python:
-                return self._run(python, ["-c", inspect.getsource(starter)], self.env)
-        except (ConformanceError, OSError) as error:
-            return Ending(Printout(""), _NOT_RUN, str(error))
 
-    def _on_reference(self, sample: int) -> Ending:
-        python = own(".reference", Path(sys.executable))
-        try:
-            return self._run(python, ["-P", "-m", "conformance.check.stand_in", str(sample)], {})
-        except ConformanceError as error:
-            return Ending(Printout(""), _NOT_RUN, str(error))
+class _Panel:
+    """Groups the releases by what came of the script, and draws the conclusion."""
 
-    def _run(self, python: Interpreter, start: Sequence[str], env: Mapping[str, str]) -> Ending:
-        folder = Path(self._folder, python.name)
-        if self.packages and not (folder / "packages").exists():
-            from conformance.releases.install import install_beside  # slow to import
+    def __init__(self, judge: _Judge, sides: Sequence[Side]) -> None:
+        self.judge, self.source = judge, judge.source
+        self.sides = {side.name: side for side in sides}
+        self.some_finish = any(not side.first.kind for side in sides)
+        self.verdicts = {side.name: judge.verdict(side, self.some_finish) for side in sides}
+        self.notes = list(judge.notes)
+        self.groups: list[Group] = []
+        for side in sides:
+            if group := self._group_for(side):
+                group.releases.append(side.name)
+            else:
+                self.groups.append(Group([side.name], self.verdicts[side.name], side.first))
 
-            install_beside(python, self.packages, folder / "packages")
-        folder.mkdir(exist_ok=True)
-        output, errors, written = folder / "stdout", folder / "stderr", folder / "ending.json"
-        written.unlink(missing_ok=True)
-        with output.open("wb") as stdout, errors.open("wb") as stderr:
-            process = subprocess.Popen(
-                [*python.command, *start, self.path.absolute(), written, folder / "packages"],
-                env={**python.environment, **_STEADY, **env},
-                stdin=subprocess.DEVNULL,
-                stdout=stdout,
-                stderr=stderr,
-                start_new_session=True,
+    def assessment(self) -> Assessment:
+        status, reason = self._failure() or self._agreement()
+        notes = [note for note in dict.fromkeys(self.notes) if note]
+        return Assessment(self.judge.answer, self.groups, status, reason, notes)
+
+    def _group_for(self, side: Side) -> Group | None:
+        verdict = self.verdicts[side.name]
+        alike = [
+            group for group in self.groups if (group.verdict, group.outcome) == (verdict, side.first.outcome)
+        ]
+        for group in alike:
+            leader = self.sides[group.releases[0]]
+            if verdict is Verdict.PASS or not compare_runs(leader, side, self.source).difference:
+                return group
+        # Further runs are worth their time only where the exit status may depend on them.
+        if verdict is Verdict.UNSPECIFIED and not side.first.kind:
+            for group in alike:
+                found = self._compare(group.releases[0], side.name)
+                if not (found.difference or found.obstacle):
+                    return group
+        return None
+
+    def _compare(self, one: str, other: str) -> Comparison:
+        found = compare(self.sides[one], self.sides[other], self.source)
+        self.notes.append(found.note)
+        return found
+
+    def _failure(self) -> tuple[int, str] | None:
+        """The status and its reason, where the verdicts alone settle them."""
+        if errors := [name for name, verdict in self.verdicts.items() if verdict is Verdict.ERROR]:
+            return (
+                2,
+                f"the script cannot run to its end on {self._names(errors)}, and nothing shows that Paddle is at fault",
             )
-        stopped = self._wait(process, output, errors)
-        with output.open(encoding="utf-8", errors="replace") as file:
-            printout = Printout(file.read(MAX_OUTPUT))
-        ending: dict[str, Any] = json.loads(written.read_text("utf-8") or "{}") if written.exists() else {}
-        if stopped or process.returncode < 0:
-            ending = stopped or {"kind": _KILLED, "message": signal.Signals(-process.returncode).name}
-        elif process.returncode:
-            ending = {"kind": "SystemExit", "message": str(process.returncode)}
-        return Ending(printout, **ending)
+        for group in self.groups:
+            if group.verdict.is_symptom:
+                return 1, f"{group.verdict} on {self._names(group.releases)}"
+        if not self.some_finish:
+            if self.judge.right.kind and not self.judge.doubt:
+                return 2, f"the script is at fault: the contract forbids line {self.judge.right.line}"
+            return 2, "the script finishes on no release, so there is nothing to compare"
+        return None
 
-    def _wait(self, process: subprocess.Popen[bytes], output: Path, errors: Path) -> dict[str, str]:
-        """Why the script had to be stopped, if it had. What it started ends with it."""
+    def _agreement(self) -> tuple[int, str]:
+        everywhere = self._names(list(self.sides))
+        if set(self.verdicts.values()) == {Verdict.PASS}:
+            return 0, f"the script does on {everywhere} what it does on the reference"
+        if len(self.sides) == 1:
+            if self.judge.doubt and asserts_something(self.source):
+                return 0, "the script's own assertions hold, which is all that was checked"
+            why = emptiness(self.groups[0].ending.printout, self.source) or _NOBODY_TO_ASK
+            return 2, f"nothing could be judged on {everywhere}: {why}"
+        pairs = list(combinations([group.releases[0] for group in self.groups], 2))
+        for group in self.groups:
+            if group.verdict is not Verdict.PASS:
+                pairs += [(group.releases[0], name) for name in group.releases[1:]]
+        obstacles = []
+        for one, other in pairs:
+            found = self._compare(one, other)
+            if found.difference:
+                return 1, f"the releases disagree: {found.difference}"
+            if found.obstacle:
+                obstacles.append(f"{one} and {other} could not be compared: {found.obstacle}")
+        if obstacles:
+            return 2, obstacles[0]
+        return 0, "the releases agree with each other, which is all that was checked: they may be wrong alike"
 
-        def floods() -> bool:
-            return output.stat().st_size > MAX_OUTPUT or errors.stat().st_size > 100 * MAX_OUTPUT
-
-        deadline = time.monotonic() + self.seconds
-        try:
-            while process.poll() is None and not self._stop.wait(0.05):
-                if time.monotonic() > deadline:
-                    return {
-                        "kind": _TIMED_OUT,
-                        "message": f"no end within {self.seconds:g} s (see --timeout)",
-                    }
-                if floods():
-                    break
-        finally:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
-        if floods():
-            return {"kind": _NOT_RUN, "message": f"a script may print at most {MAX_OUTPUT:,} bytes"}
-        return {}
+    def _names(self, releases: Sequence[str]) -> str:
+        return ranges(releases, list(self.sides))

@@ -1,6 +1,5 @@
 """Runs a user's script with the reference in the place of `paddle`. This is a process of its own."""
 
-import re
 import sys
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
@@ -19,16 +18,17 @@ _ROUTINE = (StopIteration, GeneratorExit, SystemExit)
 
 def precision(source: str) -> DType:
     """The coarsest float dtype that a script may involve. float32 needs no naming, since it is the default."""
-    return next((it for it in (DType.bfloat16, DType.float16) if re.search(it, source)), DType.float32)
+    return next((dtype for dtype in (DType.bfloat16, DType.float16) if dtype in source), DType.float32)
 
 
-def main(sample: str, script: str, path: str, *packages: str) -> None:
+def main(sample: str, script: str, path: str, variant: str, *packages: str) -> None:
     """Sample 0 is the usual answer. The others show what else a right Paddle might print."""
     doubts: list[str] = []
     raised: dict[int, BaseException] = {}
 
     def lacks(name: str) -> Any:  # the script may go on by another way than it takes on Paddle
-        doubts.extend([f"it has no paddle.{name}"] * (not name.startswith("_")))
+        if not name.startswith("_"):
+            doubts.append(f"it has no paddle.{name}")
         raise AttributeError(f"module 'paddle' has no attribute {name!r}")
 
     def watch(frame: Any, event: str, argument: Any) -> Any:
@@ -43,7 +43,7 @@ def main(sample: str, script: str, path: str, *packages: str) -> None:
     backend = Noisy(precision(source), int(sample)) if int(sample) else NumPy()
     with using(backend), contract.reading(int(sample)) as reading:
         sys.settrace(watch)
-        ending = run(script, list(packages))
+        ending = run(script, path, variant, list(packages))
         sys.settrace(None)
     if len(raised) > ("line" in ending):
         doubts.append("the script catches an exception")

@@ -9,16 +9,20 @@ from textwrap import indent
 
 from conformance.check.course import Checked
 from conformance.check.ledger import Entry, Result
-from conformance.check.script import Group
+from conformance.check.prepare import op_of
+from conformance.check.script import Assessment
 from conformance.judge.verdicts import SYMPTOMS, Verdict
+from conformance.report.extent import JUDGED, NOTHING_COMPARED
 from conformance.report.matrix import ranges
-from conformance.report.tables import markdown_text, printable, table
+from conformance.report.tables import counted, markdown_text, printable, table
+from conformance.usage.survey import TRACER_OMITS, is_from_tracer
 
 _LISTED = 20  # failing lines in a table
 _ERRORS = 100  # that are told one by one
 _CALL_WIDTH = 100
 _MAX_CALL = 40_000  # characters of a line that are repeated in the output
 _PRINTED_LINES = 30
+_LACKS = (Verdict.ABSENT, Verdict.UNSUPPORTED)
 
 
 @dataclass
@@ -29,21 +33,34 @@ class Tally:
     verdicts: dict[str, Counter[Verdict]] = field(default_factory=lambda: defaultdict(Counter))
     skipped: Counter[str] = field(default_factory=Counter)
     failing: dict[str, Entry] = field(default_factory=dict)  # the first few, by call
+    disputed: dict[str, Entry] = field(default_factory=dict)  # the first few that only some releases can run
     errors: int = 0
+    judged: int = 0  # lines that some release passed or failed
+    apis: set[str] = field(default_factory=set)  # of those lines
+    from_tracer: bool = False
 
     def over(self, entries: Iterable[Entry]) -> Iterator[Entry]:
         for entry in entries:
             for release, result in entry.results.items():
                 self.verdicts[release][result.verdict] += 1
-            notes = {
-                it.note.partition(": ")[0] for it in entry.results.values() if it.verdict is Verdict.SKIPPED
-            }
-            self.skipped.update(notes)
-            if len(self.failing) < _LISTED and entry.worst in SYMPTOMS:
-                self.failing.setdefault(entry.text, entry)
-            for note in dict.fromkeys(
-                it.note for it in entry.results.values() if it.verdict is Verdict.ERROR
+            results = entry.results.values()
+            verdicts = {result.verdict for result in results}
+            self.skipped.update(
+                {note.partition(": ")[0] for verdict, note in results if verdict is Verdict.SKIPPED}
+            )
+            if not verdicts.isdisjoint(JUDGED):
+                self.judged += 1
+                self.apis.add(op_of(entry.text))
+            if self.source and is_from_tracer(entry.text):
+                self.from_tracer = True
+            if entry.worst in SYMPTOMS:
+                if len(self.failing) < _LISTED:
+                    self.failing.setdefault(entry.text, entry)
+            elif (
+                Verdict.PASS in verdicts and not verdicts.isdisjoint(_LACKS) and len(self.disputed) < _LISTED
             ):
+                self.disputed.setdefault(entry.text, entry)
+            for note in dict.fromkeys(note for verdict, note in results if verdict is Verdict.ERROR):
                 self.errors += 1
                 if self.source and self.errors <= _ERRORS:
                     print(printable(f"{self.source}:{entry.line}: error: {note}"), file=sys.stderr)
@@ -56,7 +73,24 @@ class Tally:
         if seen <= {Verdict.SKIPPED}:
             print("conformance: no call could be run.", file=sys.stderr)
             return 2
-        return 2 if self.errors else int(not seen.isdisjoint(SYMPTOMS))
+        if self.errors:
+            return 2
+        if not self.judged:
+            verdicts = " or ".join(sorted(seen))
+            print(f"conformance: nothing was compared, since every verdict is {verdicts}.", file=sys.stderr)
+            return 2
+        if self.disputed and not self.failing:
+            print("conformance: the releases disagree: one lacks what another runs.", file=sys.stderr)
+        return 1 if self.failing or self.disputed else 0
+
+    def headline(self) -> str:
+        """Stands in for an empty table of findings."""
+        if not self.judged:
+            return f"{NOTHING_COMPARED}."
+        releases = sum(any(counts[verdict] for verdict in JUDGED) for counts in self.verdicts.values())
+        calls, ops = counted(self.judged, "call"), counted(len(self.apis), "op")
+        outcome = "Compared" if self.failing or self.disputed else "No findings in"
+        return f"{outcome} {calls} of {ops} on {counted(releases, 'release')}."
 
 
 def calls(checked: Checked, form: str, source: str = "") -> int:
@@ -72,36 +106,46 @@ def calls(checked: Checked, form: str, source: str = "") -> int:
         print(*_of_trace(checked, tally, total, form), sep="\n\n")
     else:
         print(*_of_call(checked, list(entries)[0], form), sep="\n\n")  # noqa: RUF015
+    if tally.from_tracer and form in ("json", "csv"):
+        print(TRACER_OMITS, file=sys.stderr)
     for problem in checked.problems:
         print(printable(problem), file=sys.stderr)
     return max(tally.status(), 2 * bool(checked.problems))
 
 
-def script(name: str, groups: Sequence[Group], reference: Group, releases: list[str], form: str) -> int:
+def script(name: str, found: Assessment, releases: list[str], form: str) -> int:
     """The exit status."""
-    of_release = {release: group for group in groups for release in group.releases}
-    results = {it: Result(of_release[it].verdict, of_release[it].ending.outcome) for it in releases}
+    group_of = {release: group for group in found.groups for release in group.releases}
     if form == "json":
+        results = {release: Result(group.verdict, group.outcome) for release, group in group_of.items()}
+        reference, *groups = (
+            {
+                "releases": group.releases,
+                "verdict": group.verdict,
+                "outcome": group.outcome,
+                "output": group.output,
+            }
+            for group in [found.reference, *found.groups]
+        )
         call = _as_json(Entry(1, name, results), releases)
-        described = [
-            {"releases": it.releases, "verdict": it.verdict, "outcome": it.outcome, "output": it.output}
-            for it in [reference, *groups]
-        ]
-        print(json.dumps({"calls": [call], "groups": described[1:], "reference": described[0]}, indent=1))
+        conclusion = {"status": found.status, "reason": found.reason, "notes": found.notes}
+        print(json.dumps({"calls": [call], "groups": groups, "reference": reference} | conclusion, indent=1))
     elif form == "csv":
         rows = [
-            [it, of_release[it].verdict, of_release[it].outcome, of_release[it].output] for it in releases
+            [release, group_of[release].verdict, group_of[release].outcome, group_of[release].output]
+            for release in releases
         ]
         print(table(["release", "verdict", "outcome", "output"], rows, form))
     else:
-        blocks = [_block(f"reference: {reference.outcome}", reference.output, form)]
-        for it in groups:
-            blocks.append(
-                _block(f"{ranges(it.releases, releases)}: {it.verdict}; {it.outcome}", it.output, form)
-            )
-        print(*blocks, sep="\n\n")
-    verdicts = {it.verdict for it in groups}
-    return 2 if Verdict.ERROR in verdicts else int(not verdicts.isdisjoint(SYMPTOMS))
+        blocks = [_block(f"reference: {found.reference.outcome}", found.reference.output, form)]
+        for group in found.groups:
+            heading = f"{ranges(group.releases, releases)}: {group.verdict}; {group.outcome}"
+            blocks.append(_block(heading, group.output, form))
+        print(*blocks, sep="\n\n", end="\n\n")
+    for line in [*found.notes, f"Exit status {found.status}: {found.reason}."]:
+        text = markdown_text(line) + "\n" if form == "markdown" else printable(line)
+        print(text, file=sys.stderr if form in ("json", "csv") else sys.stdout)
+    return found.status
 
 
 def _block(heading: str, output: str, form: str) -> str:
@@ -161,14 +205,16 @@ def _of_call(checked: Checked, entry: Entry, form: str) -> Iterator[str]:
 
 
 def _of_trace(checked: Checked, tally: Tally, total: int, form: str) -> Iterator[str]:
-    yield _findings(checked, form) if checked.findings else "No findings."
-    if tally.failing:
-        rows = [
-            [it.line, _symptoms(it.results, checked.releases), _cut(it.text)] for it in tally.failing.values()
-        ]
-        yield table(["line", "fails", "call"], rows, form)
-    if len(tally.failing) == _LISTED:
-        yield f"These are the first {_LISTED} calls that fail; --format csv lists every line."
+    yield _findings(checked, form) if checked.findings else tally.headline()
+    for heading, entries in {"fails": tally.failing, "lacking": tally.disputed}.items():
+        if entries:
+            rows = [
+                [entry.line, _symptoms(entry.results, checked.releases), _cut(entry.text)]
+                for entry in entries.values()
+            ]
+            yield table(["line", heading, "call"], rows, form)
+        if len(entries) == _LISTED:
+            yield f"These are the first {_LISTED} such calls; --format csv lists every line."
     others = [Verdict.PASS, *(it for it in Verdict if it not in (*SYMPTOMS, Verdict.PASS))]
     counts = [(name, tally.verdicts[name]) for name in checked.releases]
     rows = [
@@ -179,6 +225,8 @@ def _of_trace(checked: Checked, tally: Tally, total: int, form: str) -> Iterator
         yield table(
             ["skipped", "because"], [[count, why] for why, count in tally.skipped.most_common()], form
         )
+    if tally.from_tracer:
+        yield TRACER_OMITS
 
 
 def _findings(checked: Checked, form: str) -> str:
@@ -191,7 +239,9 @@ def _findings(checked: Checked, form: str) -> str:
 
 
 def _symptoms(results: Mapping[str, Result], releases: Sequence[str]) -> str:
-    having = {one: [name for name in releases if results[name].verdict is one] for one in SYMPTOMS}
+    having = {
+        one: [name for name in releases if results[name].verdict is one] for one in (*SYMPTOMS, *_LACKS)
+    }
     return "; ".join(f"{one} on {ranges(names, releases)}" for one, names in having.items() if names)
 
 

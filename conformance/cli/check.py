@@ -85,13 +85,14 @@ def _of_calls(subject: str, is_file: bool, options: argparse.Namespace) -> int:
 
 def _of_script(path: Path, options: argparse.Namespace) -> int:
     from conformance.check import telling
-    from conformance.check.script import Script
+    from conformance.check.runner import Runner
+    from conformance.check.script import check
     from conformance.releases.select import select
 
     releases = select(options.paddle)
     hidden_gpus = {"CUDA_VISIBLE_DEVICES": ""} if options.device == "cpu" else {}
-    script = Script(path, options.packages, options.timeout or 120, hidden_gpus | dict(options.env))
-    groups = script.check(releases, options.jobs)
-    if missing := sorted({it.ending.missing for it in groups} - {""}):
+    runner = Runner(path, options.packages, options.timeout or 120, hidden_gpus | dict(options.env))
+    found = check(runner, releases, options.jobs)
+    if missing := sorted({group.ending.missing for group in found.groups} - {""}):
         print(f"Name the package that has {' or '.join(missing)} with --with.", file=sys.stderr)
-    return telling.script(str(path), groups, script.answer, [it.name for it in releases], options.format)
+    return telling.script(str(path), found, [release.name for release in releases], options.format)

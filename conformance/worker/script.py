@@ -1,32 +1,66 @@
 """Runs a user's script as `python script.py` would, and writes down how it ended.
 
-It is started by its source, so it needs nothing around it. Arguments: the script, the file for the ending, and
-folders of further packages.
+It is started by its source, so it needs nothing around it. Arguments: the script, the file for the ending, the
+variant, and folders of further packages.
 """
 
 from __future__ import annotations
 
 import ctypes
+import functools
+import importlib.util
+import itertools
 import json
 import os
+import platform
 import random
 import resource
 import runpy
 import signal
 import sys
+import time
 import traceback
-from typing import Any
+from typing import Any, Callable
+
+# The variants of a run.
+PLAIN = "plain"
+CLOCK = "clock"  # Time runs otherwise, which shows what depends on it.
+ARRAYS = "arrays"  # The ending tells the dtypes of the NumPy arrays that went into Paddle and came out.
+
+# The kind of ending that stays on file if native code ends the process.
+ENDED = "ended"
+
+_CLOCKS = ("time", "monotonic", "perf_counter", "process_time", "thread_time")
+_KEEP_DEADLINES = (
+    "asyncio",
+    "concurrent",
+    "multiprocessing",
+    "queue",
+    "selectors",
+    "subprocess",
+    "threading",
+)
 
 
-def run(script: str, packages: list[str]) -> dict[str, Any]:
-    """Empty if the script ended well."""
+def run(script: str, path: str, variant: str, packages: list[str]) -> dict[str, Any]:
+    """Returns the ending, for `leave` to write to `path`. It has no `kind` if the script ended well."""
     sys.argv = [script]
     sys.path[:] = [os.path.dirname(script), *filter(None, sys.path), *packages]  # the release's own go first
     sys.dont_write_bytecode = True
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(1, signal.SIGKILL)  # to end with the host
-    _seed()
+    facts = _seed_and_describe()
+    if variant == CLOCK:
+        _distort_clocks()
+    elif variant == ARRAYS:
+        facts["arrays"] = _ArrayLog().entries
+    _note_own_exits(facts, path)
+    leave({**facts, "kind": ENDED}, path)
+    return {**facts, **_execute(script)}
+
+
+def _execute(script: str) -> dict[str, Any]:
     try:
         runpy.run_path(script, run_name="__main__")
     except SystemExit as stop:
@@ -36,22 +70,113 @@ def run(script: str, packages: list[str]) -> dict[str, Any]:
         return {
             "kind": type(error).__name__,
             "message": str(error),
-            "line": next((it.lineno for it in frames if it.filename == script), 0),
+            "line": next((frame.lineno for frame in frames if frame.filename == script), 0),
             "module": error.name if isinstance(error, ImportError) else None,
             "own": frames[-1].filename == script,
             "in_paddle": any(
-                f"{os.sep}paddle{os.sep}" in it.filename for it in frames if it.filename != script
+                f"{os.sep}paddle{os.sep}" in frame.filename for frame in frames if frame.filename != script
             ),
         }
     return {}
 
 
-def _seed() -> None:
-    """So that a script that forgot to gives every release the same input."""
+def _seed_and_describe() -> dict[str, Any]:
+    """Gives every release the same input, if the script forgot to. Returns what else tells them apart."""
     import numpy
 
     random.seed(0)
     numpy.random.seed(0)
+    return {"numpy": numpy.__version__, "system": [sys.version, str(sys.version_info), platform.platform()]}
+
+
+def _note_own_exits(facts: dict[str, Any], path: str) -> None:
+    """These functions skip all clean-up, as Paddle's C code does, but it is the script that calls them."""
+    pid = os.getpid()
+
+    def noting(function: Callable[..., Any]) -> Callable[..., Any]:
+        @functools.wraps(function)
+        def wrapper(*args: Any, **kwargs: Any) -> Any:
+            if os.getpid() == pid:
+                leave(facts, path)
+            return function(*args, **kwargs)
+
+        return wrapper
+
+    for name in ("_exit", "execv", "execve"):
+        setattr(os, name, noting(getattr(os, name)))
+
+
+def _distort_clocks() -> None:
+    """Moves the date by years and each reading by minutes, so that even a rounded duration changes."""
+    readings = itertools.count()
+
+    def distorted(clock: Callable[[], float], unit: int) -> Callable[..., float]:
+        def read(*_: Any) -> float:  # As an attribute of a class, it is passed the instance.
+            if sys._getframe(1).f_globals.get("__name__", "").partition(".")[0] in _KEEP_DEADLINES:
+                return clock()
+            return clock() + unit * (10**8 + 137 * next(readings))
+
+        return read
+
+    for name in _CLOCKS:
+        setattr(time, name, distorted(getattr(time, name), 1))
+        setattr(time, f"{name}_ns", distorted(getattr(time, f"{name}_ns"), 10**9))
+    os.environ["TZ"] = "FAR-23:29:31"  # `datetime.now` reads the clock in C, but it heeds the zone.
+    time.tzset()
+
+
+class _ArrayLog:
+    """Notes the dtype of the first array that goes into Paddle, or comes out of it, on each line."""
+
+    def __init__(self) -> None:
+        self.entries: dict[str, str] = {}  # by "in FILE:LINE" or "out FILE:LINE", in the order of events
+        if "paddle" in sys.modules:
+            self._watch(sys.modules["paddle"])
+        else:  # The script may set flags before it imports Paddle.
+            sys.meta_path.insert(0, self)
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+        if name != "paddle":
+            return None
+        sys.meta_path.remove(self)
+        spec: Any = importlib.util.find_spec(name)
+        execute = spec.loader.exec_module
+
+        def exec_module(module: Any) -> None:
+            execute(module)
+            self._watch(module)
+
+        spec.loader.exec_module = exec_module
+        return spec
+
+    def _watch(self, paddle: Any) -> None:
+        for owner, names in (
+            (paddle, ("to_tensor", "assign")),
+            (getattr(paddle, "Tensor", None), ("set_value", "numpy", "__array__")),
+        ):
+            for name in set(names) & set(dir(owner)):
+                setattr(owner, name, self._logging(name, getattr(owner, name)))
+
+    def _logging(self, name: str, function: Callable[..., Any]) -> Callable[..., Any]:
+        @functools.wraps(function)
+        def wrapper(*args: Any, **kwargs: Any) -> Any:
+            caller = sys._getframe(1)
+            place = f"{os.path.basename(caller.f_code.co_filename)}:{caller.f_lineno}"
+            names_dtype = name == "to_tensor" and (len(args) > 1 or kwargs.get("dtype") is not None)
+            if not names_dtype:
+                self._note(f"in {place}", [*args, *kwargs.values()])
+            result = function(*args, **kwargs)
+            self._note(f"out {place}", [result])
+            return result
+
+        return wrapper
+
+    def _note(self, event: str, values: list[Any]) -> None:
+        import numpy
+
+        for value in values:
+            if isinstance(value, (numpy.ndarray, numpy.generic)):
+                self.entries.setdefault(event, value.dtype.name)
 
 
 def leave(ending: dict[str, Any], path: str) -> None:
@@ -60,5 +185,5 @@ def leave(ending: dict[str, Any], path: str) -> None:
 
 
 if __name__ == "__main__":
-    _script, _path, *_packages = sys.argv[1:]
-    leave(run(_script, _packages), _path)
+    _script, _path, _variant, *_packages = sys.argv[1:]
+    leave(run(_script, _path, _variant, _packages), _path)
