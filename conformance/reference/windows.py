@@ -45,7 +45,7 @@ def note_empty(*tensors: Tensor) -> None:
 
 
 def per_axis(value: Any, rank: int, what: str, least: int = 1) -> list[int]:
-    numbers = integers(value) * (1 if isinstance(value, list | tuple | Tensor) else rank)
+    numbers = integers(value) if isinstance(value, list | tuple | Tensor) else integers(value) * rank
     require(len(numbers) == rank, f"not one {what} for each axis")
     require(min(numbers) >= least, f"{what} that is not positive" if least else f"negative {what}")
     return numbers
@@ -155,7 +155,7 @@ def _given_pads(padding: Any, rank: int, data_format: str) -> Pads:
         require(not any(others), "padding of the batch or the channels")
         sides = [side for pair in pairs for side in pair]
     else:
-        sides = integers(padding) * (1 if is_list else rank)
+        sides = integers(padding) if is_list else integers(padding) * rank
         require(len(sides) in (rank, 2 * rank), "not one padding for each axis")
         sides = np.repeat(sides, 2 * rank // len(sides)).tolist()
     if min(sides) < 0:

@@ -119,7 +119,8 @@ def var(
         unspecified("no degrees of freedom, for which the standard gives NaN and NumPy an infinity")
     remark("no-freedom", x.size and not freedom)
     centred = reals(x) - mean(converted(x, floating(x.dtype)), axes, keepdim=True).array
-    out = xp.sum(centred * centred, axis=axes, keepdims=True) / freedom
+    squares = xp.sum(centred * centred, axis=axes, keepdims=True)
+    out = squares / freedom if freedom else xp.full_like(squares, xp.nan)
     return squeezed(result(out, x.dtype, (x, lambda g: g * 2 * centred / freedom)), axes, keepdim)
 
 
