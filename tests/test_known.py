@@ -53,7 +53,8 @@ def test_each_shipped_witness_is_within_reach_of_its_own_rules():
     def reaches(rule, call):
         failure = Failure(rule.facet, rule.symptoms[0], "")
         traits = Expected(call).traits_for(rule.facet)
-        return rule.model_copy(update={"observed": ""}).explains(call.op, failure, traits)
+        whatever_is_observed = rule.model_copy(update={"observed": "", "gives": [], "max_error": None})
+        return whatever_is_observed.explains(call.op, failure, traits)
 
     witnessed = [it for it in known.load() if it.call]
     assert [it.id for it in witnessed if not any(reaches(rule, it.call) for rule in it.explains)] == []
