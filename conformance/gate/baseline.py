@@ -13,31 +13,33 @@ from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
 
 from conformance.errors import ConformanceError
 from conformance.files import read_text, write_whole
-from conformance.judge.verdicts import Verdict
+from conformance.judge.verdicts import Judgement, Verdict
 from conformance.releases.select import order
 from conformance.run.coverage import KEY_LENGTH, Coverage, Outcome
-from conformance.run.record import Run
+from conformance.run.record import Platform, Run
 
-FORMAT = 1
+FORMAT = 2
 MAX_BYTES = 50_000_000
 _HEADING = """\
 # Written by `conformance baseline accept`. Each finding names the ops whose fixed cases show it. Each op has a
-# digest of those cases, then runs of them that work (w), are rightly refused (r), are absent (a) or fail (f).
+# digest of those cases, then runs of them that work with a gradient (g) or without (w), are rightly refused (r),
+# are absent (a) or fail (f).
 """
 
 
 class State(StrEnum):
+    DIFFERENTIATES = "g"
     WORKS = "w"
     REFUSED = "r"
     ABSENT = "a"
     FAILS = "f"
 
 
-def state(outcome: Outcome) -> State:
+def state(outcome: Outcome | Judgement) -> State:
     if outcome.verdict.is_symptom:
         return State.FAILS
     if outcome.returned:
-        return State.WORKS
+        return State.DIFFERENTIATES if outcome.gradient else State.WORKS
     return State.REFUSED if outcome.verdict in (Verdict.PASS, Verdict.UNSPECIFIED) else State.ABSENT
 
 
@@ -46,16 +48,17 @@ class Accepted(BaseModel):
 
     model_config = ConfigDict(extra="forbid")
 
+    platform: Platform | None = None  # format 1 has none
     intermittent: list[str] = []
     findings: dict[str, str] = {}
     cases: dict[
-        str, Annotated[str, StringConstraints(pattern=r"^\s*[0-9a-f]{8}\s*([0-9]{0,6}[wraf])*\s*$")]
+        str, Annotated[str, StringConstraints(pattern=r"^\s*[0-9a-f]{8}\s*([0-9]{0,6}[gwraf])*\s*$")]
     ] = {}
 
     def states(self, op: str, coverage: Coverage) -> list[State] | None:
         """Of the op's fixed cases. None if the baseline was made with others."""
         digest, _, runs = self.cases.get(op, "").strip().partition(" ")
-        counted = [(int(count or 1), State(letter)) for count, letter in re.findall(r"(\d*)([wraf])", runs)]
+        counted = [(int(count or 1), State(letter)) for count, letter in re.findall(r"(\d*)([gwraf])", runs)]
         if digest != _digest(coverage) or sum(count for count, _ in counted) != coverage.fixed:
             return None
         return [it for count, it in counted for _ in range(count)]
@@ -91,7 +94,9 @@ def accepted(run: Run, release: str, before: Accepted | None = None) -> Accepted
                 shown_in.setdefault(blame.cause, set()).update([op] * (at < coverage.fixed))
     seen = [(it.cause, it.observations[release]) for it in run.findings if release in it.affected]
     intermittent = {*before.intermittent, *(cause for cause, it in seen if it.intermittent)}
+    environment = run.environment_of(release)
     return Accepted(
+        platform=Platform(numpy=environment.numpy, build=environment.build, processor=environment.processor),
         intermittent=sorted(intermittent & set(shown_in)),
         findings={cause: " ".join(sorted(ops)) for cause, ops in sorted(shown_in.items())},
         cases=dict(sorted(cases.items())),
@@ -107,7 +112,7 @@ def accept(run: Run, path: Path) -> Baseline:
         format=FORMAT, releases={name: releases[name] for name in sorted(releases, key=order)}
     )
     path.parent.mkdir(parents=True, exist_ok=True)
-    write_whole(path, _HEADING + tomli_w.dumps(baseline.model_dump()))
+    write_whole(path, _HEADING + tomli_w.dumps(baseline.model_dump(exclude_none=True)))
     return baseline
 
 

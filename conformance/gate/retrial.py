@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import partial
 
-from conformance.gate.baseline import Baseline, State, state
-from conformance.gate.shifts import Comparison, Doubt, Proof, is_worse
+from conformance.gate.baseline import Baseline, State
+from conformance.gate.shifts import Comparison, Doubt, Proof
+from conformance.gate.worsening import has_worsened, is_worse
 from conformance.generate.simplify import size
 from conformance.judge.expected import Expected
-from conformance.judge.trial import Trial
+from conformance.judge.verdicts import Judgement
 from conformance.releases.select import Release, select
 from conformance.run.bench import Bench
 from conformance.run.campaign import Campaign
-from conformance.run.coverage import Outcome
-from conformance.run.examination import example, outcome_of
+from conformance.run.examination import example
 from conformance.run.pool import spread
 from conformance.run.record import Gate, Run
 
@@ -43,20 +43,48 @@ def gate(run: Run, campaign: Campaign, release: Release, baseline: Baseline) -> 
 
 def _retry(bench: Bench, doubts: Sequence[Doubt]) -> list[Proof]:
     cases, _, _ = bench.cases(doubts[0].op)
-    trial, *on_baseline = map(bench.trial, bench.pythons)
-    proofs = []
-    for doubt in doubts:
-        worse = [Expected(cases[at], bench.backend) for at in doubt.positions]
-        if not doubt.on_record:
-            states = [state(outcome_of(it)) for it in on_baseline[0].together(worse)]
-            worse = [it for it, was in zip(worse, states, strict=True) if is_worse(was, doubt.outcome)]
-        for expected in sorted(worse, key=lambda it: (len(it.traits), size(it.case)))[:_TRIED]:
-            was = [state(it) for old in on_baseline for it in _repeated(old, expected)] or [State.WORKS]
-            if all(is_worse(before, now) for now in _repeated(trial, expected) for before in was):
-                proofs.append(Proof(doubt, len(worse), example(expected.case)))
-                break
-    return proofs
+    proofs = [
+        _prove(bench, doubt, [Expected(cases[position], bench.backend) for position in doubt.positions])
+        for doubt in doubts
+    ]
+    return [proof for proof in proofs if proof]
 
 
-def _repeated(trial: Trial, expected: Expected) -> list[Outcome]:
-    return [outcome_of(trial.once(expected, soiled=True)) for _ in range(_REPEATS)]
+def _prove(bench: Bench, doubt: Doubt, cases: list[Expected]) -> Proof | None:
+    """The bench has the release, and then the baseline's release if that can be had."""
+    release, *baselines = bench.pythons
+    if not doubt.on_record:
+        before = bench.trial(baselines[0]).together(cases)
+        now = bench.trial(release).together(cases)
+        cases = [case for case, *both in zip(cases, before, now, strict=True) if has_worsened(*both)]
+    shared = None
+    for expected in sorted(cases, key=lambda case: (len(case.traits), size(case.case)))[:_TRIED]:
+        now = _repeated(bench, release, expected)
+        before = _repeated(bench, baselines[0], expected) if baselines else []
+        proof = Proof(doubt, len(cases), example(expected.case))
+        was = State.DIFFERENTIATES if doubt.outcome.returned else State.WORKS
+        if doubt.on_record and not all(is_worse(was, judgement) for judgement in now):
+            continue
+        if not all(has_worsened(old, new) for old in before for new in now):
+            shared = shared or (
+                proof._replace(baseline_too=True) if doubt.on_record and not doubt.flaky else None
+            )
+            continue
+        may_be_chance = doubt.flaky or any(old.failures for old in before)
+        if not may_be_chance or all(_is_steady(bench, name, expected) for name in bench.pythons):
+            return proof
+    return shared
+
+
+def _repeated(bench: Bench, release: str, expected: Expected) -> list[Judgement]:
+    return [bench.trial(release).once(expected, soiled=True) for _ in range(_REPEATS)]
+
+
+def _is_steady(bench: Bench, release: str, expected: Expected) -> bool:
+    """Stray memory changes with what fills it, or from one process to the next."""
+    tries = [bench.trial(release).once(expected, soiled) for soiled in (True, False)]
+    if any(judgement.failures != tries[0].failures for judgement in tries):
+        return False
+    bench.trial(release).worker.close()
+    tries += [bench.trial(release).once(expected, soiled) for soiled in (True, False)]
+    return all(judgement.failures == tries[0].failures and not judgement.intermittent for judgement in tries)

@@ -9,8 +9,10 @@ from pathlib import Path
 from conformance.releases.home import bundle_folder
 from conformance.releases.table import Recipe
 
+# These make oneDNN and NumPy behave as on a lesser processor.
+PROCESSOR_LIMITS = ("*_MAX_CPU_ISA", "NPY_DISABLE_CPU_FEATURES")
 # All that a managed release sees of the user's environment: PYTHONPATH or FLAGS_* could pass for a bug.
-_INHERITED: tuple[str, ...] = (
+_INHERITED = (
     "HOME",
     "PATH",
     "TMPDIR",
@@ -20,7 +22,6 @@ _INHERITED: tuple[str, ...] = (
     "OPENBLAS_*",
     "CUDA_VISIBLE_DEVICES",
 )
-_INHERITED += ("*_MAX_CPU_ISA", "NPY_DISABLE_CPU_FEATURES")  # These stand for a lesser processor.
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ def managed(recipe: Recipe, folder: Path) -> Interpreter:
     environment = {
         name: value
         for name, value in os.environ.items()
-        if any(fnmatchcase(name, pattern) for pattern in _INHERITED)
+        if any(fnmatchcase(name, pattern) for pattern in (*_INHERITED, *PROCESSOR_LIMITS))
     }
     environment["PYTHONUTF8"] = "1"
     python = str(folder / "bin" / "python")

@@ -10,7 +10,7 @@ from conformance.report.tables import counted, first_few, markdown_code, markdow
 from conformance.report.upgrade import SECTIONS, Entry, Upgrade
 from conformance.usage.reach import Reach
 
-_STYLES = dict(zip(SECTIONS.values(), ("red", "red", "yellow", "green"), strict=True))
+_STYLES = dict(zip(SECTIONS.values(), ("red", "red", "yellow", "green", "cyan"), strict=True))
 _OPS_NAMED = 8
 
 

@@ -57,7 +57,7 @@ def _facts(finding: Finding, run: Run) -> dict[str, str]:
         "id": finding.id,
         "releases": history(finding, run.release_names),
         "symptom": finding.symptom,
-        "kind": _KINDS[finding.kind],
+        "kind": _KINDS[finding.kind] + (", though torch does the same" if finding.same_in_torch else ""),
         "ops": first_few(finding.ops, _OPS_NAMED),
         "evidence": finding.evidence.strip(),
         "see also": ", ".join(kin),

@@ -25,11 +25,19 @@ def gates(found: Sequence[Gate], form: str) -> str:
 
 def headline(gate: Gate) -> str:
     counts = [f"{len(shifts)} {heading}" for heading, shifts in _sections(gate).items() if shifts]
-    return f"{gate.release} against the baseline's {gate.baseline}: {', '.join(counts) or 'nothing changed'}."
+    text = f"{gate.release} against the baseline's {gate.baseline}: {', '.join(counts) or 'nothing changed'}."
+    if gate.platform_differences:
+        text += f" They also differ in {' and '.join(gate.platform_differences)}."
+    return text
 
 
 def _sections(gate: Gate) -> dict[str, Sequence[Shift]]:
-    return {"regressed": gate.regressions, "newly discovered": gate.discovered, "fixed": gate.fixed}
+    return {
+        "regressed": gate.regressions,
+        "newly discovered": gate.discovered,
+        "fixed": gate.fixed,
+        "changed with the environment": gate.environment,
+    }
 
 
 def _lines(gate: Gate) -> Iterator[str]:

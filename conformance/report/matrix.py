@@ -36,15 +36,25 @@ def history(finding: Finding, releases: Sequence[str]) -> str:
         names = list(group)
         when = "by" if previous and _between(previous, names[0]) else "in"
         if has:
-            phrases.append(f"back {when} " * bool(phrases) + _stretch(names, finding, releases))
+            again = f"{'seen' if finding.environment else 'back'} {when} " if phrases else ""
+            phrases.append(again + _stretch(names, finding, releases))
         elif phrases:
-            phrases.append(f"{'changed' if finding.kind == 'change' else 'fixed'} {when} {names[0]}")
+            phrases.append(f"{_ending(finding)} {when} {names[0]}")
         previous = names[-1]
     if previous in finding.affected:
         phrases += _unable(numbered[numbered.index(previous) + 1 :], finding)
     own = [name for name in releases if name not in numbered]
     phrases += ["also " * bool(phrases) + name for name in own if name in finding.affected]
-    return ", ".join(phrases + [f"not in {name}" for name in own if name in finding.unaffected and phrases])
+    phrases += [f"not in {name}" for name in own if name in finding.unaffected and phrases]
+    if finding.environment:
+        phrases.append(f"goes with {finding.environment.phrase}")
+    return ", ".join(phrases)
+
+
+def _ending(finding: Finding) -> str:
+    if finding.environment:
+        return "not seen"
+    return "changed" if finding.kind == "change" else "fixed"
 
 
 def _stretch(affected: Sequence[str], finding: Finding, releases: Sequence[str]) -> str:

@@ -4,12 +4,12 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from pydantic import BaseModel
 
-from conformance.judge.verdicts import Verdict
+from conformance.judge.verdicts import NO_PROCESSOR_SUPPORT, Aspect, Facet, Verdict
 from conformance.run.coverage import Blame, Coverage, Outcome
 from conformance.run.record import Finding, Run
 
@@ -18,6 +18,7 @@ SECTIONS = {
     "new_bugs": "New bugs",
     "behaves_differently": "Behaves differently",
     "fixed": "Fixed",
+    "environment": "Goes with the environment",
 }
 
 _NOT_TRIED = (Verdict.ERROR, Verdict.SKIPPED)
@@ -37,6 +38,7 @@ _NOTES = (
     _UNTRIED := "Only in calls that {old} refused, lacked or got wrong in another way.",
     _MENDED := "The results of {old} were wrong.",
     _NOW_REFUSED := "The calls now raise an error, as they may.",
+    _OF_PLATFORM := "This is no change in Paddle.",
 )
 
 
@@ -61,6 +63,7 @@ class Upgrade(BaseModel):
     new_bugs: list[Entry] = []
     behaves_differently: list[Entry] = []
     fixed: list[Entry] = []
+    environment: list[Entry] = []  # what comes or goes with the processor, the kind of wheel or NumPy
 
     def sections(self) -> dict[str, list[Entry]]:
         """By heading, most urgent first."""
@@ -124,6 +127,7 @@ def _pairs(before: Coverage, old: str, after: Coverage, new: str) -> list[_Pair]
 class _Side:
     def __init__(self, run: Run, release: str) -> None:
         self.release = release
+        self.platform = run.environment_of(release)
         self.first = {it.cause: it for it in reversed(run.findings)} | {it.id: it for it in run.findings}
         self.own = {it.cause: it for it in reversed(run.findings) if release in it.affected}
         # What comes and goes on one release may have looked steady on another by luck.
@@ -173,7 +177,7 @@ class _Ledger:
                 self.before.update(it.cause for it in was.blames)
                 self.lingering.update(it.cause for it in now.blames)
                 self.lingering.update(it.cause for it in was.blames if _repeats(it, now))
-            for reason in self._reasons(op, was, now, noise):
+            for reason in map(self._allowing_for_platform, self._reasons(op, was, now, noise)):
                 self.grouped[reason.section, reason.key].append((reason, op, pair))
 
     def entries(self, section: str) -> list[Entry]:
@@ -205,9 +209,27 @@ class _Ledger:
         hidden = it and self.new.release in (*it.affected, *it.absent, *it.masked)
         return cause not in self.lingering and not hidden
 
+    @cached_property
+    def _platform_differences(self) -> dict[Aspect, str]:
+        return self.old.platform.differences(self.new.platform)
+
+    def _allowing_for_platform(self, reason: _Reason) -> _Reason:
+        finding = self.new.finding(reason.key) or self.old.finding(reason.key)
+        if not (finding and finding.environment in self._platform_differences):
+            return reason
+        title = f"{finding.title}, which goes with {self._platform_differences[finding.environment]}"
+        return reason._replace(section="environment", title=title, note=_OF_PLATFORM)
+
     def _reasons(self, op: str, was: Outcome, now: Outcome, noise: Collection[str]) -> Iterator[_Reason]:
+        if NO_PROCESSOR_SUPPORT in (was.reason, now.reason):
+            if was.reason != now.reason:
+                yield _Reason("environment", NO_PROCESSOR_SUPPORT, NO_PROCESSOR_SUPPORT, _OF_PLATFORM)
+            return
         if was.returned and not now.returned and now.verdict not in _DEATHS:
             yield self._stop(op, was, now)
+            return
+        if _loses_gradient(was, now):
+            yield self._lost_gradient(was, now)
             return
         if was.returned and now.returned and was.said and now.said and was.said != now.said:
             yield _open_result(was.said, now.said)
@@ -229,6 +251,12 @@ class _Ledger:
         key = f"{note == _FORBIDDEN} {gist}"
         finding = self.old.finding(was.blames[0].cause) if note == _ON_PURPOSE else None
         return _Reason("stops_working", key, title, note, finding.id if finding else "")
+
+    def _lost_gradient(self, was: Outcome, now: Outcome) -> _Reason:
+        if blame := now.blame(Facet.GRAD):
+            return _blamed("stops_working", self.new, blame, _PLAIN)
+        note = _OPEN if was.verdict is Verdict.UNSPECIFIED else _PLAIN
+        return _Reason("stops_working", f"gradient {note}", "The call no longer gives a gradient", note)
 
     def _arrival(self, blame: Blame, was: Outcome) -> Iterator[_Reason]:
         if not self.new.meant(blame):
@@ -252,6 +280,17 @@ def _blamed(section: str, side: _Side, blame: Blame, note: str) -> _Reason:
     if section == "behaves_differently":  # a finding's title tells of one side only
         title = f"On {side.release}, {title}"
     return _Reason(section, blame.cause, title, note, name, blame.symptom)
+
+
+def _loses_gradient(was: Outcome, now: Outcome) -> bool:
+    """A crash in the backward pass is a new bug, and so is a wrong result, beside which no gradient counts."""
+    if not now.returned or now.verdict in _DEATHS or now.blame(Facet.RESULT):
+        return False
+    if was.gradient is not None and now.gradient is not None:
+        return was.gradient and not now.gradient
+    # Version 0.1.0 did not record gradients, but judged them only where there were some.
+    had_one = was.returned and was.verdict is Verdict.PASS and Facet.GRAD in was.judged
+    return had_one and Facet.RESULT in now.judged and Facet.GRAD not in now.judged
 
 
 def _dtypes(said: str) -> str:
