@@ -93,7 +93,7 @@ def test_a_baseline_reads_the_same_as_windows_saves_it(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("format = 2", "newer"),
+        ("format = 3", "newer"),
         ("format = 1\n<<<<<<< ours", "line 2"),
         ('format = 1\n[releases.a.cases]\n"paddle.abs" = "?"', r"toml:3: paddle\.abs"),
     ],

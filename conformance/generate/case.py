@@ -20,6 +20,8 @@ from conformance.worker.execute import Feed, Job, pack
 
 Values = NDArray[Any]
 
+PERIOD = 37  # of the values in a very long tensor
+
 _SYMBOLS = (
     "add + sub - mul * truediv / floordiv // mod % pow ** matmul @ and & or | xor ^ lshift << rshift >>"
 )
@@ -262,9 +264,17 @@ def literal(value: Any, write: Callable[[Input], str] = repr) -> str:
 
 
 def array_literal(values: Values) -> str:
+    if repeats(values):
+        return f"np.resize({array_literal(values.reshape(-1)[:PERIOD])}, {list(values.shape)})"
     if not values.size:
         return f'np.zeros({list(values.shape)}, "{values.dtype.name}")'
     return f'np.array({elements_literal(values)}, "{values.dtype.name}")'
+
+
+def repeats(values: Values) -> bool:
+    """Whether a long array is its first `PERIOD` elements over and over."""
+    flat = values.reshape(-1)
+    return flat.size > 2 * PERIOD and flat[PERIOD:].tobytes() == flat[:-PERIOD].tobytes()
 
 
 def elements_literal(values: Values) -> str:

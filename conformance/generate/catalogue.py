@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from conformance.generate.case import Case
 from conformance.generate.draw import DOMAINS
 from conformance.generate.grid import grid
+from conformance.generate.long_sums import long_sums
 from conformance.generate.scenarios import written
 from conformance.reference.registry import OPS
 
@@ -30,7 +31,7 @@ def spellings() -> dict[str, Sequence[str]]:
 
 def fixed_cases(name: str) -> list[Case]:
     """The same for every seed."""
-    return list(grid(OPS[name])) if name in DOMAINS else []
+    return [*grid(OPS[name]), *long_sums(OPS[name])] if name in DOMAINS else []
 
 
 def written_cases(name: str) -> list[Case]:

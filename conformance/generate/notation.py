@@ -16,7 +16,17 @@ import numpy as np
 
 from conformance.errors import ConformanceError, suggestion
 from conformance.generate import trace
-from conformance.generate.case import OPERATORS, Call, Case, Input, Scenario, elements_literal, mapped
+from conformance.generate.case import (
+    OPERATORS,
+    PERIOD,
+    Call,
+    Case,
+    Input,
+    Scenario,
+    elements_literal,
+    mapped,
+    repeats,
+)
 from conformance.generate.trace import Blank, blank, blanks_in, full_name
 from conformance.reference import forms
 from conformance.reference.dtypes import as_dtype, of_scalar
@@ -154,6 +164,8 @@ def _same(value: object, default: object) -> bool:
 
 def _write_tensor(x: Input) -> str:
     data = elements_literal(x.values) if x.values.size else f"np.zeros({list(x.shape)})"
+    if repeats(x.values):
+        data = f"np.resize({elements_literal(x.values.reshape(-1)[:PERIOD])}, {list(x.shape)})"
     options = ", stop_gradient=False" if x.grad else ""
     text = f'paddle.to_tensor({data}, "{x.dtype}"{options})'
     return f"strided({text})" if x.strided else text
@@ -289,6 +301,7 @@ _MAKERS: dict[str, Callable[..., Any]] = {
     "float": float,
     "slice": slice,
     "np.array": lambda data, dtype=None: np.array(data, dtype),
+    "np.resize": lambda data, shape: np.resize(data, _zeros(shape).shape),
     "np.zeros": _zeros,
     "paddle.to_tensor": _to_tensor,
     "paddle.zeros": lambda shape, *args, **kwargs: _full(shape, 0, *args, **kwargs),

@@ -11,6 +11,8 @@ from conformance.judge.verdicts import Facet, Failure
 from conformance.reference.dtypes import DType
 from conformance.worker.execute import unpack
 
+_MOST_ELEMENTS = 10_000  # Of a larger tensor, a script checks some that are spread over it.
+_SAMPLED = 40
 _SQUEEZED = "[n for n in it.shape if n != 1 or not it.size]"
 
 
@@ -102,6 +104,8 @@ def _of_elements(expected: Expected, facet: Facet, at: int, answer: Answer) -> s
     if answer.lowest is not answer.values:
         want, bound = _around_the_middle(answer, want, bound)
     judged = np.isfinite(bound) & (np.isfinite(want) if facet is Facet.GRAD else True)
+    if want.size > _MOST_ELEMENTS:
+        judged &= np.isin(np.arange(want.size), np.linspace(0, want.size - 1, _SAMPLED, dtype=int))
     if not judged.all():
         got, want, bound = f"{got}[{np.flatnonzero(judged).tolist()}]", want[judged], bound[judged]
     if want.dtype.kind == "U":

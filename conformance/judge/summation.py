@@ -12,11 +12,8 @@ from numpy.typing import NDArray
 
 from conformance.reference.dtypes import DType
 
-_LANES = (
-    1,
-    8,
-    64,
-)  # Kernels keep one running sum, one for each lane of a vector, or several vectors of them.
+_LANES = (8, 64)  # Kernels keep a running sum for each lane of a vector, or of several vectors.
+_OTHER_ORDERS = 2  # Equal terms round alike, and how far that adds up differs from one order to the next.
 _MOST_TERMS = 2**19  # Past this, some of the sums stand for all.
 _DEVIATIONS = 2  # A rounding error is at most half an epsilon, so this is about seven standard deviations.
 
@@ -30,14 +27,15 @@ def error_of_sums(terms: NDArray[Any], dtype: DType) -> float:
     magnitudes = np.abs(terms).sum(axis=1, keepdims=True)
     # A power of two changes no rounding. It keeps overflow out, which the noisy backend accounts for.
     terms = np.ldexp(terms, 8 - np.frexp(magnitudes)[1])
-    magnitudes = np.abs(terms).sum(axis=1)
+    exact = np.cumsum(terms, axis=1, dtype=np.longdouble)
+    magnitudes = np.cumsum(np.abs(terms), axis=1)
+    held = terms.astype(dtype.limits.dtype)
 
-    partial_sums = np.cumsum(terms, axis=1)
-    errors = _DEVIATIONS * float(dtype.limits.eps) / 2 * np.sqrt(np.square(partial_sums).sum(axis=1))
-    exact = terms.astype(np.longdouble).sum(axis=1)
-    for total in _honest_sums(terms.astype(dtype.limits.dtype)):
-        errors = np.maximum(errors, np.abs(total.astype(np.float64) - exact).astype(np.float64))
-    return float(np.max(errors / magnitudes, initial=0, where=magnitudes > 0))
+    scatter = _DEVIATIONS * float(dtype.limits.eps) / 2 * np.sqrt(np.square(exact).sum(axis=1))
+    measured = [_largest_share(np.abs(_running_sums(held).astype(np.float64) - exact), magnitudes)]
+    for total in _blocked_sums(held):
+        measured.append(_largest_share(np.abs(total.astype(np.float64) - exact[:, -1]), magnitudes[:, -1]))
+    return max(_largest_share(scatter, magnitudes[:, -1]), _OTHER_ORDERS * max(measured))
 
 
 def spread_rows(rows: int, length: int) -> NDArray[np.intp]:
@@ -45,11 +43,14 @@ def spread_rows(rows: int, length: int) -> NDArray[np.intp]:
     return np.linspace(0, rows - 1, min(rows, max(_MOST_TERMS // length, 1)), dtype=np.intp)
 
 
-def _honest_sums(terms: NDArray[Any]) -> Iterator[NDArray[Any]]:
-    """In sequence or in blocks, and pairwise."""
+def _largest_share(errors: NDArray[Any], magnitudes: NDArray[Any]) -> float:
+    return float(np.max(errors[magnitudes > 0] / magnitudes[magnitudes > 0], initial=0))
+
+
+def _blocked_sums(terms: NDArray[Any]) -> Iterator[NDArray[Any]]:
+    """Lane by lane, and pairwise."""
     for lanes in _LANES:
-        if lanes < terms.shape[1]:
-            yield _in_sequence(_in_sequence(_folded(terms, lanes)))
+        yield _running_sums(_running_sums(_folded(terms, lanes))[:, -1])[:, -1]
     while terms.shape[1] > 1:
         pairs = _folded(terms, 2)
         terms = pairs[..., 0] + pairs[..., 1]
@@ -61,5 +62,5 @@ def _folded(terms: NDArray[Any], width: int) -> NDArray[Any]:
     return np.concatenate([terms, padding], axis=1).reshape(len(terms), -1, width)
 
 
-def _in_sequence(terms: NDArray[Any]) -> NDArray[Any]:
-    return np.add.accumulate(terms, axis=1, dtype=terms.dtype)[:, -1]
+def _running_sums(terms: NDArray[Any]) -> NDArray[Any]:
+    return np.add.accumulate(terms, axis=1, dtype=terms.dtype)

@@ -53,7 +53,7 @@ def _index(run: Run) -> dict[str, Any]:
         "gates": [{**gate.model_dump(), "headline": headline(gate)} for gate in run.gates],
         "findings": [
             {
-                **it.model_dump(mode="json", include={"id", "title", "kind", "symptom"}),
+                **it.model_dump(mode="json", include={"id", "title", "kind", "symptom", "environment"}),
                 "ops": [ops[op] for op in it.ops],
                 "marks": "".join(MARKS[status(it, name)] for name in names),
             }

@@ -14,12 +14,14 @@ function aboutView() {
   const flags = Object.entries(env).map(([name, value]) => `${name}=${value}`);
   const others = ["pass", "absent", "unsupported", "unspecified", "error"];
   const environments = run.releases.map(({ name, environment: it }) =>
-    it ? [name, it.paddle, it.commit.slice(0, 10), it.python, it.numpy, it.device] : [name, "could not be run"],
+    it ? [name, it.paddle, it.commit.slice(0, 10), it.python, it.numpy, it.device, it.build ?? "?", it.processor?.join(" ") ?? "?"] : [name, "could not be run"],
   );
   const verdicts = run.releases.map(({ name, verdicts: it }) => [
     name,
     ...[sum(Object.values(it)), sum(run.symptoms.map((symptom) => it[symptom])), ...others.map((key) => it[key])].map(number),
   ]);
+  const reasons = [...new Set(run.releases.toReversed().flatMap((release) => Object.keys(release.excuses)))];
+  const excuses = reasons.map((reason) => [reason, ...run.releases.map((release) => number(release.excuses[reason] ?? 0))]);
   const problems = run.releases.flatMap(({ name, problems }) => problems.map((it) => h("li", {}, `${name}: ${it}`)));
   return [
     h(
@@ -33,8 +35,13 @@ function aboutView() {
     ),
     problems.length > 0 && [h("h2", {}, "Problems"), h("ul", {}, problems)],
     h("h2", {}, "Environments"),
-    table("Environments", ["Release", "Paddle", "Commit", "Python", "NumPy", "Device"], environments),
+    table("Environments", ["Release", "Paddle", "Commit", "Python", "NumPy", "Device", "Wheel", "Processor"], environments),
     h("h2", {}, "Cases"),
     table("Cases", ["Release", "cases", "fail", ...others], verdicts),
+    excuses.length > 0 && [
+      h("h2", {}, "Excuses"),
+      h("p", {}, "How many cases were left open, passed with another valid answer, or could not be run in full, by reason."),
+      table("Excuses", ["Reason", ...run.releases.map((release) => release.name)], excuses),
+    ],
   ];
 }

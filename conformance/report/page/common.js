@@ -14,7 +14,7 @@ const STATES = {
 for (const [at, finding] of run.findings.entries()) {
   finding.at = at;
   finding.ops = finding.ops.map((op) => run.ops[op]);
-  finding.states = statesOf(finding.marks);
+  finding.states = statesOf(finding);
   finding.text = [finding.id, finding.title, finding.symptom, ...finding.ops].join(" ").toLowerCase();
 }
 
@@ -23,11 +23,11 @@ function unpacked(base64) {
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
 }
 
-// A fix or a regression is a change from the last release that could tell.
-function statesOf(marks) {
+// A fix or a regression is a change from the last release that could tell. What goes with the environment is neither.
+function statesOf({ marks, environment }) {
   let last = "";
   return [...marks].map((mark) => {
-    const before = last;
+    const before = environment ? "" : last;
     if ("X.".includes(mark)) last = mark;
     if (mark === "X") return before === "." ? "regressed" : "affected";
     if (mark === ".") return before === "X" ? "fixed" : "unaffected";

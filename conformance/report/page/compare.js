@@ -6,7 +6,10 @@ async function compareView() {
   const results = h("div", { class: "comparison" });
   function redraw() {
     const [before, after] = pair().map((name) => names.indexOf(name));
-    const moved = (...moves) => run.findings.filter((it) => moves.includes(it.marks[before] + it.marks[after]));
+    const marked = (...moves) => run.findings.filter((finding) => moves.includes(finding.marks[before] + finding.marks[after]));
+    const [old, now] = pair().map((name) => run.releases.find((release) => release.name === name).environment);
+    const followsPlatform = ({ environment: aspect }) => aspect && String(old[aspect]) !== String(now[aspect]);
+    const moved = (...moves) => marked(...moves).filter((finding) => !followsPlatform(finding));
     const bugs = (...moves) => moved(...moves).filter((it) => it.kind !== "change");
     const side = (it) => it.kind === "change" && tag(`in ${pair()[it.marks[before] === "X" ? 0 : 1]}`, "mild");
     const item = (it) => h("li", {}, findingLink(it), tags(it), side(it));
@@ -15,6 +18,7 @@ async function compareView() {
       "New bugs": bugs(".X", "-X").map(item),
       "Behaves differently": moved(".X", "X.").filter((it) => it.kind === "change" && it.symptom.startsWith("wrong-")).map(item),
       Fixed: bugs("X.").map(item),
+      "Goes with the environment": marked(".X", "X.").filter(followsPlatform).map(item),
       "Cannot be told": bugs("?X", "X?", "X-").map(item),
     };
     const drawn = Object.entries(sections).map(([title, items]) =>
