@@ -1,9 +1,11 @@
+from math import inf
+
 import pytest
 
 from conformance.errors import ConformanceError
 from conformance.judge import known
 from conformance.judge.expected import Expected
-from conformance.judge.verdicts import Failure
+from conformance.judge.verdicts import Facet, Failure, Verdict
 
 CLEAN = """\
 title = "add is off"
@@ -58,3 +60,22 @@ def test_each_shipped_witness_is_within_reach_of_its_own_rules():
 
     witnessed = [it for it in known.load() if it.call]
     assert [it.id for it in witnessed if not any(reaches(rule, it.call) for rule in it.explains)] == []
+
+
+@pytest.mark.parametrize(
+    ("limits", "errors", "fits"),
+    [
+        ({}, {"number": 99}, True),
+        ({"max_error": 1e-6}, {"zero": 1e-9, "number": 1e-7}, True),
+        ({"max_error": 1e-6}, {"number": 99}, False),
+        ({"max_error": 1e-6}, {}, False),
+        ({"gives": ["nan"]}, {"nan": inf}, True),
+        ({"gives": ["nan"]}, {"nan": inf, "number": 1}, False),
+        ({"gives": ["nan"], "max_error": 1}, {"nan": inf, "number": 1}, True),
+        ({"gives": ["number"]}, {"zero": 5, "copy": 5}, True),
+        ({"gives": ["number"]}, {"inf": inf}, False),
+    ],
+)
+def test_a_rule_limits_the_wrong_elements_that_it_explains(limits, errors, fits):
+    rule = known.Rule(ops=["paddle.add"], symptoms=["wrong-value"], **limits)
+    assert rule.fits("paddle.add", Failure(Facet.RESULT, Verdict.WRONG_VALUE, "", errors)) is fits

@@ -5,7 +5,9 @@ import pytest
 from made_up import ERROR, RIGHT, failing, finding, refused, unspecified
 
 from conformance.judge.verdicts import Facet
+from conformance.report.matrix import history
 from conformance.report.upgrade import SECTIONS, upgrade
+from conformance.run.coverage import Outcome
 
 PAIR = ["2.6.2", "3.3.1"]
 WRONG = failing("bug")
@@ -122,3 +124,32 @@ def test_on_real_releases_an_upgrade_is_told_as_it_was_measured(cli, tmp_path):
     assert "round-half-away-from-zero" in found["behaves_differently"]
     assert "round-half-away-from-zero" not in found["fixed"]
     assert not any(named("3.3.1", "latest").values())
+
+
+def upgraded(rows, findings=(), numpy="2"):
+    run = made_up.run(["2.6.2", "3.3.1"], {"paddle.pow": rows}, findings)
+    run.releases[0].environment.numpy = numpy
+    return upgrade(run, "2.6.2", run, "3.3.1")
+
+
+@pytest.mark.parametrize(
+    "now",
+    [
+        RIGHT.model_copy(update={"gradient": False}),
+        Outcome(verdict="unsupported", returned=True, gradient=False, judged=made_up.FORWARD),
+        Outcome(verdict="pass", returned=True, judged=made_up.FORWARD),
+    ],
+)
+def test_a_gradient_that_disappears_stops_working(now):
+    found = upgraded([[RIGHT.model_copy(update={"gradient": True}), now]])
+    assert [entry.title for entry in found.stops_working] == ["The call no longer gives a gradient"]
+
+
+def test_what_goes_with_numpy_is_no_fix_where_numpy_differs():
+    finding = made_up.finding("a", "X.", ["2.6.2", "3.3.1"], environment="numpy")
+    rows = [[made_up.failing("a"), RIGHT]]
+    found = upgraded(rows, [finding], numpy="1")
+    assert found.fixed == []
+    assert [entry.finding for entry in found.environment] == ["a"]
+    assert [entry.finding for entry in upgraded(rows, [finding]).fixed] == ["a"]
+    assert history(finding, ["2.6.2", "3.3.1"]) == "2.6.2, not seen by 3.3.1, goes with NumPy's version"
