@@ -155,3 +155,20 @@ def test_only_what_the_processor_lacks_is_put_down_to_it(dtype, processor, verdi
     judgement = judge(expected, report, Capabilities(processor=processor))
     assert judgement.verdict == verdict
     assert judgement.reason == reason
+
+
+def test_values_that_equal_their_indices_are_not_judged_as_indices():
+    expected = expect("paddle.cummax(T([0, 1, 2]), 0)")
+    outputs = [pack(np.int64([0, 1, 7])), expected.outputs[1].packed]
+    assert judge(expected, {"stage": "free", "outputs": outputs}).verdict == "wrong-value"
+
+
+def test_a_tensor_of_open_elements_may_not_be_refused():
+    report = {"stage": "call", "error": "ValueError: no"}
+    assert judge(expect("paddle.empty([2, 3])"), report).verdict == "rejects-valid"
+
+
+def test_a_long_result_is_shown_from_where_it_goes_wrong():
+    result = np.float32([1] * 30 + [7])
+    [failure] = with_result(expect("paddle.ones([31])"), result).failures
+    assert failure.observed == "[7.0, ...] from element 30"

@@ -93,7 +93,7 @@ class Comparison:
         for shift in self._fixed():
             if self._only_platform_differs or self._is_of_platform(shift.finding):
                 gate.environment.append(
-                    Shift(**vars(shift) | {"finding": "", "title": f"gone: {shift.title}"})
+                    shift.model_copy(update={"finding": "", "title": f"gone: {shift.title}"})
                 )
             else:
                 gate.fixed.append(shift)

@@ -113,7 +113,7 @@ class _Inspection:
             self.judged.discard(Facet.RESULT)  # an integer quotient, say, is not a wrong float one
             return
         comparison = compare_output(self.expected, answer, observed, self.report["outputs"])
-        self._weigh(comparison, answer, observed, Facet.RESULT, shown(observed))
+        self._weigh(comparison, answer, observed, Facet.RESULT, shown(observed, comparison.wrong))
 
     def _inspect_backward(self) -> None:
         if "death" in self.report:
@@ -170,7 +170,9 @@ class _Inspection:
             self._fail(Failure(Facet.GRAD, Verdict.WRONG_GRAD, f"{name} has shape {list(observed[1])}"))
         else:
             comparison = self.expected.compare_gradient(answer, in_shape_of(answer, observed))
-            self._weigh(comparison, answer, observed, Facet.GRAD, f"{name} = {shown(observed)}")
+            self._weigh(
+                comparison, answer, observed, Facet.GRAD, f"{name} = {shown(observed, comparison.wrong)}"
+            )
             if dtype_of(observed) is not dtype_of(answer.packed):
                 self._fail(Failure(Facet.GRAD, Verdict.WRONG_DTYPE, f"{name} is {dtype_of(observed)}"))
 

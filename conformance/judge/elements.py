@@ -18,12 +18,16 @@ NONE = pack(None)
 _SHOWN = 24  # elements of a tensor in a message
 
 
-def shown(packed: Packed) -> str:
+def shown(packed: Packed, wrong: Values | None = None) -> str:
+    """Of a long tensor, the first few elements, or those from the first that is `wrong` if it lies beyond."""
     if packed == NONE:
         return "None"
     values = widened(packed) if dtype_of(packed) is DType.bfloat16 else unpack(packed)
     if values.size > _SHOWN:
-        return elements_literal(values.reshape(-1)[:_SHOWN]).removesuffix("]") + ", ...]"
+        first = 0 if wrong is None else int(wrong.argmax())
+        start = first if first >= _SHOWN else 0
+        text = elements_literal(values.reshape(-1)[start : start + _SHOWN]).removesuffix("]") + ", ...]"
+        return f"{text} from element {start}" if start else text
     return elements_literal(values)
 
 

@@ -16,7 +16,7 @@ from conformance.judge.verdicts import Facet, Judgement
 from conformance.reference import contract
 from conformance.reference.backend import NumPy, using
 from conformance.reference.dtypes import FLOATS, INEXACT, DType, as_dtype
-from conformance.worker.execute import Packed, Report, execute, pack
+from conformance.worker.execute import Packed, Report, execute
 
 SAMPLES = 24
 NO_USEFUL_BOUND = "no useful error bound"
@@ -65,8 +65,10 @@ class Expected:
         self.targets: list[int] = report.get("targets", [])
         self.grads = [packed and Answer(packed) for packed in report.get("grads", ())]
         self._choices: set[str] = set()
-        with using(backend or NumPy()):
-            self._validators = {pack(validator.output): validator for validator in self.reading.validators}
+        validators = self.reading.validators if isinstance(case, Call) else {}
+        self._validators = {
+            answer: validators[at] for at, answer in enumerate(self.outputs) if at in validators
+        }
 
     @cached_property
     def traits(self) -> frozenset[str]:
@@ -107,12 +109,12 @@ class Expected:
         return self.reading.signed_zeros and dtype_of(answer.packed) in FLOATS and isinstance(self.case, Call)
 
     def has_validator(self, answer: Answer) -> bool:
-        return answer.packed in self._validators
+        return answer in self._validators
 
     def compare(self, answer: Answer, observed: Values, outputs: Sequence[Values] = ()) -> Comparison:
         """`outputs` are all that the release returned, in the shapes of ours, since validity may hinge on them."""
         with np.errstate(all="ignore"):
-            if validator := self._validators.get(answer.packed):
+            if validator := self._validators.get(answer):
                 outputs = outputs or [observed if own is answer else own.values for own in self.outputs]
                 is_usual = not distance(observed, answer.values).any()
                 return Comparison(~validator.is_valid(outputs), "" if is_usual else validator.reason)

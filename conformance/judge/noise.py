@@ -5,7 +5,7 @@ and from the case itself: its conditioning, the terms that it sums, and what ove
 """
 
 from collections.abc import Callable
-from math import prod
+from math import prod, sqrt
 from typing import Any
 
 import numpy as np
@@ -114,7 +114,7 @@ class Noisy(NumPy):
         length = terms.shape[1]
         if length <= _SHORT_SUM or not terms.size:
             return max(self.error, length * float(self.limits.eps) / 2)
-        return self.error / (length / _SHORT_SUM) ** 0.5 + error_of_sums(terms, self.dtype)
+        return self.error / sqrt(length / _SHORT_SUM) + error_of_sums(terms, self.dtype)
 
     def _multiplied(self, total: Any, product: Callable[[Any], Any], sizes: Any) -> Any:
         plain = np.where(np.isfinite(sizes) & (sizes > 0), sizes, 1)
@@ -162,7 +162,7 @@ def _terms_along(values: Any, axis: Any) -> NDArray[Any]:
     axes = range(values.ndim) if axis is None else normalize_axis_tuple(axis, values.ndim)
     length = prod(values.shape[summed] for summed in axes)
     last = np.moveaxis(values, axes, range(-len(axes), 0))
-    return last.reshape(values.size // max(length, 1), length)
+    return np.reshape(last, (values.size // max(length, 1), length))
 
 
 def _terms_of_product(left: Any, right: Any) -> NDArray[Any]:

@@ -50,7 +50,10 @@ class Reading:
     open_elements: str | None = None
     optional_gradient: str | None = None
     choices: set[str] = field(default_factory=set)  # the reasons of those that took another option
-    validators: list[Validator] = field(default_factory=list)
+    validators: dict[int, Validator] = field(
+        default_factory=dict
+    )  # of the last call, by its outputs' positions
+    offered: list[Validator] = field(default_factory=list)  # during the call that is running
     signed_zeros: bool = True
     traits: set[str] = field(default_factory=set)
 
@@ -144,16 +147,33 @@ def valid_where(
     `is_valid` gets all the outputs of a release, as NumPy arrays of the right shapes that may hold anything. It
     returns a mask in the shape of `output`.
     """
-    _readings[-1].validators.append(Validator(output, is_valid, reason))
+    _readings[-1].offered.append(Validator(output, is_valid, reason))
     return output
+
+
+def note_outputs(outputs: Sequence[Any]) -> None:
+    """Ends a call. A validator counts only if its tensor is returned, and not merely used on the way."""
+    current = _readings[-1]
+    current.validators = {
+        position: validator
+        for position, output in enumerate(outputs)
+        for validator in current.offered
+        if validator.output is output
+    }
+    current.offered = []
 
 
 def open_where(mask: Array, values: Array, reason: str = "NO REASON") -> Array:
     """`values`, of which those under `mask` may be anything. The call may also be refused."""
     if not xp.any(mask):
         return values
-    current = _readings[-1]
-    current.may_refuse = current.open_elements = reason
+    may_refuse(reason)
+    return anything_where(mask, values, reason)
+
+
+def anything_where(mask: Array, values: Array, reason: str) -> Array:
+    """As `open_where`, for a call that must succeed."""
+    _readings[-1].open_elements = reason
     if xp.isdtype(values.dtype, "bool"):
         other = ~values
     elif xp.isdtype(values.dtype, "integral"):

@@ -158,6 +158,7 @@ def _run(definition: Callable[..., Any], args: Sequence[Any], kwargs: dict[str, 
             out = definition(*args, **kwargs)
             for tensor in tensors_in(out):
                 tensor.array = rounded(tensor.array, tensor.dtype)
+            contract.note_outputs(list(tensors_in(out)))
             return out
     finally:
         _running.pop()

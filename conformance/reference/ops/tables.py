@@ -11,10 +11,10 @@ from conformance.reference.arguments import Integer, Integers, constant, convert
 from conformance.reference.backend import Array, xp
 from conformance.reference.contract import (
     FORMULA,
+    anything_where,
     either,
     give_up,
     may_refuse,
-    open_where,
     require,
     require_room,
     unspecified,
@@ -47,7 +47,7 @@ def empty(shape: Integers, dtype: Any = None, *, requires_grad: bool = False) ->
         unspecified("undocumented dtype")
     blank = zeros(shape, dtype)
     return _leaf(
-        open_where(xp.ones_like(blank.array, dtype=xp.bool), blank.array, "uninitialised memory"),
+        anything_where(xp.ones_like(blank.array, dtype=xp.bool), blank.array, "uninitialised memory"),
         blank.dtype,
         requires_grad,
     )
