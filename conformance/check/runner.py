@@ -121,7 +121,7 @@ class Runner:
             printout = Printout(file.read(MAX_OUTPUT), tuple(ending.pop("system", ())))
         status = process.returncode
         if stopped or status < 0:
-            ending |= stopped or {"kind": KILLED, "message": signal.Signals(-status).name, "line": 0}
+            ending |= stopped or {"kind": KILLED, "message": signal.Signals(-status).name}
         elif not written.exists():
             last_words = errors.read_text("utf-8", "replace").strip().rpartition("\n")[2]
             ending = {"kind": NOT_RUN, "message": last_words}
