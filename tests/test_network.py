@@ -150,9 +150,10 @@ def test_causal_attention_ignores_a_mask():
     assert judged(lambda: F.scaled_dot_product_attention(x, x, value, mask, is_causal=True)) == [[[2]], [[3]]]
 
 
-def test_a_0_dim_tensor_is_normalised_to_its_sign():
+@pytest.mark.parametrize("axis", [-1, 0, 1])
+def test_a_0_dim_tensor_is_normalised_to_its_sign(axis):
     with contract.reading() as reading:
-        out = F.normalize(tensor(2.0), axis=0)
+        out = F.normalize(tensor(2.0), axis=axis)
     assert out.item() == 1
     assert reading.unspecified is None
 

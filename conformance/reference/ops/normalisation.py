@@ -136,6 +136,9 @@ def local_response_norm(
 @functional(FULL_FLOATS)
 def normalize(x: Tensor, p: float = 2, axis: int = 1, epsilon: float = 1e-12) -> Tensor:
     [x] = floats(x)
+    if not x.ndim and integer(axis) == 1:
+        may_refuse("default axis, which a 0-dim tensor lacks")
+        axis = 0
     return x / at_least(norm(x, p, integer(axis), keepdim=True), roughly(epsilon))
 
 

@@ -13,6 +13,7 @@ from conformance.reference.contract import (
     give_up,
     may_refuse,
     open_where,
+    remark,
     require,
     unspecified,
 )
@@ -149,6 +150,8 @@ def cross_entropy(
     if soft_label and not label_smoothing:
         give_up("soft label that is not of floats")
     classes, counted = _classes(label, input, along, ignore_index)
+    remark("ignored-label", not xp.all(counted))
+    remark("float-label", label.dtype in FLOATS)
     if ignore_index < 0 and ignore_index != _IGNORED and not xp.all(counted):
         may_refuse("label equal to a negative ignore_index, which is documented to ignore nothing")
     shares = _shares(weight, input, along, classes, counted)
