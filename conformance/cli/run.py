@@ -99,6 +99,11 @@ def conclude(run: record.Run, made: "Parts", options: argparse.Namespace) -> int
     regressed = any(gate.regressions for gate in run.gates)
     if not (problems or run.findings or regressed or Extent.of_run(run).cases):
         problems.append(f"{NOTHING_COMPARED}: every case is absent, unsupported or unspecified.")
+    problems += [
+        f"{NOTHING_COMPARED} for {gate.release}: the baseline has none of this run's cases."
+        for gate in run.gates
+        if gate.cases == 0
+    ]
     print(*problems, sep="\n", end="\n" * bool(problems), file=sys.stderr)
     return 2 if problems else 0
 

@@ -24,16 +24,15 @@ _REPEATS = 3
 
 def gate(run: Run, campaign: Campaign, release: Release, baseline: Baseline) -> Gate:
     name = baseline.counterpart(release.name)
-    comparison = Comparison(run, release.name, name, baseline.releases[name])
     # A release proves nothing against itself, and a user's build of another day cannot be had again.
     others = [it for it in campaign.releases if it.name == name] or (
         select([name]) if name[0].isdigit() else []
     )
     party = [release, *others] if name != release.name else [release]
+    comparison = Comparison(run, release.name, name, baseline.releases[name], can_replay=len(party) > 1)
     by_op = defaultdict(list)
     for doubt in comparison.doubts():
-        if doubt.on_record or len(party) > 1:
-            by_op[doubt.op].append(doubt)
+        by_op[doubt.op].append(doubt)
     with ExitStack() as stack:
         pythons = [stack.enter_context(it.in_use(campaign.discard)) for it in party] if by_op else []
         make = partial(Bench, pythons, campaign.settings, campaign.known)

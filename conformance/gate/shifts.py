@@ -42,6 +42,7 @@ class Comparison:
     release: str
     counterpart: str
     accepted: Accepted
+    can_replay: bool = False  # whether the counterpart is another release, and one that can be run here
 
     @cached_property
     def before(self) -> Mapping[str, Sequence[State] | None]:
@@ -59,7 +60,8 @@ class Comparison:
         """Those that are worth trying again."""
         for doubt in self._doubts:
             is_chance = doubt.flaky and (self._is_same_build or not doubt.on_record)
-            if not is_chance and doubt.outcome.reason != NO_PROCESSOR_SUPPORT:
+            can_tell = doubt.on_record or self.can_replay
+            if can_tell and not is_chance and doubt.outcome.reason != NO_PROCESSOR_SUPPORT:
                 yield doubt
 
     def gate(self, proofs: Sequence[Proof]) -> Gate:
@@ -73,6 +75,7 @@ class Comparison:
         gate = Gate(
             release=self.release,
             baseline=self.counterpart,
+            cases=self._cases_compared(),
             regressions=self._shifts(of_paddle),
             environment=self._shifts(of_platform),
             platform_differences=list(self.platform_differences.values()),
@@ -114,6 +117,11 @@ class Comparison:
                 flaky = bool(outcome.blames) and all(blame.cause in self._flaky for blame in outcome.blames)
                 doubts.append(Doubt(op, outcome, alike, on_record, flaky))
         return doubts
+
+    def _cases_compared(self) -> int:
+        if self.can_replay:
+            return sum(coverage.size for coverage in self.run.coverage.values())
+        return sum(len(states or ()) for states in self.before.values())
 
     def _needs_replay(self, op: str, was: State | None, now: Outcome) -> bool:
         if was is None:

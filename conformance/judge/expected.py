@@ -3,6 +3,7 @@
 import traceback
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from conformance.judge.verdicts import Facet, Judgement
 from conformance.reference import contract
 from conformance.reference.backend import NumPy, using
 from conformance.reference.dtypes import FLOATS, INEXACT, DType, as_dtype
-from conformance.worker.execute import Packed, Report, execute
+from conformance.worker.execute import Packed, Report, execute, pack
 
 SAMPLES = 24
 NO_USEFUL_BOUND = "no useful error bound"
@@ -65,10 +66,8 @@ class Expected:
         self.targets: list[int] = report.get("targets", [])
         self.grads = [packed and Answer(packed) for packed in report.get("grads", ())]
         self._choices: set[str] = set()
-        validators = self.reading.validators if isinstance(case, Call) else {}
-        self._validators = {
-            answer: validators[at] for at, answer in enumerate(self.outputs) if at in validators
-        }
+        with using(backend or NumPy()):
+            self._validators = dict(self._validated()) if isinstance(case, Call) else {}
 
     @cached_property
     def traits(self) -> frozenset[str]:
@@ -149,6 +148,14 @@ class Expected:
         with np.errstate(all="ignore"):
             while self.samples < SAMPLES:
                 self._sample()
+
+    def _validated(self) -> Iterator[tuple[Answer, contract.Validator]]:
+        """Of several outputs, two may hold the same elements, so there the very tensor must have been returned."""
+        for validator, (position, answer) in product(self.reading.validators, enumerate(self.outputs)):
+            returned = self.reading.outputs[position : position + 1]
+            is_its_place = len(self.outputs) == 1 or any(output is validator.output for output in returned)
+            if is_its_place and pack(validator.output) == answer.packed:
+                yield answer, validator
 
     def _compare_within_bounds(self, answer: Answer, observed: Values) -> Comparison:
         """The reference is sampled only as often as it takes to tell."""

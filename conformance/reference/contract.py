@@ -50,10 +50,8 @@ class Reading:
     open_elements: str | None = None
     optional_gradient: str | None = None
     choices: set[str] = field(default_factory=set)  # the reasons of those that took another option
-    validators: dict[int, Validator] = field(
-        default_factory=dict
-    )  # of the last call, by its outputs' positions
-    offered: list[Validator] = field(default_factory=list)  # during the call that is running
+    validators: list[Validator] = field(default_factory=list)
+    outputs: list[Any] = field(default_factory=list)  # the tensors that the last call returned
     signed_zeros: bool = True
     traits: set[str] = field(default_factory=set)
 
@@ -147,20 +145,12 @@ def valid_where(
     `is_valid` gets all the outputs of a release, as NumPy arrays of the right shapes that may hold anything. It
     returns a mask in the shape of `output`.
     """
-    _readings[-1].offered.append(Validator(output, is_valid, reason))
+    _readings[-1].validators.append(Validator(output, is_valid, reason))
     return output
 
 
-def note_outputs(outputs: Sequence[Any]) -> None:
-    """Ends a call. A validator counts only if its tensor is returned, and not merely used on the way."""
-    current = _readings[-1]
-    current.validators = {
-        position: validator
-        for position, output in enumerate(outputs)
-        for validator in current.offered
-        if validator.output is output
-    }
-    current.offered = []
+def note_outputs(outputs: list[Any]) -> None:
+    _readings[-1].outputs = outputs
 
 
 def open_where(mask: Array, values: Array, reason: str = "NO REASON") -> Array:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from conformance.report.tables import markdown_text, printable, table
+from conformance.report.tables import counted, markdown_text, printable, table
 from conformance.run.record import Gate, Shift
 
 
@@ -25,7 +25,9 @@ def gates(found: Sequence[Gate], form: str) -> str:
 
 def headline(gate: Gate) -> str:
     counts = [f"{len(shifts)} {heading}" for heading, shifts in _sections(gate).items() if shifts]
-    text = f"{gate.release} against the baseline's {gate.baseline}: {', '.join(counts) or 'nothing changed'}."
+    extent = f", over {counted(gate.cases, 'case')}" if gate.cases else ""
+    outcome = ", ".join(counts) or ("no case is in both" if gate.cases == 0 else "nothing changed")
+    text = f"{gate.release} against the baseline's {gate.baseline}{extent}: {outcome}."
     if gate.platform_differences:
         text += f" They also differ in {' and '.join(gate.platform_differences)}."
     return text

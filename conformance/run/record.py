@@ -107,6 +107,7 @@ class Gate(BaseModel):
 
     release: str
     baseline: str  # the release that it was compared with
+    cases: int | None = None  # that were held against it; version 0.1.0 did not count them
     regressions: list[Shift] = []
     discovered: list[Shift] = []  # not in the baseline, but not shown to have worked there either
     fixed: list[Shift] = []
