@@ -70,29 +70,6 @@ def test_a_changed_input_and_a_wrongly_inferred_shape_are_symptoms():
     assert verdict("T([1.0]) + 1", [2.0], inferred=[[-1]]) == "pass"
 
 
-@pytest.mark.parametrize(
-    ("call", "message", "expected"),
-    [
-        ("T([1.0]) + 1", "ValueError: (InvalidArgument) no", "rejects-valid"),
-        ("T([7]) % T([0])", "ValueError: (InvalidArgument) no", "pass"),
-        ("T([1.0]) + 1", "AttributeError: module 'paddle' has no attribute 'add'", "absent"),
-        ("T([1.0]) + 1", "TypeError: 'module' object is not callable", "absent"),
-        ("T([1.0]) + 1", "RuntimeError: The kernel with key (CPU, float16) is not registered", "unsupported"),
-        ("paddle.where(T([True]))", "TypeError: where() missing 2 required positional arguments", "absent"),
-        ("T([1.0])[[0]]", "ValueError: VarBase.__getitem__() only allows indexing by Integers", "absent"),
-        ('T([1.0]).astype("bfloat16")', "TypeError: data type 'bfloat16' not understood", "absent"),
-        ('T([1.0]).astype("nothing")', "TypeError: data type 'nothing' not understood", "pass"),
-        ("T([1.0]) + 1", "AttributeError: module 'numpy' has no attribute 'object'", "error"),
-        ("T([1.0]) < T([2])", "TypeError: Cannot interpret 'VarType.FP32' as a data type", "absent"),
-        ("T([1.0]).__setitem__(slice(0, 1, 2), 7)", "ValueError: only support step is 1", "absent"),
-        ("T([1.0]).exp_()", "RuntimeError: Cannot set target var x@GRAD twice", "unsupported"),
-        ("T([1.0]).exp()", "RuntimeError: Cannot set target var x@GRAD twice", "rejects-valid"),
-    ],
-)
-def test_refusals(call, message, expected):
-    assert judge(expect(call), {"stage": "call", "error": message}).verdict == expected
-
-
 def test_a_rank_that_depends_on_an_unknown_length_need_not_be_inferred():
     square, values = "T([[1.0, 2.0], [3.0, 4.0]])", [[1, 2], [3, 4]]
     assert (

@@ -1,36 +1,213 @@
-"""Reads a release's exception: does it lack the API or the kernel, or did it refuse the input?"""
+"""Reads a release's exception: does it lack the API or the kernel, or did it refuse the input?
+
+Only a message in the tables below excuses a release. tests/data/refusals.toml has a real example of each.
+"""
 
 import re
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from typing import NamedTuple
 
 from conformance.judge.verdicts import Verdict
 
-# Repros carry these patterns.
+
+class Excuse(NamedTuple):
+    """A message by which Paddle says that it lacks something."""
+
+    name: str
+    # A regular expression. ATTRIBUTE, KEYWORD and OPERATOR stand for those that the call's code uses.
+    message: str
+    # A regular expression that the call's code must match, for a message that only some calls can earn.
+    code: str = ""
+
+
+_USES = {
+    "ATTRIBUTE": re.compile(r"\.([A-Za-z_]\w*)"),
+    "KEYWORD": re.compile(r"(\w+)=(?!=)"),
+    "OPERATOR": re.compile(r"(\*\*|//|<<|>>|[-+*/%@&|^~]|(?<![.\w])abs\b)"),
+}
+_TENSOR = r"(Tensor|VarBase|Variable|Value)'"
+_SUBSCRIPT = r"[\w)]\["
+_NUMBER = r"[ (=]-?(\d|True|False|inf|nan)"
+
 _NO_API = (
-    r"(module '.*'|(Tensor|VarBase|Variable|Value)' object) has no attribute"
-    r"|unexpected keyword|unsupported operand type|bad operand type|positional arguments? but"
-    r"|(module|VarBase)' object is not callable|ComplexVariable' object is not"
+    Excuse(
+        "attribute", rf"^AttributeError: (module 'paddle\S*|\S*{_TENSOR} object) has no attribute 'ATTRIBUTE'"
+    ),
+    Excuse("attribute by name", r"^AttributeError: module 'paddle' has no attribute", r"getattr\(paddle,"),
+    Excuse("keyword", r"^TypeError: (\S+ )?got an unexpected keyword argument 'KEYWORD'"),
+    Excuse(
+        "operator",
+        rf"^TypeError: \w+ operand type\S* for (unary )?OPERATOR(=|\(\)| or pow\(\))?: .*{_TENSOR}",
+    ),
+    Excuse("module for a function", r"^TypeError: 'module' object is not callable", r"paddle\.complex\("),
+    Excuse("property for a method", r"^TypeError: \S*VarBase' object is not callable", r"\.(real|imag)\(\)"),
+    Excuse("complex subscript", r"^TypeError: 'ComplexVariable' object is not subscriptable", _SUBSCRIPT),
 )
-# A form of call that came later: a tensor for an axis, a list for an index, a name of a dtype, static mode.
+# Forms of call that came later. To invalid input, such a complaint is simply the right answer.
 _NO_SUCH_FORM = (
-    r"argument.*must be.*but got|The type of.*must be|Cannot get attribute|required positional argument"
-    r"|__getitem__\(\) only allows|Valid index accept|When index contains a|index should be same"
-    r"|only support .* in (dynamic graph|imperative) mode|must be 1-D Tensors or integers|integers or slices, not .*Value"
-    r"|data type '\w+' not understood|dtype must be any of|'(int|float)' object has no attribute"
-    r"|only support step is 1|Cannot interpret 'VarType\.\w+' as a data type"
-    r"|output tensor's rank should be less than 6|min of Input\([af]weights\) is var "
-    r"|'detach' (should|only can) be called by|expected type is 'ndarray'"
+    Excuse(
+        "optional argument",
+        r"^TypeError: ATTRIBUTE\(\) missing \d required positional",
+        r"\.(batch_norm|one_hot|where)\(",
+    ),
+    Excuse(
+        "dynamic mode only",
+        r"^AssertionError: (We [oO]nly support|'detach' \w+).* in (dynamic graph|imperative) mode",
+    ),
+    Excuse(
+        "type of argument",
+        r"^TypeError: The type of '\w+' in ATTRIBUTE must be .* <class '(int|float|list|tuple)'>\.",
+    ),
+    Excuse(
+        "number for a tensor",
+        r"\(position \d\) must be (Tensor|Value), but got (int|float|bool)\b"
+        r"|must be <class \S*Variable'>, but received <class '(int|float|bool)'",
+        _NUMBER,
+    ),
+    Excuse(
+        "number without a shape",
+        r"^AttributeError: '(int|float)' object has no attribute 'shape'",
+        r"\.(where|floor_divide_)\(",
+    ),
+    Excuse(
+        "tensor for an axis",
+        rf"^TypeError: The type of '?axis.* but received <class \S*{_TENSOR}"
+        r"|\(position \d\) must be (list or tuple, but got Tensor|Attribute type .* but got list)",
+        r"axis=[\[(]?.*\baxis\d?\b",
+    ),
+    Excuse(
+        "tensor for a length",
+        r"^AssertionError: Elements in shape must be 1-D Tensors or integers",
+        r"\bshape\d",
+    ),
+    Excuse(
+        "tensor for a list",
+        r"Cannot get attribute \((shape|repeat_times|starts)\) by type std::vector<int",
+        r"\.(expand|broadcast_to|tile|strided_slice)\(",
+    ),
+    Excuse(
+        "tensors for bins", r"^ValueError: The type of \d+-?th element in bins list must be int", r"\bbins\d"
+    ),
+    Excuse(
+        "number for axes",
+        r"Cannot get attribute \(axis\) by type std::vector<int|'axis' in flip must be \(<class 'list'>",
+        r"\.(flip|reverse)\(",
+    ),
+    Excuse(
+        "list for a length", r"^TypeError: The type of 'pool_size' in \w+ must be <class 'int'>", r"_pool1d\("
+    ),
+    Excuse(
+        "float for a bound",
+        r"Cannot get attribute \(min\) by type int|histogram\(\): argument .* must be int, but got float",
+        r"\.histogram\w*\(",
+    ),
+    Excuse("complex number", r"Cannot get attribute \(?value\)? by type float", r"(?<!\.)complex\("),
+    Excuse(
+        "name of an option",
+        r"Cannot get attribute \(approximate\) by type|gelu\(\): argument .* must be bool, but got str"
+        r"|^TypeError: _set_attr\(\): incompatible function arguments",
+        'approximate="',
+    ),
+    Excuse(
+        "name of a dtype",
+        r"^TypeError: (data type 'bfloat16' not understood|dtype must be any of .* bfloat16)",
+        "bfloat16",
+    ),
+    Excuse(
+        "data that is no array",
+        r"^TypeError: The type of input value is invalid, expected type is 'ndarray'",
+        r"\.(to_tensor|sums)\(",
+    ),
+    Excuse(
+        "kind of index",
+        r"VarBase.__getitem__\(\) only allows|^IndexError: Valid index accept int or slice"
+        r"|When index contains a [\w ]+, its length|Data type of Tensor/List index should be same",
+        _SUBSCRIPT,
+    ),
+    Excuse(
+        "step in an assignment",
+        r"^ValueError: When assign a value to a paddle.Tensor, only support step is 1",
+        _SUBSCRIPT,
+    ),
 )
 _NO_KERNEL = (
-    r"kernel.*(not|n't) (regist|found)|not have.*kernel|no kernel|kernel output args|only be used on GPU|incompatible function arg"
-    r"|not in enum container|data ?type of.*must be|check data type error|(not |un)support.*type|type.*not support"
-    r"|stride of last dimension .* to be 1"
-    r"|only support float|have the backward kernel|only be used when CUDNN|only supports GPU"
+    Excuse("kernel", r"The kernel (with key \(.*\) of kernel )?`\w+` is not registered"),
+    Excuse(
+        "kernel of an operator",
+        r"\w\)? does not have kernel for \{?data_type\[|no kernels which are registered in the \w+ op",
+    ),
+    # A static program of 3.x goes on with an empty kernel where it finds none.
+    Excuse("kernel in a program", r"op \[pd_op\.\w+\] kernel output args \(0\)"),
+    Excuse("float16 kernel", r"float16 can only be used (on GPU|when CUDNN)"),
+    # The operators of 3.1.0 swallow the exception. For these ops, 3.1.1 shows that it was a missing kernel.
+    Excuse(
+        "kernel behind an operator",
+        r"^TypeError: unsupported operand type\(s\) for [+*]: 'Tensor' and 'Tensor'",
+        r"(median|quantile|poisson_nll_loss|\.soft_margin_loss)\(",
+    ),
+    Excuse(
+        "backward kernel",
+        r"QR doesn't have the backward kernel|derivative of qr is not implemented",
+        r"\.qr\(",
+    ),
+    Excuse("GPU kernel", r"Softmax mask fuse op only supports GPU", "attention"),
 )
-# paddle.grad cannot go through the write, or the clone that is written to was never made.
+# Lists of dtypes that Paddle checks before it looks for a kernel. To invalid input, they are the right answer.
+_NO_SUCH_DTYPE = (
+    Excuse("dtype of an op", r"Check data type error for op: \w+, .*dtype: \w+, and expected_dtype"),
+    Excuse(
+        "dtype of an input",
+        r"^\w+: The data type of ('.*' in .+|input( Variable)?) must be .*'(bool|\S*(float|int|complex)\d+)'",
+    ),
+    Excuse("dtype of a variable", r"^TypeError: dtype must be any of .* received VarType.BF16"),
+    Excuse(
+        "complex power",
+        r"^ValueError: Not supported numpy dtype complex|^TypeError: elementwise_pow\(\): incompatible[\s\S]*Complex(Tensor|Variable)",
+        r"paddle\.pow\(",
+    ),
+    Excuse("dtype of a cast", r"Data type \(\S+\) is not supported when casting"),
+    Excuse(
+        "dtype of an array",
+        r"in assign is numpy.ndarray, the data type of 'input' must be",
+        rf"assign\(|{_SUBSCRIPT}",
+    ),
+    Excuse(
+        "dtype of an assignment",
+        r"the data type of the paddle.Tensor must be bool|Value \d+ is not in enum container"
+        r"|Only support float and double tensor for bool index",
+        rf"{_SUBSCRIPT}.*\] = ",
+    ),
+    Excuse(
+        "dtype of searched values",
+        r"values data type \w+ can not meet input requirements",
+        r"searchsorted|bucketize",
+    ),
+    Excuse(
+        "dtype of a matrix",
+        r"Unknown \w+ value data type \(\S+\), now only support|unsupported data type: \d+!",
+        r"\.eig",
+    ),
+)
+# paddle.grad cannot go through the write, or the op has no such form in place.
 _NOT_IN_PLACE = (
-    r"modified by an inplace operation|please use elu instead|Reference count must be 0"
-    r"|Cannot set target var|Target var \S+ should not be nullptr|_clone_\d+\) is not initialized"
-    r"|inplace \w+ is not yet supported"
+    Excuse(
+        "gradient through a write",
+        r"modified by an inplace operation|Reference count must be 0 when ready var"
+        r"|Cannot set target var \S+ twice|Target var \S+ should not be nullptr",
+    ),
+    Excuse("gradient of multiply_", r"since inplace multiply_grad is not yet supported", r"multiply_\("),
+    Excuse("alpha of elu_", r"elu_ only support alpha >= 0", r"elu_\("),
+)
+_NEEDS_LENGTHS = (
+    Excuse(
+        "known channels", r"^ValueError: The channel dimension of the input\(.*\) should be defined", "conv"
+    ),
+    Excuse(
+        "known number of parts",
+        r"^ValueError: unknown unstack number|Outputs\(Out\) of UnbindOp is not found",
+        "unstack|unbind",
+    ),
 )
 _OUR_ENVIRONMENT = re.compile(r"^(ModuleNotFoundError|ImportError)|module 'numpy' has no|dynamic library")
 _USERS_STACK = re.compile(r'In user code:|^ *File ".*", line \d+.*(\n {6,}.*)?', re.MULTILINE)
@@ -38,11 +215,45 @@ _NOISE = re.compile(r"\s*\(at [^)]*\)|\s*\[Hint.*|\s*\[operator <.*| at \[?\(?/\
 _SERIAL_NAME = re.compile(r"(generated_tensor|tmp|auto)_\d\w*")  # differs with what ran before
 
 
-def patterns(valid_input: bool, in_place: bool = False) -> dict[str, Verdict]:
-    """To invalid input, a complaint about an argument's type is simply the right answer."""
-    found = {_NO_API: Verdict.ABSENT, _NO_KERNEL: Verdict.UNSUPPORTED}
-    found |= {_NOT_IN_PLACE: Verdict.UNSUPPORTED} if in_place else {}
-    return found | {_NO_SUCH_FORM: Verdict.ABSENT} if valid_input else found
+def excuses(valid_input: bool, in_place: bool, unknown_dims: bool) -> Iterator[tuple[Excuse, Verdict]]:
+    """Those that are open to a case of this sort."""
+    tables = [(_NO_API, Verdict.ABSENT), (_NO_KERNEL, Verdict.UNSUPPORTED)]
+    if valid_input:
+        tables += [(_NO_SUCH_DTYPE, Verdict.UNSUPPORTED), (_NO_SUCH_FORM, Verdict.ABSENT)]
+    if in_place:
+        tables.append((_NOT_IN_PLACE, Verdict.UNSUPPORTED))
+    if unknown_dims:
+        tables.append((_NEEDS_LENGTHS, Verdict.UNSUPPORTED))
+    for table, verdict in tables:
+        for excuse in table:
+            yield excuse, verdict
+
+
+def pattern_of(excuse: Excuse, code: str | None) -> str | None:
+    """The excuse's message as this code can earn it, or None if it cannot. Unknown code may use anything."""
+    if code is not None and not re.search(excuse.code, code):
+        return None
+    pattern = excuse.message
+    for placeholder, use in _USES.items():
+        if placeholder not in pattern:
+            continue
+        options = [r"\S+?"] if code is None else sorted(set(map(re.escape, use.findall(code))))
+        if not options:
+            return None
+        pattern = pattern.replace(placeholder, f"({'|'.join(options)})")
+    return pattern
+
+
+@lru_cache(maxsize=1024)
+def patterns(
+    valid_input: bool, in_place: bool = False, unknown_dims: bool = False, code: str | None = None
+) -> Mapping[str, Verdict]:
+    """The regular expressions that excuse this call. Repros carry them, and `code` keeps them few."""
+    return {
+        pattern: verdict
+        for excuse, verdict in excuses(valid_input, in_place, unknown_dims)
+        if (pattern := pattern_of(excuse, code))
+    }
 
 
 def lacking(
@@ -52,15 +263,13 @@ def lacking(
     unknown_dims: bool = False,
     code: str | None = None,
 ) -> Verdict | None:
-    """None for a refusal of the input itself."""
+    """None for a refusal of the input itself. `code` is the source of the call, where it is known."""
     if _OUR_ENVIRONMENT.search(message):
         return Verdict.ERROR
-    matches = (
-        verdict
-        for it, verdict in patterns(valid_input, in_place).items()
-        if re.search(it, message, re.IGNORECASE)
-    )
-    return next(matches, None)
+    for pattern, verdict in patterns(valid_input, in_place, unknown_dims, code).items():
+        if re.search(pattern, message):
+            return verdict
+    return None
 
 
 def gist(message: str) -> str:

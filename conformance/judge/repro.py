@@ -133,12 +133,11 @@ def _call(job: Job) -> Iterator[str]:
 
 def _lacking(expected: Expected) -> str:
     """Source for what `compare` takes as absent or unsupported."""
-    if expected.case.job.unknown_dims and expected.is_specified:
-        return "said"
-    pattern = "|".join(refusals.patterns(not expected.fault, bool(expected.case.job.copied)))
+    job = expected.case.job
+    pattern = "|".join(refusals.patterns(not expected.fault, bool(job.copied), job.unknown_dims, job.code))
     last_made = ["out"] if expected.case.job.copied else list(expected.case.inputs)[-1:]
     inputs_not_made = [f'"{name}" not in dir()' for name in last_made]
-    return " or ".join([*inputs_not_made, f're.search(r"(?i){pattern}", said)'])
+    return " or ".join([*inputs_not_made, f're.search(r"{pattern}", said)'])
 
 
 def _results(expected: Expected) -> str:
