@@ -55,7 +55,7 @@ def affine(d: Draw) -> Arguments:
 @domain("clip")
 def bounds(d: Draw) -> Arguments:
     x = d.tensor()
-    others = [(None, None), (-1.5, 2.5), (0.1, 0.7), (2, 2), (0, 0), (-np.inf, np.inf), (-(2**40), 2**40 + 1)]
+    others = [(None, None), (-1.5, 2.5), (0.1, 0.7), (2, 2), (0, 0), (-np.inf, np.inf), (np.nan, 1.0)]
     others_as_tensors = [(_number(-1.5), _number(2.5)), (_number(-1, DType.int32), 3), (None, _number(0.5))]
     low, high = d.pick(
         "bounds",
@@ -63,7 +63,8 @@ def bounds(d: Draw) -> Arguments:
         *others,
         *others_as_tensors,
         pivots=[(0, None), (None, 1)],
-        invalid=[(2, -1), (np.nan, 1.0), (d.plain("min", (4,), DType.float32), None)],
+        edges=[(-(2**40), 2**40 + 1)],
+        invalid=[(2, -1), (d.plain("min", (4,), DType.float32), None)],
     )
     return {"x": x, "min": low, "max": high}
 
