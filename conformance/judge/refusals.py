@@ -4,7 +4,7 @@ Only a message in the tables below excuses a release. tests/data/refusals.toml h
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -163,7 +163,7 @@ _NO_SUCH_DTYPE = (
     Excuse("dtype of a variable", r"^TypeError: dtype must be any of .* received VarType.BF16"),
     Excuse(
         "complex power",
-        r"^ValueError: Not supported numpy dtype complex|^TypeError: elementwise_pow\(\): incompatible[\s\S]*Complex(Tensor|Variable)",
+        r"^ValueError: Not supported numpy dtype complex|^TypeError: elementwise_pow\(\): incompatible[\s\S]*Invoked with: REAL:",
         r"paddle\.pow\(",
     ),
     Excuse("dtype of a cast", r"Data type \(\S+\) is not supported when casting"),
@@ -217,7 +217,10 @@ _SERIAL_NAME = re.compile(r"(generated_tensor|tmp|auto)_\d\w*")  # differs with 
 
 def excuses(valid_input: bool, in_place: bool, unknown_dims: bool) -> Iterator[tuple[Excuse, Verdict]]:
     """Those that are open to a case of this sort."""
-    tables = [(_NO_API, Verdict.ABSENT), (_NO_KERNEL, Verdict.UNSUPPORTED)]
+    tables: list[tuple[Sequence[Excuse], Verdict]] = [
+        (_NO_API, Verdict.ABSENT),
+        (_NO_KERNEL, Verdict.UNSUPPORTED),
+    ]
     if valid_input:
         tables += [(_NO_SUCH_DTYPE, Verdict.UNSUPPORTED), (_NO_SUCH_FORM, Verdict.ABSENT)]
     if in_place:
