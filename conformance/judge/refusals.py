@@ -106,7 +106,7 @@ _NO_SUCH_FORM = (
     Excuse(
         "name of an option",
         r"Cannot get attribute \(approximate\) by type|gelu\(\): argument .* must be bool, but got str"
-        r"|^TypeError: _set_attr\(\): incompatible function arguments",
+        r"|^TypeError: _set_(bool_)?attr\(\): incompatible function arguments",
         'approximate="',
     ),
     Excuse(
