@@ -19,8 +19,8 @@ def beams(d: Draw) -> Arguments:
     steps, width = (shape[0], shape[-1]) if shape else (1, 1)
     links = d.rng("parents").integers(max(width, 1), size=shape)
     at_the_end = np.arange(links.size).reshape(shape) == links.size - 1
-    invalid = [np.where(at_the_end, it, links) for it in (width, -1, 2**30)]
-    invalid += [np.resize(links, it) for it in (shape[1:], (steps + 1, *shape[1:]), (1, *shape[1:]))]
+    invalid = [np.where(at_the_end, stray, links) for stray in (width, -1, 2**30)]
+    invalid += [np.resize(links, unfit) for unfit in (shape[1:], (steps + 1, *shape[1:]), (1, *shape[1:]))]
     links = d.pick("parents", links, np.zeros(shape), np.full(shape, width - 1), invalid=invalid)
     own = d.pick("dtype of parents", dtype, invalid=[DType.int32, DType.float32])
     return {"ids": d.tensor("ids", shape, dtype), "parents": Input(held(links, own))}
@@ -58,13 +58,17 @@ def _lengths(d: Draw, name: str, n: int, longest: int) -> Input:
         np.where(last, 0, full),
         np.zeros(n),
         pivots=[np.where(last, (longest + 1) // 2, full)],
-        invalid=[*(np.where(last, it, full) for it in (longest + 1, -1)), full[1:], np.full(n + 1, longest)],
+        invalid=[
+            *(np.where(last, length, full) for length in (longest + 1, -1)),
+            full[1:],
+            np.full(n + 1, longest),
+        ],
     )
     return Input(held(lengths, d.pick(f"dtype of {name}", DType.int64, invalid=[DType.int32])))
 
 
 def _labels(d: Draw, used: Values, classes: int, blank: int) -> Input:
-    others = np.array([it for it in range(max(classes, 2)) if it != blank])
+    others = np.array([label for label in range(max(classes, 2)) if label != blank])
     mixed = d.rng("labels").choice(others, used.shape)
     first = np.arange(used.shape[1]) == 0
     labels = d.pick(
@@ -75,7 +79,7 @@ def _labels(d: Draw, used: Values, classes: int, blank: int) -> Input:
         np.where(used, mixed, blank),
         np.where(used, mixed, -1),
         invalid=[
-            *(np.where(first, it, mixed) for it in (blank, classes, -1, 2**30)),
+            *(np.where(first, stray, mixed) for stray in (blank, classes, -1, 2**30)),
             mixed[1:],
             mixed.ravel(),
         ],

@@ -45,7 +45,7 @@ def several_classes(d: Draw) -> Arguments:
         np.where(np.arange(n)[:, None] == 0, -1, some),
         np.minimum(some, 0),
         pivots=[np.where(places == 1, -1, every)],
-        invalid=[*(np.where(places == 0, it, some) for it in (classes, -2)), some[1:], some[:, 1:]],
+        invalid=[*(np.where(places == 0, stray, some) for stray in (classes, -2)), some[1:], some[:, 1:]],
     )
     dtype = d.pick("dtype of label", DType.int64, DType.int32, invalid=[DType.float32])
     return {"input": x, "label": Input(held(label, dtype))} | reduction(d)
