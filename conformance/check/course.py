@@ -160,9 +160,11 @@ def _on_one_release(bench: Bench, order: tuple[Case, str]) -> tuple[str, Result,
     try:
         trial = bench.trial(release)
         with trial.worker:
-            result = result_of(expected, trial.together([expected])[0])
+            judgement = trial.together([expected])[0]
+            result = result_of(expected, judgement)
             if not result.note:
-                result = result._replace(note=_observed(trial.worker.alone(case.job)))
+                observed = _observed(trial.worker.alone(case.job))
+                result = result._replace(note="; ".join(filter(None, [observed, judgement.reason])))
             part = examine(case.op, [expected], {release: trial}, bench.known, backend=bench.backend)
     except ConformanceError as error:
         return release, Result(Verdict.ERROR, str(error)), None

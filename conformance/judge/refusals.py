@@ -52,6 +52,9 @@ _NO_SUCH_FORM = (
         r"\.(batch_norm|one_hot|where)\(",
     ),
     Excuse(
+        "keyword for a required argument", r"^TypeError: missing a required argument", r"\.(view|unfold)\(.*="
+    ),
+    Excuse(
         "dynamic mode only",
         r"^AssertionError: (We [oO]nly support|'detach' \w+).* in (dynamic graph|imperative) mode",
     ),

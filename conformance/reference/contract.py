@@ -98,7 +98,7 @@ def require_room(*lengths: int) -> None:
         give_up("result that may not fit in memory")
 
 
-def may_refuse(reason: str = "NO REASON") -> None:
+def may_refuse(reason: str) -> None:
     """A refusal is valid, but a result must be right."""
     _readings[-1].may_refuse = reason
 
@@ -119,7 +119,7 @@ def zero_sign_is_free() -> None:
     _readings[-1].signed_zeros = False
 
 
-def either(usual: T, *others: T, reason: str = "NO REASON") -> T:
+def either(usual: T, *others: T, reason: str) -> T:
     """Each of these is valid, and so is a result between theirs, but none beyond."""
     current = _readings[-1]
     chosen = (usual, *others)[current.option(1 + len(others))]
@@ -153,7 +153,7 @@ def note_outputs(outputs: list[Any]) -> None:
     _readings[-1].outputs = outputs
 
 
-def open_where(mask: Array, values: Array, reason: str = "NO REASON") -> Array:
+def open_where(mask: Array, values: Array, reason: str) -> Array:
     """`values`, of which those under `mask` may be anything. The call may also be refused."""
     if not xp.any(mask):
         return values

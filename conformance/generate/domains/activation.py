@@ -4,7 +4,7 @@ from typing import Any
 from conformance.generate.case import Input
 from conformance.generate.draw import Arguments, Domain, Draw, domain
 from conformance.generate.shapes import LONG, Shape
-from conformance.generate.values import Span
+from conformance.generate.values import SIGNED, Span
 from conformance.reference.dtypes import DType
 
 _WIDE: Span = (-8.0, 8.0)  # reaches past every corner
@@ -87,7 +87,9 @@ def prelu(d: Draw) -> Arguments:
     weights = d.pick(
         "shape of weight", (channels,), (), pivots=[(1,)], invalid=[(channels + 1,), (1, 1), (0,)]
     )
-    return {"x": x, "weight": d.plain("weight", weights, dtype), "data_format": layout}
+    # A single weight has only one sign, and the everyday slope is small and positive.
+    span = d.pick("span of weight", (0.0, 1.0), SIGNED, (-3.0, 0.0))
+    return {"x": x, "weight": d.plain("weight", weights, dtype, span), "data_format": layout}
 
 
 def _even(shape: Shape, axis: Any) -> Shape:
