@@ -74,7 +74,7 @@ def errors_of(expected: Expected, answer: Answer, observed: Packed, wrong: Value
     """The largest error among the wrong elements of each kind."""
     if not dtype_of(observed):
         return {}
-    got, right = (np.asarray(side[wrong]) * 1.0 for side in (in_shape_of(answer, observed), answer.values))
+    got, right = (np.asarray(side[wrong]) + 0.0 for side in (in_shape_of(answer, observed), answer.values))
     sources = [answer.values, *(x.wide for x in expected.case.inputs.values())]
     with np.errstate(all="ignore"):
         errors = distance(got, right) / np.maximum(1, np.nan_to_num(np.abs(right), posinf=1))
