@@ -19,7 +19,7 @@ from conformance.generate.case import Call, Input, Values, inputs_in
 from conformance.generate.draw import DOMAINS, Draw
 from conformance.generate.keywords import unwritten
 from conformance.generate.trace import Blank, blanks_in
-from conformance.generate.values import POSITIVE, SIGNED, Span, held, ordinary
+from conformance.generate.values import POSITIVE, SIGNED, Span, held, magnitude, ordinary
 from conformance.reference.dtypes import INEXACT, INTS, DType
 from conformance.reference.registry import OP_OF_API, OPS
 
@@ -171,7 +171,7 @@ def _like(usual: Input | None, name: str) -> Guess:
     if values.ndim > 1 and values.shape[-1] == values.shape[-2] > 1:
         if np.allclose(usual.wide, usual.wide.mT.conj()):
             return _positive_definite
-        if (np.abs(values).argmax(-1) == np.arange(values.shape[-1])).all():
+        if (magnitude(values).argmax(-1) == np.arange(values.shape[-1])).all():
             return _well_conditioned
     if values.size > 1 and np.isin(values, (-1, 0, 1)).all():
         return lambda rng, blank: held(rng.choice(values.ravel(), blank.shape), DType(blank.dtype))
@@ -200,7 +200,7 @@ def _well_conditioned(rng: np.random.Generator, blank: Blank, hermitian: bool = 
     values, (rows, columns) = values.astype(dtype.wide), blank.shape[-2:]
     if hermitian and rows == columns:
         values = (values + values.mT.conj()) / 2
-    return held(values + np.eye(rows, columns) * (np.abs(values).sum(-1, keepdims=True) + 1), dtype)
+    return held(values + np.eye(rows, columns) * (magnitude(values).sum(-1, keepdims=True) + 1), dtype)
 
 
 def _positive_definite(rng: np.random.Generator, blank: Blank) -> Values:

@@ -12,7 +12,7 @@ import numpy as np
 from conformance.generate.case import OPERATORS, Call, Case, Input, Scenario, Values
 from conformance.generate.keywords import with_out
 from conformance.generate.traits import operands_of
-from conformance.generate.values import held
+from conformance.generate.values import held, magnitude
 from conformance.reference.dtypes import INEXACT, DType
 from conformance.reference.registry import OP_OF_API
 
@@ -165,7 +165,7 @@ def _in_values(call: Call) -> Iterator[Call]:
     plain = {x: held(_plain(x.wide, offset), x.dtype) for offset, x in enumerate(operands)}
     yield _refilled(call, plain)
     for x in operands[:3]:
-        for source in (plain[x], -plain[x], held(np.abs(x.wide), x.dtype)):
+        for source in (plain[x], -plain[x], held(magnitude(x.wide), x.dtype)):
             for at in [..., *np.ndindex(x.shape)] if 1 < x.values.size <= 4 else [...]:
                 values = x.values.copy()
                 values[at] = source[at]

@@ -85,6 +85,7 @@ def errors_of(expected: Expected, answer: Answer, observed: Packed, wrong: Value
     tests = {
         WrongKind.NAN: np.isnan(got),
         WrongKind.INF: np.isinf(got),
+        WrongKind.FINITE: ~np.isfinite(right),
         WrongKind.ZERO: got == 0,
         WrongKind.COPY: np.isin(got, np.concatenate([source.ravel() for source in sources])),
     }

@@ -19,6 +19,7 @@ from conformance.judge.verdicts import Aspect, Facet, Failure, Verdict, WrongKin
 from conformance.shipped import shipped
 
 MAX_BYTES = 100_000
+_NUMBERS = (WrongKind.FINITE, WrongKind.ZERO, WrongKind.COPY)
 _OF_ELEMENTS = (Verdict.WRONG_VALUE, Verdict.WRONG_GRAD)
 
 
@@ -69,9 +70,7 @@ class Rule(_Strict):
     def _fits_elements(self, failure: Failure) -> bool:
         if failure.symptom not in _OF_ELEMENTS or (not self.gives and self.max_error is None):
             return True
-        kinds = (
-            {*self.gives, WrongKind.ZERO, WrongKind.COPY} if WrongKind.NUMBER in self.gives else self.gives
-        )
+        kinds = {*self.gives, *_NUMBERS} if WrongKind.NUMBER in self.gives else self.gives
         others = [error for kind, error in failure.errors.items() if kind not in kinds]
         if not others:
             return bool(failure.errors)

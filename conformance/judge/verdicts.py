@@ -64,6 +64,7 @@ class WrongKind(StrEnum):
 
     NAN = "nan"
     INF = "inf"
+    FINITE = "finite"  # any finite value, where NaN or an infinity is right
     ZERO = "zero"
     COPY = "copy"  # the value of an input, or of another element of the right answer
     NUMBER = "number"  # any other finite one
