@@ -62,9 +62,7 @@ def record(session: nox.Session) -> None:
 def schema(session: nox.Session) -> None:
     """Write the JSON Schema of run.json into the docs."""
     session.install("--editable", ".")
-    code = (
-        "import json, conformance.run.record as it; print(json.dumps(it.Run.model_json_schema(), indent=1))"
-    )
+    code = "import json, conformance.record.schema as it; print(json.dumps(it.Run.model_json_schema(), indent=1))"
     Path("docs/run.schema.json").write_text(str(session.run("python", "-c", code, silent=True)))
 
 

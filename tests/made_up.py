@@ -3,8 +3,8 @@
 import records
 
 from conformance.judge.verdicts import Facet, Verdict
-from conformance.run import record
-from conformance.run.coverage import Blame, Coverage, Outcome
+from conformance.record import schema
+from conformance.record.results import Blame, Outcome, ResultMatrix
 
 FORWARD = (Facet.RESULT, Facet.SHAPE, Facet.DTYPE)
 RIGHT = Outcome(verdict="pass", returned=True, judged=tuple(Facet))
@@ -41,7 +41,7 @@ def run(releases, cases=None, findings=(), keys=None, folder=None):
     for op, rows in (cases or {"paddle.pow": [[RIGHT] * len(releases)]}).items():
         numbers = keys or range(len(rows))
         name = op.rpartition(".")[2]
-        coverage[op] = it = Coverage(
+        coverage[op] = it = ResultMatrix(
             keys="".join(f"{number:08x}" for number in numbers),
             fixed=len(rows),
             examples={at: f"{name} #{number}" for at, number in enumerate(numbers)},
@@ -49,11 +49,11 @@ def run(releases, cases=None, findings=(), keys=None, folder=None):
         )
         it.results = {release: it.marks([row[at] for row in rows]) for at, release in enumerate(releases)}
     versions = {"python": "3.11", "numpy": "2", "device": "cpu", "dtypes": [], "respelled": []}
-    made = record.Run(
+    made = schema.Run(
         tool="0",
         date="2027-01-01T00:00:00+00:00",
         contract="3.3.1",
-        settings=record.Settings(),
+        settings=schema.Settings(),
         releases=[
             {"name": name, "verdicts": {}, "environment": {"paddle": name, "commit": "abc", **versions}}
             for name in releases
@@ -64,5 +64,5 @@ def run(releases, cases=None, findings=(), keys=None, folder=None):
     )
     if folder:
         folder.mkdir(parents=True, exist_ok=True)
-        (folder / record.FILE).write_text(record.as_json(made), "utf-8")
+        (folder / schema.FILE).write_text(schema.as_json(made), "utf-8")
     return made

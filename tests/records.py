@@ -3,9 +3,9 @@
 import random
 
 from conformance.judge.verdicts import Facet, Verdict
+from conformance.record.results import Outcome, ResultMatrix
+from conformance.record.schema import Environment, Finding, Observation, ReleaseRecord, Run, Settings
 from conformance.releases.table import RECIPES
-from conformance.run.coverage import Coverage, Outcome
-from conformance.run.record import Environment, Finding, Observation, ReleaseRecord, Run, Settings
 
 HOSTILE = "</script><img src=x onerror=alert(1)> $style ]]> \x1b[31m =1+1 | 报告"
 OUTCOMES = {
@@ -51,7 +51,7 @@ def run(findings, releases, cases):
     """`cases` are by op: for each release, a key of OUTCOMES for each case, or nothing if it was not run."""
     coverage = {}
     for op, rows in cases.items():
-        it = coverage[op] = Coverage(keys="0" * 8 * len(rows[0]), fixed=0, examples={0: f"{op}(x)"})
+        it = coverage[op] = ResultMatrix(keys="0" * 8 * len(rows[0]), fixed=0, examples={0: f"{op}(x)"})
         it.results = {
             name: it.marks([OUTCOMES[mark] for mark in row])
             for name, row in zip(releases, rows, strict=True)

@@ -13,9 +13,9 @@ from made_up import RIGHT, failing, finding, refused
 
 from conformance import shipped
 from conformance.cli import main
+from conformance.record import schema
 from conformance.releases.table import RECIPES
 from conformance.report.matrix import history
-from conformance.run import record
 
 EVERY = list(RECIPES)[:31]
 HOSTILE = "=a|b <img src=x> ``` \x1b[2J"
@@ -39,7 +39,7 @@ def wide(tmp_path_factory):
         "paddle.sum": [[RIGHT] * 23 + [refused(HOSTILE, "unsupported")] * 8],
     }
     run = made_up.run(EVERY, cases, findings, folder=folder)
-    (folder / "run.json.gz").write_bytes(record.compressed(run))
+    (folder / "run.json.gz").write_bytes(schema.compressed(run))
     return folder
 
 

@@ -7,9 +7,9 @@ import pytest
 from conformance.check.calls import judged
 from conformance.check.ledger import opened
 from conformance.check.prepare import op_of
-from conformance.judge.trial import Trial
-from conformance.run.bench import Bench
-from conformance.run.record import Settings
+from conformance.record.schema import Settings
+from conformance.run.runner import OpRunner
+from conformance.run.session import ReleaseSession
 
 BOTH = ["--paddle", "2.4.2", "--paddle", "3.3.1", "-j", "1"]
 NEWEST = ["--paddle", "3.3.1", "-j", "1"]
@@ -93,11 +93,11 @@ def test_a_trace_of_which_nothing_runs(cli, tmp_path):
 
 
 def test_a_repeated_line_runs_once(tmp_path, worker):
-    bench = Bench([], Settings(), [])
-    bench.pythons, bench.trial = {"3.3.1": None}, lambda _: Trial(worker)
+    runner = OpRunner([], Settings(), [])
+    runner.pythons, runner.session = {"3.3.1": None}, lambda _: ReleaseSession(worker)
     with opened(tmp_path / "ledger") as book:
         book.enter(enumerate([FINE, SWAPPED, FINE], 1), op_of)
-        [batch] = judged(book.calls(list(book.counts())), bench)
+        [batch] = judged(book.calls(list(book.counts())), runner)
         book.record(batch)
         assert len(batch) == 2
         assert [(it.line, it.worst) for it in book.lines()] == [(1, "pass"), (2, "pass"), (3, "pass")]

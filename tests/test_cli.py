@@ -41,7 +41,7 @@ def test_out_never_replaces_a_file_of_the_users(cli, tmp_path):
 
 
 def test_a_cpu_run_imports_neither_torch_nor_paddle_in_the_host():
-    code = "import sys, conformance.run.campaign; print({'torch', 'paddle'} & set(sys.modules))"
+    code = "import sys, conformance.run.scheduler; print({'torch', 'paddle'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 

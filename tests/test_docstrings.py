@@ -15,13 +15,13 @@ import numpy as np
 import pytest
 
 from conformance import reference
-from conformance.judge import known
 from conformance.judge.answer import Answer, distance, dtype_of, widened
 from conformance.judge.noise import relative_error
 from conformance.reference import contract
 from conformance.reference.dtypes import INEXACT
 from conformance.reference.registry import OP_OF_API
 from conformance.releases.select import select
+from conformance.triage import known_issues
 from conformance.worker.execute import unpack
 
 pytestmark = pytest.mark.xdist_group("docstrings")
@@ -151,7 +151,7 @@ def agree(ours, theirs, other):
 
 def is_filed(api, statement):
     cause, variable = FILED.get(api, (None, None))
-    return any(it.id == cause for it in known.load()) and variable in statement
+    return any(it.id == cause for it in known_issues.load()) and variable in statement
 
 
 def shown(value):

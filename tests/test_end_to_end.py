@@ -96,8 +96,8 @@ def test_a_mistyped_id_gets_a_suggestion(cli, out):
 
 
 def test_the_report_shows_paddles_text_as_text(out):
+    from conformance.record.schema import read
     from conformance.report import html
-    from conformance.run.record import read
 
     run = read(out)
     run.findings[0].title = "<script>alert(1)</script>"

@@ -8,14 +8,14 @@ from wrapped import wrapped
 
 from conformance.errors import ConformanceError
 from conformance.files import write_together
+from conformance.record.results import ResultMatrix
+from conformance.record.schema import Settings
+from conformance.record.store import OpResults
 from conformance.releases import home
 from conformance.releases.select import Managed
 from conformance.releases.table import RECIPES
 from conformance.report import folder
-from conformance.run.coverage import Coverage
-from conformance.run.parts import Part
-from conformance.run.progress import Progress
-from conformance.run.record import Settings
+from conformance.run.checkpoint import Checkpoint
 
 KILLS_ITS_WORKER = "import os, paddle; paddle.flip = lambda *_, **__: os.kill(os.getppid(), 9)"
 
@@ -51,10 +51,10 @@ def test_two_runs_do_not_write_to_one_folder(cli, tmp_path):
 
 
 def test_progress_is_kept_for_the_same_circumstances_only(tmp_path):
-    part = Part(op="paddle.abs", coverage=Coverage(keys="", fixed=0))
-    Progress(tmp_path, ["code", Settings()]).keep(part, [])
+    part = OpResults(op="paddle.abs", coverage=ResultMatrix(keys="", fixed=0))
+    Checkpoint(tmp_path, ["code", Settings()]).keep(part, [])
     kept = [
-        Progress(tmp_path, it).kept([part.op], [])
+        Checkpoint(tmp_path, it).kept([part.op], [])
         for it in (["code", Settings()], ["code", Settings(seed=1)], ["other code", Settings()])
     ]
     assert kept == [{part.op: part}, {}, {}]

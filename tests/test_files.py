@@ -1,19 +1,19 @@
 import pytest
 
 from conformance.check.script import Script
+from conformance.compare import baseline
 from conformance.errors import ConformanceError
 from conformance.files import read_source, read_text
-from conformance.gate import baseline
 from conformance.generate import trace
-from conformance.judge import known
-from conformance.run import record
+from conformance.record import schema
+from conformance.triage import known_issues
 from conformance.usage.survey import survey
 
 READERS = {
     "trace.txt": lambda path: list(trace.lines(path)),
-    "bugs/cause.toml": lambda path: known.load([path.parent.parent]),
+    "bugs/cause.toml": lambda path: known_issues.load([path.parent.parent]),
     "baseline.toml": baseline.read,
-    "run.json": record.read,
+    "run.json": schema.read,
     "script.py": lambda path: Script(path, [], 1, {}).source,
 }
 

@@ -1,9 +1,9 @@
 """Grouping, on made-up leads."""
 
 from conformance.judge.verdicts import Facet, Verdict
-from conformance.run.coverage import Blame, Coverage, Outcome
-from conformance.run.grouping import Grouping
-from conformance.run.parts import Lead, Shrunk, Witness
+from conformance.record.results import Blame, Outcome, ResultMatrix
+from conformance.record.store import Candidate, Shrunk, Witness
+from conformance.triage.findings import Grouping
 
 OP = "paddle.floor_divide"
 OUTCOMES = {
@@ -18,7 +18,7 @@ def lead(position, confirmed, **fields):
     witness = Witness(
         text=f"case {position}", expected="", repro="", observed=dict.fromkeys(confirmed, "[0]")
     )
-    return Lead(
+    return Candidate(
         cause="cause",
         op=OP,
         name="floor_divide",
@@ -32,7 +32,7 @@ def lead(position, confirmed, **fields):
 
 
 def grouped(leads, witnessed=(OP,), **results):
-    coverage = Coverage(keys="0" * 16, fixed=2)
+    coverage = ResultMatrix(keys="0" * 16, fixed=2)
     coverage.results = {name: coverage.marks([OUTCOMES[mark] for mark in it]) for name, it in results.items()}
     return {it.id: it for it in Grouping({OP: coverage}, list(results), (), witnessed).findings(leads)}
 

@@ -5,13 +5,13 @@ import json
 import pytest
 from wrapped import FLIP, wrapped
 
+from conformance.compare import baseline
+from conformance.compare.gate import Comparison, Proof
+from conformance.compare.worsening import has_worsened
 from conformance.errors import ConformanceError
-from conformance.gate import baseline
-from conformance.gate.shifts import Comparison, Proof
-from conformance.gate.worsening import has_worsened
 from conformance.judge.verdicts import NO_BACKWARD, NO_PROCESSOR_SUPPORT, Facet, Failure, Judgement, Verdict
-from conformance.run.coverage import Blame, Coverage, Outcome
-from conformance.run.record import Environment, Finding, Observation, ReleaseRecord, Run, Settings
+from conformance.record.results import Blame, Outcome, ResultMatrix
+from conformance.record.schema import Environment, Finding, Observation, ReleaseRecord, Run, Settings
 
 OP = "paddle.abs"
 AVX2, AVX512 = ["avx2"], ["avx2", "avx512f"]
@@ -31,7 +31,7 @@ OUTCOMES = {
 
 
 def made_up(marks, fixed=4, op=OP, intermittent=False, name="3.3.1", goes_with=None, **platform):
-    coverage = Coverage(keys="".join(f"{at:08x}" for at in range(len(marks))), fixed=fixed)
+    coverage = ResultMatrix(keys="".join(f"{at:08x}" for at in range(len(marks))), fixed=fixed)
     coverage.results[name] = coverage.marks([OUTCOMES[mark] for mark in marks])
     seen = Observation(symptom=Verdict.WRONG_VALUE, observed="", intermittent=intermittent, ops=[op], cases=1)
     findings = [

@@ -9,14 +9,14 @@ import pytest
 from conformance.check.prepare import Skipped, op_of, prepare
 from conformance.errors import ConformanceError
 from conformance.generate import catalogue, notation
-from conformance.generate.simplify import neighbours
+from conformance.generate.shrink import neighbours
 from conformance.generate.traits import phrase
 from conformance.judge.expected import Expected
-from conformance.judge.trial import Trial
 from conformance.reference import forms
 from conformance.reference.backend import NumPy
 from conformance.reference.keywords import DOCUMENTED
 from conformance.reference.registry import OP_OF_API, OPS
+from conformance.run.session import ReleaseSession
 from conformance.usage.survey import survey
 from conformance.worker.execute import Job, unpack
 
@@ -163,7 +163,7 @@ def test_what_the_docstrings_leave_open_has_its_reason():
     ],
 )
 def test_the_tensor_that_was_written_to_is_judged(worker, text, verdict):
-    assert Trial(worker).once(expected_of(text)).verdict == verdict
+    assert ReleaseSession(worker).once(expected_of(text)).verdict == verdict
 
 
 def test_the_grid_ends_with_a_few_cases_for_the_documented_keywords():

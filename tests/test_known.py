@@ -3,9 +3,9 @@ from math import inf
 import pytest
 
 from conformance.errors import ConformanceError
-from conformance.judge import known
 from conformance.judge.expected import Expected
 from conformance.judge.verdicts import Facet, Failure, Verdict
+from conformance.triage import known_issues
 
 CLEAN = """\
 title = "add is off"
@@ -21,7 +21,7 @@ when = ["negative"]
 
 def loaded(folder, text):
     (folder / "mine.toml").write_bytes(text.encode())
-    return known.load([folder])[0].model_dump()
+    return known_issues.load([folder])[0].model_dump()
 
 
 def test_a_file_as_an_editor_saves_it_reads_the_same(tmp_path):
@@ -46,7 +46,7 @@ def test_a_mistake_is_named_with_its_line(tmp_path, old, new, message):
 
 
 def test_the_reference_answers_every_shipped_witness():
-    witnesses = {it.id: Expected(it.call).error for it in known.load() if it.call}
+    witnesses = {it.id: Expected(it.call).error for it in known_issues.load() if it.call}
     assert witnesses
     assert not any(witnesses.values()), witnesses
 
@@ -58,7 +58,7 @@ def test_each_shipped_witness_is_within_reach_of_its_own_rules():
         whatever_is_observed = rule.model_copy(update={"observed": "", "gives": [], "max_error": None})
         return whatever_is_observed.explains(call.op, failure, traits)
 
-    witnessed = [it for it in known.load() if it.call]
+    witnessed = [it for it in known_issues.load() if it.call]
     assert [it.id for it in witnessed if not any(reaches(rule, it.call) for rule in it.explains)] == []
 
 
@@ -77,5 +77,5 @@ def test_each_shipped_witness_is_within_reach_of_its_own_rules():
     ],
 )
 def test_a_rule_limits_the_wrong_elements_that_it_explains(limits, errors, fits):
-    rule = known.Rule(ops=["paddle.add"], symptoms=["wrong-value"], **limits)
+    rule = known_issues.Rule(ops=["paddle.add"], symptoms=["wrong-value"], **limits)
     assert rule.fits("paddle.add", Failure(Facet.RESULT, Verdict.WRONG_VALUE, "", errors)) is fits

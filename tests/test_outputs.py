@@ -7,10 +7,10 @@ from xml.etree import ElementTree
 
 import records
 
-from conformance.gate import baseline
+from conformance.compare import baseline
+from conformance.record import schema
 from conformance.report import digest, junit
 from conformance.report.publish import publish
-from conformance.run import record
 
 
 def cases_of(run):
@@ -27,8 +27,8 @@ def test_junit_tells_failing_absent_and_not_run_from_passing():
 
 def test_against_a_baseline_junit_fails_for_regressions_only():
     run = records.small()
-    shift = record.Shift(finding="", title=records.HOSTILE, ops=["paddle.pow"], cases=1)
-    run.gates = [record.Gate(release="3.3.1", baseline="2.6.2", regressions=[shift])]
+    shift = schema.Shift(finding="", title=records.HOSTILE, ops=["paddle.pow"], cases=1)
+    run.gates = [schema.Gate(release="3.3.1", baseline="2.6.2", regressions=[shift])]
     failing = {key: it[0].get("message") for key, it in cases_of(run).items() if it.findall("failure")}
     assert failing == {("paddle 3.3.1", "paddle.pow"): records.HOSTILE.replace("\x1b", "?")}
 
@@ -41,21 +41,21 @@ def test_text_stays_text_in_markdown_and_csv():
 
 
 def test_a_record_reads_back_the_same(tmp_path):
-    (tmp_path / record.FILE).write_text(record.as_json(records.small()), "utf-8-sig")
-    assert record.read(tmp_path) == records.small()
+    (tmp_path / schema.FILE).write_text(schema.as_json(records.small()), "utf-8-sig")
+    assert schema.read(tmp_path) == records.small()
 
 
 def test_the_published_schema_is_current():
     """`nox -s schema` writes it."""
     published = Path(__file__).parents[1] / "docs/run.schema.json"
-    assert json.loads(published.read_text()) == record.Run.model_json_schema()
+    assert json.loads(published.read_text()) == schema.Run.model_json_schema()
 
 
 def test_publishing_writes_the_record_the_baseline_and_the_open_bugs(tmp_path):
     for folder in ("reports/recorded", "docs"):
         (tmp_path / folder).mkdir(parents=True)
     publish(records.small(), tmp_path)
-    assert record.read(tmp_path / "reports/recorded/run.json.gz") == records.small()
+    assert schema.read(tmp_path / "reports/recorded/run.json.gz") == records.small()
     assert list(baseline.read(tmp_path / "reports/baseline.toml").releases) == ["3.3.1"]
     page = (tmp_path / "docs/open-bugs.md").read_text()
     assert ("## sum breaks" in page, "## pow swaps" in page) == (True, False)

@@ -5,7 +5,7 @@ from planted import SETS
 from planted.plant import FAULTS
 from planted.score import RELEASE, main, planted_release, right_on, score_gate
 
-from conformance.run.record import Gate, Shift
+from conformance.record.schema import Gate, Shift
 
 
 def test_no_set_has_two_faults_in_one_op():

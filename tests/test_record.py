@@ -4,9 +4,9 @@ import pytest
 
 from conformance import shipped
 from conformance.generate import catalogue
+from conformance.record import schema
 from conformance.releases.table import RECIPES
 from conformance.report.matrix import ranges
-from conformance.run import record
 
 HISTORY = {
     "pow-swaps-operands": "1.8.5–2.4.2",
@@ -33,7 +33,7 @@ pytestmark = pytest.mark.xdist_group("record")
 
 @pytest.fixture(scope="module")
 def run():
-    return record.read(shipped.recorded())
+    return schema.read(shipped.recorded())
 
 
 def test_it_has_every_op_on_every_release_without_a_problem(run):

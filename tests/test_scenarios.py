@@ -7,7 +7,7 @@ import conformance.reference as paddle
 from conformance.errors import ConformanceError
 from conformance.generate import catalogue, scenarios
 from conformance.generate.sequences import sequences
-from conformance.generate.simplify import neighbours
+from conformance.generate.shrink import neighbours
 from conformance.judge.expected import Expected
 from conformance.reference import backend
 

@@ -4,10 +4,10 @@ import made_up
 import pytest
 from made_up import ERROR, RIGHT, failing, finding, refused, unspecified
 
+from conformance.compare.diff import SECTIONS, upgrade
 from conformance.judge.verdicts import Facet
+from conformance.record.results import Outcome
 from conformance.report.matrix import history
-from conformance.report.upgrade import SECTIONS, upgrade
-from conformance.run.coverage import Outcome
 
 PAIR = ["2.6.2", "3.3.1"]
 WRONG = failing("bug")

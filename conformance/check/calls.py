@@ -11,12 +11,12 @@ from conformance.check.mistyped import complaint
 from conformance.check.prepare import Skipped, Uncovered, elements, prepare
 from conformance.errors import ConformanceError
 from conformance.judge.expected import Expected
-from conformance.judge.trial import Trial
 from conformance.judge.verdicts import SYMPTOMS, Judgement, Verdict
+from conformance.record.store import OpResults
 from conformance.reference.backend import NumPy
-from conformance.run.bench import Bench
-from conformance.run.examination import examine
-from conformance.run.parts import Part
+from conformance.run.op_run import examine
+from conformance.run.runner import OpRunner
+from conformance.run.session import ReleaseSession
 
 _BATCH_CALLS = 1000
 _BATCH_ELEMENTS = 2_000_000
@@ -36,37 +36,37 @@ class Visit:
 
 @dataclass
 class Examined:
-    part: Part
+    part: OpResults
     lines: dict[str, set[int]] = field(default_factory=dict)  # by cause
 
 
-def visit(bench: Bench, order: Visit) -> list[Examined]:
+def visit(runner: OpRunner, order: Visit) -> list[Examined]:
     with ledger.opened(order.ledger) as book:
         if order.judges:
-            for batch in judged(book.calls(order.ops), bench):
+            for batch in judged(book.calls(order.ops), runner):
                 book.record(batch)
         failing = {
-            op: _smallest_failures(book.calls([op]), bench.backend) for op in order.ops if order.examines
+            op: _smallest_failures(book.calls([op]), runner.backend) for op in order.ops if order.examines
         }
-    trials = bench.trials() if any(failing.values()) else {}
-    return [_examined(op, cases, trials, bench) for op, cases in failing.items() if cases and trials]
+    sessions = runner.sessions() if any(failing.values()) else {}
+    return [_examined(op, cases, sessions, runner) for op, cases in failing.items() if cases and sessions]
 
 
-def judged(entries: Iterable[Entry], bench: Bench) -> Iterator[list[Entry]]:
+def judged(entries: Iterable[Entry], runner: OpRunner) -> Iterator[list[Entry]]:
     """The entries in batches, each with its results on the bench's releases added."""
     batch: list[tuple[Entry, Expected | Result]] = []
     held = 0
     for entry in entries:
-        prepared = attempt(entry.text, bench.backend, bench)
+        prepared = attempt(entry.text, runner.backend, runner)
         batch.append((entry, prepared))
         held += len(entry.text) + (elements(prepared) if isinstance(prepared, Expected) else 0)
         if len(batch) == _BATCH_CALLS or held > _BATCH_ELEMENTS:
-            yield _tried(batch, bench)
+            yield _tried(batch, runner)
             batch, held = [], 0
-    yield _tried(batch, bench)
+    yield _tried(batch, runner)
 
 
-def attempt(text: str, backend: NumPy, bench: Bench | None = None) -> Expected | Result:
+def attempt(text: str, backend: NumPy, runner: OpRunner | None = None) -> Expected | Result:
     """A result, if the call gets the same one on every release without being run.
 
     The releases of `bench` are asked about an API that may be mistyped.
@@ -74,7 +74,7 @@ def attempt(text: str, backend: NumPy, bench: Bench | None = None) -> Expected |
     try:
         expected = prepare(text, backend)
     except Uncovered as skipped:
-        message = complaint(skipped.api, bench) if bench and skipped.by_hand else ""
+        message = complaint(skipped.api, runner) if runner and skipped.by_hand else ""
         return Result(Verdict.ERROR, message) if message else Result(Verdict.SKIPPED, str(skipped))
     except Skipped as skipped:
         return Result(Verdict.SKIPPED, str(skipped))
@@ -92,14 +92,14 @@ def result_of(expected: Expected, judgement: Judgement) -> Result:
     return Result(judgement.verdict, observed or judgement.note)
 
 
-def _tried(batch: Sequence[tuple[Entry, Expected | Result]], bench: Bench) -> list[Entry]:
+def _tried(batch: Sequence[tuple[Entry, Expected | Result]], runner: OpRunner) -> list[Entry]:
     cases = [prepared for _, prepared in batch if isinstance(prepared, Expected)]
-    trials = bench.trials() if cases else {}
-    lost = {release: Result(Verdict.ERROR, why) for release, why in bench.lost.items()}
+    sessions = runner.sessions() if cases else {}
+    lost = {release: Result(Verdict.ERROR, why) for release, why in runner.lost.items()}
     results: dict[Expected, dict[str, Result]] = {case: dict(lost) for case in cases}
-    for release, trial in trials.items():
+    for release, session in sessions.items():
         try:
-            found = list(map(result_of, cases, trial.together(cases)))
+            found = list(map(result_of, cases, session.together(cases)))
         except ConformanceError as error:
             found = [Result(Verdict.ERROR, str(error))] * len(cases)
         for case, result in zip(cases, found, strict=True):
@@ -111,7 +111,7 @@ def _tried(batch: Sequence[tuple[Entry, Expected | Result]], bench: Bench) -> li
                 **(
                     results[prepared]
                     if isinstance(prepared, Expected)
-                    else dict.fromkeys(bench.pythons, prepared)
+                    else dict.fromkeys(runner.pythons, prepared)
                 ),
             }
         )
@@ -134,8 +134,10 @@ def _smallest_failures(entries: Iterable[Entry], backend: NumPy) -> dict[int, Ex
     return {line: prepare(text, backend) for _, line, text in chosen}
 
 
-def _examined(op: str, cases: Mapping[int, Expected], trials: Mapping[str, Trial], bench: Bench) -> Examined:
-    found = Examined(examine(op, list(cases.values()), trials, bench.known, backend=bench.backend))
+def _examined(
+    op: str, cases: Mapping[int, Expected], sessions: Mapping[str, ReleaseSession], runner: OpRunner
+) -> Examined:
+    found = Examined(examine(op, list(cases.values()), sessions, runner.known, backend=runner.backend))
     coverage = found.part.coverage
     for release in coverage.results:
         for position, line in enumerate(cases):

@@ -18,18 +18,18 @@ from conformance.generate import notation, trace
 from conformance.generate.case import Case
 from conformance.judge.elements import described
 from conformance.judge.expected import Expected
-from conformance.judge.known import Known
 from conformance.judge.refusals import gist
 from conformance.judge.verdicts import Facet, Verdict
+from conformance.record.schema import AT_ONCE, Finding, Settings
+from conformance.record.store import OpResults
 from conformance.reference.backend import NumPy
 from conformance.releases.launch import Interpreter
 from conformance.releases.select import Release, held
-from conformance.run.bench import Bench
-from conformance.run.examination import examine, right_answer
-from conformance.run.parts import Part
+from conformance.run.op_run import examine, right_answer
 from conformance.run.pool import spread
-from conformance.run.record import AT_ONCE, Finding, Settings
-from conformance.run.summary import findings
+from conformance.run.runner import OpRunner
+from conformance.triage.known_issues import KnownIssue
+from conformance.triage.summary import findings
 from conformance.worker.execute import Report
 
 _CALLS_PER_VISIT = 1000  # a further job pays for its start only with about so many
@@ -50,7 +50,7 @@ class Checked:
 class Course:
     releases: Sequence[Release]
     settings: Settings
-    known: Sequence[Known]
+    known: Sequence[KnownIssue]
     jobs: int = 1
 
     def call(self, text: str) -> Checked:
@@ -65,7 +65,7 @@ class Course:
         with self._pythons() as (pythons, problems):
             names = [python.name for python in pythons]
             orders = [(expected.case, name) for name in names]
-            make = partial(Bench, pythons, self.settings, self.known)
+            make = partial(OpRunner, pythons, self.settings, self.known)
             done = spread(_on_one_release, orders, make, self.jobs, "releases")
             seen = sorted(done, key=lambda outcome: names.index(outcome[0]))
         parts = [part for _, _, part in seen if part]
@@ -94,8 +94,8 @@ class Course:
                 yield Checked(names, book.lines(), found, _lines(examined, found), problems=problems)
 
     def _refuse_if_mistyped(self, api: str) -> None:
-        with self._pythons() as (pythons, _), closing(Bench(pythons, self.settings, self.known)) as bench:
-            if message := complaint(api, bench):
+        with self._pythons() as (pythons, _), closing(OpRunner(pythons, self.settings, self.known)) as runner:
+            if message := complaint(api, runner):
                 raise ConformanceError(message)
 
     def _visits(
@@ -105,7 +105,7 @@ class Course:
 
         def meet(party: Sequence[Interpreter], bundles: Sequence[list[str]], **what: bool) -> list[Examined]:
             orders = [Visit(file, ops, **what) for ops in bundles]
-            make = partial(Bench, party, self.settings, self.known)
+            make = partial(OpRunner, party, self.settings, self.known)
             label = ", ".join(python.name for python in party)
             return [op for found in spread(visit, orders, make, self.jobs, label) for op in found]
 
@@ -141,7 +141,7 @@ def _bundles(counts: Mapping[str, int]) -> list[list[str]]:
     return bundles
 
 
-def _findings(parts: Sequence[Part], releases: Sequence[str]) -> list[Finding]:
+def _findings(parts: Sequence[OpResults], releases: Sequence[str]) -> list[Finding]:
     ran = [name for name in releases if any(name in part.environments for part in parts)]
     return findings(parts, ran) if any(part.leads for part in parts) else []
 
@@ -154,18 +154,18 @@ def _lines(examined: Sequence[Examined], found: Sequence[Finding]) -> dict[str, 
     return {finding.id: sorted(by_cause[finding.cause]) for finding in found}
 
 
-def _on_one_release(bench: Bench, order: tuple[Case, str]) -> tuple[str, Result, Part | None]:
+def _on_one_release(runner: OpRunner, order: tuple[Case, str]) -> tuple[str, Result, OpResults | None]:
     case, release = order
-    expected = Expected(case, bench.backend)
+    expected = Expected(case, runner.backend)
     try:
-        trial = bench.trial(release)
-        with trial.worker:
-            judgement = trial.together([expected])[0]
+        session = runner.session(release)
+        with session.worker:
+            judgement = session.together([expected])[0]
             result = result_of(expected, judgement)
             if not result.note:
-                observed = _observed(trial.worker.alone(case.job))
+                observed = _observed(session.worker.alone(case.job))
                 result = result._replace(note="; ".join(filter(None, [observed, judgement.reason])))
-            part = examine(case.op, [expected], {release: trial}, bench.known, backend=bench.backend)
+            part = examine(case.op, [expected], {release: session}, runner.known, backend=runner.backend)
     except ConformanceError as error:
         return release, Result(Verdict.ERROR, str(error)), None
     return release, result, part

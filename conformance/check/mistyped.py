@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from conformance.errors import ConformanceError
 from conformance.reference.registry import OP_OF_API
 from conformance.run import left_out
-from conformance.run.bench import Bench
+from conformance.run.runner import OpRunner
 from conformance.worker.execute import Job, unpack
 
 # This lists the names in the usual modules, and in each module on the way to the API. It imports nothing.
@@ -22,26 +22,26 @@ out = " ".join(names)
 """
 
 
-def complaint(api: str, bench: Bench) -> str:
+def complaint(api: str, runner: OpRunner) -> str:
     """Returns a message if neither the reference nor a release of the bench has the API, and else nothing."""
     names = set(OP_OF_API)
-    for release in reversed(list(bench.pythons)):  # The newest is the likeliest to have it.
-        own = _names_near(api, release, bench)
+    for release in reversed(list(runner.pythons)):  # The newest is the likeliest to have it.
+        own = _names_near(api, release, runner)
         if own is None or api in own:
             return ""
         names |= own
     if _came_later(api, names):
         return ""
-    return f"Neither Paddle {', '.join(bench.pythons)} nor the reference has {api}.{_hint(api, names)}"
+    return f"Neither Paddle {', '.join(runner.pythons)} nor the reference has {api}.{_hint(api, names)}"
 
 
-def _names_near(api: str, release: str, bench: Bench) -> set[str] | None:
+def _names_near(api: str, release: str, runner: OpRunner) -> set[str] | None:
     """Returns None if the release cannot be asked."""
     parts = api.split(".")
     on_the_way = [".".join(parts[:end]) for end in range(2, len(parts) + 1)] if parts[0] == "paddle" else []
     job = Job(_LISTING.format(paths=[*left_out.MODULES, "paddle.Tensor", *on_the_way]), ())
     try:
-        report = bench.trial(release).worker.alone(job)
+        report = runner.session(release).worker.alone(job)
     except ConformanceError:
         return None
     return set(str(unpack(report["outputs"][0])).split()) if "outputs" in report else None

@@ -2,7 +2,7 @@ import argparse
 from pathlib import Path
 
 from conformance.cli import options as shared
-from conformance.run import record
+from conformance.record import schema
 
 _DEFAULT = Path("reports", "baseline.toml")
 
@@ -28,9 +28,9 @@ def add_to(commands: shared.Commands) -> None:
 
 
 def perform(options: argparse.Namespace) -> int:
-    from conformance.gate.baseline import accept
+    from conformance.compare.baseline import accept
 
-    run = record.read(options.run)
+    run = schema.read(options.run)
     baseline = accept(run, options.out)
     for name in run.release_names:
         it = baseline.releases[name]

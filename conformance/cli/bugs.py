@@ -1,12 +1,12 @@
 import argparse
 from typing import get_args
 
-from conformance import sources
 from conformance.cli import options as shared
 from conformance.judge.verdicts import SYMPTOMS
+from conformance.record import sources
+from conformance.record.schema import Finding, Kind
 from conformance.report import places, terminal
 from conformance.report.extent import Extent
-from conformance.run.record import Finding, Kind
 from conformance.usage.reach import Reach
 from conformance.usage.survey import survey
 

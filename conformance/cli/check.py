@@ -68,15 +68,15 @@ def perform(options: argparse.Namespace) -> int:
 def _of_calls(subject: str, is_file: bool, options: argparse.Namespace) -> int:
     from conformance.check import telling
     from conformance.check.course import Course
-    from conformance.judge import known
+    from conformance.record.schema import Settings
     from conformance.reference.backend import cuda_lack
     from conformance.releases.select import select
-    from conformance.run.record import Settings
+    from conformance.triage import known_issues
 
     if options.device == "cuda" and (lack := cuda_lack()):
         raise ConformanceError(f"--device cuda: {lack}")
     settings = Settings(device=options.device, env=dict(options.env))
-    course = Course(select(options.paddle), settings, known.load(options.cases), options.jobs)
+    course = Course(select(options.paddle), settings, known_issues.load(options.cases), options.jobs)
     if not is_file:
         return telling.calls(course.call(subject), options.format)
     with course.trace(Path(subject)) as checked:

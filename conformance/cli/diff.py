@@ -2,17 +2,17 @@ import argparse
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from conformance import sources
 from conformance.cli import options as shared
+from conformance.compare.diff import upgrade
 from conformance.errors import ConformanceError
 from conformance.judge.verdicts import Verdict
+from conformance.record import sources
+from conformance.record.schema import Run
+from conformance.record.sources import Lacking, Source
 from conformance.report import places
 from conformance.report.changes import changes
 from conformance.report.extent import JUDGED, Extent
 from conformance.report.tables import counted, first_few
-from conformance.report.upgrade import upgrade
-from conformance.run.record import Run
-from conformance.sources import Lacking, Source
 from conformance.usage.reach import Reach
 from conformance.usage.survey import survey
 

@@ -16,7 +16,7 @@ def add_to(commands: shared.Commands) -> None:
 def perform(options: argparse.Namespace) -> int:
     from conformance.report import folder
     from conformance.run.merge import merge
-    from conformance.run.summary import summarise
+    from conformance.triage.summary import summarise
 
     made = merge(options.folders)
     with folder.claimed(options.out):

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from conformance import sources
+from conformance.record import sources
 from conformance.report.tables import FORMATS, printable
 
 Commands = Any  # what `add_subparsers` returns

@@ -1,10 +1,10 @@
 import argparse
 from pathlib import Path
 
-from conformance import sources
 from conformance.cli import options as shared
 from conformance.errors import ConformanceError
 from conformance.files import write_whole
+from conformance.record import sources
 
 _OF_THE_RECORDED_RUN = Path("conformance-report.html")
 

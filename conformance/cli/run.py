@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 from conformance.cli import options as shared
 from conformance.errors import ConformanceError
 from conformance.globs import select_ops
+from conformance.record import schema
 from conformance.report import terminal
 from conformance.report.extent import NOTHING_COMPARED, Extent
 from conformance.report.gates import gates
-from conformance.run import record
 
 if TYPE_CHECKING:
-    from conformance.run.campaign import Campaign
-    from conformance.run.parts import Parts
+    from conformance.record.store import PartialRun
+    from conformance.run.scheduler import RunPlan
 
 _LISTED = 30  # findings in the table that ends a run
 
@@ -35,7 +35,7 @@ def add_to(commands: shared.Commands) -> None:
         run --paddle all --discard
         """,
     )
-    defaults = record.Settings()
+    defaults = schema.Settings()
     shared.add_paddle(parser)
     shared.add_op(parser)
     add = parser.add_argument
@@ -58,7 +58,7 @@ def add_to(commands: shared.Commands) -> None:
     add(
         "--at-once",
         type=shared.at_least(1),
-        default=record.AT_ONCE,
+        default=schema.AT_ONCE,
         metavar="N",
         help="releases that each job keeps loaded; more is faster, and takes more memory (default: %(default)s)",
     )
@@ -66,29 +66,29 @@ def add_to(commands: shared.Commands) -> None:
 
 
 def perform(options: argparse.Namespace) -> int:
-    from conformance.gate import baseline, retrial
+    from conformance.compare import baseline, confirm
     from conformance.report import folder
-    from conformance.run.summary import summarise
+    from conformance.triage.summary import summarise
 
     accepted = baseline.read(options.baseline) if options.baseline else None
-    campaign, against = _campaign(options)
+    plan, against = _plan(options)
     with folder.claimed(options.out) as scratch:
-        names = ", ".join(it.name for it in campaign.releases)
-        print(f"Running {len(campaign.ops)} ops on {names}.", file=sys.stderr)
-        made = campaign.run(scratch)
+        names = ", ".join(it.name for it in plan.releases)
+        print(f"Running {len(plan.ops)} ops on {names}.", file=sys.stderr)
+        made = plan.run(scratch)
         run = summarise(made)
         if against in run.release_names:
             accepted = baseline.Baseline(
                 format=baseline.FORMAT, releases={against: baseline.accepted(run, against)}
             )
-        for release in campaign.releases:
+        for release in plan.releases:
             if accepted and release.name in run.release_names and release.name != against:
-                made.gates.append(retrial.gate(run, campaign, release, accepted))
+                made.gates.append(confirm.gate(run, plan, release, accepted))
         run.gates = made.gates
         return conclude(run, made, options) or int(any(it.regressions for it in run.gates))
 
 
-def conclude(run: record.Run, made: "Parts", options: argparse.Namespace) -> int:
+def conclude(run: schema.Run, made: "PartialRun", options: argparse.Namespace) -> int:
     """Writes the run, and tells of it. 2 if part of it could not be done."""
     from conformance.report import folder
 
@@ -108,15 +108,15 @@ def conclude(run: record.Run, made: "Parts", options: argparse.Namespace) -> int
     return 2 if problems else 0
 
 
-def _campaign(options: argparse.Namespace) -> tuple["Campaign", str]:
+def _plan(options: argparse.Namespace) -> tuple["RunPlan", str]:
     """With the name of the release given to --against."""
     from conformance.generate import catalogue
-    from conformance.judge import known
     from conformance.reference.backend import cuda_lack
     from conformance.releases.select import select
-    from conformance.run.campaign import Campaign
+    from conformance.run.scheduler import RunPlan
+    from conformance.triage import known_issues
 
-    settings = record.Settings(
+    settings = schema.Settings(
         seed=options.seed,
         examples=options.examples,
         generated_only=options.generated_only,
@@ -124,7 +124,7 @@ def _campaign(options: argparse.Namespace) -> tuple["Campaign", str]:
         env=dict(options.env),
     )
     ops = select_ops(options.op, catalogue.spellings())
-    causes = known.load(options.cases)
+    causes = known_issues.load(options.cases)
     if settings.device == "cuda" and (lack := cuda_lack()):
         raise ConformanceError(f"--device cuda: {lack}")
     against = select([options.against]) if options.against else []
@@ -133,17 +133,17 @@ def _campaign(options: argparse.Namespace) -> tuple["Campaign", str]:
         raise ConformanceError(
             "--against takes one release, and --paddle names the others to hold against it."
         )
-    campaign = Campaign(
+    plan = RunPlan(
         releases, ops, settings, causes, options.jobs, options.shard, options.discard, options.at_once
     )
-    if not campaign.ops:
+    if not plan.ops:
         raise ConformanceError(
             f"This shard is empty: there are more shards than ops, which number {len(ops)}."
         )
-    return campaign, against[0].name if against else ""
+    return plan, against[0].name if against else ""
 
 
-def _present(run: record.Run, options: argparse.Namespace) -> None:
+def _present(run: schema.Run, options: argparse.Namespace) -> None:
     listed = run.findings[:_LISTED] if options.format == "table" else run.findings
     if_empty = "" if listed else Extent.of_run(run).no_findings()
     print(terminal.bugs(listed, run.release_names, options.format, if_empty=if_empty))
@@ -156,7 +156,7 @@ def _present(run: record.Run, options: argparse.Namespace) -> None:
     )
 
 
-def _present_gates(run: record.Run, options: argparse.Namespace) -> None:
+def _present_gates(run: schema.Run, options: argparse.Namespace) -> None:
     if options.format == "json":
         news = {it.finding for gate in run.gates for it in (*gate.regressions, *gate.discovered)}
         run = run.model_copy(update={"findings": [it for it in run.findings if it.id in news]})

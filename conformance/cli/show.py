@@ -1,7 +1,7 @@
 import argparse
 
-from conformance import sources
 from conformance.cli import options as shared
+from conformance.record import sources
 from conformance.report.detail import detail
 
 

@@ -3,11 +3,11 @@
 import json
 from collections.abc import Iterator
 
+from conformance.compare.diff import SECTIONS, Entry, Upgrade
 from conformance.report import places
 from conformance.report.extent import NOTHING_COMPARED
 from conformance.report.screen import Screen
 from conformance.report.tables import counted, first_few, markdown_code, markdown_text, table
-from conformance.report.upgrade import SECTIONS, Entry, Upgrade
 from conformance.usage.reach import Reach
 
 _STYLES = dict(zip(SECTIONS.values(), ("red", "red", "yellow", "green", "cyan"), strict=True))

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from urllib.parse import quote
 
+from conformance.record.schema import Finding, Run
 from conformance.report.matrix import history, ranges, status
 from conformance.report.screen import Screen
 from conformance.report.tables import first_few, markdown_block, markdown_text, printable, table
-from conformance.run.record import Finding, Run
 
 _KINDS = {
     "bug": "a bug",

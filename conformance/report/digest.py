@@ -1,11 +1,11 @@
 """A run in a page of Markdown, for a CI job's summary, and its findings as CSV."""
 
+from conformance.record.schema import Run
 from conformance.report import terminal
 from conformance.report.extent import Extent
 from conformance.report.gates import gates
 from conformance.report.matrix import history
 from conformance.report.tables import markdown_text, printable, table
-from conformance.run.record import Run
 
 MARKDOWN_FILE = "summary.md"
 CSV_FILE = "findings.csv"

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple, Self
 
 from conformance.judge.verdicts import SYMPTOMS, Verdict
+from conformance.record.schema import Run
 from conformance.report.tables import counted
-from conformance.run.record import Run
 
 JUDGED = (*SYMPTOMS, Verdict.PASS)
 NOTHING_COMPARED = "Nothing was compared"

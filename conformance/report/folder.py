@@ -9,16 +9,16 @@ from pathlib import Path
 
 from conformance.errors import ConformanceError
 from conformance.files import write_together
+from conformance.record import schema, store
 from conformance.report import digest, html, junit
-from conformance.run import parts, record
 
 # Each file, what makes it, and words near its start by which we know it for ours.
-_OUTPUTS: dict[str, tuple[Callable[[record.Run], str], str]] = {
+_OUTPUTS: dict[str, tuple[Callable[[schema.Run], str], str]] = {
     html.FILE: (html.page, html.SIGNATURE),
     junit.FILE: (junit.junit, 'name="conformance"'),
     digest.MARKDOWN_FILE: (digest.markdown, "# Paddle conformance"),
     digest.CSV_FILE: (digest.csv, "id,kind,symptom"),
-    record.FILE: (record.as_json, '"contract"'),
+    schema.FILE: (schema.as_json, '"contract"'),
 }
 _SCRATCH = ".conformance-progress"
 
@@ -26,7 +26,7 @@ _SCRATCH = ".conformance-progress"
 @contextmanager
 def claimed(folder: Path) -> Iterator[Path]:
     """Scratch space in `folder`. Entered before a run, so that no work is lost to a folder that cannot be used."""
-    signatures = {name: signature for name, (_, signature) in _OUTPUTS.items()} | {parts.FILE: '"code"'}
+    signatures = {name: signature for name, (_, signature) in _OUTPUTS.items()} | {store.FILE: '"code"'}
     for name, signature in signatures.items():
         spare_the_users(folder / name, signature)
     scratch = folder / _SCRATCH
@@ -41,9 +41,9 @@ def claimed(folder: Path) -> Iterator[Path]:
         yield scratch
 
 
-def write(folder: Path, run: record.Run, made: parts.Parts) -> None:
+def write(folder: Path, run: schema.Run, made: store.PartialRun) -> None:
     """Within `claimed`. The progress is kept if something is left to do."""
-    contents: dict[str, str | bytes] = {parts.FILE: record.compressed(made)}
+    contents: dict[str, str | bytes] = {store.FILE: schema.compressed(made)}
     contents |= {name: render(run) for name, (render, _) in _OUTPUTS.items()}
     write_together(folder, contents, folder / _SCRATCH)
     if all(it.environment for it in run.releases):

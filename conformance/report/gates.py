@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from conformance.record.schema import Gate, Shift
 from conformance.report.tables import counted, markdown_text, printable, table
-from conformance.run.record import Gate, Shift
 
 
 def gates(found: Sequence[Gate], form: str) -> str:

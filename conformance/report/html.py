@@ -9,12 +9,12 @@ from importlib.resources import files
 from string import Template
 from typing import Any
 
+from conformance.compare.diff import why_refused
 from conformance.judge.verdicts import SYMPTOMS, Verdict
+from conformance.record.results import Outcome, ResultMatrix
+from conformance.record.schema import Finding, Run
 from conformance.report.gates import headline
 from conformance.report.matrix import MARKS, history, status
-from conformance.report.upgrade import why_refused
-from conformance.run.coverage import Coverage, Outcome
-from conformance.run.record import Finding, Run
 
 FILE = "index.html"
 SIGNATURE = 'content="conformance"'
@@ -84,7 +84,7 @@ def _finding(finding: Finding, names: list[str]) -> dict[str, Any]:
     }
 
 
-def _tally(coverage: Coverage, release: str) -> list[int]:
+def _tally(coverage: ResultMatrix, release: str) -> list[int]:
     """Cases that fail, return the right result, are rightly refused, absent, unsupported, open and not run."""
     counts = [0] * 7
     places = {Verdict.ABSENT: 3, Verdict.UNSUPPORTED: 4, Verdict.UNSPECIFIED: 5}
@@ -95,7 +95,7 @@ def _tally(coverage: Coverage, release: str) -> list[int]:
 
 
 def _refusals(
-    op: str, coverage: Coverage, names: list[str], reasons: dict[tuple[str, str], int]
+    op: str, coverage: ResultMatrix, names: list[str], reasons: dict[tuple[str, str], int]
 ) -> list[Any]:
     """Cases that some releases answer and others refuse: how each release ends, their number and an example."""
 

@@ -4,7 +4,7 @@ import re
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from conformance.judge.verdicts import Verdict
-from conformance.run.record import ReleaseRecord, Run
+from conformance.record.schema import ReleaseRecord, Run
 
 FILE = "junit.xml"
 

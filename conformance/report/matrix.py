@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from itertools import groupby, pairwise
 
+from conformance.record.schema import Finding
 from conformance.releases.table import RECIPES
-from conformance.run.record import Finding
 
 MARKS = {"affected": "X", "unaffected": ".", "absent": "-", "masked": "?"}
 LEGEND = "X has it   . does not   - lacks the API or kernel   ? fails under another finding"

@@ -3,13 +3,13 @@
 import sys
 from pathlib import Path
 
+from conformance.compare import baseline
 from conformance.files import write_whole
-from conformance.gate import baseline
 from conformance.judge.verdicts import Verdict
+from conformance.record import schema
+from conformance.record.schema import Finding, Run
 from conformance.report.matrix import history
 from conformance.report.tables import markdown_block, markdown_code, markdown_text
-from conformance.run import record
-from conformance.run.record import Finding, Run
 
 _LISTED = 20
 _SILENT_OR_FATAL = (Verdict.WRONG_VALUE, Verdict.WRONG_GRAD, Verdict.CRASH, Verdict.HANG)
@@ -19,7 +19,7 @@ def publish(run: Run, root: Path) -> None:
     newest = run.releases[-1]
     (root / "reports/baseline.toml").unlink(missing_ok=True)
     baseline.accept(run.model_copy(update={"releases": [newest]}), root / "reports/baseline.toml")
-    write_whole(root / "reports/recorded/run.json.gz", record.compressed(run))
+    write_whole(root / "reports/recorded/run.json.gz", schema.compressed(run))
     write_whole(root / "docs/open-bugs.md", open_bugs(run, newest.name))
 
 
@@ -64,4 +64,4 @@ def _section(finding: Finding, run: Run, release: str) -> str:
 
 
 if __name__ == "__main__":
-    publish(record.read(Path(sys.argv[1])), Path())
+    publish(schema.read(Path(sys.argv[1])), Path())

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise, zip_longest
 
 from conformance.judge.verdicts import SYMPTOMS, Verdict
+from conformance.record.schema import Finding, Run
 from conformance.report import places
 from conformance.report.matrix import LEGEND, MARKS, history, status
 from conformance.report.screen import Screen
 from conformance.report.tables import counted, table
-from conformance.run.record import Finding, Run
 from conformance.usage.reach import Reach
 
 _STYLES = {"affected": "red", "unaffected": "green", "absent": "dim", "masked": "yellow"}

@@ -5,18 +5,18 @@ from itertools import product
 from pathlib import Path
 
 from conformance.errors import ConformanceError
+from conformance.record import schema, store
+from conformance.record.store import PartialRun
 from conformance.releases.select import order
-from conformance.run import parts, record
-from conformance.run.parts import Parts
 
 
-def merge(folders: Sequence[Path]) -> Parts:
+def merge(folders: Sequence[Path]) -> PartialRun:
     runs = {folder: _read(folder) for folder in folders}
     (first, model), *others = runs.items()
     for folder, other in others:
         if difference := _difference(model, other):
             raise ConformanceError(f"{first} and {folder} do not belong together: {difference}.")
-    merged = Parts(
+    merged = PartialRun(
         code=model.code,
         settings=model.settings,
         releases=sorted(dict.fromkeys(name for it in runs.values() for name in it.releases), key=order),
@@ -30,26 +30,26 @@ def merge(folders: Sequence[Path]) -> Parts:
     return merged
 
 
-def _read(folder: Path) -> Parts:
+def _read(folder: Path) -> PartialRun:
     try:
-        return record.load(Parts, folder / parts.FILE)
+        return schema.load(PartialRun, folder / store.FILE)
     except (FileNotFoundError, NotADirectoryError):
         raise ConformanceError(
-            f"{folder} has no {parts.FILE}. Name the whole folder that a run wrote."
+            f"{folder} has no {store.FILE}. Name the whole folder that a run wrote."
         ) from None
 
 
-def _difference(a: Parts, b: Parts) -> str:
+def _difference(a: PartialRun, b: PartialRun) -> str:
     for (name, mine), (_, theirs) in zip(a.settings, b.settings, strict=True):
         if mine != theirs:
             return f"--{name.replace('_', '-')} is {mine} in one and {theirs} in the other"
     return "different versions of conformance made them" if a.code != b.code else ""
 
 
-def _check_once_each(runs: dict[Path, Parts], merged: Parts) -> None:
+def _check_once_each(runs: dict[Path, PartialRun], merged: PartialRun) -> None:
     holders: dict[tuple[str, str], Path] = {}
     for folder, run in runs.items():
-        for pair in product(parts.share(run.selected, run.shard), run.releases):
+        for pair in product(store.share(run.selected, run.shard), run.releases):
             if holders.setdefault(pair, folder) != folder:
                 raise ConformanceError(f"{holders[pair]} and {folder} both ran {pair[0]} on {pair[1]}.")
     for op, release in product(merged.selected, merged.releases):
@@ -57,8 +57,8 @@ def _check_once_each(runs: dict[Path, Parts], merged: Parts) -> None:
             raise ConformanceError(f"None of these ran {op} on {release}. Is a shard missing?")
 
 
-def _check_environments(merged: Parts) -> None:
-    seen: dict[str, record.Environment] = {}
+def _check_environments(merged: PartialRun) -> None:
+    seen: dict[str, schema.Environment] = {}
     for part in merged.parts:
         for name, environment in part.environments.items():
             anywhere = environment.model_copy(update={"processor": None})  # CI's machines differ in that

@@ -15,19 +15,19 @@ from typing import Any, TypeVar
 from tqdm import tqdm
 
 from conformance.errors import ConformanceError
-from conformance.run.bench import Bench
+from conformance.run.runner import OpRunner
 from conformance.worker.child import die_with_parent
 
 T = TypeVar("T")
 
 _LOG_SECONDS = 30
-_bench: list[Bench] = []
+_runner: list[OpRunner] = []
 
 
 def spread(
-    task: Callable[[Bench, Any], T],
+    task: Callable[[OpRunner, Any], T],
     arguments: Sequence[Any],
-    make: Callable[[], Bench],
+    make: Callable[[], OpRunner],
     jobs: int,
     label: str,
 ) -> Generator[T]:
@@ -71,13 +71,13 @@ def _ctrl_c_held() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _set_up(make: Callable[[], Bench]) -> None:
+def _set_up(make: Callable[[], OpRunner]) -> None:
     die_with_parent()
     if not (host := multiprocessing.parent_process()) or not host.is_alive():
         os._exit(1)
-    _bench.append(make())
-    Finalize(None, _bench[0].close, exitpriority=0)
+    _runner.append(make())
+    Finalize(None, _runner[0].close, exitpriority=0)
 
 
-def _perform(task: Callable[[Bench, Any], T], argument: Any) -> T:
-    return task(_bench[0], argument)
+def _perform(task: Callable[[OpRunner, Any], T], argument: Any) -> T:
+    return task(_runner[0], argument)

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 import pytest
 
-from conformance.gate import baseline, retrial
+from conformance.compare import baseline, confirm
 from conformance.generate import catalogue
 from conformance.globs import select_ops
+from conformance.record.schema import Finding, Run
+from conformance.record.store import PartialRun
 from conformance.report.gates import gates
-from conformance.run.campaign import Campaign
-from conformance.run.parts import Parts
-from conformance.run.record import Finding, Run
-from conformance.run.summary import summarise
+from conformance.run.scheduler import RunPlan
 from conformance.testing.release import PaddleRelease
 from conformance.testing.session import Session, as_collection_error, as_failure
+from conformance.triage.summary import summarise
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
@@ -52,17 +52,17 @@ def test_op(
 
 
 def _examined(op: str, release: PaddleRelease) -> Run:
-    bench = release.bench
-    parts = [bench.examine(op)]
+    runner = release.runner
+    parts = [runner.examine(op)]
     return summarise(
-        Parts(code="", settings=bench.settings, releases=[release.name], selected=[op], parts=parts)
+        PartialRun(code="", settings=runner.settings, releases=[release.name], selected=[op], parts=parts)
     )
 
 
 def _against(accepted: baseline.Baseline, run: Run, release: PaddleRelease) -> str:
     """Empty if nothing is worse than on the baseline."""
-    campaign = Campaign([release.release], run.ops, run.settings, release.bench.known, jobs=1)
-    gate = retrial.gate(run, campaign, release.release, accepted)
+    plan = RunPlan([release.release], run.ops, run.settings, release.runner.known, jobs=1)
+    gate = confirm.gate(run, plan, release.release, accepted)
     return gates([gate], "table") if gate.regressions or gate.discovered else ""
 
 

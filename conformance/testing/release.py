@@ -16,27 +16,27 @@ from conformance.check.prepare import Skipped, Uncovered, prepare
 from conformance.errors import ConformanceError
 from conformance.generate import notation, trace
 from conformance.generate.case import Input
-from conformance.judge import known
 from conformance.judge.expected import Expected
 from conformance.judge.verdicts import Verdict
+from conformance.record.schema import Environment, Settings
 from conformance.reference.dtypes import INEXACT, as_dtype
 from conformance.reference.places import Place
 from conformance.reference.registry import OP_OF_API
 from conformance.releases.select import Release
-from conformance.run.bench import Bench
-from conformance.run.examination import example, right_answer
-from conformance.run.record import Environment, Settings
+from conformance.run.op_run import example, right_answer
+from conformance.run.runner import OpRunner
+from conformance.triage import known_issues
 
 _NAME = re.compile(r"[\w.]+")
 _PLACE = re.compile(r"Place\((cpu|gpu:\d+|gpu_pinned)\)")
 
 
 class PaddleRelease:
-    def __init__(self, release: Release, bench: Bench) -> None:
+    def __init__(self, release: Release, runner: OpRunner) -> None:
         self.name = release.name
         self.release = release
-        self.bench = bench
-        self.environment = Environment(**bench.trial(self.name).worker.fingerprint)
+        self.runner = runner
+        self.environment = Environment(**runner.session(self.name).worker.fingerprint)
 
     def __repr__(self) -> str:
         return f"<Paddle {self.name}>"
@@ -51,7 +51,7 @@ class PaddleRelease:
         """
         __tracebackhide__ = True
         expected = self._expected(call, args, kwargs)
-        judgement = self.bench.trial(self.name).once(expected)
+        judgement = self.runner.session(self.name).once(expected)
         result = result_of(expected, judgement)
         if result.verdict is Verdict.ERROR:
             raise ConformanceError(result.note)
@@ -68,7 +68,7 @@ class PaddleRelease:
     def run(self, *arguments: str | PathLike[str], timeout: float = 600) -> str:
         """What the release's Python prints, given these arguments. Fails the test unless it exits with 0."""
         __tracebackhide__ = True
-        python = self.bench.pythons[self.name]
+        python = self.runner.pythons[self.name]
         done = subprocess.run(
             [*python.command, *arguments],
             env=python.environment,
@@ -86,22 +86,22 @@ class PaddleRelease:
         __tracebackhide__ = True
         try:
             if not (args or kwargs or _NAME.fullmatch(call)):
-                return prepare(call, self.bench.backend)
+                return prepare(call, self.runner.backend)
             api = trace.full_name(call)
             if api not in OP_OF_API:
                 raise Uncovered(api, by_hand=True)
         except Skipped as skipped:
-            if isinstance(skipped, Uncovered) and (message := complaint(skipped.api, self.bench)):
+            if isinstance(skipped, Uncovered) and (message := complaint(skipped.api, self.runner)):
                 raise pytest.fail.Exception(message, pytrace=False) from None
             raise pytest.skip.Exception(str(skipped)) from None
         named = {name: _with_tensors(value) for name, value in kwargs.items()}
-        return Expected(notation.call_of(api, *_with_tensors(args), **named), self.bench.backend)
+        return Expected(notation.call_of(api, *_with_tensors(args), **named), self.runner.backend)
 
 
 @contextmanager
 def started(release: Release, settings: Settings) -> Iterator[PaddleRelease]:
-    with release.in_use() as python, closing(Bench([python], settings, known.load())) as bench:
-        yield PaddleRelease(release, bench)
+    with release.in_use() as python, closing(OpRunner([python], settings, known_issues.load())) as runner:
+        yield PaddleRelease(release, runner)
 
 
 def _with_tensors(value: Any) -> Any:

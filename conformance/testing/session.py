@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from conformance import sources
 from conformance.errors import ConformanceError
+from conformance.record import sources
+from conformance.record.schema import Finding, Settings
 from conformance.releases import home
 from conformance.releases.select import Release, select
-from conformance.run.record import Finding, Settings
 
 if TYPE_CHECKING:
     from conformance.testing.release import PaddleRelease

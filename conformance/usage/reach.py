@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
-from conformance.run.record import Run
+from conformance.record.schema import Run
 from conformance.usage.survey import Survey, Use
 
 _SYNONYMS = (

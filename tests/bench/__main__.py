@@ -13,7 +13,7 @@ from bench.meter import cost
 from bench.overhead import overhead
 from conformance.generate import catalogue, notation
 from conformance.generate.draw import DOMAINS
-from conformance.run import record
+from conformance.record import schema
 
 RELEASES = ["2.4.2", "2.6.2", "3.3.1"]
 NEWEST = f"--paddle={RELEASES[-1]}"
@@ -51,7 +51,7 @@ def check(folder, options):
 def run(folder, options):
     out = folder / "run"
     whole = cost("run", *(f"--paddle={it}" for it in RELEASES), "-j2", "--out", out, watch=True)
-    made = record.read(out)
+    made = schema.read(out)
     sizes = [made.coverage[op].size for op in OPS]
     rows = [
         [
@@ -87,7 +87,7 @@ def size(folder, options):
         spent = cost(
             "run", NEWEST, "--op=sum", f"--examples={examples}", "--out", folder / "size", watch=True
         )
-        return record.read(folder / "size").coverage["paddle.sum"].size, spent
+        return schema.read(folder / "size").coverage["paddle.sum"].size, spent
 
     (grid, base), (few, small), (many, large) = map(measured, (0, 1000, 10_500))
     cpu = (large.cpu - base.cpu) / (small.cpu - base.cpu)

@@ -5,13 +5,13 @@ from pathlib import Path
 from bench.meter import family_cpu
 from conformance.generate import catalogue
 from conformance.generate.draw import DOMAINS
-from conformance.judge import known
 from conformance.judge.expected import Expected
 from conformance.judge.verdicts import Verdict
+from conformance.record.schema import Settings
 from conformance.releases.select import select
-from conformance.run.bench import Bench
-from conformance.run.examination import examine
-from conformance.run.record import Settings
+from conformance.run.op_run import examine
+from conformance.run.runner import OpRunner
+from conformance.triage import known_issues
 from conformance.worker.execute import Job, unpack
 
 ONE_OP_IN = 20
@@ -23,10 +23,10 @@ BARE = (
 
 def overhead(first, release):
     """Rows for the table. The `first` release pays for the error bounds."""
-    bench = Bench([it.interpreter() for it in select([first, release])], Settings(), known.load())
-    earlier = bench.trial(first)
+    runner = OpRunner([it.interpreter() for it in select([first, release])], Settings(), known_issues.load())
+    earlier = runner.session(first)
     started = family_cpu()
-    trial = bench.trial(release)
+    session = runner.session(release)
     importing = family_cpu() - started
     spent = dict.fromkeys(["once", "whole", "ours", "bare", "ours dynamic", "bare dynamic"], 0.0)
     counts = {"all": 0, "sound": 0, "dynamic": 0}
@@ -42,10 +42,10 @@ def overhead(first, release):
     def on_release(op, cases):
         for it in cases:
             it.last_judged = after_the_first[it]
-        return examine(op, cases, {release: trial}, bench.known, settled={it.case.key for it in cases})
+        return examine(op, cases, {release: session}, runner.known, settled={it.case.key for it in cases})
 
     def measure(op):
-        cases = timed("once", lambda: [*map(Expected, bench.cases(op)[0])])
+        cases = timed("once", lambda: [*map(Expected, runner.cases(op)[0])])
         earlier.together(cases)
         after_the_first.update({it: it.last_judged for it in cases})
         outcomes = timed("whole", on_release, op, cases).coverage.of(release)
@@ -53,13 +53,13 @@ def overhead(first, release):
         dynamic = [it for it in sound if not it.case.job.static]
         for suffix, chosen in {"": sound, " dynamic": dynamic}.items():
             timed(f"ours{suffix}", on_release, op, chosen)
-            spent[f"bare{suffix}"] += _bare(trial.worker, chosen)
+            spent[f"bare{suffix}"] += _bare(session.worker, chosen)
         for name, chosen in zip(counts, (cases, sound, dynamic), strict=True):
             counts[name] += len(chosen)
 
     for op in [it for it in catalogue.covered() if it in DOMAINS][::ONE_OP_IN]:
         measure(op)
-    bench.close()
+    runner.close()
 
     def against_bare(suffix, count):
         ours, bare = (spent[name + suffix] / count * 1e6 for name in ("ours", "bare"))

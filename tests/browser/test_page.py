@@ -127,7 +127,7 @@ def test_a_large_run_is_small_fits_a_phone_and_goes_dark(visit, tmp_path):
     page.get_by_label("Search").fill("op1999-")
     expect(titles(page)).to_have_count(1)
     page.set_viewport_size({"width": 375, "height": 700})
-    for view in ["Coverage", "Compare", "About", "Findings"]:
+    for view in ["ResultMatrix", "Compare", "About", "Findings"]:
         page.get_by_role("link", name=view, exact=True).click()
         expect(page.locator("[aria-current]")).to_have_text(view)
         assert page.evaluate("document.documentElement.scrollWidth") == 375

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 from wrapped import wrapped
 
+from conformance.record import schema
 from conformance.releases.select import select
 from conformance.report.tables import table
-from conformance.run import record
 from conformance.run.client import Worker
 from conformance.worker.execute import Job, unpack
 from planted import SETS
@@ -118,7 +118,7 @@ def score(set_name, ops, options):
             command.append(f"--jobs={options.jobs}")
         if subprocess.run(command, stdout=subprocess.DEVNULL).returncode not in (0, 1):
             return 2
-        run = record.read(out)
+        run = schema.read(out)
     faults = [SETS[set_name][op] for op in ops]
     caught = score_gate(run, faults) if gated else score_findings(run, faults)
     print(f"Caught {caught} of {len(ops)} planted faults of the set {set_name}.", end="\n\n", flush=True)

@@ -1,8 +1,8 @@
 """When one case counts as worse than it was."""
 
-from conformance.gate.baseline import State, state
+from conformance.compare.baseline import State, state
 from conformance.judge.verdicts import Failure, Judgement, Verdict
-from conformance.run.coverage import Outcome
+from conformance.record.results import Outcome
 
 FINE = (State.DIFFERENTIATES, State.WORKS, State.REFUSED)
 

@@ -7,34 +7,36 @@ from conformance.generate import catalogue
 from conformance.generate.case import Case
 from conformance.generate.draw import DOMAINS
 from conformance.judge.expected import Expected
-from conformance.judge.known import Known
-from conformance.judge.trial import Trial
+from conformance.record.schema import Settings
+from conformance.record.store import OpResults
 from conformance.reference.backend import NumPy, Torch
 from conformance.releases.launch import Interpreter
 from conformance.run.client import Worker
-from conformance.run.examination import examine
-from conformance.run.parts import Part
-from conformance.run.record import Settings
+from conformance.run.op_run import examine
+from conformance.run.session import ReleaseSession
+from conformance.triage.known_issues import KnownIssue
 
 _EXAMPLES = 50
 _FEWEST_CASES = 300
 
 
-class Bench:
-    def __init__(self, pythons: Sequence[Interpreter], settings: Settings, known: Sequence[Known]) -> None:
+class OpRunner:
+    def __init__(
+        self, pythons: Sequence[Interpreter], settings: Settings, known: Sequence[KnownIssue]
+    ) -> None:
         self.pythons = {python.name: python for python in pythons}
         self.settings = settings
         self.known = known
         self.backend = Torch("cuda") if settings.device == "cuda" else NumPy()
-        self._trials: dict[str, Trial] = {}
+        self._sessions: dict[str, ReleaseSession] = {}
         self.lost: dict[str, str] = {}  # why a release does not start
 
-    def examine(self, op: str) -> Part:
+    def examine(self, op: str) -> OpResults:
         cases, fixed, settled = self.cases(op)
         part = examine(
             op,
             [Expected(case, self.backend) for case in cases],
-            self.trials(),
+            self.sessions(),
             self.known,
             settled={case.key for case in cases[:settled]},
             fixed=fixed,
@@ -57,27 +59,27 @@ class Bench:
         by_key |= {it.key: it for it in catalogue.explored_cases(op, self.settings.seed, examples)}
         return list(by_key.values()), fixed, settled
 
-    def trials(self) -> dict[str, Trial]:
+    def sessions(self) -> dict[str, ReleaseSession]:
         """A release that does not start is `lost`, and must not cost the results of the others."""
-        trials = {}
+        sessions = {}
         for release in self.pythons:
             try:
-                trials[release] = self.trial(release)
+                sessions[release] = self.session(release)
             except ConformanceError as error:
                 self.lost[release] = str(error)
-        return trials
+        return sessions
 
-    def trial(self, release: str) -> Trial:
+    def session(self, release: str) -> ReleaseSession:
         """A worker that has stopped is replaced."""
         if release in self.lost:
             raise ConformanceError(self.lost[release])
-        if release in self._trials and self._trials[release].worker.has_stopped:
-            self._trials.pop(release).worker.close()
-        if release not in self._trials:
+        if release in self._sessions and self._sessions[release].worker.has_stopped:
+            self._sessions.pop(release).worker.close()
+        if release not in self._sessions:
             worker = Worker(self.pythons[release], self.settings.device, self.settings.env)
-            self._trials[release] = Trial(worker)
-        return self._trials[release]
+            self._sessions[release] = ReleaseSession(worker)
+        return self._sessions[release]
 
     def close(self) -> None:
-        for trial in self._trials.values():
-            trial.worker.close()
+        for session in self._sessions.values():
+            session.worker.close()

@@ -6,9 +6,9 @@ from functools import cache
 
 from conformance.generate.draw import DOMAINS, Draw
 from conformance.generate.traits import OF_SMALL_CASES, most_specific, phrase, traits_of
-from conformance.judge.causes import Suspect
 from conformance.judge.verdicts import Facet, Verdict
 from conformance.reference.registry import OPS
+from conformance.run.cluster import Suspect
 
 _MAX_ID = 80
 _INCIDENTAL = OF_SMALL_CASES | {"gradient", "negative", "ties", "0-dim-result"}

@@ -77,7 +77,7 @@ class Rule(_Strict):
         return self.max_error is not None and max(others) <= self.max_error
 
 
-class Known(_Strict):
+class KnownIssue(_Strict):
     id: str = Field(pattern=r"^[\w.-]+$")
     title: str = Field(min_length=1)
     kind: Literal["bug", "change"]
@@ -103,7 +103,7 @@ class Known(_Strict):
         return notation.parse(self.witness) if self.witness else None
 
 
-def load(folders: Sequence[Path] = ()) -> list[Known]:
+def load(folders: Sequence[Path] = ()) -> list[KnownIssue]:
     """The user's causes and then ours. Among ours, those of one op come before those of many."""
     for folder in folders:
         if not folder.is_dir():
@@ -122,13 +122,15 @@ def load(folders: Sequence[Path] = ()) -> list[Known]:
     return causes
 
 
-def explaining(causes: Sequence[Known], op: str, failure: Failure, traits: frozenset[str]) -> Known | None:
+def explaining(
+    causes: Sequence[KnownIssue], op: str, failure: Failure, traits: frozenset[str]
+) -> KnownIssue | None:
     return next(
         (it for it in causes if any(rule.explains(op, failure, traits) for rule in it.explains)), None
     )
 
 
-def _read(path: Path) -> Known:
+def _read(path: Path) -> KnownIssue:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise ValueError(f"a case file may hold at most {MAX_BYTES:,} bytes")
@@ -137,7 +139,7 @@ def _read(path: Path) -> Known:
     except (OSError, ValueError, RecursionError) as error:  # TOML's messages name the line
         raise ConformanceError(f"{path}: {error}") from None
     try:
-        known = Known.model_validate({**fields, "id": path.stem})
+        known = KnownIssue.model_validate({**fields, "id": path.stem})
         _ = known.call
     except ValidationError as invalid:
         first = invalid.errors()[0]

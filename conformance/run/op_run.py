@@ -10,20 +10,20 @@ import numpy as np
 from conformance.errors import ConformanceError
 from conformance.generate import notation
 from conformance.generate.case import Case, Input, Scenario
-from conformance.generate.simplify import size
+from conformance.generate.shrink import size
 from conformance.generate.traits import most_specific
-from conformance.judge import naming
-from conformance.judge.causes import Sorter, Suspect
 from conformance.judge.elements import described, shown
 from conformance.judge.expected import Expected
-from conformance.judge.known import Known
 from conformance.judge.repro import repro
-from conformance.judge.trial import Trial
 from conformance.judge.verdicts import Facet, Judgement, Verdict
+from conformance.record.results import KEY_LENGTH, Blame, Outcome, ResultMatrix
+from conformance.record.schema import Environment
+from conformance.record.store import Candidate, OpResults, Shrunk, Witness
 from conformance.reference.backend import NumPy
-from conformance.run.coverage import KEY_LENGTH, Blame, Coverage, Outcome
-from conformance.run.parts import Lead, Part, Shrunk, Witness
-from conformance.run.record import Environment
+from conformance.run.cluster import Sorter, Suspect
+from conformance.run.session import ReleaseSession
+from conformance.triage import naming
+from conformance.triage.known_issues import KnownIssue
 
 _EXAMPLE_LENGTH = 160
 
@@ -31,13 +31,13 @@ _EXAMPLE_LENGTH = 160
 def examine(
     op: str,
     cases: Sequence[Expected],
-    trials: Mapping[str, Trial],
-    known: Sequence[Known],
+    sessions: Mapping[str, ReleaseSession],
+    known: Sequence[KnownIssue],
     *,
     settled: Collection[str] = (),
     fixed: int = 0,
     backend: NumPy | None = None,
-) -> Part:
+) -> OpResults:
     """`cases` are distinct. `settled` is as for `Sorter`, and `fixed` as in `Coverage`."""
     answers = {it.case.key: it for it in cases}
 
@@ -47,9 +47,9 @@ def examine(
         return answers[case.key]
 
     examination = _Examination(op, cases, fixed)
-    for release, trial in trials.items():
+    for release, session in sessions.items():
         try:
-            examination.take_to(release, Sorter(trial, known, settled, expect))
+            examination.take_to(release, Sorter(session, known, settled, expect))
         except ConformanceError as error:  # a broken release must not cost the results of the others
             examination.part.problems[release] = [str(error)]
     return examination.conclusion()
@@ -99,13 +99,13 @@ class _Examination:
         self.apis = [_apis(it.case) if it.is_specified else () for it in cases]
         keys = "".join(it.case.key[:KEY_LENGTH] for it in cases)
         exercised: dict[str, list[str]] = {api: [] for it in cases for api in _apis(it.case)}
-        self.part = Part(op=op, coverage=Coverage(keys=keys, fixed=fixed, exercised=exercised))
-        self.trials: dict[str, Trial] = {}
+        self.part = OpResults(op=op, coverage=ResultMatrix(keys=keys, fixed=fixed, exercised=exercised))
+        self.sessions: dict[str, ReleaseSession] = {}
         self.judgements: dict[str, dict[Expected, Judgement]] = {}
         self.suspects: dict[tuple[str, Expected, Facet, Verdict], dict[str, Suspect]] = defaultdict(dict)
 
     def take_to(self, release: str, sorter: Sorter) -> None:
-        judgements = dict(zip(self.cases, sorter.trial.together(self.cases), strict=True))
+        judgements = dict(zip(self.cases, sorter.session.together(self.cases), strict=True))
         errors = [it.note for it in judgements.values() if it.verdict is Verdict.ERROR]
         causes: dict[Expected, dict[Facet, str]] = defaultdict(dict)
         for suspect in sorter.sort(judgements, errors.append):
@@ -113,8 +113,8 @@ class _Examination:
             self.suspects[cause, suspect.origin, failure.facet, failure.symptom][release] = suspect
             for member in suspect.members:
                 causes[member][failure.facet] = cause
-        self.trials[release], self.judgements[release] = sorter.trial, judgements
-        self.part.environments[release] = Environment(**sorter.trial.worker.fingerprint)
+        self.sessions[release], self.judgements[release] = sorter.session, judgements
+        self.part.environments[release] = Environment(**sorter.session.worker.fingerprint)
         if errors:
             self.part.problems[release] = sorted({f"{self.part.op}: {error}" for error in errors})
         coverage = self.part.coverage
@@ -125,15 +125,15 @@ class _Examination:
         for api in {api for apis, it in answered if Facet.DTYPE in it.judged for api in apis}:
             coverage.exercised[api].append(release)
 
-    def conclusion(self) -> Part:
+    def conclusion(self) -> OpResults:
         self.part.leads = [self._lead(key[0], suspects) for key, suspects in self.suspects.items()]
         self.part.coverage.examples = self._examples()
         return self.part
 
-    def _lead(self, cause: str, suspects: Mapping[str, Suspect]) -> Lead:
+    def _lead(self, cause: str, suspects: Mapping[str, Suspect]) -> Candidate:
         first = min(suspects.values(), key=lambda it: (len(it.trigger), sorted(it.trigger)))
         origin, known = first.origin, first.known
-        lead = Lead(
+        lead = Candidate(
             cause=cause,
             op=self.part.op,
             name=naming.short(self.part.op),
@@ -159,13 +159,13 @@ class _Examination:
             lead.shrunk = self._replayed(first.shrunk, lead)
         return lead
 
-    def _replayed(self, shrunk: Expected, lead: Lead) -> Shrunk | None:
+    def _replayed(self, shrunk: Expected, lead: Candidate) -> Shrunk | None:
         try:
             seen = {
-                name: trial.alone(shrunk, lead.facet)
+                name: session.alone(shrunk, lead.facet)
                 if name in lead.confirmed
-                else trial.together([shrunk])[0]
-                for name, trial in self.trials.items()
+                else session.together([shrunk])[0]
+                for name, session in self.sessions.items()
             }
         except ConformanceError:  # the origin will do
             return None

@@ -9,12 +9,12 @@ from dataclasses import dataclass, replace
 
 from conformance.errors import ConformanceError
 from conformance.generate.case import Case
-from conformance.generate.simplify import neighbours, size
+from conformance.generate.shrink import neighbours, size
 from conformance.generate.traits import OF_SMALL_CASES
 from conformance.judge.expected import Expected
-from conformance.judge.known import Known, explaining
-from conformance.judge.trial import Trial
 from conformance.judge.verdicts import Facet, Failure, Judgement, Verdict
+from conformance.run.session import ReleaseSession
+from conformance.triage.known_issues import KnownIssue, explaining
 
 _MAX_STEPS = 24
 
@@ -27,7 +27,7 @@ class Suspect:
     shrunk: Expected
     failure: Failure  # of the origin
     trigger: frozenset[str]
-    known: Known | None
+    known: KnownIssue | None
     members: list[Expected]  # the failing cases that it explains
 
     def is_like(self, failure: Failure) -> bool:
@@ -41,8 +41,8 @@ class Suspect:
 class Sorter:
     def __init__(
         self,
-        trial: Trial,
-        known: Sequence[Known],
+        session: ReleaseSession,
+        known: Sequence[KnownIssue],
         settled: Collection[str],
         expect: Callable[[Case], Expected],
     ) -> None:
@@ -51,7 +51,7 @@ class Sorter:
         Those are grid cases and witnesses. The grid has each case without each of its departures too, so the
         plainest grid case that fails needs every one of them.
         """
-        self.trial = trial
+        self.session = session
         self.known = known
         self.settled = settled
         self.expect = expect
@@ -74,7 +74,7 @@ class Sorter:
         for facet in [failure.facet for failure in judgements[expected].failures]:
             failure = judgements[expected].failure(facet)
             if failure and not self._joins(suspects, expected, failure):
-                alone = self.trial.alone(expected, facet)
+                alone = self.session.alone(expected, facet)
                 # Output that differs between two tries is garbage, which may also happen to be right.
                 varies = alone.intermittent or alone.failure(facet) != failure
                 judgements[expected] = _corrected(judgements[expected], alone, facet, varies)
@@ -107,7 +107,7 @@ class Sorter:
         # A cause without a witness has only its rule to go by. A hang would cost the time limit at each step.
         if not (known and known.call) and failure.symptom is not Verdict.HANG:
             small = self._shrink(expected, failure)
-            if small is not expected and (again := self.trial.alone(small, facet).failure(facet)):
+            if small is not expected and (again := self.session.alone(small, facet).failure(facet)):
                 shrunk, trigger = small, trigger & small.traits
                 known = explaining(
                     [cause for cause in self.known if cause.fits(op, failure)], op, again, trigger
@@ -134,7 +134,7 @@ class Sorter:
                 if not it.error and it.fault == expected.fault
                 if it.traits_for(failure.facet) <= allowed and weight(it) < weight(expected)
             ]
-            found = self.trial.first_failing(sorted(lighter, key=weight), failure, fails_alike)
+            found = self.session.first_failing(sorted(lighter, key=weight), failure, fails_alike)
             if not found:
                 break
             expected = found

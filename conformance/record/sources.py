@@ -10,11 +10,11 @@ from typing import TypeVar
 from conformance import shipped
 from conformance.errors import ConformanceError, suggestion
 from conformance.globs import select_ops
+from conformance.record import schema
 from conformance.releases.select import matching
 from conformance.releases.table import RECIPES
 from conformance.report.matrix import ranges
 from conformance.report.tables import counted
-from conformance.run import record
 
 LAST_RUN = Path("reports", "latest")
 RECORDED = Path("recorded")  # what to give to --run for it
@@ -32,8 +32,8 @@ class Source:
     label: str
 
     @cached_property
-    def run(self) -> record.Run:
-        return record.read(self.path)
+    def run(self) -> schema.Run:
+        return schema.read(self.path)
 
     @property
     def is_recorded(self) -> bool:
@@ -86,7 +86,7 @@ class Source:
         except ConformanceError as error:
             raise Lacking(f"In {self.label}: {error}") from None
 
-    def finding(self, name: str) -> record.Finding:
+    def finding(self, name: str) -> schema.Finding:
         findings = {it.id: it for it in self.run.findings}
         if (name := name.strip()) not in findings:
             longer = next((f" Did you mean {it}?" for it in findings if name in it), "")
@@ -110,7 +110,7 @@ def candidates(given: Path | None) -> list[Source]:
         return recorded()
     if given:
         return [Source(given, f"the run in {given}")]
-    return [last()] * (LAST_RUN / record.FILE).exists() + recorded() or [last()]
+    return [last()] * (LAST_RUN / schema.FILE).exists() + recorded() or [last()]
 
 
 def choose(among: Iterable[T], shortfall: Callable[[T], int]) -> T:

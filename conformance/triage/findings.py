@@ -8,9 +8,9 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from conformance.judge.verdicts import Verdict
-from conformance.run.coverage import Coverage, Status
-from conformance.run.parts import Lead, Witness
-from conformance.run.record import Finding, Observation
+from conformance.record.results import ResultMatrix, Status
+from conformance.record.schema import Finding, Observation
+from conformance.record.store import Candidate, Witness
 from conformance.worker.spellings import with_stand_ins
 
 _KINDS = ("bug", "untriaged", "change")
@@ -19,7 +19,7 @@ _KINDS = ("bug", "untriaged", "change")
 class Grouping:
     def __init__(
         self,
-        coverage: Mapping[str, Coverage],
+        coverage: Mapping[str, ResultMatrix],
         releases: Sequence[str],
         respelled: Collection[str] = (),
         witnessed: Collection[str] = (),
@@ -37,13 +37,13 @@ class Grouping:
                     for cause in {blame.cause for blame in outcome.blames}:
                         self.cases[cause, release][op] += count
 
-    def findings(self, leads: Sequence[Lead]) -> list[Finding]:
+    def findings(self, leads: Sequence[Candidate]) -> list[Finding]:
         by_cause = defaultdict(list)
         for lead in leads:
             by_cause[lead.cause].append(lead)
         return sorted((it for own in by_cause.values() for it in self._of_cause(own)), key=_importance)
 
-    def _of_cause(self, leads: Sequence[Lead]) -> Iterator[Finding]:
+    def _of_cause(self, leads: Sequence[Candidate]) -> Iterator[Finding]:
         """One finding, unless its witness passes on a release that has the cause.
 
         A known cause's title speaks of its own witness, so the case most like that one goes first, even if
@@ -58,10 +58,10 @@ class Grouping:
         left = set(self.releases).intersection(set().union(*confirmed.values()))
         further: Counter[str] = Counter()
 
-        def shown_on(lead: Lead) -> list[str]:
+        def shown_on(lead: Candidate) -> list[str]:
             return [name for name, it in statuses[id(lead)].items() if it == "affected" and name in left]
 
-        def merit(it: Lead) -> tuple[object, ...]:
+        def merit(it: Candidate) -> tuple[object, ...]:
             alone = len(left & confirmed[_case_of(it)])
             order = it.weight, _case_of(it), it.symptom.rank, it.trigger
             # Which input makes a corrupted heap kill is chance, so any crash of the witness's op will do.
@@ -79,11 +79,11 @@ class Grouping:
             left -= set(affected)
             is_first = False
 
-    def _statuses(self, lead: Lead) -> dict[str, Status]:
+    def _statuses(self, lead: Candidate) -> dict[str, Status]:
         at = self.coverage[lead.op].at
         return {name: at(name, lead.position).status(lead.facet, lead.cause) for name in self.releases}
 
-    def _finding(self, alike: Sequence[Lead], affected: Sequence[str]) -> Finding:
+    def _finding(self, alike: Sequence[Candidate], affected: Sequence[str]) -> Finding:
         """`alike` are leads of one case, the chosen one first."""
         lead = alike[0]
         statuses = self._statuses(lead)
@@ -123,7 +123,7 @@ class Grouping:
             repro=with_stand_ins(witness.repro, self.respelled),
         )
 
-    def _witness(self, alike: Sequence[Lead], statuses: Mapping[str, Status]) -> Witness:
+    def _witness(self, alike: Sequence[Candidate], statuses: Mapping[str, Status]) -> Witness:
         """The shrunk case, if it was tried on every release and says the same of each."""
         shrunk = [it.shrunk for it in alike if it.shrunk]
         if shrunk := [it for it in shrunk if it.text == shrunk[0].text]:
@@ -139,7 +139,7 @@ def _pooled(witnesses: Sequence[Witness]) -> Witness:
     return witnesses[0].model_copy(update={"observed": observed, "intermittent": intermittent})
 
 
-def _case_of(lead: Lead) -> tuple[str, int, str]:
+def _case_of(lead: Candidate) -> tuple[str, int, str]:
     return lead.op, lead.position, lead.facet
 
 

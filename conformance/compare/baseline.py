@@ -14,9 +14,9 @@ from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
 from conformance.errors import ConformanceError
 from conformance.files import read_text, write_whole
 from conformance.judge.verdicts import Judgement, Verdict
+from conformance.record.results import KEY_LENGTH, Outcome, ResultMatrix
+from conformance.record.schema import Platform, Run
 from conformance.releases.select import order
-from conformance.run.coverage import KEY_LENGTH, Coverage, Outcome
-from conformance.run.record import Platform, Run
 
 FORMAT = 2
 MAX_BYTES = 50_000_000
@@ -43,7 +43,7 @@ def state(outcome: Outcome | Judgement) -> State:
     return State.REFUSED if outcome.verdict in (Verdict.PASS, Verdict.UNSPECIFIED) else State.ABSENT
 
 
-class Accepted(BaseModel):
+class ReleaseBaseline(BaseModel):
     """Of one release."""
 
     model_config = ConfigDict(extra="forbid")
@@ -55,7 +55,7 @@ class Accepted(BaseModel):
         str, Annotated[str, StringConstraints(pattern=r"^\s*[0-9a-f]{8}\s*([0-9]{0,6}[gwraf])*\s*$")]
     ] = {}
 
-    def states(self, op: str, coverage: Coverage) -> list[State] | None:
+    def states(self, op: str, coverage: ResultMatrix) -> list[State] | None:
         """Of the op's fixed cases. None if the baseline was made with others."""
         digest, _, runs = self.cases.get(op, "").strip().partition(" ")
         counted = [(int(count or 1), State(letter)) for count, letter in re.findall(r"(\d*)([gwraf])", runs)]
@@ -68,7 +68,7 @@ class Baseline(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     format: int
-    releases: dict[str, Accepted]
+    releases: dict[str, ReleaseBaseline]
 
     def counterpart(self, release: str) -> str:
         """The release itself, or else the newest numbered one."""
@@ -76,9 +76,9 @@ class Baseline(BaseModel):
         return release if release in names else ([it for it in names if it[0].isdigit()] or names)[-1]
 
 
-def accepted(run: Run, release: str, before: Accepted | None = None) -> Accepted:
+def accepted(run: Run, release: str, before: ReleaseBaseline | None = None) -> ReleaseBaseline:
     """What `before` says of ops outside the run stays."""
-    before = before or Accepted()
+    before = before or ReleaseBaseline()
     shown_in = {cause: set(ops.split()) - set(run.ops) for cause, ops in before.findings.items()}
     # One that only exploration finds names no op, and stays too: a night that misses it has not fixed it.
     shown_in = {cause: ops for cause, ops in shown_in.items() if ops or not before.findings[cause]}
@@ -95,7 +95,7 @@ def accepted(run: Run, release: str, before: Accepted | None = None) -> Accepted
     seen = [(it.cause, it.observations[release]) for it in run.findings if release in it.affected]
     intermittent = {*before.intermittent, *(cause for cause, it in seen if it.intermittent)}
     environment = run.environment_of(release)
-    return Accepted(
+    return ReleaseBaseline(
         platform=Platform(numpy=environment.numpy, build=environment.build, processor=environment.processor),
         intermittent=sorted(intermittent & set(shown_in)),
         findings={cause: " ".join(sorted(ops)) for cause, ops in sorted(shown_in.items())},
@@ -145,5 +145,5 @@ def _line_of(key: str, path: Path) -> int:
     return next((at for at, line in enumerate(lines, 1) if line.partition("=")[0].strip('" \t') == key), 1)
 
 
-def _digest(coverage: Coverage) -> str:
+def _digest(coverage: ResultMatrix) -> str:
     return hashlib.blake2b(coverage.keys[: coverage.fixed * KEY_LENGTH].encode(), digest_size=4).hexdigest()

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pydantic import BaseModel
 
 from conformance.judge.verdicts import Aspect, Facet, Verdict
-from conformance.run.coverage import Coverage, Status
-from conformance.run.record import FORMAT, Environment, Gate, Kind, Settings
+from conformance.record.results import ResultMatrix, Status
+from conformance.record.schema import FORMAT, Environment, Gate, Kind, Settings
 
 FILE = "parts.json.gz"
 
@@ -28,7 +28,7 @@ class Shrunk(Witness):
     statuses: dict[str, Status]  # by release, where it was tried
 
 
-class Lead(BaseModel):
+class Candidate(BaseModel):
     """A case that stands for a cause, and has failed alone on the releases that `confirmed` it."""
 
     cause: str
@@ -52,15 +52,15 @@ class Lead(BaseModel):
     shrunk: Shrunk | None = None
 
 
-class Part(BaseModel):
+class OpResults(BaseModel):
     op: str
-    coverage: Coverage
-    leads: list[Lead] = []
+    coverage: ResultMatrix
+    leads: list[Candidate] = []
     environments: dict[str, Environment] = {}
     problems: dict[str, list[str]] = {}  # by release
 
 
-class Parts(BaseModel):
+class PartialRun(BaseModel):
     """All those of one run."""
 
     format: int = FORMAT
@@ -71,4 +71,4 @@ class Parts(BaseModel):
     selected: list[str]  # the ops of all shards
     lost: dict[str, str] = {}  # why a release could not be installed
     gates: list[Gate] = []
-    parts: list[Part] = []
+    parts: list[OpResults] = []

@@ -7,12 +7,12 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import NamedTuple
 
-from conformance.gate.baseline import Accepted, State, state
-from conformance.gate.worsening import FINE, is_worse
+from conformance.compare.baseline import ReleaseBaseline, State, state
+from conformance.compare.worsening import FINE, is_worse
 from conformance.judge.verdicts import NO_BACKWARD, NO_PROCESSOR_SUPPORT, Aspect, Verdict
+from conformance.record.results import Outcome
+from conformance.record.schema import Finding, Gate, Run, Shift
 from conformance.releases.launch import PROCESSOR_LIMITS
-from conformance.run.coverage import Outcome
-from conformance.run.record import Finding, Gate, Run, Shift
 
 
 class Doubt(NamedTuple):
@@ -41,7 +41,7 @@ class Comparison:
     run: Run
     release: str
     counterpart: str
-    accepted: Accepted
+    accepted: ReleaseBaseline
     can_replay: bool = False  # whether the counterpart is another release, and one that can be run here
 
     @cached_property

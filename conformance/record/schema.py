@@ -12,7 +12,7 @@ from pydantic import BaseModel, ValidationError
 from conformance.errors import ConformanceError
 from conformance.files import decoding
 from conformance.judge.verdicts import Aspect, Facet, Verdict
-from conformance.run.coverage import Coverage
+from conformance.record.results import ResultMatrix
 
 FORMAT = 1
 FILE = "run.json"
@@ -134,7 +134,7 @@ class Run(BaseModel):
     ops: list[str]
     findings: list[Finding]
     gates: list[Gate] = []
-    coverage: dict[str, Coverage]
+    coverage: dict[str, ResultMatrix]
 
     @property
     def release_names(self) -> list[str]:

@@ -7,16 +7,16 @@ from importlib.metadata import version
 
 from conformance.errors import ConformanceError
 from conformance.judge.verdicts import Verdict
+from conformance.record.results import ResultMatrix
+from conformance.record.schema import Environment, Finding, ReleaseRecord, Run
+from conformance.record.store import OpResults, PartialRun
 from conformance.reference import CONTRACT
-from conformance.run.coverage import Coverage
-from conformance.run.grouping import Grouping
-from conformance.run.parts import Part, Parts
-from conformance.run.record import Environment, Finding, ReleaseRecord, Run
+from conformance.triage.findings import Grouping
 
 _MAX_PROBLEMS = 20
 
 
-def summarise(made: Parts) -> Run:
+def summarise(made: PartialRun) -> Run:
     coverage = _joined(made.parts)
     releases = [_release(name, made, coverage.values()) for name in made.releases]
     usable = [it.name for it in releases if it.environment]
@@ -33,14 +33,14 @@ def summarise(made: Parts) -> Run:
     )
 
 
-def findings(parts: Sequence[Part], releases: Sequence[str]) -> list[Finding]:
+def findings(parts: Sequence[OpResults], releases: Sequence[str]) -> list[Finding]:
     """Of cases that are not the catalogue's, and so hold no witness."""
     return _grouped(parts, _joined(parts), releases, ())
 
 
 def _grouped(
-    parts: Sequence[Part],
-    coverage: Mapping[str, Coverage],
+    parts: Sequence[OpResults],
+    coverage: Mapping[str, ResultMatrix],
     releases: Sequence[str],
     witnessed: Collection[str],
 ) -> list[Finding]:
@@ -49,10 +49,10 @@ def _grouped(
     return grouping.findings([lead for part in parts for lead in part.leads])
 
 
-def _joined(parts: Sequence[Part]) -> dict[str, Coverage]:
-    joined: dict[str, Coverage] = {}
+def _joined(parts: Sequence[OpResults]) -> dict[str, ResultMatrix]:
+    joined: dict[str, ResultMatrix] = {}
     for part in sorted(parts, key=lambda it: it.op):
-        whole = joined.setdefault(part.op, Coverage(keys=part.coverage.keys, fixed=part.coverage.fixed))
+        whole = joined.setdefault(part.op, ResultMatrix(keys=part.coverage.keys, fixed=part.coverage.fixed))
         try:
             whole.absorb(part.coverage)
         except ConformanceError as error:
@@ -60,7 +60,7 @@ def _joined(parts: Sequence[Part]) -> dict[str, Coverage]:
     return joined
 
 
-def _release(name: str, made: Parts, coverage: Collection[Coverage]) -> ReleaseRecord:
+def _release(name: str, made: PartialRun, coverage: Collection[ResultMatrix]) -> ReleaseRecord:
     counts = sum((it.verdicts(name) for it in coverage), Counter[Verdict]())
     problems = {problem for part in made.parts for problem in part.problems.get(name, ())}
     return ReleaseRecord(

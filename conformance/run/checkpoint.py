@@ -12,10 +12,10 @@ from pydantic import BaseModel
 import conformance
 from conformance.errors import ConformanceError
 from conformance.files import write_whole
+from conformance.record import schema
+from conformance.record.store import OpResults
 from conformance.releases.build import build_digest
 from conformance.releases.launch import Interpreter
-from conformance.run import record
-from conformance.run.parts import Part
 from conformance.shipped import shipped
 
 _DECISIVE = ("generate", "judge", "reference", "run", "worker")
@@ -23,29 +23,29 @@ _DECISIVE = ("generate", "judge", "reference", "run", "worker")
 
 class _Kept(BaseModel):
     builds: dict[str, str]
-    part: Part
+    part: OpResults
 
 
-class Progress:
+class Checkpoint:
     def __init__(self, scratch: Path, circumstances: Sequence[object]) -> None:
         """Whatever could change a result is among the `circumstances`, but for the files of the releases."""
         libraries = [version(name) for name in ("hypothesis", "numpy", "scipy")]
         self.folder = scratch / _digest(repr([libraries, *circumstances]).encode())
         self._builds: dict[str, str] = {}
 
-    def kept(self, ops: Sequence[str], installed: Sequence[Interpreter]) -> dict[str, Part]:
+    def kept(self, ops: Sequence[str], installed: Sequence[Interpreter]) -> dict[str, OpResults]:
         found = {}
         builds = self._builds_of(installed)
         for op in ops:
             with suppress(OSError, ConformanceError):  # what is missing or damaged is simply made again
-                kept = record.load(_Kept, self._path(op))
+                kept = schema.load(_Kept, self._path(op))
                 if builds.items() <= kept.builds.items():
                     found[op] = kept.part
         return found
 
-    def keep(self, part: Part, pythons: Sequence[Interpreter]) -> None:
+    def keep(self, part: OpResults, pythons: Sequence[Interpreter]) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
-        write_whole(self._path(part.op), record.compressed(_Kept(builds=self._builds_of(pythons), part=part)))
+        write_whole(self._path(part.op), schema.compressed(_Kept(builds=self._builds_of(pythons), part=part)))
 
     def _builds_of(self, pythons: Sequence[Interpreter]) -> dict[str, str]:
         self._builds |= {it.name: build_digest(it) for it in pythons if it.name not in self._builds}

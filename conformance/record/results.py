@@ -59,7 +59,7 @@ class Outcome(BaseModel):
 NOT_RUN = Outcome(verdict=Verdict.ERROR)
 
 
-class Coverage(BaseModel):
+class ResultMatrix(BaseModel):
     keys: str  # KEY_LENGTH hexadecimal digits for each case
     fixed: int  # how many cases, at the front, are the same for every seed and every set of case files
     outcomes: list[Outcome] = []
@@ -120,7 +120,7 @@ class Coverage(BaseModel):
         self.outcomes = list(table)
         return "".join(marks[id(it)] for it in outcomes)
 
-    def absorb(self, other: "Coverage") -> None:
+    def absorb(self, other: "ResultMatrix") -> None:
         """Takes in the same cases on other releases."""
         if other.keys != self.keys:
             raise ConformanceError("they hold different cases, so their case files or their NumPy differ")

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from conformance.judge.compare import Capabilities, judge
 from conformance.judge.expected import Expected
-from conformance.judge.said import said
+from conformance.judge.signature import said
 from conformance.judge.verdicts import Facet, Failure, Judgement, Verdict
 from conformance.run.client import Worker
 from conformance.worker.execute import Report
@@ -13,7 +13,7 @@ from conformance.worker.execute import Report
 _TRIES = 3
 
 
-class Trial:
+class ReleaseSession:
     def __init__(self, worker: Worker) -> None:
         self.worker = worker
         self.capabilities = Capabilities(worker.fingerprint["dtypes"], worker.fingerprint["processor"])

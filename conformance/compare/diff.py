@@ -10,8 +10,8 @@ from typing import NamedTuple
 from pydantic import BaseModel
 
 from conformance.judge.verdicts import NO_PROCESSOR_SUPPORT, Aspect, Facet, Verdict
-from conformance.run.coverage import Blame, Coverage, Outcome
-from conformance.run.record import Finding, Run
+from conformance.record.results import Blame, Outcome, ResultMatrix
+from conformance.record.schema import Finding, Run
 
 SECTIONS = {
     "stops_working": "Stops working",
@@ -102,7 +102,7 @@ class _Pair(NamedTuple):
     example: str
 
 
-def _pairs(before: Coverage, old: str, after: Coverage, new: str) -> list[_Pair]:
+def _pairs(before: ResultMatrix, old: str, after: ResultMatrix, new: str) -> list[_Pair]:
     if old not in before.results or new not in after.results:
         return []
     were, are = before.results[old], after.results[new]

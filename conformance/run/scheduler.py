@@ -7,23 +7,23 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from conformance.judge.known import Known
+from conformance.record.schema import AT_ONCE, Settings
+from conformance.record.store import OpResults, PartialRun, share
 from conformance.releases.select import Release, held
-from conformance.run.bench import Bench
-from conformance.run.parts import Part, Parts, share
+from conformance.run.checkpoint import Checkpoint, code_digest
 from conformance.run.pool import spread
-from conformance.run.progress import Progress, code_digest
-from conformance.run.record import AT_ONCE, Settings
+from conformance.run.runner import OpRunner
+from conformance.triage.known_issues import KnownIssue
 
 _DISK_MB = 1600  # for each place in a party, if its releases are discarded
 
 
 @dataclass
-class Campaign:
+class RunPlan:
     releases: Sequence[Release]
     selected: Sequence[str]
     settings: Settings
-    known: Sequence[Known]
+    known: Sequence[KnownIssue]
     jobs: int
     shard: tuple[int, int] = (1, 1)
     discard: bool = False
@@ -33,9 +33,9 @@ class Campaign:
     def ops(self) -> Sequence[str]:
         return share(self.selected, self.shard)
 
-    def run(self, scratch: Path) -> Parts:
+    def run(self, scratch: Path) -> PartialRun:
         """Each finished op is kept in `scratch`, where the same campaign finds it again."""
-        made = Parts(
+        made = PartialRun(
             code=code_digest(),
             settings=self.settings,
             releases=[release.name for release in self.releases],
@@ -43,7 +43,7 @@ class Campaign:
             selected=list(self.selected),
         )
         for party in self._parties():
-            progress = Progress(scratch, [made.code, self.settings, self.known, party])
+            progress = Checkpoint(scratch, [made.code, self.settings, self.known, party])
             made.parts += self._of_party(party, progress, made.lost)
         return made
 
@@ -58,7 +58,9 @@ class Campaign:
             party.append(release)
         yield party
 
-    def _of_party(self, party: Sequence[Release], progress: Progress, lost: dict[str, str]) -> list[Part]:
+    def _of_party(
+        self, party: Sequence[Release], progress: Checkpoint, lost: dict[str, str]
+    ) -> list[OpResults]:
         with ExitStack() as stack:
             missing = [it for it in party if not it.is_installed]
             pythons = stack.enter_context(held([it for it in party if it not in missing], lost))
@@ -68,8 +70,10 @@ class Campaign:
             if kept:
                 print(f"Resuming: {len(kept)} ops are done on {_names(party)}.", file=sys.stderr)
             left = [op for op in self.ops if op not in kept] if pythons else []
-            make = partial(Bench, pythons, self.settings, self.known)
-            parts = stack.enter_context(closing(spread(Bench.examine, left, make, self.jobs, _names(party))))
+            make = partial(OpRunner, pythons, self.settings, self.known)
+            parts = stack.enter_context(
+                closing(spread(OpRunner.examine, left, make, self.jobs, _names(party)))
+            )
             for part in parts:
                 kept[part.op] = part
                 if len(part.coverage.results) == len(party):

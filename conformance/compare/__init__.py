@@ -1,0 +1,1 @@
+"""Compares two releases, for `diff`, the gate and the report."""

@@ -1,1 +1,0 @@
-"""Holds a release against a baseline, and speaks only of what changed."""

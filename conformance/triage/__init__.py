@@ -1,0 +1,1 @@
+"""Groups the failures of a run into findings. It needs no Paddle."""
