@@ -24,6 +24,13 @@ def tests(session: nox.Session) -> None:
 
 
 @nox.session
+def unit(session: nox.Session) -> None:
+    """Run the tests that need neither Paddle nor a network. Further arguments go to pytest."""
+    session.install("--editable", ".[test]")
+    session.run("pytest", "tests/unit", "--numprocesses", "auto", *session.posargs)
+
+
+@nox.session
 def report(session: nox.Session) -> None:
     """Drive the HTML report in a browser, and lint the workflow. Needs chromium and actionlint on the PATH."""
     session.install("--editable", ".[browser]")
@@ -71,7 +78,7 @@ def bench(session: nox.Session) -> None:
     """Measure the speed targets. Takes --only SECTION and --trace FILE."""
     session.install("--editable", ".", "psutil")
     session.run("conformance", "releases", "install", "2.4.2", "2.6.2", "3.3.1")
-    session.run("python", "-m", "bench", *session.posargs, env={"PYTHONPATH": "tests"})
+    session.run("python", "-m", "tools.bench", *session.posargs)
 
 
 @nox.session
@@ -79,4 +86,4 @@ def recall(session: nox.Session) -> None:
     """Count the faults planted in a real Paddle that a run finds. Takes ops, --set, --gate, -j and --out."""
     session.install("--editable", ".")
     session.run("conformance", "releases", "install", "3.3.1")
-    session.run("python", "-m", "planted.score", *session.posargs, env={"PYTHONPATH": "tests"})
+    session.run("python", "-m", "tools.planted.score", *session.posargs)

@@ -4,10 +4,10 @@ import os
 import shutil
 
 import pytest
-import records
 from playwright.sync_api import expect, sync_playwright
 
 from conformance.report import html
+from tests import factories
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +30,7 @@ def visit(browser, tmp_path):
 
     def open_at(fragment="", run=None):
         path = tmp_path / "index.html"
-        path.write_text(html.page(run or records.small()), "utf-8")
+        path.write_text(html.page(run or factories.small_run()), "utf-8")
         page.goto(f"{path.as_uri()}#{fragment}")
         return page
 
@@ -81,12 +81,12 @@ def test_a_deep_link_marks_the_differing_elements_and_copies_the_repro(visit):
     expect(page.locator("mark")).to_have_text(["1.0", "9.0"])
     page.get_by_role("button", name="Copy repro").click()
     expect(page.get_by_role("status")).to_have_text("Copied.")
-    assert page.evaluate("navigator.clipboard.readText()") == records.small().findings[0].repro
+    assert page.evaluate("navigator.clipboard.readText()") == factories.small_run().findings[0].repro
 
 
 def test_hostile_text_stays_text(visit):
     page = visit("finding=odd-text")
-    expect(page.locator("h2")).to_have_text(records.HOSTILE)
+    expect(page.locator("h2")).to_have_text(factories.HOSTILE)
     assert page.locator("img, a[href^=javascript]").count() == 0
 
 
@@ -121,7 +121,7 @@ def test_the_environments_are_stated(visit):
 
 
 def test_a_large_run_is_small_fits_a_phone_and_goes_dark(visit, tmp_path):
-    page = visit(run=records.large())
+    page = visit(run=factories.large_run())
     assert (tmp_path / "index.html").stat().st_size < 5_000_000
     expect(titles(page)).to_have_count(100)  # what keeps filtering instant
     page.get_by_label("Search").fill("op1999-")

@@ -1,0 +1,1 @@
+"""Tests that drive the HTML report in Chromium."""

@@ -1,0 +1,188 @@
+"""Synthetic outcomes, findings and runs, for tests that need no real release."""
+
+import random
+
+from conformance.judge.verdicts import Facet, Verdict
+from conformance.record import schema
+from conformance.record.results import Blame, Outcome, ResultMatrix
+from conformance.record.schema import Environment, Finding, Observation, ReleaseRecord, Run, Settings
+from conformance.releases.table import RECIPES
+
+FORWARD = (Facet.RESULT, Facet.SHAPE, Facet.DTYPE)
+RIGHT = Outcome(verdict="pass", returned=True, judged=tuple(Facet))
+ERROR = Outcome(verdict="error")
+
+
+def refused(said="ValueError: no", verdict="pass"):
+    return Outcome(
+        verdict=verdict, said=said, judged=() if verdict in ("absent", "unsupported") else tuple(Facet)
+    )
+
+
+def unspecified(said):
+    return Outcome(verdict="unspecified", returned=True, said=said, judged=tuple(Facet))
+
+
+def failing(cause, symptom="wrong-value", facet=Facet.RESULT):
+    returned = facet is Facet.GRAD or symptom not in ("crash", "hang", "rejects-valid")
+    judged = {facet, *FORWARD} if returned and symptom != "accepts-invalid" else {facet}
+    blame = Blame(facet, Verdict(symptom), cause)
+    return Outcome(verdict=symptom, returned=returned, judged=tuple(sorted(judged)), blames=(blame,))
+
+
+def finding(
+    name,
+    marks,
+    releases,
+    op="paddle.pow",
+    symptom="wrong-value",
+    intermittent=False,
+    observed="[1.0, 4.0, 9.0]",
+    **fields,
+):
+    """A finding in one op. `marks` has an X, a dot, a dash or a question mark for each release."""
+    statuses = {"affected": "X", "unaffected": ".", "absent": "-", "masked": "?"}
+    releases_by_status = {
+        status: [release for release, mark in zip(releases, marks, strict=True) if mark == wanted]
+        for status, wanted in statuses.items()
+    }
+    defaults = {
+        "title": name.replace("-", " "),
+        "kind": "bug",
+        "ops": [op],
+        "witness": "paddle.pow(x, y)",
+        "expected": "[2.0, 4.0, 8.0] (float32, shape [3])",
+        "repro": "import paddle\nassert 1 < 2\n",
+    }
+    fields = defaults | fields
+    observation = Observation(
+        symptom=symptom, observed=observed, ops=fields["ops"], cases=1, intermittent=intermittent
+    )
+    return Finding(
+        id=name,
+        cause=name,
+        symptom=symptom,
+        facet=Facet.RESULT,
+        trigger=[],
+        observations=dict.fromkeys(releases_by_status["affected"], observation),
+        **releases_by_status,
+        **fields,
+    )
+
+
+def run(releases, cases=None, findings=(), keys=None, folder=None):
+    """`cases` has, for each op, a row of outcomes for each case. A case's example is `OP #KEY`."""
+    coverage = {}
+    for op, rows in (cases or {"paddle.pow": [[RIGHT] * len(releases)]}).items():
+        numbers = keys or range(len(rows))
+        name = op.rpartition(".")[2]
+        coverage[op] = it = ResultMatrix(
+            keys="".join(f"{number:08x}" for number in numbers),
+            fixed=len(rows),
+            examples={at: f"{name} #{number}" for at, number in enumerate(numbers)},
+            exercised=dict.fromkeys([op, f"paddle.Tensor.{name}", f"paddle.Tensor.__{name}__"], releases),
+        )
+        it.results = {release: it.marks([row[at] for row in rows]) for at, release in enumerate(releases)}
+    versions = {"python": "3.11", "numpy": "2", "device": "cpu", "dtypes": [], "respelled": []}
+    made = Run(
+        tool="0",
+        date="2027-01-01T00:00:00+00:00",
+        contract="3.3.1",
+        settings=Settings(),
+        releases=[
+            {"name": name, "verdicts": {}, "environment": {"paddle": name, "commit": "abc", **versions}}
+            for name in releases
+        ],
+        ops=list(coverage),
+        findings=list(findings),
+        coverage=coverage,
+    )
+    if folder:
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / schema.FILE).write_text(schema.as_json(made), "utf-8")
+    return made
+
+
+HOSTILE = "</script><img src=x onerror=alert(1)> $style ]]> \x1b[31m =1+1 | 报告"
+OUTCOMES = {
+    ".": Outcome(verdict=Verdict.PASS, returned=True),
+    "X": Outcome(verdict=Verdict.WRONG_VALUE, returned=True),
+    "r": Outcome(verdict=Verdict.UNSPECIFIED, said="TypeError: no promotion of these dtypes"),
+    "-": Outcome(verdict=Verdict.ABSENT),
+    "u": Outcome(verdict=Verdict.UNSUPPORTED),
+}
+
+
+def run_from_marks(findings, releases, cases):
+    """`cases` are by op: for each release, a key of OUTCOMES for each case, or nothing if it was not run."""
+    coverage = {}
+    for op, rows in cases.items():
+        it = coverage[op] = ResultMatrix(keys="0" * 8 * len(rows[0]), fixed=0, examples={0: f"{op}(x)"})
+        it.results = {
+            name: it.marks([OUTCOMES[mark] for mark in row])
+            for name, row in zip(releases, rows, strict=True)
+            if row
+        }
+    built = Environment(
+        paddle="0.0.0", commit="", python="3.11", numpy="2.4", device="cpu", dtypes=[], respelled=[]
+    )
+    verdicts = dict.fromkeys(Verdict, 0) | {Verdict.PASS: sum(it.size for it in coverage.values())}
+    return Run(
+        tool="0",
+        date="2027-01-01T00:00:00+00:00",
+        contract="3.3.1",
+        settings=Settings(seed=7),
+        releases=[ReleaseRecord(name=name, verdicts=verdicts, environment=built) for name in releases],
+        ops=list(cases),
+        findings=findings,
+        coverage=coverage,
+    )
+
+
+def small_run():
+    releases = ["2.4.2", "2.6.2", "3.3.1"]
+    findings = [
+        finding("pow-swaps", "X..", releases),
+        finding("sum-breaks", "-.X", releases, ops=["paddle.sum"], symptom=Verdict.CRASH),
+        finding("round-moved", "XX.", releases, kind="change"),
+        finding(
+            "odd-text",
+            "XXX",
+            releases,
+            observed=HOSTILE,
+            link="javascript:alert(1)",
+            **dict.fromkeys(["title", "witness", "evidence", "repro"], HOSTILE),
+        ),
+    ]
+    cases = {"paddle.pow": ["..X", "...", "r.."], "paddle.sum": ["---", "uuu", ""]}
+    return run_from_marks(findings, releases, cases)
+
+
+def large_run():
+    """31 releases and 2,000 findings, with text as long as real ones have and harder to compress."""
+    rng, releases = random.Random(0), list(RECIPES)
+    ops = [f"paddle.op{at}" for at in range(420)]
+
+    def numbers(count):
+        return str([round(rng.uniform(-3, 3), 4) for _ in range(count)])
+
+    def marks(among):
+        first, last = sorted(rng.sample(range(32), 2))
+        return among[0] * first + among[1] * (last - first) + among[2] * (31 - last)
+
+    findings = [
+        finding(
+            f"op{at}-mixed-dtypes-float64-static",
+            marks("-X."),
+            releases,
+            observed=numbers(24),
+            ops=rng.sample(ops, 3),
+            title=f"op{at} returns wrong values when the operands differ in dtype and an input has rank 3",
+            witness=numbers(24),
+            expected=numbers(24),
+            repro="import paddle\n" * 80 + numbers(60),
+        )
+        for at in range(2000)
+    ]
+    cases = {op: ["".join(row) for row in zip(*(marks("-X.") for _ in range(60)), strict=True)] for op in ops}
+    return run_from_marks(findings, releases, cases)

@@ -1,0 +1,200 @@
+"""The examples in the contract release's docstrings do the same on it and on the reference.
+
+Where a statement needs an API outside the engine, such as `paddle.rand`, the reference is handed the tensors
+that it left on Paddle, so that the rest of the example still counts. `pytest -s` prints the tally.
+"""
+
+import pickle
+import subprocess
+from collections import Counter
+from dataclasses import dataclass, field
+from types import ModuleType, SimpleNamespace
+
+import numpy as np
+import pytest
+
+from conformance import reference
+from conformance.judge.answer import Answer, distance, dtype_of, widened
+from conformance.judge.noise import relative_error
+from conformance.reference import contract
+from conformance.reference.dtypes import INEXACT
+from conformance.reference.registry import OP_OF_API
+from conformance.releases.select import select
+from conformance.triage import known_issues
+from conformance.worker.execute import unpack
+from tests.integration import docstring_examples
+
+pytestmark = pytest.mark.xdist_group("docstrings")
+
+# Examples that run into a known bug, with the variable that is assigned where they do.
+FILED = {
+    "paddle.linalg.householder_product": ("householder-product-overwrites-x", "Q"),
+    "paddle.linalg.ormqr": ("householder-product-overwrites-x", "output"),
+    "paddle.nn.functional.cross_entropy": ("layer-constant-rounded-to-float32", "integer_loss_mean"),
+}
+
+
+@dataclass
+class Replay:
+    compared: int = 0
+    outside: Counter = field(default_factory=Counter)
+    differences: list = field(default_factory=list)
+
+
+@pytest.fixture(scope="module")
+def transcripts(tmp_path_factory):
+    python = select([reference.CONTRACT])[0].interpreter()
+    path = tmp_path_factory.mktemp("docstrings") / "transcripts"
+    methods = [f"paddle.Tensor.{name}" for name in dir(reference.Tensor) if not name.startswith("_")]
+    command = [*python.command, docstring_examples.__file__, path, *OP_OF_API, *methods, "paddle.grad"]
+    done = subprocess.run(command, env=python.environment, cwd=path.parent, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr[-2000:]
+    return pickle.loads(path.read_bytes())
+
+
+def on_reference(transcript, reading):
+    """What each statement does. One that fails is handed what it left on Paddle."""
+    session, anything_failed = docstring_examples.Session(reference), False
+    try:
+        for statement, theirs in transcript:
+            with contract.reading(reading) as freedom:
+                try:
+                    step = session.run(statement)
+                except Exception as error:
+                    step = {"error": repr(error), "outside": lacking(error, anything_failed)}
+                    anything_failed = True
+                    session.scope.update({name: revived(it) for name, it in theirs["changed"].items()})
+                    session.changes()
+            yield step | {"unspecified": freedom.unspecified}
+    finally:
+        reference.disable_static()
+
+
+def replay(transcript):
+    found = Replay()
+    if "error" in transcript[-1][1]:
+        found.outside["what Paddle's CPU build refuses"] += 1
+        transcript = transcript[:-1]
+    usual, unusual = (list(on_reference(transcript, reading)) for reading in (0, 1))
+    for (statement, theirs), ours, other in zip(transcript, usual, unusual, strict=True):
+        if ours.get("outside"):
+            found.outside[ours["outside"]] += 1
+        elif "error" in ours and ours["unspecified"]:
+            found.outside[ours["unspecified"]] += 1
+        elif "error" in ours:
+            found.differences.append((statement, f"the reference raises {ours['error']}"))
+        else:
+            names = sorted({*ours["changed"], *theirs["changed"]})
+            values = [[step["variables"].get(name) for step in (ours, theirs, other)] for name in names]
+            values += [[step["printed"] for step in (ours, theirs, other)]]
+            problem = next(filter(None, (difference(*it) for it in values)), None)
+            if problem and ours["unspecified"]:
+                found.outside[ours["unspecified"]] += 1
+                break  # the rest of the example may depend on it
+            found.compared += len(names) + len(theirs["printed"])
+            found.differences += [(statement, problem)] * bool(problem)
+    return found
+
+
+def lacking(error, anything_failed):
+    """The API outside the engine that an error is about, if any."""
+    if isinstance(error, AttributeError) and raised_in_example(error):
+        return error.name if isinstance(error.obj, ModuleType | SimpleNamespace | reference.Tensor) else None
+    if isinstance(error, TypeError) and raised_in_example(error) and "'module' object" in str(error):
+        return "paddle.tensor"  # a module, which Paddle also lets one call
+    if isinstance(error, ImportError):
+        return str(error).partition(" from ")[0]
+    return "what such a statement defines" if isinstance(error, NameError) and anything_failed else None
+
+
+def raised_in_example(error):
+    frame = error.__traceback__
+    while frame.tb_next:
+        frame = frame.tb_next
+    return frame.tb_frame.f_code.co_filename in ("<example>", docstring_examples.__file__)
+
+
+def revived(value):
+    if isinstance(value, list):
+        return [revived(item) for item in value]
+    array = unpack(value["packed"]).copy()
+    if value["stop_gradient"] is None:
+        return array
+    return reference.to_tensor(array, stop_gradient=value["stop_gradient"])
+
+
+def difference(ours, theirs, other):
+    """`other` is the reference's value under another reading of the contract."""
+    if isinstance(ours, list) and isinstance(theirs, list) and len(ours) == len(theirs):
+        return next(filter(None, map(difference, ours, theirs, other)), None)
+    if (
+        isinstance(ours, dict)
+        and isinstance(theirs, dict)
+        and agree(*(it["packed"] for it in (ours, theirs, other)))
+    ):
+        return None
+    return f"the reference has {shown(ours)}, and Paddle {shown(theirs)}"
+
+
+def agree(ours, theirs, other):
+    if ours == theirs or ours[:2] != theirs[:2]:
+        return ours == theirs
+    answer, dtype = Answer(ours), dtype_of(ours)
+    with np.errstate(invalid="ignore"):
+        answer.admit_reading(other, has_open_elements=True)
+        largest = np.abs(answer.values[np.isfinite(answer.values)]).max(
+            initial=1
+        )  # smaller ones may be cancelled
+        rounding = largest * relative_error(dtype) if dtype in INEXACT else 0
+        return (distance(answer.nearest(widened(theirs)), widened(theirs)) <= answer.slack + rounding).all()
+
+
+def is_filed(api, statement):
+    cause, variable = FILED.get(api, (None, None))
+    return any(it.id == cause for it in known_issues.load()) and variable in statement
+
+
+def shown(value):
+    if isinstance(value, dict):
+        return f"{dtype_of(value['packed'])} {widened(value['packed']).tolist()}"[:200]
+    return value and [shown(item) for item in value]
+
+
+def test_examples_do_the_same_on_the_reference(transcripts):
+    replays = {api: replay(transcript) for api, transcript in transcripts.items()}
+    outside = sum((it.outside for it in replays.values()), Counter())
+    print(
+        f"\n{len(replays)} docstrings, {sum(map(len, transcripts.values()))} statements,"
+        f" {sum(it.compared for it in replays.values())} values compared."
+        f"\n{outside.total()} statements need more than the engine: {dict(outside.most_common())}"
+        f"\nNothing compared: {[api for api, it in replays.items() if not it.compared]}"
+    )
+    unexplained = [
+        f"{api}: {statement}  {problem}"
+        for api, it in replays.items()
+        for statement, problem in it.differences
+        if not is_filed(api, statement)
+    ]
+    assert not unexplained, "\n".join(unexplained)
+    assert sum(it.compared for it in replays.values()) > 10 * outside.total()
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        lambda x: x.tanh() * 1.0001,
+        lambda x: x.tanh().astype("float64"),
+        lambda x: x.tanh().unsqueeze(0),
+        lambda x, y: None,
+    ],
+    ids=["value", "dtype", "shape", "signature"],
+)
+def test_a_planted_mistake_shows(transcripts, monkeypatch, wrong):
+    assert not replay(transcripts["paddle.tanh"]).differences
+    monkeypatch.setattr(reference, "tanh", wrong)
+    assert replay(transcripts["paddle.tanh"]).differences
+
+
+def test_a_missing_api_is_counted(transcripts, monkeypatch):
+    monkeypatch.delattr(reference, "tanh")
+    assert replay(transcripts["paddle.tanh"]).outside == {"tanh": 1}

@@ -1,0 +1,25 @@
+"""The gate on a real release with a planted fault."""
+
+import json
+
+import pytest
+
+from tools.fault_injection import FLIP, wrapped
+
+AVX2, AVX512 = ["avx2"], ["avx2", "avx512f"]
+
+
+@pytest.mark.xdist_group("gate")
+def test_a_planted_fault_turns_the_night_red_and_nothing_else_does(cli, tmp_path):
+    def night(*options):
+        done = cli("run", "--op=flip", "--examples=10", "--format=json", *options, cwd=tmp_path)
+        gates = json.loads(done.stdout).get("gates", [])
+        return done.returncode, [it["finding"] for gate in gates for it in gate["regressions"]]
+
+    planted = f"--paddle=rc={wrapped(tmp_path / 'rc', FLIP)}"
+    assert night(planted, "--against=3.3.1") == (1, ["flip-rank-3-float64"])
+    assert night("--paddle=3.3.1") == (0, [])
+    assert cli("baseline", "accept", cwd=tmp_path).returncode == 0
+    accepted = "--baseline=reports/baseline.toml"
+    assert night("--paddle=3.3.1", "--seed=1", accepted) == (0, [])
+    assert night(planted, "--seed=2", accepted) == (1, ["flip-rank-3-float64"])

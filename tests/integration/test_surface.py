@@ -1,0 +1,27 @@
+"""The reference accounts for every public name of the contract release."""
+
+import json
+
+from conformance import reference as paddle
+from conformance.cli import main
+from conformance.reference.in_place import HAVE_A_VARIANT
+from conformance.releases.select import select
+from conformance.run import left_out
+from conformance.worker.execute import Job, unpack
+
+
+def test_ops_accounts_for_every_name_of_the_contract_release(capsys):
+    names = left_out.public_names(select([paddle.CONTRACT])[0])
+    assert main(["ops", "--format", "json"]) == 0
+    listing = json.loads(capsys.readouterr().out)
+    covered = {api for op in listing["ops"] for api in op["spellings"]}
+    reasons = {it["op"]: it["status"] for it in listing["left_out"]}
+    assert {"paddle.abs_", "paddle.linalg.svd", "paddle.fft.fft", "paddle.nn.functional.relu"} <= set(names)
+    assert set(names) - covered == set(reasons)
+    assert [name for name, reason in reasons.items() if reason == left_out.UNLISTED] == []
+    assert (reasons["paddle.randn"], reasons["paddle.float32"]) == ("random", "not a tensor function")
+
+
+def test_the_contract_release_has_each_in_place_variant(worker):
+    code = f"out = [it for it in {sorted(HAVE_A_VARIANT)} if not hasattr(eval(it.rpartition('.')[0]), it.rpartition('.')[2] + '_')]"
+    assert [str(unpack(it)) for it in worker.alone(Job(code, ()))["outputs"]] == []

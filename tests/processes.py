@@ -1,0 +1,33 @@
+"""Ways to run the command line and pytest in a process of their own."""
+
+import os
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+COMMAND = [sys.executable, "-m", "conformance"]
+
+
+def unread(*words, stderr=None):
+    """Runs a command whose streams lead to a pipe that has lost its reader."""
+    reading, writing = os.pipe()
+    os.close(reading)
+    try:
+        return subprocess.run([*COMMAND, *words], stdout=writing, stderr=stderr or writing, text=True)
+    finally:
+        os.close(writing)
+
+
+def outcomes(folder, *options):
+    """By test: how it ended, and the message."""
+    report = folder / "junit.xml"
+    command = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", f"--junitxml={report}", *options]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    assert report.exists(), done.stdout + done.stderr
+    found = {}
+    for case in ElementTree.parse(report).iter("testcase"):
+        ending = next(iter(case), ElementTree.Element("passed"))
+        kind = "xfailed" if ending.get("type") == "pytest.xfail" else ending.tag
+        found[case.get("name")] = kind, ending.get("message", "") + (ending.text or "") * (kind != "skipped")
+    report.unlink()
+    return found

@@ -1,0 +1,16 @@
+import pytest
+
+
+@pytest.fixture(scope="package", autouse=True)
+def no_releases(tmp_path_factory):
+    """Hides the installed releases, and fails any test that tries to get one."""
+
+    def refuse(*_):
+        pytest.fail("A unit test asked for a Paddle release. Move it to tests/integration.")
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CONFORMANCE_HOME", str(tmp_path_factory.mktemp("home")))
+        patch.setenv("UV_OFFLINE", "1")  # A subprocess does not see the patches below.
+        patch.setattr("conformance.releases.install.install", refuse)
+        patch.setattr("conformance.releases.install.newest_published", refuse)
+        yield

@@ -1,0 +1,288 @@
+"""bugs, show, diff and report, on records that are made up."""
+
+import csv
+import json
+import os
+import pty
+import subprocess
+import sys
+
+import pytest
+
+from conformance import shipped
+from conformance.cli import main
+from conformance.record import schema
+from conformance.releases.table import RECIPES
+from conformance.report.matrix import history
+from tests import factories
+from tests.factories import RIGHT, failing, finding, refused
+
+EVERY = list(RECIPES)[:31]
+HOSTILE = "=a|b <img src=x> ``` \x1b[2J"
+
+
+def marks(first, last):
+    return "".join("X" if first <= name <= last else "." for name in EVERY)
+
+
+@pytest.fixture(scope="module")
+def wide(tmp_path_factory):
+    """A run on 31 releases."""
+    folder = tmp_path_factory.mktemp("wide")
+    findings = [
+        finding("old-crash", marks("2.2.0", "2.4.2"), EVERY, symptom="crash", title="a long title " * 20),
+        finding("hostile", marks("3.0.0", "3.3.1"), EVERY, title=HOSTILE, observed=HOSTILE, repro="# ```\n"),
+        finding("long-" * 14 + "id", marks("1.8.5", "2.6.2"), EVERY, op="paddle.sum", kind="change"),
+    ]
+    cases = {
+        "paddle.pow": [[RIGHT] * 23 + [failing("hostile")] * 8],
+        "paddle.sum": [[RIGHT] * 23 + [refused(HOSTILE, "unsupported")] * 8],
+    }
+    run = factories.run(EVERY, cases, findings, folder=folder)
+    (folder / "run.json.gz").write_bytes(schema.compressed(run))
+    return folder
+
+
+@pytest.fixture
+def ask(wide, tmp_path, monkeypatch, capsys):
+    """The command line, in a folder with a small local run, and with `wide` as the recorded one."""
+    monkeypatch.setattr(shipped, "recorded", lambda: wide / "run.json.gz")
+    monkeypatch.chdir(tmp_path)
+    local = ["2.4.2", "mine"]
+    factories.run(local, findings=[finding("local", "XX", local)], folder=tmp_path / "reports/latest")
+
+    def run(*words):
+        status = main([*map(str, words)])
+        return subprocess.CompletedProcess(words, status, *capsys.readouterr())
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("releases", "signs", "words"),
+    [
+        (EVERY, marks("2.2.0", "2.4.2"), "2.2.0–2.4.2, fixed in 2.5.0"),
+        (["2.6.1", "2.6.2", "3.0.0"], "X.X", "2.6.1, fixed in 2.6.2, back in 3.0.0"),
+        (["2.4.2", "2.6.0"], "XX", "2.4.2 and 2.6.0 (2.5 not run)"),
+        (["2.4.2", "2.6.2", "3.3.1"], "X.X", "2.4.2, fixed by 2.6.2, back by 3.3.1"),
+        (["2.5.0", "2.5.1", "2.5.2"], "X?.", "2.5.0, fixed by 2.5.2"),
+        (["2.5.0", "2.5.1", "2.5.2"], "X?X", "2.5.0 and 2.5.2 (masked in 2.5.1)"),
+        (["2.5.0", "2.5.1", "2.5.2"], "X--", "2.5.0, call unavailable in 2.5.1–2.5.2"),
+        (["3.3.1", "9.0.0"], "X.", "3.3.1, fixed by 9.0.0"),
+        (["3.3.1", "mine", "rc"], "X.X", "3.3.1, also rc, not in mine"),
+        (["mine"], "X", "mine"),
+    ],
+)
+def test_a_history_claims_only_what_was_run(releases, signs, words):
+    assert history(finding("it", signs, releases), releases) == words
+
+
+@pytest.mark.parametrize(
+    ("words", "read"),
+    [
+        (["bugs"], ["last"]),
+        (["bugs", "--paddle=mine", "--op=pow"], ["last"]),
+        (["bugs", "--paddle=2.6.2"], ["recorded"]),
+        (["bugs", "--paddle=latest"], ["recorded"]),
+        (["bugs", "--paddle=<3"], ["recorded"]),
+        (["bugs", "--op=sum"], ["recorded"]),
+        (["bugs", "--run=recorded"], ["recorded"]),
+        (["show", "local"], ["last"]),
+        (["show", "old-crash"], ["recorded"]),
+        (["diff", "2.4.2", "mine"], ["last"]),
+        (["diff", "2.4.2", "latest"], ["recorded"]),
+        (["diff", "3.3.1", "mine"], ["recorded", "last"]),
+        (["diff", "2.4.2", "2.4.2", "--run=reports/latest", "--run=recorded"], ["run", "recorded"]),
+    ],
+)
+def test_it_reads_the_run_that_can_answer_and_says_which(ask, words, read):
+    done = ask(*words)
+    said = [line.split()[2] for line in done.stderr.splitlines() if line.startswith("Reading")]
+    assert (done.returncode, said) == (0, read)
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["bugs", "--op=summ"], "Did you mean sum?"),
+        (["bugs", "--paddle=mien"], "Did you mean mine?"),
+        (["bugs", "--paddle=2.6.2", "--run=reports/latest"], "conformance run --paddle '2.6.2'"),
+        (["show", "old-crsh"], "Did you mean old-crash?"),
+        (["diff", "2.6,2", "3.3.1"], "Did you mean 2.6.2?"),
+        (["diff", ">=3", "3.3.1"], "stands for 8 releases"),
+        (["diff", "3.3.1", "mine", "--op=sum"], "No op matches"),
+        (["diff", "2.6.2", "3.3.1", "--used-by=nowhere"], "no such file"),
+    ],
+)
+def test_what_cannot_be_answered_is_status_2_and_a_hint(ask, words, message):
+    done = ask(*words)
+    assert (done.returncode, done.stdout, message in done.stderr) == (2, "", True)
+
+
+def test_runs_without_a_shared_case_are_not_called_alike(ask, tmp_path):
+    factories.run(["other"], keys=[7], folder=tmp_path / "other")
+    done = ask("diff", "3.3.1", "other", "--run=other")
+    assert (done.returncode, "no case in common" in done.stderr) == (2, True)
+
+
+def test_a_range_names_the_releases_that_were_not_run(ask):
+    assert "nothing is said of 2.4.0–2.4.1" in ask("bugs", "--paddle=~=2.4.0", "--run=reports/latest").stderr
+
+
+def test_bugs_leads_with_the_newest_release_and_filters(ask):
+    def ids(*options):
+        found = json.loads(ask("bugs", "--run=recorded", "--format=json", *options).stdout)
+        return [it["id"][:9] for it in found["findings"]]
+
+    assert ids() == ["hostile", "old-crash", "long-long"]
+    assert ids("--symptom=crash") == ids("--kind=bug", "--paddle=2.3.0") == ["old-crash"]
+    assert "fixed in 2.5.0" in ask("bugs", "--paddle=2.3.0").stdout
+
+
+@pytest.mark.parametrize("columns", [76, 80, 100, 250])
+@pytest.mark.parametrize("words", [["bugs"], ["diff", "2.6.2", "3.3.1"], ["show", "old-crash"]])
+def test_tables_fit_the_terminal(ask, monkeypatch, words, columns):
+    monkeypatch.setenv("COLUMNS", str(columns))
+    text = ask(*words, "--run=recorded").stdout
+    assert (max(map(len, text.splitlines())) <= columns, "\x1b" in text) == (True, False)
+    if words == ["bugs"] and columns >= 80:
+        assert marks("2.2.0", "2.4.2") in text.replace(" ", "")
+        assert "long-" * 14 + "id" in text
+
+
+@pytest.mark.parametrize("words", [["bugs"], ["diff", "2.6.2", "3.3.1"], ["show", "hostile"]])
+def test_paddles_text_stays_text_in_every_format(ask, words):
+    table, markdown, as_json, as_csv = (
+        ask(*words, "--run=recorded", f"--format={form}").stdout
+        for form in ("table", "markdown", "json", "csv")
+    )
+    assert "<img src=x>" in table
+    assert "\x1b" not in table + markdown + as_csv
+    assert r"=a\|b \<img src=x\> \`\`\`" in markdown
+    assert json.dumps(HOSTILE)[1:-1] in json.dumps(json.loads(as_json))
+    assert not any(cell.startswith("=") for row in csv.reader(as_csv.splitlines()) for cell in row)
+
+
+def test_show_as_markdown_is_a_whole_bug_report(ask):
+    text = ask("show", "hostile", "--format=markdown").stdout
+    for part in [
+        "| 1.8.5–2.6.2 | as expected |",
+        "````python\n# ```\n````",
+        "| 3.3.1 | abc |",
+        "[2.0, 4.0, 8.0]",
+    ]:
+        assert part in text
+
+
+@pytest.mark.parametrize(("no_color", "coloured"), [("", True), ("1", False)])
+def test_a_terminal_gets_colour_unless_it_is_declined(wide, no_color, coloured):
+    ours, theirs = pty.openpty()
+    command = [sys.executable, "-m", "conformance", "bugs", "--run", wide, "--symptom=crash"]
+    subprocess.run(
+        command, stdout=theirs, env=os.environ | {"NO_COLOR": no_color, "TERM": "xterm"}, check=True
+    )
+    assert (b"\x1b[" in os.read(ours, 10_000)) is coloured
+    os.close(ours)
+    os.close(theirs)
+
+
+@pytest.mark.parametrize(
+    "words", [["--help"], ["bugs"], ["show", "hostile"], ["diff", "2.6.2", "3.3.1", "--used-by=model.py"]]
+)
+def test_an_answer_imports_neither_numpy_nor_the_reference(cli, wide, tmp_path, words):
+    (tmp_path / "model.py").write_text("import paddle; paddle.pow(x, y)")
+    words = [word.replace("model.py", str(tmp_path / "model.py")) for word in words]
+    done = cli(*words, "--run", wide, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert (done.returncode, "conformance.cli" in imported) == (0, True)
+    assert imported.isdisjoint({"numpy", "conformance.reference"})
+
+
+def test_a_mistyped_command_gets_a_suggestion(cli):
+    assert "Did you mean diff?" in cli("dif").stderr
+
+
+def test_report_writes_the_page_and_opens_it(cli, wide, tmp_path):
+    browser = tmp_path / "browser"
+    browser.write_text('#!/bin/sh\necho "opened $1"\n')
+    browser.chmod(0o755)
+    page = tmp_path / "a site" / "bugs.html"
+    done = cli("report", "--open", "--run", wide, "--out", page, env=os.environ | {"BROWSER": str(browser)})
+    assert (done.returncode, done.stdout) == (0, f"{page}\nopened {page.as_uri()}\n")
+    assert "old-crash" in page.read_text("utf-8")
+
+
+def test_report_replaces_its_own_page_and_no_other(ask, tmp_path):
+    assert ask("report").stdout == ask("report").stdout == "reports/latest/index.html\n"
+    assert ask("report", "--run=recorded").stdout == "conformance-report.html\n"
+    (tmp_path / "mine.html").write_text("mine")
+    assert (ask("report", "--out=mine.html").returncode, (tmp_path / "mine.html").read_text()) == (2, "mine")
+
+
+def test_used_by_keeps_what_the_code_uses_and_never_runs_it(ask, tmp_path):
+    source = "import paddle.nn.functional as F\nopen('ran', 'w')\nF.relu(x.sum())\n"
+    (tmp_path / "model.py").write_text(source)
+    found = json.loads(ask("diff", "2.6.2", "3.3.1", "--used-by=model.py", "--format=json").stdout)
+    use = {"api": "paddle.Tensor.sum", "file": "model.py", "line": 3, "certain": False}
+    assert (found["stops_working"][0]["used_at"], found["new_bugs"]) == ([use], [])
+    assert [it["api"] for it in found["not_covered"]] == ["paddle.nn.functional.relu"]
+    text = ask("bugs", "--paddle=2.6.2", "--used-by=.").stdout
+    assert "model.py:3 (uncertain)" in text
+    assert "paddle.nn.functional.relu at model.py:3" in text
+    assert not (tmp_path / "ran").exists()
+
+
+def test_used_by_prefers_the_run_that_covers_the_code(ask, tmp_path):
+    (tmp_path / "trace.txt").write_text('paddle.sum(Tensor([2],"float32"), )\n')
+    done = ask("bugs", "--paddle=2.4.2", "--used-by=trace.txt")
+    assert ("recorded run" in done.stderr, "used at trace.txt:1\n" in done.stdout) == (True, True)
+
+
+@pytest.fixture
+def sound(tmp_path):
+    """A run without findings, in which both releases lack `sum`."""
+    absent = refused("AttributeError: no sum", "absent")
+    cases = {"paddle.pow": [[RIGHT, RIGHT]] * 3, "paddle.sum": [[absent, absent]]}
+    factories.run(["2.6.2", "3.3.1"], cases, folder=tmp_path / "sound")
+    return "--run=sound"
+
+
+def test_an_empty_answer_says_how_much_was_compared(ask, sound):
+    assert ask("bugs", sound).stdout == "No findings in 3 cases of 1 op on 2 releases.\n"
+    assert "over 3 shared cases of 1 op. No difference." in ask("diff", "2.6.2", "3.3.1", sound).stdout
+
+
+@pytest.mark.parametrize("command", [["bugs"], ["diff", "2.6.2", "3.3.1"]])
+class TestEmptyAnswers:
+    def test_an_op_that_the_releases_lack_is_not_compared(self, ask, sound, command):
+        done = ask(*command, sound, "--op=sum")
+        assert done.returncode == 2
+        assert "Nothing was compared." in done.stdout
+
+    def test_a_file_without_paddle_has_no_entries(self, ask, tmp_path, command):
+        (tmp_path / "plain.py").write_text("import numpy as np\nprint(np.ones(3).sum() ** 2)")
+        done = ask(*command, "--run=recorded", "--used-by=plain.py")
+        assert done.returncode == 2
+        assert "used at" not in done.stdout
+        assert "no import links it to Paddle: plain.py" in done.stderr
+
+    def test_apis_that_were_not_compared_are_named(self, ask, sound, tmp_path, command):
+        (tmp_path / "app.py").write_text("import paddle\npaddle.uniform([3])\npaddle.sum(x)")
+        done = ask(*command, sound, "--used-by=app.py")
+        assert done.returncode == 2
+        assert "Nothing was compared." in done.stdout
+        assert "paddle.uniform at app.py:2" in done.stdout
+        assert "paddle.sum at app.py:3" in done.stdout
+
+    def test_a_trace_says_what_the_tracer_omits(self, ask, sound, tmp_path, command):
+        (tmp_path / "trace.txt").write_text('paddle.pow(Tensor([2],"float32"), 2, )\n')
+        assert "omits most layers" in ask(*command, sound, "--used-by=trace.txt").stdout
+        assert "omits most layers" in ask(*command, sound, "--used-by=trace.txt", "--format=json").stderr
+
+
+def test_a_partial_comparison_is_not_called_no_difference(ask, sound, tmp_path):
+    (tmp_path / "app.py").write_text("import paddle\npaddle.pow(paddle.uniform([3]), 2)")
+    done = ask("diff", "2.6.2", "3.3.1", sound, "--used-by=app.py")
+    assert done.returncode == 0
+    assert "No difference" not in done.stdout
+    assert "leaves out 1 API in use" in done.stdout

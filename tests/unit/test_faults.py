@@ -1,0 +1,69 @@
+"""What goes wrong around a run costs no result and no file."""
+
+import resource
+
+import pytest
+
+from conformance.errors import ConformanceError
+from conformance.files import write_together
+from conformance.record.results import ResultMatrix
+from conformance.record.schema import Settings
+from conformance.record.store import OpResults
+from conformance.releases import home
+from conformance.releases.select import Managed
+from conformance.releases.table import RECIPES
+from conformance.report import folder
+from conformance.run.checkpoint import Checkpoint
+
+
+def test_a_full_disk_leaves_the_earlier_files(tmp_path):
+    write_together(tmp_path, {"a": "old", "b": "old"})
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (10**6, limits[1]))
+    try:
+        with pytest.raises(ConformanceError, match="Could not write"):
+            write_together(tmp_path, {"a": "new", "b": bytes(2 * 10**6)})
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert {it.name: it.read_text() for it in tmp_path.iterdir()} == {"a": "old", "b": "old"}
+
+
+def test_two_runs_do_not_write_to_one_folder(cli, tmp_path):
+    with folder.claimed(tmp_path):
+        done = cli("run", "--paddle=3.3.1", "--op=abs", "--out", tmp_path)
+    assert (done.returncode, "Another run" in done.stderr) == (2, True)
+
+
+def test_progress_is_kept_for_the_same_circumstances_only(tmp_path):
+    part = OpResults(op="paddle.abs", coverage=ResultMatrix(keys="", fixed=0))
+    Checkpoint(tmp_path, ["code", Settings()]).keep(part, [])
+    kept = [
+        Checkpoint(tmp_path, it).kept([part.op], [])
+        for it in (["code", Settings()], ["code", Settings(seed=1)], ["other code", Settings()])
+    ]
+    assert kept == [{part.op: part}, {}, {}]
+
+
+@pytest.fixture
+def release(tmp_path, monkeypatch):
+    def install(recipe, folder):
+        home.create(folder, lambda path: path.mkdir())
+
+    monkeypatch.setattr("conformance.releases.install.install", install)
+    return Managed(RECIPES["3.3.1"], tmp_path / "3.3.1")
+
+
+def test_discard_removes_only_what_it_installed(release):
+    with release.in_use(discard=True):
+        assert release.is_installed
+    assert not release.is_installed
+    release.interpreter()
+    with release.in_use(discard=True):
+        pass
+    assert release.is_installed
+
+
+def test_a_release_is_not_removed_under_a_run(release):
+    with release.in_use(), pytest.raises(ConformanceError, match="in use"):
+        home.remove(release.folder)
+    assert home.remove(release.folder)

@@ -1,0 +1,171 @@
+"""The baseline file and the comparison with it, on synthetic runs."""
+
+import pytest
+
+from conformance.compare import baseline
+from conformance.compare.gate import Comparison, Proof
+from conformance.compare.worsening import has_worsened
+from conformance.errors import ConformanceError
+from conformance.judge.verdicts import NO_BACKWARD, NO_PROCESSOR_SUPPORT, Facet, Failure, Judgement, Verdict
+from conformance.record.results import Blame, Outcome, ResultMatrix
+from conformance.record.schema import Environment, Finding, Observation, ReleaseRecord, Run, Settings
+
+OP = "paddle.abs"
+AVX2, AVX512 = ["avx2"], ["avx2", "avx512f"]
+ENVIRONMENT = Environment(paddle="", commit="", python="", numpy="2", device="cpu", dtypes=[], respelled=[])
+OUTCOMES = {
+    ".": Outcome(verdict=Verdict.PASS, returned=True),
+    "g": Outcome(verdict=Verdict.PASS, returned=True, gradient=True),
+    "k": Outcome(verdict=Verdict.UNSUPPORTED, returned=True, reason=NO_BACKWARD),
+    "p": Outcome(verdict=Verdict.UNSUPPORTED, reason=NO_PROCESSOR_SUPPORT),
+    "r": Outcome(verdict=Verdict.PASS, said="ValueError"),
+    "u": Outcome(verdict=Verdict.UNSUPPORTED, said="no kernel"),
+    **{
+        name: Outcome(verdict=symptom, returned=True, blames=(Blame(Facet.RESULT, symptom, name),))
+        for name, symptom in {"X": Verdict.WRONG_VALUE, "A": Verdict.ACCEPTS_INVALID}.items()
+    },
+}
+
+
+def made_up(marks, fixed=4, op=OP, intermittent=False, name="3.3.1", goes_with=None, **platform):
+    coverage = ResultMatrix(keys="".join(f"{at:08x}" for at in range(len(marks))), fixed=fixed)
+    coverage.results[name] = coverage.marks([OUTCOMES[mark] for mark in marks])
+    seen = Observation(symptom=Verdict.WRONG_VALUE, observed="", intermittent=intermittent, ops=[op], cases=1)
+    findings = [
+        Finding.model_construct(
+            id=it,
+            cause=it,
+            title=it,
+            witness="",
+            affected=[name],
+            observations={name: seen},
+            environment=goes_with,
+        )
+        for it in "XA"
+        if it in marks
+    ]
+    release = ReleaseRecord(name=name, verdicts={}, environment=ENVIRONMENT.model_copy(update=platform))
+    about = {"tool": "", "date": "", "contract": "", "settings": Settings()}
+    return Run(**about, releases=[release], ops=[op], findings=findings, coverage={op: coverage})
+
+
+def news(before, now, tonight=None, **options):
+    accepted = baseline.accepted(made_up(before, **options), "3.3.1")
+    run = made_up(now, **tonight or {})
+    comparison = Comparison(run, run.release_names[0], "3.3.1", accepted)
+    gate = comparison.gate([Proof(it, len(it.positions), "") for it in comparison.doubts() if it.on_record])
+    sections = {
+        "regressed": gate.regressions,
+        "discovered": gate.discovered,
+        "fixed": gate.fixed,
+        "environment": gate.environment,
+    }
+    return {heading: [it.title for it in shifts] for heading, shifts in sections.items() if shifts}
+
+
+@pytest.mark.parametrize(
+    ("before", "now", "told"),
+    [
+        (".Xru", ".Xru", {}),
+        (".X..", ".XX.", {"regressed": ["X"]}),
+        ("...r", "...A", {"regressed": ["A"]}),
+        ("....", "...u", {"regressed": ["paddle.abs stops working: no kernel"]}),
+        ("...A", "...r", {"fixed": ["A"]}),
+        (".XX.", ".X..", {}),
+        (".X..", ".u..", {}),
+        ("...u", "...X", {"discovered": ["X"]}),
+        (".....", "....X", {"discovered": ["X"]}),
+        ("....X", ".....", {}),
+        (".X...", ".X..X", {}),
+        ("g...", "....", {"regressed": ["paddle.abs no longer gives a gradient"]}),
+        ("g...", "k...", {"regressed": ["paddle.abs no longer gives a gradient"]}),
+        ("k...", "g...", {}),
+        ("g...", "p...", {"environment": [NO_PROCESSOR_SUPPORT]}),
+    ],
+)
+def test_only_what_changed_is_told(before, now, told):
+    assert news(before, now) == told
+
+
+def test_a_known_bug_that_comes_and_goes_is_neither_a_regression_nor_fixed():
+    assert news(".X..", "..X.", intermittent=True) == news(".X..", "....", intermittent=True) == {}
+
+
+def test_a_bug_that_comes_and_goes_excuses_nothing_in_another_build_before_it_is_tried():
+    assert news(".X..", "..X.", {"name": "rc"}, intermittent=True) == {"regressed": ["X"]}
+
+
+def test_a_release_does_not_regress_or_improve_by_moving_to_another_processor():
+    assert news("....", ".X..", {"processor": AVX2}, processor=AVX512) == {"environment": ["X"]}
+    assert news(".X..", "....", {"processor": AVX2}, processor=AVX512) == {"environment": ["gone: X"]}
+
+
+def test_another_build_regresses_on_any_processor():
+    assert news("....", ".X..", {"name": "rc", "processor": AVX2}, processor=AVX512) == {"regressed": ["X"]}
+
+
+def test_a_cause_that_goes_with_numpy_is_excused_only_where_numpy_differs():
+    tonight = {"name": "rc", "goes_with": "numpy"}
+    assert news("....", ".X..", tonight, numpy="1") == {"environment": ["X"]}
+    assert news("....", ".X..", tonight) == {"regressed": ["X"]}
+
+
+@pytest.mark.parametrize(
+    ("errors", "is_worse"), [({"number": 2e-7}, False), ({"number": 0.01}, True), ({"nan": 1e-7}, True)]
+)
+def test_a_case_that_already_failed_may_fail_worse(errors, is_worse):
+    def failing(errors):
+        failure = Failure(Facet.RESULT, Verdict.WRONG_VALUE, "", errors)
+        return Judgement(failure.symptom, (failure,), frozenset(Facet), returned=True)
+
+    assert has_worsened(failing({"number": 1e-7}), failing(errors)) is is_worse
+
+
+def test_a_baseline_of_format_1_opens_whole(tmp_path):
+    path = tmp_path / "baseline.toml"
+    path.write_text(
+        'format = 1\n[releases."3.3.1"]\nintermittent = ["X"]\n'
+        'findings = {X = "paddle.abs"}\ncases = {"paddle.abs" = "0123abcd 2wfa"}'
+    )
+    baseline.accept(made_up("g...", op="paddle.neg"), path)
+    accepted = baseline.read(path).releases["3.3.1"]
+    assert accepted.intermittent == ["X"]
+    assert accepted.findings == {"X": "paddle.abs"}
+    assert accepted.cases["paddle.abs"] == "0123abcd 2wfa"
+
+
+def test_accepting_some_ops_keeps_the_others(tmp_path):
+    path = tmp_path / "baseline.toml"
+    baseline.accept(made_up("..XA"), path)
+    baseline.accept(made_up("X..u", op="paddle.neg"), path)
+    baseline.accept(made_up("..Xr"), path)
+    accepted = baseline.read(path).releases["3.3.1"]
+    assert accepted.findings == {"X": "paddle.abs paddle.neg"}
+    assert [it.split()[1] for it in accepted.cases.values()] == ["2wfr", "f2wa"]
+
+
+def test_a_baseline_reads_the_same_as_windows_saves_it(tmp_path):
+    path = tmp_path / "baseline.toml"
+    clean = baseline.accept(made_up("..XA"), path)
+    path.write_bytes(path.read_text().replace("\n", "  \r\n\r\n").encode("utf-8-sig"))
+    assert baseline.read(path) == clean
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("format = 3", "newer"),
+        ("format = 1\n<<<<<<< ours", "line 2"),
+        ('format = 1\n[releases.a.cases]\n"paddle.abs" = "?"', r"toml:3: paddle\.abs"),
+    ],
+)
+def test_a_damaged_baseline_says_where(tmp_path, text, message):
+    (tmp_path / "b.toml").write_text(text)
+    with pytest.raises(ConformanceError, match=message):
+        baseline.read(tmp_path / "b.toml")
+
+
+def test_a_release_that_does_not_start_is_never_green(cli, tmp_path):
+    baseline.accept(made_up("...."), tmp_path / "b.toml")
+    done = cli("run", "--op=abs", "--paddle=rc=/bin/false", "--baseline=b.toml", cwd=tmp_path)
+    assert (done.returncode, done.stdout) == (2, "")

@@ -1,0 +1,60 @@
+"""The files beside run.json."""
+
+import csv
+import json
+from pathlib import Path
+from xml.etree import ElementTree
+
+from conformance.compare import baseline
+from conformance.record import schema
+from conformance.report import digest, junit
+from conformance.report.publish import publish
+from tests import factories
+
+
+def cases_of(run):
+    suites = ElementTree.fromstring(junit.junit(run))
+    return {(suite.get("name"), it.get("name")): it for suite in suites for it in suite}
+
+
+def test_junit_tells_failing_absent_and_not_run_from_passing():
+    run = factories.small_run()
+    del run.findings[-1]
+    tags = {key: [child.tag for child in it] for key, it in cases_of(run).items()}
+    assert list(tags.values()) == [["failure"], ["skipped"], [], ["skipped"], [], ["error"]]
+
+
+def test_against_a_baseline_junit_fails_for_regressions_only():
+    run = factories.small_run()
+    shift = schema.Shift(finding="", title=factories.HOSTILE, ops=["paddle.pow"], cases=1)
+    run.gates = [schema.Gate(release="3.3.1", baseline="2.6.2", regressions=[shift])]
+    failing = {key: it[0].get("message") for key, it in cases_of(run).items() if it.findall("failure")}
+    assert failing == {("paddle 3.3.1", "paddle.pow"): factories.HOSTILE.replace("\x1b", "?")}
+
+
+def test_text_stays_text_in_markdown_and_csv():
+    run = factories.small_run()
+    run.findings[0].title = "=1+1"
+    assert "<img" not in digest.markdown(run).replace("\\<", "")
+    assert next(csv.DictReader(digest.csv(run).splitlines()))["title"] == "'=1+1"
+
+
+def test_a_record_reads_back_the_same(tmp_path):
+    (tmp_path / schema.FILE).write_text(schema.as_json(factories.small_run()), "utf-8-sig")
+    assert schema.read(tmp_path) == factories.small_run()
+
+
+def test_the_published_schema_is_current():
+    """`nox -s schema` writes it."""
+    published = Path(__file__).parents[2] / "docs/run.schema.json"
+    assert json.loads(published.read_text()) == schema.Run.model_json_schema()
+
+
+def test_publishing_writes_the_record_the_baseline_and_the_open_bugs(tmp_path):
+    for folder in ("reports/recorded", "docs"):
+        (tmp_path / folder).mkdir(parents=True)
+    publish(factories.small_run(), tmp_path)
+    assert schema.read(tmp_path / "reports/recorded/run.json.gz") == factories.small_run()
+    assert list(baseline.read(tmp_path / "reports/baseline.toml").releases) == ["3.3.1"]
+    page = (tmp_path / "docs/open-bugs.md").read_text()
+    assert ("## sum breaks" in page, "## pow swaps" in page) == (True, False)

@@ -1,0 +1,51 @@
+"""The pytest plugin where no release is installed."""
+
+import subprocess
+import sys
+from contextlib import contextmanager
+
+from tests.processes import outcomes
+
+# A host of xdist, which listens on a free port of this machine only.
+HOST = """
+from execnet.gateway_base import get_execmodel
+from execnet.script import socketserver
+socketserver.execmodel = model = get_execmodel("main_thread_only")
+listener = socketserver.bind_and_listen("127.0.0.1:0", model)
+print("port", listener.getsockname()[1], flush=True)
+socketserver.startserver(listener)
+"""
+
+
+@contextmanager
+def host(folder):
+    folder.mkdir()
+    with subprocess.Popen(
+        [sys.executable, "-c", HOST], cwd=folder, stdout=subprocess.PIPE, text=True
+    ) as server:
+        try:
+            port = next(line for line in server.stdout if line.startswith("port ")).split()[1]
+            yield f"--tx=socket=127.0.0.1:{port}"
+        finally:
+            server.kill()
+
+
+def test_a_mistyped_release_is_a_message(tmp_path):
+    (tmp_path / "test_model.py").write_text("def test_it(paddle_release): pass")
+    ((kind, message),) = outcomes(tmp_path, "--paddle=2.4.9").values()
+    assert (kind, "no installable release" in message, "select.py" in message) == ("error", True, False)
+
+
+def test_without_a_release_tests_are_skipped_and_nothing_is_installed(tmp_path, monkeypatch):
+    monkeypatch.setenv("CONFORMANCE_HOME", str(tmp_path / "home"))
+    (tmp_path / "test_model.py").write_text("def test_it(paddle_release): pass")
+    assert outcomes(tmp_path) == {"test_it[none]": ("skipped", "No Paddle is installed. Give --paddle.")}
+
+
+def test_a_suite_that_does_not_use_the_plugin_loads_nothing_of_ours(tmp_path):
+    (tmp_path / "test_other.py").write_text(
+        "import sys\ndef test_it():\n"
+        "    assert 'conformance.testing.plugin' in sys.modules\n"
+        "    assert not {'numpy', 'pydantic', 'conformance.testing.session'} & set(sys.modules)\n"
+    )
+    assert outcomes(tmp_path, "-p", "no:hypothesispytest") == {"test_it": ("passed", "")}

@@ -1,0 +1,80 @@
+import json
+import platform
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from conformance.errors import ConformanceError
+from conformance.releases import home
+from conformance.releases.select import select
+from conformance.releases.table import RECIPES, recipe_for
+
+
+@pytest.fixture(autouse=True)
+def empty_home(tmp_path, monkeypatch):
+    monkeypatch.setenv("CONFORMANCE_HOME", str(tmp_path / "home"))
+
+
+def names(*words):
+    return [release.name for release in select(words)]
+
+
+def test_the_table_pins_numpy_for_all_31_releases():
+    assert len(RECIPES) == 31
+    assert all(any(pin.startswith("numpy==") for pin in it.pins) for it in RECIPES.values())
+
+
+def test_releases_come_in_order_with_the_users_own_last():
+    assert names(f"mine={sys.executable}", ">=3.3", " 2.4.2 ", "2.4.2") == ["2.4.2", "3.3.0", "3.3.1", "mine"]
+
+
+def test_a_newer_release_is_installed_like_the_newest():
+    recipe = recipe_for("9.0.0")
+    assert (recipe.requirement, recipe.pins) == ("paddlepaddle==9.0.0", ())
+
+
+@pytest.mark.parametrize(
+    ("word", "message"),
+    [
+        ("2.4.3", "no installable release 2.4.3"),
+        ("lates", "Did you mean latest"),
+        (">99", "No release matches"),
+        ("rc=/no/such.whl", "no such file"),
+    ],
+)
+def test_a_bad_choice_is_explained(word, message):
+    with pytest.raises(ConformanceError, match=message):
+        select([word])
+
+
+def test_a_platform_without_a_wheel_is_told(monkeypatch):
+    monkeypatch.setattr(platform, "machine", lambda: "riscv64")
+    with pytest.raises(ConformanceError, match=r"no wheel.*riscv64"):
+        select(["2.4.2"])[0].interpreter()
+
+
+def test_two_installs_at_once_build_once():
+    builds = []
+
+    def build(target):
+        target.mkdir()
+        builds.append(target)
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda _: home.create(home.release_folder("1.0"), build), range(4)))
+    assert (len(builds), home.installed_versions()) == (1, ["1.0"])
+
+
+def test_remove_spares_what_it_did_not_make(cli):
+    foreign = home.release_folder("2.4.2")
+    foreign.mkdir(parents=True)
+    home.create(home.release_folder("3.3.1"), lambda target: target.mkdir())
+    assert cli("releases", "remove", "all").stdout == "Removed 3.3.1.\n"
+    assert foreign.exists()
+
+
+def test_the_list_says_what_is_installed(cli):
+    home.create(home.release_folder("3.3.1"), lambda target: target.mkdir())
+    listed = json.loads(cli("releases", "--format=json").stdout)["releases"]
+    assert [it["release"] for it in listed if it["installed"]] == ["3.3.1"]
