@@ -17,6 +17,7 @@ from conformance.reference.in_place import is_in_place, written_parameter
 from conformance.reference.places import Place
 from conformance.reference.registry import OP_OF_API
 from conformance.worker.execute import Feed, Job, pack
+from conformance.worker.modes import Mode
 
 Values = NDArray[Any]
 
@@ -78,6 +79,10 @@ _DTYPES = {dtype.storage: dtype for dtype in DType}
 
 class _Runnable:
     job: Job
+
+    @property
+    def mode(self) -> Mode:
+        return Mode.STATIC if self.job.static else Mode.DYNAMIC
 
     @cached_property
     def key(self) -> str:
