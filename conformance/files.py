@@ -1,11 +1,15 @@
 """Reading the files that users give, and writing files so that nothing is lost."""
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from importlib.util import decode_source
+from itertools import pairwise
 from pathlib import Path
 
 from conformance.errors import ConformanceError
+
+_TABLE_HEADER = re.compile(r"^[ \t]*\[\[?[ \t]*[A-Za-z_]", re.MULTILINE)
 
 
 class NotUTF8(ConformanceError):
@@ -42,6 +46,29 @@ def decoding(path: Path) -> Iterator[None]:
         yield
     except UnicodeDecodeError as error:
         raise NotUTF8(path, len(error.object[: error.start + 1].splitlines())) from None
+
+
+def toml_line(text: str, location: Sequence[str | int]) -> int:
+    """Returns the line of a key in a TOML document, or else that of the nearest table that lacks it.
+
+    `location` is the path to the key as pydantic gives it, such as `("explains", 2, "ops")`.
+    """
+    position = body = 0  # where the last key that was found stands, and where its own keys begin
+    for key, following in pairwise([*location, None]):
+        if not isinstance(key, str):
+            continue
+        name = rf"[ \t]*[\"']?{re.escape(key)}[\"']?[ \t]*"
+        next_table = _TABLE_HEADER.search(text, body)
+        end_of_table = next_table.start() if next_table else len(text)
+        assignment = re.compile(rf"^{name}=", re.MULTILINE).search(text, body, end_of_table)
+        header = re.compile(rf"^[ \t]*\[\[?(?:[^]\n]*\.)?{name}[].]", re.MULTILINE)
+        tables = list(header.finditer(text, position))
+        index = following if isinstance(following, int) else 0
+        if assignment:
+            position, body = assignment.span()
+        elif index < len(tables):
+            position, body = tables[index].span()
+    return text.count("\n", 0, position) + 1
 
 
 def write_whole(path: Path, content: str | bytes) -> None:

@@ -20,14 +20,15 @@ from conformance.judge.elements import described
 from conformance.judge.expected import Expected
 from conformance.judge.refusals import gist
 from conformance.judge.verdicts import Facet, Verdict
-from conformance.record.schema import AT_ONCE, Finding, Settings
+from conformance.record.schema import Finding, Settings
 from conformance.record.store import OpResults
 from conformance.reference.backend import NumPy
 from conformance.releases.launch import Interpreter
-from conformance.releases.select import Release, held
+from conformance.releases.select import Release, acquire
 from conformance.run.op_run import examine, right_answer
 from conformance.run.pool import spread
 from conformance.run.runner import OpRunner
+from conformance.run.scheduler import release_batches
 from conformance.triage.known_issues import KnownIssue
 from conformance.triage.summary import findings
 from conformance.worker.execute import Report
@@ -109,7 +110,9 @@ class Course:
             label = ", ".join(python.name for python in party)
             return [op for found in spread(visit, orders, make, self.jobs, label) for op in found]
 
-        *earlier, last = (pythons[at : at + AT_ONCE] for at in range(0, len(pythons), AT_ONCE))
+        python_of = {python.name: python for python in pythons}
+        usable = [release for release in self.releases if release.name in python_of]
+        *earlier, last = ([python_of[release.name] for release in batch] for batch in release_batches(usable))
         for party in earlier:
             meet(party, _bundles(counts), judges=True, examines=False)
         examined = meet(last, _bundles(counts), judges=True, examines=True)
@@ -122,7 +125,7 @@ class Course:
     def _pythons(self) -> Iterator[tuple[list[Interpreter], list[str]]]:
         """With the reasons why the other releases cannot be installed."""
         lost: dict[str, str] = {}
-        with held(self.releases, lost) as pythons:
+        with acquire(self.releases, lost) as pythons:
             if not pythons:
                 raise ConformanceError("\n".join(lost.values()))
             yield pythons, list(lost.values())

@@ -1,9 +1,7 @@
 """From the text of a call to a case with its expected result, or to the reason why there is none."""
 
-import os
 import re
 import resource
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from functools import cache
@@ -24,6 +22,7 @@ from conformance.reference.backend import NumPy
 from conformance.reference.dtypes import ALL, Scalar
 from conformance.reference.registry import OP_OF_API
 from conformance.reference.tensor import Tensor
+from conformance.worker.process import cap_memory
 
 NO_REFERENCE = "the reference has no such API"
 _NO_ARGUMENT = "the reference has no such argument"
@@ -199,9 +198,7 @@ def _memory_cap(headroom: int) -> Iterator[None]:
     """A short line can ask for a huge result, and only running it tells. Past the cap it fails at once."""
     _start_libraries()
     before = resource.getrlimit(resource.RLIMIT_DATA)
-    if sys.platform == "linux" and before[0] == resource.RLIM_INFINITY:
-        held = int(os.pread(_memory_file(), 200, 0).split()[5]) * resource.getpagesize()
-        resource.setrlimit(resource.RLIMIT_DATA, (held + headroom, before[1]))
+    cap_memory(headroom)
     try:
         yield
     finally:
@@ -212,8 +209,3 @@ def _memory_cap(headroom: int) -> Iterator[None]:
 def _start_libraries() -> None:
     """OpenBLAS, which SciPy has too, ends the process if it cannot get its buffers."""
     NumPy().special.erf(np.ones((200, 200)) @ np.ones((200, 200)))
-
-
-@cache
-def _memory_file() -> int:
-    return os.open("/proc/self/statm", os.O_RDONLY)

@@ -15,7 +15,7 @@ from conformance.judge.verdicts import SYMPTOMS, Verdict
 from conformance.report.extent import JUDGED, NOTHING_COMPARED
 from conformance.report.matrix import ranges
 from conformance.report.tables import counted, markdown_text, printable, table
-from conformance.usage.survey import TRACER_OMITS, is_from_tracer
+from conformance.usage.scan import TRACER_OMITS, is_from_tracer
 
 _LISTED = 20  # failing lines in a table
 _ERRORS = 100  # that are told one by one

@@ -31,14 +31,24 @@ _EXAMPLES = """examples:
 `conformance COMMAND --help` has more."""
 
 
+class _PrintVersion(argparse.Action):
+    """argparse's own action needs the version at start-up, and looking it up would slow every command."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from importlib.metadata import version
+
+        print(f"{parser.prog} {version('conformance')}")
+        parser.exit()
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     gc.set_threshold(1_000_000)  # or a third of the time to read a large record goes to collections
     with tolerant_streams():
-        return _perform(list(sys.argv[1:] if argv is None else argv))
+        return _run_command(list(sys.argv[1:] if argv is None else argv))
 
 
-def _perform(words: list[str]) -> int:
-    options = _parser(words[0] if words else "").parse_args(words)
+def _run_command(arguments: list[str]) -> int:
+    options = _parser(arguments[0] if arguments else "").parse_args(arguments)
     try:
         status: int = options.perform(options)
         sys.stdout.flush()
@@ -51,7 +61,7 @@ def _perform(words: list[str]) -> int:
     return status
 
 
-def _parser(first_word: str) -> argparse.ArgumentParser:
+def _parser(command: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="conformance",
         description="Tells which PaddlePaddle release has which bug.",
@@ -59,9 +69,10 @@ def _parser(first_word: str) -> argparse.ArgumentParser:
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
+    parser.add_argument("--version", action=_PrintVersion, nargs=0, help="print the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name in [first_word] if first_word in _COMMANDS else _COMMANDS:
+    for name in [command] if command in _COMMANDS else _COMMANDS:
         importlib.import_module(f"{__name__}.{name}").add_to(commands)
-    if first_word not in _COMMANDS and (hint := suggestion(first_word, _COMMANDS)):
-        parser.error(f"there is no command {first_word}.{hint}")
+    if command not in _COMMANDS and (hint := suggestion(command, _COMMANDS)):
+        parser.error(f"there is no command {command}.{hint}")
     return parser

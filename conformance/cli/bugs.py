@@ -7,8 +7,8 @@ from conformance.record import sources
 from conformance.record.schema import Finding, Kind
 from conformance.report import places, terminal
 from conformance.report.extent import Extent
-from conformance.usage.reach import Reach
-from conformance.usage.survey import survey
+from conformance.usage.scan import scan
+from conformance.usage.used_ops import UsedOps
 
 
 def add_to(commands: shared.Commands) -> None:
@@ -36,12 +36,12 @@ def add_to(commands: shared.Commands) -> None:
 
 
 def perform(options: argparse.Namespace) -> int:
-    used = survey(options.used_by) if options.used_by else None
+    used = scan(options.used_by) if options.used_by else None
 
     def shortfall(it: sources.Source) -> int:
         it.releases(options.paddle)
         it.ops(options.op)
-        uncovered = Reach(used, it.run, it.run.ops).uncovered if used and not options.op else ()
+        uncovered = UsedOps(used, it.run, it.run.ops).uncovered if used and not options.op else ()
         return len(it.unmeasured(options.paddle)) + len(uncovered)
 
     source = sources.choose(sources.candidates(options.run), shortfall)
@@ -49,8 +49,8 @@ def perform(options: argparse.Namespace) -> int:
     run, releases, ops = source.run, source.releases(options.paddle), set(source.ops(options.op))
     reach = None
     if used:
-        in_use = set(Reach(used, run, run.ops).uses)
-        reach = Reach(used, run, Extent.of(run, releases, in_use).ops)
+        in_use = set(UsedOps(used, run, run.ops).uses)
+        reach = UsedOps(used, run, Extent.of(run, releases, in_use).ops)
         ops &= in_use
 
     def concerns(finding: Finding) -> bool:

@@ -13,8 +13,8 @@ from conformance.report import places
 from conformance.report.changes import changes
 from conformance.report.extent import JUDGED, Extent
 from conformance.report.tables import counted, first_few
-from conformance.usage.reach import Reach
-from conformance.usage.survey import survey
+from conformance.usage.scan import scan
+from conformance.usage.used_ops import UsedOps
 
 Sides = tuple[Source, Source]
 
@@ -45,13 +45,13 @@ def add_to(commands: shared.Commands) -> None:
 
 
 def perform(options: argparse.Namespace) -> int:
-    used = survey(options.used_by) if options.used_by else None
+    used = scan(options.used_by) if options.used_by else None
 
     def shortfall(sides: Sides) -> int:
         before, after = sides
         _release(before, options.old), _release(after, options.new)
         ops = _shared_ops(sides, options.op)
-        uncovered = Reach(used, before.run, ops).uncovered if used and not options.op else ()
+        uncovered = UsedOps(used, before.run, ops).uncovered if used and not options.op else ()
         return len(before.unmeasured([options.old])) + len(after.unmeasured([options.new])) + len(uncovered)
 
     before, after = sides = sources.choose(_candidates(options.run), shortfall)
@@ -72,8 +72,8 @@ def perform(options: argparse.Namespace) -> int:
 
     reach = None
     if used:
-        in_use = Reach(used, before.run, before.run.ops if options.op else found.ops).uses
-        reach = Reach(used, before.run, running(in_use))
+        in_use = UsedOps(used, before.run, before.run.ops if options.op else found.ops).uses
+        reach = UsedOps(used, before.run, running(in_use))
         found = upgrade(before.run, old, after.run, new, set(found.ops) & set(reach.uses))
     if not any(found.sections().values()):
         found = upgrade(before.run, old, after.run, new, running(found.ops))

@@ -12,11 +12,12 @@ import tomli_w
 from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
 
 from conformance.errors import ConformanceError
-from conformance.files import read_text, write_whole
+from conformance.files import read_text, toml_line, write_whole
 from conformance.judge.verdicts import Judgement, Verdict
 from conformance.record.results import KEY_LENGTH, Outcome, ResultMatrix
 from conformance.record.schema import Platform, Run
 from conformance.releases.select import order
+from conformance.releases.table import is_numbered
 
 FORMAT = 2
 MAX_BYTES = 50_000_000
@@ -73,7 +74,7 @@ class Baseline(BaseModel):
     def counterpart(self, release: str) -> str:
         """The release itself, or else the newest numbered one."""
         names = sorted(self.releases, key=order)
-        return release if release in names else ([it for it in names if it[0].isdigit()] or names)[-1]
+        return release if release in names else ([it for it in names if is_numbered(it)] or names)[-1]
 
 
 def accepted(run: Run, release: str, before: ReleaseBaseline | None = None) -> ReleaseBaseline:
@@ -131,18 +132,13 @@ def read(path: Path) -> Baseline:
     except ValidationError as invalid:
         first = invalid.errors()[0]
         raise ConformanceError(
-            f"{path}:{_line_of(str(first['loc'][-1]), path)}: {first['loc'][-1]}: {first['msg']}"
+            f"{path}:{toml_line(read_text(path), first['loc'])}: {first['loc'][-1]}: {first['msg']}"
         ) from None
     except (ValueError, RecursionError) as error:  # TOML's messages name the line
         raise ConformanceError(f"{path}: {error}.") from None
     if not baseline.releases or "" in baseline.releases:
         raise ConformanceError(f"{path} names no release.")
     return baseline
-
-
-def _line_of(key: str, path: Path) -> int:
-    lines = read_text(path).splitlines()
-    return next((at for at, line in enumerate(lines, 1) if line.partition("=")[0].strip('" \t') == key), 1)
 
 
 def _digest(coverage: ResultMatrix) -> str:

@@ -13,6 +13,7 @@ from conformance.judge.expected import Expected
 from conformance.judge.verdicts import Judgement
 from conformance.record.schema import Gate, Run
 from conformance.releases.select import Release, select
+from conformance.releases.table import is_numbered
 from conformance.run.op_run import example
 from conformance.run.pool import spread
 from conformance.run.runner import OpRunner
@@ -25,7 +26,7 @@ _REPEATS = 3
 def gate(run: Run, plan: RunPlan, release: Release, baseline: Baseline) -> Gate:
     name = baseline.counterpart(release.name)
     # A release proves nothing against itself, and a user's build of another day cannot be had again.
-    others = [it for it in plan.releases if it.name == name] or (select([name]) if name[0].isdigit() else [])
+    others = [it for it in plan.releases if it.name == name] or (select([name]) if is_numbered(name) else [])
     party = [release, *others] if name != release.name else [release]
     comparison = Comparison(run, release.name, name, baseline.releases[name], can_replay=len(party) > 1)
     by_op = defaultdict(list)

@@ -13,6 +13,7 @@ from conformance.judge.verdicts import NO_BACKWARD, NO_PROCESSOR_SUPPORT, Aspect
 from conformance.record.results import Outcome
 from conformance.record.schema import Finding, Gate, Run, Shift
 from conformance.releases.launch import PROCESSOR_LIMITS
+from conformance.releases.table import is_numbered
 
 
 class Doubt(NamedTuple):
@@ -152,7 +153,7 @@ class Comparison:
         is_limit = [
             any(fnmatchcase(name, glob) for glob in PROCESSOR_LIMITS) for name in self.run.settings.env
         ]
-        return self.release == self.counterpart and self.release[0].isdigit() and all(is_limit)
+        return self.release == self.counterpart and is_numbered(self.release) and all(is_limit)
 
     @property
     def _only_platform_differs(self) -> bool:

@@ -21,7 +21,7 @@ from conformance.errors import ConformanceError
 from conformance.releases import home
 from conformance.releases.launch import Interpreter, managed
 from conformance.releases.table import BUNDLES, Bundle, Recipe
-from conformance.worker.child import die_with_parent
+from conformance.worker.process import die_with_parent
 
 
 def install(recipe: Recipe, folder: Path) -> None:

@@ -14,7 +14,7 @@ from packaging.version import InvalidVersion, Version
 
 from conformance.errors import ConformanceError, suggestion
 from conformance.releases import home, launch
-from conformance.releases.table import NEWEST, RECIPES, Recipe, recipe_for
+from conformance.releases.table import NEWEST, RECIPES, Recipe, is_numbered, recipe_for
 
 _OWN = re.compile(r"([A-Za-z][\w.+-]*)=(.+)")
 _FIRST_RUN = ("2.4.2", "2.6.2", "latest")
@@ -81,7 +81,7 @@ Release = Managed | Own
 
 
 @contextmanager
-def held(
+def acquire(
     releases: Iterable[Release], lost: dict[str, str], discard: bool = False
 ) -> Iterator[list[launch.Interpreter]]:
     """Those that can be installed, each `in_use`. `lost` is told why the others cannot."""
@@ -97,13 +97,13 @@ def held(
 
 def order(name: str) -> tuple[bool, Version]:
     """Numbered releases by version, then the user's own as they were given."""
-    return (False, Version(name)) if name[0].isdigit() else (True, Version("0"))
+    return (False, Version(name)) if is_numbered(name) else (True, Version("0"))
 
 
 def matching(word: str, names: Iterable[str]) -> list[str]:
     """Those of `names` that a name, a version range, `latest` or `all` stands for."""
     names = sorted(names, key=order)
-    numbered = [name for name in names if name[0].isdigit()]
+    numbered = [name for name in names if is_numbered(name)]
     if word == "all":
         return names
     if word == "latest":

@@ -45,6 +45,11 @@ BUNDLES, RECIPES = _load()
 NEWEST = max(RECIPES, key=Version)
 
 
+def is_numbered(name: str) -> bool:
+    """Whether this names a published release. The name of a user's own build starts with a letter."""
+    return name[0].isdigit()
+
+
 def recipe_for(version: str) -> Recipe:
     """A release newer than the table is installed like the newest in it, with the NumPy that it asks for."""
     if version in RECIPES:

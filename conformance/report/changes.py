@@ -8,13 +8,13 @@ from conformance.report import places
 from conformance.report.extent import NOTHING_COMPARED
 from conformance.report.screen import Screen
 from conformance.report.tables import counted, first_few, markdown_code, markdown_text, table
-from conformance.usage.reach import Reach
+from conformance.usage.used_ops import UsedOps
 
 _STYLES = dict(zip(SECTIONS.values(), ("red", "red", "yellow", "green", "cyan"), strict=True))
 _OPS_NAMED = 8
 
 
-def changes(upgrade: Upgrade, form: str, reach: Reach | None = None) -> str:
+def changes(upgrade: Upgrade, form: str, reach: UsedOps | None = None) -> str:
     by_name: dict[str, list[Entry]] = {name: getattr(upgrade, name) for name in SECTIONS}
     if form == "json":
         sections = {
@@ -37,7 +37,7 @@ def changes(upgrade: Upgrade, form: str, reach: Reach | None = None) -> str:
     return "\n".join(lines) + places.uncovered(reach, form)
 
 
-def _headline(upgrade: Upgrade, reach: Reach | None) -> str:
+def _headline(upgrade: Upgrade, reach: UsedOps | None) -> str:
     move = f"From {upgrade.old} to {upgrade.new}"
     if not upgrade.shared_cases:
         return f"{move}. {NOTHING_COMPARED}."
@@ -62,7 +62,7 @@ def _extent(entry: Entry) -> str:
     )
 
 
-def _lines(upgrade: Upgrade, reach: Reach | None, screen: Screen) -> Iterator[str]:
+def _lines(upgrade: Upgrade, reach: UsedOps | None, screen: Screen) -> Iterator[str]:
     yield from screen.wrap(_headline(upgrade, reach))
     for heading, entries in upgrade.sections().items():
         yield from ["", screen.paint(f"{heading} ({len(entries)})", _STYLES[heading])] * bool(entries)
@@ -74,7 +74,7 @@ def _lines(upgrade: Upgrade, reach: Reach | None, screen: Screen) -> Iterator[st
             yield from screen.indented(f"finding {it.finding}" * bool(it.finding), 4, "dim")
 
 
-def _markdown(upgrade: Upgrade, reach: Reach | None) -> Iterator[str]:
+def _markdown(upgrade: Upgrade, reach: UsedOps | None) -> Iterator[str]:
     yield markdown_text(_headline(upgrade, reach))
     for heading, entries in upgrade.sections().items():
         yield from ["", f"## {heading} ({len(entries)})", ""] * bool(entries)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby, pairwise
 
 from conformance.record.schema import Finding
-from conformance.releases.table import RECIPES
+from conformance.releases.table import RECIPES, is_numbered
 
 MARKS = {"affected": "X", "unaffected": ".", "absent": "-", "masked": "?"}
 LEGEND = "X has it   . does not   - lacks the API or kernel   ? fails under another finding"
@@ -28,7 +28,7 @@ def history(finding: Finding, releases: Sequence[str]) -> str:
 
     "In" names the very release. It becomes "by" where the one before was not run, or could not show the finding.
     """
-    numbered = [name for name in releases if name[0].isdigit()]
+    numbered = [name for name in releases if is_numbered(name)]
     telling = [name for name in numbered if name in finding.affected or name in finding.unaffected]
     phrases: list[str] = []
     previous = ""

@@ -4,14 +4,14 @@ from collections.abc import Iterable
 
 from conformance.report.screen import Screen
 from conformance.report.tables import counted, markdown_code
-from conformance.usage.reach import Reach
-from conformance.usage.survey import TRACER_OMITS, Use
+from conformance.usage.scan import TRACER_OMITS, Use
+from conformance.usage.used_ops import UsedOps
 
 _NAMED = 4
 _UNCERTAIN = "A use is uncertain where only the name of a method or an operator matches."
 
 
-def cell(reach: Reach | None, ops: Iterable[str]) -> list[str]:
+def cell(reach: UsedOps | None, ops: Iterable[str]) -> list[str]:
     if not reach:
         return []
     places: dict[tuple[str, int], str] = {}
@@ -22,15 +22,15 @@ def cell(reach: Reach | None, ops: Iterable[str]) -> list[str]:
     return [", ".join(places.values())]
 
 
-def of_entry(reach: Reach | None, ops: Iterable[str]) -> dict[str, object]:
+def of_entry(reach: UsedOps | None, ops: Iterable[str]) -> dict[str, object]:
     return {"used_at": [it._asdict() for it in reach.of(ops)]} if reach else {}
 
 
-def of_the_whole(reach: Reach | None) -> dict[str, object]:
+def of_the_whole(reach: UsedOps | None) -> dict[str, object]:
     return {"not_covered": [it._asdict() for it in reach.uncovered]} if reach else {}
 
 
-def uncovered(reach: Reach | None, form: str) -> str:
+def uncovered(reach: UsedOps | None, form: str) -> str:
     """Paragraphs to end an answer with."""
     if not reach:
         return ""
@@ -47,7 +47,7 @@ def uncovered(reach: Reach | None, form: str) -> str:
     return "\n".join(["".join("\n\n" + "\n".join(screen.wrap(part)) for part in parts), *listed])
 
 
-def remarks(reach: Reach | None, form: str) -> list[str]:
+def remarks(reach: UsedOps | None, form: str) -> list[str]:
     """What was left out. CSV has no place of its own for the APIs that are not covered."""
     if not reach:
         return []

@@ -6,11 +6,12 @@ from itertools import groupby, pairwise, zip_longest
 
 from conformance.judge.verdicts import SYMPTOMS, Verdict
 from conformance.record.schema import Finding, Run
+from conformance.releases.table import is_numbered
 from conformance.report import places
 from conformance.report.matrix import LEGEND, MARKS, history, status
 from conformance.report.screen import Screen
 from conformance.report.tables import counted, table
-from conformance.usage.reach import Reach
+from conformance.usage.used_ops import UsedOps
 
 _STYLES = {"affected": "red", "unaffected": "green", "absent": "dim", "masked": "yellow"}
 _TEXT_WIDTH = 44  # the least that the matrix leaves for the words beside it
@@ -21,7 +22,7 @@ def bugs(
     releases: Sequence[str],
     form: str,
     everywhere: Sequence[str] = (),
-    reach: Reach | None = None,
+    reach: UsedOps | None = None,
     if_empty: str = "",
 ) -> str:
     """`releases` get a column each, and the words speak of `everywhere`, all those of the run.
@@ -63,7 +64,7 @@ class _Matrix:
 
     def __init__(self, releases: Sequence[str], screen: Screen) -> None:
         self.releases, self.screen = releases, screen
-        downwards = [name.split(".") if name[0].isdigit() else [name] for name in releases]
+        downwards = [name.split(".") if is_numbered(name) else [name] for name in releases]
         neighbours = list(pairwise([*downwards, []]))
         layouts = [
             ([[name] for name in releases], [" "] * len(releases)),
@@ -94,7 +95,7 @@ class _Matrix:
 
 
 class _Listing:
-    def __init__(self, releases: Sequence[str], everywhere: Sequence[str], reach: Reach | None) -> None:
+    def __init__(self, releases: Sequence[str], everywhere: Sequence[str], reach: UsedOps | None) -> None:
         self.releases, self.everywhere, self.reach = releases, everywhere, reach
 
     def is_past(self, finding: Finding) -> bool:

@@ -16,7 +16,7 @@ from tqdm import tqdm
 
 from conformance.errors import ConformanceError
 from conformance.run.runner import OpRunner
-from conformance.worker.child import die_with_parent
+from conformance.worker.process import die_with_parent
 
 T = TypeVar("T")
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from conformance.record.schema import AT_ONCE, Settings
 from conformance.record.store import OpResults, PartialRun, share
-from conformance.releases.select import Release, held
+from conformance.releases.select import Release, acquire
 from conformance.run.checkpoint import Checkpoint, code_digest
 from conformance.run.pool import spread
 from conformance.run.runner import OpRunner
@@ -42,31 +42,20 @@ class RunPlan:
             shard=self.shard,
             selected=list(self.selected),
         )
-        for party in self._parties():
+        for party in release_batches(self.releases, self.at_once, self.discard):
             progress = Checkpoint(scratch, [made.code, self.settings, self.known, party])
             made.parts += self._of_party(party, progress, made.lost)
         return made
-
-    def _parties(self) -> Iterator[list[Release]]:
-        party: list[Release] = []
-        room = self.at_once * _DISK_MB
-        for release in self.releases:
-            too_large = self.discard and sum(it.disk_mb for it in [*party, release]) > room
-            if party and (len(party) == self.at_once or too_large):
-                yield party
-                party = []
-            party.append(release)
-        yield party
 
     def _of_party(
         self, party: Sequence[Release], progress: Checkpoint, lost: dict[str, str]
     ) -> list[OpResults]:
         with ExitStack() as stack:
             missing = [it for it in party if not it.is_installed]
-            pythons = stack.enter_context(held([it for it in party if it not in missing], lost))
+            pythons = stack.enter_context(acquire([it for it in party if it not in missing], lost))
             if len(kept := progress.kept(self.ops, pythons)) < len(self.ops):
                 # Only now, so that a resumed run installs nothing that it is done with.
-                pythons += stack.enter_context(held(missing, lost, self.discard))
+                pythons += stack.enter_context(acquire(missing, lost, self.discard))
             if kept:
                 print(f"Resuming: {len(kept)} ops are done on {_names(party)}.", file=sys.stderr)
             left = [op for op in self.ops if op not in kept] if pythons else []
@@ -79,6 +68,21 @@ class RunPlan:
                 if len(part.coverage.results) == len(party):
                     progress.keep(part, pythons)
         return [kept[op] for op in self.ops if op in kept]
+
+
+def release_batches(
+    releases: Sequence[Release], at_once: int = AT_ONCE, discard: bool = False
+) -> Iterator[list[Release]]:
+    """Groups the releases so that a group fits in memory, and on the disk if they are discarded after use."""
+    batch: list[Release] = []
+    room = at_once * _DISK_MB
+    for release in releases:
+        too_large = discard and sum(member.disk_mb for member in [*batch, release]) > room
+        if batch and (len(batch) == at_once or too_large):
+            yield batch
+            batch = []
+        batch.append(release)
+    yield batch
 
 
 def _names(party: Sequence[Release]) -> str:

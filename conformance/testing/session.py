@@ -14,6 +14,7 @@ from conformance.record import sources
 from conformance.record.schema import Finding, Settings
 from conformance.releases import home
 from conformance.releases.select import Release, select
+from conformance.releases.table import is_numbered
 
 if TYPE_CHECKING:
     from conformance.testing.release import PaddleRelease
@@ -93,6 +94,6 @@ class Session:
         """A Python of the user's may hold the very build that was measured under its number."""
         records = self.source.run.releases if self.source else []
         builds = {(env.paddle, env.commit): record.name for record in records if (env := record.environment)}
-        if release.name[0].isdigit():
+        if is_numbered(release.name):
             return release.name
         return builds.get((release.environment.paddle, release.environment.commit), release.name)

@@ -11,7 +11,7 @@ from typing import Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from conformance.errors import ConformanceError, suggestion
-from conformance.files import read_text
+from conformance.files import read_text, toml_line
 from conformance.generate import notation
 from conformance.generate.case import Call
 from conformance.generate.traits import PHRASES
@@ -145,21 +145,7 @@ def _read(path: Path) -> KnownIssue:
         first = invalid.errors()[0]
         place = ".".join(map(str, first["loc"])) or "kind"
         message = first["msg"].removeprefix("Value error, ")
-        raise ConformanceError(f"{path}:{_line_of(first['loc'], text)}: {place}: {message}") from None
+        raise ConformanceError(f"{path}:{toml_line(text, first['loc'])}: {place}: {message}") from None
     except ConformanceError as error:
-        raise ConformanceError(f"{path}:{_line_of(['witness'], text)}: witness: {error}") from None
+        raise ConformanceError(f"{path}:{toml_line(text, ['witness'])}: witness: {error}") from None
     return known
-
-
-def _line_of(location: Sequence[str | int], text: str) -> int:
-    """Where a key stands, or else the table that lacks it."""
-    start = 0
-    tables = [match.start() for match in re.finditer(r"\[\[\s*explains", text)]
-    if location and location[0] == "explains" and len(location) > 1 and int(location[1]) < len(tables):
-        start, location = tables[int(location[1])], location[2:]
-    key = (
-        re.compile(rf"^[ \t]*{re.escape(str(location[0]))}\s*=", re.MULTILINE).search(text, start)
-        if location
-        else None
-    )
-    return text.count("\n", 0, key.start() if key else start) + 1

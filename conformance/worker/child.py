@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, Callable, Iterable
 
 from conformance.worker.execute import Report
+from conformance.worker.process import die_with_parent
 
 PROTOCOL = 4  # the newest that is the same in Python 3.8 and later
 DONE = "done"  # a key of the part that ends a report
@@ -115,11 +116,6 @@ class Child:
                 reports[-1].update(part)
                 if reports[-1].pop(DONE, False):
                     reports.append({})
-
-
-def die_with_parent() -> None:
-    if sys.platform == "linux":
-        _LIBC.prctl(1, signal.SIGKILL)  # PR_SET_PDEATHSIG
 
 
 def cheapen_forks() -> None:

@@ -13,9 +13,10 @@ from functools import lru_cache
 from multiprocessing.connection import Connection
 from typing import Any, Iterator, NamedTuple
 
-from conformance.worker.child import DONE, PROTOCOL, Child, cheapen_forks, die_with_parent, soil_memory
+from conformance.worker.child import DONE, PROTOCOL, Child, cheapen_forks, soil_memory
 from conformance.worker.execute import Job, Report, execute
 from conformance.worker.fingerprint import fingerprint, load
+from conformance.worker.process import cap_memory, die_with_parent
 
 _HEADROOM = 2 << 30  # bytes that a case may allocate; a tighter cap fakes errors and hangs
 _PATIENCE = 300.0  # seconds without progress, enough for a child to import Paddle
@@ -64,7 +65,7 @@ class Server:
         jobs, terms = order
         paddle, _ = self.load(self.device)
         if self.device == "cpu":  # CUDA reserves far more than it uses, and compiles kernels on first use
-            _cap_memory()
+            cap_memory(_HEADROOM)
         soil_memory(terms.soiled)
         gc.freeze()  # or each collection would go through all the jobs
         for job in jobs:
@@ -105,12 +106,3 @@ def _attempt(paddle: Any, job: Job, device: str) -> Iterator[Report]:
         yield {"error": f"{type(error).__name__}: {error}"}
     if job.static:  # uncollected executors pile up threads
         gc.collect()
-
-
-def _cap_memory() -> None:
-    if sys.platform == "linux":
-        with open("/proc/self/statm") as statm:
-            held = int(statm.read().split()[5]) * resource.getpagesize()
-        ceiling = resource.getrlimit(resource.RLIMIT_DATA)[1]
-        if ceiling == resource.RLIM_INFINITY or held + _HEADROOM < ceiling:
-            resource.setrlimit(resource.RLIMIT_DATA, (held + _HEADROOM, ceiling))

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from importlib.metadata import version
 
 import pytest
 
@@ -41,3 +42,9 @@ def test_out_never_replaces_a_file_of_the_users(cli, tmp_path):
 def test_a_cpu_run_imports_neither_torch_nor_paddle_in_the_host():
     code = "import sys, conformance.run.scheduler; print({'torch', 'paddle'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_version(cli):
+    done = cli("--version")
+    assert done.stdout == f"conformance {version('conformance')}\n"
+    assert done.returncode == 0

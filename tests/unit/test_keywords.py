@@ -10,7 +10,7 @@ from conformance.generate.shrink import neighbours
 from conformance.generate.traits import phrase
 from conformance.judge.expected import Expected
 from conformance.reference.backend import NumPy
-from conformance.usage.survey import survey
+from conformance.usage.scan import scan
 
 X = "paddle.to_tensor([[1.0, -2.0], [3.0, 4.0]])"
 
@@ -137,9 +137,9 @@ def test_a_literal_line_belongs_to_its_outermost_op(text, op):
     assert op_of(text) == op
 
 
-def test_a_survey_reads_the_literal_lines_of_a_trace(tmp_path):
+def test_a_scan_reads_the_literal_lines_of_a_trace(tmp_path):
     (tmp_path / "trace.txt").write_text(f"{X}.abs()\nF.relu({X})")
-    assert {api for api, _ in survey([tmp_path / "trace.txt"]).uses} == {
+    assert {api for api, _ in scan([tmp_path / "trace.txt"]).uses} == {
         "paddle.Tensor.abs",
         "paddle.nn.functional.relu",
     }

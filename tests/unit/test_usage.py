@@ -4,10 +4,10 @@ import pytest
 
 from conformance.errors import ConformanceError
 from conformance.files import read_source
-from conformance.usage import survey as surveying
+from conformance.usage import scan as scanning
 from conformance.usage.python import read_module
-from conformance.usage.reach import Reach
-from conformance.usage.survey import survey
+from conformance.usage.scan import scan
+from conformance.usage.used_ops import UsedOps
 from tests import factories
 
 
@@ -57,7 +57,7 @@ def test_bare_names_match_only_in_files_that_tensors_can_reach(tmp_path):
     for name, text in files.items():
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(f"{text}\nx.sum()")
-    found = survey([tmp_path])
+    found = scan([tmp_path])
     matched = {os.path.relpath(use.file, tmp_path) for use in found.uses["paddle.Tensor.sum", False]}
     assert matched == files.keys() - {"plot.py"}
     assert found.notes() == [f"Not read, since no import links it to Paddle: {tmp_path / 'plot.py'}"]
@@ -69,7 +69,7 @@ def test_a_tree_is_read_past_all_that_cannot_be(tmp_path):
         "broken.py": "import paddle\nprint 'old'",
         "binary.py": "\0",
         "deep.py": "x = " + "1 + " * 100_000 + "1",
-        "huge.py": "#" * (surveying.MAX_BYTES + 1),
+        "huge.py": "#" * (scanning.MAX_BYTES + 1),
         "notes.ipynb": "{}",
         "env/pyvenv.cfg": "",
         "env/lib.py": "import paddle; paddle.sum(x)",
@@ -79,7 +79,7 @@ def test_a_tree_is_read_past_all_that_cannot_be(tmp_path):
         (tmp_path / name).write_text(text)
     os.mkfifo(tmp_path / "pipe.py")
     (tmp_path / "loop").symlink_to(tmp_path)
-    found = survey([tmp_path])
+    found = scan([tmp_path])
     assert list(found.uses) == [("paddle.pow", True)]
     notes = "\n".join(found.notes())
     for name in ["broken.py:2", "binary.py", "deep.py", "huge.py", "notes.ipynb", "env", "pipe.py", "loop"]:
@@ -95,7 +95,7 @@ def test_a_trace_names_its_lines_and_other_spellings_reach_their_op(tmp_path):
         "paddle.fft.fft(",
     ]
     (tmp_path / "trace.txt").write_bytes("\r\n".join(lines).encode("utf-8-sig"))
-    reach = Reach(survey([tmp_path / "trace.txt"]), factories.run(["3.3.1"]), ["paddle.pow"])
+    reach = UsedOps(scan([tmp_path / "trace.txt"]), factories.run(["3.3.1"]), ["paddle.pow"])
     assert [it.line for it in reach.of(["paddle.pow"])] == [2, 4]
     assert [it.api for it in reach.uncovered] == ["paddle.fft.fft"]
     assert "trace.txt:3" in reach.notes[0]
@@ -105,12 +105,12 @@ def test_a_trace_names_its_lines_and_other_spellings_reach_their_op(tmp_path):
 def test_a_path_with_nothing_to_read_is_refused(tmp_path, name, message):
     (tmp_path / name).write_text("not what was meant!")
     with pytest.raises(ConformanceError, match=message):
-        survey([tmp_path / name])
+        scan([tmp_path / name])
 
 
 def test_too_many_files_are_refused_before_any_is_parsed(tmp_path, monkeypatch):
-    monkeypatch.setattr(surveying, "MAX_FILES", 1)
+    monkeypatch.setattr(scanning, "MAX_FILES", 1)
     for name in "ab":
         (tmp_path / f"{name}.py").touch()
     with pytest.raises(ConformanceError, match="more than 1 Python files"):
-        survey([tmp_path])
+        scan([tmp_path])

@@ -7,7 +7,7 @@ from pathlib import Path
 from conformance.usage.python import Module
 
 
-def with_tensors(modules: Mapping[Path, Module]) -> set[Path]:
+def files_with_tensors(modules: Mapping[Path, Module]) -> set[Path]:
     """A file gets tensors from the Paddle code that it imports, and passes them to whatever else it imports."""
     by_name = defaultdict(set)
     for file in modules:
@@ -19,8 +19,8 @@ def with_tensors(modules: Mapping[Path, Module]) -> set[Path]:
             for other in by_name.get(name, ()):
                 imported[file].add(other)
                 importers[other].add(file)
-    showing_paddle = {file for file, module in modules.items() if module.shows_paddle}
-    return _reachable(_reachable(showing_paddle, importers), imported)
+    paddle_files = {file for file, module in modules.items() if module.uses_paddle}
+    return _reachable(_reachable(paddle_files, importers), imported)
 
 
 def _reachable(start: set[Path], edges: Mapping[Path, set[Path]]) -> set[Path]:
