@@ -53,22 +53,23 @@ def toml_line(text: str, location: Sequence[str | int]) -> int:
 
     `location` is the path to the key as pydantic gives it, such as `("explains", 2, "ops")`.
     """
-    position = body = 0  # where the last key that was found stands, and where its own keys begin
+    start = end = 0  # of the last key or table header that was found
+    names = []
     for key, following in pairwise([*location, None]):
         if not isinstance(key, str):
             continue
-        name = rf"[ \t]*[\"']?{re.escape(key)}[\"']?[ \t]*"
-        next_table = _TABLE_HEADER.search(text, body)
+        names.append(rf"[ \t]*[\"']?{re.escape(key)}[\"']?[ \t]*")
+        next_table = _TABLE_HEADER.search(text, end)
         end_of_table = next_table.start() if next_table else len(text)
-        assignment = re.compile(rf"^{name}=", re.MULTILINE).search(text, body, end_of_table)
-        header = re.compile(rf"^[ \t]*\[\[?(?:[^]\n]*\.)?{name}[].]", re.MULTILINE)
-        tables = list(header.finditer(text, position))
+        assignment = re.compile(rf"^{names[-1]}=", re.MULTILINE).search(text, end, end_of_table)
+        header = re.compile(r"^[ \t]*\[\[?" + r"\.".join(names) + r"[].]", re.MULTILINE)
+        tables = list(header.finditer(text, start))
         index = following if isinstance(following, int) else 0
         if assignment:
-            position, body = assignment.span()
+            start, end = assignment.span()
         elif index < len(tables):
-            position, body = tables[index].span()
-    return text.count("\n", 0, position) + 1
+            start, end = tables[index].span()
+    return text.count("\n", 0, start) + 1
 
 
 def write_whole(path: Path, content: str | bytes) -> None:

@@ -30,7 +30,7 @@ from tests import factories
     ],
 )
 def test_what_a_source_uses(source, apis):
-    mentions = read_module(source).mentions
+    mentions = read_module(source).references
     found = [api.removeprefix("paddle.") + ("" if certain else "?") for api, _, certain in mentions]
     assert sorted(found) == apis.split()
 
@@ -41,7 +41,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path):
     declared = clean.replace("\n\n", "\n").join(["# coding: gbk\n", ""]).encode("gbk")
     for source in (on_windows, declared):
         (tmp_path / "app.py").write_bytes(source)
-        assert read_module(read_source(tmp_path / "app.py")).mentions == [("paddle.pow", 3, True)]
+        assert read_module(read_source(tmp_path / "app.py")).references == [("paddle.pow", 3, True)]
 
 
 def test_bare_names_match_only_in_files_that_tensors_can_reach(tmp_path):
