@@ -82,7 +82,7 @@ def attempt(text: str, backend: NumPy, runner: OpRunner | None = None) -> Expect
         return Result(Verdict.ERROR, str(error))
     except Exception as error:  # a fault of ours must not cost the other lines
         return Result(Verdict.ERROR, f"making a case of it failed: {error!r}")
-    return Result(Verdict.ERROR, expected.error) if expected.error else expected
+    return Result(Verdict.ERROR, expected.reference_error) if expected.reference_error else expected
 
 
 def result_of(expected: Expected, judgement: Judgement) -> Result:
@@ -99,7 +99,7 @@ def _tried(batch: Sequence[tuple[Entry, Expected | Result]], runner: OpRunner) -
     results: dict[Expected, dict[str, Result]] = {case: dict(lost) for case in cases}
     for release, session in sessions.items():
         try:
-            found = list(map(result_of, cases, session.together(cases)))
+            found = list(map(result_of, cases, session.run_batch(cases)))
         except ConformanceError as error:
             found = [Result(Verdict.ERROR, str(error))] * len(cases)
         for case, result in zip(cases, found, strict=True):

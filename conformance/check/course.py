@@ -18,7 +18,7 @@ from conformance.generate import notation, trace
 from conformance.generate.case import Case
 from conformance.judge.elements import described
 from conformance.judge.expected import Expected
-from conformance.judge.refusals import gist
+from conformance.judge.refusals import normalize_message
 from conformance.judge.verdicts import Facet, Verdict
 from conformance.record.schema import Finding, Settings
 from conformance.record.store import OpResults
@@ -163,10 +163,10 @@ def _on_one_release(runner: OpRunner, order: tuple[Case, str]) -> tuple[str, Res
     try:
         session = runner.session(release)
         with session.worker:
-            judgement = session.together([expected])[0]
+            judgement = session.run_batch([expected])[0]
             result = result_of(expected, judgement)
             if not result.note:
-                observed = _observed(session.worker.alone(case.job))
+                observed = _observed(session.worker.run_isolated(case.job))
                 result = result._replace(note="; ".join(filter(None, [observed, judgement.reason])))
             part = examine(case.op, [expected], {release: session}, runner.known, backend=runner.backend)
     except ConformanceError as error:
@@ -176,13 +176,13 @@ def _on_one_release(runner: OpRunner, order: tuple[Case, str]) -> tuple[str, Res
 
 def _observed(report: Report) -> str:
     if "outputs" not in report:
-        return gist(report.get("error", ""))
+        return normalize_message(report.get("error", ""))
     return "; ".join(map(described, report["outputs"]))
 
 
 def _facts(expected: Expected) -> dict[str, str]:
     facts = {"case": notation.write(expected.case)} if elements(expected) <= _WRITTEN_ELEMENTS else {}
-    if not expected.error:
+    if not expected.reference_error:
         facts["expected"] = right_answer(expected, Facet.RESULT)
     if any(expected.grads) and expected.is_specified:
         facts["gradients"] = right_answer(expected, Facet.GRAD)

@@ -41,7 +41,7 @@ def _names_near(api: str, release: str, runner: OpRunner) -> set[str] | None:
     on_the_way = [".".join(parts[:end]) for end in range(2, len(parts) + 1)] if parts[0] == "paddle" else []
     job = Job(_LISTING.format(paths=[*left_out.MODULES, "paddle.Tensor", *on_the_way]), ())
     try:
-        report = runner.session(release).worker.alone(job)
+        report = runner.session(release).worker.run_isolated(job)
     except ConformanceError:
         return None
     return set(str(unpack(report["outputs"][0])).split()) if "outputs" in report else None

@@ -14,9 +14,9 @@ import numpy as np
 from conformance.errors import ConformanceError
 from conformance.generate import notation, trace
 from conformance.generate.case import OPERATORS, Call
-from conformance.generate.filling import Filling
-from conformance.generate.notation import MAX_ELEMENTS, UnknownKeyword, blanks_of, call_of
-from conformance.generate.trace import Blank, Malformed, Traced
+from conformance.generate.notation import MAX_ELEMENTS, UnknownKeyword, call_of, specs_of
+from conformance.generate.trace import Malformed, TensorSpec, Traced
+from conformance.generate.trace_values import ValueGuesser
 from conformance.judge.expected import Expected
 from conformance.reference.backend import NumPy
 from conformance.reference.dtypes import ALL, Scalar
@@ -63,7 +63,7 @@ def prepare(text: str, backend: NumPy, device: str | None = None) -> Expected:
     else:
         call = _traced_call(traced, by_hand=not _TRACERS_FORM.search(text))
     _check_tensors(call, device or backend.device)
-    return _with_valid_values(call, backend) if blanks_of(call) else _expected(call, backend)
+    return _with_valid_values(call, backend) if specs_of(call) else _expected(call, backend)
 
 
 def op_of(text: str) -> str:
@@ -97,14 +97,14 @@ def _written_call(text: str, malformed: Malformed) -> Call:
         if api.startswith("paddle.") and api not in OP_OF_API:
             raise Uncovered(api, by_hand=True)
         with _memory_cap(_HEADROOM):
-            return notation.parse_with_blanks(text)
+            return notation.parse_with_specs(text)
     except ConformanceError as error:
         raise (malformed if _TRACERS_FORM.search(text) else error) from None
 
 
 def _traced_call(traced: Traced, by_hand: bool) -> Call:
     api, args = traced.api, list(traced.args)
-    if ".Tensor." in api and not isinstance(next(iter([*args, *traced.kwargs.values()]), None), Blank):
+    if ".Tensor." in api and not isinstance(next(iter([*args, *traced.kwargs.values()]), None), TensorSpec):
         raise Malformed("the first value of a method is its tensor")
     if _unreflected(api) != api and not traced.kwargs:
         api, args = _unreflected(api), args[::-1]
@@ -114,14 +114,14 @@ def _traced_call(traced: Traced, by_hand: bool) -> Call:
     if api in OPERATORS and not api.endswith("item__"):
         operands = list(call.arguments.values())
         if len(operands) != OPERATORS[api].count("{}") or not all(
-            isinstance(operand, Blank | Scalar) for operand in operands
+            isinstance(operand, TensorSpec | Scalar) for operand in operands
         ):
             raise Skipped(_NO_ARGUMENT, "an operator takes tensors and numbers only")
     return call
 
 
 def _check_tensors(call: Call, device: str) -> None:
-    blanks, inputs = blanks_of(call), call.inputs.values()
+    blanks, inputs = specs_of(call), call.inputs.values()
     for blank in blanks:
         if blank.dtype not in ALL:
             raise Skipped(_NO_DTYPE, blank.dtype)
@@ -154,7 +154,7 @@ def _with_valid_values(call: Call, backend: NumPy) -> Expected:
 
     A call that the reference refuses is a case too, but only if the values cannot be what it objects to.
     """
-    filling = Filling(call)
+    filling = ValueGuesser(call)
     tried: dict[str, Expected] = {}
     for candidate in filling.candidates():
         if tried and candidate.key in tried:
@@ -163,14 +163,23 @@ def _with_valid_values(call: Call, backend: NumPy) -> Expected:
         if (expected.is_specified and expected.all_finite) or "dtype" in (expected.reading.unspecified or ""):
             return expected
         tried[candidate.key] = expected
-        if sum(bool(earlier.reading.may_refuse) and not earlier.fault for earlier in tried.values()) > 1:
+        if (
+            sum(bool(earlier.reading.may_refuse) and not earlier.invalid_reason for earlier in tried.values())
+            > 1
+        ):
             break  # then the form of the call may be refused, whatever its values
     best = min(
         tried.values(),
-        key=lambda earlier: (bool(earlier.error), bool(earlier.fault), not earlier.is_specified),
+        key=lambda earlier: (
+            bool(earlier.reference_error),
+            bool(earlier.invalid_reason),
+            not earlier.is_specified,
+        ),
     )
-    if best.fault and (filling.steering or len({earlier.fault for earlier in tried.values()}) > 1):
-        raise Skipped(_NO_VALUES, best.fault)
+    if best.invalid_reason and (
+        filling.index_arguments or len({earlier.invalid_reason for earlier in tried.values()}) > 1
+    ):
+        raise Skipped(_NO_VALUES, best.invalid_reason)
     return best
 
 
@@ -182,13 +191,13 @@ def _expected(call: Call, backend: NumPy) -> Expected:
     headroom = _HEADROOM + _BYTES_PER_ELEMENT * sum(x.values.size for x in call.inputs.values())
     with _memory_cap(headroom) if backend.device == "cpu" else nullcontext():  # CUDA reserves far more
         expected = Expected(call, backend)
-    if _OUT_OF_MEMORY.search(f"{expected.error} {expected.reading.unspecified}") or (
+    if _OUT_OF_MEMORY.search(f"{expected.reference_error} {expected.reading.unspecified}") or (
         sum(prod(answer.packed[1]) for answer in expected.outputs) > MAX_ELEMENTS
     ):
         raise Skipped(_TOO_LARGE)
-    if other_form := _NO_TENSOR.search(expected.error or ""):
+    if other_form := _NO_TENSOR.search(expected.reference_error or ""):
         raise Skipped(_NO_ARGUMENT, f"{other_form[1]} in the place of a tensor")
-    if expected.fault == "unknown dtype":
+    if expected.invalid_reason == "unknown dtype":
         raise Skipped(_NO_DTYPE)
     return expected
 

@@ -49,7 +49,11 @@ class Ending:
             return f"exits with {self.message}"
         if self.kind == starter.ENDED:
             return f"native code ends the process with status {self.message}"
-        what = refusals.gist(f"{self.kind}: {self.message}").removesuffix(": ") if self.kind else "finishes"
+        what = (
+            refusals.normalize_message(f"{self.kind}: {self.message}").removesuffix(": ")
+            if self.kind
+            else "finishes"
+        )
         return f"line {self.line}: {what}" if self.line else what
 
     @property

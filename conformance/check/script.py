@@ -116,7 +116,7 @@ class _Judge:
             return Verdict.ABSENT
         if ending.module == "paddle" and ending.message.startswith("cannot import name"):
             return Verdict.ABSENT
-        if lack := refusals.lacking(f"{ending.kind}: {ending.message}", not right.kind):
+        if lack := refusals.classify_exception(f"{ending.kind}: {ending.message}", not right.kind):
             return lack
         if self.doubt:
             return Verdict.ERROR if ending.kind and not some_release_finishes else Verdict.UNSPECIFIED

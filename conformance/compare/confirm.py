@@ -52,8 +52,8 @@ def _prove(runner: OpRunner, doubt: Doubt, cases: list[Expected]) -> Proof | Non
     """The bench has the release, and then the baseline's release if that can be had."""
     release, *baselines = runner.pythons
     if not doubt.on_record:
-        before = runner.session(baselines[0]).together(cases)
-        now = runner.session(release).together(cases)
+        before = runner.session(baselines[0]).run_batch(cases)
+        now = runner.session(release).run_batch(cases)
         cases = [case for case, *both in zip(cases, before, now, strict=True) if has_worsened(*both)]
     shared = None
     for expected in sorted(cases, key=lambda case: (len(case.traits), size(case.case)))[:_TRIED]:
@@ -75,14 +75,14 @@ def _prove(runner: OpRunner, doubt: Doubt, cases: list[Expected]) -> Proof | Non
 
 
 def _repeated(runner: OpRunner, release: str, expected: Expected) -> list[Judgement]:
-    return [runner.session(release).once(expected, soiled=True) for _ in range(_REPEATS)]
+    return [runner.session(release).run_once(expected, poison_memory=True) for _ in range(_REPEATS)]
 
 
 def _is_steady(runner: OpRunner, release: str, expected: Expected) -> bool:
     """Stray memory changes with what fills it, or from one process to the next."""
-    tries = [runner.session(release).once(expected, soiled) for soiled in (True, False)]
+    tries = [runner.session(release).run_once(expected, poison_memory) for poison_memory in (True, False)]
     if any(judgement.failures != tries[0].failures for judgement in tries):
         return False
     runner.session(release).worker.close()
-    tries += [runner.session(release).once(expected, soiled) for soiled in (True, False)]
+    tries += [runner.session(release).run_once(expected, poison_memory) for poison_memory in (True, False)]
     return all(judgement.failures == tries[0].failures and not judgement.intermittent for judgement in tries)

@@ -18,21 +18,23 @@ _EVERYDAY = {"large", "ties", "zero"}
 _OWN_KERNEL = ({"dtype"}, {"scalar"})  # the departures that lead to other code, which has edges of its own
 
 
-class Departing(Draw):
+class GridDraw(Draw):
     def __init__(self, op: Op, departures: dict[str, int]) -> None:
         super().__init__(op)
         self.departures = departures
-        self.still_open: list[Choice] = []  # those after the last departure, so that none is combined twice
+        self.later_choices: list[
+            Choice
+        ] = []  # those after the last departure, so that none is combined twice
 
     def choose(self, choice: Choice) -> int:
         if choice.name in self.departures:
-            self.still_open.clear()
+            self.later_choices.clear()
         else:
-            self.still_open.append(choice)
+            self.later_choices.append(choice)
         return self.departures.get(choice.name, 0)
 
 
-class _Mixing(Departing):
+class _Mixing(GridDraw):
     def choose(self, choice: Choice) -> int:
         option = super().choose(choice)
         return option if option < choice.valid else 0  # an earlier departure may have left fewer options
@@ -51,12 +53,12 @@ def grid(op: Op) -> Iterator[Call]:
 
 def _singles(op: Op) -> dict[tuple[str, int], Call]:
     """Each valid departure alone."""
-    ordinary = Departing(op, {})
+    ordinary = GridDraw(op, {})
     ordinary.call()
     departures = [
-        (choice.name, option) for choice in ordinary.still_open for option in range(1, choice.valid)
+        (choice.name, option) for choice in ordinary.later_choices for option in range(1, choice.valid)
     ]
-    return {departure: Departing(op, dict([departure])).call() for departure in departures}
+    return {departure: GridDraw(op, dict([departure])).call() for departure in departures}
 
 
 def _mixtures(op: Op, singles: dict[tuple[str, int], Call]) -> Iterator[Call]:
@@ -78,14 +80,14 @@ def _mixtures(op: Op, singles: dict[tuple[str, int], Call]) -> Iterator[Call]:
 
 
 def _extend(op: Op, departures: dict[str, int], depth: int, non_pivots: int) -> Iterator[Call]:
-    draw = Departing(op, departures)
+    draw = GridDraw(op, departures)
     yield draw.call()
-    for choice in draw.still_open:
+    for choice in draw.later_choices:
         for option in range(1, choice.total):
             more = non_pivots + (option > choice.pivots)
             if option >= choice.valid:
                 if not depth:
-                    yield Departing(op, {choice.name: option}).call()
+                    yield GridDraw(op, {choice.name: option}).call()
             elif set(departures) in _OWN_KERNEL and 0 < option - choice.pivots <= choice.edges:
                 yield from _extend(op, departures | {choice.name: option}, 1, 1)  # the two count as one
             elif more <= 1 and depth + more < 3:

@@ -27,7 +27,7 @@ from conformance.generate.case import (
     mapped,
     repeats,
 )
-from conformance.generate.trace import Blank, blank, blanks_in, full_name
+from conformance.generate.trace import TensorSpec, blank, full_name, specs_in
 from conformance.reference import forms
 from conformance.reference.dtypes import as_dtype, of_scalar
 from conformance.reference.places import Place
@@ -54,14 +54,14 @@ def write(case: Case, tensor: Callable[[Input], str] | None = None) -> str:
 
 
 def parse(text: str) -> Call:
-    call = parse_with_blanks(text)
-    if blanks_of(call):
+    call = parse_with_specs(text)
+    if specs_of(call):
         raise ConformanceError("not a call that can be read: Tensor(...) gives no values")
     return call
 
 
-def parse_with_blanks(text: str) -> Call:
-    """Also takes the tracer's `Tensor([2, 3], "float32")`, which leaves a `Blank` to be filled."""
+def parse_with_specs(text: str) -> Call:
+    """Also takes the tracer's `Tensor([2, 3], "float32")`, which leaves a `TensorSpec` to be filled."""
     with _reading():
         return _call(_tree(text))
 
@@ -86,8 +86,8 @@ def api_of_line(text: str) -> str:
     return api if api.startswith("paddle.") else ""
 
 
-def blanks_of(call: Call) -> list[Blank]:
-    return list(blanks_in([*call.arguments.values(), *call.extras.values()]))
+def specs_of(call: Call) -> list[TensorSpec]:
+    return list(specs_in([*call.arguments.values(), *call.extras.values()]))
 
 
 def call_of(api: str, /, *args: Any, **kwargs: Any) -> Call:
@@ -136,7 +136,7 @@ def _with_extras(call: Call, extras: dict[str, Any]) -> Call:
             raise TypeError(f"{keyword}= takes no {type(value).__name__.lower()}")
     if "out" in extras:
         buffers = extras["out"] if isinstance(extras["out"], list | tuple) else [extras["out"]]
-        if not buffers or not all(isinstance(buffer, Input | Blank) for buffer in buffers):
+        if not buffers or not all(isinstance(buffer, Input | TensorSpec) for buffer in buffers):
             raise TypeError("out= takes a tensor, or one for each result")
         if call.writes_to_its_input:
             raise TypeError("a call that writes to its input takes no out=")

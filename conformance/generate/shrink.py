@@ -27,7 +27,7 @@ _PLAINER = {
 }
 
 
-def neighbours(case: Case) -> Iterator[Case]:
+def smaller_cases(case: Case) -> Iterator[Case]:
     if isinstance(case, Scenario):
         for step in case.steps:
             rest = tuple(other for other in case.steps if other != step)

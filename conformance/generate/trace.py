@@ -54,7 +54,7 @@ class Malformed(ConformanceError):
 
 
 @dataclass(frozen=True)
-class Blank:
+class TensorSpec:
     """A tensor without values."""
 
     shape: tuple[int, ...]
@@ -70,12 +70,12 @@ class Traced:
     kwargs: dict[str, Any]
 
 
-def blanks_in(value: object) -> Iterator[Blank]:
-    if isinstance(value, Blank):
+def specs_in(value: object) -> Iterator[TensorSpec]:
+    if isinstance(value, TensorSpec):
         yield value
     elif isinstance(value, list | tuple | slice):
         for item in (value.start, value.stop, value.step) if isinstance(value, slice) else value:
-            yield from blanks_in(item)
+            yield from specs_in(item)
 
 
 def lines(path: Path) -> Iterator[tuple[int, str]]:
@@ -184,10 +184,10 @@ def _made(make: Callable[..., Any], parts: list[Any], form: str) -> Any:
         raise Malformed(f"{_quoted(form)} is not well formed") from None
 
 
-def blank(shape: Any, dtype: Any) -> Blank:
+def blank(shape: Any, dtype: Any) -> TensorSpec:
     if type(shape) is not list or type(dtype) is not str or any(type(length) is not int for length in shape):
         raise TypeError("Tensor takes a list of lengths and the name of a dtype")
-    return Blank(tuple(shape), dtype)
+    return TensorSpec(tuple(shape), dtype)
 
 
 def _quoted(token: str) -> str:

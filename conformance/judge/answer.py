@@ -39,13 +39,13 @@ class Answer:
     """An element is valid if it lies between `lowest` and `highest`, give or take its `slack`.
 
     The range comes from other readings of the contract, and the slack from rounding. Both grow as the reference
-    is sampled. `useful_slack` leaves out the samples that stray too far to prove anything.
+    is sampled. `useful_tolerance` leaves out the samples that stray too far to prove anything.
     """
 
     def __init__(self, packed: Packed) -> None:
         self.packed = packed
-        self.slack: Values = np.zeros(packed[1])  # infinite where any value is valid
-        self.useful_slack: Values = self.slack
+        self.tolerance: Values = np.zeros(packed[1])  # infinite where any value is valid
+        self.useful_tolerance: Values = self.tolerance
         self.rounds = False
 
     @cached_property
@@ -63,13 +63,13 @@ class Answer:
     def admit_reading(self, other: Packed | None, has_open_elements: bool = False) -> None:
         """Takes in the exact answer under another reading. It is None if that reading refuses the input."""
         if other is None or other[:2] != self.packed[:2]:
-            self.slack = np.full(self.packed[1], np.inf)
+            self.tolerance = np.full(self.packed[1], np.inf)
         elif other != self.packed:
             values = widened(other)
             is_open = np.isinf(distance(values, self.values))
             if self.values.dtype.kind in "ib" and not has_open_elements:
                 is_open = np.zeros_like(is_open)
-            self.slack = np.where(is_open, np.inf, self.slack)
+            self.tolerance = np.where(is_open, np.inf, self.tolerance)
             if dtype_of(other):
                 values = np.where(is_open, self.values, values)
                 self.lowest = _by_part(np.minimum, self.lowest, values)
@@ -78,11 +78,11 @@ class Answer:
     def admit_rounding(self, exact: Packed | None, noisy: Packed | None, useful: float) -> None:
         """Takes in how far rounding moved the answer of one reading. `useful` is the widest useful slack."""
         if exact is None or noisy is None or not exact[:2] == noisy[:2] == self.packed[:2]:
-            self.slack = np.full(self.packed[1], np.inf)
+            self.tolerance = np.full(self.packed[1], np.inf)
         elif noisy != exact:
             slack = _MARGIN * distance(widened(noisy), widened(exact))
-            self.slack = np.maximum(self.slack, slack)
-            self.useful_slack = np.maximum(self.useful_slack, np.where(slack <= useful, slack, 0))
+            self.tolerance = np.maximum(self.tolerance, slack)
+            self.useful_tolerance = np.maximum(self.useful_tolerance, np.where(slack <= useful, slack, 0))
 
     def nearest(self, observed: Values) -> Values:
         """The point of the valid range that is closest to each observed element."""
@@ -92,7 +92,7 @@ class Answer:
         return np.where(np.isfinite(observed) & np.isfinite(self.values), inside, self.values)
 
     def bound(self, precision: DType, useful_only: bool = False) -> Values:
-        slack = self.useful_slack if useful_only else self.slack
+        slack = self.useful_tolerance if useful_only else self.tolerance
         if not self.rounds or dtype_of(self.packed) not in INEXACT:
             return slack
         size = np.nan_to_num(np.maximum(np.abs(self.lowest), np.abs(self.highest)), nan=0, posinf=0)

@@ -21,8 +21,8 @@ def assertions(expected: Expected, facet: Facet, failures: Sequence[Failure] = (
     shapes = [it.packed[1] for it in expected.outputs]
     if expected.reading.unspecified:
         yield "# Any result or exception will do, but not a crash."
-    elif expected.fault:
-        yield f"sys.exit({literal('accepted: ' + expected.fault)})"
+    elif expected.invalid_reason:
+        yield f"sys.exit({literal('accepted: ' + expected.invalid_reason)})"
     elif facet is Facet.GRAD:
         for at, answer in enumerate(expected.grads if expected.all_finite else ()):
             if answer:

@@ -38,8 +38,8 @@ class Capabilities(NamedTuple):
 def judge(expected: Expected, report: Report, capabilities: Capabilities | None = None) -> Judgement:
     capabilities = capabilities or Capabilities()
     stage = report.get("stage", "inputs")
-    if expected.error or stage == "worker":
-        return Judgement(Verdict.ERROR, note=expected.error or report["error"])
+    if expected.reference_error or stage == "worker":
+        return Judgement(Verdict.ERROR, note=expected.reference_error or report["error"])
     if any(x.dtype not in capabilities.dtypes for x in expected.case.inputs.values()):
         return Judgement(Verdict.UNSUPPORTED, note="the release has no such dtype")
     if "death" in report and stage != "backward":
@@ -55,7 +55,7 @@ def judge(expected: Expected, report: Report, capabilities: Capabilities | None 
         return Judgement(
             Verdict.UNSPECIFIED, judged=_EVERY_FACET, returned=True, gradient=gradient, reason=reason
         )
-    if expected.fault:
+    if expected.invalid_reason:
         accepted = Failure(Facet.RESULT, Verdict.ACCEPTS_INVALID, "returns " + _described(report["outputs"]))
         return _only(accepted, returned=True)
     if len(report["outputs"]) != len(expected.outputs):
@@ -139,9 +139,11 @@ class _Inspection:
             self.shortfalls.append(Judgement(verdict, note=note, reason=lack.reason or NO_BACKWARD))
         elif reason := self.expected.reading.may_refuse:
             self.judged.add(Facet.GRAD)
-            self.shortfalls.append(Judgement(Verdict.UNSPECIFIED, note=refusals.gist(message), reason=reason))
+            self.shortfalls.append(
+                Judgement(Verdict.UNSPECIFIED, note=refusals.normalize_message(message), reason=reason)
+            )
         else:
-            self._fail(Failure(Facet.GRAD, Verdict.REJECTS_VALID, refusals.gist(message)))
+            self._fail(Failure(Facet.GRAD, Verdict.REJECTS_VALID, refusals.normalize_message(message)))
 
     def _inspect_gradients(self) -> None:
         names = [name for name, x in self.expected.case.inputs.items() if x.grad]
@@ -233,13 +235,13 @@ def _has_gradient(expected: Expected, report: Report) -> bool:
 
 def _of_lack(expected: Expected, message: str, capabilities: Capabilities) -> Judgement | None:
     """None unless the exception says that the release or the processor lacks something."""
-    job, note = expected.case.job, refusals.gist(message)
+    job, note = expected.case.job, refusals.normalize_message(message)
     lacks_bfloat16 = capabilities.processor is not None and "avx512f" not in capabilities.processor
     if lacks_bfloat16 and _involves_bfloat16(expected) and _NO_ONEDNN_KERNEL.search(message):
         return Judgement(Verdict.UNSUPPORTED, note=NO_PROCESSOR_SUPPORT, reason=NO_PROCESSOR_SUPPORT)
-    lack = refusals.lacking(
+    lack = refusals.classify_exception(
         message,
-        valid_input=not expected.fault,
+        valid_input=not expected.invalid_reason,
         in_place=bool(job.copied),
         unknown_dims=job.unknown_dims,
         code=job.code,
@@ -253,11 +255,13 @@ def _involves_bfloat16(expected: Expected) -> bool:
 
 
 def _of_refusal(expected: Expected, message: str) -> Judgement:
-    if reason := expected.reading.unspecified or (None if expected.fault else expected.reading.may_refuse):
+    if reason := expected.reading.unspecified or (
+        None if expected.invalid_reason else expected.reading.may_refuse
+    ):
         return Judgement(Verdict.UNSPECIFIED, judged=_EVERY_FACET, reason=reason)
-    if expected.fault:
+    if expected.invalid_reason:
         return Judgement(Verdict.PASS, judged=_EVERY_FACET)
-    return _only(Failure(Facet.RESULT, Verdict.REJECTS_VALID, refusals.gist(message)))
+    return _only(Failure(Facet.RESULT, Verdict.REJECTS_VALID, refusals.normalize_message(message)))
 
 
 def _of_inference(expected: Expected, shapes: list[list[int]]) -> Iterator[Failure]:

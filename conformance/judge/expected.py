@@ -46,8 +46,8 @@ class Expected:
 
     def __init__(self, case: Case, backend: NumPy | None = None) -> None:
         self.case = case
-        self.fault: str | None = None  # why the contract forbids the input
-        self.error: str | None = None  # a fault of the reference itself
+        self.invalid_reason: str | None = None  # why the contract forbids the input
+        self.reference_error: str | None = None  # a fault of the reference itself
         self.samples = 0
         self.last_judged: tuple[object, Judgement] | None = None  # a release's report, and the verdict on it
         report: Report = {}
@@ -56,10 +56,12 @@ class Expected:
                 for part in self._stages():
                     report.update(part)
             except contract.InvalidArgument as refusal:
-                self.fault = str(refusal)
+                self.invalid_reason = str(refusal)
             except Exception as error:
                 place = traceback.extract_tb(error.__traceback__)[-1]
-                self.error = f"the reference failed in {place.name}: {type(error).__name__}: {error}"
+                self.reference_error = (
+                    f"the reference failed in {place.name}: {type(error).__name__}: {error}"
+                )
         self.outputs = [Answer(packed) for packed in report.get("outputs", ())]
         self.is_sequence: bool = report.get("sequence", False)
         self.changed: list[str] = report.get("changed", [])  # inputs that the op is meant to update
@@ -77,12 +79,14 @@ class Expected:
         shapes = [answer.packed[1] for answer in self.outputs]
         found.update(["0-dim-result"] * (() in shapes))
         found.update(["zero-size-result"] * ("zero-size" not in found and any(0 in it for it in shapes)))
-        return frozenset(found | {invalid(self.fault)} if self.fault else found)
+        return frozenset(found | {invalid(self.invalid_reason)} if self.invalid_reason else found)
 
     @property
     def is_specified(self) -> bool:
         """Whether the contract asks for a result, and for nothing else."""
-        return not (self.error or self.fault or self.reading.unspecified or self.reading.may_refuse)
+        return not (
+            self.reference_error or self.invalid_reason or self.reading.unspecified or self.reading.may_refuse
+        )
 
     def traits_for(self, facet: Facet) -> frozenset[str]:
         """The ordinary reduction is over every axis, so its 0-dim result is special only to a shape."""

@@ -262,7 +262,7 @@ def patterns(
     }
 
 
-def lacking(
+def classify_exception(
     message: str,
     valid_input: bool = True,
     in_place: bool = False,
@@ -278,7 +278,7 @@ def lacking(
     return None
 
 
-def gist(message: str) -> str:
+def normalize_message(message: str) -> str:
     """Without the stacks, the source paths, the addresses and the serial numbers of tensors."""
     kind, _, text = message.partition(": ")
     text = _USERS_STACK.sub("", text)

@@ -134,14 +134,16 @@ def _call(job: Job) -> Iterator[str]:
 def _lacking(expected: Expected) -> str:
     """Source for what `compare` takes as absent or unsupported."""
     job = expected.case.job
-    pattern = "|".join(refusals.patterns(not expected.fault, bool(job.copied), job.unknown_dims, job.code))
+    pattern = "|".join(
+        refusals.patterns(not expected.invalid_reason, bool(job.copied), job.unknown_dims, job.code)
+    )
     last_made = ["out"] if expected.case.job.copied else list(expected.case.inputs)[-1:]
     inputs_not_made = [f'"{name}" not in dir()' for name in last_made]
     return " or ".join([*inputs_not_made, f're.search(r"{pattern}", said)'])
 
 
 def _results(expected: Expected) -> str:
-    return f"({_RESULTS})" if expected.fault else "list(out)" if expected.is_sequence else "[out]"
+    return f"({_RESULTS})" if expected.invalid_reason else "list(out)" if expected.is_sequence else "[out]"
 
 
 def _upstream(expected: Expected) -> dict[str, Values]:

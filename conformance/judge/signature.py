@@ -19,7 +19,7 @@ _NUMBERS = re.compile(r"(?<![\w=])-?\d[\d.e+-]*(, ?-?\d+)*")
 _COARSELY = 1 / 32  # far above any rounding, so that a faster kernel is not taken for another result
 
 
-def said(expected: Expected, report: Report) -> str:
+def signature_of(expected: Expected, report: Report) -> str:
     """Empty for a result that the verdict describes, or that is the reference's own."""
     if "outputs" not in report:
         return _refusal(report.get("error", ""))
@@ -27,7 +27,7 @@ def said(expected: Expected, report: Report) -> str:
         return ""
     outputs: list[Packed] = report["outputs"]
     dtypes = ", ".join(dict.fromkeys(str(dtype_of(it) or "text") for it in outputs))
-    if expected.fault or expected.reading.may_refuse:  # the values may be whatever lay in memory
+    if expected.invalid_reason or expected.reading.may_refuse:  # the values may be whatever lay in memory
         return dtypes
     usual = [answer.packed for answer in expected.outputs]
     if len(usual) == len(outputs) and all(map(_is_close, usual, outputs)):
@@ -37,7 +37,7 @@ def said(expected: Expected, report: Report) -> str:
 
 @lru_cache(maxsize=4096)
 def _refusal(message: str) -> str:
-    return _NUMBERS.sub("N", refusals.gist(message))[:_LENGTH] if message else ""
+    return _NUMBERS.sub("N", refusals.normalize_message(message))[:_LENGTH] if message else ""
 
 
 def _is_close(a: Packed, b: Packed) -> bool:

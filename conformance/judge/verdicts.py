@@ -89,7 +89,7 @@ class Judgement:
     note: str = ""
     intermittent: bool = False
     returned: bool = False  # whether the call gave a result, right or wrong
-    said: str = ""  # tells one refusal, or one unspecified result, from another
+    signature: str = ""  # tells one refusal, or one unspecified result, from another
     gradient: bool = False  # whether the backward pass gave every gradient that the reference has
     reason: str = ""  # the excuse that the verdict rests on, if any
 

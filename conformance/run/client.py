@@ -27,8 +27,8 @@ main()
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 _SECONDS_TO_START = 600
 _BATCH = 2000  # cases; a child grows slower with each static program that it has run
-_IN_BATCH = Terms(seconds=0.4, asleep=3, soiled=True)  # for cases that take a thousandth of that
-_ALONE = Terms(seconds=2, asleep=15, soiled=False)  # as a user would run it
+_IN_BATCH = Terms(seconds=0.4, asleep=3, poison_memory=True)  # for cases that take a thousandth of that
+_ALONE = Terms(seconds=2, asleep=15, poison_memory=False)  # as a user would run it
 
 
 class Worker:
@@ -63,14 +63,14 @@ class Worker:
         batches = (jobs[at : at + _BATCH] for at in range(0, len(jobs), _BATCH))
         first = [it for batch in batches for it in self._request(batch, _IN_BATCH._replace(staged=False))]
         reports = zip(jobs, first, strict=True)
-        return [self.alone(job) if "death" in report else report for job, report in reports]
+        return [self.run_isolated(job) if "death" in report else report for job, report in reports]
 
-    def glance(self, jobs: Sequence[Job]) -> list[Report]:
+    def run_unconfirmed(self, jobs: Sequence[Job]) -> list[Report]:
         """For a search whose result is confirmed later. It spares the fork, which costs 200 cases."""
         return self._request(jobs, _IN_BATCH._replace(fresh=False))
 
-    def alone(self, job: Job, soiled: bool = False) -> Report:
-        report = self._hangs.get(job) or self._request([job], _ALONE._replace(soiled=soiled))[0]
+    def run_isolated(self, job: Job, poison_memory: bool = False) -> Report:
+        report = self._hangs.get(job) or self._request([job], _ALONE._replace(poison_memory=poison_memory))[0]
         if report.get("death") == "hang":  # too slow to wait for twice
             self._hangs[job] = report
         return report

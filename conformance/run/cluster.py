@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from conformance.errors import ConformanceError
 from conformance.generate.case import Case
-from conformance.generate.shrink import neighbours, size
+from conformance.generate.shrink import size, smaller_cases
 from conformance.generate.traits import OF_SMALL_CASES
 from conformance.judge.expected import Expected
 from conformance.judge.verdicts import Facet, Failure, Judgement, Verdict
@@ -74,7 +74,7 @@ class Sorter:
         for facet in [failure.facet for failure in judgements[expected].failures]:
             failure = judgements[expected].failure(facet)
             if failure and not self._joins(suspects, expected, failure):
-                alone = self.session.alone(expected, facet)
+                alone = self.session.confirm(expected, facet)
                 # Output that differs between two tries is garbage, which may also happen to be right.
                 varies = alone.intermittent or alone.failure(facet) != failure
                 judgements[expected] = _corrected(judgements[expected], alone, facet, varies)
@@ -107,7 +107,7 @@ class Sorter:
         # A cause without a witness has only its rule to go by. A hang would cost the time limit at each step.
         if not (known and known.call) and failure.symptom is not Verdict.HANG:
             small = self._shrink(expected, failure)
-            if small is not expected and (again := self.session.alone(small, facet).failure(facet)):
+            if small is not expected and (again := self.session.confirm(small, facet).failure(facet)):
                 shrunk, trigger = small, trigger & small.traits
                 known = explaining(
                     [cause for cause in self.known if cause.fits(op, failure)], op, again, trigger
@@ -130,8 +130,8 @@ class Sorter:
         for _ in range(_MAX_STEPS):
             lighter = [
                 it
-                for it in dict.fromkeys(map(self.expect, neighbours(expected.case)))
-                if not it.error and it.fault == expected.fault
+                for it in dict.fromkeys(map(self.expect, smaller_cases(expected.case)))
+                if not it.reference_error and it.invalid_reason == expected.invalid_reason
                 if it.traits_for(failure.facet) <= allowed and weight(it) < weight(expected)
             ]
             found = self.session.first_failing(sorted(lighter, key=weight), failure, fails_alike)

@@ -52,7 +52,7 @@ out = " ".join(it + "." + name for it in {MODULES} for name in getattr(sys.modul
 def public_names(release: Release) -> list[str]:
     """All that the modules of the release export."""
     with Worker(release.interpreter()) as worker:
-        report = worker.alone(Job(_LISTING, ()))
+        report = worker.run_isolated(Job(_LISTING, ()))
     if "outputs" not in report:
         raise ConformanceError(
             f"{release.name} did not list its names: {report.get('error') or report['death']}"

@@ -63,7 +63,7 @@ def outcome_of(judgement: Judgement, causes: Mapping[Facet, str] = {}) -> Outcom
         blames,
         returned=judgement.returned,
         gradient=judgement.gradient,
-        said=judgement.said,
+        said=judgement.signature,
         reason=judgement.reason,
     )
 
@@ -79,8 +79,8 @@ def example(case: Case) -> str:
 def right_answer(expected: Expected, facet: Facet) -> str:
     if expected.reading.unspecified:
         return f"any result or an exception ({expected.reading.unspecified})"
-    if expected.fault:
-        return f"an exception ({expected.fault})"
+    if expected.invalid_reason:
+        return f"an exception ({expected.invalid_reason})"
     if facet is Facet.GRAD:
         names = [name for name, x in expected.case.inputs.items() if x.grad]
         pairs = zip(names, expected.grads, strict=False)
@@ -105,7 +105,7 @@ class _Examination:
         self.suspects: dict[tuple[str, Expected, Facet, Verdict], dict[str, Suspect]] = defaultdict(dict)
 
     def take_to(self, release: str, sorter: Sorter) -> None:
-        judgements = dict(zip(self.cases, sorter.session.together(self.cases), strict=True))
+        judgements = dict(zip(self.cases, sorter.session.run_batch(self.cases), strict=True))
         errors = [it.note for it in judgements.values() if it.verdict is Verdict.ERROR]
         causes: dict[Expected, dict[Facet, str]] = defaultdict(dict)
         for suspect in sorter.sort(judgements, errors.append):
@@ -162,9 +162,9 @@ class _Examination:
     def _replayed(self, shrunk: Expected, lead: Candidate) -> Shrunk | None:
         try:
             seen = {
-                name: session.alone(shrunk, lead.facet)
+                name: session.confirm(shrunk, lead.facet)
                 if name in lead.confirmed
-                else session.together([shrunk])[0]
+                else session.run_batch([shrunk])[0]
                 for name, session in self.sessions.items()
             }
         except ConformanceError:  # the origin will do
@@ -212,7 +212,7 @@ def _outcome(
 
 def _is_all_open(expected: Expected) -> bool:
     expected.sample_fully()
-    return all(it.slack.size and np.isinf(it.slack).all() for it in expected.outputs)
+    return all(it.tolerance.size and np.isinf(it.tolerance).all() for it in expected.outputs)
 
 
 def _oddity(traits: frozenset[str]) -> int:

@@ -9,7 +9,7 @@ import numpy as np
 
 from conformance.generate import notation
 from conformance.generate.case import Call
-from conformance.generate.grid import Departing, grid
+from conformance.generate.grid import GridDraw, grid
 from conformance.reference.backend import Torch
 from conformance.reference.registry import OPS, Op
 from conformance.selfcheck.checks import Check, check
@@ -51,17 +51,17 @@ def audit(op: str, device: str = "cpu", whole_grid: bool = False) -> Audit:
 
 def sample(op: Op) -> Iterator[Call]:
     """The ordinary call, and others of the grid. To build all of it would take longer than the checks."""
-    rng, ordinary = Random(op.name), Departing(op, {})
+    rng, ordinary = Random(op.name), GridDraw(op, {})
     yield ordinary.call()
-    singles = [(choice, option) for choice in ordinary.still_open for option in range(1, choice.total)]
+    singles = [(choice, option) for choice in ordinary.later_choices for option in range(1, choice.total)]
     rng.shuffle(singles)
     singles.sort(key=lambda single: single[1] > single[0].pivots)  # every pivot, float64 among them
     for choice, option in singles[:_DEPARTURES]:
-        draw = Departing(op, {choice.name: option})
+        draw = GridDraw(op, {choice.name: option})
         yield draw.call()
         if option > choice.pivots:  # the grid pairs it with a pivot at most
-            seconds = [(it.name, 1 + at) for it in draw.still_open for at in range(it.pivots)]
+            seconds = [(it.name, 1 + at) for it in draw.later_choices for at in range(it.pivots)]
         else:
-            seconds = [(it.name, at) for it in draw.still_open for at in range(1, it.valid)]
+            seconds = [(it.name, at) for it in draw.later_choices for at in range(1, it.valid)]
         if seconds and option < choice.valid:
-            yield Departing(op, dict([(choice.name, option), rng.choice(seconds)])).call()
+            yield GridDraw(op, dict([(choice.name, option), rng.choice(seconds)])).call()

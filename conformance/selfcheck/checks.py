@@ -38,7 +38,7 @@ def check(call: Call, backend: Torch) -> Iterator[tuple[Check, Complaint]]:
 
 
 def _is_settled(expected: Expected) -> bool:
-    return not (expected.error or expected.fault or expected.reading.unspecified)
+    return not (expected.reference_error or expected.invalid_reason or expected.reading.unspecified)
 
 
 def _in_double_precision(x: Input) -> Input:
@@ -46,8 +46,12 @@ def _in_double_precision(x: Input) -> Input:
 
 
 def _across_backends(expected: Expected, other: Expected) -> Complaint:
-    if expected.error or other.error:
-        return f"on NumPy, {expected.error}" if expected.error else f"on torch, {other.error}"
+    if expected.reference_error or other.reference_error:
+        return (
+            f"on NumPy, {expected.reference_error}"
+            if expected.reference_error
+            else f"on torch, {other.reference_error}"
+        )
     if expected.reading.unspecified and other.reading.unspecified:
         return None
     if _outline(expected) != _outline(other):
@@ -72,7 +76,7 @@ def _across_backends(expected: Expected, other: Expected) -> Complaint:
 
 def _outline(expected: Expected) -> str:
     """All of an answer but its elements."""
-    if expected.fault or expected.reading.unspecified:
+    if expected.invalid_reason or expected.reading.unspecified:
         return "no specified result" if expected.reading.unspecified else "a refusal"
     answers = [*expected.outputs, *expected.grads]
     return ", ".join(f"{dtype_of(it.packed)}{list(it.packed[1])}" if it else "None" for it in answers)

@@ -51,7 +51,7 @@ class PaddleRelease:
         """
         __tracebackhide__ = True
         expected = self._expected(call, args, kwargs)
-        judgement = self.runner.session(self.name).once(expected)
+        judgement = self.runner.session(self.name).run_once(expected)
         result = result_of(expected, judgement)
         if result.verdict is Verdict.ERROR:
             raise ConformanceError(result.note)

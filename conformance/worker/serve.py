@@ -28,7 +28,7 @@ class Terms(NamedTuple):
 
     seconds: float  # of processor time for each, which a loaded machine does not eat
     asleep: float  # seconds that one may spend without wanting the processor
-    soiled: bool
+    poison_memory: bool
     fresh: bool = True  # in a new child
     staged: bool = True  # so that a death is blamed on a stage; it costs a write for each
 
@@ -66,7 +66,7 @@ class Server:
         paddle, _ = self.load(self.device)
         if self.device == "cpu":  # CUDA reserves far more than it uses, and compiles kernels on first use
             cap_memory(_HEADROOM)
-        soil_memory(terms.soiled)
+        soil_memory(terms.poison_memory)
         gc.freeze()  # or each collection would go through all the jobs
         for job in jobs:
             if self.device == "cpu":  # SIGPROF kills the child

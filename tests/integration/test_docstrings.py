@@ -146,7 +146,9 @@ def agree(ours, theirs, other):
             initial=1
         )  # smaller ones may be cancelled
         rounding = largest * relative_error(dtype) if dtype in INEXACT else 0
-        return (distance(answer.nearest(widened(theirs)), widened(theirs)) <= answer.slack + rounding).all()
+        return (
+            distance(answer.nearest(widened(theirs)), widened(theirs)) <= answer.tolerance + rounding
+        ).all()
 
 
 def is_filed(api, statement):

@@ -52,7 +52,7 @@ def keywords_in(api, docstring, signature):
 def test_the_table_is_what_the_contract_release_documents(worker):
     apis = [api for api, op in OP_OF_API.items() if api == op.name or ".Tensor." not in api]
     job = Job(_DOCSTRINGS.format(apis=[api for api in apis if not api.endswith("_")]), ())
-    texts = json.loads(str(unpack(worker.alone(job)["outputs"][0])))
+    texts = json.loads(str(unpack(worker.run_isolated(job)["outputs"][0])))
     documented = {
         (api, keyword)
         for api, text in texts.items()
@@ -71,7 +71,7 @@ def test_the_table_is_what_the_contract_release_documents(worker):
     ],
 )
 def test_the_tensor_that_was_written_to_is_judged(worker, text, verdict):
-    assert ReleaseSession(worker).once(expected_of(text)).verdict == verdict
+    assert ReleaseSession(worker).run_once(expected_of(text)).verdict == verdict
 
 
 def test_a_trace_may_mix_literal_calls_with_traced_ones(cli, tmp_path):

@@ -24,4 +24,4 @@ def test_ops_accounts_for_every_name_of_the_contract_release(capsys):
 
 def test_the_contract_release_has_each_in_place_variant(worker):
     code = f"out = [it for it in {sorted(HAVE_A_VARIANT)} if not hasattr(eval(it.rpartition('.')[0]), it.rpartition('.')[2] + '_')]"
-    assert [str(unpack(it)) for it in worker.alone(Job(code, ()))["outputs"]] == []
+    assert [str(unpack(it)) for it in worker.run_isolated(Job(code, ()))["outputs"]] == []

@@ -39,17 +39,17 @@ def test_a_death_is_blamed_on_its_own_case_alone(worker, code, death):
 
 def test_a_case_that_a_neighbour_killed_is_cleared(worker):
     poison = faulty("paddle.add = lambda *_: os.abort()")
-    assert "death" in worker.glance([poison, INNOCENT])[1]
+    assert "death" in worker.run_unconfirmed([poison, INNOCENT])[1]
     assert "death" not in worker.run([poison, INNOCENT])[1]
 
 
 def test_a_deadlock_is_a_hang(worker):
-    assert worker.glance([faulty("signal.pause()"), INNOCENT])[0]["death"] == "hang"
+    assert worker.run_unconfirmed([faulty("signal.pause()"), INNOCENT])[0]["death"] == "hang"
 
 
 def test_a_case_that_the_machine_keeps_waiting_is_no_hang(worker):
     stopped = faulty("os.system('(kill -STOP %d; sleep 4; kill -CONT %d)' % (os.getpid(), os.getpid()))")
-    assert worker.glance([stopped])[0]["outputs"] == []
+    assert worker.run_unconfirmed([stopped])[0]["outputs"] == []
 
 
 def test_unset_memory_is_not_zero_in_a_batch(worker):
@@ -58,11 +58,13 @@ def test_unset_memory_is_not_zero_in_a_batch(worker):
 
 
 def test_a_huge_allocation_is_refused(worker):
-    assert "MemoryError" in worker.alone(faulty("np.ones(100 * 10**9, bool)"))["error"]
+    assert "MemoryError" in worker.run_isolated(faulty("np.ones(100 * 10**9, bool)"))["error"]
 
 
 def test_a_flood_of_output_does_no_harm(worker):
-    assert worker.alone(faulty("os.write(1, bytes(10**7)); os.write(2, bytes(10**7))"))["outputs"] == []
+    assert (
+        worker.run_isolated(faulty("os.write(1, bytes(10**7)); os.write(2, bytes(10**7))"))["outputs"] == []
+    )
 
 
 def test_the_fingerprint_is_of_the_release(worker):
@@ -77,7 +79,7 @@ def test_the_users_flags_reach_a_managed_release_only_on_purpose(monkeypatch):
         "import os; out = [os.getenv(it, '-') for it in ('FLAGS_check_nan_inf', 'PYTHONPATH', 'MINE')]", ()
     )
     with Worker(select(["3.3.1"])[0].interpreter(), env={"MINE": "yes"}) as worker:
-        assert [str(unpack(it)) for it in worker.alone(seen)["outputs"]] == ["-", "-", "yes"]
+        assert [str(unpack(it)) for it in worker.run_isolated(seen)["outputs"]] == ["-", "-", "yes"]
 
 
 def test_a_python_without_paddle_says_so(tmp_path, monkeypatch):

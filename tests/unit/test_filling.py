@@ -95,7 +95,9 @@ def test_reasons_to_skip(line, reason):
 
 
 def test_a_call_that_no_values_could_mend_is_judged_as_invalid():
-    assert case_of("paddle.add(Tensor([2],F), Tensor([3],F))").fault == "shapes that do not broadcast"
+    assert (
+        case_of("paddle.add(Tensor([2],F), Tensor([3],F))").invalid_reason == "shapes that do not broadcast"
+    )
 
 
 def test_a_method_needs_a_tensor():

@@ -38,7 +38,7 @@ def test_the_grid_of_a_binary_op_has_each_kind_of_boundary():
 def test_cases_survive_being_written_and_the_reference_has_an_answer(op):
     for case in catalogue.fixed_cases(op)[::17] + catalogue.explored_cases(op, 0, 5):
         assert notation.parse(notation.write(case)).key == case.key, notation.write(case)
-        assert Expected(case).error is None, notation.write(case)
+        assert Expected(case).reference_error is None, notation.write(case)
 
 
 @pytest.mark.parametrize(

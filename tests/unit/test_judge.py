@@ -9,7 +9,7 @@ from conformance.generate.notation import parse
 from conformance.judge.compare import judge
 from conformance.judge.expected import Expected
 from conformance.judge.noise import Noisy
-from conformance.judge.refusals import gist
+from conformance.judge.refusals import normalize_message
 from conformance.reference.dtypes import DType
 from conformance.worker.execute import pack
 
@@ -102,12 +102,16 @@ def test_a_python_number_may_be_rounded_before_it_cancels():
 
 def test_a_refusal_reads_the_same_whatever_ran_before():
     first, later = (f"ValueError: Tensor of generated_tensor_{n}_clone_{n}@GRAD is Empty" for n in (2, 815))
-    assert gist(first) == gist(later) == "ValueError: Tensor of generated_tensor@GRAD is Empty"
+    assert (
+        normalize_message(first)
+        == normalize_message(later)
+        == "ValueError: Tensor of generated_tensor@GRAD is Empty"
+    )
 
 
 def test_the_gist_of_a_static_error_has_no_path():
     frames = '    File "<string>", line 6, in <module>\n    File "/home/serve.py", line 9, in main\n      serve()\n'
     assert (
-        gist(f"EnforceNotMet: In user code:\n\n{frames}\n    Division by zero.")
+        normalize_message(f"EnforceNotMet: In user code:\n\n{frames}\n    Division by zero.")
         == "EnforceNotMet: Division by zero."
     )

@@ -6,7 +6,7 @@ import pytest
 from conformance.check.prepare import Skipped, op_of, prepare
 from conformance.errors import ConformanceError
 from conformance.generate import catalogue, notation
-from conformance.generate.shrink import neighbours
+from conformance.generate.shrink import smaller_cases
 from conformance.generate.traits import phrase
 from conformance.judge.expected import Expected
 from conformance.reference.backend import NumPy
@@ -121,7 +121,7 @@ def test_an_undocumented_keyword_gets_no_case():
 
 def test_shrinking_drops_each_keyword_and_keeps_out_fitting():
     call = expected_of("paddle.abs(input=X, out=paddle.zeros([2, 2]))").case
-    smaller = list(neighbours(call))
+    smaller = list(smaller_cases(call))
     shapes = {(case.arguments["x"].shape, case.buffers[0].shape) for case in smaller if case.buffers}
     assert any(not case.aliases for case in smaller)
     assert any(not case.extras for case in smaller)

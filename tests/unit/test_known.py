@@ -46,7 +46,7 @@ def test_a_mistake_is_named_with_its_line(tmp_path, old, new, message):
 
 
 def test_the_reference_answers_every_shipped_witness():
-    witnesses = {it.id: Expected(it.call).error for it in known_issues.load() if it.call}
+    witnesses = {it.id: Expected(it.call).reference_error for it in known_issues.load() if it.call}
     assert witnesses
     assert not any(witnesses.values()), witnesses
 

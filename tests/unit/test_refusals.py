@@ -35,7 +35,7 @@ def describe(row):
 
 @pytest.mark.parametrize("row", REAL, ids=describe)
 def test_real_messages(row):
-    lack = refusals.lacking(
+    lack = refusals.classify_exception(
         row["message"],
         in_place=row.get("in_place", False),
         unknown_dims=row.get("unknown_dims", False),
@@ -118,8 +118,8 @@ def test_unknown_lengths_excuse_only_a_message_that_asks_for_known_ones(message,
 
 def test_a_complaint_about_a_type_is_the_right_answer_to_invalid_input():
     message = "TypeError: The data type of 'x' in all must be ['bool'], but received float32."
-    assert refusals.lacking(message, valid_input=True) == "unsupported"
-    assert refusals.lacking(message, valid_input=False) is None
+    assert refusals.classify_exception(message, valid_input=True) == "unsupported"
+    assert refusals.classify_exception(message, valid_input=False) is None
 
 
 def test_a_missing_kernel_says_nothing_about_invalid_input():

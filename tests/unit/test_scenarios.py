@@ -7,7 +7,7 @@ import conformance.reference as paddle
 from conformance.errors import ConformanceError
 from conformance.generate import catalogue, scenarios
 from conformance.generate.sequences import sequences
-from conformance.generate.shrink import neighbours
+from conformance.generate.shrink import smaller_cases
 from conformance.judge.expected import Expected
 from conformance.reference import backend
 
@@ -41,13 +41,13 @@ def test_the_reference_gives_the_documented_values(name):
 
 @pytest.mark.parametrize("name", ["freed-graph", "gradient-of-another-shape", "pow-of-mixed-dtypes"])
 def test_the_reference_refuses(name):
-    assert Expected(WRITTEN[name]).fault
+    assert Expected(WRITTEN[name]).invalid_reason
 
 
 @pytest.mark.parametrize("name", WRITTEN)
 def test_a_written_scenario_runs_and_is_in_the_catalogue(name):
     scenario = WRITTEN[name]
-    assert Expected(scenario).error is None
+    assert Expected(scenario).reference_error is None
     assert scenario.op in catalogue.covered()
     assert scenario in catalogue.written_cases(scenario.op)
     for api in scenario.covers:
@@ -72,7 +72,9 @@ def test_a_scenario_must_say_what_it_covers(tmp_path):
 
 def test_sequences_have_one_meaning(drawn):
     for expected in map(Expected, drawn):
-        assert not any([expected.error, expected.fault, expected.reading.unspecified]), expected.case.code
+        assert not any([expected.reference_error, expected.invalid_reason, expected.reading.unspecified]), (
+            expected.case.code
+        )
 
 
 def test_sequences_agree_on_torch(drawn):
@@ -98,7 +100,7 @@ def test_shrinking_drops_one_step_and_sheds_its_traits(drawn):
     case = max(drawn, key=lambda it: len(it.traits))
     assert len(case.traits) > 4
     while case.steps:
-        smaller = next(neighbours(case))
+        smaller = next(smaller_cases(case))
         assert smaller.traits <= case.traits
         assert len(smaller.steps) == len(case.steps) - 1
         assert "\n".join(smaller.steps) in smaller.code

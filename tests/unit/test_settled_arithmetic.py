@@ -11,7 +11,7 @@ from conformance.judge.expected import Expected, dtype_of
 
 def expected(text):
     answer = Expected(notation.parse(text.replace("T(", "paddle.to_tensor(")))
-    assert answer.error is None
+    assert answer.reference_error is None
     return answer
 
 

@@ -118,9 +118,9 @@ def test_scenarios_are_steady_and_silent(name, capfd):
     """Text that differed between samples would let any text pass."""
     expected = Expected(SCENARIOS[name])
     expected.sample_fully()
-    assert (expected.error, expected.reading.unspecified) == (None, None)
-    assert bool(expected.fault) == (name == "static-pow-mixed")
-    assert all(np.isfinite(it.slack).all() for it in expected.outputs)
+    assert (expected.reference_error, expected.reading.unspecified) == (None, None)
+    assert bool(expected.invalid_reason) == (name == "static-pow-mixed")
+    assert all(np.isfinite(it.tolerance).all() for it in expected.outputs)
     assert not capfd.readouterr().out
 
 

@@ -6,7 +6,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from conformance.errors import ConformanceError
-from conformance.generate.trace import MAX_DEPTH, MAX_LINE, Blank, Malformed, Traced, api_of, lines, parse
+from conformance.generate.trace import (
+    MAX_DEPTH,
+    MAX_LINE,
+    Malformed,
+    TensorSpec,
+    Traced,
+    api_of,
+    lines,
+    parse,
+)
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)
 
@@ -16,7 +25,7 @@ leaves = (
     | st.floats(allow_nan=False)
     | st.complex_numbers(allow_nan=False)
     | st.text(" ,()[]=#\\'ab中")
-    | st.builds(Blank, st.lists(st.integers(0, 2**40), max_size=3).map(tuple), st.just("float32"))
+    | st.builds(TensorSpec, st.lists(st.integers(0, 2**40), max_size=3).map(tuple), st.just("float32"))
 )
 values = st.recursive(
     leaves,
@@ -39,7 +48,7 @@ def tokens_of(value):
         case Traced(api, args, kwargs):
             named = [token for name, it in kwargs.items() for token in [name, "=", *tokens_of(it), ","]]
             return [*listed([api, "("], args, ")")[:-1], *named, ")"]
-        case Blank(shape, dtype):
+        case TensorSpec(shape, dtype):
             return ["Tensor", "(", *listed(["["], shape, "]"), ",", f'"{dtype}"', ")"]
         case list():
             return listed(["list", "["], value, "]")
@@ -83,7 +92,7 @@ def test_a_damaged_line_is_read_or_malformed(call, data):
 @pytest.mark.parametrize(
     ("text", "value"),
     [
-        ('Tensor(paddle.Size([5, 0]),"int8")', Blank((5, 0), "int8")),
+        ('Tensor(paddle.Size([5, 0]),"int8")', TensorSpec((5, 0), "int8")),
         ("Dtype(bfloat16)", "bfloat16"),
         ("VarType(int32)", "int32"),
         ("type(numpy.bool_)", "bool"),

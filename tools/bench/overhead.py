@@ -46,7 +46,7 @@ def overhead(first, release):
 
     def measure(op):
         cases = timed("once", lambda: [*map(Expected, runner.cases(op)[0])])
-        earlier.together(cases)
+        earlier.run_batch(cases)
         after_the_first.update({it: it.last_judged for it in cases})
         outcomes = timed("whole", on_release, op, cases).coverage.of(release)
         sound = [it for it, seen in zip(cases, outcomes, strict=True) if _is_sound(it, seen)]
@@ -91,6 +91,6 @@ def _is_sound(expected, outcome):
 def _bare(worker, cases):
     jobs = [it.case.job for it in cases]
     code = f"{BARE}\nfrom conformance.worker.execute import Feed, Job\nout = [seconds({jobs!r})]"
-    report = worker.alone(Job(code, ()))
+    report = worker.run_isolated(Job(code, ()))
     assert "outputs" in report, report
     return float(unpack(report["outputs"][0]))

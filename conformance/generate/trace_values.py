@@ -18,12 +18,12 @@ import numpy as np
 from conformance.generate.case import Call, Input, Values, inputs_in
 from conformance.generate.draw import DOMAINS, Draw
 from conformance.generate.keywords import unwritten
-from conformance.generate.trace import Blank, blanks_in
+from conformance.generate.trace import TensorSpec, specs_in
 from conformance.generate.values import POSITIVE, SIGNED, Span, held, magnitude, ordinary
 from conformance.reference.dtypes import INEXACT, INTS, DType
 from conformance.reference.registry import OP_OF_API, OPS
 
-Guess = Callable[[np.random.Generator, Blank], Values]
+Guess = Callable[[np.random.Generator, TensorSpec], Values]
 
 _MAX_CANDIDATES = 24
 _UNIT, _ABOVE_ONE, _BELOW_ZERO = (0.0, 1.0), (1.0, 3.0), (-3.0, 0.0)
@@ -39,7 +39,7 @@ _MASKS = re.compile(r"index|indices|mask")
 
 
 @dataclass(frozen=True)
-class Filling:
+class ValueGuesser:
     """Of a call whose tensors are blank."""
 
     call: Call
@@ -50,7 +50,8 @@ class Filling:
         for attempt, *choices in self._turns():
             rng = np.random.default_rng(seed)
             chosen = {
-                name: guesses[at] for (name, guesses), at in zip(self.steering.items(), choices, strict=True)
+                name: guesses[at]
+                for (name, guesses), at in zip(self.index_arguments.items(), choices, strict=True)
             }
             filled = {
                 name: _filled(value, rng, attempt, _usual(self.call.op).get(name), name, chosen.get(name))
@@ -60,11 +61,11 @@ class Filling:
             yield replace(self.call, arguments=filled, extras=extras)
 
     @cached_property
-    def steering(self) -> dict[str, list[Guess]]:
+    def index_arguments(self) -> dict[str, list[Guess]]:
         """The guesses for each parameter whose elements say what to do, such as an index, an axis or a shape."""
         found = {}
         for name, value in self.call.arguments.items():
-            dtypes = {blank.dtype for blank in blanks_in(value) if prod(blank.shape)}
+            dtypes = {blank.dtype for blank in specs_in(value) if prod(blank.shape)}
             if dtypes & INTS and _steers(name, _usual(self.call.op).get(name)):
                 found[name] = self._integers(name, value)
             elif DType.bool in dtypes and _MASKS.fullmatch(name):
@@ -72,7 +73,10 @@ class Filling:
         return found
 
     def _turns(self) -> Iterator[tuple[int, ...]]:
-        ranges = [range(len(_RETRIES) + 1), *(range(len(guesses)) for guesses in self.steering.values())]
+        ranges = [
+            range(len(_RETRIES) + 1),
+            *(range(len(guesses)) for guesses in self.index_arguments.values()),
+        ]
         yield (0,) * len(ranges)
         few = islice(product(*ranges), 1, 100 * _MAX_CANDIDATES)
         yield from sorted(few, key=lambda turn: (turn[0], sum(turn)))[: _MAX_CANDIDATES - 1]
@@ -95,16 +99,16 @@ class Filling:
     @cached_property
     def _subject(self) -> tuple[int, ...]:
         """The shape of the tensor that the op works on."""
-        tensors: list[Blank | Input] = []
+        tensors: list[TensorSpec | Input] = []
         for value in self.call.arguments.values():
-            tensors += [*blanks_in(value), *inputs_in(value)]
+            tensors += [*specs_in(value), *inputs_in(value)]
         return tensors[0].shape
 
     @cached_property
     def _lengths(self) -> list[int]:
         """What an index may run over, the longest first: an axis of some tensor, or a count such as of classes."""
         given = list(self.call.arguments.values())
-        found = {length for blank in blanks_in(given) for length in blank.shape}
+        found = {length for blank in specs_in(given) for length in blank.shape}
         for value in given:
             found.update(
                 _whole_numbers(value) if isinstance(value, list | tuple) else _whole_numbers([value])
@@ -126,7 +130,7 @@ def _filled(
             return type(item)(map(fill, item))
         if isinstance(item, slice):
             return slice(*fill([item.start, item.stop, item.step]))
-        if not isinstance(item, Blank):
+        if not isinstance(item, TensorSpec):
             return item
         dtype = DType(item.dtype)
         if not prod(item.shape):
@@ -142,7 +146,7 @@ def _filled(
 def _with_buffers(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return type(value)(map(_with_buffers, value))
-    return unwritten(value.shape, DType(value.dtype)) if isinstance(value, Blank) else value
+    return unwritten(value.shape, DType(value.dtype)) if isinstance(value, TensorSpec) else value
 
 
 @cache
@@ -185,13 +189,13 @@ def _within(span: Span) -> Guess:
     return lambda rng, blank: ordinary(rng, blank.shape, DType(blank.dtype), span)
 
 
-def _small(rng: np.random.Generator, blank: Blank) -> Values:
+def _small(rng: np.random.Generator, blank: TensorSpec) -> Values:
     if blank.dtype in INTS:
         return held(_below(3)(rng, blank).reshape(blank.shape) + 1, DType(blank.dtype))
     return _within(_UNIT)(rng, blank)
 
 
-def _well_conditioned(rng: np.random.Generator, blank: Blank, hermitian: bool = False) -> Values:
+def _well_conditioned(rng: np.random.Generator, blank: TensorSpec, hermitian: bool = False) -> Values:
     """By a diagonal that outweighs the rest of each row."""
     dtype = DType(blank.dtype)
     values = ordinary(rng, blank.shape, dtype, (-1.0, 1.0))
@@ -203,7 +207,7 @@ def _well_conditioned(rng: np.random.Generator, blank: Blank, hermitian: bool = 
     return held(values + np.eye(rows, columns) * (magnitude(values).sum(-1, keepdims=True) + 1), dtype)
 
 
-def _positive_definite(rng: np.random.Generator, blank: Blank) -> Values:
+def _positive_definite(rng: np.random.Generator, blank: TensorSpec) -> Values:
     return _well_conditioned(rng, blank, hermitian=True)
 
 
@@ -217,7 +221,7 @@ def _all(number: int) -> Guess:
 def _below(bound: int) -> Guess:
     """Distinct, as far as there are enough."""
 
-    def guess(rng: np.random.Generator, blank: Blank) -> Values:
+    def guess(rng: np.random.Generator, blank: TensorSpec) -> Values:
         size = prod(blank.shape)
         return np.resize(rng.choice(bound, min(size, bound), replace=False), size)
 
@@ -227,7 +231,7 @@ def _below(bound: int) -> Guess:
 def _coordinates(shape: Sequence[int]) -> Guess:
     """The last axis holds a position along each of the leading axes of `shape`."""
 
-    def guess(rng: np.random.Generator, blank: Blank) -> Values:
+    def guess(rng: np.random.Generator, blank: TensorSpec) -> Values:
         bounds = np.resize(np.maximum([*shape, 1], 1), blank.shape[-1:])
         return np.asarray(rng.integers(bounds, size=blank.shape))
 
@@ -242,7 +246,7 @@ def _slots(value: Any) -> list[int | None]:
     """A list of integers as far as the line gives it, with None for each element of a tensor."""
     slots: list[int | None] = []
     for item in value if isinstance(value, list | tuple) else [value]:
-        slots += [None] * prod(item.shape) if isinstance(item, Blank) else _whole_numbers([item])
+        slots += [None] * prod(item.shape) if isinstance(item, TensorSpec) else _whole_numbers([item])
     return slots
 
 
