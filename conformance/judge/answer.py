@@ -75,7 +75,7 @@ class Answer:
                 self.lowest = _by_part(np.minimum, self.lowest, values)
                 self.highest = _by_part(np.maximum, self.highest, values)
 
-    def admit_rounding(self, exact: Packed | None, noisy: Packed | None, useful: float) -> None:
+    def admit_rounding(self, exact: Packed | None, noisy: Packed | None, useful: float | Values) -> None:
         """Takes in how far rounding moved the answer of one reading. `useful` is the widest useful slack."""
         if exact is None or noisy is None or not exact[:2] == noisy[:2] == self.packed[:2]:
             self.tolerance = np.full(self.packed[1], np.inf)

@@ -1,6 +1,5 @@
 """The verdict on one case: what a release reported, against what the reference expects."""
 
-import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -17,15 +16,14 @@ from conformance.judge.elements import (
     same_kind,
     shown,
 )
+from conformance.judge.exceptions import judge_lack, judge_refusal, symptom_of_death
 from conformance.judge.expected import Comparison, Expected
-from conformance.judge.verdicts import NO_BACKWARD, NO_PROCESSOR_SUPPORT, Facet, Failure, Judgement, Verdict
+from conformance.judge.verdicts import NO_BACKWARD, Facet, Failure, Judgement, Verdict
 from conformance.reference.dtypes import DType
 from conformance.worker.execute import Packed, Report
 
 _FORWARD = frozenset({Facet.RESULT, Facet.SHAPE, Facet.DTYPE})
 _EVERY_FACET = frozenset(Facet)
-# All that comes through of oneDNN's exception when it has no kernel for the processor.
-_NO_ONEDNN_KERNEL = re.compile(r"std::exception|could not create a primitive descriptor")
 
 
 class Capabilities(NamedTuple):
@@ -214,7 +212,7 @@ def _only(failure: Failure, returned: bool = False) -> Judgement:
 
 def _death(facet: Facet, report: Report) -> Failure:
     when = "" if "stage" in report else " while the inputs were made"
-    if report["death"] == "hang":
+    if symptom_of_death(report["death"]) is Verdict.HANG:
         return Failure(facet, Verdict.HANG, f"no answer within the time limit{when}")
     return Failure(facet, Verdict.CRASH, f"killed: {report['death']}{when}")
 
@@ -234,19 +232,16 @@ def _has_gradient(expected: Expected, report: Report) -> bool:
 
 
 def _of_lack(expected: Expected, message: str, capabilities: Capabilities) -> Judgement | None:
-    """None unless the exception says that the release or the processor lacks something."""
-    job, note = expected.case.job, refusals.normalize_message(message)
-    lacks_bfloat16 = capabilities.processor is not None and "avx512f" not in capabilities.processor
-    if lacks_bfloat16 and _involves_bfloat16(expected) and _NO_ONEDNN_KERNEL.search(message):
-        return Judgement(Verdict.UNSUPPORTED, note=NO_PROCESSOR_SUPPORT, reason=NO_PROCESSOR_SUPPORT)
-    lack = refusals.classify_exception(
+    job = expected.case.job
+    return judge_lack(
         message,
         valid_input=not expected.invalid_reason,
+        uses_bfloat16=_involves_bfloat16(expected),
+        processor=capabilities.processor,
         in_place=bool(job.copied),
         unknown_dims=job.unknown_dims,
         code=job.code,
     )
-    return Judgement(lack, note=note) if lack else None
 
 
 def _involves_bfloat16(expected: Expected) -> bool:
@@ -255,13 +250,12 @@ def _involves_bfloat16(expected: Expected) -> bool:
 
 
 def _of_refusal(expected: Expected, message: str) -> Judgement:
-    if reason := expected.reading.unspecified or (
-        None if expected.invalid_reason else expected.reading.may_refuse
-    ):
-        return Judgement(Verdict.UNSPECIFIED, judged=_EVERY_FACET, reason=reason)
-    if expected.invalid_reason:
-        return Judgement(Verdict.PASS, judged=_EVERY_FACET)
-    return _only(Failure(Facet.RESULT, Verdict.REJECTS_VALID, refusals.normalize_message(message)))
+    return judge_refusal(
+        message,
+        valid_input=not expected.invalid_reason,
+        unspecified=expected.reading.unspecified,
+        may_refuse=expected.reading.may_refuse,
+    )
 
 
 def _of_inference(expected: Expected, shapes: list[list[int]]) -> Iterator[Failure]:

@@ -13,17 +13,12 @@ from conformance.generate.case import Call, Case, Scenario, Values
 from conformance.generate.traits import invalid, traits_of
 from conformance.judge.answer import Answer, distance, dtype_of
 from conformance.judge.noise import Noisy
+from conformance.judge.tolerance import NO_USEFUL_BOUND, SAMPLES, check_bound, coarsest_float, useful_share
 from conformance.judge.verdicts import Facet, Judgement
 from conformance.reference import contract
 from conformance.reference.backend import NumPy, using
-from conformance.reference.dtypes import FLOATS, INEXACT, DType, as_dtype
+from conformance.reference.dtypes import FLOATS, INEXACT, DType
 from conformance.worker.execute import Packed, Report, execute, pack
-
-SAMPLES = 24
-NO_USEFUL_BOUND = "no useful error bound"
-
-_USEFUL_SHARE = 0.01  # of an answer's scale. A wider bound would let a real error through.
-_USEFUL_EPSILONS = 32  # 16-bit floats cannot do as well as that.
 
 
 class Comparison(NamedTuple):
@@ -96,8 +91,7 @@ class Expected:
     def precision(self) -> DType:
         """The coarsest float dtype that the case involves."""
         dtypes = [x.dtype for x in self.case.inputs.values()] + [dtype_of(it.packed) for it in self.outputs]
-        floats = [as_dtype(dtype) for dtype in dtypes if dtype in INEXACT]
-        return max(floats, key=lambda dtype: float(dtype.limits.eps), default=DType.float32)
+        return coarsest_float(dtypes)
 
     @cached_property
     def all_finite(self) -> bool:
@@ -162,16 +156,10 @@ class Expected:
                 yield answer, validator
 
     def _compare_within_bounds(self, answer: Answer, observed: Values) -> Comparison:
-        """The reference is sampled only as often as it takes to tell."""
-        while True:
-            gap = distance(observed, answer.nearest(observed))
-            useful = answer.bound(self.precision, useful_only=True)
-            if (gap <= useful).all() or self.samples == SAMPLES:
-                break
-            self._sample()
-        wrong = np.asarray(gap > answer.bound(self.precision))
-        if (gap > useful).any():
+        wrong, proven = check_bound(answer, observed, self.precision, self._sample)
+        if not proven:
             return Comparison(wrong, self.reading.open_elements or NO_USEFUL_BOUND, proven=False)
+        useful = answer.bound(self.precision, useful_only=True)
         if self._choices and (distance(observed, answer.values) > useful).any():
             return Comparison(
                 wrong, min(self._choices, key=lambda reason: (reason == contract.FORMULA, reason))
@@ -194,8 +182,10 @@ class Expected:
             return {}
         return report
 
-    def _sample(self) -> None:
+    def _sample(self) -> bool:
         """Runs the case under the next reading of the contract, with rounding errors and, if need be, without."""
+        if self.samples == SAMPLES:
+            return False
         self.samples += 1
         backend = Noisy(self.precision, self.samples)
         with using(backend), contract.reading(self.samples) as reading:
@@ -211,6 +201,7 @@ class Expected:
                 answer.rounds |= backend.roundings > 0
                 answer.admit_reading(under_reading, bool(reading.open_elements))
                 answer.admit_rounding(under_reading, with_noise, self._useful_slack(answer))
+        return True
 
     def _in_order(self, report: Report) -> list[Packed | None]:
         """One for each of our outputs and gradients."""
@@ -223,7 +214,7 @@ class Expected:
         if dtype_of(answer.packed) not in INEXACT:
             return 0
         scale = max(_largest(answer.values), self._scale_of_inputs)
-        return scale * max(_USEFUL_SHARE, _USEFUL_EPSILONS * float(self.precision.limits.eps))
+        return scale * useful_share(self.precision)
 
     @cached_property
     def _scale_of_inputs(self) -> float:

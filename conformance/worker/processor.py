@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from pathlib import Path
+from typing import Mapping
 
 # In the order in which processors gained them, under the names that Linux uses.
 _FEATURES = ("avx", "avx2", "fma", "avx512f", "avx512_vnni", "avx512_bf16", "avx512_fp16", "amx_bf16")
@@ -22,13 +23,13 @@ _ONEDNN_LIMITS = {
 }
 
 
-def features() -> list[str] | None:
+def features(environment: Mapping[str, str] = os.environ) -> list[str] | None:
     """Without those that oneDNN is told to leave unused. None where the system does not tell them."""
     cpuinfo = Path("/proc/cpuinfo")
     flags = re.search(r"(?m)^flags\s*:(.*)", cpuinfo.read_text()) if cpuinfo.exists() else None
     if not flags:
         return None
-    limit = os.environ.get("ONEDNN_MAX_CPU_ISA", os.environ.get("DNNL_MAX_CPU_ISA", ""))
+    limit = environment.get("ONEDNN_MAX_CPU_ISA", environment.get("DNNL_MAX_CPU_ISA", ""))
     last = _ONEDNN_LIMITS.get(limit.upper(), _FEATURES[-1])
     allowed = _FEATURES[: _FEATURES.index(last) + 1] if last else ()
     return [feature for feature in allowed if feature in flags[1].split()]
