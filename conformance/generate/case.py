@@ -11,9 +11,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from conformance.generate.invariants import invariant_lines
 from conformance.reference.dtypes import DType
-from conformance.reference.in_place import is_in_place, written_parameter
+from conformance.reference.in_place import is_in_place
 from conformance.reference.places import Place
 from conformance.reference.registry import OP_OF_API
 from conformance.worker.execute import Feed, Job, pack
@@ -41,7 +40,6 @@ OPERATORS = {
 }
 _SETITEM = "paddle.Tensor.__setitem__"
 _PLACES = {"cpu": "CPUPlace", "gpu": "CUDAPlace", "gpu_pinned": "CUDAPinnedPlace"}
-_WRITES_TO_ITS_INPUT = {_SETITEM, "paddle.increment"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,14 +111,14 @@ class Call(_Runnable):
 
     @property
     def writes_to_its_input(self) -> bool:
-        return self.in_place or self.op in _WRITES_TO_ITS_INPUT
+        return self.in_place or OP_OF_API[self.api].mutates
 
     @property
     def written(self) -> Input | None:
         """The tensor that the call writes to."""
         if not self.writes_to_its_input:
             return None
-        target = self.arguments.get(written_parameter(self.op, self.arguments))
+        target = self.arguments.get(OP_OF_API[self.api].target)
         return target if isinstance(target, Input) else None
 
     @property
@@ -186,7 +184,7 @@ class Call(_Runnable):
         if self.in_place and self.written:  # what counts is the tensor written to, not the one returned
             return self.expression(write)
         if self.api != _SETITEM:
-            return "\n".join([*self._statements(write), *invariant_lines(self.op, self.arguments)])
+            return "\n".join([*self._statements(write), *OP_OF_API[self.api].invariants(self.arguments)])
         _, index, value = self.arguments.values()
         return f"out[{_subscript(index, write)}] = {literal(value, write)}"
 

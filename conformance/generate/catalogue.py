@@ -1,13 +1,13 @@
 """All that a run can cover: ops, whose cases come from a domain, and topics, whose cases are scenarios."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from conformance.generate.case import Case
-from conformance.generate.draw import DOMAINS
+from conformance.generate.case import Call, Case
+from conformance.generate.draw import DOMAINS, Draw
 from conformance.generate.grid import grid
-from conformance.generate.long_sums import long_sums
 from conformance.generate.scenarios import written
-from conformance.reference.registry import OPS
+from conformance.reference.dtypes import DType
+from conformance.reference.registry import OPS, Op
 
 ScenarioSource = Callable[[int, int], Iterable[Case]]  # from a seed and a number of examples
 
@@ -32,6 +32,14 @@ def spellings() -> dict[str, Sequence[str]]:
 def fixed_cases(name: str) -> list[Case]:
     """The same for every seed."""
     return [*grid(OPS[name]), *long_sums(OPS[name])] if name in DOMAINS else []
+
+
+def long_sums(op: Op) -> Iterator[Call]:
+    """Yields each long sum of the op's domain in float32, and the first in float64 too."""
+    declared = DOMAINS[op.name].long_sums
+    for dtype, chosen in {DType.float32: declared, DType.float64: declared[:1]}.items():
+        for long_sum in chosen:
+            yield long_sum.call(op.name, dtype, Draw(op).rng("long sums"))
 
 
 def written_cases(name: str) -> list[Case]:

@@ -15,6 +15,7 @@ import numpy as np
 from conformance.generate import shapes, values
 from conformance.generate.case import OPERATORS, Call, Input
 from conformance.generate.in_place import in_place_spellings
+from conformance.generate.long_sums import LongSum
 from conformance.generate.notation import call_with
 from conformance.generate.shapes import Shape
 from conformance.generate.values import SIGNED, Span
@@ -24,7 +25,16 @@ from conformance.reference.registry import Op
 
 T = TypeVar("T")
 Arguments = dict[str, Any]
-Domain = Callable[["Draw"], Arguments]
+DrawArguments = Callable[["Draw"], Arguments]
+
+
+@dataclass(frozen=True)
+class Domain:
+    """The inputs of one op: how to draw the arguments of a call, and which calls add up very many terms."""
+
+    arguments: DrawArguments
+    long_sums: Sequence[LongSum] = ()
+
 
 DOMAINS: dict[str, Domain] = {}
 
@@ -45,9 +55,9 @@ _RIGHT_SCALARS = [2.5, 0, 0.0, 1, -1, -2, 0.5, 3, 0.1, 35, 2**24 + 1, 1e-9, np.i
 _LEFT_SCALARS = [2, 2.5, 0, -3, 0.1, np.inf]
 
 
-def domain(*ops: str) -> Callable[[Domain], Domain]:
-    def register(function: Domain) -> Domain:
-        DOMAINS.update({f"paddle.{op}": function for op in ops})
+def domain(*ops: str, long_sums: Sequence[LongSum] = ()) -> Callable[[DrawArguments], DrawArguments]:
+    def register(function: DrawArguments) -> DrawArguments:
+        DOMAINS.update({f"paddle.{op}": Domain(function, long_sums) for op in ops})
         return function
 
     return register
@@ -237,7 +247,7 @@ class Draw:
 
     def call(self) -> Call:
         """The domain's arguments, and the choices that every op has: spelling, gradients, layout and mode."""
-        call = call_with(self.op.name, DOMAINS[self.op.name](self))
+        call = call_with(self.op.name, DOMAINS[self.op.name].arguments(self))
         call = replace(call, api=self._spelling(call)).with_inputs(replace)  # no tensor appears twice
         floats = [x for x in call.inputs.values() if x.dtype in INEXACT]
         subsets = [[x] for x in floats[:3]] if len(floats) > 1 else []

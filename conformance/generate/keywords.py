@@ -12,10 +12,9 @@ import numpy as np
 import conformance.reference
 from conformance.generate.case import Call, Input
 from conformance.generate.in_place import telling
-from conformance.reference import contract, forms
+from conformance.reference import contract
 from conformance.reference.backend import NumPy, using
 from conformance.reference.dtypes import DType, as_dtype
-from conformance.reference.keywords import DOCUMENTED
 from conformance.reference.registry import Op
 from conformance.worker.execute import Job, execute
 
@@ -26,14 +25,15 @@ _FORMS = {"dtype": str, "size": list | tuple | Input, "sections": int, "indices"
 def keyword_cases(op: Op, ordinary: Call, departures: Iterable[Call]) -> Iterator[Call]:
     plain = [call for call in departures if call.api == op.name and not call.static]
     for api in op.apis:
+        documented = op.keywords.get(api, ())
         if aliases := _documented_aliases(op, api):
             yield from _alias_cases(op, api, aliases, [ordinary, *plain])
-        if api in DOCUMENTED["device"]:
+        if "device" in documented:
             yield replace(ordinary, api=api, extras={"device": "cpu"})
-        if api in DOCUMENTED["dim0"]:
+        if "dim0" in documented:
             swap = Call(api, {"x": ordinary.arguments["x"]}, extras={"dim0": 0, "dim1": -1})
             yield from (swap, replace(swap, aliases={"x": "input"}))
-        if api in DOCUMENTED["out"]:
+        if "out" in documented:
             calls = [replace(ordinary, api=api)]
             if api == op.name:
                 calls += [ordinary.with_inputs(lambda x: replace(x, grad=False)), *telling(ordinary, plain)]
@@ -70,9 +70,9 @@ def _dtype(code: str) -> DType:
 
 
 def _documented_aliases(op: Op, api: str) -> dict[str, str]:
-    aliases = forms.aliases(op.function.__name__, op.signature.parameters)
+    aliases = dict(op.forms.aliases)
     aliases.pop("device", None)  # No domain names a place, so this has a case of its own.
-    return {alias: name for alias, name in aliases.items() if api in DOCUMENTED.get(alias, ())}
+    return {alias: name for alias, name in aliases.items() if alias in op.keywords.get(api, ())}
 
 
 def _alias_cases(op: Op, api: str, aliases: dict[str, str], calls: Sequence[Call]) -> Iterator[Call]:

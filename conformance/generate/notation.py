@@ -28,7 +28,6 @@ from conformance.generate.case import (
     repeats,
 )
 from conformance.generate.trace import TensorSpec, blank, full_name, specs_in
-from conformance.reference import forms
 from conformance.reference.dtypes import as_dtype, of_scalar
 from conformance.reference.places import Place
 from conformance.reference.registry import OP_OF_API
@@ -95,9 +94,9 @@ def call_of(api: str, /, *args: Any, **kwargs: Any) -> Call:
     if api not in OP_OF_API:
         raise ConformanceError(f"the reference has no {api}.{suggestion(api, OP_OF_API)}")
     op = OP_OF_API[api]
-    name, parameters = op.function.__name__, op.signature.parameters
-    meanings = {} if api in OPERATORS else forms.aliases(name, parameters)
-    extra_keywords = set() if api in OPERATORS else forms.extra_keywords(name, parameters)
+    parameters = op.signature.parameters
+    meanings = {} if api in OPERATORS else op.forms.aliases
+    extra_keywords = set() if api in OPERATORS else op.forms.extra_keywords
     named, aliases, extras = {}, {}, {}
     for key, value in kwargs.items():
         parameter = meanings.get(key, key)

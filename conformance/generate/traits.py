@@ -93,14 +93,6 @@ IMPLIES = {
 OF_SMALL_CASES = frozenset({"vector", "unit-dim"})
 
 _DTYPE_TRAITS = {"int64": "integer", "int32": "narrow", "float16": "half", "complex64": "complex"}
-# Tensors under other names, such as `index` or `shape`, steer an op and are not what it computes on.
-_OPERANDS = {"x", "y", "input", "inputs", "data", "value", "updates", "other", "mat2"}
-_OPERANDS |= {"vec", "operands", "b", "lu"}
-_OPERANDS |= {"arr", "values", "src", "test_x", "sorted_sequence"}
-_OPERANDS |= {"real", "imag", "abs", "angle"}
-_OPERANDS |= {"logit", "logits", "x1", "x2", "input1", "input2", "query", "key", "positive", "negative"}
-_OPERANDS |= {"anchor", "theta"}
-_OPERANDS |= {"log_probs", "ids", "ndarray"}
 
 
 def traits_of(call: Call) -> set[str]:
@@ -108,7 +100,8 @@ def traits_of(call: Call) -> set[str]:
     scalars = {
         name: value
         for name, value in call.arguments.items()
-        if name in _OPERANDS and isinstance(value, Scalar)
+        # The weight of lerp is neither the left operand nor the right one.
+        if _is_operand(call, name) and name != "weight" and isinstance(value, Scalar)
     }
     found = {
         *_of_spelling(call),
@@ -138,9 +131,7 @@ def operands_of(call: Call) -> list[Input]:
 
 
 def _is_operand(call: Call, name: str) -> bool:
-    """A weight is one if the op cannot do without it."""
-    parameter = OP_OF_API[call.api].signature.parameters[name]
-    return name in _OPERANDS or (name == "weight" and parameter.default is Parameter.empty)
+    return name in OP_OF_API[call.api].operands
 
 
 def invalid(fault: str) -> str:

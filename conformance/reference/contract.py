@@ -86,7 +86,7 @@ def unspecified(reason: str) -> None:
     _readings[-1].unspecified = reason
 
 
-def give_up(reason: str) -> NoReturn:
+def raise_unspecified(reason: str) -> NoReturn:
     """`unspecified`, where the op cannot go on."""
     unspecified(reason)
     raise InvalidArgument(reason)
@@ -95,7 +95,7 @@ def give_up(reason: str) -> NoReturn:
 def require_room(*lengths: int) -> None:
     """Before making an array whose size the arguments choose."""
     if prod(lengths) > _MOST_ELEMENTS:
-        give_up("result that may not fit in memory")
+        raise_unspecified("result that may not fit in memory")
 
 
 def may_refuse(reason: str) -> None:
@@ -109,7 +109,7 @@ def omits_gradient(reason: str) -> bool:
     return _readings[-1].promised_gradients_only
 
 
-def remark(trait: str, holds: object) -> None:
+def add_trait(trait: str, holds: object) -> None:
     """Gives the case a trait that only the op can tell. It names findings, and changes no verdict."""
     if holds:
         _readings[-1].traits.add(trait)
@@ -153,7 +153,7 @@ def note_outputs(outputs: list[Any]) -> None:
     _readings[-1].outputs = outputs
 
 
-def open_where(mask: Array, values: Array, reason: str) -> Array:
+def unspecified_where(mask: Array, values: Array, reason: str) -> Array:
     """`values`, of which those under `mask` may be anything. The call may also be refused."""
     if not xp.any(mask):
         return values
@@ -162,7 +162,7 @@ def open_where(mask: Array, values: Array, reason: str) -> Array:
 
 
 def anything_where(mask: Array, values: Array, reason: str) -> Array:
-    """As `open_where`, for a call that must succeed."""
+    """As `unspecified_where`, for a call that must succeed."""
     _readings[-1].open_elements = reason
     if xp.isdtype(values.dtype, "bool"):
         other = ~values

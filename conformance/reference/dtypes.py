@@ -8,7 +8,7 @@ import ml_dtypes
 import numpy as np
 
 from conformance.reference.backend import Array, xp
-from conformance.reference.contract import InvalidArgument, open_where
+from conformance.reference.contract import InvalidArgument, unspecified_where
 
 Scalar = bool | int | float | complex
 
@@ -114,4 +114,6 @@ def rounded(array: Array, dtype: DType) -> Array:
         return xp.from_host(held)
     whole = np.trunc(values) if values.dtype.kind == "f" else values.astype(np.int64)
     fits = (whole >= dtype.limits.min) & (whole < dtype.limits.max + 1)
-    return open_where(xp.from_host(~fits), xp.from_host(held), "value outside the range of an integer dtype")
+    return unspecified_where(
+        xp.from_host(~fits), xp.from_host(held), "value outside the range of an integer dtype"
+    )

@@ -8,37 +8,12 @@ from conformance.reference.autograd import Storage, is_recording
 from conformance.reference.contract import may_refuse, require, unspecified
 from conformance.reference.tensor import Tensor
 
-_FUNCTIONS_AND_METHODS = """
-    abs acos acosh addmm asin asinh atan atanh baddbmm bitwise_and bitwise_invert bitwise_left_shift bitwise_not
-    bitwise_or bitwise_right_shift bitwise_xor cast copysign cos cosh cumprod cumsum digamma div divide equal
-    flatten floor_divide floor_mod frac gammainc gammaincc gammaln gcd greater_equal greater_than hypot i0
-    index_add index_fill index_put lcm ldexp less less_equal less_than lgamma log log10 log1p log2 logical_and
-    logical_not logical_or logical_xor logit masked_fill masked_scatter mod multigammaln multiply nan_to_num neg
-    not_equal polygamma pow remainder renorm reshape scatter scatter_add sin sinc sinh square squeeze sub
-    subtract t tan tanh transpose tril triu trunc unsqueeze where
-"""
-_NAMES = {
-    "paddle": f"{_FUNCTIONS_AND_METHODS} erf expm1",
-    "paddle.Tensor": f"""{_FUNCTIONS_AND_METHODS} add ceil clamp clip erfinv exp fill_diagonal_tensor floor lerp
-        mul put_along_axis reciprocal round rsqrt scale sigmoid sqrt""",
-    "paddle.nn.functional": "elu hardtanh leaky_relu relu softmax tanh thresholded_relu",
-}
-HAVE_A_VARIANT = {f"{owner}.{name}" for owner, names in _NAMES.items() for name in names.split()}
-
-
-def variants(apis: Iterable[str]) -> list[str]:
-    return [f"{api}_" for api in apis if api in HAVE_A_VARIANT]
-
 
 def is_in_place(api: str) -> bool:
     return api.endswith("_") and not api.endswith("__")
 
 
-def written_parameter(op: str, parameters: Iterable[str]) -> str:
-    return "x" if op == "paddle.where" else next(iter(parameters), "")
-
-
-def write(
+def write_in_place(
     x: Any, function: Callable[..., Tensor], args: Iterable[Any], kwargs: dict[str, Any], keeps_dtype: bool
 ) -> Tensor:
     """Calls `function`, and leaves its result in `x`, which is among the arguments."""

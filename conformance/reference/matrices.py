@@ -7,7 +7,7 @@ import numpy as np
 
 from conformance.reference.arguments import broadcast_shape, converted
 from conformance.reference.backend import Array, xp
-from conformance.reference.contract import give_up, may_refuse, require, unspecified
+from conformance.reference.contract import may_refuse, raise_unspecified, require, unspecified
 from conformance.reference.dtypes import COMPLEX, FLOATS, HALVES, DType, common, floating
 from conformance.reference.patterns import operands
 from conformance.reference.tensor import Tensor, result
@@ -19,7 +19,7 @@ LAPACK_DTYPES = LAPACK_REALS | COMPLEX
 def stop_unless(condition: object, reason: str) -> None:
     """For input on which any answer is valid, and the reference has none."""
     if not condition:
-        give_up(reason)
+        raise_unspecified(reason)
 
 
 def alike(*tensors: Tensor) -> list[Tensor]:

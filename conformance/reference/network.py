@@ -9,12 +9,12 @@ from conformance.reference.backend import Array, xp
 from conformance.reference.contract import (
     KINK,
     either,
-    give_up,
     may_refuse,
     omits_gradient,
-    open_where,
+    raise_unspecified,
     require,
     unspecified,
+    unspecified_where,
 )
 from conformance.reference.dtypes import FLOATS, HALVES, DType
 from conformance.reference.tensor import Tensor, result
@@ -29,7 +29,7 @@ _LAYOUTS = ("NC", "NCL", "NCHW", "NCDHW", "NLC", "NHWC", "NDHWC")
 def floats(*tensors: Tensor) -> list[Tensor]:
     """The tensors in one float dtype."""
     if not all(isinstance(x, Tensor) and x.dtype in FLOATS for x in tensors):
-        give_up("undocumented dtype")
+        raise_unspecified("undocumented dtype")
     if len({x.dtype for x in tensors}) > 1:
         unspecified("operands of different dtypes")
     return promote(tensors)
@@ -78,7 +78,9 @@ def masked(x: Tensor, keep: Array, fill: float = 0.0) -> Tensor:
 
 def opened(x: Tensor, mask: Array, reason: str) -> Tensor:
     """`x`, of which the elements under `mask` may be anything, as may their gradients."""
-    return result(open_where(mask, x.array, reason), x.dtype, (x, lambda g: open_where(mask, g, reason)))
+    return result(
+        unspecified_where(mask, x.array, reason), x.dtype, (x, lambda g: unspecified_where(mask, g, reason))
+    )
 
 
 def slope_between(x: Array, low: float, high: float = np.inf) -> Array:

@@ -2,16 +2,19 @@
 
 import inspect
 import sys
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial, wraps
 from types import SimpleNamespace
 from typing import Any, TypeVar, cast
 
-from conformance.reference import contract, forms, in_place
+from conformance.reference import contract
 from conformance.reference.arguments import promote_scalars
 from conformance.reference.backend import xp
+from conformance.reference.call_forms import CallForms, CheckOut, Rewrite, fitting_out
 from conformance.reference.dtypes import ALL, COMPLEX, DType, rounded
+from conformance.reference.in_place import write_in_place
+from conformance.reference.invariants import Invariants, whole_result
 from conformance.reference.tensor import Tensor
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -19,21 +22,33 @@ F = TypeVar("F", bound=Callable[..., Any])
 # Python reflects a comparison into its opposite, so only these need a reflected method.
 _REFLECTED = {"add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "matmul"}
 _REFLECTED |= {"and", "or", "xor", "lshift", "rshift"}
+# Parameters of these names are operands, unless an op lists its own.
+_USUAL_OPERANDS = frozenset({"x", "y", "input", "inputs", "other", "value"})
 
 
 @dataclass(frozen=True)
 class Op:
+    """The one record of an op. It is made by `@op`, whose docstring explains the fields.
+
+    Generation, judging and the self-check read an op's peculiarities from here, and never test its name.
+    """
+
     function: Callable[..., Any]
-    apis: Sequence[str]  # every spelling, of which the first names the op
+    signature: inspect.Signature
+    apis: Sequence[str]  # Every spelling, of which the first names the op.
     dtypes: Collection[DType]
+    operands: Collection[str]
+    forms: CallForms
+    keywords: Mapping[str, Collection[str]]  # The keywords that each spelling documents, if it has any.
+    target: str
+    mutates: bool
+    invariants: Invariants
+    hermitian: bool
+    scales_gradient: str | None
 
     @property
     def name(self) -> str:
         return self.apis[0]
-
-    @property
-    def signature(self) -> inspect.Signature:
-        return cast(inspect.Signature, self.function.__signature__)  # type: ignore[attr-defined]
 
 
 OPS: dict[str, Op] = {}
@@ -49,58 +64,81 @@ def op(
     method: bool = True,
     also: Sequence[str] = (),
     operator: str | None = None,
+    in_place: bool | Collection[str] = False,
+    keywords: str | Mapping[str, str] = "",
+    aliases: Mapping[str, str] | None = None,
+    rewrite: Rewrite | None = None,
+    check_out: CheckOut = fitting_out,
+    operands: Collection[str] = _USUAL_OPERANDS,
+    target: str | None = None,
+    mutates: bool = False,
     signed_zeros: bool = False,
     complex_specials: bool = False,
+    invariants: Invariants = whole_result,
+    hermitian: bool = False,
+    scales_gradient: str | None = None,
 ) -> Callable[[F], F]:
-    """Registers an op.
+    """Registers an op. Most need only `dtypes`.
 
-    `dtypes` are those of its first tensor for which the result is specified. `module` is None for an op that
-    is only a method, `also` holds its other names (in full, if in another module), and `operator` is the `add`
-    of `__add__`. With `signed_zeros` the sign of a zero result is specified; with `complex_specials`, the
-    result for a complex infinity or NaN.
+    Args:
+        dtypes: The dtypes of its first tensor for which the result is specified.
+        module: The module that has it as a function, or None if it is only a method.
+        method: Whether it is a method of `Tensor`.
+        also: Its other names, in full if they are in another module.
+        operator: The `add` of `__add__`.
+        in_place: True if every spelling has a variant such as `abs_`, or else the variants without `paddle.`.
+        keywords: The aliases, and keywords such as `out`, that its docstring or signature has. A mapping gives
+            them for several spellings, again without `paddle.`.
+        aliases: Maps keywords to parameters, where the common aliases of `call_forms` do not.
+        rewrite: Turns a call that is written as in torch into one that the definition takes.
+        check_out: Says which tensors `out=` has to take.
+        operands: The parameters that it computes on. Others, such as `index` or `shape`, only steer it.
+        target: The parameter that it writes to in place, if that is not the first.
+        mutates: Whether it writes to its target though its name does not end in an underscore.
+        signed_zeros: Whether the sign of a zero result is specified.
+        complex_specials: Whether the result for a complex infinity or NaN is specified.
+        invariants: Gives what a case compares, where that is not the result as it stands.
+        hermitian: Whether its matrix can only change in a way that keeps it Hermitian.
+        scales_gradient: The flag, if any, that asks for a gradient which is not the slope.
     """
 
     def register(definition: F) -> F:
         signature = inspect.signature(definition)
-
-        @_recordable
-        @wraps(definition)
-        def function(*args: Any, name: str | None = None, out: Any = None, **kwargs: Any) -> Any:
-            if _running:  # an op inside another stays in full precision
-                return definition(*args, **kwargs)
-            args, kwargs = forms.in_own_form(definition.__name__, signature.parameters, args, kwargs)
-            place = forms.take_place(signature.parameters, kwargs)
-            _note_freedom(list(tensors_in([*args, *kwargs.values()])), dtypes, complex_specials)
-            if not signed_zeros:
-                contract.zero_sign_is_free()
-            results = _run(definition, args, kwargs)
-            if place:
-                results.place = place
-            if out is None:
-                return results
-            forms.store(definition.__name__, list(tensors_in(results)), list(tensors_in(out)))
-            return out
-
-        function.__signature__ = signature  # type: ignore[attr-defined]
-        owners = [owner for owner in (module, "paddle.Tensor" if method else None) if owner]
-        names = (definition.__name__, *also)
-        apis = [f"{owner}.{name}" for name in names if "." not in name for owner in owners]
-        apis += [name for name in names if "." in name]
-        for api in apis:
+        parameters = signature.parameters
+        plain_apis = _spellings([definition.__name__, *also], module, method)
+        variants = _variants(plain_apis, in_place)
+        documented = _by_spelling(keywords, plain_apis[0])
+        forms = CallForms(parameters, aliases or {}, documented.get(plain_apis[0], ()), rewrite, check_out)
+        function = _as_function(definition, forms, dtypes, signed_zeros, complex_specials)
+        operators = [_publish_operator(operator, function)] if operator else []
+        record = Op(
+            function=function,
+            signature=signature,
+            apis=[*plain_apis, *variants, *operators],
+            dtypes=dtypes,
+            operands=frozenset(operands).intersection(parameters),
+            forms=forms,
+            keywords=documented,
+            target=target or next(iter(parameters), ""),
+            mutates=mutates,
+            invariants=invariants,
+            hermitian=hermitian,
+            scales_gradient=scales_gradient,
+        )
+        for api in plain_apis:
             publish(api, function)
-        for api in in_place.variants(apis):
-            publish(api, _writing(apis[0], function, signature))
-            apis.append(api)
-        if operator:
-            apis.append(_publish_operator(operator, function))
-        OPS[apis[0]] = Op(function, apis, dtypes)
-        OP_OF_API.update(dict.fromkeys(apis, OPS[apis[0]]))
+        for api in variants:
+            publish(api, _as_variant(record))
+        OPS[record.name] = record
+        OP_OF_API.update(dict.fromkeys(record.apis, record))
         return cast(F, function)
 
     return register
 
 
 functional = partial(op, module="paddle.nn.functional", method=False)
+# Registers an op that leaves each element as it is, down to the sign of a zero.
+moving = partial(op, signed_zeros=True, complex_specials=True)
 
 
 def publish(api: str, value: object) -> None:
@@ -120,6 +158,55 @@ def tensors_in(value: object) -> Iterator[Tensor]:
             yield from tensors_in(item)
 
 
+def _spellings(names: Sequence[str], module: str | None, method: bool) -> list[str]:
+    owners = [owner for owner in (module, "paddle.Tensor" if method else None) if owner]
+    short = [f"{owner}.{name}" for name in names if "." not in name for owner in owners]
+    return short + [name for name in names if "." in name]
+
+
+def _variants(apis: Sequence[str], in_place: bool | Collection[str]) -> list[str]:
+    if isinstance(in_place, bool):
+        return [f"{api}_" for api in apis] if in_place else []
+    return [f"paddle.{variant}" for variant in in_place]
+
+
+def _by_spelling(keywords: str | Mapping[str, str], first_api: str) -> dict[str, Collection[str]]:
+    if isinstance(keywords, str):
+        return {first_api: keywords.split()} if keywords else {}
+    return {f"paddle.{name}": listed.split() for name, listed in keywords.items()}
+
+
+def _as_function(
+    definition: Callable[..., Any],
+    forms: CallForms,
+    dtypes: Collection[DType],
+    signed_zeros: bool,
+    complex_specials: bool,
+) -> Callable[..., Any]:
+    """Returns the op as its callers see it: it takes every form of call, and rounds its results."""
+
+    @_recordable
+    @wraps(definition)
+    def function(*args: Any, name: str | None = None, out: Any = None, **kwargs: Any) -> Any:
+        if _running:  # An op inside another stays in full precision.
+            return definition(*args, **kwargs)
+        args, kwargs = forms.normalize(args, kwargs)
+        place = forms.pop_place(kwargs)
+        _note_freedom(list(tensors_in([*args, *kwargs.values()])), dtypes, complex_specials)
+        if not signed_zeros:
+            contract.zero_sign_is_free()
+        results = _run(definition, args, kwargs)
+        if place:
+            results.place = place
+        if out is None:
+            return results
+        forms.store(list(tensors_in(results)), list(tensors_in(out)))
+        return out
+
+    function.__signature__ = inspect.signature(definition)  # type: ignore[attr-defined]
+    return function
+
+
 def _recordable(function: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
@@ -128,18 +215,19 @@ def _recordable(function: Callable[..., Any]) -> Callable[..., Any]:
     return call
 
 
-def _writing(name: str, function: Callable[..., Any], signature: inspect.Signature) -> Callable[..., Any]:
-    """The op in place. In static mode Paddle makes it the plain op."""
+def _as_variant(record: Op) -> Callable[..., Any]:
+    """Returns the op in place. In static mode Paddle makes it the plain op."""
 
     def call(*args: Any, **kwargs: Any) -> Any:
         if recorders:
-            return function(*args, **kwargs)
-        args, kwargs = forms.in_own_form(function.__name__, signature.parameters, args, kwargs)
-        given = dict(zip(signature.parameters, args, strict=False)) | kwargs
-        target = given.get(in_place.written_parameter(name, signature.parameters))
-        if "y" in given and not isinstance(given["y"], Tensor):  # most variants are declared for tensors only
+            return record.function(*args, **kwargs)
+        args, kwargs = record.forms.normalize(args, kwargs)
+        given = dict(zip(record.signature.parameters, args, strict=False)) | kwargs
+        # Most variants are declared for tensors only.
+        if "y" in given and not isinstance(given["y"], Tensor):
             contract.may_refuse("number as the second operand of an in-place op")
-        return in_place.write(target, function, args, kwargs, keeps_dtype=given.get("dtype") is None)
+        keeps_dtype = given.get("dtype") is None
+        return write_in_place(given.get(record.target), record.function, args, kwargs, keeps_dtype)
 
     return call
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from conformance.reference.arguments import constant, integers
 from conformance.reference.backend import Array, xp
-from conformance.reference.contract import give_up, may_refuse, remark, require, require_room
+from conformance.reference.contract import add_trait, may_refuse, raise_unspecified, require, require_room
 from conformance.reference.dtypes import Scalar
 from conformance.reference.patterns import move
 from conformance.reference.tensor import Tensor, result
@@ -110,7 +110,7 @@ class Sliding:
         require(padding.upper() in ("SAME", "VALID"), "unknown padding")
         if padding.upper() == "VALID":
             return cls(sizes, strides, dilations, [(0, 0)] * rank)
-        remark("dilated-same-padding", max(dilations) > 1)
+        add_trait("dilated-same-padding", max(dilations) > 1)
         axes = zip(x.shape[2:], sizes, strides, dilations, strict=True)
         totals = [max((size - 1) * gap - (n - 1) % step, 0) for n, size, step, gap in axes]
         return cls(sizes, strides, dilations, [(total // 2, total - total // 2) for total in totals])
@@ -123,13 +123,13 @@ class Sliding:
         """The number of windows along each axis. `ceil_mode` adds none that would start past the image."""
         rooms = [n + sum(pad) - span for n, pad, span in zip(lengths, self.pads, self.spans, strict=True)]
         if min(rooms) < 0 or not all(lengths):
-            give_up("image that has no room for a window")
+            raise_unspecified("image that has no room for a window")
         counts = []
         for length, room, step, (before, _) in zip(lengths, rooms, self.strides, self.pads, strict=True):
             count = room // step + 1
             if ceil_mode and room % step:
                 starts_inside = count * step - before < length
-                remark("window-past-the-image", not starts_inside)
+                add_trait("window-past-the-image", not starts_inside)
                 if starts_inside:
                     count += 1
             counts.append(count)
@@ -137,7 +137,7 @@ class Sliding:
 
     def taps(self, lengths: Sequence[int], counts: Sequence[int]) -> list[Taps]:
         require_room(*counts, *self.kernel)
-        remark("uneven-padding", any(before != after for before, after in self.pads))
+        add_trait("uneven-padding", any(before != after for before, after in self.pads))
         axes = zip(counts, self.strides, self.kernel, self.dilations, self.pads, strict=True)
         every = [
             np.arange(count)[:, None] * step + np.arange(size) * gap - before
@@ -159,5 +159,5 @@ def _given_pads(padding: Any, rank: int, data_format: str) -> Pads:
         require(len(sides) in (rank, 2 * rank), "not one padding for each axis")
         sides = np.repeat(sides, 2 * rank // len(sides)).tolist()
     if min(sides) < 0:
-        give_up("negative padding")
+        raise_unspecified("negative padding")
     return list(zip(sides[::2], sides[1::2], strict=True))

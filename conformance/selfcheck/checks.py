@@ -11,6 +11,7 @@ from conformance.judge.answer import Answer, dtype_of
 from conformance.judge.expected import Expected
 from conformance.reference.backend import Torch
 from conformance.reference.dtypes import FLOATS, INEXACT, INTS
+from conformance.reference.registry import OPS
 from conformance.selfcheck.differences import slope, upstream_of
 from conformance.selfcheck.opinion import opinion_on
 
@@ -110,7 +111,7 @@ def _check_gradients(call: Call) -> Iterator[tuple[Check, Complaint]]:
         )
         if not any(answer.values.any() or other.any() for (_, _, answer), other in pairs):
             return  # both see a staircase, whose stairs may be finer than any step
-    if call.arguments.get("norm_by_times"):
+    if (flag := OPS[call.op].scales_gradient) and call.arguments.get(flag):
         return  # it asks for a gradient that is not the slope
     if compared := [it for ours in gradients if ours for it in _against_differences(expected, call, ours)]:
         yield Check.DIFFERENCES, next(filter(None, compared), None)

@@ -8,13 +8,12 @@ from conformance.generate.case import Call, Input, Values
 from conformance.judge.answer import widened
 from conformance.judge.expected import Expected
 from conformance.judge.noise import relative_error
+from conformance.reference.registry import OPS
 from conformance.worker.execute import upstream
 
 _STEP = 2.0**-20  # of the element, the smallest operand or 1, whichever is least
 _BEND = 2.0**-10  # slopes to the left and right that differ by more than this share make a kink
 _BLUR = 2.0**-3  # with more rounding than this share of a slope, a kink could pass unseen
-# A step has to keep their matrices symmetric.
-_OF_SYMMETRIC_MATRICES = {"paddle.cholesky", "paddle.linalg.eigh", "paddle.linalg.eigvalsh"}
 
 
 @dataclass(frozen=True)
@@ -58,7 +57,7 @@ def _one_sided(expected: Expected, call: Call, x: Input, at: int, step: complex)
     values = x.values.copy()
     values.flat[at] += step
     length = abs(values.flat[at] - x.values.flat[at])
-    if call.op in _OF_SYMMETRIC_MATRICES or call.arguments.get("hermitian"):
+    if OPS[call.op].hermitian or call.arguments.get("hermitian"):  # The step has to keep it so.
         values = x.values + ((values - x.values) + np.conj(values - x.values).mT) / 2
     moved = Expected(
         call.with_inputs(lambda it: replace(it, values=values if it is x else it.values, grad=False))

@@ -6,9 +6,7 @@ import re
 import pytest
 
 from conformance.check.prepare import prepare
-from conformance.reference import forms
 from conformance.reference.backend import NumPy
-from conformance.reference.keywords import DOCUMENTED
 from conformance.reference.registry import OP_OF_API, OPS
 from conformance.run.session import ReleaseSession
 from conformance.worker.execute import Job, unpack
@@ -40,9 +38,9 @@ def expected_of(text):
 
 def keywords_in(api, docstring, signature):
     op = OP_OF_API[api]
-    name, parameters = op.function.__name__, op.signature.parameters
+    parameters = op.signature.parameters
     told = {_MISPRINTS.get(word, word) for match in _ALIAS.findall(docstring) for word in match if word}
-    known = {*forms.aliases(name, parameters), *forms.extra_keywords(name, parameters)}
+    known = {*op.forms.aliases, *op.forms.extra_keywords}
     found = told | (set(signature) & known)
     if re.search(r"^\s*out ?\(", docstring.partition("Returns")[0], re.MULTILINE):
         found.add("out")
@@ -59,7 +57,8 @@ def test_the_table_is_what_the_contract_release_documents(worker):
         if api in OPS or text != texts.get(OP_OF_API[api].name)
         for keyword in keywords_in(api, *text)
     }
-    assert {(api, keyword) for keyword, apis in DOCUMENTED.items() for api in apis} == documented
+    declared = {(api, keyword) for api, op in OP_OF_API.items() for keyword in op.keywords.get(api, ())}
+    assert declared == documented
 
 
 @pytest.mark.parametrize(

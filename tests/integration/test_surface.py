@@ -4,7 +4,8 @@ import json
 
 from conformance import reference as paddle
 from conformance.cli import main
-from conformance.reference.in_place import HAVE_A_VARIANT
+from conformance.reference.in_place import is_in_place
+from conformance.reference.registry import OP_OF_API
 from conformance.releases.select import select
 from conformance.run import left_out
 from conformance.worker.execute import Job, unpack
@@ -23,5 +24,6 @@ def test_ops_accounts_for_every_name_of_the_contract_release(capsys):
 
 
 def test_the_contract_release_has_each_in_place_variant(worker):
-    code = f"out = [it for it in {sorted(HAVE_A_VARIANT)} if not hasattr(eval(it.rpartition('.')[0]), it.rpartition('.')[2] + '_')]"
+    variants = [api.rsplit(".", 1) for api in OP_OF_API if is_in_place(api)]
+    code = f"out = [name for owner, name in {variants} if not hasattr(eval(owner), name)]"
     assert [str(unpack(it)) for it in worker.run_isolated(Job(code, ()))["outputs"]] == []

@@ -11,7 +11,7 @@ import torch
 from conformance import reference
 from conformance.cli import main
 from conformance.generate.case import Input
-from conformance.generate.draw import DOMAINS, Draw
+from conformance.generate.draw import DOMAINS, Domain, Draw
 from conformance.generate.grid import grid
 from conformance.reference.backend import xp
 from conformance.reference.dtypes import FLOATS
@@ -35,7 +35,7 @@ def plant(monkeypatch):
         def planted(x):
             return value(x)
 
-        monkeypatch.setitem(DOMAINS, CUBE, lambda d: {"x": x(d)})
+        monkeypatch.setitem(DOMAINS, CUBE, Domain(lambda d: {"x": x(d)}))
         if oracle:
             monkeypatch.setitem(ORACLES, "planted", oracle)
 

@@ -1,8 +1,11 @@
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from conformance.generate.case import Input
-from conformance.generate.draw import Arguments, Domain, Draw, domain
+from conformance.generate.draw import Arguments, Draw, DrawArguments, domain
+from conformance.generate.long_sums import (
+    LongSum,
+)
 from conformance.generate.shapes import LONG, Shape
 from conformance.generate.values import SIGNED, Span
 from conformance.reference.dtypes import DType
@@ -11,8 +14,8 @@ _WIDE: Span = (-8.0, 8.0)  # reaches past every corner
 _PIVOTS = [(2, LONG), (2, 3, 4)]
 
 
-def functional(*names: str) -> Callable[[Domain], Domain]:
-    return domain(*(f"nn.functional.{name}" for name in names))
+def functional(*names: str, long_sums: Sequence[LongSum] = ()) -> Callable[[DrawArguments], DrawArguments]:
+    return domain(*(f"nn.functional.{name}" for name in names), long_sums=long_sums)
 
 
 def vector(d: Draw, name: str, length: int, dtype: DType, span: Span = (0.5, 2.0)) -> Input:
@@ -44,7 +47,7 @@ def real_or_complex(d: Draw) -> Arguments:
     return {"x": d.tensor("x", d.shape(), dtype, _WIDE)}
 
 
-def _with(names: str, ordinary: Any, pivot: Any, *others: Any, invalid: Any = ()) -> Domain:
+def _with(names: str, ordinary: Any, pivot: Any, *others: Any, invalid: Any = ()) -> DrawArguments:
     """The values of the named parameters go together."""
 
     def arguments(d: Draw) -> Arguments:

@@ -1,13 +1,16 @@
 from conformance.generate.draw import Arguments, Draw, domain
+from conformance.generate.long_sums import IN_THE_GRADIENT_OF_Y
 from conformance.generate.values import POSITIVE
 
 
-@domain("multiply", "mod")
+@domain("multiply", long_sums=IN_THE_GRADIENT_OF_Y)
+@domain("mod")
 def binary(d: Draw) -> Arguments:
     return d.operands()
 
 
-@domain("add", "subtract")
+@domain("add", long_sums=IN_THE_GRADIENT_OF_Y)
+@domain("subtract")
 def with_alpha(d: Draw) -> Arguments:
     return d.operands() | {"alpha": d.pick("alpha", 1, 2, -0.5, 0)}
 

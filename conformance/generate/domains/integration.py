@@ -5,12 +5,16 @@ import numpy as np
 from conformance.generate.case import Input
 from conformance.generate.draw import Arguments, Draw, domain
 from conformance.generate.images import FEW_BOUNDARIES, operand
+from conformance.generate.long_sums import (
+    OF_A_VECTOR,
+)
 from conformance.generate.shapes import LONG, off_by_one
 from conformance.generate.values import POSITIVE, held
 from conformance.reference.dtypes import DType
 
 
-@domain("trapezoid", "cumulative_trapezoid")
+@domain("trapezoid", long_sums=OF_A_VECTOR)
+@domain("cumulative_trapezoid")
 def samples(d: Draw) -> Arguments:
     y = operand(d, "y", d.shape(pivots=[(2, 3, 4)]), d.dtype())
     axis = d.axis(y.ndim)

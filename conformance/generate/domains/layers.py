@@ -5,6 +5,9 @@ import numpy as np
 from conformance.generate.case import Input
 from conformance.generate.draw import Arguments, Draw, domain
 from conformance.generate.images import FEW_BOUNDARIES, operand, replaced
+from conformance.generate.long_sums import (
+    OF_TWO_MATRICES,
+)
 from conformance.generate.shapes import LONG, Shape, off_by_one
 from conformance.generate.values import held
 from conformance.reference.dtypes import FLOATS, DType
@@ -28,7 +31,7 @@ def _parameters(d: Draw, weight: Shape, bias: Shape, dtype: DType) -> Arguments:
     }
 
 
-@domain("nn.functional.linear")
+@domain("nn.functional.linear", long_sums=OF_TWO_MATRICES)
 def linear(d: Draw) -> Arguments:
     rows, features, outputs = _lengths(d, 2, 3, 4)
     batch = d.pick("batch", (rows,), (), (2, 1, rows), (0, rows), pivots=[(3, rows)])

@@ -6,6 +6,16 @@ import numpy as np
 
 from conformance.generate.case import Input
 from conformance.generate.draw import Arguments, Draw, domain
+from conformance.generate.long_sums import (
+    ALONG_EACH_AXIS,
+    OF_TWO_MATRICES,
+    OF_TWO_VECTORS,
+    TALL,
+    TERMS,
+    WIDE,
+    LongSum,
+    Placeholder,
+)
 from conformance.generate.shapes import LONG, Shape, off_by_one
 from conformance.generate.values import held, magnitude
 from conformance.reference.dtypes import DType
@@ -57,7 +67,7 @@ def _batched_factors(d: Draw) -> tuple[Shape, Shape]:
     return d.pick("ranks", shapes, invalid=[((), ()), ((), (1,)), ((1, 1), ())])
 
 
-@domain("matmul")
+@domain("matmul", long_sums=OF_TWO_MATRICES)
 def matmul(d: Draw) -> Arguments:
     def swapped(shape: Shape, swap: bool) -> Shape:
         return shape[:-2] + shape[-2:][::-1] if swap else shape
@@ -67,12 +77,12 @@ def matmul(d: Draw) -> Arguments:
     return pair(d, swapped(x, of_x), swapped(y, of_y)) | {"transpose_x": of_x, "transpose_y": of_y}
 
 
-@domain("mm")
+@domain("mm", long_sums=OF_TWO_MATRICES)
 def mm(d: Draw) -> Arguments:
     return pair(d, *_batched_factors(d), names=("input", "mat2"))
 
 
-@domain("bmm")
+@domain("bmm", long_sums=[LongSum(Placeholder((1, 2, TERMS)), Placeholder((1, TERMS, 2)))])
 def bmm(d: Draw) -> Arguments:
     x, y = factors(d)
     invalid = [((2,), (3,)), ((2,), (1,)), ((2,), ()), ((), ()), ((2, 2), (2, 2))]
@@ -80,7 +90,7 @@ def bmm(d: Draw) -> Arguments:
     return pair(d, left + x, right + y)
 
 
-@domain("addmm")
+@domain("addmm", long_sums=[LongSum(Placeholder((2, 2)), WIDE, TALL)])
 def addmm(d: Draw) -> Arguments:
     x, y = factors(d)
     m, n = x[0], y[1]
@@ -93,7 +103,7 @@ def addmm(d: Draw) -> Arguments:
     return {"input": d.tensor("input", shape, given["x"].dtype)} | given | {"beta": beta, "alpha": alpha}
 
 
-@domain("dot")
+@domain("dot", long_sums=OF_TWO_VECTORS)
 def dot(d: Draw) -> Arguments:
     shape = d.shape(min_rank=1, max_rank=2)
     invalid = [shape[1:], shape[::-1], (2, 1), (0, 3), *off_by_one(shape)]
@@ -152,12 +162,12 @@ def cholesky(d: Draw) -> Arguments:
     return {"x": x, "upper": d.flag("upper")}
 
 
-@domain("dist")
+@domain("dist", long_sums=OF_TWO_VECTORS)
 def dist(d: Draw) -> Arguments:
     return pair(d, *d.shapes()) | {"p": d.pick("p", 2, 1, *_ORDERS, pivots=[inf])}
 
 
-@domain("norm")
+@domain("norm", long_sums=ALONG_EACH_AXIS)
 def norm(d: Draw) -> Arguments:
     x = d.tensor()
     rank = max(x.ndim, 1)

@@ -6,6 +6,9 @@ import numpy as np
 from conformance.generate.case import Input
 from conformance.generate.domains.activation import functional
 from conformance.generate.draw import Arguments, Draw
+from conformance.generate.long_sums import (
+    OF_TWO_VECTORS,
+)
 from conformance.generate.shapes import LONG, Shape
 from conformance.generate.values import POSITIVE, SIGNED, Span, held, near
 from conformance.reference.dtypes import DType
@@ -83,7 +86,7 @@ def regression(d: Draw) -> Arguments:
     return {"input": x, "label": _targets(d, x)}
 
 
-@functional("mse_loss", "l1_loss")
+@functional("mse_loss", "l1_loss", long_sums=OF_TWO_VECTORS)
 def reduced_regression(d: Draw) -> Arguments:
     x = _predictions(d)
     return {"input": x, "label": _targets(d, x)} | reduction(d)

@@ -4,6 +4,12 @@ from typing import Any
 from conformance.generate.domains.activation import functional, images, vector
 from conformance.generate.domains.losses import vectors
 from conformance.generate.draw import Arguments, Draw
+from conformance.generate.long_sums import (
+    TERMS,
+    WIDE,
+    LongSum,
+    Placeholder,
+)
 from conformance.generate.shapes import LONG
 from conformance.generate.values import SIGNED
 from conformance.reference.dtypes import DType
@@ -54,7 +60,7 @@ def group_norm(d: Draw) -> Arguments:
     return given | {"num_groups": groups, "epsilon": _epsilon(d)}
 
 
-@functional("layer_norm")
+@functional("layer_norm", long_sums=[LongSum(Placeholder((1, TERMS)), [TERMS])])
 def layer_norm(d: Draw) -> Arguments:
     x = d.tensor()
     last = list(x.shape[-1:])
@@ -91,7 +97,7 @@ def normalize(d: Draw) -> Arguments:
     }
 
 
-@functional("cosine_similarity")
+@functional("cosine_similarity", long_sums=[LongSum(WIDE, WIDE)])
 def cosine_similarity(d: Draw) -> Arguments:
     given = vectors(d, "x1", "x2")
     return given | {"axis": d.axis(given["x1"].ndim), "eps": d.pick("eps", 1e-8, 1e-3)}

@@ -3,6 +3,11 @@ from typing import Any
 
 from conformance.generate import images
 from conformance.generate.draw import Arguments, Draw, domain
+from conformance.generate.long_sums import (
+    TERMS,
+    LongSum,
+    Placeholder,
+)
 from conformance.generate.values import POSITIVE, SIGNED, Span
 from conformance.reference.dtypes import DType
 
@@ -51,7 +56,8 @@ def power(d: Draw) -> Arguments:
     return _pooling(d, SIGNED if order in (2, 4) else POSITIVE) | {"norm_type": order}
 
 
-@domain(*_ops("adaptive_avg"), *_ops("adaptive_max"))
+@domain(*_ops("adaptive_avg", "1"), long_sums=[LongSum(Placeholder((1, 1, TERMS)), 1)])
+@domain(*_ops("adaptive_avg", "23"), *_ops("adaptive_max"))
 def adaptive(d: Draw) -> Arguments:
     rank = images.rank_of(d)
     arguments = _images(d, images.is_channels_last(d))

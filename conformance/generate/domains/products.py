@@ -3,6 +3,13 @@ from typing import Any
 
 from conformance.generate.domains.linalg import factors, pair
 from conformance.generate.draw import Arguments, Draw, domain
+from conformance.generate.long_sums import (
+    OF_TWO_VECTORS,
+    TALL,
+    VECTOR,
+    WIDE,
+    LongSum,
+)
 from conformance.generate.shapes import LONG, Shape
 from conformance.reference.dtypes import DType
 
@@ -67,7 +74,7 @@ def matrix_transpose(d: Draw) -> Arguments:
     return {"x": d.tensor(shape=d.shape(min_rank=2), dtype=d.dtype(pivots=[DType.complex64]))}
 
 
-@domain("mv")
+@domain("mv", long_sums=[LongSum(WIDE, VECTOR)])
 def mv(d: Draw) -> Arguments:
     x, y = factors(d)
     return pair(
@@ -93,7 +100,7 @@ def outer(d: Draw) -> Arguments:
     return pair(d, x, d.pick("shape of y", (d.vary(2, 1, 6),), (), (1,), (0,), (LONG,), (2, 1, 2)), pivots=[])
 
 
-@domain("inner")
+@domain("inner", long_sums=OF_TWO_VECTORS)
 def inner(d: Draw) -> Arguments:
     k = d.pick("length", d.vary(3, 1, 9), 0, LONG, pivots=[1])
     other = d.pick("length of y", k, invalid=[k + 1, 1, 0])
@@ -102,7 +109,7 @@ def inner(d: Draw) -> Arguments:
     return pair(d, x, y, pivots=[])
 
 
-@domain("vecdot")
+@domain("vecdot", long_sums=OF_TWO_VECTORS)
 def vecdot(d: Draw) -> Arguments:
     x, y = d.pick("shapes", ((2, 3), (2, 3)), *_VECDOT_SHAPES, invalid=[((2, 3), (2,)), ((0,), (2,))])
     return pair(d, x, y, pivots=[]) | {"axis": d.axis(max(len(x), len(y)))}
@@ -114,7 +121,7 @@ _VECDOT_SHAPES: list[tuple[Shape, Shape]] = [
 ]
 
 
-@domain("tensordot")
+@domain("tensordot", long_sums=[LongSum(WIDE, TALL, axes=1)])
 def tensordot(d: Draw) -> Arguments:
     n = d.pick("length", d.vary(3, 1, 5), 0, 9)
     of_x, of_y = d.pick("broadcast", (n, n), (n, 1), pivots=[(1, n)], invalid=[(n, n + 1), (0, n)])
@@ -140,7 +147,7 @@ def tensordot(d: Draw) -> Arguments:
     return pair(d, x, y, pivots=[]) | {"axes": axes}
 
 
-@domain("einsum")
+@domain("einsum", long_sums=[LongSum("ij,jk->ik", WIDE, TALL)])
 def einsum(d: Draw) -> Arguments:
     equation = d.pick("equation", "ij,jk->ik", *_EQUATIONS, invalid=_FAULTY_EQUATIONS)
     usual = {"i": 2, "j": d.vary(3, 1, 5), "k": 4, "l": 5, "b": 3}

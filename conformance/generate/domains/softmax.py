@@ -6,12 +6,16 @@ from conformance.generate.case import Input
 from conformance.generate.domains.activation import functional, vector
 from conformance.generate.domains.losses import UNIT, reduction
 from conformance.generate.draw import Arguments, Draw, domain
+from conformance.generate.long_sums import (
+    OF_A_VECTOR,
+)
 from conformance.generate.shapes import LONG, Shape, off_by_one
 from conformance.generate.values import SIGNED, held
 from conformance.reference.dtypes import DType
 
 
-@functional("softmax", "log_softmax")
+@functional("softmax", long_sums=OF_A_VECTOR)
+@functional("log_softmax")
 def softmax(d: Draw) -> Arguments:
     x = d.tensor()
     return {"x": x, "axis": d.axis(x.ndim), "dtype": d.pick("result dtype", None, "float32", "float64")}

@@ -14,6 +14,9 @@ from conformance.generate.domains.factorisations import (
 )
 from conformance.generate.domains.linalg import square_shape
 from conformance.generate.draw import Arguments, Draw, domain
+from conformance.generate.long_sums import (
+    ALONG_EACH_AXIS,
+)
 from conformance.generate.shapes import LONG
 from conformance.reference.dtypes import DType
 
@@ -158,7 +161,7 @@ def cov(d: Draw) -> Arguments:
     )
 
 
-@domain("linalg.vector_norm")
+@domain("linalg.vector_norm", long_sums=ALONG_EACH_AXIS)
 def vector_norm(d: Draw) -> Arguments:
     x = d.tensor(shape=d.shape(pivots=[]))
     rank = max(x.ndim, 1)

@@ -6,6 +6,9 @@ import numpy as np
 from conformance.generate.case import Input
 from conformance.generate.domains.joining import length_of
 from conformance.generate.draw import Arguments, Draw, domain
+from conformance.generate.long_sums import (
+    ALONG_EACH_AXIS,
+)
 from conformance.generate.shapes import LONG
 from conformance.reference.dtypes import FLOATS
 
@@ -43,7 +46,7 @@ def reduction(d: Draw) -> Arguments:
     return _reduced(d, x, d.axes(x.ndim))
 
 
-@domain("nansum", "nanmean")
+@domain("nansum", "nanmean", long_sums=ALONG_EACH_AXIS)
 def reduction_over_gaps(d: Draw) -> Arguments:
     x = _with_gaps(d)
     arguments = _reduced(d, x, d.axes(x.ndim))

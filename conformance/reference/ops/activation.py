@@ -12,11 +12,11 @@ from conformance.reference.contract import (
     KINK,
     TIE,
     either,
-    give_up,
     may_refuse,
-    open_where,
+    raise_unspecified,
     require,
     unspecified,
+    unspecified_where,
 )
 from conformance.reference.dtypes import COMPLEX, FLOATS, INEXACT, NUMBERS, DType, floating
 from conformance.reference.network import (
@@ -53,7 +53,7 @@ def _activation(
     return register
 
 
-@_activation(lambda g, out, x: g * slope_between(x, 0))
+@_activation(lambda g, out, x: g * slope_between(x, 0), in_place=True)
 def relu(x: Array) -> Array:
     return xp.where(x < 0, 0, x)
 
@@ -63,7 +63,7 @@ def relu6(x: Array) -> Array:
     return _clipped(x, 0, 6)
 
 
-@_activation(lambda g, out, x, min, max: g * slope_between(x, roughly(min), roughly(max)))
+@_activation(lambda g, out, x, min, max: g * slope_between(x, roughly(min), roughly(max)), in_place=True)
 def hardtanh(x: Array, min: float = -1.0, max: float = 1.0) -> Array:
     if not min <= max:
         unspecified("minimum above the maximum")
@@ -89,12 +89,12 @@ def _leaky_rule(g: Array, out: Array, x: Array, negative_slope: Any) -> Array:
     return xp.where(either(x > 0, x >= 0, reason=KINK), g, g * negative_slope)
 
 
-@_activation(_leaky_rule)
+@_activation(_leaky_rule, in_place=True)
 def leaky_relu(x: Array, negative_slope: float = 0.01) -> Array:
     return xp.where(x >= 0, x, x * negative_slope)
 
 
-@functional(FULL_FLOATS)
+@functional(FULL_FLOATS, operands=["x", "weight"])
 def prelu(x: Tensor, weight: Tensor, data_format: str = "NCHW") -> Tensor:
     x, weight = floats(x, weight)
     require(weight.ndim <= 1, "weight that is not a vector")
@@ -114,7 +114,7 @@ def _elu_rule(g: Array, out: Array, x: Array, alpha: float) -> Array:
     return xp.where(either(x > 0, x >= 0, reason=KINK), g, g * slope_below)
 
 
-@_activation(_elu_rule)
+@_activation(_elu_rule, in_place=True)
 def elu(x: Array, alpha: float = 1.0) -> Array:
     return xp.where(x > 0, x, alpha * _exp_less_one(x))
 
@@ -146,12 +146,18 @@ def softshrink(x: Array, threshold: float = 0.5) -> Array:
     return _otherwise(x, x - _clipped(x, -threshold, threshold), 0)
 
 
-@_activation(lambda g, out, x, threshold, value: g * slope_between(x, roughly(threshold)))
+@_activation(lambda g, out, x, threshold, value: g * slope_between(x, roughly(threshold)), in_place=True)
 def thresholded_relu(x: Array, threshold: float = 1.0, value: float = 0.0) -> Array:
     return _otherwise(x, xp.where(x > roughly(threshold), x, value), value)
 
 
-@_activation(lambda g, out, x: g * out * (1 - out), NUMBERS, also=["paddle.sigmoid", "paddle.Tensor.sigmoid"])
+@_activation(
+    lambda g, out, x: g * out * (1 - out),
+    NUMBERS,
+    also=["paddle.sigmoid", "paddle.Tensor.sigmoid"],
+    in_place=["Tensor.sigmoid_"],
+    keywords="input out",
+)
 def sigmoid(x: Array) -> Array:
     return logistic(x)
 
@@ -160,6 +166,7 @@ def sigmoid(x: Array) -> Array:
     lambda g, out, x: g * logistic(-x),
     FULL_FLOATS | COMPLEX,
     also=["paddle.logsigmoid", "paddle.Tensor.logsigmoid", "logsigmoid"],
+    keywords="input",
 )
 def log_sigmoid(x: Array) -> Array:
     return -log_one_plus_exp(-x)
@@ -175,7 +182,7 @@ def swish(x: Array) -> Array:
     return _swish(x)
 
 
-@functional(INEXACT)
+@functional(INEXACT, keywords="input")
 def silu(x: Tensor, inplace: bool = False) -> Tensor:
     out = apply(_swish, [x], floating(x.dtype), _swish_rule)
     return x.become(out) if inplace else out
@@ -188,7 +195,7 @@ def _softplus_rule(g: Array, out: Array, x: Array, beta: float, threshold: float
 @_activation(_softplus_rule, FULL_FLOATS | COMPLEX)
 def softplus(x: Array, beta: float = 1, threshold: float = 20) -> Array:
     if not beta:
-        give_up("beta of zero")
+        raise_unspecified("beta of zero")
     return xp.where(_is_linear(x, beta, threshold), x, log_one_plus_exp(beta * x) / beta)
 
 
@@ -203,7 +210,7 @@ def _softsign_rule(g: Array, out: Array, x: Array) -> Array:
 def softsign(x: Array) -> Array:
     out = x / (1 + xp.abs(x))
     if _is_complex(x):
-        return open_where(xp.isinf(x), out, "complex infinity")
+        return unspecified_where(xp.isinf(x), out, "complex infinity")
     return either(out, xp.where(xp.isinf(x), xp.sign(x), out), reason=_LIMIT)
 
 

@@ -1,28 +1,54 @@
 from conformance.reference.arguments import constant, promotable
 from conformance.reference.backend import Array, xp
-from conformance.reference.contract import either, may_refuse, open_where, require, unspecified
+from conformance.reference.contract import either, may_refuse, require, unspecified, unspecified_where
 from conformance.reference.dtypes import ALL, COMPLEX, INTS, NUMBERS, REALS, Scalar, floating
 from conformance.reference.patterns import apply, elementwise, operands
 from conformance.reference.registry import op
 from conformance.reference.tensor import Tensor
 
 
-@elementwise(ALL, [lambda g, *_, alpha: g, lambda g, *_, alpha: g * alpha], operator="add")
+@elementwise(
+    ALL,
+    [lambda g, *_, alpha: g, lambda g, *_, alpha: g * alpha],
+    operator="add",
+    in_place=["Tensor.add_"],
+    keywords="input other out",
+)
 def add(x: Array, y: Array, *, alpha: float = 1) -> Array:
     return x + _scaled(y, alpha)
 
 
-@elementwise(NUMBERS, [lambda g, *_, alpha: g, lambda g, *_, alpha: -g * alpha], also=["sub"], operator="sub")
+@elementwise(
+    NUMBERS,
+    [lambda g, *_, alpha: g, lambda g, *_, alpha: -g * alpha],
+    also=["sub"],
+    operator="sub",
+    in_place=True,
+    keywords="out",
+)
 def subtract(x: Array, y: Array, *, alpha: float = 1) -> Array:
     return _counted(x) - _scaled(_counted(y), alpha)
 
 
-@elementwise(ALL, [lambda g, out, x, y: g * y, lambda g, out, x, y: g * x], also=["mul"], operator="mul")
+@elementwise(
+    ALL,
+    [lambda g, out, x, y: g * y, lambda g, out, x, y: g * x],
+    also=["mul"],
+    operator="mul",
+    in_place=["multiply_", "Tensor.multiply_", "Tensor.mul_"],
+    keywords=dict.fromkeys(["multiply", "mul"], "out"),
+)
 def multiply(x: Array, y: Array) -> Array:
     return x * y
 
 
-@op(ALL, also=["div", "true_divide"], operator="truediv")
+@op(
+    ALL,
+    also=["div", "true_divide"],
+    operator="truediv",
+    in_place=["divide_", "Tensor.divide_", "div_", "Tensor.div_"],
+    keywords=dict.fromkeys(["divide", "true_divide"], "input other out"),
+)
 def divide(x: Tensor, y: Tensor, *, rounding_mode: str | None = None) -> Tensor:
     require(rounding_mode in (None, "floor", "trunc"), "unknown rounding mode")
     if not (isinstance(x, Tensor) and isinstance(y, Tensor)):
@@ -36,7 +62,7 @@ def divide(x: Tensor, y: Tensor, *, rounding_mode: str | None = None) -> Tensor:
     return apply(_floored if rounding_mode == "floor" else _truncated, [x, y], x.dtype)
 
 
-@op(REALS, operator="floordiv")
+@op(REALS, operator="floordiv", in_place=True, keywords="input other out")
 def floor_divide(x: Tensor, y: Tensor | Scalar) -> Tensor:
     x, y = operands(x, y)
     if x.dtype not in REALS:
@@ -49,6 +75,8 @@ def floor_divide(x: Tensor, y: Tensor | Scalar) -> Tensor:
     [lambda g, out, x, y: g, lambda g, out, x, y: -g * _floored(x, y)],
     also=["remainder", "floor_mod"],
     operator="mod",
+    in_place=True,
+    keywords="input other out",
 )
 def mod(x: Array, y: Array) -> Array:
     x, y = _counted(x), _divisor(y)
@@ -59,7 +87,7 @@ def mod(x: Array, y: Array) -> Array:
     return xp.where((rest != 0) & ((rest < 0) != (y < 0)), rest + y, rest)
 
 
-@op(NUMBERS, operator="pow")
+@op(NUMBERS, operator="pow", in_place=True, keywords="input exponent out")
 def pow(x: Tensor, y: Tensor | Scalar) -> Tensor:
     """A Python exponent is cast to the dtype of x. The operator promotes x first."""
     if not isinstance(x, Tensor):
@@ -90,23 +118,23 @@ def _exponent_rule(g: Array, out: Array, x: Array, y: Array) -> Array:
 def _real_power(x: Array, y: Array) -> Array:
     # Libraries take x ** 0.5 for sqrt, which differs from IEEE's pow at -inf alone.
     x, y = _counted(x), _counted(y)
-    return open_where((x == -xp.inf) & (xp.abs(y) == 0.5), x**y, "square root of -inf as a power")
+    return unspecified_where((x == -xp.inf) & (xp.abs(y) == 0.5), x**y, "square root of -inf as a power")
 
 
 def _complex_power(x: Array, y: Array) -> Array:
     vanishes = (x == 0) & (xp.real(y) > 0)
     reason = "complex zero to a power whose real part is not positive"
-    return open_where((x == 0) & ~vanishes, xp.where(vanishes, 0, x**y), reason)
+    return unspecified_where((x == 0) & ~vanishes, xp.where(vanishes, 0, x**y), reason)
 
 
 def _integer_power(x: Array, y: Array) -> Array:
-    return open_where(y < 0, x ** xp.where(y < 0, 0, y), "negative power of an integer")
+    return unspecified_where(y < 0, x ** xp.where(y < 0, 0, y), "negative power of an integer")
 
 
 def _divided(x: Array, y: Array) -> Array:
     if xp.isdtype(x.dtype, "real floating"):
         return x / y
-    return open_where(y == 0, x / y, "complex division by zero")
+    return unspecified_where(y == 0, x / y, "complex division by zero")
 
 
 def _floored(x: Array, y: Array) -> Array:

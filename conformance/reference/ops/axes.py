@@ -6,29 +6,32 @@ from math import prod
 import numpy as np
 
 from conformance.reference.arguments import Integer, Integers, axis_of, integer, integers
+from conformance.reference.call_forms import (
+    loose_lengths,
+)
 from conformance.reference.contract import may_refuse, require, require_room, unspecified
 from conformance.reference.ops.diagonals import plane
 from conformance.reference.ops.joining import own_axis
 from conformance.reference.ops.reduction import reshaped
-from conformance.reference.ops.shape import flatten, listed, moving, note_rank, transpose
+from conformance.reference.ops.shape import _two_axes_as_a_permutation, flatten, listed, note_rank, transpose
 from conformance.reference.patterns import move
-from conformance.reference.registry import op
+from conformance.reference.registry import moving
 from conformance.reference.tensor import Tensor, View
 
 
-@op(also=["swapdims"], signed_zeros=True, complex_specials=True)
+@moving(also=["swapdims"], keywords="input dim0 dim1", rewrite=_two_axes_as_a_permutation)
 def swapaxes(x: Tensor, *axes: Sequence[int]) -> Tensor:
     """Takes a permutation as `transpose` does, and so also two axes."""
     require(len(axes) == 1, "neither two axes nor a permutation")
     return transpose(x, *axes)
 
 
-@moving
+@moving(rewrite=loose_lengths(1))
 def permute(input: Tensor, dims: Integers) -> Tensor:
     return transpose(input, integers(dims))
 
 
-@moving
+@moving()
 def moveaxis(x: Tensor, source: Integers, destination: Integers) -> Tensor:
     sides = [[axis_of(one, x.ndim) for one in integers(side)] for side in (source, destination)]
     require(len(sides[0]) == len(sides[1]), "not one destination for each source")
@@ -38,7 +41,7 @@ def moveaxis(x: Tensor, source: Integers, destination: Integers) -> Tensor:
     return move(lambda at: np.moveaxis(at, sides[0], sides[1]) if x.ndim else at, x)
 
 
-@moving
+@moving()
 def rot90(x: Tensor, k: int = 1, axes: Sequence[int] = (0, 1)) -> Tensor:
     require(x.ndim >= 2, "rank below 2")
     given = listed(axes)
@@ -47,12 +50,12 @@ def rot90(x: Tensor, k: int = 1, axes: Sequence[int] = (0, 1)) -> Tensor:
     return move(lambda at: np.rot90(at, integer(k), turning), x)
 
 
-@moving
+@moving()
 def ravel(input: Tensor) -> Tensor:
     return flatten(input)
 
 
-@moving
+@moving(keywords="input dim sizes", aliases={"sizes": "shape"})
 def unflatten(x: Tensor, axis: int, shape: Integers) -> Tensor:
     along, lengths = own_axis(axis, x), listed(shape)
     if not lengths or (0 in lengths and (x.size or -1 in lengths)):
@@ -66,7 +69,7 @@ def unflatten(x: Tensor, axis: int, shape: Integers) -> Tensor:
     return View(x, reshaped(x, [*x.shape[:along], *lengths, *x.shape[along + 1 :]]))
 
 
-@moving
+@moving()
 def narrow(input: Tensor, dim: int, start: Integer, length: int) -> Tensor:
     along, first = own_axis(dim, input), integer(start)
     if first < 0:
@@ -76,7 +79,7 @@ def narrow(input: Tensor, dim: int, start: Integer, length: int) -> Tensor:
     return move(lambda at: at.take(np.arange(first, first + length), along), input)
 
 
-@op(method=False, signed_zeros=True, complex_specials=True)
+@moving(method=False)
 def crop(x: Tensor, shape: Integers | None = None, offsets: Integers | None = None) -> Tensor:
     """A length of -1 takes the rest of its axis."""
     starts = [0] * x.ndim if offsets is None else listed(offsets)
@@ -98,7 +101,7 @@ def crop(x: Tensor, shape: Integers | None = None, offsets: Integers | None = No
     return move(lambda at: at[key], x)
 
 
-@moving
+@moving(keywords="input dim")
 def repeat_interleave(
     x: Tensor, repeats: Integer, axis: int | None = None, *, output_size: int | None = None
 ) -> Tensor:

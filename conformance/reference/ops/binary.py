@@ -8,7 +8,15 @@ import numpy as np
 
 from conformance.reference.arguments import constant, converted
 from conformance.reference.backend import Array, xp
-from conformance.reference.contract import FORMULA, KINK, either, may_refuse, open_where, require, unspecified
+from conformance.reference.contract import (
+    FORMULA,
+    KINK,
+    either,
+    may_refuse,
+    require,
+    unspecified,
+    unspecified_where,
+)
 from conformance.reference.dtypes import BOOL, FLOATS, HALVES, INTS, REALS, WIDE_INTS, DType, floating
 from conformance.reference.network import optional_gradient
 from conformance.reference.ops.unary import CHOSEN, WIDE_REALS, analytic, flat, real_only
@@ -23,7 +31,9 @@ def atan2(x: Tensor, y: Tensor) -> Tensor:
 
     def turn(x: Array, y: Array) -> Array:
         undefined = (x == 0) & ((y == 0) | ((y < 0) & xp.signbit(x)))
-        return open_where(undefined, xp.atan2(x, y), "angle of the origin, or of -0.0 on the branch cut")
+        return unspecified_where(
+            undefined, xp.atan2(x, y), "angle of the origin, or of -0.0 on the branch cut"
+        )
 
     x, y = _alike(x, y)
     if x.shape != y.shape:
@@ -32,10 +42,12 @@ def atan2(x: Tensor, y: Tensor) -> Tensor:
     return apply(turn, [x, y], x.dtype if x.dtype in FLOATS else DType.float64, rules)
 
 
-@analytic(WIDE_REALS - HALVES, [lambda g, out, x, y: g * x / out, lambda g, out, x, y: g * y / out])
+@analytic(
+    WIDE_REALS - HALVES, [lambda g, out, x, y: g * x / out, lambda g, out, x, y: g * y / out], in_place=True
+)
 def hypot(x: Array, y: Array) -> Array:
     disputed = (xp.isinf(real_only(x)) & xp.isnan(y)) | (xp.isnan(x) & xp.isinf(y))
-    return open_where(
+    return unspecified_where(
         disputed, xp.hypot(x, y), "infinity with NaN, on which the docstring and IEEE 754 differ"
     )
 
@@ -61,20 +73,20 @@ def fmin(x: Array, y: Array) -> Array:
 @op(WIDE_REALS)
 def heaviside(x: Tensor, y: Tensor) -> Tensor:
     def step(x: Array, y: Array) -> Array:
-        return open_where(xp.isnan(x), xp.where(x == 0, y, xp.astype(x > 0, y.dtype)), "step at NaN")
+        return unspecified_where(xp.isnan(x), xp.where(x == 0, y, xp.astype(x > 0, y.dtype)), "step at NaN")
 
     x, y = _alike(x, y)
     y = optional_gradient(y, "value of a step function at its jump")
     return apply(step, [x, y], x.dtype, [flat, lambda g, out, x, y: xp.where(x == 0, g, 0)])
 
 
-@op(BOOL | REALS, signed_zeros=True)
+@op(BOOL | REALS, signed_zeros=True, in_place=True)
 def copysign(x: Tensor, y: Tensor | float) -> Tensor:
     """Integers stay integers. Processors differ in the sign of a NaN."""
 
     def signed(x: Array, y: Array) -> Array:
         if xp.isdtype(x.dtype, "bool"):
-            return open_where(y < 0, x, "negative sign for a bool")
+            return unspecified_where(y < 0, x, "negative sign for a bool")
         size = xp.abs(real_only(x))
         negative = either(xp.signbit(y), xp.signbit(y) ^ xp.isnan(y), reason="sign of a NaN")
         return xp.where(negative, -size, size)
@@ -105,7 +117,7 @@ def nextafter(x: Tensor, y: Tensor) -> Tensor:
     return apply(step, [x, y], x.dtype)
 
 
-@op(WIDE_REALS - HALVES)
+@op(WIDE_REALS - HALVES, in_place=True)
 def ldexp(x: Tensor, y: Tensor) -> Tensor:
     require({x.dtype, y.dtype} <= BOOL | REALS, "complex operand")
     dtype = DType.float64 if DType.float64 in (x.dtype, y.dtype) else floating(x.dtype)
@@ -113,7 +125,7 @@ def ldexp(x: Tensor, y: Tensor) -> Tensor:
     return apply(lambda x, y: x * 2**y, [converted(x, dtype), converted(y, dtype)], dtype, rules)
 
 
-@op(FLOATS)
+@op(FLOATS, in_place=["Tensor.lerp_"], operands=["x", "y", "weight"])
 def lerp(x: Tensor, y: Tensor, weight: float | Tensor) -> Tensor:
     def between(x: Array, y: Array, weight: Array) -> Array:
         """From x, or from the nearer end."""
@@ -133,17 +145,17 @@ def lerp(x: Tensor, y: Tensor, weight: float | Tensor) -> Tensor:
     return apply(between, tensors, tensors[0].dtype, rules)
 
 
-@op(WIDE_INTS)
+@op(WIDE_INTS, in_place=True)
 def gcd(x: Tensor, y: Tensor) -> Tensor:
     return _of_magnitudes(xp.gcd, x, y)
 
 
-@op(WIDE_INTS)
+@op(WIDE_INTS, in_place=True)
 def lcm(x: Tensor, y: Tensor) -> Tensor:
     return _of_magnitudes(lambda x, y: x // xp.where(x == 0, 1, xp.gcd(x, y)) * y, x, y)
 
 
-@op(INTS, operator="lshift")
+@op(INTS, operator="lshift", in_place=True, keywords="out")
 def bitwise_left_shift(x: Tensor, y: Tensor, is_arithmetic: bool = True) -> Tensor:
     """The bits that leave the dtype are lost."""
 
@@ -154,7 +166,7 @@ def bitwise_left_shift(x: Tensor, y: Tensor, is_arithmetic: bool = True) -> Tens
     return _shifted(shift, x, y)
 
 
-@op(INTS, operator="rshift")
+@op(INTS, operator="rshift", in_place=True, keywords="out")
 def bitwise_right_shift(x: Tensor, y: Tensor, is_arithmetic: bool = True) -> Tensor:
     """A logical shift fills with zeros, and an arithmetic one with the sign."""
 
@@ -190,7 +202,7 @@ def _of_magnitudes(function: Callable[[Array, Array], Array], x: Tensor, y: Tens
     def checked(x: Array, y: Array) -> Array:
         unfit = (x == lowest) | (y == lowest)
         out = function(xp.abs(xp.where(unfit, 1, x)), xp.abs(xp.where(unfit, 1, y)))
-        return open_where(unfit, out, "lowest integer, whose magnitude overflows")
+        return unspecified_where(unfit, out, "lowest integer, whose magnitude overflows")
 
     return apply(checked, [x, y], x.dtype)
 
@@ -203,6 +215,6 @@ def _shifted(shift: Callable[[Array, Array, int], Array], x: Tensor, y: Tensor) 
     def checked(values: Array, count: Array) -> Array:
         moved = shift(values, xp.clip(count, 0, bits - 1), bits)
         moved = xp.where(count >= bits, shift(moved, xp.ones_like(count), bits), moved)
-        return open_where(count < 0, moved, "shift by a negative count")
+        return unspecified_where(count < 0, moved, "shift by a negative count")
 
     return apply(checked, [x, y], x.dtype)

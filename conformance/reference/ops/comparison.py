@@ -8,7 +8,11 @@ import numpy as np
 
 from conformance.reference.arguments import converted, promotable, promote, promote_scalars
 from conformance.reference.backend import Array, xp
-from conformance.reference.contract import may_refuse, open_where, require, unspecified
+from conformance.reference.call_forms import (
+    any_out,
+    single_out,
+)
+from conformance.reference.contract import may_refuse, require, unspecified, unspecified_where
 from conformance.reference.dtypes import (
     ALL,
     BOOL,
@@ -29,32 +33,56 @@ from conformance.reference.tensor import Tensor
 Relation = Callable[[Array, Array], Array]
 
 
-@op(ALL, also=["eq"], operator="eq")
+@op(ALL, also=["eq"], operator="eq", in_place=["equal_", "Tensor.equal_"], keywords="input other out")
 def equal(x: Tensor, y: Tensor) -> Tensor:
     return _compared(operator.eq, x, y)
 
 
-@op(ALL, also=["ne"], operator="ne")
+@op(ALL, also=["ne"], operator="ne", in_place=["not_equal_", "Tensor.not_equal_"], keywords="input other out")
 def not_equal(x: Tensor, y: Tensor) -> Tensor:
     return _compared(operator.ne, x, y)
 
 
-@op(BOOL | REALS, also=["lt", "less"], operator="lt")
+@op(
+    BOOL | REALS,
+    also=["lt", "less"],
+    operator="lt",
+    in_place=["less_than_", "Tensor.less_than_", "less_", "Tensor.less_"],
+    keywords="input other out",
+)
 def less_than(x: Tensor, y: Tensor) -> Tensor:
     return _compared(operator.lt, x, y)
 
 
-@op(BOOL | REALS, also=["le"], operator="le")
+@op(
+    BOOL | REALS,
+    also=["le"],
+    operator="le",
+    in_place=["less_equal_", "Tensor.less_equal_"],
+    keywords="input other out",
+)
 def less_equal(x: Tensor, y: Tensor) -> Tensor:
     return _compared(operator.le, x, y)
 
 
-@op(BOOL | REALS, also=["gt", "greater"], operator="gt")
+@op(
+    BOOL | REALS,
+    also=["gt", "greater"],
+    operator="gt",
+    in_place=["greater_than_", "Tensor.greater_than_"],
+    keywords=dict.fromkeys(["greater_than", "gt", "greater"], "input other out"),
+)
 def greater_than(x: Tensor, y: Tensor) -> Tensor:
     return _compared(operator.gt, x, y)
 
 
-@op(BOOL | REALS, also=["ge"], operator="ge")
+@op(
+    BOOL | REALS,
+    also=["ge"],
+    operator="ge",
+    in_place=["greater_equal_", "Tensor.greater_equal_"],
+    keywords="input other out",
+)
 def greater_equal(x: Tensor, y: Tensor) -> Tensor:
     return _compared(operator.ge, x, y)
 
@@ -89,47 +117,59 @@ def isclose(x: Tensor, y: Tensor, rtol: float = 1e-5, atol: float = 1e-8, equal_
     return apply(close, [x, y], DType.bool)
 
 
-@op(ALL - {DType.uint8})
+@op(ALL - {DType.uint8}, in_place=True, keywords="input other out", check_out=any_out)
 def logical_and(x: Tensor, y: Tensor) -> Tensor:
     return _of_truths(operator.and_, x, y)
 
 
-@op(ALL - {DType.uint8})
+@op(ALL - {DType.uint8}, in_place=True, keywords="input other out", check_out=any_out)
 def logical_or(x: Tensor, y: Tensor) -> Tensor:
     return _of_truths(operator.or_, x, y)
 
 
-@op(ALL - {DType.uint8})
+@op(ALL - {DType.uint8}, in_place=True, keywords="input other out", check_out=any_out)
 def logical_xor(x: Tensor, y: Tensor) -> Tensor:
     return _of_truths(operator.xor, x, y)
 
 
-@elementwise(ALL - {DType.uint8}, returns=lambda dtype: DType.bool)
+@elementwise(
+    ALL - {DType.uint8},
+    returns=lambda dtype: DType.bool,
+    in_place=True,
+    keywords="input out",
+    check_out=any_out,
+)
 def logical_not(x: Array) -> Array:
     return x == 0
 
 
-@elementwise(BOOL | INTS, operator="and")
+@elementwise(BOOL | INTS, operator="and", in_place=True, keywords="out")
 def bitwise_and(x: Array, y: Array) -> Array:
     return _bits(x) & y
 
 
-@elementwise(BOOL | INTS, operator="or")
+@elementwise(BOOL | INTS, operator="or", in_place=True, keywords="input other out")
 def bitwise_or(x: Array, y: Array) -> Array:
     return _bits(x) | y
 
 
-@elementwise(BOOL | INTS, operator="xor")
+@elementwise(BOOL | INTS, operator="xor", in_place=True, keywords="out")
 def bitwise_xor(x: Array, y: Array) -> Array:
     return _bits(x) ^ y
 
 
-@op(BOOL | INTS, also=["bitwise_invert"], operator="invert")
+@op(
+    BOOL | INTS,
+    also=["bitwise_invert"],
+    operator="invert",
+    in_place=True,
+    keywords=dict.fromkeys(["bitwise_not", "bitwise_invert"], "out"),
+)
 def bitwise_not(x: Tensor) -> Tensor:
     return Tensor(x.array ^ 0xFF if x.dtype is DType.uint8 else ~_bits(x.array), x.dtype)
 
 
-@op(signed_zeros=True)
+@op(signed_zeros=True, in_place=True, keywords="input other out", check_out=single_out, target="x")
 def where(condition: Tensor, x: Tensor | Scalar | None = None, y: Tensor | Scalar | None = None) -> Any:
     """Without x and y, the positions at which the condition holds, as one vector for each axis."""
     require((x is None) == (y is None), "only one of x and y")
@@ -166,7 +206,9 @@ def _compared(relation: Relation, x: Tensor, y: Tensor) -> Tensor:
 
     def unless_rounded_together(x: Array, y: Array) -> Array:
         merged = (x == y) & (moved[0] | moved[1])
-        return open_where(merged, relation(x, y), "numbers that are equal only once converted to one dtype")
+        return unspecified_where(
+            merged, relation(x, y), "numbers that are equal only once converted to one dtype"
+        )
 
     if dtype in INTS and any(xp.any(mask) for mask in moved):
         unspecified("0-dim tensor outside the range of the other's dtype")

@@ -1,11 +1,11 @@
 """Complex numbers, taken apart and put together."""
 
 from conformance.reference.backend import Array, xp
-from conformance.reference.contract import open_where, require, unspecified
+from conformance.reference.contract import require, unspecified, unspecified_where
 from conformance.reference.dtypes import ALL, COMPLEX, FLOATS, HALVES, DType, common, real_part
 from conformance.reference.ops.unary import WIDE_NUMBERS, cos, has_complex, sin
 from conformance.reference.patterns import apply, elementwise
-from conformance.reference.registry import op
+from conformance.reference.registry import moving, op
 from conformance.reference.tensor import Tensor, result
 
 _PARTS = FLOATS - HALVES
@@ -34,7 +34,7 @@ def _angle_rule(g: Array, out: Array, x: Array) -> Array:
 def angle(x: Array) -> Array:
     """The docstring counts a real -0.0 as not negative, and its formula does not."""
     turn = xp.atan2(xp.imag(_widened(x)), xp.real(_widened(x)))
-    return turn if has_complex(x) else open_where((x == 0) & (turn != 0), turn, "angle of a real -0.0")
+    return turn if has_complex(x) else unspecified_where((x == 0) & (turn != 0), turn, "angle of a real -0.0")
 
 
 @elementwise(ALL, returns=lambda dtype: DType.bool)
@@ -42,7 +42,7 @@ def isreal(x: Array) -> Array:
     return xp.imag(_widened(x)) == 0
 
 
-@op(_PARTS, method=False)
+@op(_PARTS, method=False, keywords="out", operands=["real", "imag"])
 def complex(real: Tensor, imag: Tensor) -> Tensor:
     _check_parts(real, imag)
     # `apply` conjugates a rule, and a real input takes the real part of what it is sent.
@@ -51,13 +51,13 @@ def complex(real: Tensor, imag: Tensor) -> Tensor:
     )
 
 
-@op(_PARTS)
+@op(_PARTS, keywords="out", operands=["abs", "angle"])
 def polar(abs: Tensor, angle: Tensor) -> Tensor:
     _check_parts(abs, angle)
     return complex(abs * cos(angle), abs * sin(angle))
 
 
-@op(_PARTS, also=["view_as_complex"])
+@op(_PARTS, also=["view_as_complex"], keywords={"view_as_complex": "input"})
 def as_complex(x: Tensor) -> Tensor:
     _check_parts(x, x)
     require(x.shape[-1:] == [2], "last axis of a length other than 2")
@@ -65,7 +65,7 @@ def as_complex(x: Tensor) -> Tensor:
     return result(out, common(x.dtype, DType.complex64), (x, _parted))
 
 
-@op(COMPLEX, also=["view_as_real"], signed_zeros=True, complex_specials=True)
+@moving(COMPLEX, also=["view_as_real"], keywords={"view_as_real": "input"})
 def as_real(x: Tensor) -> Tensor:
     return result(_parted(x.array), real_part(x.dtype), (x, lambda g: _joined(g[..., 0], g[..., 1])))
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from conformance.reference.arguments import Integers, integer, integers
 from conformance.reference.backend import xp
-from conformance.reference.contract import give_up, may_refuse, require, unspecified
+from conformance.reference.contract import may_refuse, raise_unspecified, require, unspecified
 from conformance.reference.dtypes import COMPLEX, FLOATS, HALVES, DType
 from conformance.reference.ops.arithmetic import add
 from conformance.reference.ops.linalg import matmul
@@ -19,7 +19,7 @@ from conformance.reference.windows import Sliding, channels_first, in_format, ov
 _FORWARD = FLOATS - {DType.bfloat16}
 
 
-@functional(_FORWARD, also=["paddle.conv1d"])
+@functional(_FORWARD, also=["paddle.conv1d"], keywords="input", operands=["x", "weight"])
 def conv1d(
     x: Tensor,
     weight: Tensor,
@@ -33,7 +33,7 @@ def conv1d(
     return _convolved(1, x, weight, bias, stride, padding, dilation, groups, data_format)
 
 
-@functional(_FORWARD, also=["paddle.conv2d"])
+@functional(_FORWARD, also=["paddle.conv2d"], keywords="input", operands=["x", "weight"])
 def conv2d(
     x: Tensor,
     weight: Tensor,
@@ -47,7 +47,7 @@ def conv2d(
     return _convolved(2, x, weight, bias, stride, padding, dilation, groups, data_format)
 
 
-@functional(_FORWARD, also=["paddle.conv3d"])
+@functional(_FORWARD, also=["paddle.conv3d"], keywords="input", operands=["x", "weight"])
 def conv3d(
     x: Tensor,
     weight: Tensor,
@@ -61,7 +61,7 @@ def conv3d(
     return _convolved(3, x, weight, bias, stride, padding, dilation, groups, data_format)
 
 
-@functional(FLOATS - HALVES)
+@functional(FLOATS - HALVES, operands=["x", "weight"])
 def conv1d_transpose(
     x: Tensor,
     weight: Tensor,
@@ -79,7 +79,7 @@ def conv1d_transpose(
     )
 
 
-@functional(FLOATS - HALVES)
+@functional(FLOATS - HALVES, operands=["x", "weight"])
 def conv2d_transpose(
     x: Tensor,
     weight: Tensor,
@@ -97,7 +97,7 @@ def conv2d_transpose(
     )
 
 
-@functional(FLOATS - HALVES)
+@functional(FLOATS - HALVES, operands=["x", "weight"])
 def conv3d_transpose(
     x: Tensor,
     weight: Tensor,
@@ -125,7 +125,16 @@ def unfold(
     return _columns(windows_of(x, sliding.taps(x.shape[2:], counts)))
 
 
-@functional((FLOATS - HALVES) | COMPLEX)
+@functional(
+    (FLOATS - HALVES) | COMPLEX,
+    aliases={
+        "output_size": "output_sizes",
+        "kernel_size": "kernel_sizes",
+        "stride": "strides",
+        "padding": "paddings",
+        "dilation": "dilations",
+    },
+)
 def fold(
     x: Tensor,
     output_sizes: Integers,
@@ -214,7 +223,7 @@ def _spread_lengths(
     strides = np.array(sliding.strides)
     least = (np.array(counts) - 1) * strides + sliding.spans - np.sum(sliding.pads, axis=1)
     if min(least) < 1 or not all(counts):
-        give_up("image with no elements")
+        raise_unspecified("image with no elements")
     more = np.array(per_axis(output_padding, len(counts), "output padding", least=0))
     if output_size is not None:
         if output_padding != 0:
@@ -228,7 +237,7 @@ def _spread_lengths(
 
 def _check_filters(x: Tensor, weight: Tensor, groups: int) -> None:
     if not weight.size or not x.shape[1]:
-        give_up("convolution without channels or filters")
+        raise_unspecified("convolution without channels or filters")
     require(weight.ndim == x.ndim, "weight of another rank")
     require(integer(groups) > 0, "count that is not positive")
 
@@ -240,7 +249,7 @@ def _biased(out: Tensor, bias: Tensor | None) -> Tensor:
         unspecified("operands of different dtypes")
     if bias.shape != out.shape[1:2]:
         if bias.ndim != 1 or 1 in (bias.size, out.shape[1]):
-            give_up("bias that may broadcast")
+            raise_unspecified("bias that may broadcast")
         require(False, "bias for another number of filters")
     return add(out, reshaped(bias, [bias.size] + [1] * (out.ndim - 2)))
 

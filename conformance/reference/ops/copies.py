@@ -1,15 +1,15 @@
-from conformance.reference.registry import op
+from conformance.reference.registry import moving
 from conformance.reference.tensor import Tensor, result
 
 
-@op(signed_zeros=True, complex_specials=True)
+@moving()
 def clone(x: Tensor) -> Tensor:
     copy = result(x.array, x.dtype, (x, lambda g: g))
     copy.place = x.place
     return copy
 
 
-@op(module=None, signed_zeros=True, complex_specials=True)
+@moving(module=None)
 def detach(x: Tensor) -> Tensor:
     alias = Tensor(x.array, x.dtype)
     alias.storage, alias.place = x.storage, x.place

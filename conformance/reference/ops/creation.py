@@ -7,12 +7,15 @@ import numpy as np
 
 from conformance.reference.arguments import Integers, converted, integers
 from conformance.reference.backend import xp
+from conformance.reference.call_forms import (
+    loose_lengths,
+)
 from conformance.reference.contract import (
     FORMULA,
     InvalidArgument,
     either,
-    give_up,
     may_refuse,
+    raise_unspecified,
     require,
     unspecified,
 )
@@ -29,7 +32,7 @@ from conformance.reference.dtypes import (
     rounded,
 )
 from conformance.reference.places import as_place
-from conformance.reference.registry import op
+from conformance.reference.registry import moving, op
 from conformance.reference.tensor import Tensor, result
 
 Number = Scalar | Tensor
@@ -40,7 +43,7 @@ _LONGEST_RANGE = 10**7
 _DEFAULTS = {DType.float64: DType.float32, DType.complex128: DType.complex64}
 
 
-@op(method=False, signed_zeros=True, complex_specials=True)
+@moving(method=False, keywords="device", operands=["data"])
 def to_tensor(data: Any, dtype: Any = None, place: Any = None, stop_gradient: bool = True) -> Tensor:
     """Arrays and tensors keep their dtype, and Python floats become float32."""
     try:
@@ -56,12 +59,17 @@ def to_tensor(data: Any, dtype: Any = None, place: Any = None, stop_gradient: bo
     return _leaf(xp.from_host(values), dtype, place, not stop_gradient)
 
 
-@op(method=False, also=["asarray"], signed_zeros=True, complex_specials=True)
+@moving(
+    method=False,
+    also=["asarray"],
+    keywords=dict.fromkeys(["as_tensor", "asarray"], "device"),
+    operands=["data"],
+)
 def as_tensor(data: Any, dtype: Any = None, place: Any = None, requires_grad: bool = False) -> Tensor:
     return to_tensor(data, dtype, place, not requires_grad)
 
 
-@op(method=False, signed_zeros=True)
+@op(method=False, signed_zeros=True, keywords="device size out")
 def full(
     shape: Integers, fill_value: Number, dtype: Any = None, *, place: Any = None, requires_grad: bool = False
 ) -> Tensor:
@@ -80,17 +88,17 @@ def full(
     return _leaf(xp.broadcast_to(element, tuple(lengths)), dtype, place, requires_grad)
 
 
-@op(method=False, signed_zeros=True)
+@op(method=False, signed_zeros=True, keywords="device out", rewrite=loose_lengths(0))
 def ones(shape: Integers, dtype: Any = None, *, place: Any = None, requires_grad: bool = False) -> Tensor:
     return full(shape, 1.0, dtype, place=place, requires_grad=requires_grad)
 
 
-@op(method=False, signed_zeros=True)
+@op(method=False, signed_zeros=True, keywords="device size out", rewrite=loose_lengths(0))
 def zeros(shape: Integers, dtype: Any = None, *, place: Any = None, requires_grad: bool = False) -> Tensor:
     return full(shape, 0.0, dtype, place=place, requires_grad=requires_grad)
 
 
-@op(_FILLABLE, method=False, signed_zeros=True)
+@op(_FILLABLE, method=False, signed_zeros=True, keywords="input device")
 def full_like(
     x: Tensor, fill_value: Scalar, dtype: Any = None, *, place: Any = None, requires_grad: bool = False
 ) -> Tensor:
@@ -99,17 +107,17 @@ def full_like(
     )
 
 
-@op(_FILLABLE, method=False, signed_zeros=True)
+@op(_FILLABLE, method=False, signed_zeros=True, keywords="input device")
 def ones_like(x: Tensor, dtype: Any = None, *, place: Any = None, requires_grad: bool = False) -> Tensor:
     return full_like(x, 1, dtype, place=place, requires_grad=requires_grad)
 
 
-@op(_FILLABLE, method=False, signed_zeros=True)
+@op(_FILLABLE, method=False, signed_zeros=True, keywords="input device")
 def zeros_like(x: Tensor, dtype: Any = None, *, place: Any = None, requires_grad: bool = False) -> Tensor:
     return full_like(x, 0, dtype, place=place, requires_grad=requires_grad)
 
 
-@op(_WIDE, method=False)
+@op(_WIDE, method=False, keywords="device out")
 def arange(
     start: Number = 0,
     end: Number | None = None,
@@ -139,7 +147,7 @@ def arange(
         unspecified("bound that the dtype cannot hold")
     count = _length(first, last, stride, exact=dtype in INTS)
     if count > _LONGEST_RANGE:
-        give_up("range that may not fit in memory")
+        raise_unspecified("range that may not fit in memory")
     positions = xp.from_host(np.arange(count))
     if dtype in INTS:
         return _leaf(int(first) + positions * int(stride), dtype, place, requires_grad)
@@ -150,7 +158,7 @@ def arange(
     return _leaf(values, dtype, place, requires_grad)
 
 
-@op(_WIDE, method=False)
+@op(_WIDE, method=False, keywords="device out")
 def range(
     start: Number = 0,
     end: Number | None = None,
@@ -170,7 +178,7 @@ def range(
     return without_end if steps % 1 else arange(first, last + stride, stride, **options)
 
 
-@op(signed_zeros=True, complex_specials=True)
+@moving(in_place=True)
 def cast(x: Tensor, dtype: Any) -> Tensor:
     dtype = as_dtype(dtype)
     if x.dtype in COMPLEX and dtype not in COMPLEX:
@@ -180,7 +188,7 @@ def cast(x: Tensor, dtype: Any) -> Tensor:
     return result(rounded(x.array, dtype), dtype, (x, lambda g: g))
 
 
-@op(module=None, signed_zeros=True, complex_specials=True)
+@moving(module=None)
 def astype(x: Tensor, dtype: Any) -> Tensor:
     return x if as_dtype(dtype) is x.dtype else cast(x, dtype)
 

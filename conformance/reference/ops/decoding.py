@@ -6,7 +6,15 @@ import numpy as np
 
 from conformance.reference.arguments import integer
 from conformance.reference.backend import Array, xp
-from conformance.reference.contract import FORMULA, either, give_up, may_refuse, remark, require, unspecified
+from conformance.reference.contract import (
+    FORMULA,
+    add_trait,
+    either,
+    may_refuse,
+    raise_unspecified,
+    require,
+    unspecified,
+)
 from conformance.reference.dtypes import WIDE_INTS, DType
 from conformance.reference.network import FULL_FLOATS, floats, masked, opened
 from conformance.reference.ops.joining import stack
@@ -17,12 +25,12 @@ from conformance.reference.registry import functional
 from conformance.reference.tensor import Tensor, result
 
 
-@functional(WIDE_INTS)
+@functional(WIDE_INTS, operands=["ids"])
 def gather_tree(ids: Tensor, parents: Tensor) -> Tensor:
     require(ids.ndim == 3, "ids not of rank 3")
     require(parents.shape == ids.shape, "parents of another shape")
     if parents.dtype is not ids.dtype or ids.dtype not in WIDE_INTS:
-        give_up("undocumented dtype")
+        raise_unspecified("undocumented dtype")
     links = xp.to_host(parents.array)
     steps, _, width = ids.shape
     if not ids.size:
@@ -36,7 +44,7 @@ def gather_tree(ids: Tensor, parents: Tensor) -> Tensor:
     return move(lambda at: np.take_along_axis(at, beams, 2), ids)
 
 
-@functional(FULL_FLOATS)
+@functional(FULL_FLOATS, operands=["log_probs"], scales_gradient="norm_by_times")
 def ctc_loss(
     log_probs: Tensor,
     labels: Tensor,
@@ -73,11 +81,11 @@ def _samples(
     """The number of steps of each sample, and its label without the padding, on the host."""
     floats(scores)
     if labels.dtype is not DType.int32 or {input_lengths.dtype, label_lengths.dtype} != {DType.int64}:
-        give_up("undocumented dtype")
+        raise_unspecified("undocumented dtype")
     if (scores.ndim, labels.ndim, input_lengths.ndim, label_lengths.ndim) != (3, 2, 1, 1):
-        give_up("undocumented rank")
+        raise_unspecified("undocumented rank")
     if not scores.size:
-        give_up("no scores")
+        raise_unspecified("no scores")
     longest, count, classes = scores.shape
     rows, steps, lengths = (xp.to_host(x.array) for x in (labels, input_lengths, label_lengths))
     require(len(rows) == len(steps) == len(lengths) == count, "batches of different sizes")
@@ -92,8 +100,8 @@ def _samples(
         may_refuse("padding beyond the longest sample")
     if not known.all():
         may_refuse("label padded with a number that is no class")
-    remark("no-labels", not lengths.any())
-    remark("empty-sample", ((steps == 0) & (lengths == 0)).any())
+    add_trait("no-labels", not lengths.any())
+    add_trait("empty-sample", ((steps == 0) & (lengths == 0)).any())
     return [(int(n), row[:length]) for n, row, length in zip(steps, rows, lengths, strict=True)]
 
 
@@ -101,7 +109,7 @@ def _sequence_loss(scores: Tensor, label: Any, blank: int, per_step: bool) -> Te
     """Minus the log of the chance of all paths that spell `label`, once repeats are merged and blanks dropped."""
     steps = scores.shape[0]
     fits = steps >= len(label) + (label[1:] == label[:-1]).sum()
-    remark("label-does-not-fit", not fits)
+    add_trait("label-does-not-fit", not fits)
     if not steps:
         if per_step:
             unspecified("gradient divided by no steps")
@@ -111,7 +119,7 @@ def _sequence_loss(scores: Tensor, label: Any, blank: int, per_step: bool) -> Te
     states[1::2] = label
     of_classes = log_softmax(scores).array
     logs = xp.take(of_classes, xp.from_host(states), axis=1)
-    remark("vanishing-probability", fits and (xp.to_host(logs) < np.log(scores.dtype.limits.tiny)).any())
+    add_trait("vanishing-probability", fits and (xp.to_host(logs) < np.log(scores.dtype.limits.tiny)).any())
     before = _arrivals(logs, states)
     total = before[-1, -1]
 

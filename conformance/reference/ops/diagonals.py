@@ -11,10 +11,10 @@ from conformance.reference.contract import require, require_room, unspecified
 from conformance.reference.dtypes import DType, Scalar
 from conformance.reference.ops.creation import to_tensor
 from conformance.reference.ops.reduction import reshaped
-from conformance.reference.ops.shape import moving, note_rank
+from conformance.reference.ops.shape import note_rank
 from conformance.reference.ops.subscript import as_elements_of
 from conformance.reference.patterns import move
-from conformance.reference.registry import op
+from conformance.reference.registry import moving
 from conformance.reference.tensor import Tensor
 
 
@@ -23,24 +23,26 @@ def filler(value: Scalar, dtype: DType) -> Tensor:
     return Tensor(xp.from_host(np.array(value, dtype.wide)), dtype)
 
 
-@moving
+@moving(in_place=True, keywords="out")
 def tril(x: Tensor, diagonal: int = 0) -> Tensor:
     return _triangle(np.tril, x, diagonal)
 
 
-@moving
+@moving(in_place=True, keywords="out")
 def triu(x: Tensor, diagonal: int = 0) -> Tensor:
     return _triangle(np.triu, x, diagonal)
 
 
-@op(also=["paddle.linalg.diagonal"], signed_zeros=True, complex_specials=True)
+@moving(
+    also=["paddle.linalg.diagonal"], keywords="input dim1 dim2", aliases={"dim1": "axis1", "dim2": "axis2"}
+)
 def diagonal(x: Tensor, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Tensor:
     require(x.ndim >= 2, "rank below 2")
     axes = plane(axis1, axis2, x.ndim)
     return move(lambda at: at.diagonal(integer(offset), *axes), x)
 
 
-@moving
+@moving()
 def diag(x: Tensor, offset: int = 0, padding_value: float = 0) -> Tensor:
     if not x.ndim:
         unspecified("a 0-dim tensor, which may count as a vector")
@@ -50,12 +52,12 @@ def diag(x: Tensor, offset: int = 0, padding_value: float = 0) -> Tensor:
     return _embedded(reshaped(x, [x.size]), offset, as_elements_of(x, padding_value or False))
 
 
-@moving
+@moving()
 def diagflat(x: Tensor, offset: int = 0) -> Tensor:
     return diag(reshaped(x, [x.size]), offset)
 
 
-@moving
+@moving()
 def diag_embed(input: Any, offset: int = 0, dim1: int = -2, dim2: int = -1) -> Tensor:
     x = input if isinstance(input, Tensor) else to_tensor(input)
     require(x.ndim, "0-dim tensor")

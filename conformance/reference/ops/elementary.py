@@ -6,7 +6,7 @@ import numpy as np
 
 from conformance.reference.arguments import constant
 from conformance.reference.backend import Array, xp
-from conformance.reference.contract import KINK, either, open_where, require, unspecified
+from conformance.reference.contract import KINK, either, require, unspecified, unspecified_where
 from conformance.reference.dtypes import FLOATS, HALVES, INEXACT, NUMBERS, REALS, DType
 from conformance.reference.ops.unary import WIDE_NUMBERS, WIDE_REALS, analytic, flat, numeric, real_only, sign
 from conformance.reference.patterns import apply, elementwise
@@ -16,12 +16,12 @@ from conformance.reference.tensor import Tensor, result
 _LARGE_REALS = WIDE_REALS - HALVES
 
 
-@analytic(NUMBERS, lambda g, out, x: g / xp.square(xp.cos(x)))
+@analytic(NUMBERS, lambda g, out, x: g / xp.square(xp.cos(x)), in_place=True)
 def tan(x: Array) -> Array:
     return xp.tan(x)
 
 
-@analytic(NUMBERS, lambda g, out, x: g / xp.sqrt(x * x + 1))
+@analytic(NUMBERS, lambda g, out, x: g / xp.sqrt(x * x + 1), in_place=True)
 def asinh(x: Array) -> Array:
     return xp.asinh(x)
 
@@ -31,22 +31,22 @@ def _acosh_rule(g: Array, out: Array, x: Array) -> Array:
     return g / xp.sqrt(x * x - 1) * xp.where(xp.real(x) < 0, -1, 1)
 
 
-@analytic(NUMBERS, _acosh_rule)
+@analytic(NUMBERS, _acosh_rule, in_place=True, keywords="out")
 def acosh(x: Array) -> Array:
     return xp.acosh(x)
 
 
-@analytic(NUMBERS, lambda g, out, x: g / (1 - x * x))
+@analytic(NUMBERS, lambda g, out, x: g / (1 - x * x), in_place=True, keywords="out")
 def atanh(x: Array) -> Array:
     return xp.atanh(x)
 
 
-@analytic(WIDE_NUMBERS, lambda g, out, x: g / (x * math.log(2)))
+@analytic(WIDE_NUMBERS, lambda g, out, x: g / (x * math.log(2)), in_place=True, keywords="out")
 def log2(x: Array) -> Array:
     return xp.log2(x)
 
 
-@analytic(WIDE_NUMBERS, lambda g, out, x: g / (x * math.log(10)))
+@analytic(WIDE_NUMBERS, lambda g, out, x: g / (x * math.log(10)), in_place=True, keywords="out")
 def log10(x: Array) -> Array:
     return xp.log10(x)
 
@@ -59,7 +59,7 @@ def _logit_rule(g: Array, out: Array, x: Array, eps: float | None) -> Array:
     return xp.where(either((low <= x) & (x <= high), (low < x) & (x < high), reason=KINK), slope, 0)
 
 
-@analytic(REALS, _logit_rule)
+@analytic(REALS, _logit_rule, in_place=True)
 def logit(x: Array, eps: float | None = None) -> Array:
     x = real_only(x)
     if eps:
@@ -70,11 +70,13 @@ def logit(x: Array, eps: float | None = None) -> Array:
     return xp.log(x / (1 - x))
 
 
-@analytic(FLOATS, lambda g, out, x: xp.where(x == 0, 0, g * (xp.cos(math.pi * x) - out) / x))
+@analytic(FLOATS, lambda g, out, x: xp.where(x == 0, 0, g * (xp.cos(math.pi * x) - out) / x), in_place=True)
 def sinc(x: Array) -> Array:
     angle = math.pi * real_only(x)
     out = xp.where(x == 0, 1, xp.sin(angle) / angle)
-    return open_where(xp.isinf(angle), out, "infinity, at which the formula is NaN and its limit is not")
+    return unspecified_where(
+        xp.isinf(angle), out, "infinity, at which the formula is NaN and its limit is not"
+    )
 
 
 @analytic(_LARGE_REALS, lambda g, out, x: g * math.degrees(1))
@@ -87,12 +89,12 @@ def deg2rad(x: Array) -> Array:
     return x * math.radians(1)
 
 
-@elementwise(_LARGE_REALS, flat)
+@elementwise(_LARGE_REALS, flat, in_place=True)
 def trunc(input: Array) -> Array:
     return _whole_part(input)
 
 
-@elementwise(_LARGE_REALS, lambda g, out, x: g)
+@elementwise(_LARGE_REALS, lambda g, out, x: g, in_place=True, keywords="out")
 def frac(x: Array) -> Array:
     return numeric(x) - _whole_part(x)
 
@@ -104,7 +106,7 @@ def frexp(x: Tensor) -> tuple[Tensor, Tensor]:
     mantissa, exponent = (xp.from_host(np.asarray(part, float)) for part in np.frexp(xp.to_host(x.array)))
     return (
         result(mantissa, x.dtype, (x, lambda g: g * mantissa / x.array)),
-        Tensor(open_where(~xp.isfinite(x.array), exponent, "exponent of an infinity or NaN"), x.dtype),
+        Tensor(unspecified_where(~xp.isfinite(x.array), exponent, "exponent of an infinity or NaN"), x.dtype),
     )
 
 
@@ -120,7 +122,7 @@ def positive(x: Array) -> Array:
     return numeric(x)
 
 
-@op(FLOATS - HALVES, signed_zeros=True)
+@op(FLOATS - HALVES, signed_zeros=True, in_place=True)
 def nan_to_num(
     x: Tensor, nan: float = 0.0, posinf: float | None = None, neginf: float | None = None
 ) -> Tensor:
@@ -144,7 +146,7 @@ def nan_to_num(
 @elementwise(REALS, returns=lambda dtype: DType.bool)
 def signbit(x: Array) -> Array:
     """Processors differ in the sign of a NaN."""
-    return open_where(xp.isnan(x), xp.signbit(xp.astype(real_only(x), xp.float64)), "sign of a NaN")
+    return unspecified_where(xp.isnan(x), xp.signbit(xp.astype(real_only(x), xp.float64)), "sign of a NaN")
 
 
 @elementwise(REALS, returns=lambda dtype: DType.bool)

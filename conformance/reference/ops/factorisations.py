@@ -5,6 +5,7 @@ from math import sqrt
 
 import numpy as np
 
+from conformance.reference import invariants
 from conformance.reference.backend import Array, xp
 from conformance.reference.contract import either, may_refuse, require, tie_order, unspecified
 from conformance.reference.dtypes import INTS, DType, common, real_part
@@ -37,7 +38,7 @@ function = partial(method, method=False)
 _NO_BACKWARD = "gradient that the docstring calls unsupported"
 
 
-@method(LAPACK_DTYPES)
+@method(LAPACK_DTYPES, invariants=invariants.of_qr)
 def qr(x: Tensor, mode: str = "reduced") -> Tensor | tuple[Tensor, Tensor]:
     require(mode in ("reduced", "complete", "r"), "unknown mode")
     x = optional_gradient(x, _NO_BACKWARD)
@@ -60,7 +61,7 @@ def qr(x: Tensor, mode: str = "reduced") -> Tensor | tuple[Tensor, Tensor]:
     return r if mode == "r" else (q, r)
 
 
-@function(LAPACK_DTYPES)
+@function(LAPACK_DTYPES, keywords="out", invariants=invariants.of_svd)
 def svd(x: Tensor, full_matrices: bool = False) -> tuple[Tensor, Tensor, Tensor]:
     x, k = _with_rows_and_columns(x), min(x.shape[-2:])
     left, s, right = xp.linalg.svd(x.array, full_matrices=bool(full_matrices))
@@ -89,7 +90,7 @@ def svdvals(x: Tensor) -> Tensor:
     return svd(x)[1]
 
 
-@function(LAPACK_DTYPES)
+@function(LAPACK_DTYPES, invariants=invariants.of_eigh, hermitian=True)
 def eigh(x: Tensor, UPLO: str = "L") -> tuple[Tensor, Tensor]:
     require(UPLO in ("L", "U"), "unknown triangle")
     x = self_adjoint(square(x), upper=UPLO == "U")
@@ -103,12 +104,12 @@ def eigh(x: Tensor, UPLO: str = "L") -> tuple[Tensor, Tensor]:
     return values, result(v, x.dtype, (x, turning))
 
 
-@method(LAPACK_DTYPES, also=["paddle.eigvalsh"])
+@method(LAPACK_DTYPES, also=["paddle.eigvalsh"], hermitian=True)
 def eigvalsh(x: Tensor, UPLO: str = "L") -> Tensor:
     return eigh(x, UPLO)[0]
 
 
-@method(LAPACK_DTYPES)
+@method(LAPACK_DTYPES, invariants=invariants.of_eig)
 def eig(x: Tensor) -> tuple[Tensor, Tensor]:
     """The eigenvectors have length 1."""
     x = square(x)
@@ -131,7 +132,7 @@ def eig(x: Tensor) -> tuple[Tensor, Tensor]:
     return values, result(v, dtype, (x, turning))
 
 
-@method(LAPACK_DTYPES)
+@method(LAPACK_DTYPES, invariants=invariants.of_eigvals)
 def eigvals(x: Tensor) -> Tensor:
     values = eig(x)[0]
     return Tensor(values.array, values.dtype)  # without a gradient, as documented
@@ -159,7 +160,7 @@ def lu(x: Tensor, pivot: bool = True, get_infos: bool = False) -> tuple[Tensor, 
     return work, *(Tensor(xp.from_host(array), DType.int32) for array in numbers)
 
 
-@method(LAPACK_DTYPES)
+@method(LAPACK_DTYPES, invariants=invariants.of_lu_unpack)
 def lu_unpack(
     x: Tensor, y: Tensor, unpack_ludata: bool = True, unpack_pivots: bool = True
 ) -> tuple[Tensor, Tensor, Tensor]:

@@ -68,7 +68,7 @@ def _register(name: str, transform: Transform, dtypes: frozenset[DType]) -> None
     definitions: dict[str, Callable[..., Tensor]] = {"": one, "2": two, "n": many}
     for suffix, definition in definitions.items():
         definition.__name__ = name + suffix
-        _fft_op(dtypes)(definition)
+        _fft_op(dtypes, keywords="input dim out")(definition)
 
 
 _register("fft", partial(_complex, inverse=False), LAPACK_DTYPES)
@@ -79,26 +79,26 @@ _register("hfft", partial(_to_real, inverse=False), LAPACK_DTYPES)
 _register("irfft", partial(_to_real, inverse=True), LAPACK_DTYPES)
 
 
-@_fft_op(LAPACK_REALS)
+@_fft_op(LAPACK_REALS, keywords="device out")
 def fftfreq(
     n: int, d: float = 1.0, dtype: Any = None, *, place: Any = None, requires_grad: bool = False
 ) -> Tensor:
     return _frequencies(lambda: (np.arange(n) + n // 2) % n - n // 2, n, d, dtype, requires_grad)
 
 
-@_fft_op(LAPACK_REALS)
+@_fft_op(LAPACK_REALS, keywords="device out")
 def rfftfreq(
     n: int, d: float = 1.0, dtype: Any = None, *, place: Any = None, requires_grad: bool = False
 ) -> Tensor:
     return _frequencies(lambda: np.arange(n // 2 + 1), n, d, dtype, requires_grad)
 
 
-@_fft_op(LAPACK_DTYPES, signed_zeros=True, complex_specials=True)
+@_fft_op(LAPACK_DTYPES, signed_zeros=True, complex_specials=True, keywords="input dim")
 def fftshift(x: Tensor, axes: Integers | None = None) -> Tensor:
     return _shifted(np.fft.fftshift, x, axes)
 
 
-@_fft_op(LAPACK_DTYPES, signed_zeros=True, complex_specials=True)
+@_fft_op(LAPACK_DTYPES, signed_zeros=True, complex_specials=True, keywords="input dim")
 def ifftshift(x: Tensor, axes: Integers | None = None) -> Tensor:
     return _shifted(np.fft.ifftshift, x, axes)
 

@@ -2,28 +2,26 @@
 
 import numpy as np
 
-from conformance.reference import in_place
 from conformance.reference.arguments import integer
 from conformance.reference.contract import may_refuse, require, unspecified
 from conformance.reference.dtypes import FLOATS, INTS
+from conformance.reference.in_place import write_in_place
 from conformance.reference.ops.subscript import Key, as_elements_of, overwritten
-from conformance.reference.registry import op
+from conformance.reference.registry import moving
 from conformance.reference.tensor import Tensor
 
-_filling = op(module=None, signed_zeros=True, complex_specials=True)
 
-
-@_filling
+@moving(module=None)
 def fill_(x: Tensor, value: float) -> Tensor:
     return _filled(x, (...,), value)
 
 
-@_filling
+@moving(module=None)
 def zero_(x: Tensor) -> Tensor:
     return _filled(x, (...,), False)
 
 
-@_filling
+@moving(module=None)
 def fill_diagonal_(x: Tensor, value: float, offset: int = 0, wrap: bool = False) -> Tensor:
     """With `wrap`, the diagonal of a tall matrix starts again after a gap of one row, as in NumPy."""
     require(x.ndim >= 2, "tensor of a rank below 2")
@@ -44,4 +42,4 @@ def _filled(x: Tensor, key: Key, value: float) -> Tensor:
         may_refuse("value that is not whole for an integer tensor")
     if x.dtype in FLOATS and float(x.dtype.limits.max) < abs(value) < np.inf:
         unspecified("value outside the range of the dtype")
-    return in_place.write(x, lambda old: overwritten(old, key, as_elements_of(x, value)), [x], {}, True)
+    return write_in_place(x, lambda old: overwritten(old, key, as_elements_of(x, value)), [x], {}, True)

@@ -9,13 +9,18 @@ from numpy.typing import NDArray
 
 from conformance.reference.arguments import Integer, Integers, broadcast_shape, integer, integers
 from conformance.reference.backend import xp
+from conformance.reference.call_forms import (
+    Args,
+    Kwargs,
+    another_op_by_alias,
+)
 from conformance.reference.contract import may_refuse, require, unspecified
 from conformance.reference.dtypes import NUMBERS, DType
 from conformance.reference.ops.joining import own_axis, stack
-from conformance.reference.ops.shape import distinct_axes, listed, moving, require_one_dtype
+from conformance.reference.ops.shape import distinct_axes, listed, require_one_dtype
 from conformance.reference.ops.subscript import INDEX_DTYPES, index_values, overwritten
 from conformance.reference.patterns import move
-from conformance.reference.registry import op, tensors_in
+from conformance.reference.registry import moving, op, tensors_in
 from conformance.reference.tensor import Tensor, result
 
 Positions = NDArray[np.int64]
@@ -23,7 +28,7 @@ Positions = NDArray[np.int64]
 _VECTOR_INDEX = "index of rank 1, which the docstring rules out"
 
 
-@moving
+@moving(keywords="out", rewrite=another_op_by_alias)
 def gather(x: Tensor, index: Tensor, axis: Integer | None = None) -> Tensor:
     given = 0 if axis is None else integer(axis)
     along = own_axis(given, x)
@@ -35,14 +40,21 @@ def gather(x: Tensor, index: Tensor, axis: Integer | None = None) -> Tensor:
     return move(lambda at: at[(*[np.s_[:]] * along, positions)], x)
 
 
-@moving
+def _index_select_as_in_torch(args: Args, kwargs: Kwargs, by_alias: bool) -> tuple[Args, Kwargs]:
+    """torch has the axis before the index."""
+    if len(args) > 1 and isinstance(args[1], int):
+        return (args[0], *args[2:]), kwargs | {"axis": args[1]}
+    return args, kwargs
+
+
+@moving(keywords="input dim out", rewrite=_index_select_as_in_torch)
 def index_select(x: Tensor, index: Tensor, axis: int = 0) -> Tensor:
     if index.ndim != 1:
         unspecified("index that is no vector")
     return gather(x, index, own_axis(axis, x))
 
 
-@moving
+@moving()
 def gather_nd(x: Tensor, index: Tensor) -> Tensor:
     """The last axis of `index` holds positions along the first axes of x."""
     if index.ndim == 1:
@@ -50,7 +62,7 @@ def gather_nd(x: Tensor, index: Tensor) -> Tensor:
     return _at_coordinates(x, index)
 
 
-@moving
+@moving()
 def index_sample(x: Tensor, index: Tensor) -> Tensor:
     require(x.ndim == index.ndim == 2, "not a matrix")
     require(len(x) == len(index), "not one row of indices for each row")
@@ -58,14 +70,14 @@ def index_sample(x: Tensor, index: Tensor) -> Tensor:
     return move(lambda at: np.take_along_axis(at, positions, 1), x)
 
 
-@moving
+@moving(keywords="input out")
 def masked_select(x: Tensor, mask: Tensor) -> Tensor:
     require(mask.dtype is DType.bool, "mask that is not bool")
     shape = broadcast_shape(x.shape, mask.shape)
     return move(lambda at: np.broadcast_to(at, shape)[np.broadcast_to(mask.numpy(), shape)], x)
 
 
-@moving
+@moving()
 def multiplex(inputs: Sequence[Tensor], index: Tensor) -> Tensor:
     """Row i is that of the input `index[i]`."""
     stacked = stack(inputs)
@@ -79,7 +91,7 @@ def multiplex(inputs: Sequence[Tensor], index: Tensor) -> Tensor:
     return move(lambda at: at[positions[:, 0], np.arange(len(index))], stacked)
 
 
-@op(NUMBERS)
+@op(NUMBERS, in_place=True, keywords="out", rewrite=another_op_by_alias, operands=["x", "updates"])
 def scatter(x: Tensor, index: Tensor, updates: Tensor, overwrite: bool = True) -> Tensor:
     """Without `overwrite`, an indexed row becomes the sum of its updates, and its old value is lost."""
     require_one_dtype([x, updates])
@@ -95,14 +107,14 @@ def scatter(x: Tensor, index: Tensor, updates: Tensor, overwrite: bool = True) -
     return added(cleared, numbered(x).numpy()[rows], updates)
 
 
-@op(NUMBERS)
+@op(NUMBERS, operands=["x", "updates"])
 def scatter_nd_add(x: Tensor, index: Tensor, updates: Tensor) -> Tensor:
     if index.ndim == 1:
         may_refuse(_VECTOR_INDEX)
     return _added_at_coordinates(x, index, updates)
 
 
-@op(INDEX_DTYPES)
+@op(INDEX_DTYPES, operands=["updates"])
 def scatter_nd(index: Tensor, updates: Tensor, shape: Integers) -> Tensor:
     lengths = listed(shape)
     require(all(length >= 0 for length in lengths), "negative length")
@@ -125,12 +137,12 @@ def shard_index(input: Tensor, index_num: int, nshards: int, shard_id: int, igno
     return Tensor(xp.where((offset >= 0) & (offset < size), offset, integer(ignore_value)), input.dtype)
 
 
-@moving
+@moving()
 def slice(input: Tensor, axes: Sequence[int], starts: Integers, ends: Integers) -> Tensor:
     return strided_slice(input, axes, starts, ends, [1] * len(integers(axes)))
 
 
-@moving
+@moving()
 def strided_slice(
     x: Tensor, axes: Sequence[int], starts: Integers, ends: Integers, strides: Integers
 ) -> Tensor:

@@ -8,7 +8,14 @@ import numpy as np
 
 from conformance.reference.arguments import axis_of, broadcast_shape, constant, integer
 from conformance.reference.backend import Array, xp
-from conformance.reference.contract import give_up, may_refuse, open_where, require, require_room, unspecified
+from conformance.reference.contract import (
+    may_refuse,
+    raise_unspecified,
+    require,
+    require_room,
+    unspecified,
+    unspecified_where,
+)
 from conformance.reference.dtypes import ALL, FLOATS, HALVES, WIDE_INTS, DType
 from conformance.reference.ops.arithmetic import add, multiply, subtract
 from conformance.reference.ops.reduction import cumsum, reals, reshaped, sum
@@ -66,9 +73,9 @@ def histogramdd(
     require(x.ndim >= 2, "operand that is not a matrix")
     require(weights is None or weights.shape == x.shape[:-1], "weights of another shape")
     if not x.size or x.dtype not in FLOATS or not xp.all(xp.isfinite(x.array)):
-        give_up("points that are missing or not finite")
+        raise_unspecified("points that are missing or not finite")
     if weights is not None and weights.dtype is not x.dtype:
-        give_up("operands of different dtypes")
+        raise_unspecified("operands of different dtypes")
     points = xp.reshape(x.array, (-1, x.shape[-1]))
     edges = _all_edges(points, x.dtype, bins, ranges)
     shape = tuple(along.shape[0] - 1 for along in edges)
@@ -84,7 +91,7 @@ def histogramdd(
         mass = xp.sum(totals)
         for axis, along in enumerate(edges):
             totals = totals / xp.reshape(along[1:] - along[:-1], (-1,) + (1,) * (len(shape) - axis - 1))
-        totals = open_where(mass == 0, totals / mass, "density of no points or no weight")
+        totals = unspecified_where(mass == 0, totals / mass, "density of no points or no weight")
     return result(totals, x.dtype), [result(along, x.dtype) for along in edges]
 
 
@@ -92,13 +99,13 @@ def _doubled_areas(y: Tensor, x: Tensor | None, dx: float | Tensor | None, axis:
     require(y.ndim, "0-dim tensor")
     along = axis_of(axis, y.ndim)
     if not y.shape[along] or y.dtype not in FLOATS:
-        give_up("no floats to integrate")
+        raise_unspecified("no floats to integrate")
     if x is None:
         widths = dx if isinstance(dx, Tensor) else constant(1.0 if dx is None else dx, y.dtype)
         if widths.ndim or widths.dtype is not y.dtype:
-            give_up("spacing that is not one number of the same dtype")
+            raise_unspecified("spacing that is not one number of the same dtype")
     elif dx is not None or x.dtype is not y.dtype or x.shape not in (y.shape, [y.shape[along]]):
-        give_up("sample points that do not match the values")
+        raise_unspecified("sample points that do not match the values")
     else:
         points = x if x.ndim > 1 else reshaped(x, x.shape + [1] * (y.ndim - along - 1))
         widths = subtract(*_ends(points, along - y.ndim))
@@ -112,7 +119,7 @@ def _ends(x: Tensor, axis: int) -> tuple[Tensor, Tensor]:
 
 def _extent(values: Array) -> tuple[float, float]:
     if not prod(values.shape) or not xp.all(xp.isfinite(values)):
-        give_up("values that have no finite range")
+        raise_unspecified("values that have no finite range")
     return float(xp.min(values)), float(xp.max(values))
 
 
@@ -121,7 +128,7 @@ def _all_edges(points: Array, dtype: DType, bins: Any, ranges: Sequence[float] |
     given = list(bins) if isinstance(bins, list | tuple) else [bins] * count
     explicit = [isinstance(item, Tensor) for item in given]
     if any(explicit) and (len(given) != count or not all(explicit)):
-        give_up("edges for some coordinates only")
+        raise_unspecified("edges for some coordinates only")
     if isinstance(bins, tuple) and not any(explicit):
         may_refuse("tuple where a list is documented")
     require(len(given) == count, "not one count of bins for each coordinate")
@@ -133,9 +140,9 @@ def _all_edges(points: Array, dtype: DType, bins: Any, ranges: Sequence[float] |
 def _edges(bins: int | Tensor, dtype: DType, low: float, high: float) -> Array:
     if isinstance(bins, Tensor):
         if bins.ndim != 1 or bins.size < 2 or bins.dtype is not dtype:
-            give_up("edges that are no vector of the points' dtype")
+            raise_unspecified("edges that are no vector of the points' dtype")
         if not xp.all(bins.array[1:] > bins.array[:-1]):
-            give_up("edges that do not increase")
+            raise_unspecified("edges that do not increase")
         return bins.array
     size, limits = max(abs(low), abs(high)), dtype.limits
     if (
@@ -143,6 +150,6 @@ def _edges(bins: int | Tensor, dtype: DType, low: float, high: float) -> Array:
         or (high - low) / bins <= 64 * size * float(limits.eps)
         or 2 * size > float(limits.max)
     ):
-        give_up("range that the dtype cannot divide into bins")
+        raise_unspecified("range that the dtype cannot divide into bins")
     first, last = (constant(end, dtype).array[None] for end in (low, high))
     return xp.concat([first, linspace(low, high, bins + 1, dtype).array[1:-1], last])

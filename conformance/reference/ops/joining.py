@@ -8,9 +8,9 @@ import numpy as np
 
 from conformance.reference.arguments import Integer, Integers, axis_of, integer, integers
 from conformance.reference.contract import may_refuse, require, unspecified
-from conformance.reference.ops.shape import moving, note_rank, require_one_dtype
+from conformance.reference.ops.shape import note_rank, require_one_dtype
 from conformance.reference.patterns import move
-from conformance.reference.registry import op
+from conformance.reference.registry import moving
 from conformance.reference.tensor import Tensor
 
 
@@ -20,7 +20,7 @@ def own_axis(axis: Integer, x: Tensor) -> int:
     return axis_of(axis, x.ndim)
 
 
-@op(also=["cat", "concatenate"], signed_zeros=True, complex_specials=True)
+@moving(also=["cat", "concatenate"], keywords="dim tensors out")
 def concat(x: Sequence[Tensor], axis: Integer = 0) -> Tensor:
     require_one_dtype(x)
     along = own_axis(axis, x[0])
@@ -31,7 +31,7 @@ def concat(x: Sequence[Tensor], axis: Integer = 0) -> Tensor:
     return move(lambda *parts: np.concatenate(parts, along), *x)
 
 
-@moving
+@moving(keywords="dim tensors out")
 def stack(x: Sequence[Tensor], axis: int = 0) -> Tensor:
     require_one_dtype(x)
     require(all(part.shape == x[0].shape for part in x), "tensors of different shapes")
@@ -40,7 +40,7 @@ def stack(x: Sequence[Tensor], axis: int = 0) -> Tensor:
     return move(lambda *parts: np.stack(parts, along), *x)
 
 
-@moving
+@moving()
 def split(x: Tensor, num_or_sections: Integers, axis: Integer = 0) -> list[Tensor]:
     """Into a number of equal parts, or into parts of given lengths, of which one may be -1 for the rest."""
     along = own_axis(axis, x)
@@ -57,7 +57,7 @@ def split(x: Tensor, num_or_sections: Integers, axis: Integer = 0) -> list[Tenso
     return _parts(x, along, [slice(*ends) for ends in pairwise([0, *accumulate(sections)])])
 
 
-@moving
+@moving(keywords="input dim")
 def chunk(x: Tensor, chunks: int, axis: Integer = 0) -> list[Tensor]:
     count, along = integer(chunks), own_axis(axis, x)
     if count > 0 and x.shape[along] % count:
@@ -65,13 +65,13 @@ def chunk(x: Tensor, chunks: int, axis: Integer = 0) -> list[Tensor]:
     return split(x, count, axis)
 
 
-@moving
+@moving(keywords="dim")
 def unbind(input: Tensor, axis: int = 0) -> list[Tensor]:
     along = own_axis(axis, input)
     return _parts(input, along, range(input.shape[along]))
 
 
-@moving
+@moving()
 def unstack(x: Tensor, axis: int = 0, num: int | None = None) -> list[Tensor]:
     parts = unbind(x, axis)
     require(num is None or integer(num) == len(parts), "count that is not the length of the axis")

@@ -6,7 +6,7 @@ import numpy as np
 
 from conformance.reference.arguments import Integer, converted, integer
 from conformance.reference.backend import xp
-from conformance.reference.contract import give_up, may_refuse, require, require_room, unspecified
+from conformance.reference.contract import may_refuse, raise_unspecified, require, require_room, unspecified
 from conformance.reference.dtypes import BOOL, FLOATS, HALVES, INTS, WIDE_INTS, DType, as_dtype, rounded
 from conformance.reference.ops.arithmetic import add, multiply
 from conformance.reference.ops.linalg import matmul, norm
@@ -19,7 +19,7 @@ from conformance.reference.windows import Positions, move_among, note_empty
 _MASKS = BOOL | WIDE_INTS | (FLOATS - HALVES) | {DType.int8}
 
 
-@functional(FLOATS)
+@functional(FLOATS, operands=["x", "weight"])
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     note_empty(x, weight)
     if weight.ndim != 2 or x.ndim < 2:
@@ -28,11 +28,11 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     return _biased(out, bias, out.shape[-1:])
 
 
-@functional(FLOATS - HALVES)
+@functional(FLOATS - HALVES, operands=["x1", "x2", "weight"])
 def bilinear(x1: Tensor, x2: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     note_empty(x1, x2, weight)
     if x1.dtype is not x2.dtype or not x1.ndim == x2.ndim == 2:
-        give_up("inputs that are not matrices of one dtype")
+        raise_unspecified("inputs that are not matrices of one dtype")
     require(x1.shape[0] == x2.shape[0], "batches of different sizes")
     require(weight.shape[1:] == [x1.shape[1], x2.shape[1]], "weight for other numbers of features")
     if any(xp.any(xp.isinf(x.array) if weight.size else ~xp.isfinite(x.array)) for x in (x1, x2, weight)):
@@ -41,7 +41,7 @@ def bilinear(x1: Tensor, x2: Tensor, weight: Tensor, bias: Tensor | None = None)
     return _biased(out, bias, [1, weight.shape[0]])
 
 
-@functional(WIDE_INTS)
+@functional(WIDE_INTS, keywords="input", operands=["x", "weight"])
 def embedding(
     x: Tensor,
     weight: Tensor,
@@ -70,7 +70,7 @@ def embedding(
     return move_among(0, lambda at: at[ids] * kept[..., None], weight)
 
 
-@functional(WIDE_INTS)
+@functional(WIDE_INTS, keywords="input")
 def one_hot(x: Tensor, num_classes: Integer = -1) -> Tensor:
     note_empty(x)
     if not x.ndim:
@@ -79,7 +79,7 @@ def one_hot(x: Tensor, num_classes: Integer = -1) -> Tensor:
     if count == -1:
         count = _largest(x) + 1
     elif not x.size and count <= 0:
-        give_up("no classes")
+        raise_unspecified("no classes")
     require_room(x.size, count)
     return result(xp.from_host(1.0 * (_ids(x, count)[..., None] == np.arange(count))), DType.float32)
 
@@ -89,7 +89,7 @@ def sequence_mask(x: Tensor, maxlen: Integer | None = None, dtype: Any = "int64"
     note_empty(x)
     length = _largest(x) if maxlen is None else integer(maxlen)
     if length <= 0 or x.dtype not in INTS | FLOATS:
-        give_up("mask without a length")
+        raise_unspecified("mask without a length")
     if as_dtype(dtype) not in _MASKS or not x.ndim:
         may_refuse("0-dim lengths, or an undocumented dtype of the mask")
     if x.size and _largest(x) > length:
@@ -107,7 +107,7 @@ def _biased(out: Tensor, bias: Tensor | None, documented: list[int]) -> Tensor:
     if bias.shape == documented:
         return add(out, bias)
     if not (bias.size and out.size):
-        give_up("bias of another shape, where it or the result has no elements")
+        raise_unspecified("bias of another shape, where it or the result has no elements")
     require(
         bias.ndim != len(documented) or 1 in (bias.size, *documented[-1:]),
         "bias for another number of features",
@@ -137,5 +137,5 @@ def _ids(x: Tensor, count: int) -> Positions:
 
 def _largest(x: Tensor) -> int:
     if not x.size or x.dtype not in INTS | FLOATS or not xp.all(xp.isfinite(x.array)):
-        give_up("no largest element")
+        raise_unspecified("no largest element")
     return int(xp.max(x.array))

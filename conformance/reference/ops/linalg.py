@@ -20,11 +20,11 @@ from conformance.reference.contract import (
     FORMULA,
     KINK,
     either,
-    give_up,
     may_refuse,
-    open_where,
+    raise_unspecified,
     require,
     unspecified,
+    unspecified_where,
 )
 from conformance.reference.dtypes import (
     COMPLEX,
@@ -44,7 +44,7 @@ from conformance.reference.tensor import Tensor, result
 _FIRST_OF_LENGTH_3 = 9  # Paddle's default for the axis of `cross`
 
 
-@op(INEXACT | WIDE_INTS | {DType.int8}, also=["paddle.linalg.matmul"], operator="matmul")
+@op(INEXACT | WIDE_INTS | {DType.int8}, also=["paddle.linalg.matmul"], operator="matmul", keywords="out")
 def matmul(x: Tensor, y: Tensor, transpose_x: bool = False, transpose_y: bool = False) -> Tensor:
     if x.dtype is DType.int8:
         unspecified("int8, whose product the docstring gives no dtype")
@@ -67,7 +67,7 @@ def _product(x: Tensor, y: Tensor, transpose_x: bool = False, transpose_y: bool 
     return reshaped(product, [*batch, *rows, *columns])
 
 
-@op(INEXACT | WIDE_INTS | {DType.int8})
+@op(INEXACT | WIDE_INTS | {DType.int8}, operands=["input", "mat2"])
 def mm(input: Tensor, mat2: Tensor) -> Tensor:
     if min(input.ndim, mat2.ndim) > 2 and input.shape[:-2] != mat2.shape[:-2]:
         may_refuse("shapes that differ, where the docstring promises no broadcasting")
@@ -76,14 +76,14 @@ def mm(input: Tensor, mat2: Tensor) -> Tensor:
     return _product(input, mat2)
 
 
-@op(INEXACT)
+@op(INEXACT, keywords="out")
 def bmm(x: Tensor, y: Tensor) -> Tensor:
     require(x.ndim == y.ndim == 3, "operand that is not a batch of matrices")
     require(x.shape[0] == y.shape[0], "batches of different sizes")
     return matmul(x, y)
 
 
-@op(LAPACK_DTYPES | WIDE_INTS)
+@op(LAPACK_DTYPES | WIDE_INTS, keywords="input other out")
 def dot(x: Tensor, y: Tensor) -> Tensor:
     x, y = alike(x, y)
     require(x.ndim in (1, 2) and y.ndim in (1, 2), "operand of a rank other than 1 or 2")
@@ -91,7 +91,7 @@ def dot(x: Tensor, y: Tensor) -> Tensor:
     return sum(_times(x, y), -1, x.dtype)
 
 
-@op(FLOATS)
+@op(FLOATS, in_place=True)
 def addmm(input: Tensor, x: Tensor, y: Tensor, beta: float = 1.0, alpha: float = 1.0) -> Tensor:
     input, x, y = alike(input, x, y)
     if not x.ndim == y.ndim == 2:
@@ -99,7 +99,7 @@ def addmm(input: Tensor, x: Tensor, y: Tensor, beta: float = 1.0, alpha: float =
     return _added_to_product(input, x, y, beta, alpha)
 
 
-@op(FLOATS)
+@op(FLOATS, in_place=True)
 def baddbmm(input: Tensor, x: Tensor, y: Tensor, beta: float = 1.0, alpha: float = 1.0) -> Tensor:
     require(x.ndim == y.ndim == 3, "operand that is not a batch of matrices")
     require(x.shape[0] == y.shape[0], "batches of different sizes")
@@ -143,7 +143,7 @@ def cross(x: Tensor, y: Tensor, axis: int | None = _FIRST_OF_LENGTH_3) -> Tensor
     return result(product(a, b), x.dtype, *rules)
 
 
-@op((FLOATS | WIDE_INTS) - {DType.bfloat16})
+@op((FLOATS | WIDE_INTS) - {DType.bfloat16}, keywords="input")
 def trace(x: Tensor, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Tensor:
     require(x.ndim >= 2, "operand that is not a matrix")
     first, second = axis_of(axis1, x.ndim), axis_of(axis2, x.ndim)
@@ -159,7 +159,7 @@ def inverse(x: Tensor) -> Tensor:
     return result(out, x.dtype, (x, lambda g: -adjoint(out) @ g @ adjoint(out)))
 
 
-@op(LAPACK_REALS, also=["paddle.linalg.cholesky"])
+@op(LAPACK_REALS, also=["paddle.linalg.cholesky"], hermitian=True)
 def cholesky(x: Tensor, upper: bool = False) -> Tensor:
     x = _square(x)
     if xp.any(reals(x) != x.array.mT):
@@ -187,7 +187,7 @@ def dist(x: Tensor, y: Tensor, p: float = 2) -> Tensor:
     return norm(apply(xp.subtract, [x, y], x.dtype, (lambda g, *_: g, lambda g, *_: -g)), p)
 
 
-@op(LAPACK_REALS, also=["paddle.linalg.norm"])
+@op(LAPACK_REALS, also=["paddle.linalg.norm"], keywords="input dim out")
 def norm(
     x: Tensor,
     p: float | str | None = None,
@@ -202,7 +202,7 @@ def norm(
     require(p in ("fro", "nuc") or not isinstance(p, str), "unknown order")
     given = [] if axis is None else [axis_of(one, x.ndim) for one in integers(axis)]
     if len(given) > 2 or len(set(given)) < len(given) or (axis is not None and not given):
-        give_up("neither one axis nor two")
+        raise_unspecified("neither one axis nor two")
     if given and not x.ndim:
         may_refuse("axis of a 0-dim tensor")
     axes = tuple(given if given and x.ndim else range(x.ndim))
@@ -218,7 +218,7 @@ def norm(
     return squeezed(kept, axes, keepdim)
 
 
-@op(LAPACK_REALS, module="paddle.linalg", method=False)
+@op(LAPACK_REALS, module="paddle.linalg", method=False, keywords="out")
 def vector_norm(
     x: Tensor, p: float = 2.0, axis: Integers | None = None, keepdim: bool = False, *, dtype: Any = None
 ) -> Tensor:
@@ -243,7 +243,7 @@ def matrix_norm(
 def p_norm(x: Tensor, p: float, axes: Sequence[int]) -> Tensor:
     """With the `axes` kept."""
     if (p < 0 or p == inf) and not all(x.shape[axis] for axis in axes):
-        give_up("norm that has no value for no elements")
+        raise_unspecified("norm that has no value for no elements")
     values, sizes = x.array, xp.abs(x.array)
     if p == 0:
         count = xp.sum(xp.astype(values != 0, xp.int64), axis=axes, keepdims=True)
@@ -266,8 +266,8 @@ def p_norm(x: Tensor, p: float, axes: Sequence[int]) -> Tensor:
         slope = xp.where(cusp | (out == 0), 0, xp.sign(values) * slope)
         if xp.any(kink):
             slope = xp.where(kink, either(0.0, 1.0, -1.0, reason=KINK), slope)
-        gradient = open_where(cusp, g * slope, "slope at zero of a norm of an order below one")
-        return open_where(underflow, gradient, "slope of a norm that underflows")
+        gradient = unspecified_where(cusp, g * slope, "slope at zero of a norm of an order below one")
+        return unspecified_where(underflow, gradient, "slope of a norm that underflows")
 
     return result(out, x.dtype, (x, rule))
 
@@ -288,7 +288,7 @@ def _singular_values(x: Tensor) -> Tensor:
     left, values, right = xp.linalg.svd(x.array, full_matrices=False)
 
     def rule(g: Array) -> Array:
-        weights = open_where(values == 0, g, "slope of a singular value that is zero")
+        weights = unspecified_where(values == 0, g, "slope of a singular value that is zero")
         return (left * weights[..., None, :]) @ right
 
     return result(values, x.dtype, (x, rule))
@@ -314,11 +314,11 @@ def _square(x: Tensor) -> Tensor:
 
 def _require_finite(x: Tensor) -> None:
     if not xp.all(xp.isfinite(x.array)):
-        give_up("infinity or NaN, for which LAPACK defines nothing")
+        raise_unspecified("infinity or NaN, for which LAPACK defines nothing")
 
 
 def _require_regular(singular_values: NDArray[Any], dtype: DType) -> None:
     """Once half of the digits are lost, rounding decides whether a kernel finds the matrix singular."""
     floor = singular_values.max(-1, keepdims=True, initial=0) * sqrt(dtype.limits.eps)
     if not (singular_values > floor).all():
-        give_up("matrix that is singular to working precision")
+        raise_unspecified("matrix that is singular to working precision")

@@ -8,10 +8,10 @@ import numpy as np
 from conformance.reference.arguments import Integer, axis_of, integer
 from conformance.reference.backend import xp
 from conformance.reference.contract import (
+    add_trait,
     either,
-    give_up,
     may_refuse,
-    remark,
+    raise_unspecified,
     require,
     require_room,
     unspecified,
@@ -26,7 +26,7 @@ from conformance.reference.registry import op
 from conformance.reference.tensor import Tensor, result
 
 
-@op(FULL_WIDTH | {DType.uint8, DType.int16})
+@op(FULL_WIDTH | {DType.uint8, DType.int16}, keywords="out")
 def msort(input: Tensor) -> Tensor:
     return sort(input, 0)
 
@@ -55,7 +55,7 @@ def bincount(x: Tensor, weights: Tensor | None = None, minlength: Integer = 0) -
     )
 
 
-@op(FULL_WIDTH)
+@op(FULL_WIDTH, keywords="input dim")
 def unique_consecutive(
     x: Tensor,
     return_inverse: bool = False,
@@ -65,7 +65,7 @@ def unique_consecutive(
 ) -> Tensor | tuple[Tensor, ...]:
     index_dtype, along = as_index_dtype(dtype), 0 if axis is None else axis_of(axis, x.ndim)
     if axis is not None and not (x.ndim and x.size):
-        give_up("no slices to compare")
+        raise_unspecified("no slices to compare")
     if axis is not None and integer(axis) < 0:
         may_refuse(NEGATIVE_AXIS)
     values = xp.reshape(x.array, (-1,)) if axis is None else x.array
@@ -79,7 +79,13 @@ def unique_consecutive(
     return (out, *wanted) if wanted else out
 
 
-@op(ORDERED, method=False)
+@op(
+    ORDERED,
+    method=False,
+    keywords="input out",
+    aliases={"input": "values"},
+    operands=["sorted_sequence", "values"],
+)
 def searchsorted(
     sorted_sequence: Tensor,
     values: Tensor,
@@ -92,7 +98,7 @@ def searchsorted(
     require(side in (None, "left", "right"), "unknown side")
     require(not (right and side == "left"), "sides that contradict each other")
     if not sorted_sequence.ndim:
-        give_up("a 0-dim sequence")
+        raise_unspecified("a 0-dim sequence")
     *batch, length = sorted_sequence.shape
     require(not batch or values.shape[:-1] == batch, "not one row of values for each sequence")
     if sorter is not None:
@@ -103,7 +109,7 @@ def searchsorted(
     if np.isnan(rows).any() or (rows[:, 1:] < rows[:, :-1]).any():
         unspecified("sequence that is not sorted, or holds a NaN")
     wanted = xp.to_host(reals(values)).reshape(len(rows), values.shape[-1] if batch else values.size)
-    remark("minus-infinity-sought", np.isneginf(wanted).any())
+    add_trait("minus-infinity-sought", np.isneginf(wanted).any())
     end: Literal["left", "right"] = "right" if right or side == "right" else "left"
     places = [row.searchsorted(sought, end) for row, sought in zip(rows, wanted, strict=True)]
     found = xp.from_host(np.array(places, np.int64).reshape(values.shape))
@@ -113,13 +119,23 @@ def searchsorted(
     return result(found, DType.int32 if out_int32 else DType.int64)
 
 
-@op(FULL_WIDTH)
+@op(
+    FULL_WIDTH,
+    keywords="input boundaries out",
+    aliases={"boundaries": "sorted_sequence"},
+    operands=["x", "sorted_sequence"],
+)
 def bucketize(x: Tensor, sorted_sequence: Tensor, out_int32: bool = False, right: bool = False) -> Tensor:
     require(sorted_sequence.ndim == 1, "sequence that is not a vector")
     return searchsorted(sorted_sequence, x, out_int32, right)
 
 
-@op(ORDERED)
+@op(
+    ORDERED,
+    keywords="elements test_elements",
+    aliases={"elements": "x", "test_elements": "test_x"},
+    operands=["x", "test_x"],
+)
 def isin(x: Tensor, test_x: Tensor, assume_unique: bool = False, invert: bool = False) -> Tensor:
     _note_mixed(x, test_x)
     elements, members = xp.to_host(x.array), xp.to_host(test_x.array)

@@ -8,13 +8,13 @@ from conformance.reference.arguments import broadcast_shape, converted
 from conformance.reference.backend import Array, xp
 from conformance.reference.contract import (
     FORMULA,
+    add_trait,
     either,
-    give_up,
     may_refuse,
-    open_where,
-    remark,
+    raise_unspecified,
     require,
     unspecified,
+    unspecified_where,
 )
 from conformance.reference.dtypes import FLOATS, WIDE_INTS, DType
 from conformance.reference.network import (
@@ -65,7 +65,7 @@ def smooth_l1_loss(
 ) -> Tensor:
     input, label = batched(input, label)
     if delta <= 0:
-        give_up("delta that is not positive")
+        raise_unspecified("delta that is not positive")
 
     def huber(gap: Array) -> Array:
         return xp.where(xp.abs(gap) < delta, gap * gap / 2, delta * (xp.abs(gap) - delta / 2))
@@ -84,7 +84,7 @@ def binary_cross_entropy(
         hit = xp.where(y == 0, 0, xp.log(x))
         miss = xp.where(y == 1, 0, either(xp.log1p(-x), xp.log(1 - x), reason=FORMULA))
         is_infinite = ((x == 0) | (x == 1)) & (x != y)
-        return open_where(is_infinite, -y * hit - (1 - y) * miss, "certain prediction that is wrong")
+        return unspecified_where(is_infinite, -y * hit - (1 - y) * miss, "certain prediction that is wrong")
 
     def rule(g: Array, out: Array, x: Array, y: Array) -> Array:
         return g * (x - y) / (x * (1 - x))
@@ -93,7 +93,7 @@ def binary_cross_entropy(
     return reduced(_scaled_by_sample(losses, weight), reduction)
 
 
-@functional(FULL_FLOATS)
+@functional(FULL_FLOATS, operands=["logit"])
 def binary_cross_entropy_with_logits(
     logit: Tensor,
     label: Tensor,
@@ -115,7 +115,7 @@ def binary_cross_entropy_with_logits(
     return reduced(_scaled_by_sample(losses, weight), reduction)
 
 
-@functional(FULL_FLOATS)
+@functional(FULL_FLOATS, operands=["logit"])
 def sigmoid_focal_loss(
     logit: Tensor,
     label: Tensor,
@@ -126,14 +126,14 @@ def sigmoid_focal_loss(
 ) -> Tensor:
     logit, label = batched(logit, fixed(label))
     label = _probabilities(label)
-    remark("soft-label", xp.any((label.array > 0) & (label.array < 1)))
+    add_trait("soft-label", xp.any((label.array > 0) & (label.array < 1)))
     if not 0 <= alpha <= 1:
         unspecified("alpha out of range")
     losses = alpha * _focal_term(logit, label, gamma) + (1 - alpha) * _focal_term(-logit, 1 - label, gamma)
     if normalizer is not None:
         require(normalizer.ndim <= 1, "normalizer that is a matrix")
         if normalizer.size != 1:
-            give_up("normalizer of other than one element")
+            raise_unspecified("normalizer of other than one element")
         normalizer = optional_gradient(floats(logit, normalizer)[1], "gradient of a normalizer")
         losses = losses / reshaped(normalizer, [])
     return reduced(losses, reduction)
@@ -208,7 +208,7 @@ def gaussian_nll_loss(
         variance = reshaped(variance, [*variance.shape, 1])
     if variance.shape not in (input.shape, [*input.shape[:-1], 1]):
         if not _differs_in_a_unit_axis(variance, input):
-            give_up("variance of an undocumented shape")
+            raise_unspecified("variance of an undocumented shape")
         may_refuse("variance of a shape that the docstring both allows and forbids")
     if not _differs_in_a_unit_axis(label, input):
         input, label = paired(input, label)
@@ -245,14 +245,14 @@ def hinge_embedding_loss(
     return reduced(_by_sign(label, input, at_least(margin - input, 0)), reduction)
 
 
-@functional(FULL_FLOATS)
+@functional(FULL_FLOATS, operands=["input1", "input2"])
 def cosine_embedding_loss(
     input1: Tensor, input2: Tensor, label: Tensor, margin: float = 0, reduction: str = "mean"
 ) -> Tensor:
     """The docstring's formula has the margin outside the maximum, and its example has it inside."""
     input1, input2 = paired(input1, input2)
     if input1.ndim not in (1, 2) or label.shape not in ([1], input1.shape[:-1][:1] or [1]):
-        give_up("undocumented shape")
+        raise_unspecified("undocumented shape")
     shape = broadcast_shape(input1.shape, input2.shape)
     input1, input2 = (move(lambda at: np.broadcast_to(at, shape), x) for x in (input1, input2))
     first, second = (sqrt(within_range(sum(square(x), -1))) for x in (input1, input2))
@@ -261,7 +261,7 @@ def cosine_embedding_loss(
     return reduced(_by_sign(_signs(label, input1), 1 - cosine, at_least(cosine - margin, 0)), reduction)
 
 
-@functional(FULL_FLOATS)
+@functional(FULL_FLOATS, operands=["input", "positive", "negative"])
 def triplet_margin_loss(
     input: Tensor,
     positive: Tensor,
@@ -286,7 +286,7 @@ def dice_loss(input: Tensor, label: Tensor, epsilon: float = 1e-5) -> Tensor:
     [input] = floats(input)
     require(input.ndim >= 2 and label.shape == [*input.shape[:-1], 1], "not one label for each sample")
     if label.dtype not in WIDE_INTS or not input.size:
-        give_up("label that is not of integers, or no samples")
+        raise_unspecified("label that is not of integers, or no samples")
     if xp.any(xp.isinf(input.array)):
         unspecified("infinite prediction")
     classes = xp.to_host(label.array)
@@ -327,7 +327,7 @@ def _focal_term(logit: Tensor, share: Tensor, gamma: float) -> Tensor:
 def _scaled_by_sample(losses: Tensor, weight: Tensor | None) -> Tensor:
     """The documented weight has one element for each sample. Any other is broadcast."""
     if weight is not None and losses.ndim > 1 and weight.shape == losses.shape[:1]:
-        remark("weight-for-each-sample", weight.size > 1)
+        add_trait("weight-for-each-sample", weight.size > 1)
         weight = reshaped(weight, [weight.size] + [1] * (losses.ndim - 1))
     return _scaled(losses, weight)
 
@@ -336,7 +336,7 @@ def _scaled(losses: Tensor, weight: Tensor | None) -> Tensor:
     if weight is None:
         return losses
     if list(broadcast_shape(losses.shape, weight.shape)) != losses.shape:
-        give_up("weight larger than the loss")
+        raise_unspecified("weight larger than the loss")
     return losses * optional_gradient(floats(losses, weight)[1], "gradient of a loss's weight")
 
 
@@ -360,7 +360,7 @@ def _note_unless_signs(label: Tensor) -> None:
 
 def _signs(label: Tensor, input: Tensor) -> Tensor:
     if label.dtype not in FULL_FLOATS | WIDE_INTS:
-        give_up("undocumented dtype")
+        raise_unspecified("undocumented dtype")
     _note_unless_signs(label)
     return fixed(converted(label, input.dtype))
 

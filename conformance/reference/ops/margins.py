@@ -8,7 +8,15 @@ import numpy as np
 
 from conformance.reference.arguments import integer
 from conformance.reference.backend import xp
-from conformance.reference.contract import FORMULA, either, give_up, may_refuse, remark, require, unspecified
+from conformance.reference.contract import (
+    FORMULA,
+    add_trait,
+    either,
+    may_refuse,
+    raise_unspecified,
+    require,
+    unspecified,
+)
 from conformance.reference.dtypes import WIDE_INTS, DType
 from conformance.reference.network import (
     FULL_FLOATS,
@@ -43,7 +51,7 @@ def multi_margin_loss(
     classes = _labels(input, label)
     samples, count = input.shape
     if integer(p) < 1 or label.ndim != 1:
-        give_up("power below 1, or label that is not a vector")
+        raise_unspecified("power below 1, or label that is not a vector")
     require(label.size == samples, "not one label for each sample")
     require(((classes >= 0) & (classes < count)).all(), "label out of range")
     right = move(lambda at: np.take_along_axis(at, classes[:, None], 1), input)
@@ -54,7 +62,7 @@ def multi_margin_loss(
     if weight is None:
         return reduced(losses, reduction)
     if weight.ndim != 1 or xp.any(weight.array < 0):
-        give_up("weight that is negative, or not a vector")
+        raise_unspecified("weight that is negative, or not a vector")
     require(weight.size == count, "not one weight for each class")
     weight = optional_gradient(floats(input, weight)[1], "gradient of a loss's weight")
     return reduced(losses * move(lambda at: at[classes], weight) ** p, reduction)
@@ -73,7 +81,7 @@ def multi_label_margin_loss(input: Tensor, label: Tensor, reduction: str = "mean
         may_refuse("label of another shape")
     if not known.all():
         may_refuse("label out of range after the end of its list")
-    remark("no-labels", not listed.any())
+    add_trait("no-labels", not listed.any())
     others = ~(listed[:, :, None] & (classes[:, :, None] == np.arange(count))).any(1)
     right = move(lambda at: np.take_along_axis(at, classes * listed, 1)[:, :, None], input)
     hinges = at_least(1 - right + reshaped(input, [samples, 1, count]), 0)
@@ -81,7 +89,7 @@ def multi_label_margin_loss(input: Tensor, label: Tensor, reduction: str = "mean
     return reduced(sum(masked(hinges, pairs), [1, 2]) / count, reduction)
 
 
-@functional(FULL_FLOATS)
+@functional(FULL_FLOATS, operands=["input", "positive", "negative"])
 def triplet_margin_with_distance_loss(
     input: Tensor,
     positive: Tensor,
@@ -102,20 +110,20 @@ def triplet_margin_with_distance_loss(
     return reduced(at_least(near - far + margin, 0), reduction)
 
 
-@functional(FULL_FLOATS)
+@functional(FULL_FLOATS, operands=["anchor", "positive"])
 def npair_loss(anchor: Tensor, positive: Tensor, labels: Tensor, l2_reg: float = 0.002) -> Tensor:
     """Only the docstring's example tells that the penalty is a quarter of the mean squared lengths."""
     anchor, positive = floats(anchor, positive)
     if anchor.ndim != 2 or anchor.shape != positive.shape or labels.ndim != 1 or not anchor.size:
-        give_up("undocumented shape, or no pairs")
+        raise_unspecified("undocumented shape, or no pairs")
     if labels.dtype not in FULL_FLOATS | {DType.int64}:
-        give_up("undocumented dtype")
+        raise_unspecified("undocumented dtype")
     require(labels.size == anchor.shape[0], "not one label for each sample")
     scores = within_range(matmul(anchor, positive, transpose_y=True))
     classes = xp.to_host(labels.array)
     if not (xp.all(xp.isfinite(scores.array)) and np.isfinite(classes).all()):
-        give_up("similarity or label that is not finite")
-    remark("distant-scores", (np.ptp(xp.to_host(scores.array), axis=1) > 50).any())
+        raise_unspecified("similarity or label that is not finite")
+    add_trait("distant-scores", (np.ptp(xp.to_host(scores.array), axis=1) > 50).any())
     alike = classes[:, None] == classes
     targets = Tensor(xp.from_host(alike / alike.sum(1, keepdims=True)), anchor.dtype)
     lengths = mean(sum(square(anchor), 1)) + mean(sum(square(positive), 1))
@@ -126,7 +134,7 @@ def _labels(scores: Tensor, label: Tensor) -> Any:
     """On the host."""
     floats(scores)
     if scores.ndim != 2 or not scores.shape[1] or label.dtype not in WIDE_INTS:
-        give_up("scores that are no matrix of classes, or label that is not of integers")
+        raise_unspecified("scores that are no matrix of classes, or label that is not of integers")
     if not scores.size:
         may_refuse("empty batch")
     if not xp.all(xp.isfinite(scores.array)):

@@ -3,9 +3,18 @@ from math import prod
 
 import numpy as np
 
+from conformance.reference import invariants
 from conformance.reference.arguments import axis_of, broadcast_shape, integer, integers
 from conformance.reference.backend import xp
-from conformance.reference.contract import FORMULA, either, give_up, may_refuse, remark, require, unspecified
+from conformance.reference.contract import (
+    FORMULA,
+    add_trait,
+    either,
+    may_refuse,
+    raise_unspecified,
+    require,
+    unspecified,
+)
 from conformance.reference.dtypes import FLOATS, DType, rounded
 from conformance.reference.network import (
     FLOATS_BUT_BFLOAT,
@@ -26,7 +35,7 @@ from conformance.reference.registry import functional
 from conformance.reference.tensor import Tensor
 
 
-@functional(FULL_FLOATS)
+@functional(FULL_FLOATS, invariants=invariants.of_batch_norm)
 def batch_norm(
     x: Tensor,
     running_mean: Tensor,
@@ -47,7 +56,7 @@ def batch_norm(
         return _affine(_in_deviations(x, centre, variance, epsilon), weight, bias, shape)
     if x.size == x.shape[along]:
         may_refuse("statistics of a single value")
-    remark("one-value-per-channel", x.size == x.shape[along])
+    add_trait("one-value-per-channel", x.size == x.shape[along])
     if not x.size:
         unspecified("statistics of an empty batch")
     out, centre, variance = _standardised(x, [axis for axis in range(x.ndim) if axis != along], epsilon)
@@ -57,7 +66,7 @@ def batch_norm(
     return _affine(out, weight, bias, shape)
 
 
-@functional(FLOATS, also=["paddle.layer_norm"])
+@functional(FLOATS, also=["paddle.layer_norm"], keywords="input eps")
 def layer_norm(
     x: Tensor,
     normalized_shape: int | Sequence[int],
@@ -67,7 +76,7 @@ def layer_norm(
 ) -> Tensor:
     shape = integers(normalized_shape)
     if not shape:
-        give_up("no axis to normalise")
+        raise_unspecified("no axis to normalise")
     require(x.shape[-len(shape) :] == shape, "shape that is not the end of the input's")
     return _affine(_standardised(x, list(range(-len(shape), 0)), epsilon)[0], weight, bias, shape)
 
@@ -86,13 +95,13 @@ def instance_norm(
 ) -> Tensor:
     """The running statistics are documented as obsolete."""
     if channel_axis(data_format, x) != 1 or not use_input_stats or x.ndim == 2:
-        give_up("channels last, running statistics, or no axis to normalise")
+        raise_unspecified("channels last, running statistics, or no axis to normalise")
     if prod(x.shape[2:]) == 1:
         may_refuse("statistics of a single value")
     return _affine(_standardised(x, list(range(2, x.ndim)), eps)[0], weight, bias, _of_channels(x, 1))
 
 
-@functional(FULL_FLOATS, also=["paddle.group_norm"])
+@functional(FULL_FLOATS, also=["paddle.group_norm"], keywords="input eps")
 def group_norm(
     x: Tensor,
     num_groups: int,
@@ -133,7 +142,7 @@ def local_response_norm(
     return x / (k + alpha * mean(near * near, along + 1)) ** beta
 
 
-@functional(FULL_FLOATS)
+@functional(FULL_FLOATS, keywords="input dim eps out")
 def normalize(x: Tensor, p: float = 2, axis: int = 1, epsilon: float = 1e-12) -> Tensor:
     [x] = floats(x)
     if not x.ndim and integer(axis) == 1:
@@ -142,11 +151,11 @@ def normalize(x: Tensor, p: float = 2, axis: int = 1, epsilon: float = 1e-12) ->
     return x / at_least(norm(x, p, integer(axis), keepdim=True), roughly(epsilon))
 
 
-@functional(FULL_FLOATS)
+@functional(FULL_FLOATS, operands=["x1", "x2"])
 def cosine_similarity(x1: Tensor, x2: Tensor, axis: int = 1, eps: float = 1e-8) -> Tensor:
     x1, x2 = paired(x1, x2)
     if not x1.ndim or (x1.ndim != x2.ndim and not -min(x1.ndim, x2.ndim) <= integer(axis) < 0):
-        give_up("axis that is not the same one in both operands")
+        raise_unspecified("axis that is not the same one in both operands")
     shape = broadcast_shape(x1.shape, x2.shape)
     along = axis_of(axis, len(shape))
     first, second = (norm(move(lambda at: np.broadcast_to(at, shape), x), 2, along) for x in (x1, x2))

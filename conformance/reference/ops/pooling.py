@@ -9,10 +9,10 @@ from conformance.reference import ties
 from conformance.reference.arguments import Integers, converted
 from conformance.reference.backend import xp
 from conformance.reference.contract import (
+    add_trait,
     either,
-    give_up,
     may_refuse,
-    remark,
+    raise_unspecified,
     require,
     unspecified,
 )
@@ -145,19 +145,19 @@ def lp_pool2d(
     return _Pool(2, x, kernel_size, stride, padding, ceil_mode, data_format).norms(norm_type)
 
 
-@functional(_FULL, also=["paddle.adaptive_avg_pool1d"])
+@functional(_FULL, also=["paddle.adaptive_avg_pool1d"], keywords="input")
 def adaptive_avg_pool1d(x: Tensor, output_size: Any) -> Tensor:
     if isinstance(output_size, list | tuple):
         may_refuse("list where one output size is documented")
     return adaptive_means(channels_first(x, 1), output_size)
 
 
-@functional(_FULL)
+@functional(_FULL, keywords="input")
 def adaptive_avg_pool2d(x: Tensor, output_size: Any, data_format: str = "NCHW") -> Tensor:
     return in_format(adaptive_means(channels_first(x, 2, data_format), output_size), data_format)
 
 
-@functional(_FULL)
+@functional(_FULL, keywords="input")
 def adaptive_avg_pool3d(x: Tensor, output_size: Any, data_format: str = "NCDHW") -> Tensor:
     return in_format(adaptive_means(channels_first(x, 3, data_format), output_size), data_format)
 
@@ -202,13 +202,13 @@ class _Pool:
         self.counts = self.sliding.counts(self.x.shape[2:], ceil_mode)
         self.taps = self.sliding.taps(self.x.shape[2:], self.counts)
         if not _filled(self.taps).all():
-            give_up("window that lies outside the image")
+            raise_unspecified("window that lies outside the image")
 
     def means(self, exclusive: bool, divisor: float | None = None) -> Tensor:
         """Where `ceil_mode` lets a window overhang the padding, that part may count as padding or not."""
         if divisor == 0:
-            give_up("divisor of zero")
-        remark("partial-window", any((at < 0).any() for at in self.taps))
+            raise_unspecified("divisor of zero")
+        add_trait("partial-window", any((at < 0).any() for at in self.taps))
         sliding = self.sliding
         padded = [n + sum(pad) for n, pad in zip(self.x.shape[2:], sliding.pads, strict=True)]
         within = Sliding(sliding.kernel, sliding.strides, sliding.dilations, [(0, 0)] * len(padded))
@@ -222,19 +222,19 @@ class _Pool:
 
     def maxima(self, return_mask: bool) -> Maxima:
         if return_mask and self.data_format.endswith("C"):
-            give_up("mask with the channels last")
+            raise_unspecified("mask with the channels last")
         out = _maxima(self.x, self.taps, return_mask)
         return in_format(out, self.data_format) if isinstance(out, Tensor) else out
 
     def norms(self, order: float) -> Tensor:
         if not order > 0:
-            give_up("power that is not positive")
+            raise_unspecified("power that is not positive")
         windows = windows_of(self.x, self.taps)
         has_negative = xp.any(reals(windows) < 0)
         if has_negative and order % 2 == 1:  # the documented formula keeps the signs, unlike a norm
             total = (windows**order).sum(-1)
             if order > 1 and xp.any(total.array < 0):
-                give_up("root of a negative sum")
+                raise_unspecified("root of a negative sum")
             out = total ** (1 / order)
         else:
             if has_negative and order % 2 != 0:
@@ -252,7 +252,7 @@ def _adaptive_taps(x: Tensor, output_size: Any) -> list[Taps]:
         output_size = [n if size is None else size for n, size in zip(lengths, output_size, strict=True)]
     counts = per_axis(output_size, len(lengths), "output size", least=0)
     if not all(lengths + counts):
-        give_up("image with no elements")
+        raise_unspecified("image with no elements")
     taps = []
     for length, count in zip(lengths, counts, strict=True):
         scaled = np.arange(count + 1)[:, None] * length

@@ -15,9 +15,9 @@ from conformance.reference.backend import xp
 from conformance.reference.contract import (
     FORMULA,
     KINK,
+    add_trait,
     either,
     may_refuse,
-    remark,
     require,
     require_room,
     unspecified,
@@ -37,7 +37,7 @@ from conformance.reference.ops.linalg import matmul, p_norm, vector_norm
 from conformance.reference.ops.reduction import reshaped, sum
 from conformance.reference.ops.shape import note_rank
 from conformance.reference.patterns import move
-from conformance.reference.registry import op
+from conformance.reference.registry import moving, op
 from conformance.reference.tensor import Tensor, result
 
 Labels = Sequence[int]  # one for each axis
@@ -50,19 +50,19 @@ _AS_NEEDED = "use_mm_for_euclid_dist_if_necessary"
 _MANY_ROWS = 25
 
 
-@op(also=["paddle.linalg.matrix_transpose"], signed_zeros=True, complex_specials=True)
+@moving(also=["paddle.linalg.matrix_transpose"])
 def matrix_transpose(x: Tensor) -> Tensor:
     require(x.ndim >= 2, "operand that is not a matrix")
     return transposed(x)
 
 
-@op(LAPACK_REALS)
+@op(LAPACK_REALS, operands=["x", "vec"])
 def mv(x: Tensor, vec: Tensor) -> Tensor:
     require(x.ndim == 2 and vec.ndim == 1, "operands that are not a matrix and a vector")
     return matmul(x, vec)
 
 
-@op(INEXACT | WIDE_INTS, also=["paddle.ger"])
+@op(INEXACT | WIDE_INTS, also=["paddle.ger"], keywords="input vec2 out")
 def outer(x: Tensor, y: Tensor) -> Tensor:
     x, y = alike(x, y)
     require_room(x.size, y.size)
@@ -107,7 +107,7 @@ def tensordot(x: Tensor, y: Tensor, axes: Any = 2) -> Tensor:
     )
 
 
-@op(LAPACK_DTYPES, method=False)
+@op(LAPACK_DTYPES, method=False, operands=["operands"])
 def einsum(equation: str, *operands: Tensor) -> Tensor:
     """Letters have no case."""
     given, arrow, wanted = equation.lower().replace(" ", "").partition("->")
@@ -131,8 +131,8 @@ def einsum(equation: str, *operands: Tensor) -> Tensor:
         len(set(output)) == len(output) and set(output) <= set(counts), "output label repeated or unknown"
     )
     has_diagonal = any(len(set(labels)) < len(labels) for _, labels in terms)
-    remark("diagonal", has_diagonal)
-    remark("ellipsis", "..." in given)
+    add_trait("diagonal", has_diagonal)
+    add_trait("ellipsis", "..." in given)
     if has_diagonal:
         may_refuse("diagonal or trace, which the docstring only plans")
     return _contracted(terms, output)
@@ -166,7 +166,7 @@ def pdist(x: Tensor, p: float = 2.0) -> Tensor:
     return vector_norm(move(lambda at: at[first], x) - move(lambda at: at[second], x), p, -1)
 
 
-@op(LAPACK_REALS)
+@op(LAPACK_REALS, in_place=True)
 def renorm(x: Tensor, p: float, axis: int, max_norm: float) -> Tensor:
     stop_unless(x.ndim and 0 < p < inf and max_norm >= 0, "no axis, or no power or limit of a norm")
     x, along = moderate(x), axis_of(axis, x.ndim)

@@ -9,16 +9,16 @@ from conformance.reference import arguments
 from conformance.reference.backend import xp
 from conformance.reference.contract import require, unspecified
 from conformance.reference.dtypes import BOOL, COMPLEX, FLOATS, INTS, WIDE_INTS, DType
-from conformance.reference.registry import op
+from conformance.reference.registry import moving, op
 from conformance.reference.tensor import Tensor
 
 
-@op(complex_specials=True)
+@op(complex_specials=True, keywords="input")
 def is_complex(x: Tensor) -> bool:
     return _dtype_of(x) in COMPLEX
 
 
-@op(complex_specials=True)
+@op(complex_specials=True, keywords="input")
 def is_floating_point(x: Tensor) -> bool:
     return _dtype_of(x) in FLOATS
 
@@ -28,7 +28,7 @@ def is_integer(x: Tensor) -> bool:
     return _dtype_of(x) in INTS
 
 
-@op(complex_specials=True)
+@op(complex_specials=True, keywords="obj", aliases={"obj": "x"})
 def is_tensor(x: object) -> bool:
     return isinstance(x, Tensor)
 
@@ -38,7 +38,7 @@ def shape(input: Tensor) -> Tensor:
     return Tensor(xp.from_host(np.array(input.shape, np.int64)), DType.int64)
 
 
-@op(method=False, signed_zeros=True, complex_specials=True)
+@moving(method=False)
 def tolist(x: Tensor) -> Any:
     return x.tolist()
 

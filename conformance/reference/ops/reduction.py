@@ -6,7 +6,14 @@ from typing import Any
 
 from conformance.reference.arguments import Integer, Integers, axis_of, converted, reduced_axes
 from conformance.reference.backend import Array, xp
-from conformance.reference.contract import either, give_up, may_refuse, remark, require, unspecified
+from conformance.reference.contract import (
+    add_trait,
+    either,
+    may_refuse,
+    raise_unspecified,
+    require,
+    unspecified,
+)
 from conformance.reference.dtypes import (
     ALL,
     BOOL,
@@ -31,7 +38,7 @@ _WIDENED_BY_SUM = (DType.bool, DType.int32)
 ABOVE_RANK_4 = "more than the four dimensions that the docstring allows"
 
 
-@op(ALL)
+@op(ALL, keywords="input dim out")
 def sum(x: Tensor, axis: Integers | None = None, dtype: Any = None, keepdim: bool = False) -> Tensor:
     axes = _axes(axis, x)
     x = as_terms(x, dtype or (DType.int64 if x.dtype in _WIDENED_BY_SUM else x.dtype))
@@ -39,7 +46,7 @@ def sum(x: Tensor, axis: Integers | None = None, dtype: Any = None, keepdim: boo
     return squeezed(result(total, x.dtype, (x, lambda g: g)), axes, keepdim)
 
 
-@op(NUMBERS)
+@op(NUMBERS, in_place=True, keywords="input dim out")
 def cumsum(x: Tensor, axis: Integer | None = None, dtype: Any = None) -> Tensor:
     if dtype is None and x.dtype is DType.uint8:
         unspecified("uint8, for which the docstring gives no dtype of the result")
@@ -52,7 +59,7 @@ def cumsum(x: Tensor, axis: Integer | None = None, dtype: Any = None) -> Tensor:
     return reshaped(result(numbers(x).cumsum(along), x.dtype, (x, rule)), shape)
 
 
-@op(INEXACT | WIDE_INTS | BOOL)
+@op(INEXACT | WIDE_INTS | BOOL, keywords="input dim out")
 def mean(x: Tensor, axis: Integers | None = None, keepdim: bool = False, *, dtype: Any = None) -> Tensor:
     axes = _axes(axis, x)
     x = as_terms(x, dtype or x.dtype)
@@ -65,7 +72,7 @@ def mean(x: Tensor, axis: Integers | None = None, keepdim: bool = False, *, dtyp
     return squeezed(result(out, x.dtype, (x, lambda g: g / count)), axes, keepdim)
 
 
-@op(INEXACT | WIDE_INTS)
+@op(INEXACT | WIDE_INTS, keywords="input dim out")
 def prod(x: Tensor, axis: Integers | None = None, keepdim: bool = False, dtype: Any = None) -> Tensor:
     axes = _axes(axis, x)
     x = as_terms(x, dtype or x.dtype)
@@ -91,7 +98,7 @@ def min(x: Tensor, axis: Integers | None = None, keepdim: bool = False) -> Tenso
     return _extreme(xp.min, x, axis, keepdim)
 
 
-@op(REALS)
+@op(REALS, keywords="out")
 def logsumexp(x: Tensor, axis: Integers | None = None, keepdim: bool = False) -> Tensor:
     axes = _axes(axis, x)
     if x.ndim > 4:
@@ -104,7 +111,7 @@ def logsumexp(x: Tensor, axis: Integers | None = None, keepdim: bool = False) ->
     return squeezed(result(out, x.dtype, (x, lambda g: g * xp.exp(values - out))), axes, keepdim)
 
 
-@op(FLOATS - {DType.bfloat16})
+@op(FLOATS - {DType.bfloat16}, keywords="input dim out")
 def var(
     x: Tensor,
     axis: Integers | None = None,
@@ -117,7 +124,7 @@ def var(
     freedom = builtins.max(_count(x, axes) - (correction if unbiased is None else unbiased), 0)
     if x.size and not freedom and _count(x, axes) > 1:
         unspecified("no degrees of freedom, for which the standard gives NaN and NumPy an infinity")
-    remark("no-freedom", x.size and not freedom)
+    add_trait("no-freedom", x.size and not freedom)
     centred = reals(x) - mean(converted(x, floating(x.dtype)), axes, keepdim=True).array
     squares = xp.sum(centred * centred, axis=axes, keepdims=True)
     out = squares / freedom if freedom else xp.full_like(squares, xp.nan)
@@ -131,13 +138,13 @@ def std(x: Tensor, axis: Integers | None = None, unbiased: bool = True, keepdim:
     return result(out, x.dtype, (variance, lambda g: g / (2 * out)))
 
 
-@op(_TRUTH_DTYPES)
+@op(_TRUTH_DTYPES, keywords="out")
 def all(x: Tensor, axis: Integers | None = None, keepdim: bool = False) -> Tensor:
     axes = _axes(axis, x)
     return squeezed(result(xp.all(x.array != 0, axis=axes, keepdims=True), DType.bool), axes, keepdim)
 
 
-@op(_TRUTH_DTYPES)
+@op(_TRUTH_DTYPES, keywords="input dim out")
 def any(x: Tensor, axis: Integers | None = None, keepdim: bool = False) -> Tensor:
     axes = _axes(axis, x)
     return squeezed(result(xp.any(x.array != 0, axis=axes, keepdims=True), DType.bool), axes, keepdim)
@@ -177,7 +184,7 @@ def _count(x: Tensor, axes: Sequence[int]) -> int:
 def _whole_mean(x: Tensor, axes: tuple[int, ...], count: int) -> Tensor:
     """The docstring keeps the dtype, and does not say which way the mean is rounded."""
     if x.dtype is DType.bool or not count:
-        give_up("mean of booleans, or of no integers")
+        raise_unspecified("mean of booleans, or of no integers")
     if xp.any(xp.sum(xp.abs(xp.astype(x.array, xp.float64)), axis=axes) >= x.dtype.limits.max):
         unspecified("integers whose sum overflows")
     total = xp.sum(x.array, axis=axes, keepdims=True)

@@ -10,10 +10,10 @@ from conformance.reference.arguments import Integers, converted, integer, intege
 from conformance.reference.backend import Array, xp
 from conformance.reference.contract import (
     FORMULA,
+    add_trait,
     either,
-    give_up,
     may_refuse,
-    remark,
+    raise_unspecified,
     require,
     require_room,
     unspecified,
@@ -44,7 +44,7 @@ _NUMPY_MODES: dict[str, Any] = {
 }
 
 
-@functional(_FULL | {DType.uint8})
+@functional(_FULL | {DType.uint8}, keywords="input")
 def interpolate(
     x: Tensor,
     size: Integers | None = None,
@@ -66,13 +66,13 @@ def interpolate(
     scales = _scales(scale_factor, rank) if size is None else []
     counts = _sizes(size, rank) if size is not None else list(map(_scaled, x.shape[2:], scales))
     if not all(x.shape[2:] + counts):
-        give_up("image with no elements")
+        raise_unspecified("image with no elements")
     require_room(*x.shape[:2], *counts)
     if mode == "area":
         return in_format(adaptive_means(x, counts), layout)
     for axis, count in enumerate(counts, 2):
         length = x.shape[axis]
-        remark("single-pixel", count == 1 < length)
+        add_trait("single-pixel", count == 1 < length)
         ratio: tuple[float, float] = (length - 1, max(count - 1, 1)) if align_corners else (length, count)
         if scales and not (align_corners or recompute_scale_factor):
             given = (1, scales[axis - 2])
@@ -101,7 +101,7 @@ def upsample(
     return interpolate(x, size, scale_factor, mode, align_corners, align_mode, data_format)
 
 
-@functional(_FULL | WIDE_INTS | COMPLEX, complex_specials=True)
+@functional(_FULL | WIDE_INTS | COMPLEX, complex_specials=True, keywords="input")
 def pad(
     x: Tensor,
     pad: Integers,
@@ -114,7 +114,7 @@ def pad(
     note_empty(x)
     sides = integers(pad)
     if not sides or min(sides) < 0 or isinstance(pad, int):
-        give_up("padding that is negative, or no list of lengths")
+        raise_unspecified("padding that is negative, or no list of lengths")
     require(len(sides) % 2 == 0 and len(sides) <= 2 * x.ndim, "not two paddings for each axis")
     given = list(zip(sides[::2], sides[1::2], strict=True))
     if mode != "constant" or isinstance(pad, Tensor) or len(given) == x.ndim - 2:
@@ -125,12 +125,12 @@ def pad(
         pads = [(0, 0)] * (x.ndim - len(given)) + given[::-1]
     widest = [(max(both), n) for both, n in zip(pads, x.shape, strict=True) if any(both)]
     if mode != "constant" and any(not n for _, n in widest):
-        give_up("no elements to repeat")
+        raise_unspecified("no elements to repeat")
     require(mode != "reflect" or all(width < n for width, n in widest), "padding as long as the axis")
-    remark("wraps-twice", mode == "circular" and any(width > n for width, n in widest))
+    add_trait("wraps-twice", mode == "circular" and any(width > n for width, n in widest))
     value = value.item() if isinstance(value, Tensor) else value
     if x.dtype in INTS and (value % 1 != 0 or abs(value) > x.dtype.limits.max):
-        give_up("value that the dtype cannot hold")
+        raise_unspecified("value that the dtype cannot hold")
     require_room(*(n + sum(both) for both, n in zip(pads, x.shape, strict=True)))
     return move_among(value, lambda at: np.pad(at, pads, _NUMPY_MODES[mode]), x)
 
@@ -139,7 +139,7 @@ def pad(
 def zeropad2d(x: Tensor, padding: Integers, data_format: str = "NCHW") -> Tensor:
     sides = [padding] * 4 if isinstance(padding, int) else integers(padding)
     if x.ndim != 4 or len(sides) != 4:
-        give_up("not the four sides of an image")
+        raise_unspecified("not the four sides of an image")
     return pad(x, sides, data_format=data_format)
 
 
@@ -175,9 +175,9 @@ def _check_mode(x: Tensor, mode: str, align_corners: bool, align_mode: int, anti
     if mode == "nearest" and x.ndim == 3:
         may_refuse("nearest neighbours along one axis, where the docstring has two")
     if align_mode not in (0, 1) or (align_corners and not _RANK_OF_MODE[mode]):
-        give_up("alignment that the mode does not have")
+        raise_unspecified("alignment that the mode does not have")
     if antialias and (_RANK_OF_MODE[mode] != 2 or align_corners or align_mode):
-        give_up("antialiasing that Pillow does not have")
+        raise_unspecified("antialiasing that Pillow does not have")
     if mode != "nearest" and x.dtype not in FLOATS:
         unspecified("the docstring does not say how integers are rounded")
     if _RANK_OF_MODE[mode] and not xp.all(xp.isfinite(x.array)):
@@ -195,7 +195,7 @@ def _scales(scale_factor: Any, rank: int) -> list[float]:
     given = scale_factor.tolist() if isinstance(scale_factor, Tensor) else scale_factor
     scales = [float(scale) for scale in (given if isinstance(given, list | tuple) else [given] * rank)]
     if isinstance(scale_factor, Tensor) and len(scales) == 1 < rank:
-        give_up("one scale in a vector, which may stand for all")
+        raise_unspecified("one scale in a vector, which may stand for all")
     require(len(scales) == rank, "not one scale for each axis")
     require(all(scale > 0 and isfinite(scale) for scale in scales), "scale that is not positive")
     return scales
@@ -253,7 +253,7 @@ def _blended(x: Tensor, axis: int, taps: Positions, weights: Array) -> Tensor:
 
 def _spatial_pads(x: Tensor, given: Pads, data_format: str | None) -> Pads:
     if len(given) != x.ndim - 2 or x.ndim > 5:
-        give_up("padding that is not for each spatial axis of a batch of images")
+        raise_unspecified("padding that is not for each spatial axis of a batch of images")
     layout = (data_format or "").upper()
     require(layout in ("", *formats(x.ndim - 2)), "unknown data format")
     return [(0, 0), *given[::-1], (0, 0)] if layout.endswith("C") else [(0, 0), (0, 0), *given[::-1]]

@@ -19,7 +19,7 @@ from conformance.reference.registry import op
 from conformance.reference.tensor import Tensor, result
 
 
-@op(INEXACT | WIDE_INTS)
+@op(INEXACT | WIDE_INTS, in_place=True, keywords="input out")
 def cumprod(x: Tensor, dim: int | None = None, *, dtype: Any = None) -> Tensor:
     if dim is not None and not x.ndim:
         may_refuse(AXIS_OF_0_DIM)
@@ -63,7 +63,7 @@ def logcumsumexp(x: Tensor, axis: int | None = None, dtype: Any = None) -> Tenso
     return _back_in_place(result(out, rows.dtype, (rows, lambda g: share(g) - share(-g))), x, axis)
 
 
-@op((FLOATS | WIDE_INTS | BOOL) - {DType.bfloat16})
+@op((FLOATS | WIDE_INTS | BOOL) - {DType.bfloat16}, keywords="input dim out")
 def diff(
     x: Tensor, n: int = 1, axis: int = -1, prepend: Tensor | None = None, append: Tensor | None = None
 ) -> Tensor:

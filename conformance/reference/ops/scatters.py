@@ -8,6 +8,10 @@ from numpy.typing import NDArray
 
 from conformance.reference.arguments import Integers, broadcast_shape, constant, integer
 from conformance.reference.backend import Array, xp
+from conformance.reference.call_forms import (
+    Args,
+    Kwargs,
+)
 from conformance.reference.contract import either, may_refuse, require, unspecified
 from conformance.reference.dtypes import BOOL, INEXACT, INTS, NUMBERS, DType, Scalar, of_scalar
 from conformance.reference.network import optional_gradient
@@ -22,18 +26,18 @@ from conformance.reference.ops.indexing import (
 )
 from conformance.reference.ops.joining import own_axis
 from conformance.reference.ops.reduction import prod, sum
-from conformance.reference.ops.shape import moving, require_one_dtype
+from conformance.reference.ops.shape import require_one_dtype
 from conformance.reference.ops.statistics import ORDERED, amax, amin
 from conformance.reference.ops.subscript import as_elements_of, index_values, overwritten_at, selection
 from conformance.reference.patterns import move
-from conformance.reference.registry import op
+from conformance.reference.registry import moving, op
 from conformance.reference.tensor import Tensor, result
 
 _SCATTERED = ORDERED | {DType.uint8}
 _REDUCTIONS = {"sum": "add", "prod": "mul", "mean": "mean", "amin": "amin", "amax": "amax"}
 
 
-@moving
+@moving()
 def take(x: Tensor, index: Tensor, mode: str = "raise") -> Tensor:
     require(mode in ("raise", "wrap", "clip"), "unknown mode")
     positions = index_values(index)
@@ -43,13 +47,13 @@ def take(x: Tensor, index: Tensor, mode: str = "raise") -> Tensor:
     return move(lambda at: at.reshape(-1)[positions], x)
 
 
-@op(also=["take_along_dim"], signed_zeros=True, complex_specials=True)
+@moving(also=["take_along_dim"], keywords="input dim out", aliases={"input": "arr"}, operands=["arr"])
 def take_along_axis(arr: Tensor, indices: Tensor, axis: int, broadcast: bool = True) -> Tensor:
     targets = _along(arr, indices, axis, broadcast)
     return move(lambda at: at.reshape(-1)[targets], arr)
 
 
-@op(_SCATTERED)
+@op(_SCATTERED, in_place=["Tensor.put_along_axis_"], operands=["arr", "values"])
 def put_along_axis(
     arr: Tensor,
     indices: Tensor,
@@ -77,12 +81,12 @@ def put_along_axis(
     return _reduced(arr, targets, _spread(new, targets), reduce, include_self)
 
 
-@op(_SCATTERED)
+@op(_SCATTERED, in_place=True, operands=["input", "src"])
 def scatter_add(input: Tensor, dim: int, index: Tensor, src: Tensor) -> Tensor:
     return scatter_reduce(input, dim, index, src, "sum")
 
 
-@op(_SCATTERED)
+@op(_SCATTERED, operands=["input", "src"])
 def scatter_reduce(
     input: Tensor, dim: int, index: Tensor, src: Tensor, reduce: str, *, include_self: bool = True
 ) -> Tensor:
@@ -90,7 +94,7 @@ def scatter_reduce(
     return put_along_axis(input, index, src, dim, _REDUCTIONS[reduce], include_self, broadcast=False)
 
 
-@op(NUMBERS | BOOL)
+@op(NUMBERS | BOOL, in_place=True)
 def index_put(x: Tensor, indices: Sequence[Tensor], value: Tensor, accumulate: bool = False) -> Tensor:
     if not indices or not x.ndim:
         unspecified("nothing to index with, or into")
@@ -103,7 +107,21 @@ def index_put(x: Tensor, indices: Sequence[Tensor], value: Tensor, accumulate: b
     return _written(x, targets, new)
 
 
-@op(NUMBERS)
+def _index_add_as_in_torch(args: Args, kwargs: Kwargs, by_alias: bool) -> tuple[Args, Kwargs]:
+    """torch has the axis before the index."""
+    if len(args) > 2 and isinstance(args[1], int):
+        x, axis, index, *rest = args
+        return (x, index, axis, *rest), kwargs
+    return args, kwargs
+
+
+@op(
+    NUMBERS,
+    in_place=True,
+    keywords="input dim source out",
+    aliases={"source": "value"},
+    rewrite=_index_add_as_in_torch,
+)
 def index_add(x: Tensor, index: Tensor, axis: int, value: Tensor, alpha: float = 1) -> Tensor:
     require_one_dtype([x, value])
     targets = index_select(numbered(x), index, axis).numpy()
@@ -118,7 +136,7 @@ def index_add(x: Tensor, index: Tensor, axis: int, value: Tensor, alpha: float =
     return added(x, targets, value)
 
 
-@moving
+@moving(in_place=True)
 def index_fill(x: Tensor, index: Tensor, axis: int, value: Tensor | Scalar) -> Tensor:
     new = as_elements_of(x, value)
     if new.ndim:
@@ -128,7 +146,7 @@ def index_fill(x: Tensor, index: Tensor, axis: int, value: Tensor | Scalar) -> T
     return _written(x, np.unique(index_select(numbered(x), index, axis).numpy()), new)
 
 
-@moving
+@moving(in_place=True)
 def masked_fill(x: Tensor, mask: Tensor, value: Tensor | Scalar) -> Tensor:
     if mask.dtype is not DType.bool:
         unspecified("mask that is not bool, which some releases convert")
@@ -139,7 +157,7 @@ def masked_fill(x: Tensor, mask: Tensor, value: Tensor | Scalar) -> Tensor:
     return move(lambda at, new_at: np.asarray(np.where(chosen, new_at, at)), x, new)
 
 
-@moving
+@moving(in_place=True)
 def masked_scatter(x: Tensor, mask: Tensor, value: Tensor) -> Tensor:
     require(mask.dtype is DType.bool, "mask that is not bool")
     require_one_dtype([x, value])
@@ -149,7 +167,7 @@ def masked_scatter(x: Tensor, mask: Tensor, value: Tensor) -> Tensor:
     return move(lambda at, _: np.where(chosen, x.size + turn, at), x, value)
 
 
-@moving
+@moving()
 def slice_scatter(
     x: Tensor, value: Tensor, axes: Sequence[int], starts: Integers, ends: Integers, strides: Integers
 ) -> Tensor:
@@ -157,7 +175,7 @@ def slice_scatter(
     return _written(x, targets, as_elements_of(x, value))
 
 
-@moving
+@moving(operands=["x", "values"])
 def select_scatter(x: Tensor, values: Tensor, axis: int, index: int) -> Tensor:
     along = own_axis(axis, x)
     targets = np.take(numbered(x).numpy(), checked_positions(np.array(integer(index)), x, along), along)
@@ -166,7 +184,7 @@ def select_scatter(x: Tensor, values: Tensor, axis: int, index: int) -> Tensor:
     return _written(x, np.asarray(targets), as_elements_of(x, values))
 
 
-@moving
+@moving()
 def diagonal_scatter(x: Tensor, y: Tensor, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Tensor:
     targets = diagonal(numbered(x), offset, axis1, axis2).numpy()
     require(y.shape == list(targets.shape), "value of another shape")

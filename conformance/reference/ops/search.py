@@ -6,15 +6,18 @@ import numpy as np
 from conformance.reference import ties
 from conformance.reference.arguments import Integer, axis_of, integer
 from conformance.reference.backend import Array, xp
+from conformance.reference.call_forms import (
+    single_out,
+)
 from conformance.reference.contract import (
     FORMULA,
     either,
-    give_up,
     may_refuse,
-    open_where,
+    raise_unspecified,
     require,
     tie_order,
     unspecified,
+    unspecified_where,
     valid_where,
 )
 from conformance.reference.dtypes import ALL, FLOATS, HALVES, REALS, WIDE_INTS, DType, as_dtype, floating
@@ -45,7 +48,7 @@ def argmin(x: Tensor, axis: Integer | None = None, keepdim: bool = False, dtype:
     return _first_extreme(xp.argmin, np.fmin, x, axis, keepdim, dtype)
 
 
-@op(_ORDERED)
+@op(_ORDERED, keywords="input dim")
 def argsort(x: Tensor, axis: int = -1, descending: bool = False, stable: bool = False) -> Tensor:
     values, indices = in_order(x, axis, descending, stable)
     if stable or not x.ndim:
@@ -62,11 +65,11 @@ def sort(x: Tensor, axis: int = -1, descending: bool = False, stable: bool = Fal
     return in_order(x, axis, descending, stable).values
 
 
-@op(_WIDE)
+@op(_WIDE, keywords="out")
 def topk(x: Tensor, k: Integer, axis: int | None = None, largest: bool = True, sorted: bool = True) -> TopK:
     along, count = axis_of(-1 if axis is None else axis, x.ndim), integer(k)
     if not (count or x.ndim):
-        give_up("no elements of a 0-dim tensor")
+        raise_unspecified("no elements of a 0-dim tensor")
     if not count:
         may_refuse("no elements asked for")
     require(0 <= count <= (x.shape or [1])[along], "k out of range")
@@ -91,12 +94,12 @@ def topk(x: Tensor, k: Integer, axis: int | None = None, largest: bool = True, s
     return TopK(values, ties.judged_by(indices, top.shape, are_valid))
 
 
-@op(ALL)
+@op(ALL, keywords="input out", check_out=single_out)
 def nonzero(x: Tensor, as_tuple: bool = False) -> Tensor | tuple[Tensor, ...]:
     """The tuple holds vectors, as in the docstring's examples; its text says columns."""
     if not x.ndim:
         if as_tuple:
-            give_up("tuple of indices for a 0-dim tensor")
+            raise_unspecified("tuple of indices for a 0-dim tensor")
         may_refuse("0-dim tensor, which the Array API standard refuses")
         return result(xp.zeros((int(bool(x)), 0), dtype=xp.int64), DType.int64)
     indices = xp.nonzero(x.array != 0)
@@ -184,7 +187,7 @@ def histogram(
     totals = xp.scatter_add(bins, places, amounts)
     if density:
         mass = xp.sum(totals)
-        totals = open_where(mass == 0, totals / mass / span * bins, "density of an empty histogram")
+        totals = unspecified_where(mass == 0, totals / mass / span * bins, "density of an empty histogram")
     return result(totals, DType.int64 if counting else DType.float32)
 
 

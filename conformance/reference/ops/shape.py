@@ -7,16 +7,19 @@ import numpy as np
 
 from conformance.reference.arguments import Integers, axis_of, broadcast_shape, integers
 from conformance.reference.backend import xp
-from conformance.reference.contract import may_refuse, require, unspecified
+from conformance.reference.call_forms import (
+    Args,
+    Kwargs,
+    loose_lengths,
+)
+from conformance.reference.contract import may_refuse, raise_unspecified, require, unspecified
 from conformance.reference.dtypes import DType
 from conformance.reference.patterns import move
-from conformance.reference.registry import op
+from conformance.reference.registry import moving, op
 from conformance.reference.tensor import Tensor, View
 
 # The Array API standard lets a library limit the rank. This is the limit that `expand` and `tile` document.
 _MAX_RANK = 6
-
-moving = op(signed_zeros=True, complex_specials=True)  # for an op that leaves each element as it is
 
 
 def listed(values: Integers) -> list[int]:
@@ -46,7 +49,7 @@ def require_one_dtype(tensors: Sequence[Tensor]) -> None:
     require(len({x.dtype for x in tensors}) == 1, "tensors of different dtypes")
 
 
-@moving
+@moving(keywords="input size")
 def broadcast_to(x: Tensor, shape: Integers) -> Tensor:
     """A length of -1 keeps that of x."""
     lengths = listed(shape)
@@ -59,7 +62,7 @@ def broadcast_to(x: Tensor, shape: Integers) -> Tensor:
     return move(lambda at: np.broadcast_to(at, target), x)
 
 
-@op(method=False, signed_zeros=True, complex_specials=True)
+@moving(method=False)
 def broadcast_tensors(input: Sequence[Tensor]) -> list[Tensor]:
     require_one_dtype(input)
     shape = broadcast_shape(*(x.shape for x in input))
@@ -67,17 +70,17 @@ def broadcast_tensors(input: Sequence[Tensor]) -> list[Tensor]:
     return [broadcast_to(x, shape) for x in input]
 
 
-@moving
+@moving(keywords="input size")
 def expand(x: Tensor, shape: Integers, *more: int) -> Tensor:
     return broadcast_to(x, [*integers(shape), *more])
 
 
-@moving
+@moving()
 def expand_as(x: Tensor, y: Tensor) -> Tensor:
     return broadcast_to(x, y.shape)
 
 
-@moving
+@moving(keywords="input dims", aliases={"dims": "repeat_times"}, rewrite=loose_lengths(1))
 def tile(x: Tensor, repeat_times: Integers) -> Tensor:
     times = listed(repeat_times)
     require(all(count >= 0 for count in times), "negative count")
@@ -85,7 +88,7 @@ def tile(x: Tensor, repeat_times: Integers) -> Tensor:
     return move(lambda at: np.tile(at, times), x)
 
 
-@moving
+@moving(in_place=True, rewrite=loose_lengths(1))
 def reshape(x: Tensor, shape: Integers) -> Tensor:
     """A length of 0 keeps that of x, and one of -1 takes what is left."""
     given = listed(shape)
@@ -101,7 +104,7 @@ def reshape(x: Tensor, shape: Integers) -> Tensor:
     return View(x, move(lambda at: at.reshape(lengths), x))
 
 
-@moving
+@moving(in_place=True, keywords="input end_dim start_dim")
 def flatten(x: Tensor, start_axis: int = 0, stop_axis: int = -1) -> Tensor:
     start, stop = axis_of(start_axis, x.ndim), axis_of(stop_axis, x.ndim) + 1
     require(start < stop, "axes in the wrong order")
@@ -110,7 +113,7 @@ def flatten(x: Tensor, start_axis: int = 0, stop_axis: int = -1) -> Tensor:
     )
 
 
-@moving
+@moving(in_place=True, keywords="input dim")
 def squeeze(x: Tensor, axis: Integers | None = None) -> Tensor:
     """An axis whose length is not 1 stays."""
     if axis is not None and not integers(axis):
@@ -120,7 +123,7 @@ def squeeze(x: Tensor, axis: Integers | None = None) -> Tensor:
     return View(x, move(lambda at: at.squeeze(tuple(one for one in axes if x.shape[one] == 1)), x))
 
 
-@moving
+@moving(in_place=True, keywords="input dim")
 def unsqueeze(x: Tensor, axis: Integers) -> Tensor:
     """The docstring counts axes in the result, but a negative one from the rank of x."""
     axes, shape = integers(axis), x.shape
@@ -134,7 +137,27 @@ def unsqueeze(x: Tensor, axis: Integers) -> Tensor:
     return View(x, move(lambda at: at.reshape(shape), x))
 
 
-@moving
+def _two_axes_as_a_permutation(args: Args, kwargs: Kwargs, by_alias: bool) -> tuple[Args, Kwargs]:
+    """torch takes the two axes to swap, where Paddle takes a permutation."""
+    if len(args) != 3 and "dim1" not in kwargs:
+        return args, kwargs
+    x = args[0] if args else kwargs.pop("x")
+    axes = [*args[1:], *(kwargs.pop(keyword) for keyword in ("dim0", "dim1") if keyword in kwargs)]
+    return (x, _swapped_axes(x.ndim, *axes)), kwargs
+
+
+def _swapped_axes(ndim: int, first: int, second: int) -> list[int]:
+    if not (isinstance(first, int) and isinstance(second, int)):
+        raise_unspecified("arguments that may be a permutation and a name")
+    if not ndim:
+        raise_unspecified("axes of a 0-dim tensor, which torch takes")
+    require(all(-ndim <= axis < ndim for axis in (first, second)), "axis out of range")
+    axes = list(range(ndim))
+    axes[first], axes[second] = axes[second], axes[first]
+    return axes
+
+
+@moving(in_place=True, keywords="input dim0 dim1", rewrite=_two_axes_as_a_permutation)
 def transpose(x: Tensor, perm: Sequence[int]) -> Tensor:
     given = listed(perm)
     axes = [axis_of(one, x.ndim) for one in given]
@@ -144,13 +167,13 @@ def transpose(x: Tensor, perm: Sequence[int]) -> Tensor:
     return move(lambda at: at.transpose(axes), x)
 
 
-@moving
+@moving(in_place=True)
 def t(input: Tensor) -> Tensor:
     require(input.ndim <= 2, "rank above 2")
     return move(np.transpose, input)
 
 
-@op(also=["reverse"], signed_zeros=True, complex_specials=True)
+@moving(also=["reverse"])
 def flip(x: Tensor, axis: Integers) -> Tensor:
     axes = distinct_axes(axis, x.ndim)
     if x.ndim and not axes:
@@ -158,7 +181,7 @@ def flip(x: Tensor, axis: Integers) -> Tensor:
     return move(lambda at: np.flip(at, tuple(axes)), x)
 
 
-@moving
+@moving(keywords="input dim")
 def roll(x: Tensor, shifts: Integers, axis: Integers | None = None) -> Tensor:
     """Without an axis, the elements roll as one vector."""
     steps = integers(shifts)

@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from conformance.reference.autograd import Storage
 from conformance.reference.backend import Array, xp
-from conformance.reference.contract import give_up, require, unspecified
+from conformance.reference.contract import raise_unspecified, require, unspecified
 from conformance.reference.dtypes import DType, as_dtype
 from conformance.reference.ops.creation import to_tensor
-from conformance.reference.registry import op
+from conformance.reference.registry import moving
 from conformance.reference.tensor import Tensor
 
 
@@ -26,11 +26,11 @@ class _Borrowed(Storage):
     def array(self, array: Array) -> None:
         values = xp.to_host(array)
         if values.shape != self.host.shape or values.dtype != self.dtype.wide:
-            give_up("new shape or dtype for memory that an array shares")
+            raise_unspecified("new shape or dtype for memory that an array shares")
         self.host[...] = values
 
 
-@op(method=False, signed_zeros=True, complex_specials=True)
+@moving(method=False, operands=["ndarray"])
 def from_numpy(ndarray: NDArray[Any]) -> Tensor:
     require(isinstance(ndarray, np.ndarray), "data that is not an array")
     tensor = to_tensor(ndarray)

@@ -9,13 +9,13 @@ from conformance.reference.arguments import axis_of, broadcast_shape, converted
 from conformance.reference.backend import Array, xp
 from conformance.reference.contract import (
     FORMULA,
+    add_trait,
     either,
-    give_up,
     may_refuse,
-    open_where,
-    remark,
+    raise_unspecified,
     require,
     unspecified,
+    unspecified_where,
 )
 from conformance.reference.dtypes import FLOATS, WIDE_INTS, DType, as_dtype
 from conformance.reference.network import (
@@ -39,11 +39,11 @@ _INFINITE_PEAK = "softmax of a row whose largest element is infinite"
 _IGNORED = -100  # the default of `ignore_index`
 
 
-@functional(FLOATS)
+@functional(FLOATS, in_place=True, keywords="out")
 def softmax(x: Tensor, axis: int = -1, dtype: Any = None) -> Tensor:
     x, peak, axes = _with_peak(x, axis, dtype)
     powers = xp.exp(x.array - peak)
-    out = open_where(xp.isinf(peak), powers / xp.sum(powers, axis=axes, keepdims=True), _INFINITE_PEAK)
+    out = unspecified_where(xp.isinf(peak), powers / xp.sum(powers, axis=axes, keepdims=True), _INFINITE_PEAK)
     return result(out, x.dtype, (x, lambda g: out * (g - xp.sum(g * out, axis=axes, keepdims=True))))
 
 
@@ -52,7 +52,7 @@ def _as_in_torch(input: Tensor, dim: int | None = None, dtype: Any = None) -> Te
 
 
 _as_in_torch.__name__ = "softmax"
-op(FLOATS)(_as_in_torch)
+op(FLOATS, keywords="out")(_as_in_torch)
 
 
 @functional(FULL_FLOATS)
@@ -60,11 +60,11 @@ def log_softmax(x: Tensor, axis: int = -1, dtype: Any = None) -> Tensor:
     x, peak, axes = _with_peak(x, axis, dtype)
     shifted = x.array - peak
     logs = shifted - xp.log(xp.sum(xp.exp(shifted), axis=axes, keepdims=True))
-    out = open_where(xp.isinf(peak), logs, _INFINITE_PEAK)
+    out = unspecified_where(xp.isinf(peak), logs, _INFINITE_PEAK)
     return result(out, x.dtype, (x, lambda g: g - xp.exp(out) * xp.sum(g, axis=axes, keepdims=True)))
 
 
-@functional(FLOATS)
+@functional(FLOATS, operands=["query", "key", "value"])
 def scaled_dot_product_attention(
     query: Tensor,
     key: Tensor,
@@ -82,16 +82,16 @@ def scaled_dot_product_attention(
     if dropout_p and training:
         unspecified("dropout is random")
     if not (query.ndim == key.ndim == value.ndim in (3, 4)):
-        give_up("undocumented rank")
+        raise_unspecified("undocumented rank")
     if 0 in key.shape[-3:] + query.shape[-2:]:
-        give_up("attention without keys, heads or features")
+        raise_unspecified("attention without keys, heads or features")
     if not query.size:
         may_refuse("attention without queries")
     if key.shape != value.shape or query.shape[:-3] != key.shape[:-3]:
-        give_up("key and value of different shapes, or batches of different sizes")
+        raise_unspecified("key and value of different shapes, or batches of different sizes")
     heads, shared = query.shape[-2], key.shape[-2]
     if heads == 1 < shared:
-        give_up("single head that may be broadcast")
+        raise_unspecified("single head that may be broadcast")
     require(heads % shared == 0 if enable_gqa else heads == shared, "heads that do not match")
     q, k, v = (
         move(lambda at: at.repeat(heads // at.shape[-2], -2).swapaxes(-2, -3), x) for x in (query, key, value)
@@ -117,13 +117,13 @@ def nll_loss(
     [input] = floats(input)
     require(input.ndim >= 2, "input without classes")
     if label.dtype is not DType.int64 or label.ndim == input.ndim:
-        give_up("label of an undocumented dtype or rank")
+        raise_unspecified("label of an undocumented dtype or rank")
     classes, counted = _classes(label, input, 1, ignore_index)
     shares = _shares(weight, input, 1, classes, counted)
     return _weighted(squeezed(-_picked(input, classes, counted, 1), [1], False), shares, reduction)
 
 
-@functional(FULL_FLOATS)
+@functional(FULL_FLOATS, keywords="target")
 def cross_entropy(
     input: Tensor,
     label: Tensor,
@@ -137,9 +137,9 @@ def cross_entropy(
 ) -> Tensor:
     along = _class_axis(input, axis)
     if not 0 <= label_smoothing <= 1:
-        give_up("smoothing out of range")
+        raise_unspecified("smoothing out of range")
     if soft_label and ignore_index >= 0:
-        give_up("ignored class among soft labels")
+        raise_unspecified("ignored class among soft labels")
     logs = log_softmax(input, along) if use_softmax else _logarithms(input)
     if label.dtype in FLOATS and (soft_label or (label_smoothing and label.shape == input.shape)):
         target = _smoothed(_distribution(label, input, along), label_smoothing, along)
@@ -148,10 +148,10 @@ def cross_entropy(
             return reduced(losses, reduction)
         return _weighted(losses, _soft_shares(weight, target, along), reduction)
     if soft_label and not label_smoothing:
-        give_up("soft label that is not of floats")
+        raise_unspecified("soft label that is not of floats")
     classes, counted = _classes(label, input, along, ignore_index)
-    remark("ignored-label", not xp.all(counted))
-    remark("float-label", label.dtype in FLOATS)
+    add_trait("ignored-label", not xp.all(counted))
+    add_trait("float-label", label.dtype in FLOATS)
     if ignore_index < 0 and ignore_index != _IGNORED and not xp.all(counted):
         may_refuse("label equal to a negative ignore_index, which is documented to ignore nothing")
     shares = _shares(weight, input, along, classes, counted)
@@ -167,7 +167,7 @@ def cross_entropy(
     return _weighted(losses if soft_label else reshaped(losses, label.shape), shares, reduction)
 
 
-@functional(FULL_FLOATS)
+@functional(FULL_FLOATS, operands=["logits"])
 def softmax_with_cross_entropy(
     logits: Tensor,
     label: Tensor,
@@ -178,7 +178,7 @@ def softmax_with_cross_entropy(
     axis: int = -1,
 ) -> Tensor | tuple[Tensor, Tensor]:
     if label.ndim != logits.ndim:
-        give_up("label of another rank")
+        raise_unspecified("label of another rank")
     ignored = _IGNORED if soft_label else ignore_index
     losses = cross_entropy(logits, label, None, ignored, "none", soft_label, axis)
     return (losses, fixed(softmax(logits, axis))) if return_softmax else losses
@@ -188,11 +188,11 @@ def softmax_with_cross_entropy(
 def label_smooth(label: Tensor, prior_dist: Tensor | None = None, epsilon: float = 0.1) -> Tensor:
     [label] = floats(label)
     if not (0 <= epsilon <= 1 and label.ndim and label.shape[-1]):
-        give_up("epsilon that is no weight, or no classes")
+        raise_unspecified("epsilon that is no weight, or no classes")
     if prior_dist is None:
         return _smoothed(label, epsilon, -1)
     if prior_dist.size == 1 != label.shape[-1]:
-        give_up("prior that may be broadcast")
+        raise_unspecified("prior that may be broadcast")
     require(prior_dist.size == label.shape[-1], "not one prior for each class")
     if prior_dist.shape != [1, prior_dist.size]:
         may_refuse("prior that is not a matrix of one row")
@@ -220,7 +220,7 @@ def _within_sight(scores: Tensor, mask: Tensor | None, is_causal: bool) -> Tenso
     if mask is None:
         return scores
     if list(broadcast_shape(mask.shape, scores.shape)) != scores.shape:
-        give_up("mask larger than the scores")
+        raise_unspecified("mask larger than the scores")
     if mask.dtype is DType.bool:
         return masked(scores, mask.array, -math.inf)
     return scores + floats(scores, mask)[1]
@@ -235,7 +235,7 @@ def _class_axis(input: Tensor, axis: int) -> int:
     if axis < -1:
         may_refuse("axis below the documented range")
     if not input.shape[along]:
-        give_up("no classes")
+        raise_unspecified("no classes")
     return along
 
 
@@ -258,14 +258,14 @@ def _distribution(label: Tensor, input: Tensor, along: int) -> Tensor:
 def _classes(label: Tensor, input: Tensor, along: int, ignore_index: int) -> tuple[Any, Array]:
     """The labels on the host, with an axis of length 1 for the classes, and which of them count."""
     if label.dtype not in WIDE_INTS | FULL_FLOATS:
-        give_up("undocumented dtype")
+        raise_unspecified("undocumented dtype")
     if not input.shape[along]:
-        give_up("no classes")
+        raise_unspecified("no classes")
     before, after = input.shape[:along], input.shape[along + 1 :]
     require(label.shape in (before + after, [*before, 1, *after]), "not one label for each sample")
     classes = xp.to_host(label.array).reshape(*before, 1, *after)
     if (classes != np.floor(classes)).any():
-        give_up("hard label that is not a whole number")
+        raise_unspecified("hard label that is not a whole number")
     counted = classes != ignore_index
     classes = np.where(counted, classes, 0)
     require(((classes >= 0) & (classes < input.shape[along])).all(), "label out of range")
@@ -278,7 +278,7 @@ def _picked(x: Tensor, classes: Any, counted: Array, along: int) -> Tensor:
 
 def _class_weights(weight: Tensor, input: Tensor, along: int) -> Tensor:
     if weight.ndim != 1:
-        give_up("weight that is not a vector")
+        raise_unspecified("weight that is not a vector")
     require(weight.size == input.shape[along], "not one weight for each class")
     return optional_gradient(floats(input, weight)[1], "gradient of a loss's weight")
 

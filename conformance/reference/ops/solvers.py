@@ -5,9 +5,10 @@ from math import ceil, comb, log, log2, perm
 
 import numpy as np
 
+from conformance.reference import invariants
 from conformance.reference.arguments import broadcast_shape, converted, integer
 from conformance.reference.backend import Array, xp
-from conformance.reference.contract import either, may_refuse, remark, require, unspecified
+from conformance.reference.contract import add_trait, either, may_refuse, require, unspecified
 from conformance.reference.dtypes import COMPLEX, DType, floating, real_part
 from conformance.reference.matrices import (
     LAPACK_DTYPES,
@@ -43,7 +44,7 @@ _PADE_DEGREE = 8  # good to float64 for a norm of up to 1
 _ESTIMATE_DOUBT = 16  # how far LAPACK's estimate of a condition number may be off
 
 
-@method(LAPACK_REALS)
+@method(LAPACK_REALS, keywords="A B out")
 def solve(x: Tensor, y: Tensor, left: bool = True) -> Tensor:
     x, y = alike(square(x), y)
     is_vector = y.ndim == 1 or y.shape == x.shape[:-1]
@@ -78,7 +79,7 @@ def cholesky_inverse(x: Tensor, upper: bool = False) -> Tensor:
     return inverse(_from_cholesky(x, upper))
 
 
-@function(LAPACK_DTYPES)
+@function(LAPACK_DTYPES, operands=["b", "lu"])
 def lu_solve(b: Tensor, lu: Tensor, pivots: Tensor, trans: str = "N") -> Tensor:
     require(trans in ("N", "T", "C"), "unknown transposition")
     require(pivots.shape[-1:] == square(lu).shape[-1:], "not one pivot for each row")
@@ -86,7 +87,7 @@ def lu_solve(b: Tensor, lu: Tensor, pivots: Tensor, trans: str = "N") -> Tensor:
     return _solved({"N": x, "T": transposed(x), "C": conjugate_transposed(x)}[trans], b)
 
 
-@method(LAPACK_REALS)
+@method(LAPACK_REALS, invariants=invariants.of_lstsq)
 def lstsq(
     x: Tensor, y: Tensor, rcond: float | None = None, driver: str | None = None
 ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
@@ -234,7 +235,7 @@ def cov(
     freedom = total - sum(weights * shares) / total if ddof else total
     stop_unless(xp.all(freedom.array > resolution(total.array[None], x.dtype)), "no degrees of freedom")
     centred = rows - sum(rows * weights, 1, keepdim=True) / total
-    remark("small-spread", xp.any(xp.all(8 * xp.abs(centred.array) < xp.abs(rows.array), axis=1)))
+    add_trait("small-spread", xp.any(xp.all(8 * xp.abs(centred.array) < xp.abs(rows.array), axis=1)))
     out = matmul(centred * weights, transposed(centred)) / freedom
     return reshaped(out, []) if out.size == 1 else out
 

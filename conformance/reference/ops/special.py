@@ -6,12 +6,12 @@ from conformance.reference.backend import Array, xp
 from conformance.reference.contract import (
     FORMULA,
     KINK,
+    add_trait,
     either,
     may_refuse,
-    open_where,
-    remark,
     require,
     unspecified,
+    unspecified_where,
 )
 from conformance.reference.dtypes import FLOATS, HALVES, REALS
 from conformance.reference.ops.unary import analytic, real_only
@@ -26,22 +26,22 @@ _OUTSIDE = "argument outside the domain of the function"
 _POLE = "pole of the gamma function"
 
 
-@analytic(REALS, lambda g, out, x: g * _polygamma(x, 0))
+@analytic(REALS, lambda g, out, x: g * _polygamma(x, 0), in_place=True)
 def lgamma(x: Array) -> Array:
     return _log_gamma(x)
 
 
-@analytic(FLOATS, lambda g, out, x: g * _polygamma(x, 0))
+@analytic(FLOATS, lambda g, out, x: g * _polygamma(x, 0), in_place=True)
 def gammaln(x: Array) -> Array:
     return _log_gamma(x)
 
 
-@analytic(REALS, lambda g, out, x: g * _polygamma(x, 1))
+@analytic(REALS, lambda g, out, x: g * _polygamma(x, 1), in_place=True)
 def digamma(x: Array) -> Array:
     return _polygamma(x, 0)
 
 
-@analytic(REALS - HALVES, lambda g, out, x, n: g * _polygamma(x, n + 1))
+@analytic(REALS - HALVES, lambda g, out, x, n: g * _polygamma(x, n + 1), in_place=True)
 def polygamma(x: Array, n: int) -> Array:
     require(isinstance(n, int), "not an integer")
     require(n >= 0, "negative order")
@@ -50,7 +50,7 @@ def polygamma(x: Array, n: int) -> Array:
     return _polygamma(x, n)
 
 
-@analytic(FLOATS, lambda g, out, x, p: g * xp.sum(_polygamma(_half_steps(x, p), 0), axis=-1))
+@analytic(FLOATS, lambda g, out, x, p: g * xp.sum(_polygamma(_half_steps(x, p), 0), axis=-1), in_place=True)
 def multigammaln(x: Array, p: int) -> Array:
     """It is defined for x above (p - 1) / 2."""
     require(p >= 1, "dimension that is not positive")
@@ -58,26 +58,28 @@ def multigammaln(x: Array, p: int) -> Array:
         unspecified("dimension that is fractional or huge")
         return x
     total = xp.sum(_log_gamma(_half_steps(x, p)), axis=-1) + p * (p - 1) / 4 * math.log(math.pi)
-    return open_where(x <= (p - 1) / 2, total, _OUTSIDE)
+    return unspecified_where(x <= (p - 1) / 2, total, _OUTSIDE)
 
 
-@op(FLOATS - HALVES)
+@op(FLOATS - HALVES, in_place=True)
 def gammainc(x: Tensor, y: Tensor) -> Tensor:
     return _incomplete_gamma(x, y, upper=False)
 
 
-@op(FLOATS - HALVES)
+@op(FLOATS - HALVES, in_place=True)
 def gammaincc(x: Tensor, y: Tensor) -> Tensor:
     return _incomplete_gamma(x, y, upper=True)
 
 
-@analytic(REALS, lambda g, out, x: g * (math.sqrt(math.pi) / 2) * xp.exp(out * out))
+@analytic(
+    REALS, lambda g, out, x: g * (math.sqrt(math.pi) / 2) * xp.exp(out * out), in_place=["Tensor.erfinv_"]
+)
 def erfinv(x: Array) -> Array:
-    remark("at-a-pole", xp.any(xp.abs(x) == 1))
+    add_trait("at-a-pole", xp.any(xp.abs(x) == 1))
     return xp.special.erfinv(real_only(x))
 
 
-@analytic(REALS - HALVES, lambda g, out, x: g * _unscaled(xp.special.i1e(x), x))
+@analytic(REALS - HALVES, lambda g, out, x: g * _unscaled(xp.special.i1e(x), x), in_place=True)
 def i0(x: Array) -> Array:
     return _unscaled(xp.special.i0e(real_only(x)), x)
 
@@ -102,14 +104,14 @@ def i1e(x: Array) -> Array:
 
 
 def _log_gamma(x: Array) -> Array:
-    return open_where(x == -xp.inf, xp.special.gammaln(real_only(x)), _OUTSIDE)
+    return unspecified_where(x == -xp.inf, xp.special.gammaln(real_only(x)), _OUTSIDE)
 
 
 def _polygamma(x: Array, n: int) -> Array:
     """Libraries differ in what they return at a pole."""
     at_pole = (real_only(x) <= 0) & (x == xp.floor(x))
     if not n:
-        return open_where(at_pole, xp.special.digamma(x), _POLE)
+        return unspecified_where(at_pole, xp.special.digamma(x), _POLE)
     too_far = (x < FAR_LEFT) | (x == xp.inf)
     start = xp.where(at_pole | too_far, 1, x)
     series = xp.special.zeta(xp.full_like(x, n + 1), start)
@@ -144,7 +146,7 @@ def _incomplete_gamma(a: Tensor, limit: Tensor, upper: bool) -> Tensor:
 
 
 def _undefined_where(mask: Array, values: Array, reason: str) -> Array:
-    return open_where(mask, xp.where(mask, xp.nan, values), reason)
+    return unspecified_where(mask, xp.where(mask, xp.nan, values), reason)
 
 
 def _is_defined(a: Array, limit: Array) -> Array:
@@ -166,7 +168,7 @@ def _by_the_nearer_tail(a: Array, limit: Array, upper: bool) -> Array:
 
 def _unscaled(scaled: Array, x: Array) -> Array:
     """Libraries give NaN at an infinity."""
-    return open_where(xp.isinf(x), xp.exp(xp.abs(x)) * scaled, "Bessel function of an infinity")
+    return unspecified_where(xp.isinf(x), xp.exp(xp.abs(x)) * scaled, "Bessel function of an infinity")
 
 
 def _over(first_order: Array, x: Array) -> Array:

@@ -12,15 +12,20 @@ from conformance.reference.contract import may_refuse, require, require_room, un
 from conformance.reference.ops.creation import to_tensor
 from conformance.reference.ops.joining import concat, own_axis
 from conformance.reference.ops.reduction import reshaped
-from conformance.reference.ops.shape import broadcast_to, moving, require_one_dtype
+from conformance.reference.ops.shape import broadcast_to, require_one_dtype
 from conformance.reference.patterns import move
-from conformance.reference.registry import op
+from conformance.reference.registry import moving
 from conformance.reference.tensor import Tensor
 
-_joining = op(method=False, signed_zeros=True, complex_specials=True)
 
-
-@moving
+@moving(
+    keywords="input dim indices indices_or_sections sections",
+    aliases={
+        "indices_or_sections": "num_or_indices",
+        "indices": "num_or_indices",
+        "sections": "num_or_indices",
+    },
+)
 def tensor_split(x: Tensor, num_or_indices: Integers, axis: Integer = 0) -> list[Tensor]:
     """Into a number of parts, the longer ones first, or at positions that are read as the bounds of slices."""
     along = own_axis(axis, x)
@@ -39,59 +44,59 @@ def tensor_split(x: Tensor, num_or_indices: Integers, axis: Integer = 0) -> list
     ]
 
 
-@moving
+@moving()
 def hsplit(x: Tensor, num_or_indices: Integers) -> list[Tensor]:
     return tensor_split(x, num_or_indices, int(x.ndim > 1))
 
 
-@moving
+@moving()
 def vsplit(x: Tensor, num_or_indices: Integers) -> list[Tensor]:
     require(x.ndim >= 2, "rank below 2")
     return tensor_split(x, num_or_indices, 0)
 
 
-@moving
+@moving()
 def dsplit(x: Tensor, num_or_indices: Integers) -> list[Tensor]:
     return tensor_split(x, num_or_indices, 2)
 
 
-@_joining
+@moving(method=False)
 def hstack(x: Sequence[Tensor]) -> Tensor:
     require_one_dtype(x)
     return concat([move(np.atleast_1d, part) for part in x], int(x[0].ndim > 1))
 
 
-@op(method=False, also=["row_stack"], signed_zeros=True, complex_specials=True)
+@moving(method=False, also=["row_stack"])
 def vstack(x: Sequence[Tensor]) -> Tensor:
     return concat([move(np.atleast_2d, part) for part in x], 0)
 
 
-@_joining
+@moving(method=False)
 def dstack(x: Sequence[Tensor]) -> Tensor:
     return concat([move(np.atleast_3d, part) for part in x], 2)
 
 
-@_joining
+@moving(method=False)
 def column_stack(x: Sequence[Tensor]) -> Tensor:
     return concat([part if part.ndim > 1 else reshaped(part, [part.size, 1]) for part in x], 1)
 
 
-@moving
+@moving()
 def atleast_1d(*inputs: Any) -> Tensor | list[Tensor]:
     return _each(np.atleast_1d, inputs)
 
 
-@moving
+@moving()
 def atleast_2d(*inputs: Any) -> Tensor | list[Tensor]:
     return _each(np.atleast_2d, inputs)
 
 
-@moving
+@moving()
 def atleast_3d(*inputs: Any) -> Tensor | list[Tensor]:
     return _each(np.atleast_3d, inputs)
 
 
-@_joining
+@moving(method=False)
 def meshgrid(*inputs: Any, indexing: str | None = "ij") -> list[Tensor]:
     vectors = _tensors(inputs)
     require(indexing in (None, "ij", "xy"), "unknown indexing")

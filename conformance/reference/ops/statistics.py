@@ -9,14 +9,20 @@ import numpy as np
 from conformance.reference import ties
 from conformance.reference.arguments import Integers, axis_of, constant, converted, integer, reduced_axes
 from conformance.reference.backend import Array, xp
+from conformance.reference.call_forms import (
+    Args,
+    Kwargs,
+    another_op_by_alias,
+    fitting_out,
+)
 from conformance.reference.contract import (
     FORMULA,
     either,
-    give_up,
     may_refuse,
-    open_where,
+    raise_unspecified,
     require,
     unspecified,
+    unspecified_where,
 )
 from conformance.reference.dtypes import BOOL, FLOATS, HALVES, WIDE_INTS, DType, floating
 from conformance.reference.ops.reduction import ABOVE_RANK_4, max, min, reals, reshaped, sum
@@ -54,17 +60,28 @@ def count_nonzero(x: Tensor, axis: Integers | None = None, keepdim: bool = False
     return sum(Tensor(x.array != 0, DType.bool), axis, keepdim=keepdim)
 
 
-@op(FULL_WIDTH)
+@op(FULL_WIDTH, keywords="out")
 def amax(x: Tensor, axis: Integers | None = None, keepdim: bool = False) -> Tensor:
     return _shared_among_ties(x, max(x, axis, keepdim=True).array, axis, keepdim)
 
 
-@op(FULL_WIDTH)
+@op(FULL_WIDTH, keywords="out")
 def amin(x: Tensor, axis: Integers | None = None, keepdim: bool = False) -> Tensor:
     return _shared_among_ties(x, min(x, axis, keepdim=True).array, axis, keepdim)
 
 
-@op(ORDERED)
+def _median_as_in_torch(args: Args, kwargs: Kwargs, by_alias: bool) -> tuple[Args, Kwargs]:
+    """Under torch's keywords the default is torch's too: the lower of the two middle elements."""
+    return args, ({"mode": "min"} | kwargs if by_alias else kwargs)
+
+
+def _pair_out(results: Sequence[Tensor], targets: Sequence[Tensor]) -> None:
+    if len(results) == 1:
+        may_refuse("one result, where out= is declared as a pair")
+    fitting_out(results, targets)
+
+
+@op(ORDERED, keywords="input dim out", rewrite=_median_as_in_torch, check_out=_pair_out)
 def median(x: Tensor, axis: int | None = None, keepdim: bool = False, mode: str = "avg") -> Tensor | TopK:
     if isinstance(axis, list | tuple):
         unspecified("list where one axis is documented")
@@ -73,7 +90,7 @@ def median(x: Tensor, axis: int | None = None, keepdim: bool = False, mode: str 
     return _middle(x, axis, keepdim, mode, skip_nan=False)
 
 
-@op(ORDERED)
+@op(ORDERED, rewrite=another_op_by_alias)
 def nanmedian(
     x: Tensor, axis: Integers | None = None, keepdim: bool = False, mode: str = "avg"
 ) -> Tensor | TopK:
@@ -82,7 +99,7 @@ def nanmedian(
     return _middle(x, axis, keepdim, mode, skip_nan=True)
 
 
-@op(FULL_WIDTH)
+@op(FULL_WIDTH, keywords="out")
 def quantile(
     x: Tensor,
     q: Fractions,
@@ -161,7 +178,7 @@ def _rows(x: Tensor, axis: Integers | None, keepdim: bool) -> tuple[Tensor, list
     axes = reduced_axes(axis, x.ndim)
     shape, length = _reduced_shape(x, axes, keepdim), prod(x.shape[at] for at in axes)
     if not length:
-        give_up("NumPy gives NaN for no elements, and torch an error")
+        raise_unspecified("NumPy gives NaN for no elements, and torch an error")
     return move(lambda at: np.moveaxis(at, axes, range(-len(axes), 0)).reshape(-1, length), x), shape
 
 
@@ -176,7 +193,7 @@ def _with_index(
     value, index = (_at(part, ranks) for part in ranked)
     source, targets = ties.on_host(reals(rows)), ties.on_host(reals(value))
     has_none = np.isnan(targets) & skip_nan
-    index.array = open_where(xp.from_host(has_none), index.array, "index in a row of nothing but NaN")
+    index.array = unspecified_where(xp.from_host(has_none), index.array, "index in a row of nothing but NaN")
     return TopK(
         reshaped(value, shape),
         ties.judged_by(
@@ -201,7 +218,9 @@ def _between(ranked: Tensor, below: Array, above: Array, weight: Array) -> Tenso
     rules = [(low, lambda g: g * (1 - weight)), (high, lambda g: g * weight)]
     dtype = floating(ranked.dtype)
     overflows = (xp.abs(a) / 2 + xp.abs(b) / 2 > float(dtype.limits.max) / 2) & (below != above)
-    out = open_where(overflows, xp.where(below == above, a, blend), "neighbours whose sum or gap overflows")
+    out = unspecified_where(
+        overflows, xp.where(below == above, a, blend), "neighbours whose sum or gap overflows"
+    )
     return result(out, dtype, *rules)
 
 
@@ -241,7 +260,7 @@ def _quantiles(
     if how in ("linear", "midpoint"):
         out = _between(ranked, below, above, rank - below if how == "linear" else 0.5)
         # NumPy and torch blend an element with itself too, which for an infinity gives NaN.
-        out.array = open_where(
+        out.array = unspecified_where(
             xp.isinf(out.array) & (below == above), out.array, "infinity blended with itself"
         )
     else:

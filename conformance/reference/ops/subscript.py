@@ -19,7 +19,7 @@ from conformance.reference.contract import (
 from conformance.reference.dtypes import COMPLEX, INTS, DType, as_dtype
 from conformance.reference.ops.shape import note_rank
 from conformance.reference.patterns import move
-from conformance.reference.registry import op, publish
+from conformance.reference.registry import moving, publish
 from conformance.reference.tensor import Tensor, result
 
 Key = tuple[Any, ...]  # an index as NumPy takes it
@@ -36,13 +36,13 @@ _FAULTS = {
 }
 
 
-@op(module=None, signed_zeros=True, complex_specials=True)
+@moving(module=None)
 def __getitem__(x: Tensor, index: Any) -> Tensor:
     key, _ = selection(x, index)
     return move(lambda at: at[key], x)
 
 
-@op(module=None, signed_zeros=True, complex_specials=True)
+@moving(module=None, mutates=True)
 def __setitem__(x: Tensor, index: Any, value: Any) -> None:
     require(x.stop_gradient or x.node.edges, "write to a leaf that needs a gradient")
     key, shape = selection(x, index)

@@ -9,12 +9,15 @@ import numpy as np
 
 from conformance.reference.arguments import Integer, Integers, constant, converted, integer
 from conformance.reference.backend import Array, xp
+from conformance.reference.call_forms import (
+    loose_lengths,
+)
 from conformance.reference.contract import (
     FORMULA,
     anything_where,
     either,
-    give_up,
     may_refuse,
+    raise_unspecified,
     require,
     require_room,
     unspecified,
@@ -41,7 +44,7 @@ from conformance.reference.windows import Positions, move_among
 _WIDE = WIDE_INTS | (FLOATS - HALVES)
 
 
-@op(method=False)
+@op(method=False, keywords="device out", rewrite=loose_lengths(0))
 def empty(shape: Integers, dtype: Any = None, *, requires_grad: bool = False) -> Tensor:
     if isinstance(shape, Tensor) and shape.dtype not in WIDE_INTS:
         unspecified("undocumented dtype")
@@ -53,12 +56,12 @@ def empty(shape: Integers, dtype: Any = None, *, requires_grad: bool = False) ->
     )
 
 
-@op(_WIDE | BOOL | {DType.float16}, method=False)
+@op(_WIDE | BOOL | {DType.float16}, method=False, keywords="input device")
 def empty_like(x: Tensor, dtype: Any = None, *, requires_grad: bool = False) -> Tensor:
     return empty(x.shape, x.dtype if dtype is None else dtype, requires_grad=requires_grad)
 
 
-@op(_WIDE, method=False)
+@op(_WIDE, method=False, keywords="device end steps out", aliases={"end": "stop", "steps": "num"})
 def linspace(
     start: Number, stop: Number, num: Integer, dtype: Any = None, *, requires_grad: bool = False
 ) -> Tensor:
@@ -73,7 +76,7 @@ def linspace(
     steps, gaps = xp.from_host(np.arange(count)), max(count - 1, 1)
     if dtype not in INEXACT:
         if first % 1 or last % 1 or (last - first) % gaps or max(abs(first), abs(last)) > 2**52:
-            give_up("evenly spaced values that have to be rounded to integers")
+            raise_unspecified("evenly spaced values that have to be rounded to integers")
         return _leaf(int(first) + steps * (int(last - first) // gaps), dtype, requires_grad)
     low, high = constant(first, dtype).array, constant(last, dtype).array
     step = (high - low) / gaps
@@ -94,7 +97,7 @@ def logspace(start: Number, stop: Number, num: Integer, base: Number = 10.0, dty
     return result(constant(radix, exponents.dtype).array ** exponents.array, dtype)
 
 
-@op(WIDE_INTS, method=False)
+@op(WIDE_INTS, method=False, keywords="device m n out", aliases={"n": "num_rows", "m": "num_columns"})
 def eye(
     num_rows: Integer, num_columns: Integer | None = None, dtype: Any = None, *, requires_grad: bool = False
 ) -> Tensor:
@@ -155,7 +158,7 @@ def combinations(x: Tensor, r: int = 2, with_replacement: bool = False) -> Tenso
 @op(complex_specials=True)
 def block_diag(inputs: Sequence[Tensor]) -> Tensor:
     if isinstance(inputs, Tensor) or len({x.dtype for x in inputs}) > 1:
-        give_up("blocks that are not a list of one dtype")
+        raise_unspecified("blocks that are not a list of one dtype")
     require_one_dtype(inputs)
     require(all(x.ndim <= 2 for x in inputs), "rank above 2")
 
@@ -194,9 +197,9 @@ def _dtype_among(documented: frozenset[DType], dtype: Any) -> DType:
 def _bound(value: Any, dtype: DType) -> Any:
     number = value.item() if isinstance(value, Tensor) else value
     if isinstance(number, complex) or not isfinite(number):
-        give_up("bound that is not a finite real number")
+        raise_unspecified("bound that is not a finite real number")
     if dtype in FLOATS | INTS and abs(number) > float(dtype.limits.max):
-        give_up("bound that the dtype cannot hold")
+        raise_unspecified("bound that the dtype cannot hold")
     return number
 
 

@@ -45,12 +45,21 @@ def _abs_rule(g: Array, out: Array, x: Array) -> Array:
     return g * xp.where(x == 0, either(0, 1, -1, reason=KINK), _direction(x))
 
 
-@elementwise(WIDE_NUMBERS, _abs_rule, real_part, operator="abs", signed_zeros=True)
+@elementwise(
+    WIDE_NUMBERS, _abs_rule, real_part, operator="abs", signed_zeros=True, in_place=True, keywords="input out"
+)
 def abs(x: Array) -> Array:
     return xp.abs(numeric(x))
 
 
-@elementwise(NUMBERS, lambda g, out, x: -g, also=["negative"], operator="neg", signed_zeros=True)
+@elementwise(
+    NUMBERS,
+    lambda g, out, x: -g,
+    also=["negative"],
+    operator="neg",
+    signed_zeros=True,
+    in_place=["neg_", "Tensor.neg_"],
+)
 def neg(x: Array) -> Array:
     return -numeric(x)
 
@@ -60,32 +69,40 @@ def _sign_rule(g: Array, out: Array, x: Array) -> Array:
     return (g - xp.conj(out) * xp.real(out * g)) / xp.abs(x) if has_complex(x) else xp.zeros_like(g)
 
 
-@elementwise(NUMBERS, _sign_rule)
+@elementwise(NUMBERS, _sign_rule, keywords="input out")
 def sign(x: Array) -> Array:
     return _direction(numeric(x))
 
 
-@elementwise(WIDE_NUMBERS, lambda g, out, x: g * 2 * x)
+@elementwise(WIDE_NUMBERS, lambda g, out, x: g * 2 * x, in_place=True)
 def square(x: Array) -> Array:
     return x * x
 
 
-@analytic(REALS, lambda g, out, x: -g * out * out)
+@analytic(REALS, lambda g, out, x: -g * out * out, in_place=["Tensor.reciprocal_"])
 def reciprocal(x: Array) -> Array:
     return 1 / x
 
 
-@analytic(REALS, lambda g, out, x: g * 0.5 / out)
+@analytic(REALS, lambda g, out, x: g * 0.5 / out, in_place=["Tensor.sqrt_"], keywords="out")
 def sqrt(x: Array) -> Array:
     return xp.sqrt(x)
 
 
-@analytic(REALS, lambda g, out, x: -0.5 * g * (out * out * out))
+@analytic(
+    REALS, lambda g, out, x: -0.5 * g * (out * out * out), in_place=["Tensor.rsqrt_"], keywords="input out"
+)
 def rsqrt(x: Array) -> Array:
     return 1 / xp.sqrt(x)
 
 
-@analytic(WIDE_NUMBERS, lambda g, out, x: g * out, complex_specials=True)
+@analytic(
+    WIDE_NUMBERS,
+    lambda g, out, x: g * out,
+    complex_specials=True,
+    in_place=["Tensor.exp_"],
+    keywords="input out",
+)
 def exp(x: Array) -> Array:
     if not has_complex(x):
         return xp.exp(x)
@@ -95,17 +112,17 @@ def exp(x: Array) -> Array:
     return xp.where(xp.imag(x) == 0, xp.astype(xp.exp(xp.real(x)), x.dtype), xp.exp(x))
 
 
-@analytic(WIDE_NUMBERS, lambda g, out, x: g * xp.exp(x))
+@analytic(WIDE_NUMBERS, lambda g, out, x: g * xp.exp(x), in_place=["expm1_"], keywords="input out")
 def expm1(x: Array) -> Array:
     return xp.expm1(x)
 
 
-@analytic(WIDE_NUMBERS, lambda g, out, x: g / x)
+@analytic(WIDE_NUMBERS, lambda g, out, x: g / x, in_place=True, keywords="input out")
 def log(x: Array) -> Array:
     return xp.log(x)
 
 
-@analytic(WIDE_NUMBERS, lambda g, out, x: g / (1 + x))
+@analytic(WIDE_NUMBERS, lambda g, out, x: g / (1 + x), in_place=True, keywords="out")
 def log1p(x: Array) -> Array:
     if not has_complex(x):
         return xp.log1p(x)
@@ -115,42 +132,48 @@ def log1p(x: Array) -> Array:
     return xp.where(xp.abs(x) < 0.125, near_zero, xp.log1p(x))
 
 
-@analytic(NUMBERS, lambda g, out, x: g * xp.cos(x))
+@analytic(NUMBERS, lambda g, out, x: g * xp.cos(x), in_place=True, keywords="input out")
 def sin(x: Array) -> Array:
     return xp.sin(x)
 
 
-@analytic(NUMBERS, lambda g, out, x: -g * xp.sin(x))
+@analytic(NUMBERS, lambda g, out, x: -g * xp.sin(x), in_place=True, keywords="input out")
 def cos(x: Array) -> Array:
     return xp.cos(x)
 
 
-@analytic(NUMBERS, lambda g, out, x: g / xp.sqrt(1 - x * x))
+@analytic(NUMBERS, lambda g, out, x: g / xp.sqrt(1 - x * x), in_place=True)
 def asin(x: Array) -> Array:
     return xp.asin(x)
 
 
-@analytic(NUMBERS, lambda g, out, x: -g / xp.sqrt(1 - x * x))
+@analytic(NUMBERS, lambda g, out, x: -g / xp.sqrt(1 - x * x), in_place=True, keywords="out")
 def acos(x: Array) -> Array:
     return xp.acos(x)
 
 
-@analytic(NUMBERS, lambda g, out, x: g / (1 + x * x))
+@analytic(NUMBERS, lambda g, out, x: g / (1 + x * x), in_place=True)
 def atan(x: Array) -> Array:
     return xp.atan(x)
 
 
-@analytic(NUMBERS, lambda g, out, x: g * xp.cosh(x))
+@analytic(NUMBERS, lambda g, out, x: g * xp.cosh(x), in_place=True, keywords="out")
 def sinh(x: Array) -> Array:
     return xp.sinh(x)
 
 
-@analytic(NUMBERS, lambda g, out, x: g * xp.sinh(x))
+@analytic(NUMBERS, lambda g, out, x: g * xp.sinh(x), in_place=True, keywords="out")
 def cosh(x: Array) -> Array:
     return xp.cosh(x)
 
 
-@analytic(REALS, lambda g, out, x: g * (1 - out * out), also=["paddle.nn.functional.tanh"])
+@analytic(
+    REALS,
+    lambda g, out, x: g * (1 - out * out),
+    also=["paddle.nn.functional.tanh"],
+    in_place=True,
+    keywords="input out",
+)
 def tanh(x: Array) -> Array:
     return xp.tanh(x)
 
@@ -169,22 +192,22 @@ def _erf_rule(g: Array, out: Array, x: Array) -> Array:
     return g * (2 / math.sqrt(math.pi)) * xp.exp(-xp.where(xp.abs(x) < 30, x * x, 900))
 
 
-@analytic(REALS - HALVES, _erf_rule)
+@analytic(REALS - HALVES, _erf_rule, in_place=["erf_"])
 def erf(x: Array) -> Array:
     return xp.special.erf(real_only(x))
 
 
-@op(REALS)
+@op(REALS, in_place=["Tensor.ceil_"], keywords="input out")
 def ceil(x: Tensor) -> Tensor:
     return _to_whole(xp.ceil, x)
 
 
-@op(REALS)
+@op(REALS, in_place=["Tensor.floor_"], keywords="input out")
 def floor(x: Tensor) -> Tensor:
     return _to_whole(xp.floor, x)
 
 
-@elementwise(WIDE_NUMBERS, flat)
+@elementwise(WIDE_NUMBERS, flat, in_place=["Tensor.round_"], keywords="input out")
 def round(x: Array, decimals: int = 0) -> Array:
     """A half goes to the even neighbour."""
     require(isinstance(decimals, int), "not an integer")
@@ -193,7 +216,7 @@ def round(x: Array, decimals: int = 0) -> Array:
     return _rounded(numeric(x), decimals)
 
 
-@op(NUMBERS)
+@op(NUMBERS, in_place=["Tensor.scale_"])
 def scale(
     x: Tensor,
     scale: float | Tensor = 1.0,
@@ -232,7 +255,7 @@ def scale(
     return apply(function, [scaled], x.dtype, rule)
 
 
-@op(WIDE_REALS - HALVES)
+@op(WIDE_REALS - HALVES, mutates=True)
 def increment(x: Tensor, value: float = 1.0) -> Tensor:
     """In place. Adding a constant changes no gradient, so x keeps its node."""
     require(x.size == 1, "tensor of other than one element")
@@ -242,7 +265,7 @@ def increment(x: Tensor, value: float = 1.0) -> Tensor:
     return x
 
 
-@op(WIDE_REALS, also=["clamp"])
+@op(WIDE_REALS, also=["clamp"], in_place=["Tensor.clip_", "Tensor.clamp_"], keywords="input out")
 def clip(x: Tensor, min: float | Tensor | None = None, max: float | Tensor | None = None) -> Tensor:
     """A float bound makes floats of integers."""
     low, high = (bound.item() if isinstance(bound, Tensor) else bound for bound in (min, max))
@@ -273,27 +296,27 @@ def _chosen_rule(side: int, g: Array, out: Array, x: Array, y: Array) -> Array:
 CHOSEN = [partial(_chosen_rule, 0), partial(_chosen_rule, 1)]
 
 
-@elementwise(WIDE_REALS, CHOSEN)
+@elementwise(WIDE_REALS, CHOSEN, keywords="out")
 def maximum(x: Array, y: Array) -> Array:
     return xp.maximum(real_only(x), y)
 
 
-@elementwise(WIDE_REALS, CHOSEN)
+@elementwise(WIDE_REALS, CHOSEN, keywords="out")
 def minimum(x: Array, y: Array) -> Array:
     return xp.minimum(real_only(x), y)
 
 
-@elementwise(WIDE_NUMBERS, returns=lambda dtype: DType.bool, complex_specials=True)
+@elementwise(WIDE_NUMBERS, returns=lambda dtype: DType.bool, complex_specials=True, keywords="input")
 def isfinite(x: Array) -> Array:
     return xp.isfinite(x)
 
 
-@elementwise(NUMBERS, returns=lambda dtype: DType.bool, complex_specials=True)
+@elementwise(NUMBERS, returns=lambda dtype: DType.bool, complex_specials=True, keywords="input")
 def isinf(x: Array) -> Array:
     return xp.isinf(x)
 
 
-@elementwise(WIDE_NUMBERS, returns=lambda dtype: DType.bool, complex_specials=True)
+@elementwise(WIDE_NUMBERS, returns=lambda dtype: DType.bool, complex_specials=True, keywords="input")
 def isnan(x: Array) -> Array:
     return xp.isnan(x)
 

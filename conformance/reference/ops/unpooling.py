@@ -10,8 +10,8 @@ from conformance.reference.backend import xp
 from conformance.reference.contract import (
     TIE,
     either,
-    give_up,
     may_refuse,
+    raise_unspecified,
     require,
     require_room,
     unspecified,
@@ -70,12 +70,12 @@ def _lengths(
     """Of the result's spatial axes."""
     channels_first(x, rank, data_format)
     if data_format.endswith("C") or isinstance(padding, str):
-        give_up("channels last or padding by name, which the docstring does not mention")
+        raise_unspecified("channels last or padding by name, which the docstring does not mention")
     if not all(x.shape[2:]):
-        give_up("image with no elements")
+        raise_unspecified("image with no elements")
     given = [integers(option) for option in (kernel, kernel if stride is None else stride, padding)]
     if len(given[2]) == 2 * rank or min(given[0] + given[1], default=1) < 1 or min(given[2], default=0) < 0:
-        give_up("window that no pooling has, or padding for each side")
+        raise_unspecified("window that no pooling has, or padding for each side")
     sizes = per_axis(kernel, rank, "kernel size")
     steps = sizes if stride is None else per_axis(stride, rank, "stride")
     axes = zip(x.shape[2:], sizes, steps, per_axis(padding, rank, "padding", least=0), strict=True)
@@ -84,21 +84,21 @@ def _lengths(
         wanted = integers(output_size)
         require(len(wanted) in (rank, rank + 2), "not one output size for each axis")
         if wanted[:-rank] not in ([], x.shape[:2]):
-            give_up("output size with another batch or other channels")
+            raise_unspecified("output size with another batch or other channels")
         lengths = wanted[-rank:]
         if len(wanted) > rank:
             may_refuse("output size that includes the batch and the channels")
         if any(abs(n - default) >= step for n, default, step in zip(lengths, usual, steps, strict=True)):
             may_refuse("output size that no such pooling starts from")
     if min(lengths) < 1:
-        give_up("image with no elements")
+        raise_unspecified("image with no elements")
     return lengths
 
 
 def _placed(x: Tensor, indices: Tensor, lengths: list[int]) -> Tensor:
     """Windows that overlap may share a maximum. Then each copy of it may get the gradient, or only one."""
     if indices.dtype not in WIDE_INTS:
-        give_up("indices that are not integers")
+        raise_unspecified("indices that are not integers")
     require(indices.shape == x.shape, "indices of another shape")
     shape, spots = [*x.shape[:2], *lengths], xp.to_host(indices.array)
     require_room(*shape)

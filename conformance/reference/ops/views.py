@@ -7,7 +7,10 @@ import numpy as np
 
 from conformance.reference.arguments import integer, integers
 from conformance.reference.backend import xp
-from conformance.reference.contract import give_up, remark, require, require_room, unspecified
+from conformance.reference.call_forms import (
+    loose_lengths,
+)
+from conformance.reference.contract import add_trait, raise_unspecified, require, require_room, unspecified
 from conformance.reference.dtypes import BOOL, COMPLEX, FLOATS, HALVES, WIDE_INTS, DType, as_dtype
 from conformance.reference.ops.joining import own_axis
 from conformance.reference.ops.shape import reshape
@@ -18,7 +21,13 @@ from conformance.reference.tensor import Tensor, View, result
 _VIEWABLE = BOOL | WIDE_INTS | (FLOATS - HALVES)
 
 
-@op(_VIEWABLE, signed_zeros=True)
+@op(
+    _VIEWABLE,
+    signed_zeros=True,
+    keywords="dtype size",
+    aliases={"size": "shape_or_dtype", "dtype": "shape_or_dtype"},
+    rewrite=loose_lengths(1),
+)
 def view(x: Tensor, shape_or_dtype: Any) -> Tensor:
     if not isinstance(shape_or_dtype, int | list | tuple):
         return _reinterpreted(x, as_dtype(shape_or_dtype))
@@ -48,11 +57,11 @@ def as_strided(x: Tensor, shape: Sequence[int], stride: Sequence[int], offset: i
     require_room(*lengths)
     where = np.asarray(offset + sum(at * step for at, step in zip(np.indices(lengths), steps, strict=True)))
     require(((where >= 0) & (where < x.size)).all(), "view that reaches past the elements")
-    remark("overlapping", len(np.unique(where)) < where.size)
+    add_trait("overlapping", len(np.unique(where)) < where.size)
     return move(lambda at: at.reshape(-1)[where], x)
 
 
-@op(_VIEWABLE, signed_zeros=True)
+@op(_VIEWABLE, signed_zeros=True, keywords="dimension", aliases={"dimension": "axis"})
 def unfold(x: Tensor, axis: int, size: int, step: int) -> Tensor:
     if not x.ndim:
         unspecified("axis of a 0-dim tensor")
@@ -60,7 +69,7 @@ def unfold(x: Tensor, axis: int, size: int, step: int) -> Tensor:
     require(0 <= integer(size) <= x.shape[along], "size out of range")
     require(integer(step) > 0, "step that is not positive")
     taps = np.arange(0, x.shape[along] - size + 1, step)[:, None] + np.arange(size)
-    remark("overlapping", len(taps) > 1 and step < size)
+    add_trait("overlapping", len(taps) > 1 and step < size)
     require_room(taps.size, *x.shape[:along], *x.shape[along + 1 :])
     return move(lambda at: np.moveaxis(at.take(taps, along), along + 1, -1), x)
 
@@ -79,6 +88,6 @@ def _reinterpreted(x: Tensor, dtype: DType) -> Tensor:
         x.shape[-1] * size % new_size == 0 if x.ndim else size == new_size, "bytes that do not fill the dtype"
     )
     if x.dtype in FLOATS | COMPLEX and xp.any(xp.isnan(x.array)):
-        give_up("the bits of a NaN")
+        raise_unspecified("the bits of a NaN")
     values = np.array(xp.to_host(x.array), x.dtype.storage, order="C").view(dtype.storage)
     return result(xp.from_host(values.astype(dtype.wide)), dtype)

@@ -10,9 +10,9 @@ import numpy as np
 from conformance.reference.arguments import Integers, integer, integers
 from conformance.reference.backend import xp
 from conformance.reference.contract import (
+    add_trait,
     either,
-    give_up,
-    remark,
+    raise_unspecified,
     require,
     require_room,
     unspecified,
@@ -31,7 +31,7 @@ def temporal_shift(x: Tensor, seg_num: int, shift_ratio: float = 0.25, data_form
     x, frames = channels_first(x, 2, data_format), integer(seg_num)
     require(frames > 0 and x.shape[0] % frames == 0, "segments that do not divide the batch")
     if not 0 <= shift_ratio <= 0.5:
-        give_up("shares that do not fit in the channels")
+        raise_unspecified("shares that do not fit in the channels")
     ends = [x.shape[1], 2 * x.shape[1]]
     first, second = (int(end * shift_ratio) for end in ends)
     if [first, second] != [int(np.float32(end) * np.float32(shift_ratio)) for end in ends]:
@@ -48,16 +48,16 @@ def temporal_shift(x: Tensor, seg_num: int, shift_ratio: float = 0.25, data_form
     return in_format(move_among(0, shifted, x), data_format)
 
 
-@functional(FULL_FLOATS)
+@functional(FULL_FLOATS, operands=["theta"])
 def affine_grid(theta: Tensor, out_shape: Integers, align_corners: bool = True) -> Tensor:
     [theta], shape = floats(theta), integers(out_shape)
     rank, lengths = len(shape) - 2, shape[2:]
     require(rank in (2, 3), "shape of another rank")
     require(theta.shape[1:] == [rank, rank + 1], "matrices of another shape")
     if min(shape[1:]) < 1:
-        give_up("image with no elements")
+        raise_unspecified("image with no elements")
     if shape[0] != theta.shape[0]:
-        give_up("shape with another batch")
+        raise_unspecified("shape with another batch")
     if align_corners and 1 in lengths:
         unspecified("single pixel, which cannot lie in both corners")
     if xp.any(xp.isinf(theta.array)):
@@ -90,11 +90,11 @@ def grid_sample(
         exact = np.asarray(xp.to_host(position.array))
         doubt = 4 * float(x.dtype.limits.eps) * (np.abs(exact) + n)
         if not np.isfinite(exact).all():
-            give_up("position that is not finite")
+            raise_unspecified("position that is not finite")
         if padding_mode == "reflection" and (doubt > 0.25).any():
-            give_up("reflection that is lost in rounding")
-        remark("outside-the-image", ((exact < 0) | (exact > n - 1)).any())
-        remark("on-the-edge", ((exact == 0) | (exact == n - 1)).any() and n > 1)
+            raise_unspecified("reflection that is lost in rounding")
+        add_trait("outside-the-image", ((exact < 0) | (exact > n - 1)).any())
+        add_trait("on-the-edge", ((exact == 0) | (exact == n - 1)).any() and n > 1)
         probe = exact + side * doubt
         slope, offset = _folding(probe, n, padding_mode, align_corners)
         if mode == "nearest":
@@ -120,7 +120,7 @@ def _check_sampling(x: Tensor, grid: Tensor, mode: str, padding_mode: str) -> No
     require(grid.shape[0] == x.shape[0], "not one grid for each image")
     note_empty(x, grid)
     if not all(x.shape[2:]):
-        give_up("image with no elements")
+        raise_unspecified("image with no elements")
     if mode == "bilinear" and not xp.all(xp.isfinite(x.array)):
         unspecified("a neighbour of weight zero may be skipped, or spread what is not finite")
 
