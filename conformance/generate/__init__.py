@@ -5,5 +5,5 @@ import pkgutil
 
 from conformance.generate import domains
 
-for _family in pkgutil.iter_modules(domains.__path__):
-    importlib.import_module(f"{domains.__name__}.{_family.name}")
+for _module in pkgutil.walk_packages(domains.__path__, f"{domains.__name__}."):
+    importlib.import_module(_module.name)

@@ -9,7 +9,7 @@ from conformance.generate.draw import Draw
 from conformance.generate.shapes import Shape
 from conformance.generate.values import SIGNED, Span
 from conformance.reference.dtypes import DType
-from conformance.reference.windows import formats
+from conformance.reference.helpers.windows import formats
 
 FEW_BOUNDARIES = ("zeros", "nan", "inf", "large")
 

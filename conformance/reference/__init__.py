@@ -19,5 +19,5 @@ CONTRACT = "3.3.1"
 
 for _dtype in DType:
     publish(f"paddle.{_dtype}", _dtype)
-for _family in pkgutil.iter_modules(ops.__path__):
-    importlib.import_module(f"{ops.__name__}.{_family.name}")
+for _module in pkgutil.walk_packages(ops.__path__, f"{ops.__name__}."):
+    importlib.import_module(_module.name)

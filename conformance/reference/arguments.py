@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from conformance.reference.backend import xp
-from conformance.reference.contract import InvalidArgument, either, require, unspecified
+from conformance.reference.contract import InvalidArgument, either, may_refuse, require, unspecified
 from conformance.reference.dtypes import (
     COMPLEX,
     FLOATS,
     INTS,
+    WIDE_INTS,
     DType,
     Scalar,
     as_dtype,
@@ -22,8 +23,13 @@ from conformance.reference.dtypes import (
 )
 from conformance.reference.tensor import Tensor, result
 
+NEGATIVE_AXIS = "negative axis, which the docstring does not mention"
+# The Array API standard lets a library limit the rank. This is the limit that `expand` and `tile` document.
+_MAX_RANK = 6
+AXIS_OF_0_DIM = "axis of a 0-dim tensor, for which the documented range is empty"
 Integer = int | Tensor
 Integers = Integer | Sequence[Integer]
+NO_BROADCASTING = "shapes that differ, where the docstring promises no broadcasting"
 
 
 def integer(value: Any) -> int:
@@ -113,3 +119,63 @@ def _from_numpy(values: Any) -> Tensor | Scalar:
         return values.item()  # type: ignore[no-any-return]
     dtype = as_dtype(values.dtype)
     return Tensor(xp.from_host(values.view(dtype.storage).astype(dtype.wide)), dtype)
+
+
+def integer_list(values: Integers) -> list[int]:
+    """For an argument that is documented as a list or a vector only."""
+    if not isinstance(values, list | tuple) and not getattr(values, "ndim", 0):
+        unspecified("number where a list is documented")
+    return integers(values)
+
+
+def existing_axis(axis: Integer, x: Tensor) -> int:
+    """For ops that need a real axis, which a 0-dim tensor lacks."""
+    require(x.ndim, "0-dim tensor")
+    return axis_of(axis, x.ndim)
+
+
+def distinct_axes(axis: Integers, ndim: int) -> list[int]:
+    """In the order given. Those that a 0-dim tensor takes name no axis."""
+    axes = [axis_of(one, ndim) for one in integers(axis)]
+    if len(set(axes)) < len(axes):
+        unspecified("repeated axis")
+    if axes and not ndim:
+        may_refuse("axis of a 0-dim tensor")
+    return list(dict.fromkeys(axes)) if ndim else []
+
+
+def axis_pair(first: int, second: int, ndim: int) -> tuple[int, int]:
+    axes = axis_of(first, ndim), axis_of(second, ndim)
+    require(axes[0] != axes[1], "repeated axis")
+    return axes
+
+
+def as_index_dtype(dtype: Any) -> DType:
+    require(dtype is not None and as_dtype(dtype) in WIDE_INTS, "index dtype other than int32 or int64")
+    return as_dtype(dtype)
+
+
+def may_refuse_high_rank(ndim: int) -> None:
+    if ndim > _MAX_RANK:
+        may_refuse("rank above the documented limit")
+
+
+def require_one_dtype(tensors: Sequence[Tensor]) -> None:
+    require(len(tensors), "empty list of tensors")
+    require(len({x.dtype for x in tensors}) == 1, "tensors of different dtypes")
+
+
+def as_elements_of(x: Tensor, value: Any) -> Tensor:
+    if isinstance(value, Tensor):
+        tensor, foreign = value, value.dtype is not x.dtype
+    else:
+        values = np.asarray(value)
+        require(values.dtype.kind in "biufc", "value that is not a number")
+        dtype = as_dtype(values.dtype)
+        tensor = Tensor(xp.from_host(values.view(dtype.storage).astype(dtype.wide)), dtype)
+        foreign = dtype.kind > x.dtype.kind
+    if foreign:
+        may_refuse("value of another dtype than the tensor written to")
+    if tensor.dtype in COMPLEX and x.dtype not in COMPLEX:
+        unspecified("complex value for a real tensor")
+    return converted(tensor, x.dtype)

@@ -92,6 +92,12 @@ def raise_unspecified(reason: str) -> NoReturn:
     raise InvalidArgument(reason)
 
 
+def require_specified(condition: object, reason: str) -> None:
+    """Unless the condition holds, any answer is valid and the reference has none."""
+    if not condition:
+        raise_unspecified(reason)
+
+
 def require_room(*lengths: int) -> None:
     """Before making an array whose size the arguments choose."""
     if prod(lengths) > _MOST_ELEMENTS:

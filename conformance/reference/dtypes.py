@@ -57,6 +57,15 @@ INEXACT = FLOATS | COMPLEX
 NUMBERS = REALS | COMPLEX
 ALL = NUMBERS | BOOL
 
+# The subsets that Paddle's docstrings list again and again. "Wide" leaves out the integers below 32 bits, and
+# "full" also the floats of 16 bits.
+WIDE_REALS = WIDE_INTS | FLOATS
+WIDE_NUMBERS = WIDE_INTS | INEXACT
+FULL_FLOATS = FLOATS - HALVES
+FULL_REALS = WIDE_INTS | FULL_FLOATS
+FULL_INEXACT = FULL_FLOATS | COMPLEX
+FLOATS_BUT_BFLOAT = FLOATS - {DType.bfloat16}
+
 
 _BY_STORAGE = {dtype.storage: dtype for dtype in DType}
 

@@ -137,6 +137,7 @@ def op(
 
 
 functional = partial(op, module="paddle.nn.functional", method=False)
+linalg = partial(op, module="paddle.linalg")
 # Registers an op that leaves each element as it is, down to the sign of a zero.
 moving = partial(op, signed_zeros=True, complex_specials=True)
 

@@ -14,8 +14,8 @@ from conformance.generate.case import Input
 from conformance.generate.draw import DOMAINS, Domain, Draw
 from conformance.generate.grid import grid
 from conformance.reference.backend import xp
+from conformance.reference.builders import elementwise
 from conformance.reference.dtypes import FLOATS
-from conformance.reference.patterns import elementwise
 from conformance.reference.registry import OP_OF_API, OPS
 from conformance.selfcheck.audit import audit, sample
 from conformance.selfcheck.checks import Check

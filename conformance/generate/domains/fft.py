@@ -1,3 +1,5 @@
+"""The inputs of the ops in `reference/ops/fft.py`."""
+
 from typing import Any
 
 from conformance.generate.case import Input
@@ -5,14 +7,6 @@ from conformance.generate.draw import Arguments, Draw, domain
 from conformance.generate.shapes import LONG
 
 _KINDS = ["fft", "ifft", "rfft", "irfft", "hfft", "ihfft"]
-
-
-def _signal(d: Draw, min_rank: int) -> Input:
-    return d.tensor(shape=d.shape(min_rank=min_rank, pivots=[(2, 3, 4)]))
-
-
-def _norm(d: Draw) -> str:
-    return d.pick("norm", "backward", "forward", "ortho", invalid=["none"])
 
 
 @domain(*(f"fft.{kind}" for kind in _KINDS))
@@ -57,3 +51,11 @@ def frequencies(d: Draw) -> Arguments:
 def shift(d: Draw) -> Arguments:
     x = _signal(d, 0)
     return {"x": x, "axes": d.axes(x.ndim)}
+
+
+def _signal(d: Draw, min_rank: int) -> Input:
+    return d.tensor(shape=d.shape(min_rank=min_rank, pivots=[(2, 3, 4)]))
+
+
+def _norm(d: Draw) -> str:
+    return d.pick("norm", "backward", "forward", "ortho", invalid=["none"])

@@ -7,19 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from conformance.reference.arguments import Integers, axis_of, integers
+from conformance.reference.arguments import Integers, axis_of, distinct_axes, integers, may_refuse_high_rank
 from conformance.reference.backend import xp
-from conformance.reference.contract import require, require_room, unspecified
-from conformance.reference.dtypes import DType, as_dtype, real_part
-from conformance.reference.matrices import LAPACK_DTYPES, LAPACK_REALS, as_complex, moderate, stop_unless
-from conformance.reference.ops.shape import distinct_axes, note_rank
-from conformance.reference.patterns import move
+from conformance.reference.builders import move
+from conformance.reference.contract import require, require_room, require_specified, unspecified
+from conformance.reference.dtypes import FULL_FLOATS, FULL_INEXACT, DType, as_dtype, real_part
+from conformance.reference.helpers.matrices import moderate_floats, to_complex
 from conformance.reference.registry import op
 from conformance.reference.tensor import Tensor, result
 
 Lengths = Sequence[int] | None
 Transform = Callable[[Tensor, Lengths, Lengths, str], Tensor]
-
 _fft_op = partial(op, module="paddle.fft", method=False)
 _POWER_OF_COUNT = {"backward": 0, "ortho": 0.5, "forward": 1}  # by which a forward transform divides
 
@@ -41,8 +39,11 @@ def _to_real(x: Tensor, s: Lengths, axes: Lengths, norm: str, inverse: bool) -> 
     *_, last = lengths
     if s is None:
         lengths[last] = 2 * (lengths[last] - 1)
-    stop_unless(lengths[last] > 0, "transform of no points")
-    half, twice = _resized(moderate(x), {last: lengths[last] // 2 + 1}), 2 * np.arange(lengths[last] // 2 + 1)
+    require_specified(lengths[last] > 0, "transform of no points")
+    half, twice = (
+        _resized(moderate_floats(x), {last: lengths[last] // 2 + 1}),
+        2 * np.arange(lengths[last] // 2 + 1),
+    )
     counts = xp.from_host(np.where(twice % lengths[last], 2.0, 1.0).reshape(-1, *[1] * (x.ndim - last - 1)))
     folded = result(half.array * counts, half.dtype, (half, lambda g: g * counts))
     out = _transformed(folded, lengths, norm, inverse)
@@ -71,36 +72,48 @@ def _register(name: str, transform: Transform, dtypes: frozenset[DType]) -> None
         _fft_op(dtypes, keywords="input dim out")(definition)
 
 
-_register("fft", partial(_complex, inverse=False), LAPACK_DTYPES)
-_register("ifft", partial(_complex, inverse=True), LAPACK_DTYPES)
-_register("rfft", partial(_from_real, inverse=False), LAPACK_REALS)
-_register("ihfft", partial(_from_real, inverse=True), LAPACK_REALS)
-_register("hfft", partial(_to_real, inverse=False), LAPACK_DTYPES)
-_register("irfft", partial(_to_real, inverse=True), LAPACK_DTYPES)
+_register("fft", partial(_complex, inverse=False), FULL_INEXACT)
+_register("ifft", partial(_complex, inverse=True), FULL_INEXACT)
+_register("rfft", partial(_from_real, inverse=False), FULL_FLOATS)
+_register("ihfft", partial(_from_real, inverse=True), FULL_FLOATS)
+_register("hfft", partial(_to_real, inverse=False), FULL_INEXACT)
+_register("irfft", partial(_to_real, inverse=True), FULL_INEXACT)
 
 
-@_fft_op(LAPACK_REALS, keywords="device out")
+@_fft_op(FULL_FLOATS, keywords="device out")
 def fftfreq(
     n: int, d: float = 1.0, dtype: Any = None, *, place: Any = None, requires_grad: bool = False
 ) -> Tensor:
     return _frequencies(lambda: (np.arange(n) + n // 2) % n - n // 2, n, d, dtype, requires_grad)
 
 
-@_fft_op(LAPACK_REALS, keywords="device out")
+@_fft_op(FULL_FLOATS, keywords="device out")
 def rfftfreq(
     n: int, d: float = 1.0, dtype: Any = None, *, place: Any = None, requires_grad: bool = False
 ) -> Tensor:
     return _frequencies(lambda: np.arange(n // 2 + 1), n, d, dtype, requires_grad)
 
 
-@_fft_op(LAPACK_DTYPES, signed_zeros=True, complex_specials=True, keywords="input dim")
+@_fft_op(FULL_INEXACT, signed_zeros=True, complex_specials=True, keywords="input dim")
 def fftshift(x: Tensor, axes: Integers | None = None) -> Tensor:
     return _shifted(np.fft.fftshift, x, axes)
 
 
-@_fft_op(LAPACK_DTYPES, signed_zeros=True, complex_specials=True, keywords="input dim")
+@_fft_op(FULL_INEXACT, signed_zeros=True, complex_specials=True, keywords="input dim")
 def ifftshift(x: Tensor, axes: Integers | None = None) -> Tensor:
     return _shifted(np.fft.ifftshift, x, axes)
+
+
+def _transformed(x: Tensor, lengths: dict[int, int], norm: str, inverse: bool) -> Tensor:
+    require(norm in _POWER_OF_COUNT, "unknown normalisation")
+    x = to_complex(_resized(moderate_floats(x), lengths))
+    if not x.size:  # which torch refuses
+        return x
+    divisor = prod(lengths.values()) ** (1 - _POWER_OF_COUNT[norm] if inverse else _POWER_OF_COUNT[norm])
+    forward = partial(xp.fft.fftn, axes=tuple(lengths))
+    backward = partial(xp.fft.ifftn, axes=tuple(lengths), norm="forward")
+    there, back = (backward, forward) if inverse else (forward, backward)
+    return result(there(x.array) / divisor, x.dtype, (x, lambda g: back(g) / divisor))
 
 
 def _lengths_by_axis(x: Tensor, s: Lengths, axes: Lengths) -> dict[int, int]:
@@ -110,14 +123,14 @@ def _lengths_by_axis(x: Tensor, s: Lengths, axes: Lengths) -> dict[int, int]:
     given = None if s is None else integers(s)
     named = range(-(x.ndim if given is None else len(given)), 0) if axes is None else integers(axes)
     along = [axis_of(axis, x.ndim) for axis in named]
-    stop_unless(x.ndim and along and len(set(along)) == len(along), "no distinct axes")
+    require_specified(x.ndim and along and len(set(along)) == len(along), "no distinct axes")
     if given is not None:
         require(len(given) == len(along), "not one length for each axis")
-        stop_unless(-1 not in given, "length of -1, which may mean the whole axis")
+        require_specified(-1 not in given, "length of -1, which may mean the whole axis")
         require(min(given) > 0, "length that is not positive")
     lengths = given or [x.shape[axis] for axis in along]
-    stop_unless(all(lengths) and all(x.shape[axis] for axis in along), "transform of no points")
-    note_rank(x.ndim)
+    require_specified(all(lengths) and all(x.shape[axis] for axis in along), "transform of no points")
+    may_refuse_high_rank(x.ndim)
     return dict(zip(along, lengths, strict=True))
 
 
@@ -130,22 +143,10 @@ def _resized(x: Tensor, lengths: dict[int, int]) -> Tensor:
     return move(lambda at, pad: np.pad(at, padding, constant_values=pad)[tuple(map(slice, shape))], x, zero)
 
 
-def _transformed(x: Tensor, lengths: dict[int, int], norm: str, inverse: bool) -> Tensor:
-    require(norm in _POWER_OF_COUNT, "unknown normalisation")
-    x = as_complex(_resized(moderate(x), lengths))
-    if not x.size:  # which torch refuses
-        return x
-    divisor = prod(lengths.values()) ** (1 - _POWER_OF_COUNT[norm] if inverse else _POWER_OF_COUNT[norm])
-    forward = partial(xp.fft.fftn, axes=tuple(lengths))
-    backward = partial(xp.fft.ifftn, axes=tuple(lengths), norm="forward")
-    there, back = (backward, forward) if inverse else (forward, backward)
-    return result(there(x.array) / divisor, x.dtype, (x, lambda g: back(g) / divisor))
-
-
 def _frequencies(cycles: Callable[[], Any], n: int, d: float, dtype: Any, requires_grad: bool) -> Tensor:
     dtype = as_dtype(dtype or DType.float32)
-    stop_unless(isinstance(n, int) and n > 0 and d, "no points, or no spacing")
-    stop_unless(dtype in LAPACK_REALS, "undocumented dtype")
+    require_specified(isinstance(n, int) and n > 0 and d, "no points, or no spacing")
+    require_specified(dtype in FULL_FLOATS, "undocumented dtype")
     require_room(n)
     out = Tensor(xp.from_host(cycles().astype(float)) / (n * d), dtype)
     out.stop_gradient = not requires_grad
@@ -154,6 +155,6 @@ def _frequencies(cycles: Callable[[], Any], n: int, d: float, dtype: Any, requir
 
 def _shifted(shift: Callable[..., Any], x: Tensor, axes: Integers | None) -> Tensor:
     along = distinct_axes([*range(x.ndim)] if axes is None else axes, x.ndim)
-    stop_unless(along and not isinstance(axes, Tensor), "no axis, or a tensor for one")
-    note_rank(x.ndim)
+    require_specified(along and not isinstance(axes, Tensor), "no axis, or a tensor for one")
+    may_refuse_high_rank(x.ndim)
     return move(lambda at: shift(at, along), x)

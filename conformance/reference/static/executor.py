@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from conformance.reference.contract import may_refuse, require, unspecified
-from conformance.reference.ops.creation import to_tensor
+from conformance.reference.ops.creation.from_data import to_tensor
 from conformance.reference.places import Place, as_place
 from conformance.reference.registry import tensors_in
 from conformance.reference.static.lod import DenseTensor, Sequences

@@ -8,9 +8,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from conformance.reference.builders import move
 from conformance.reference.contract import require, unspecified
 from conformance.reference.dtypes import DType
-from conformance.reference.patterns import move
 from conformance.reference.static.program import default_main_program
 from conformance.reference.static.variable import UNKNOWN, Call, Variable
 from conformance.reference.tensor import Tensor

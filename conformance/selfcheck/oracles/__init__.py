@@ -1,6 +1,6 @@
 """Each op as torch, or failing that NumPy or SciPy, computes it, under Paddle's names for the optional arguments.
 
-Every module here has a table `ORACLES`, by the last part of an op's name, or by all of it where two ops end alike.
+Each family has a table `ORACLES`, by the last part of an op's name, or by all of it where two ops end alike.
 Tensors arrive as bool, int64, float64 or complex128. An oracle has no opinion on a call for which it raises.
 """
 
@@ -10,5 +10,5 @@ import pkgutil
 from conformance.selfcheck.adapters import Oracle
 
 ORACLES: dict[str, Oracle] = {}
-for _family in pkgutil.iter_modules(__path__):
-    ORACLES |= importlib.import_module(f"{__name__}.{_family.name}").ORACLES
+for _module in pkgutil.walk_packages(__path__, f"{__name__}."):
+    ORACLES |= getattr(importlib.import_module(_module.name), "ORACLES", {})

@@ -1,0 +1,1 @@
+"""The inputs of the ops in `reference/ops/creation`."""

@@ -1,0 +1,16 @@
+"""Choices that several domains of `search` share."""
+
+from math import prod
+
+import numpy as np
+
+from conformance.generate.case import Input
+from conformance.generate.draw import Draw
+
+
+def with_repeats(d: Draw, x: Input) -> Input:
+    """Drawn from a few of its elements, or in runs of them, or as it is."""
+    size, rng = prod(x.shape), d.rng("repeats")
+    few = rng.integers(0, max(min(size // 2, 4), 1), size)
+    places = d.pick("repeats", few, np.sort(few), pivots=[np.arange(size)])
+    return Input(x.values.reshape(-1)[places].reshape(x.shape))

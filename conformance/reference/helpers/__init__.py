@@ -1,0 +1,1 @@
+"""What several families of ops share. No module here defines or calls an op."""

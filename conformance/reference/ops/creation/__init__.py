@@ -1,0 +1,1 @@
+"""Ops that make new tensors, as in `paddle.tensor.creation`."""

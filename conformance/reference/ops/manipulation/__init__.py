@@ -1,0 +1,1 @@
+"""Ops that move elements, as in `paddle.tensor.manipulation`."""

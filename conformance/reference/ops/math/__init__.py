@@ -1,0 +1,1 @@
+"""Elementwise functions, reductions and running results, as in `paddle.tensor.math`."""

@@ -1,0 +1,1 @@
+"""The losses of `paddle.nn.functional`."""

@@ -1,0 +1,1 @@
+"""Statistics, as in `paddle.tensor.stat`."""

@@ -1,0 +1,1 @@
+"""The oracles of the ops in `reference/ops/nn`."""
