@@ -33,6 +33,8 @@ def perform(options: argparse.Namespace) -> int:
     run = schema.read(options.run)
     baseline = accept(run, options.out)
     for name in run.release_names:
-        it = baseline.releases[name]
-        print(f"{options.out} now holds {len(it.findings)} findings of {name}, over {len(it.cases)} ops.")
+        accepted = baseline.releases[name]
+        print(
+            f"{options.out} now holds {len(accepted.findings)} findings of {name}, over {len(accepted.cases)} ops."
+        )
     return 0

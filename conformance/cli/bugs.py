@@ -5,8 +5,9 @@ from conformance.cli import options as shared
 from conformance.judge.verdicts import SYMPTOMS
 from conformance.record import sources
 from conformance.record.schema import Finding, Kind
-from conformance.report import places, terminal
+from conformance.report import usages
 from conformance.report.extent import Extent
+from conformance.report.findings import bugs
 from conformance.usage.scan import scan
 from conformance.usage.used_ops import UsedOps
 
@@ -21,7 +22,7 @@ def add_to(commands: shared.Commands) -> None:
     parser = shared.command(commands, "bugs", perform, "list which release has which bug", examples)
     shared.add_paddle(parser)
     shared.add_op(parser)
-    for name, words in {"symptom": [it.value for it in SYMPTOMS], "kind": get_args(Kind)}.items():
+    for name, words in {"symptom": [symptom.value for symptom in SYMPTOMS], "kind": get_args(Kind)}.items():
         parser.add_argument(
             f"--{name}",
             action="append",
@@ -36,38 +37,42 @@ def add_to(commands: shared.Commands) -> None:
 
 
 def perform(options: argparse.Namespace) -> int:
-    used = scan(options.used_by) if options.used_by else None
+    scanned = scan(options.used_by) if options.used_by else None
 
-    def shortfall(it: sources.Source) -> int:
-        it.releases(options.paddle)
-        it.ops(options.op)
-        uncovered = UsedOps(used, it.run, it.run.ops).uncovered if used and not options.op else ()
-        return len(it.unmeasured(options.paddle)) + len(uncovered)
+    def shortfall(candidate: sources.Source) -> int:
+        # These two raise if the run has nothing of what was asked for.
+        candidate.releases(options.paddle)
+        candidate.ops(options.op)
+        missing = len(candidate.unmeasured(options.paddle))
+        if scanned and not options.op:
+            missing += len(UsedOps(scanned, candidate.run, candidate.run.ops).uncovered)
+        return missing
 
     source = sources.choose(sources.candidates(options.run), shortfall)
     source.announce()
     run, releases, ops = source.run, source.releases(options.paddle), set(source.ops(options.op))
-    reach = None
-    if used:
-        in_use = set(UsedOps(used, run, run.ops).uses)
-        reach = UsedOps(used, run, Extent.of(run, releases, in_use).ops)
+    used = None
+    if scanned:
+        in_use = set(UsedOps(scanned, run, run.ops).uses)
+        used = UsedOps(scanned, run, Extent.of(run, releases, in_use).ops)
         ops &= in_use
 
-    def concerns(finding: Finding) -> bool:
-        return finding.kind in (options.kind or [finding.kind]) and any(
-            name in releases and it.symptom in (options.symptom or SYMPTOMS) and not ops.isdisjoint(it.ops)
-            for name, it in finding.observations.items()
+    def is_wanted(finding: Finding) -> bool:
+        if options.kind and finding.kind not in options.kind:
+            return False
+        symptoms = options.symptom or SYMPTOMS
+        return any(
+            release in releases and observation.symptom in symptoms and not ops.isdisjoint(observation.ops)
+            for release, observation in finding.observations.items()
         )
 
-    findings = [*filter(concerns, run.findings)]
+    findings = [finding for finding in run.findings if is_wanted(finding)]
     extent = Extent.of(run, releases, () if findings else ops)  # Only an empty answer needs it.
-    subject = "No findings of that kind" if options.kind or options.symptom else "No findings"
-    print(
-        terminal.bugs(
-            findings, releases, options.format, run.release_names, reach, extent.no_findings(subject)
-        )
+    if_empty = extent.no_findings(
+        "No findings of that kind" if options.kind or options.symptom else "No findings"
     )
-    shared.remark(places.remarks(reach, options.format) + source.caveats(options.paddle))
+    print(bugs(findings, releases, options.format, run.release_names, used, if_empty))
+    shared.remark(usages.remarks(used, options.format) + source.caveats(options.paddle))
     if findings or extent.cases:
         return 0
     if not ops:

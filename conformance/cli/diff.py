@@ -1,22 +1,29 @@
 import argparse
 from collections.abc import Collection, Sequence
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from conformance.cli import options as shared
-from conformance.compare.diff import upgrade
+from conformance.compare.diff import diff
 from conformance.errors import ConformanceError
 from conformance.judge.verdicts import Verdict
 from conformance.record import sources
 from conformance.record.schema import Run
 from conformance.record.sources import Lacking, Source
-from conformance.report import places
+from conformance.report import usages
 from conformance.report.changes import changes
 from conformance.report.extent import JUDGED, Extent
 from conformance.report.tables import counted, first_few
 from conformance.usage.scan import scan
 from conformance.usage.used_ops import UsedOps
 
-Sides = tuple[Source, Source]
+
+class _Runs(NamedTuple):
+    """The runs that OLD and NEW are read from, which may be one."""
+
+    old: Source
+    new: Source
 
 
 def add_to(commands: shared.Commands) -> None:
@@ -45,60 +52,71 @@ def add_to(commands: shared.Commands) -> None:
 
 
 def perform(options: argparse.Namespace) -> int:
-    used = scan(options.used_by) if options.used_by else None
+    scanned = scan(options.used_by) if options.used_by else None
 
-    def shortfall(sides: Sides) -> int:
-        before, after = sides
-        _release(before, options.old), _release(after, options.new)
-        ops = _shared_ops(sides, options.op)
-        uncovered = UsedOps(used, before.run, ops).uncovered if used and not options.op else ()
-        return len(before.unmeasured([options.old])) + len(after.unmeasured([options.new])) + len(uncovered)
+    def shortfall(runs: _Runs) -> int:
+        # These three raise if the runs have nothing of what was asked for.
+        _release(runs.old, options.old)
+        _release(runs.new, options.new)
+        ops = _shared_ops(runs, options.op)
+        missing = len(runs.old.unmeasured([options.old])) + len(runs.new.unmeasured([options.new]))
+        if scanned and not options.op:
+            missing += len(UsedOps(scanned, runs.old.run, ops).uncovered)
+        return missing
 
-    before, after = sides = sources.choose(_candidates(options.run), shortfall)
-    old, new = _release(before, options.old), _release(after, options.new)
-    for source, purpose in {before: f" for {old}", after: f" for {new}" * (before != after)}.items():
-        source.announce(purpose)
-    found = upgrade(before.run, old, after.run, new, _shared_ops(sides, options.op))
-    if not found.shared_cases:
-        raise ConformanceError(f"{old} and {new} ran no case in common, so nothing can be compared.")
+    runs = sources.choose(_candidates(options.run), shortfall)
+    old_run, new_run = runs.old.run, runs.new.run
+    old, new = _release(runs.old, options.old), _release(runs.new, options.new)
+    if runs.old == runs.new:
+        runs.old.announce()
+    else:
+        runs.old.announce(f" for {old}")
+        runs.new.announce(f" for {new}")
 
-    def running(ops: Collection[str]) -> set[str]:
+    def runnable(ops: Collection[str]) -> frozenset[str]:
         """An op that both releases lack has shared cases, but none that could differ."""
         verdicts = (*JUDGED, Verdict.UNSPECIFIED)
-        return {
-            *Extent.of(before.run, [old], ops, verdicts).ops,
-            *Extent.of(after.run, [new], ops, verdicts).ops,
-        }
+        return Extent.of(old_run, [old], ops, verdicts).ops | Extent.of(new_run, [new], ops, verdicts).ops
 
-    reach = None
-    if used:
-        in_use = UsedOps(used, before.run, before.run.ops if options.op else found.ops).uses
-        reach = UsedOps(used, before.run, running(in_use))
-        found = upgrade(before.run, old, after.run, new, set(found.ops) & set(reach.uses))
-    if not any(found.sections().values()):
-        found = upgrade(before.run, old, after.run, new, running(found.ops))
-    print(changes(found, options.format, reach))
+    compare = partial(diff, old_run, old, new_run, new)
+    found = compare(_shared_ops(runs, options.op))
+    if not found.shared_cases:
+        raise ConformanceError(f"{old} and {new} ran no case in common, so nothing can be compared.")
+    used = None
+    if scanned:
+        in_use = UsedOps(scanned, old_run, old_run.ops if options.op else found.ops).uses
+        used = UsedOps(scanned, old_run, runnable(in_use))
+        found = compare(set(found.ops) & set(used.uses))
+    if not found.listed():
+        found = compare(runnable(found.ops))
+
+    print(changes(found, options.format, used))
     caveats = (
-        before.caveats([options.old]) + after.caveats([options.new]) + _mismatches(before.run, after.run)
+        runs.old.caveats([options.old]) + runs.new.caveats([options.new]) + _mismatches(old_run, new_run)
     )
-    shared.remark(places.remarks(reach, options.format) + caveats)
+    shared.remark(usages.remarks(used, options.format) + caveats)
     if found.shared_cases:
         return 0
-    if used:
+    if scanned:
         return shared.nothing_compared(f"the code uses no op that was run on {old} and {new}")
     return shared.nothing_compared(f"neither {old} nor {new} can run a case of these ops")
 
 
-def _candidates(given: Sequence[Path]) -> list[Sides]:
+def _candidates(given: Sequence[Path]) -> list[_Runs]:
     """One run for both sides if possible, but two that were given are both meant."""
     if len(given) > 2:
         raise ConformanceError("--run can be given at most twice: for OLD and for NEW.")
     if len(given) == 2:
         (first,), (second,) = map(sources.candidates, given)
-        return [(first, second), (second, first)]
-    own = sources.candidates(given[0] if given else None)
-    others = sources.recorded() if given else own[1:]
-    return [(it, it) for it in own] + [pair for it in others for pair in ((it, own[0]), (own[0], it))]
+        if first == second:
+            return [_Runs(first, first)]
+        return [_Runs(first, second), _Runs(second, first)]
+    singles = sources.candidates(given[0] if given else None)
+    preferred = singles[0]
+    candidates = [_Runs(source, source) for source in singles]
+    for other in sources.recorded() if given else singles[1:]:
+        candidates += [_Runs(other, preferred), _Runs(preferred, other)]
+    return candidates
 
 
 def _release(source: Source, word: str) -> str:
@@ -108,24 +126,23 @@ def _release(source: Source, word: str) -> str:
     return release
 
 
-def _shared_ops(sides: Sides, globs: Sequence[str]) -> set[str]:
-    before, after = sides
-    if not (ops := set(before.ops(globs)) & set(after.ops(globs))):
-        raise Lacking(f"There is no op that both {before.label} and {after.label} have.")
+def _shared_ops(runs: _Runs, globs: Sequence[str]) -> set[str]:
+    if not (ops := set(runs.old.ops(globs)) & set(runs.new.ops(globs))):
+        raise Lacking(f"There is no op that both {runs.old.label} and {runs.new.label} have.")
     return ops
 
 
-def _mismatches(before: Run, after: Run) -> list[str]:
+def _mismatches(old: Run, new: Run) -> list[str]:
     """What else differs between two runs, and may pass for a difference between their releases."""
     settings = {
-        "the version of conformance": (before.tool, after.tool),
-        "the contract": (before.contract, after.contract),
-        "--device": (before.settings.device, after.settings.device),
-        "--env": (before.settings.env, after.settings.env),
+        "the version of conformance": (old.tool, new.tool),
+        "the contract": (old.contract, new.contract),
+        "--device": (old.settings.device, new.settings.device),
+        "--env": (old.settings.env, new.settings.env),
     }
     notes = [f"The runs also differ in {name}." for name, (one, other) in settings.items() if one != other]
-    if alone := sorted(set(before.ops) ^ set(after.ops)):
+    if unshared := sorted(set(old.ops) ^ set(new.ops)):
         notes.append(
-            f"Not compared, since only one run has them: {counted(len(alone), 'op')} ({first_few(alone, 3)})."
+            f"Not compared, since only one run has them: {counted(len(unshared), 'op')} ({first_few(unshared, 3)})."
         )
     return notes

@@ -6,7 +6,7 @@ from conformance.errors import ConformanceError
 from conformance.files import write_whole
 from conformance.record import sources
 
-_OF_THE_RECORDED_RUN = Path("conformance-report.html")
+_REPORT_OF_THE_RECORD = Path("conformance-report.html")
 
 
 def add_to(commands: shared.Commands) -> None:
@@ -18,7 +18,7 @@ def add_to(commands: shared.Commands) -> None:
         "--out",
         type=Path,
         metavar="FILE",
-        help=f"default: index.html beside the run, or {_OF_THE_RECORDED_RUN} for the recorded one",
+        help=f"default: index.html beside the run, or {_REPORT_OF_THE_RECORD} for the recorded one",
     )
 
 
@@ -30,8 +30,9 @@ def perform(options: argparse.Namespace) -> int:
     source = sources.candidates(options.run)[0]
     source.announce()
     beside = (source.path.parent if source.path.is_file() else source.path) / html.FILE
-    path: Path = options.out or (_OF_THE_RECORDED_RUN if source.is_recorded else beside)
-    path = path / html.FILE if path.is_dir() else path
+    path: Path = options.out or (_REPORT_OF_THE_RECORD if source.is_recorded else beside)
+    if path.is_dir():
+        path /= html.FILE
     folder.spare_the_users(path, html.SIGNATURE)
     path.parent.mkdir(parents=True, exist_ok=True)
     write_whole(path, html.page(source.run))

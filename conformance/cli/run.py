@@ -9,8 +9,8 @@ from conformance.cli import options as shared
 from conformance.errors import ConformanceError
 from conformance.globs import select_ops
 from conformance.record import schema
-from conformance.report import terminal
 from conformance.report.extent import NOTHING_COMPARED, Extent
+from conformance.report.findings import bugs, totals
 from conformance.report.gates import gates
 
 if TYPE_CHECKING:
@@ -146,9 +146,9 @@ def _plan(options: argparse.Namespace) -> tuple["RunPlan", str]:
 def _present(run: schema.Run, options: argparse.Namespace) -> None:
     listed = run.findings[:_LISTED] if options.format == "table" else run.findings
     if_empty = "" if listed else Extent.of_run(run).no_findings()
-    print(terminal.bugs(listed, run.release_names, options.format, if_empty=if_empty))
+    print(bugs(listed, run.release_names, options.format, if_empty=if_empty))
     if options.format in ("table", "markdown"):
-        print(f"\n{terminal.totals(run, options.format)}")
+        print(f"\n{totals(run, options.format)}")
     elsewhere = "" if options.out == shared.LAST_RUN else f" --run {shlex.quote(str(options.out))}"
     print(
         f"\n{len(run.findings)} findings. All of them: conformance bugs{elsewhere}, or {options.out / 'index.html'}",

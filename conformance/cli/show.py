@@ -19,7 +19,11 @@ def add_to(commands: shared.Commands) -> None:
 
 
 def perform(options: argparse.Namespace) -> int:
-    source = sources.choose(sources.candidates(options.run), lambda it: not it.finding(options.id))
+    def shortfall(candidate: sources.Source) -> int:
+        candidate.finding(options.id)  # This raises if the run lacks it.
+        return 0
+
+    source = sources.choose(sources.candidates(options.run), shortfall)
     source.announce()
     finding = source.finding(options.id)
     print(finding.repro.rstrip() if options.repro else detail(finding, source.run, options.format))

@@ -3,7 +3,8 @@
 import hashlib
 import re
 import tomllib
-from enum import StrEnum
+from collections import defaultdict
+from collections.abc import Iterable
 from itertools import groupby
 from pathlib import Path
 from typing import Annotated
@@ -11,10 +12,10 @@ from typing import Annotated
 import tomli_w
 from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
 
+from conformance.compare.worsening import State, state_of
 from conformance.errors import ConformanceError
 from conformance.files import read_text, toml_line, write_whole
-from conformance.judge.verdicts import Judgement, Verdict
-from conformance.record.results import KEY_LENGTH, Outcome, ResultMatrix
+from conformance.record.results import KEY_LENGTH, ResultMatrix
 from conformance.record.schema import Platform, Run
 from conformance.releases.select import order
 from conformance.releases.table import is_numbered
@@ -26,87 +27,81 @@ _HEADING = """\
 # digest of those cases, then runs of them that work with a gradient (g) or without (w), are rightly refused (r),
 # are absent (a) or fail (f).
 """
-
-
-class State(StrEnum):
-    DIFFERENTIATES = "g"
-    WORKS = "w"
-    REFUSED = "r"
-    ABSENT = "a"
-    FAILS = "f"
-
-
-def state(outcome: Outcome | Judgement) -> State:
-    if outcome.verdict.is_symptom:
-        return State.FAILS
-    if outcome.returned:
-        return State.DIFFERENTIATES if outcome.gradient else State.WORKS
-    return State.REFUSED if outcome.verdict in (Verdict.PASS, Verdict.UNSPECIFIED) else State.ABSENT
+_EncodedCases = Annotated[str, StringConstraints(pattern=r"^\s*[0-9a-f]{8}\s*([0-9]{0,6}[gwraf])*\s*$")]
 
 
 class ReleaseBaseline(BaseModel):
-    """Of one release."""
+    """What a baseline file keeps of one release: its findings, and the state of each fixed case."""
 
     model_config = ConfigDict(extra="forbid")
 
     platform: Platform | None = None  # format 1 has none
-    intermittent: list[str] = []
-    findings: dict[str, str] = {}
-    cases: dict[
-        str, Annotated[str, StringConstraints(pattern=r"^\s*[0-9a-f]{8}\s*([0-9]{0,6}[gwraf])*\s*$")]
-    ] = {}
+    intermittent: list[str] = []  # the causes that come and go
+    findings: dict[str, str] = {}  # by cause: the ops whose fixed cases show it, with spaces between
+    cases: dict[str, _EncodedCases] = {}  # by op: a digest of its fixed cases, then their states
 
-    def states(self, op: str, coverage: ResultMatrix) -> list[State] | None:
-        """Of the op's fixed cases. None if the baseline was made with others."""
-        digest, _, runs = self.cases.get(op, "").strip().partition(" ")
-        counted = [(int(count or 1), State(letter)) for count, letter in re.findall(r"(\d*)([gwraf])", runs)]
-        if digest != _digest(coverage) or sum(count for count, _ in counted) != coverage.fixed:
+    def states(self, op: str, matrix: ResultMatrix) -> str | None:
+        """The letter of each fixed case's state, or None if the baseline was made with other cases."""
+        digest, _, encoded = self.cases.get(op, "").strip().partition(" ")
+        runs = [(int(length or 1), letter) for length, letter in re.findall(r"(\d*)([gwraf])", encoded)]
+        if digest != _digest(matrix) or sum(length for length, _ in runs) != matrix.fixed:
             return None
-        return [it for count, it in counted for _ in range(count)]
+        return "".join(letter * length for length, letter in runs)
 
 
 class Baseline(BaseModel):
+    """The accepted results of some releases, against which the gate holds later runs."""
+
     model_config = ConfigDict(extra="forbid")
 
     format: int
     releases: dict[str, ReleaseBaseline]
 
     def counterpart(self, release: str) -> str:
-        """The release itself, or else the newest numbered one."""
-        names = sorted(self.releases, key=order)
-        return release if release in names else ([it for it in names if is_numbered(it)] or names)[-1]
+        """The release to compare `release` with: itself, or else the newest numbered one."""
+        if release in self.releases:
+            return release
+        numbered = [name for name in self.releases if is_numbered(name)]
+        return sorted(numbered or self.releases, key=order)[-1]
 
 
 def accepted(run: Run, release: str, before: ReleaseBaseline | None = None) -> ReleaseBaseline:
-    """What `before` says of ops outside the run stays."""
+    """The baseline of one release of a run. What `before` says of ops outside the run stays."""
     before = before or ReleaseBaseline()
-    shown_in = {cause: set(ops.split()) - set(run.ops) for cause, ops in before.findings.items()}
-    # One that only exploration finds names no op, and stays too: a night that misses it has not fixed it.
-    shown_in = {cause: ops for cause, ops in shown_in.items() if ops or not before.findings[cause]}
+    ops_by_cause: defaultdict[str, set[str]] = defaultdict(set)
+    for cause, listed in before.findings.items():
+        outside_the_run = set(listed.split()) - set(run.ops)
+        # A cause that only exploration finds names no op. It stays: a night that misses it has not fixed it.
+        if outside_the_run or not listed:
+            ops_by_cause[cause] = outside_the_run
     cases = dict(before.cases)
-    for op, coverage in run.coverage.items():
-        outcomes = coverage.of(release)
-        runs = [(len(list(alike)), it) for it, alike in groupby(map(state, outcomes[: coverage.fixed]))]
-        cases[op] = f"{_digest(coverage)} " + "".join(
-            f"{count if count > 1 else ''}{it}" for count, it in runs
-        )
-        for at, outcome in enumerate(outcomes):
+    for op, matrix in run.coverage.items():
+        outcomes = matrix.of(release)
+        cases[op] = f"{_digest(matrix)} {_run_length_encoded(map(state_of, outcomes[: matrix.fixed]))}"
+        for position, outcome in enumerate(outcomes):
             for blame in outcome.blames:
-                shown_in.setdefault(blame.cause, set()).update([op] * (at < coverage.fixed))
-    seen = [(it.cause, it.observations[release]) for it in run.findings if release in it.affected]
-    intermittent = {*before.intermittent, *(cause for cause, it in seen if it.intermittent)}
+                ops = ops_by_cause[blame.cause]
+                if position < matrix.fixed:
+                    ops.add(op)
+    intermittent = set(before.intermittent)
+    for finding in run.findings:
+        if release in finding.affected and finding.observations[release].intermittent:
+            intermittent.add(finding.cause)
     environment = run.environment_of(release)
     return ReleaseBaseline(
         platform=Platform(numpy=environment.numpy, build=environment.build, processor=environment.processor),
-        intermittent=sorted(intermittent & set(shown_in)),
-        findings={cause: " ".join(sorted(ops)) for cause, ops in sorted(shown_in.items())},
+        intermittent=sorted(intermittent.intersection(ops_by_cause)),
+        findings={cause: " ".join(sorted(ops)) for cause, ops in sorted(ops_by_cause.items())},
         cases=dict(sorted(cases.items())),
     )
 
 
 def accept(run: Run, path: Path) -> Baseline:
-    if troubled := [it.name for it in run.releases if it.problems]:
-        raise ConformanceError(f"The run is not complete on {', '.join(troubled)}, so it makes no baseline.")
+    """Writes the run into the baseline file at `path`."""
+    if incomplete := [release.name for release in run.releases if release.problems]:
+        raise ConformanceError(
+            f"The run is not complete on {', '.join(incomplete)}, so it makes no baseline."
+        )
     releases = read(path).releases if path.exists() else {}
     releases |= {name: accepted(run, name, releases.get(name)) for name in run.release_names}
     baseline = Baseline(
@@ -141,5 +136,13 @@ def read(path: Path) -> Baseline:
     return baseline
 
 
-def _digest(coverage: ResultMatrix) -> str:
-    return hashlib.blake2b(coverage.keys[: coverage.fixed * KEY_LENGTH].encode(), digest_size=4).hexdigest()
+def _run_length_encoded(states: Iterable[State]) -> str:
+    runs = []
+    for state, alike in groupby(states):
+        length = len(list(alike))
+        runs.append(f"{length}{state}" if length > 1 else state)
+    return "".join(runs)
+
+
+def _digest(matrix: ResultMatrix) -> str:
+    return hashlib.blake2b(matrix.keys[: matrix.fixed * KEY_LENGTH].encode(), digest_size=4).hexdigest()

@@ -1,17 +1,20 @@
-"""Before a regression is announced, its cases are tried again alone, on the release and on its baseline."""
+"""Before a regression is announced, its cases are replayed alone, on the new release and on the old one."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import partial
+from typing import NamedTuple
 
-from conformance.compare.baseline import Baseline, State
-from conformance.compare.gate import Comparison, Doubt, Proof
-from conformance.compare.worsening import has_worsened, is_worse
+from conformance.compare.baseline import Baseline
+from conformance.compare.diff import Comparison
+from conformance.compare.gate import build, is_intermittent, old_side, suspects
+from conformance.compare.sides import CaseGroup, RunSide, positions_of
+from conformance.compare.worsening import State, has_worsened, is_worse
 from conformance.generate.shrink import size
 from conformance.judge.expected import Expected
 from conformance.judge.verdicts import Judgement
-from conformance.record.schema import Gate, Run
+from conformance.record.schema import Gate, Replay, Run
 from conformance.releases.select import Release, select
 from conformance.releases.table import is_numbered
 from conformance.run.op_run import example
@@ -19,59 +22,102 @@ from conformance.run.pool import spread
 from conformance.run.runner import OpRunner
 from conformance.run.scheduler import RunPlan
 
-_TRIED = 3  # cases of a doubt
+_CASES_TRIED = 3  # of each group
 _REPEATS = 3
 
 
+class _Task(NamedTuple):
+    """What a job process needs to replay one group of cases."""
+
+    group: CaseGroup
+    positions: list[int]
+    is_intermittent: bool
+
+
 def gate(run: Run, plan: RunPlan, release: Release, baseline: Baseline) -> Gate:
-    name = baseline.counterpart(release.name)
-    # A release proves nothing against itself, and a user's build of another day cannot be had again.
-    others = [it for it in plan.releases if it.name == name] or (select([name]) if is_numbered(name) else [])
-    party = [release, *others] if name != release.name else [release]
-    comparison = Comparison(run, release.name, name, baseline.releases[name], can_replay=len(party) > 1)
-    by_op = defaultdict(list)
-    for doubt in comparison.doubts():
-        by_op[doubt.op].append(doubt)
-    with ExitStack() as stack:
-        pythons = [stack.enter_context(it.in_use(plan.discard)) for it in party] if by_op else []
-        make = partial(OpRunner, pythons, plan.settings, plan.known)
-        found = spread(_retry, list(by_op.values()), make, plan.jobs, f"{release.name} against {name}")
-        return comparison.gate([proof for proofs in found for proof in proofs])
+    """Compares a release of the run with the baseline, and replays what may be a regression."""
+    old_name = baseline.counterpart(release.name)
+    old, new = old_side(run, release.name, old_name, baseline.releases[old_name]), RunSide(run, release.name)
+    old_release = _runnable(old_name, plan) if old_name != release.name else None
+    releases = [release, old_release] if old_release else [release]
+
+    comparison = Comparison(old, new)
+    tasks_by_op = defaultdict(list)
+    for group in suspects(comparison, can_run_old=bool(old_release)):
+        task = _Task(group, positions_of(group, old, new), is_intermittent(group, comparison))
+        tasks_by_op[group.op].append(task)
+
+    replays: list[Replay] = []
+    if tasks_by_op:
+        with ExitStack() as stack:
+            pythons = [stack.enter_context(needed.in_use(plan.discard)) for needed in releases]
+            make_runner = partial(OpRunner, pythons, plan.settings, plan.known)
+            label = f"{release.name} against {old_name}"
+            for of_op in spread(_replay_op, list(tasks_by_op.values()), make_runner, plan.jobs, label):
+                replays += of_op
+    return build(old, new, replays, can_run_old=bool(old_release))
 
 
-def _retry(runner: OpRunner, doubts: Sequence[Doubt]) -> list[Proof]:
-    cases, _, _ = runner.cases(doubts[0].op)
-    proofs = [
-        _prove(runner, doubt, [Expected(cases[position], runner.backend) for position in doubt.positions])
-        for doubt in doubts
-    ]
-    return [proof for proof in proofs if proof]
+def _runnable(name: str, plan: RunPlan) -> Release | None:
+    """The release of that name, unless it is a user's build of another day, which cannot be had again."""
+    for release in plan.releases:
+        if release.name == name:
+            return release
+    return select([name])[0] if is_numbered(name) else None
 
 
-def _prove(runner: OpRunner, doubt: Doubt, cases: list[Expected]) -> Proof | None:
-    """The bench has the release, and then the baseline's release if that can be had."""
-    release, *baselines = runner.pythons
-    if not doubt.on_record:
-        before = runner.session(baselines[0]).run_batch(cases)
-        now = runner.session(release).run_batch(cases)
-        cases = [case for case, *both in zip(cases, before, now, strict=True) if has_worsened(*both)]
-    shared = None
-    for expected in sorted(cases, key=lambda case: (len(case.traits), size(case.case)))[:_TRIED]:
-        now = _repeated(runner, release, expected)
-        before = _repeated(runner, baselines[0], expected) if baselines else []
-        proof = Proof(doubt, len(cases), example(expected.case))
-        was = State.DIFFERENTIATES if doubt.outcome.returned else State.WORKS
-        if doubt.on_record and not all(is_worse(was, judgement) for judgement in now):
+def _replay_op(runner: OpRunner, tasks: Sequence[_Task]) -> list[Replay]:
+    all_cases, _, _ = runner.cases(tasks[0].group.op)
+    replays = []
+    for task in tasks:
+        cases = {position: Expected(all_cases[position], runner.backend) for position in task.positions}
+        if replay := _replay(runner, task, cases):
+            replays.append(replay)
+    return replays
+
+
+def _replay(runner: OpRunner, task: _Task, cases: dict[int, Expected]) -> Replay | None:
+    """None if the cases only might have been worse, and are not. `cases` are by position.
+
+    The runner has the new release, and then the old one if that can be run.
+    """
+    group = task.group
+    new_release, *others = runner.pythons
+    old_release = others[0] if others else None
+    if old_release and not group.is_worse:
+        cases = _worsened(runner, old_release, new_release, cases)
+    # The group was worse for a symptom, for a missing result or, if it has a result, for a missing gradient.
+    state_to_lose = State.DIFFERENTIATES if group.new.returned else State.WORKS
+    replay = Replay(op=group.op, positions=list(cases), result="chance")
+    plainest_first = sorted(cases.values(), key=lambda expected: (len(expected.traits), size(expected.case)))
+    for expected in plainest_first[:_CASES_TRIED]:
+        new_tries = _repeated(runner, new_release, expected)
+        if group.is_worse and not all(is_worse(state_to_lose, judgement) for judgement in new_tries):
             continue
-        if not all(has_worsened(old, new) for old in before for new in now):
-            shared = shared or (
-                proof._replace(baseline_too=True) if doubt.on_record and not doubt.flaky else None
-            )
+        old_tries = _repeated(runner, old_release, expected) if old_release else []
+        if not all(has_worsened(old, new) for old in old_tries for new in new_tries):
+            if not task.is_intermittent and replay.result == "chance":
+                replay.result, replay.example = "baseline_too", example(expected.case)
             continue
-        may_be_chance = doubt.flaky or any(old.failures for old in before)
-        if not may_be_chance or all(_is_steady(runner, name, expected) for name in runner.pythons):
-            return proof
-    return shared
+        may_be_chance = task.is_intermittent or any(old.failures for old in old_tries)
+        if not may_be_chance or all(_is_steady(runner, release, expected) for release in runner.pythons):
+            replay.result, replay.example = "regression", example(expected.case)
+            return replay
+    return replay if group.is_worse else None
+
+
+def _worsened(
+    runner: OpRunner, old_release: str, new_release: str, cases: dict[int, Expected]
+) -> dict[int, Expected]:
+    """The cases that are worse on the new release when each release runs them in one batch."""
+    batch = list(cases.values())
+    old_judgements = runner.session(old_release).run_batch(batch)
+    new_judgements = runner.session(new_release).run_batch(batch)
+    return {
+        position: cases[position]
+        for position, old, new in zip(cases, old_judgements, new_judgements, strict=True)
+        if has_worsened(old, new)
+    }
 
 
 def _repeated(runner: OpRunner, release: str, expected: Expected) -> list[Judgement]:

@@ -4,6 +4,7 @@ import gzip
 import json
 import zlib
 from contextlib import suppress
+from enum import StrEnum
 from pathlib import Path
 from typing import Literal, TypeVar
 
@@ -92,28 +93,63 @@ class Finding(BaseModel):
     repro: str
 
 
-class Shift(BaseModel):
-    """Cases that ended otherwise than on the baseline, for one reason."""
+class Section(StrEnum):
+    """The kinds of change between two releases, most urgent first."""
 
-    finding: str  # empty where calls stop working without a symptom
+    STOPS_WORKING = "stops_working"
+    NEW_BUGS = "new_bugs"
+    BEHAVES_DIFFERENTLY = "behaves_differently"
+    FIXED = "fixed"
+    ENVIRONMENT = "environment"
+
+
+class Change(BaseModel):
+    """Cases that end otherwise on a new release than on an old one, for one reason.
+
+    Its `status` is `recorded` if the results of the two releases show it, `confirmed` if the gate has also
+    replayed it and found a regression, and `uncertain` if it may be chance or an old failure under a new name.
+    """
+
+    finding: str  # empty where no finding is the reason
     title: str
+    symptom: Verdict | None = None
+    note: str = ""
     ops: list[str]
     cases: int
+    example: str = ""  # one of these cases; empty if the runs kept the text of none
+    section: Section | None = None  # version 0.1.0 did not record it
+    cause: str = ""  # what the cases have in common: the id of a cause, or the gist of a refusal
+    status: Literal["recorded", "confirmed", "uncertain"] = "recorded"
+
+
+class Replay(BaseModel):
+    """What the gate found when it ran some cases of an op again, each alone.
+
+    The result is `regression` if they are steadily worse than on the baseline, `baseline_too` if the baseline's
+    release now ends them the same way, and `chance` if they did not repeat.
+    """
+
+    op: str
+    positions: list[int]  # among the op's cases
+    result: Literal["regression", "baseline_too", "chance"]
     example: str = ""
 
 
 class Gate(BaseModel):
-    """One release, held against a baseline."""
+    """The comparison of one release with a baseline, and the replays that settled which changes are regressions."""
 
     release: str
     baseline: str  # the release that it was compared with
     cases: int | None = None  # that were held against it; version 0.1.0 did not count them
-    regressions: list[Shift] = []
-    discovered: list[Shift] = []  # not in the baseline, but not shown to have worked there either
-    fixed: list[Shift] = []
-    environment: list[Shift] = []  # what changed with the platform, and not with Paddle
+    counts: dict[Section, int] = {}  # of the changes in each section; version 0.1.0 did not count them
+    regressions: list[Change] = []
+    discovered: list[Change] = []  # not in the baseline, but not shown to have worked there either
+    fixed: list[Change] = []
+    environment: list[Change] = []  # what changed with the platform, and not with Paddle
     platform_differences: list[str] = []
     outdated: list[str] = []  # ops for which the baseline holds other cases
+    baseline_in_run: bool = False  # whether the baseline's results are the run's own, and not a file's
+    replays: list[Replay] = []
 
 
 class Settings(BaseModel):

@@ -1,85 +1,126 @@
-"""An upgrade as text."""
+"""The changes between two releases as text."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
-from conformance.compare.diff import SECTIONS, Entry, Upgrade
-from conformance.report import places
+from conformance.compare.diff import Diff
+from conformance.record.schema import Change, Section
+from conformance.report import usages
+from conformance.report.console import Console
 from conformance.report.extent import NOTHING_COMPARED
-from conformance.report.screen import Screen
 from conformance.report.tables import counted, first_few, markdown_code, markdown_text, table
 from conformance.usage.used_ops import UsedOps
 
-_STYLES = dict(zip(SECTIONS.values(), ("red", "red", "yellow", "green", "cyan"), strict=True))
+HEADINGS = {
+    Section.STOPS_WORKING: "Stops working",
+    Section.NEW_BUGS: "New bugs",
+    Section.BEHAVES_DIFFERENTLY: "Behaves differently",
+    Section.FIXED: "Fixed",
+    Section.ENVIRONMENT: "Goes with the environment",
+}
+
+_STYLES = dict(zip(Section, ("red", "red", "yellow", "green", "cyan"), strict=True))
 _OPS_NAMED = 8
 
 
-def changes(upgrade: Upgrade, form: str, reach: UsedOps | None = None) -> str:
-    by_name: dict[str, list[Entry]] = {name: getattr(upgrade, name) for name in SECTIONS}
-    if form == "json":
-        sections = {
-            name: [it.model_dump(mode="json") | places.of_entry(reach, it.ops) for it in entries]
-            for name, entries in by_name.items()
-        }
-        return json.dumps(upgrade.model_dump(mode="json") | sections | places.of_the_whole(reach), indent=1)
-    if form == "csv":
-        headers = ["change", "finding", "symptom", "title", "note", "ops", "cases", "example"]
-        rows = [
-            [
-                *(name, it.finding, it.symptom or "", it.title, it.note),
-                *(" ".join(it.ops), it.cases, it.example, *places.cell(reach, it.ops)),
-            ]
-            for name, entries in by_name.items()
-            for it in entries
-        ]
-        return table(headers + ["used at"] * bool(reach), rows, form)
-    lines = _markdown(upgrade, reach) if form == "markdown" else _lines(upgrade, reach, Screen.of_stdout())
-    return "\n".join(lines) + places.uncovered(reach, form)
+def changes(diff: Diff, output_format: str, used: UsedOps | None = None) -> str:
+    if output_format == "json":
+        return _json(diff, used)
+    if output_format == "csv":
+        return _csv(diff, used)
+    lines = _markdown(diff, used) if output_format == "markdown" else _lines(diff, used, Console.of_stdout())
+    return "\n".join(lines) + usages.closing_paragraphs(used, output_format)
 
 
-def _headline(upgrade: Upgrade, reach: UsedOps | None) -> str:
-    move = f"From {upgrade.old} to {upgrade.new}"
-    if not upgrade.shared_cases:
+def headline(diff: Diff, used: UsedOps | None = None) -> str:
+    move = f"From {diff.old} to {diff.new}"
+    if not diff.shared_cases:
         return f"{move}. {NOTHING_COMPARED}."
-    compared = f"{counted(upgrade.shared_cases, 'shared case')} of {counted(len(upgrade.ops), 'op')}"
-    if any(upgrade.sections().values()):
-        counts = [f"{heading.lower()}: {len(entries)}" for heading, entries in upgrade.sections().items()]
-        outcome = ", ".join(counts).capitalize()
-    elif reach and reach.uncovered:
-        outcome = (
-            f"These are alike, but the comparison leaves out {counted(len(reach.uncovered), 'API')} in use"
-        )
+    sentences = [
+        f"{move}, over {counted(diff.shared_cases, 'shared case')} of {counted(len(diff.ops), 'op')}."
+    ]
+    if listed := diff.listed():
+        sentences.append(section_counts(diff.counts()))
+        if confirmed := sum(change.status == "confirmed" for change in listed):
+            sentences.append(confirmed_count(confirmed))
+    elif used and used.uncovered:
+        left_out = counted(len(used.uncovered), "API")
+        sentences.append(f"These are alike, but the comparison leaves out {left_out} in use.")
     else:
-        outcome = "No difference"
-    return f"{move}, over {compared}. {outcome}."
+        sentences.append("No difference.")
+    if diff.uncertain:
+        sentences.append(f"Not counted: {counted(len(diff.uncertain), 'change')} that may be chance.")
+    return " ".join(sentences)
 
 
-def _extent(entry: Entry) -> str:
-    ops = first_few([op.removeprefix("paddle.") for op in entry.ops], _OPS_NAMED)
-    return (
-        f"{entry.symptom}, " * bool(entry.symptom)
-        + f"{counted(entry.cases, 'case')} of {ops}. {entry.note}".strip()
-    )
+def section_counts(counts: Mapping[Section, int]) -> str:
+    """The sentence that `diff`, the gate and the page all lead with."""
+    return ", ".join(f"{HEADINGS[section]}: {count}" for section, count in counts.items()).capitalize() + "."
 
 
-def _lines(upgrade: Upgrade, reach: UsedOps | None, screen: Screen) -> Iterator[str]:
-    yield from screen.wrap(_headline(upgrade, reach))
-    for heading, entries in upgrade.sections().items():
-        yield from ["", screen.paint(f"{heading} ({len(entries)})", _STYLES[heading])] * bool(entries)
-        for it in entries:
-            yield from ["", *screen.indented(it.title, 2, "bold"), *screen.indented(_extent(it), 4)]
-            yield from screen.indented(it.example, 4, "dim")
-            for text in places.cell(reach, it.ops):
-                yield from screen.indented(f"used at {text}", 4, "cyan")
-            yield from screen.indented(f"finding {it.finding}" * bool(it.finding), 4, "dim")
+def confirmed_count(regressions: int) -> str:
+    return f"Confirmed regressions among them: {regressions}."
 
 
-def _markdown(upgrade: Upgrade, reach: UsedOps | None) -> Iterator[str]:
-    yield markdown_text(_headline(upgrade, reach))
-    for heading, entries in upgrade.sections().items():
-        yield from ["", f"## {heading} ({len(entries)})", ""] * bool(entries)
-        for it in entries:
-            yield f"- **{markdown_text(it.title)}**" + f" ({markdown_code(it.finding)})" * bool(it.finding)
-            yield f"  - {markdown_text(_extent(it))}"
-            yield from [f"  - {markdown_code(it.example)}"] * bool(it.example)
-            yield from (f"  - used at {markdown_text(text)}" for text in places.cell(reach, it.ops))
+def extent(change: Change) -> str:
+    """Such as "wrong-value, 3 cases of pow, sum. A deliberate change."."""
+    ops = first_few([op.removeprefix("paddle.") for op in change.ops], _OPS_NAMED)
+    text = f"{counted(change.cases, 'case')} of {ops}."
+    if change.symptom:
+        text = f"{change.symptom}, {text}"
+    if change.status == "confirmed":
+        text += " A confirmed regression."
+    return f"{text} {change.note}".strip()
+
+
+def _json(diff: Diff, used: UsedOps | None) -> str:
+    fields = diff.model_dump(mode="json")
+    for key in (*Section, "uncertain"):
+        for change in fields[key]:
+            change |= usages.used_at_json(used, change["ops"])
+    return json.dumps(fields | usages.not_covered_json(used), indent=1)
+
+
+def _csv(diff: Diff, used: UsedOps | None) -> str:
+    headers = ["change", "finding", "symptom", "title", "note", "ops", "cases", "example"]
+    if used:
+        headers.append("used at")
+    rows = []
+    for change in diff.listed():
+        row = [change.section, change.finding, change.symptom or "", change.title, change.note]
+        row += [" ".join(change.ops), str(change.cases), change.example]
+        if used:
+            row.append(usages.places(used, change.ops))
+        rows.append(row)
+    return table(headers, rows, "csv")
+
+
+def _lines(diff: Diff, used: UsedOps | None, console: Console) -> Iterator[str]:
+    yield from console.wrap(headline(diff, used))
+    for section, listed in diff.sections().items():
+        if listed:
+            yield from ["", console.paint(f"{HEADINGS[section]} ({len(listed)})", _STYLES[section])]
+        for change in listed:
+            yield ""
+            yield from console.indented(change.title, 2, "bold")
+            yield from console.indented(extent(change), 4)
+            yield from console.indented(change.example, 4, "dim")
+            if used:
+                yield from console.indented(f"used at {usages.places(used, change.ops)}", 4, "cyan")
+            if change.finding:
+                yield from console.indented(f"finding {change.finding}", 4, "dim")
+
+
+def _markdown(diff: Diff, used: UsedOps | None) -> Iterator[str]:
+    yield markdown_text(headline(diff, used))
+    for section, listed in diff.sections().items():
+        if listed:
+            yield from ["", f"## {HEADINGS[section]} ({len(listed)})", ""]
+        for change in listed:
+            title = f"- **{markdown_text(change.title)}**"
+            yield f"{title} ({markdown_code(change.finding)})" if change.finding else title
+            yield f"  - {markdown_text(extent(change))}"
+            if change.example:
+                yield f"  - {markdown_code(change.example)}"
+            if used:
+                yield f"  - used at {markdown_text(usages.places(used, change.ops))}"

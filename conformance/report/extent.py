@@ -13,6 +13,8 @@ NOTHING_COMPARED = "Nothing was compared"
 
 
 class Extent(NamedTuple):
+    """The number of cases that were compared, and the ops and releases that they belong to."""
+
     cases: int  # a case counts once, on however many releases it was compared
     ops: frozenset[str]
     releases: frozenset[str]
@@ -25,11 +27,11 @@ class Extent(NamedTuple):
         cases: Counter[str] = Counter()
         reached = set()
         for op in run.coverage.keys() & ops:
-            coverage = run.coverage[op]
+            matrix = run.coverage[op]
             positions: set[int] = set()
-            for release in coverage.results.keys() & releases:
-                marks = coverage.results[release]
-                wanted = {mark for mark in set(marks) if coverage.outcome(mark).verdict in verdicts}
+            for release in matrix.results.keys() & releases:
+                marks = matrix.results[release]
+                wanted = {mark for mark in set(marks) if matrix.outcome(mark).verdict in verdicts}
                 if wanted:
                     reached.add(release)
                     positions.update(position for position, mark in enumerate(marks) if mark in wanted)

@@ -10,14 +10,14 @@ from pathlib import Path
 from conformance.errors import ConformanceError
 from conformance.files import write_together
 from conformance.record import schema, store
-from conformance.report import digest, html, junit
+from conformance.report import html, junit, summary
 
 # Each file, what makes it, and words near its start by which we know it for ours.
 _OUTPUTS: dict[str, tuple[Callable[[schema.Run], str], str]] = {
     html.FILE: (html.page, html.SIGNATURE),
     junit.FILE: (junit.junit, 'name="conformance"'),
-    digest.MARKDOWN_FILE: (digest.markdown, "# Paddle conformance"),
-    digest.CSV_FILE: (digest.csv, "id,kind,symptom"),
+    summary.MARKDOWN_FILE: (summary.markdown, "# Paddle conformance"),
+    summary.CSV_FILE: (summary.csv, "id,kind,symptom"),
     schema.FILE: (schema.as_json, '"contract"'),
 }
 _SCRATCH = ".conformance-progress"

@@ -1,26 +1,29 @@
-"""The HTML report: one file that needs no network. The scripts in `page/` draw it from the data put here."""
+"""The HTML report: one file that needs no network. The scripts in `page/` only draw the data that is put here."""
 
 import gzip
 import hashlib
 import json
 from base64 import b64encode
-from collections import Counter
+from collections import defaultdict
 from importlib.resources import files
+from itertools import combinations, pairwise, permutations
 from string import Template
 from typing import Any
 
-from conformance.compare.diff import why_refused
+from conformance.compare.diff import diff
 from conformance.judge.verdicts import SYMPTOMS, Verdict
 from conformance.record.results import Outcome, ResultMatrix
-from conformance.record.schema import Finding, Run
-from conformance.report.gates import headline
-from conformance.report.matrix import MARKS, history, status
+from conformance.record.schema import Change, Finding, Run
+from conformance.releases.table import is_numbered
+from conformance.report import changes, gates
+from conformance.report.matrix import MARKS, history, series_of, status
 
 FILE = "index.html"
 SIGNATURE = 'content="conformance"'
 
 _SCRIPTS = ("common", "matrix", "finding", "coverage", "compare", "about", "main")
-_NO_ANSWER = (Verdict.CRASH, Verdict.HANG, Verdict.ERROR, Verdict.SKIPPED)
+_MAX_RELEASES_FOR_ALL_PAIRS = 8  # The pairs grow with the square, and each takes about 0.05 s.
+_TALLIES = ("fail", "pass", "refused", "absent", "unsupported", "unspecified", "not run")  # as in coverage.js
 
 
 def page(run: Run) -> str:
@@ -41,84 +44,117 @@ def page(run: Run) -> str:
 def _index(run: Run) -> dict[str, Any]:
     """What the first screen needs. It stays plain text, so that the file can be searched."""
     names = run.release_names
-    ops = {
-        op: at
-        for at, op in enumerate(dict.fromkeys([*run.ops, *(op for it in run.findings for op in it.ops)]))
-    }
+    op_numbers = _op_numbers(run)
     return {
         **run.model_dump(mode="json", include={"tool", "date", "contract", "settings", "releases"}),
         "names": names,
-        "ops": list(ops),
+        "ops": list(op_numbers),
         "symptoms": SYMPTOMS,
-        "gates": [{**gate.model_dump(), "headline": headline(gate)} for gate in run.gates],
+        "gates": [
+            {**gate.model_dump(mode="json", include={"regressions"}), "headline": gates.headline(gate)}
+            for gate in run.gates
+        ],
         "findings": [
             {
-                **it.model_dump(mode="json", include={"id", "title", "kind", "symptom", "environment"}),
-                "ops": [ops[op] for op in it.ops],
-                "marks": "".join(MARKS[status(it, name)] for name in names),
+                **finding.model_dump(mode="json", include={"id", "title", "kind", "symptom", "environment"}),
+                "ops": [op_numbers[op] for op in finding.ops],
+                "marks": "".join(MARKS[status(finding, name)] for name in names),
             }
-            for it in run.findings
+            for finding in run.findings
         ],
     }
 
 
+def _op_numbers(run: Run) -> dict[str, int]:
+    ops = dict.fromkeys([*run.ops, *run.coverage, *(op for finding in run.findings for op in finding.ops)])
+    return {op: number for number, op in enumerate(ops)}
+
+
 def _details(run: Run) -> dict[str, Any]:
+    """What the other views need. It is stored compressed."""
     names = run.release_names
-    reasons: dict[tuple[str, str], int] = {}
     return {
-        "findings": [_finding(it, names) for it in run.findings],
-        "coverage": {op: [_tally(it, name) for name in names] for op, it in run.coverage.items()},
-        "refusals": {op: _refusals(op, it, names, reasons) for op, it in run.coverage.items()},
-        "reasons": list(reasons),
+        "findings": [_finding(finding, names) for finding in run.findings],
+        "coverage": {op: [_tally(matrix, name) for name in names] for op, matrix in run.coverage.items()},
+        "comparisons": comparisons(run),
     }
+
+
+def comparisons(run: Run) -> dict[str, Any]:
+    """The diff of each pair of releases that the page can show.
+
+    Most changes are the same in many pairs, so each is stored once, and a pair lists their numbers.
+    """
+    op_numbers = _op_numbers(run)
+    numbers: dict[str, int] = {}
+
+    def number(change: Change) -> int:
+        fields = change.model_dump(mode="json", exclude={"section", "cause"}, exclude_defaults=True)
+        fields["ops"] = [op_numbers[op] for op in change.ops]
+        return numbers.setdefault(_json(fields), len(numbers))
+
+    pairs = {}
+    for old, new in _compared_pairs(run):
+        found = diff(run, old, run, new)
+        pairs[f"{old} {new}"] = {
+            "headline": changes.headline(found),
+            "sections": [[number(change) for change in listed] for listed in found.sections().values()],
+            "uncertain": [number(change) for change in found.uncertain],
+        }
+    return {
+        "headings": list(changes.HEADINGS.values()),
+        "pairs": pairs,
+        "changes": [*map(json.loads, numbers)],
+    }
+
+
+def _compared_pairs(run: Run) -> list[tuple[str, str]]:
+    """Every pair of a small run. Of a large one, the upgrades that people make and those that a gate checked."""
+    names = run.release_names
+    if len(names) <= _MAX_RELEASES_FOR_ALL_PAIRS:
+        return list(permutations(names, 2))
+    last_of_series = {series_of(name) if is_numbered(name) else name: name for name in names}
+    pairs = [
+        *pairwise(names),
+        *combinations(last_of_series.values(), 2),
+        *((name, names[-1]) for name in names[:-1]),
+        *((gate.baseline, gate.release) for gate in run.gates if gate.baseline_in_run),
+    ]
+    return [pair for pair in dict.fromkeys(pairs) if set(pair) <= set(names)]
 
 
 def _finding(finding: Finding, names: list[str]) -> dict[str, Any]:
-    alike: dict[tuple[str, str, bool], list[str]] = {}
-    for name, it in finding.observations.items():
-        alike.setdefault((it.symptom, it.observed, it.intermittent), []).append(name)
+    releases_by_observation = defaultdict(list)
+    for name, observation in finding.observations.items():
+        releases_by_observation[observation.symptom, observation.observed, observation.intermittent].append(
+            name
+        )
     return {
         **finding.model_dump(include={"witness", "expected", "evidence", "link", "repro"}),
         "history": history(finding, names),
-        "observed": [[releases, *seen] for seen, releases in alike.items()],
+        "observed": [
+            {"releases": releases, "symptom": symptom, "text": text, "intermittent": intermittent}
+            for (symptom, text, intermittent), releases in releases_by_observation.items()
+        ],
     }
 
 
-def _tally(coverage: ResultMatrix, release: str) -> list[int]:
-    """Cases that fail, return the right result, are rightly refused, absent, unsupported, open and not run."""
-    counts = [0] * 7
-    places = {Verdict.ABSENT: 3, Verdict.UNSUPPORTED: 4, Verdict.UNSPECIFIED: 5}
-    for it, count in coverage.tally(release):
-        passes = {Verdict.PASS: 1 if it.returned else 2}
-        counts[0 if it.verdict.is_symptom else (places | passes).get(it.verdict, 6)] += count
-    return counts
+def _tally(matrix: ResultMatrix, release: str) -> list[int]:
+    """How many cases of an op count under each of the `_TALLIES`."""
+    counts = dict.fromkeys(_TALLIES, 0)
+    for outcome, count in matrix.tally(release):
+        counts[_tally_of(outcome)] += count
+    return list(counts.values())
 
 
-def _refusals(
-    op: str, coverage: ResultMatrix, names: list[str], reasons: dict[tuple[str, str], int]
-) -> list[Any]:
-    """Cases that some releases answer and others refuse: how each release ends, their number and an example."""
-
-    def ending(outcome: Outcome) -> str | int:
-        if outcome.returned:
-            return "invalid" if outcome.verdict is Verdict.ACCEPTS_INVALID else "result"
-        return (
-            ""
-            if outcome.verdict in _NO_ANSWER
-            else reasons.setdefault(why_refused(op, outcome), len(reasons))
-        )
-
-    ran = [name for name in names if name in coverage.results]
-    columns = list(zip(*(coverage.results[name] for name in ran), strict=True))
-    examples = {columns[at]: text for at, text in sorted(coverage.examples.items(), reverse=True)}
-    rows: dict[tuple[str | int, ...], list[Any]] = {}
-    for marks, count in Counter(columns).items():
-        outcomes = dict(zip(ran, map(coverage.outcome, marks), strict=True))
-        if len({it.returned for it in outcomes.values() if it.verdict not in _NO_ANSWER}) == 2:
-            endings = tuple(ending(outcomes[name]) if name in outcomes else "" for name in names)
-            row = rows.setdefault(endings, [endings, 0, ""])
-            row[1:] = row[1] + count, row[2] or examples.get(marks, "")
-    return list(rows.values())
+def _tally_of(outcome: Outcome) -> str:
+    if outcome.verdict.is_symptom:
+        return "fail"
+    if outcome.verdict is Verdict.PASS:
+        return "pass" if outcome.returned else "refused"
+    if outcome.verdict in (Verdict.ABSENT, Verdict.UNSUPPORTED, Verdict.UNSPECIFIED):
+        return outcome.verdict.value
+    return "not run"
 
 
 def _json(value: object) -> str:

@@ -1,6 +1,7 @@
 """A run as JUnit XML: a suite for each release, and a test for each op."""
 
 import re
+from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from conformance.judge.verdicts import Verdict
@@ -10,6 +11,12 @@ FILE = "junit.xml"
 
 _NOT_XML = re.compile(r"[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 _UNJUDGED = {Verdict.ABSENT, Verdict.UNSUPPORTED, Verdict.UNSPECIFIED, Verdict.SKIPPED}
+
+
+class _Failure(NamedTuple):
+    ops: list[str]
+    title: str
+    details: str
 
 
 def junit(run: Run) -> str:
@@ -28,9 +35,12 @@ def _suite(run: Run, release: ReleaseRecord) -> Element:
         if verdicts[Verdict.ERROR]:
             message = f"{verdicts[Verdict.ERROR]} cases could not be judged"
             SubElement(case, "error", message=message).text = "\n".join(release.problems)
-        elif own := [(title, text) for ops, title, text in failures if op in ops]:
-            message = own[0][0] + f", and {len(own) - 1} more" * (len(own) > 1)
-            SubElement(case, "failure", message=message).text = "\n\n".join(map("\n".join, own))
+        elif of_op := [failure for failure in failures if op in failure.ops]:
+            message = of_op[0].title
+            if len(of_op) > 1:
+                message += f", and {len(of_op) - 1} more"
+            text = "\n\n".join(f"{failure.title}\n{failure.details}" for failure in of_op)
+            SubElement(case, "failure", message=message).text = text
         elif set(verdicts) <= _UNJUDGED:
             SubElement(case, "skipped", message=", ".join(sorted(verdicts)))
     suite.set("tests", str(len(suite)))
@@ -39,13 +49,23 @@ def _suite(run: Run, release: ReleaseRecord) -> Element:
     return suite
 
 
-def _failures(run: Run, release: str) -> list[tuple[list[str], str, str]]:
-    """The ops, title and text of each. Against a baseline, only regressions fail."""
+def _failures(run: Run, release: str) -> list[_Failure]:
+    """Against a baseline, only regressions fail."""
     if run.gates:
-        shifts = [it for gate in run.gates if gate.release == release for it in gate.regressions]
-        return [(it.ops, it.title, f"{it.finding}\n{it.example}".strip()) for it in shifts]
-    return [
-        (seen.ops, it.title, f"{it.id}\n{it.witness}\nexpected: {it.expected}\nobserved: {seen.observed}")
-        for it in run.findings
-        if it.kind != "change" and (seen := it.observations.get(release))
-    ]
+        changes = [change for gate in run.gates if gate.release == release for change in gate.regressions]
+        return [
+            _Failure(change.ops, change.title, f"{change.finding}\n{change.example}".strip())
+            for change in changes
+        ]
+    failures = []
+    for finding in run.findings:
+        observation = finding.observations.get(release)
+        if observation and finding.kind != "change":
+            details = [
+                finding.id,
+                finding.witness,
+                f"expected: {finding.expected}",
+                f"observed: {observation.observed}",
+            ]
+            failures.append(_Failure(observation.ops, finding.title, "\n".join(details)))
+    return failures

@@ -10,7 +10,7 @@ MARKS = {"affected": "X", "unaffected": ".", "absent": "-", "masked": "?"}
 LEGEND = "X has it   . does not   - lacks the API or kernel   ? fails under another finding"
 
 _PUBLISHED = list(RECIPES)
-_PLACES = {name: at for at, name in enumerate(_PUBLISHED)}
+_POSITIONS = {name: position for position, name in enumerate(_PUBLISHED)}
 _GAPS_NAMED = 3
 
 
@@ -29,26 +29,34 @@ def history(finding: Finding, releases: Sequence[str]) -> str:
     "In" names the very release. It becomes "by" where the one before was not run, or could not show the finding.
     """
     numbered = [name for name in releases if is_numbered(name)]
-    telling = [name for name in numbered if name in finding.affected or name in finding.unaffected]
+    decided = [name for name in numbered if name in finding.affected or name in finding.unaffected]
     phrases: list[str] = []
     previous = ""
-    for has, group in groupby(telling, finding.affected.__contains__):
+    for is_affected, group in groupby(decided, finding.affected.__contains__):
         names = list(group)
         when = "by" if previous and _between(previous, names[0]) else "in"
-        if has:
-            again = f"{'seen' if finding.environment else 'back'} {when} " if phrases else ""
-            phrases.append(again + _stretch(names, finding, releases))
+        if is_affected:
+            stretch = _stretch(names, finding, releases)
+            returning = "seen" if finding.environment else "back"
+            phrases.append(f"{returning} {when} {stretch}" if phrases else stretch)
         elif phrases:
             phrases.append(f"{_ending(finding)} {when} {names[0]}")
         previous = names[-1]
     if previous in finding.affected:
-        phrases += _unable(numbered[numbered.index(previous) + 1 :], finding)
-    own = [name for name in releases if name not in numbered]
-    phrases += ["also " * bool(phrases) + name for name in own if name in finding.affected]
-    phrases += [f"not in {name}" for name in own if name in finding.unaffected and phrases]
+        phrases += _why_undecided(numbered[numbered.index(previous) + 1 :], finding)
+    user_builds = [name for name in releases if name not in numbered]
+    also = "also " if phrases else ""
+    phrases += [also + name for name in user_builds if name in finding.affected]
+    if phrases:
+        phrases += [f"not in {name}" for name in user_builds if name in finding.unaffected]
     if finding.environment:
         phrases.append(f"goes with {finding.environment.phrase}")
     return ", ".join(phrases)
+
+
+def series_of(release: str) -> str:
+    """Such as "2.5" for 2.5.1."""
+    return release.rpartition(".")[0]
 
 
 def _ending(finding: Finding) -> str:
@@ -61,41 +69,48 @@ def _stretch(affected: Sequence[str], finding: Finding, releases: Sequence[str])
     """Releases with none between them that is known to be free of the finding."""
     *others, last = _spans(affected)
     between = [name for pair in pairwise(affected) for name in _between(*pair)]
-    remarks = _unable(between, finding) if set(between) & set(releases) else []
+    remarks = _why_undecided(between, finding) if set(between) & set(releases) else []
     if missing := [name for name in between if name not in releases]:
-        gaps = _series(missing)
+        gaps = _series_spans(missing)
         remarks.append(f"{', '.join(gaps) if len(gaps) <= _GAPS_NAMED else 'those between'} not run")
-    return f"{', '.join(others)} and " * bool(others) + last + f" ({'; '.join(remarks)})" * bool(remarks)
+    text = f"{', '.join(others)} and {last}" if others else last
+    return f"{text} ({'; '.join(remarks)})" if remarks else text
 
 
-def _unable(names: Sequence[str], finding: Finding) -> list[str]:
-    lists = {"call unavailable in": finding.absent, "masked in": finding.masked}
-    return [f"{words} {found}" for words, it in lists.items() if (found := ranges(it, names))]
+def _why_undecided(names: Sequence[str], finding: Finding) -> list[str]:
+    """Why some of these releases could not show the finding."""
+    reasons = {"call unavailable in": finding.absent, "masked in": finding.masked}
+    return [f"{words} {found}" for words, unable in reasons.items() if (found := ranges(unable, names))]
 
 
 def _between(first: str, last: str) -> list[str]:
     """The published releases. One that is newer than the table may have others before it."""
-    if last not in _PLACES:
+    if last not in _POSITIONS:
         return [
-            *_PUBLISHED[_PLACES.get(first, len(_PLACES)) + 1 :],
+            *_PUBLISHED[_POSITIONS.get(first, len(_POSITIONS)) + 1 :],
             f"any between {_PUBLISHED[-1]} and {last}",
         ]
-    return _PUBLISHED[_PLACES[first] + 1 : _PLACES[last]]
+    return _PUBLISHED[_POSITIONS[first] + 1 : _POSITIONS[last]]
 
 
 def _spans(names: Sequence[str]) -> list[str]:
-    runs = groupby(enumerate(names), lambda it: _PLACES[it[1]] - it[0] if it[1] in _PLACES else it[1])
-    spans = [[name for _, name in run] for _, run in runs]
+    """Each run of releases that were published one after another, as a range."""
+    spans: list[list[str]] = []
+    for name in names:
+        if spans and name in _POSITIONS and _POSITIONS.get(spans[-1][-1]) == _POSITIONS[name] - 1:
+            spans[-1].append(name)
+        else:
+            spans.append([name])
     return [f"{span[0]}–{span[-1]}" if len(span) > 1 else span[0] for span in spans]
 
 
-def _series(names: Sequence[str]) -> list[str]:
+def _series_spans(names: Sequence[str]) -> list[str]:
     """As `_spans`, but "2.5" for all of 2.5.x."""
-    broken = {it.rpartition(".")[0] for it in _PUBLISHED if it not in names}
+    incomplete = {series_of(name) for name in _PUBLISHED if name not in names}
     spans = []
     for span in _spans(names):
         ends = span.split("–")
-        series = [it.rpartition(".")[0] for it in ends]
-        is_whole = len(ends) > 1 and broken.isdisjoint(series)
+        series = [series_of(name) for name in ends]
+        is_whole = len(ends) > 1 and incomplete.isdisjoint(series)
         spans.append("–".join(dict.fromkeys(series)) if is_whole else span)
     return spans

@@ -9,27 +9,27 @@ from textwrap import wrap
 
 import tabulate
 
-from conformance.report.screen import Screen
-from conformance.report.screen import printable as printable
+from conformance.report.console import Console
+from conformance.report.console import printable as printable
 
 FORMATS = ("table", "markdown", "json", "csv")
 
 tabulate.MIN_PADDING = 0  # beside a heading, where 31 releases leave no room
 _GAP = "  "
-_NARROWEST = 12  # a column is not wrapped below this
+_MIN_COLUMN_WIDTH = 12  # a column is not wrapped below this
 _MARKUP = re.compile(r"[\\`*_\[\]<>|&~$]")
 
 
-def table(headers: Sequence[str], rows: Sequence[Sequence[object]], form: str) -> str:
+def table(headers: Sequence[str], rows: Sequence[Sequence[object]], output_format: str) -> str:
     cells = [[printable(str(cell)) for cell in row] for row in [headers, *rows]]
-    if form == "csv":
+    if output_format == "csv":
         text = io.StringIO()
         csv.writer(text, lineterminator="\n").writerows(map(_no_formula, row) for row in cells)
         return text.getvalue().rstrip("\n")
-    if form == "markdown":
+    if output_format == "markdown":
         head, *body = [[markdown_text(cell) for cell in row] for row in cells]
         return "\n".join(f"| {' | '.join(row)} |" for row in [head, ["---"] * len(head), *body])
-    return _aligned(cells, Screen.of_stdout().columns)
+    return _aligned(cells, Console.of_stdout().columns)
 
 
 def markdown_text(text: str) -> str:
@@ -39,7 +39,7 @@ def markdown_text(text: str) -> str:
 def markdown_code(text: str) -> str:
     """A span, whose fence is longer than any run of backticks in it."""
     fence = _fence(text, 1)
-    pad = " " * (len(fence) > 1)
+    pad = " " if len(fence) > 1 else ""
     return fence + pad + printable(text).replace("\n", " ") + pad + fence
 
 
@@ -49,11 +49,12 @@ def markdown_block(text: str, language: str = "") -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def first_few(words: Sequence[str], most: int) -> str:
-    return ", ".join(words[:most]) + f" and {len(words) - most} more" * (len(words) > most)
+    named = ", ".join(words[:most])
+    return f"{named} and {len(words) - most} more" if len(words) > most else named
 
 
 def _fence(text: str, shortest: int) -> str:
@@ -61,6 +62,7 @@ def _fence(text: str, shortest: int) -> str:
 
 
 def _no_formula(cell: str) -> str:
+    """A spreadsheet would run a cell that starts like a formula."""
     return f"'{cell}" if len(cell) > 1 and cell[0] in "=+-@" else cell
 
 
@@ -68,13 +70,14 @@ def _aligned(cells: Sequence[Sequence[str]], room: int) -> str:
     """The widest columns are wrapped until the table fits in `room`, unless that is 0."""
     columns = zip_longest(*cells, fillvalue="")
     widths = [max(len(line) for cell in column for line in cell.split("\n")) for column in columns]
-    while room and sum(widths) + len(_GAP) * (len(widths) - 1) > room and max(widths) > _NARROWEST:
+    while room and sum(widths) + len(_GAP) * (len(widths) - 1) > room and max(widths) > _MIN_COLUMN_WIDTH:
         widths[widths.index(max(widths))] -= 1
     headers, *rows = [["\n".join(lines) for lines in map(_wrapped, row, widths)] for row in cells]
     return tabulate.tabulate(rows, headers, disable_numparse=True)
 
 
 def _wrapped(cell: str, width: int) -> list[str]:
-    return [
-        part for line in cell.split("\n") for part in (wrap(line, width) if len(line) > width else [line])
-    ]
+    lines = []
+    for line in cell.split("\n"):
+        lines += wrap(line, width) if len(line) > width else [line]
+    return lines

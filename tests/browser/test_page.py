@@ -6,8 +6,12 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from conformance.compare.diff import diff
+from conformance.releases.table import RECIPES
 from conformance.report import html
+from conformance.report.changes import HEADINGS
 from tests import factories
+from tests.gated import gated_run
 
 
 @pytest.fixture(scope="module")
@@ -99,19 +103,33 @@ def test_coverage_tells_absent_unsupported_and_not_run_from_passing(visit):
     expect(visit("view=coverage").locator("tbody td")).to_have_text(["34", "✓", "✓", "–", "u", "∅"])
 
 
-def test_any_two_releases_compare(visit):
+def test_any_two_releases_of_a_small_run_compare(visit):
     page = visit("view=compare")
-    counts = [
-        "Stops working (1)",
-        "New bugs (1)",
-        "Behaves differently (1)",
-        "Fixed (0)",
-        "Cannot be told (0)",
-    ]
-    expect(page.locator("summary")).to_have_text(counts)
     expect(page.locator("details").first).to_contain_text("no promotion of these dtypes")
-    page.get_by_label("From").select_option("2.4.2")
-    expect(page.locator("details").nth(3).locator("a")).to_have_text(["pow swaps"])
+    page.get_by_label("From").select_option("3.3.1")
+    expect(page.locator(".empty")).to_have_text("Choose two different releases.")
+    page.get_by_label("To").select_option("2.4.2")
+    expect(page.get_by_role("status")).to_contain_text("From 3.3.1 to 2.4.2")
+
+
+def test_the_page_shows_the_counts_of_diff_and_of_the_gate(visit):
+    run = gated_run()
+    (gate,) = run.gates
+    assert diff(run, gate.baseline, run, gate.release).counts() == gate.counts
+    page = visit("view=compare", run)
+    headings = [f"{HEADINGS[section]} ({count})" for section, count in gate.counts.items()]
+    expect(page.locator("summary")).to_have_text([*headings, "May be chance (1)"])
+    expect(page.get_by_text("confirmed regression", exact=True)).to_have_count(len(gate.regressions))
+    page.get_by_role("link", name="garbage", exact=True).click()
+    expect(page.locator("h2")).to_have_text("garbage")
+
+
+def test_a_pair_that_a_large_run_leaves_out_leads_to_the_command(visit):
+    releases = list(RECIPES)
+    page = visit("view=compare&old=2.4.1&new=2.6.1", factories.run(releases))
+    expect(page.locator(".notice code")).to_have_text("conformance diff 2.4.1 2.6.1")
+    page.get_by_label("To").select_option(releases[-1])
+    expect(page.get_by_role("status")).to_contain_text("No difference.")
 
 
 def test_the_environments_are_stated(visit):
@@ -127,7 +145,7 @@ def test_a_large_run_is_small_fits_a_phone_and_goes_dark(visit, tmp_path):
     page.get_by_label("Search").fill("op1999-")
     expect(titles(page)).to_have_count(1)
     page.set_viewport_size({"width": 375, "height": 700})
-    for view in ["ResultMatrix", "Compare", "About", "Findings"]:
+    for view in ["Coverage", "Compare", "About", "Findings"]:
         page.get_by_role("link", name=view, exact=True).click()
         expect(page.locator("[aria-current]")).to_have_text(view)
         assert page.evaluate("document.documentElement.scrollWidth") == 375

@@ -18,6 +18,10 @@ def test_a_planted_fault_turns_the_night_red_and_nothing_else_does(cli, tmp_path
 
     planted = f"--paddle=rc={wrapped(tmp_path / 'rc', FLIP)}"
     assert night(planted, "--against=3.3.1") == (1, ["flip-rank-3-float64"])
+    (gate,) = json.loads((tmp_path / "reports/latest/run.json").read_text())["gates"]
+    diff = json.loads(cli("diff", "3.3.1", "rc", "--format=json", cwd=tmp_path).stdout)
+    assert {section: len(diff[section]) for section in gate["counts"]} == gate["counts"]
+    assert [change["status"] for change in diff["new_bugs"]] == ["confirmed"]
     assert night("--paddle=3.3.1") == (0, [])
     assert cli("baseline", "accept", cwd=tmp_path).returncode == 0
     accepted = "--baseline=reports/baseline.toml"

@@ -2,7 +2,7 @@
 
 import json
 
-from conformance.compare.diff import SECTIONS
+from conformance.record.schema import Section
 
 
 def test_on_real_releases_an_upgrade_is_told_as_it_was_measured(cli, tmp_path):
@@ -12,7 +12,7 @@ def test_on_real_releases_an_upgrade_is_told_as_it_was_measured(cli, tmp_path):
 
     def named(old, new):
         found = json.loads(cli("diff", old, new, "--format=json", cwd=tmp_path).stdout)
-        return {name: [it["finding"] for it in found[name]] for name in SECTIONS}
+        return {name: [it["finding"] for it in found[name]] for name in Section}
 
     found = named("2.4.2", "3.3.1")
     assert "sequence-expand-needs-old-static-mode" in found["stops_working"]

@@ -3,20 +3,22 @@
 import pytest
 
 from conformance.compare import baseline
-from conformance.compare.gate import Comparison, Proof
+from conformance.compare.diff import Comparison
+from conformance.compare.gate import build, suspects
+from conformance.compare.sides import BaselineSide, RunSide, positions_of
 from conformance.compare.worsening import has_worsened
 from conformance.errors import ConformanceError
 from conformance.judge.verdicts import NO_BACKWARD, NO_PROCESSOR_SUPPORT, Facet, Failure, Judgement, Verdict
 from conformance.record.results import Blame, Outcome, ResultMatrix
-from conformance.record.schema import Environment, Finding, Observation, ReleaseRecord, Run, Settings
+from conformance.record.schema import Environment, Finding, Observation, ReleaseRecord, Replay, Run, Settings
 
 OP = "paddle.abs"
 AVX2, AVX512 = ["avx2"], ["avx2", "avx512f"]
 ENVIRONMENT = Environment(paddle="", commit="", python="", numpy="2", device="cpu", dtypes=[], respelled=[])
 OUTCOMES = {
-    ".": Outcome(verdict=Verdict.PASS, returned=True),
+    ".": Outcome(verdict=Verdict.PASS, returned=True, gradient=False),
     "g": Outcome(verdict=Verdict.PASS, returned=True, gradient=True),
-    "k": Outcome(verdict=Verdict.UNSUPPORTED, returned=True, reason=NO_BACKWARD),
+    "k": Outcome(verdict=Verdict.UNSUPPORTED, returned=True, gradient=False, reason=NO_BACKWARD),
     "p": Outcome(verdict=Verdict.UNSUPPORTED, reason=NO_PROCESSOR_SUPPORT),
     "r": Outcome(verdict=Verdict.PASS, said="ValueError"),
     "u": Outcome(verdict=Verdict.UNSUPPORTED, said="no kernel"),
@@ -36,6 +38,7 @@ def made_up(marks, fixed=4, op=OP, intermittent=False, name="3.3.1", goes_with=N
             id=it,
             cause=it,
             title=it,
+            kind="bug",
             witness="",
             affected=[name],
             observations={name: seen},
@@ -50,17 +53,22 @@ def made_up(marks, fixed=4, op=OP, intermittent=False, name="3.3.1", goes_with=N
 
 
 def news(before, now, tonight=None, **options):
-    accepted = baseline.accepted(made_up(before, **options), "3.3.1")
+    """What the gate tells if every replay repeats what the baseline and the run show."""
+    old = BaselineSide(baseline.accepted(made_up(before, **options), "3.3.1"), "3.3.1")
     run = made_up(now, **tonight or {})
-    comparison = Comparison(run, run.release_names[0], "3.3.1", accepted)
-    gate = comparison.gate([Proof(it, len(it.positions), "") for it in comparison.doubts() if it.on_record])
-    sections = {
+    new = RunSide(run, run.release_names[0])
+    replays = [
+        Replay(op=group.op, positions=positions_of(group, old, new), result="regression")
+        for group in suspects(Comparison(old, new), can_run_old=False)
+    ]
+    gate = build(old, new, replays, can_run_old=False)
+    lists = {
         "regressed": gate.regressions,
         "discovered": gate.discovered,
         "fixed": gate.fixed,
         "environment": gate.environment,
     }
-    return {heading: [it.title for it in shifts] for heading, shifts in sections.items() if shifts}
+    return {heading: [change.title for change in changes] for heading, changes in lists.items() if changes}
 
 
 @pytest.mark.parametrize(
@@ -69,7 +77,7 @@ def news(before, now, tonight=None, **options):
         (".Xru", ".Xru", {}),
         (".X..", ".XX.", {"regressed": ["X"]}),
         ("...r", "...A", {"regressed": ["A"]}),
-        ("....", "...u", {"regressed": ["paddle.abs stops working: no kernel"]}),
+        ("....", "...u", {"regressed": ["no kernel"]}),
         ("...A", "...r", {"fixed": ["A"]}),
         (".XX.", ".X..", {}),
         (".X..", ".u..", {}),
@@ -77,9 +85,10 @@ def news(before, now, tonight=None, **options):
         (".....", "....X", {"discovered": ["X"]}),
         ("....X", ".....", {}),
         (".X...", ".X..X", {}),
-        ("g...", "....", {"regressed": ["paddle.abs no longer gives a gradient"]}),
-        ("g...", "k...", {"regressed": ["paddle.abs no longer gives a gradient"]}),
+        ("g...", "....", {"regressed": ["The call no longer gives a gradient"]}),
+        ("g...", "k...", {"regressed": ["The call no longer gives a gradient"]}),
         ("k...", "g...", {}),
+        ("p...", "p...", {}),
         ("g...", "p...", {"environment": [NO_PROCESSOR_SUPPORT]}),
     ],
 )
@@ -96,8 +105,9 @@ def test_a_bug_that_comes_and_goes_excuses_nothing_in_another_build_before_it_is
 
 
 def test_a_release_does_not_regress_or_improve_by_moving_to_another_processor():
-    assert news("....", ".X..", {"processor": AVX2}, processor=AVX512) == {"environment": ["X"]}
-    assert news(".X..", "....", {"processor": AVX2}, processor=AVX512) == {"environment": ["gone: X"]}
+    told = {"environment": ["X, which goes with the processor (-avx512f)"]}
+    assert news("....", ".X..", {"processor": AVX2}, processor=AVX512) == told
+    assert news(".X..", "....", {"processor": AVX2}, processor=AVX512) == told
 
 
 def test_another_build_regresses_on_any_processor():
@@ -106,7 +116,7 @@ def test_another_build_regresses_on_any_processor():
 
 def test_a_cause_that_goes_with_numpy_is_excused_only_where_numpy_differs():
     tonight = {"name": "rc", "goes_with": "numpy"}
-    assert news("....", ".X..", tonight, numpy="1") == {"environment": ["X"]}
+    assert news("....", ".X..", tonight, numpy="1") == {"environment": ["X, which goes with NumPy (1 to 2)"]}
     assert news("....", ".X..", tonight) == {"regressed": ["X"]}
 
 

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 from conformance.compare import baseline
 from conformance.record import schema
-from conformance.report import digest, junit
+from conformance.report import junit, summary
 from conformance.report.publish import publish
 from tests import factories
 
@@ -26,8 +26,8 @@ def test_junit_tells_failing_absent_and_not_run_from_passing():
 
 def test_against_a_baseline_junit_fails_for_regressions_only():
     run = factories.small_run()
-    shift = schema.Shift(finding="", title=factories.HOSTILE, ops=["paddle.pow"], cases=1)
-    run.gates = [schema.Gate(release="3.3.1", baseline="2.6.2", regressions=[shift])]
+    change = schema.Change(finding="", title=factories.HOSTILE, ops=["paddle.pow"], cases=1)
+    run.gates = [schema.Gate(release="3.3.1", baseline="2.6.2", regressions=[change])]
     failing = {key: it[0].get("message") for key, it in cases_of(run).items() if it.findall("failure")}
     assert failing == {("paddle 3.3.1", "paddle.pow"): factories.HOSTILE.replace("\x1b", "?")}
 
@@ -35,8 +35,8 @@ def test_against_a_baseline_junit_fails_for_regressions_only():
 def test_text_stays_text_in_markdown_and_csv():
     run = factories.small_run()
     run.findings[0].title = "=1+1"
-    assert "<img" not in digest.markdown(run).replace("\\<", "")
-    assert next(csv.DictReader(digest.csv(run).splitlines()))["title"] == "'=1+1"
+    assert "<img" not in summary.markdown(run).replace("\\<", "")
+    assert next(csv.DictReader(summary.csv(run).splitlines()))["title"] == "'=1+1"
 
 
 def test_a_record_reads_back_the_same(tmp_path):

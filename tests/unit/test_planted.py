@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from conformance.record.schema import Gate, Shift
+from conformance.record.schema import Change, Gate
 from tools.planted import SETS
 from tools.planted.plant import FAULTS
 from tools.planted.score import RELEASE, main, score_gate
@@ -22,8 +22,8 @@ def test_only_a_regression_in_its_op_catches_a_fault(capsys):
     gate = Gate(
         release="planted",
         baseline=RELEASE,
-        regressions=[Shift(finding="", title="stops working", ops=["paddle.flip"], cases=1)],
-        discovered=[Shift(finding="tile-rank-1", title="is refused", ops=["paddle.tile"], cases=1)],
+        regressions=[Change(finding="", title="stops working", ops=["paddle.flip"], cases=1)],
+        discovered=[Change(finding="tile-rank-1", title="is refused", ops=["paddle.tile"], cases=1)],
     )
     run = SimpleNamespace(gates=[gate], findings=[])
     assert score_gate(run, [SETS["judge"]["flip"]]) == 1

@@ -1,8 +1,9 @@
 import pytest
 
-from conformance.compare.diff import SECTIONS, upgrade
+from conformance.compare.diff import diff
 from conformance.judge.verdicts import Facet
 from conformance.record.results import Outcome
+from conformance.record.schema import Section
 from conformance.report.matrix import history
 from tests import factories
 from tests.factories import ERROR, RIGHT, failing, finding, refused, unspecified
@@ -14,11 +15,11 @@ ABSENT = refused("AttributeError: module 'paddle' has no attribute 'pow'", "abse
 
 def between(rows, findings=(), **ops):
     run = factories.run(PAIR, {"paddle.pow": rows} | ops, findings)
-    return upgrade(run, PAIR[0], run, PAIR[1])
+    return diff(run, PAIR[0], run, PAIR[1])
 
 
 def sections(found):
-    return [name for name in SECTIONS if getattr(found, name)]
+    return [name for name in Section if getattr(found, name)]
 
 
 @pytest.mark.parametrize(
@@ -27,7 +28,7 @@ def sections(found):
         (RIGHT, ABSENT, ["stops_working"]),
         (RIGHT, failing("bug", "rejects-valid"), ["stops_working"]),
         (WRONG, ABSENT, ["stops_working"]),
-        (failing("bug", "accepts-invalid"), refused(), ["stops_working"]),
+        (failing("bug", "accepts-invalid"), refused(), ["stops_working", "fixed"]),
         (unspecified("float32"), refused(verdict="unspecified"), ["stops_working"]),
         (RIGHT, WRONG, ["new_bugs"]),
         (RIGHT, failing("bug", "crash"), ["new_bugs"]),
@@ -79,6 +80,19 @@ def test_garbage_that_is_right_by_luck_is_no_change(rows):
     assert sections(between(rows)) == []
 
 
+def test_what_may_be_chance_is_kept_apart():
+    (change,) = between([(WRONG, WRONG), (WRONG, WRONG), (RIGHT, WRONG)]).uncertain
+    assert change.section == "new_bugs"
+    assert change.status == "uncertain"
+    assert change.cases == 1
+
+
+def test_an_intermittent_bug_is_fixed_only_if_too_many_cases_pass_for_luck():
+    findings = [finding("bug", "X.", PAIR, intermittent=True)]
+    assert between([(WRONG, RIGHT)] * 4, findings).fixed == []
+    assert len(between([(WRONG, RIGHT)] * 5, findings).fixed) == 1
+
+
 def test_an_intermittent_bug_of_both_releases_is_no_change():
     assert sections(between([(RIGHT, WRONG)], [finding("bug", "XX", PAIR, intermittent=True)])) == []
 
@@ -103,7 +117,7 @@ def test_a_bug_whose_witness_is_masked_is_not_fixed():
 def test_two_runs_are_compared_on_the_keys_that_they_share():
     old = factories.run(["3.3.1"], {"paddle.pow": [[RIGHT], [RIGHT], [WRONG]]}, keys=[1, 2, 3])
     new = factories.run(["mine"], {"paddle.pow": [[WRONG], [ABSENT], [RIGHT]]}, keys=[9, 2, 1])
-    found = upgrade(old, "3.3.1", new, "mine")
+    found = diff(old, "3.3.1", new, "mine")
     assert (found.shared_cases, sections(found)) == (2, ["stops_working"])
     assert found.stops_working[0].example == "pow #2"
 
@@ -111,7 +125,7 @@ def test_two_runs_are_compared_on_the_keys_that_they_share():
 def upgraded(rows, findings=(), numpy="2"):
     run = factories.run(["2.6.2", "3.3.1"], {"paddle.pow": rows}, findings)
     run.releases[0].environment.numpy = numpy
-    return upgrade(run, "2.6.2", run, "3.3.1")
+    return diff(run, "2.6.2", run, "3.3.1")
 
 
 @pytest.mark.parametrize(

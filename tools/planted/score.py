@@ -75,7 +75,7 @@ def catches(run, op):
 
 def regressions(run, op):
     """The regressions that the gate lists in `op`."""
-    return [shift for gate in run.gates for shift in gate.regressions if _full_name(op) in shift.ops]
+    return [change for gate in run.gates for change in gate.regressions if _full_name(op) in change.ops]
 
 
 def score_findings(run, faults):
@@ -95,7 +95,7 @@ def score_gate(run, faults):
     rows = []
     caught = told_apart = 0
     for fault in faults:
-        listed = [shift.finding or "stops working" for shift in regressions(run, fault.op)]
+        listed = [change.finding or "stops working" for change in regressions(run, fault.op)]
         is_told_apart = any(finding.kind == "untriaged" for finding in catches(run, fault.op))
         caught += bool(listed)
         told_apart += is_told_apart

@@ -6,23 +6,25 @@ function aboutView() {
       h(
         "table",
         { class: "plain" },
-        h("thead", {}, h("tr", {}, heads.map((it) => h("th", { scope: "col" }, it)))),
-        h("tbody", {}, rows.map(([first, ...rest]) => h("tr", {}, h("th", { scope: "row" }, first), rest.map((it) => h("td", {}, it))))),
+        h("thead", {}, h("tr", {}, heads.map((head) => h("th", { scope: "col" }, head)))),
+        h("tbody", {}, rows.map(([first, ...rest]) => h("tr", {}, h("th", { scope: "row" }, first), rest.map((text) => h("td", {}, text))))),
       ),
     );
   const { seed, examples, generated_only: generatedOnly, device, env } = run.settings;
   const flags = Object.entries(env).map(([name, value]) => `${name}=${value}`);
   const others = ["pass", "absent", "unsupported", "unspecified", "error"];
-  const environments = run.releases.map(({ name, environment: it }) =>
-    it ? [name, it.paddle, it.commit.slice(0, 10), it.python, it.numpy, it.device, it.build ?? "?", it.processor?.join(" ") ?? "?"] : [name, "could not be run"],
-  );
-  const verdicts = run.releases.map(({ name, verdicts: it }) => [
+  const environments = run.releases.map(({ name, environment }) => {
+    if (!environment) return [name, "could not be run"];
+    const { paddle, commit, python, numpy, device, build, processor } = environment;
+    return [name, paddle, commit.slice(0, 10), python, numpy, device, build ?? "?", processor?.join(" ") ?? "?"];
+  });
+  const verdicts = run.releases.map(({ name, verdicts: counts }) => [
     name,
-    ...[sum(Object.values(it)), sum(run.symptoms.map((symptom) => it[symptom])), ...others.map((key) => it[key])].map(number),
+    ...[sum(Object.values(counts)), sum(run.symptoms.map((symptom) => counts[symptom])), ...others.map((key) => counts[key])].map(number),
   ]);
   const reasons = [...new Set(run.releases.toReversed().flatMap((release) => Object.keys(release.excuses)))];
   const excuses = reasons.map((reason) => [reason, ...run.releases.map((release) => number(release.excuses[reason] ?? 0))]);
-  const problems = run.releases.flatMap(({ name, problems }) => problems.map((it) => h("li", {}, `${name}: ${it}`)));
+  const problems = run.releases.flatMap(({ name, problems }) => problems.map((problem) => h("li", {}, `${name}: ${problem}`)));
   return [
     h(
       "p",

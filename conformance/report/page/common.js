@@ -11,15 +11,15 @@ const STATES = {
   masked: ["?", "fails under another finding"],
 };
 
-for (const [at, finding] of run.findings.entries()) {
-  finding.at = at;
+for (const [index, finding] of run.findings.entries()) {
+  finding.index = index;
   finding.ops = finding.ops.map((op) => run.ops[op]);
   finding.states = statesOf(finding);
   finding.text = [finding.id, finding.title, finding.symptom, ...finding.ops].join(" ").toLowerCase();
 }
 
 function unpacked(base64) {
-  const bytes = Uint8Array.from(atob(base64), (it) => it.charCodeAt(0));
+  const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
 }
 

@@ -15,7 +15,7 @@ async function coverageView() {
   function redraw() {
     const state = param("state");
     const ops = Object.keys(coverage).filter(
-      (op) => matches(op.toLowerCase(), param("q")) && (!state || coverage[op].some((it) => stateOf(it) === state)),
+      (op) => matches(op.toLowerCase(), param("q")) && (!state || coverage[op].some((tally) => stateOf(tally) === state)),
     );
     count.textContent = `${number(ops.length)} of ${counted(Object.keys(coverage).length, "op")}`;
     const row = (op) =>
@@ -23,12 +23,12 @@ async function coverageView() {
         "tr",
         {},
         h("th", { scope: "row" }, link({ op, kind: "all" }, short(op)), tag(counted(sum(coverage[op][0] ?? []), "case"), "mild")),
-        coverage[op].map((tally, at) => coverageCell(tally, names[at])),
+        coverage[op].map((tally, index) => coverageCell(tally, names[index])),
       );
     results.replaceChildren(...byRelease("Op", ops, row));
   }
   redraw();
-  const states = [["", "anything"], ...["failing", "absent", "unsupported", "not-run"].map((it) => [it, it.replace("-", " ")])];
+  const states = [["", "anything"], ...["failing", "absent", "unsupported", "not-run"].map((state) => [state, state.replace("-", " ")])];
   const filters = [searchBox("An op's name", redraw), choice("state", "In some release", states, redraw)];
   return [
     h("div", { class: "filters", role: "search" }, filters),
@@ -49,6 +49,6 @@ function stateOf([fail, pass, , absent, unsupported, unspecified, notRun]) {
 function coverageCell(tally, release) {
   const state = stateOf(tally);
   const sign = state === "failing" ? Math.ceil((100 * tally[0]) / sum(tally)) : COVERAGE[state][0];
-  const words = tally.map((count, at) => count && `${number(count)} ${TALLIES[at]}`).filter(Boolean);
+  const words = tally.map((count, index) => count && `${number(count)} ${TALLIES[index]}`).filter(Boolean);
   return cell(state, [sign, words.join(", ")], release);
 }

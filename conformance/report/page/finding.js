@@ -1,9 +1,9 @@
 const NUMBER = /(?<![\w.])(-?(?:\d+\.?\d*(?:e[+-]?\d+)?|inf|nan)|True|False)(?![\w.])/;
 
 async function findingView(id) {
-  const finding = run.findings.find((it) => it.id === id);
+  const finding = run.findings.find((candidate) => candidate.id === id);
   if (!finding) return [h("h2", {}, "This run has no such finding"), h("p", {}, link({ q: id }, `Search for ${id}`))];
-  const about = (await details).findings[finding.at];
+  const about = (await details).findings[finding.index];
   const section = (title, ...content) => h("section", {}, h("h3", {}, title), content);
   const ops = finding.ops.map((op) => link({ op, kind: "all" }, short(op)));
   const caution = "Nobody has classified this difference. On an older release it may be intended.";
@@ -16,7 +16,7 @@ async function findingView(id) {
     section(
       "Releases",
       h("p", {}, about.history),
-      byRelease("Release", [finding], (it) => h("tr", {}, h("th", { scope: "row" }, "This finding"), cells(it))),
+      byRelease("Release", [finding], () => h("tr", {}, h("th", { scope: "row" }, "This finding"), cells(finding))),
       legend(Object.fromEntries(Object.entries(STATES).filter(([state]) => finding.states.includes(state)))),
     ),
     section("Witness", code(about.witness), answers(about)),
@@ -35,7 +35,7 @@ const code = (text) => h("pre", { tabindex: 0 }, h("code", {}, text));
 
 function answers({ expected, observed }) {
   const row = (label, ...content) => h("tr", {}, h("th", { scope: "row" }, label), h("td", {}, content));
-  const rows = observed.map(([releases, symptom, text, intermittent]) =>
+  const rows = observed.map(({ releases, symptom, text, intermittent }) =>
     row(releases.join(", "), h("code", {}, marked(text, expected, symptom)), intermittent && tag("not every time", "mild")),
   );
   return h("table", { class: "answers" }, row("Expected", h("code", {}, expected)), rows);
@@ -44,21 +44,21 @@ function answers({ expected, observed }) {
 // `observed`, with a mark on each element that differs from the expected one.
 function marked(observed, expected, symptom) {
   const pieces = observed.split(NUMBER);
-  const got = pieces.filter((_, at) => at % 2);
+  const got = pieces.filter((_, index) => index % 2);
   const name = (text) => text.match(/^d\w+ = /)?.[0];
   const candidates = (symptom === "wrong-shape" ? (expected.match(/shape \[[^\]]*\]/g) ?? []) : expected.split("; "))
-    .filter((it) => name(it) === name(observed))
-    .map((it) => it.replace(/ \(\w+, shape .*/, "").split(NUMBER).filter((_, at) => at % 2))
-    .filter((it) => it.length === got.length && got.length);
+    .filter((text) => name(text) === name(observed))
+    .map((text) => text.replace(/ \(\w+, shape .*/, "").split(NUMBER).filter((_, index) => index % 2))
+    .filter((numbers) => numbers.length === got.length && got.length);
   if (!candidates.length || !symptom.startsWith("wrong-")) return symptom.startsWith("wrong-") ? h("mark", {}, observed) : observed;
   const differing = candidates.map((right) => {
-    const unequal = got.map((it, at) => it !== right[at]);
+    const unequal = got.map((value, index) => value !== right[index]);
     // Rounding in the last digits is not the point, unless nothing else differs.
-    const far = got.map((it, at) => unequal[at] && !(Math.abs(it - right[at]) < 1e-5 * Math.abs(right[at])));
+    const far = got.map((value, index) => unequal[index] && !(Math.abs(value - right[index]) < 1e-5 * Math.abs(right[index])));
     return far.includes(true) ? far : unequal;
   });
-  const [closest] = differing.filter((it) => it.includes(true)).sort((a, b) => sum(a) - sum(b));
-  return pieces.map((piece, at) => (at % 2 && closest?.[(at - 1) / 2] ? h("mark", {}, piece) : piece));
+  const [closest] = differing.filter((flags) => flags.includes(true)).sort((a, b) => sum(a) - sum(b));
+  return pieces.map((piece, index) => (index % 2 && closest?.[(index - 1) / 2] ? h("mark", {}, piece) : piece));
 }
 
 function repro(script) {

@@ -19,8 +19,8 @@ async function show() {
   document.title = document.querySelector("article h2")?.textContent ?? TITLE;
 }
 
-const cases = Math.max(0, ...run.releases.map((it) => sum(Object.values(it.verdicts))));
-const incomplete = run.releases.filter((it) => it.problems.length).map((it) => it.name);
+const cases = Math.max(0, ...run.releases.map((release) => sum(Object.values(release.verdicts))));
+const incomplete = run.releases.filter((release) => release.problems.length).map((release) => release.name);
 document.getElementById("scope").append(
   `${counted(names.length, "release")} · ${counted(run.ops.length, "op")} · ${counted(cases, "case")} on each · `,
   `seed ${run.settings.seed} · ${run.date.slice(0, 10)} `,

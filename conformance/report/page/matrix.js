@@ -18,12 +18,12 @@ function matrixView() {
   function redraw() {
     const shown = filtered();
     count.textContent = `${number(shown.length)} of ${counted(run.findings.length, "finding")}`;
-    const row = (it) => h("tr", {}, h("th", { scope: "row" }, findingLink(it), tags(it)), cells(it));
+    const row = (finding) => h("tr", {}, h("th", { scope: "row" }, findingLink(finding), tags(finding)), cells(finding));
     const table = byRelease("Finding", shown, row, chart(shown));
     results.replaceChildren(...(shown.length ? table : [h("p", { class: "empty" }, "No finding matches.")]));
   }
   redraw();
-  const anyOf = (values, text = (it) => it) => [["", "any"], ...values.map((it) => [it, text(it)])];
+  const anyOf = (values, text = String) => [["", "any"], ...values.map((value) => [value, text(value)])];
   const filters = [
     searchBox("pow, gradient, zero-length …", redraw),
     choice("release", "In release", anyOf(names), redraw),
@@ -43,41 +43,41 @@ function matrixView() {
 function filtered() {
   const [query, release, op, symptom, kind, past] = ["q", "release", "op", "symptom", "kind", "history"].map(param);
   return run.findings.filter(
-    (it) =>
-      matches(it.text, query) &&
-      (!release || it.marks[names.indexOf(release)] === "X") &&
-      (!op || it.ops.includes(op)) &&
-      (!symptom || it.symptom === symptom) &&
-      (kind ? [it.kind, "all"].includes(kind) : it.kind !== "change") &&
-      (!past || (past === "open" ? it.marks.endsWith("X") : it.states.includes(past))),
+    (finding) =>
+      matches(finding.text, query) &&
+      (!release || finding.marks[names.indexOf(release)] === "X") &&
+      (!op || finding.ops.includes(op)) &&
+      (!symptom || finding.symptom === symptom) &&
+      (kind ? [finding.kind, "all"].includes(kind) : finding.kind !== "change") &&
+      (!past || (past === "open" ? finding.marks.endsWith("X") : finding.states.includes(past))),
   );
 }
 
-const cells = (finding) => finding.states.map((state, at) => cell(state, STATES[state], names[at]));
+const cells = (finding) => finding.states.map((state, index) => cell(state, STATES[state], names[index]));
 
 // Bars above the columns that they count. New bugs are the hatched top of the open ones.
 function chart(findings) {
-  const count = (holds) => names.map((_, at) => findings.filter((it) => holds(it, at)).length);
-  const open = count((it, at) => it.marks[at] === "X");
-  const fresh = count((it, at) => it.states[at] === "regressed" || (it.marks.indexOf("X") === at && it.marks[at - 1] === "-"));
-  const fixed = count((it, at) => it.states[at] === "fixed");
+  const count = (holds) => names.map((_, index) => findings.filter((finding) => holds(finding, index)).length);
+  const open = count((finding, index) => finding.marks[index] === "X");
+  const fresh = count((finding, index) => finding.states[index] === "regressed" || (finding.marks.indexOf("X") === index && finding.marks[index - 1] === "-"));
+  const fixed = count((finding, index) => finding.states[index] === "fixed");
   const scale = 64 / Math.max(1, ...open, ...fixed);
   function bar(kind, size) {
     const element = h("div", { class: `bar ${kind}` });
-    element.style.height = `${size && Math.max(2, size * scale)}px`;
+    element.style.height = `${size ? Math.max(2, size * scale) : 0}px`;
     return element;
   }
-  const bars = names.map((_, at) => h("td", {}, bar("new", fresh[at]), bar("open", open[at] - fresh[at])));
+  const bars = names.map((_, index) => h("td", {}, bar("new", fresh[index]), bar("open", open[index] - fresh[index])));
   const figures = (kind, counts) =>
     h(
       "tr",
       { class: "figures" },
       h("th", { scope: "row" }, kind, h("span", { class: `bar ${kind}` })),
-      counts.map((it) => h("td", {}, it)),
+      counts.map((total) => h("td", {}, total)),
     );
   return [
     h("tr", { class: "chart above", "aria-hidden": "true" }, h("td"), bars),
-    h("tr", { class: "chart below", "aria-hidden": "true" }, h("td"), fixed.map((it) => h("td", {}, bar("fixed", it)))),
+    h("tr", { class: "chart below", "aria-hidden": "true" }, h("td"), fixed.map((total) => h("td", {}, bar("fixed", total)))),
     figures("open", open),
     figures("new", fresh),
     figures("fixed", fixed),
@@ -85,6 +85,6 @@ function chart(findings) {
 }
 
 function gateNotice(gate) {
-  const items = gate.regressions.map((it) => h("li", {}, it.finding ? link({ finding: it.finding }, it.title) : it.title));
+  const items = gate.regressions.map(({ finding, title }) => h("li", {}, finding ? link({ finding }, title) : title));
   return h("div", { class: `notice ${items.length ? "bad" : ""}` }, gate.headline, items.length > 0 && h("ul", {}, items));
 }

@@ -9,12 +9,14 @@ from dataclasses import dataclass
 from typing import Self
 
 _STYLES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
-_OF_A_FILE = 120
-_NARROWEST = 30
+_WIDTH_OF_A_FILE = 120
+_MIN_WIDTH = 30
 
 
 @dataclass(frozen=True)
-class Screen:
+class Console:
+    """Wraps and colours text for standard output. Importing rich would slow the start of every query."""
+
     columns: int = 0  # 0 for a pipe or a file
     colour: bool = False
 
@@ -25,19 +27,18 @@ class Screen:
 
     @property
     def width(self) -> int:
-        return max(self.columns or _OF_A_FILE, _NARROWEST)
+        return max(self.columns or _WIDTH_OF_A_FILE, _MIN_WIDTH)
 
     def paint(self, text: str, style: str) -> str:
         return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if self.colour and text and style else text
 
     def wrap(self, text: str, margin: int = 0, style: str = "") -> list[str]:
         """Lines that fit beside a margin. Each line of the text keeps its indentation."""
-        room = max(self.width - margin, _NARROWEST // 2)
-        return [
-            self.paint(part, style)
-            for line in printable(text).splitlines()
-            for part in ([line] if len(line) <= room else textwrap.wrap(line, room, break_on_hyphens=False))
-        ]
+        room = max(self.width - margin, _MIN_WIDTH // 2)
+        lines = []
+        for line in printable(text).splitlines():
+            lines += [line] if len(line) <= room else textwrap.wrap(line, room, break_on_hyphens=False)
+        return [self.paint(line, style) for line in lines]
 
     def indented(self, text: str, margin: int, style: str = "") -> list[str]:
         return [" " * margin + line for line in self.wrap(text, margin, style)]

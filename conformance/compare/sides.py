@@ -1,0 +1,205 @@
+"""The two sides of a comparison, and their cases in groups that ended alike."""
+
+from abc import ABC, abstractmethod
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from conformance.compare.baseline import ReleaseBaseline
+from conformance.compare.worsening import State, is_worse, state_of
+from conformance.judge.verdicts import Facet, Verdict
+from conformance.record.results import Outcome, ResultMatrix
+from conformance.record.schema import Finding, Platform, Replay, Run
+
+# A mark is the one character that stands for how a case ended. These two are no outcome's mark.
+_NOT_SHARED = " "
+_NOT_KNOWN = "!"
+
+_NOT_TRIED = (Verdict.ERROR, Verdict.SKIPPED)
+_OUTCOME_OF_STATE = {
+    State.DIFFERENTIATES: Outcome(verdict=Verdict.PASS, returned=True, gradient=True, judged=tuple(Facet)),
+    State.WORKS: Outcome(verdict=Verdict.PASS, returned=True, gradient=False, judged=tuple(Facet)),
+    State.REFUSED: Outcome(verdict=Verdict.PASS, gradient=False, judged=tuple(Facet)),
+    State.ABSENT: Outcome(verdict=Verdict.ABSENT, gradient=False),
+}
+_WORKS_IN_FORMAT_1 = Outcome(
+    verdict=Verdict.PASS, returned=True, gradient=None, judged=(Facet.RESULT, Facet.SHAPE, Facet.DTYPE)
+)
+
+
+class Side(ABC):
+    """One release in a comparison, with what is known of its findings and of how its cases ended."""
+
+    release: str
+    platform: Platform | None
+    env: Mapping[str, str]  # what --env set
+    findings: Mapping[str, Finding]  # by cause, whichever release they affect
+    causes: set[str]  # those that this release has
+    intermittent: set[str]  # those that come and go on this release
+    ever_intermittent: set[str]  # those that come and go on this or another release
+
+    @abstractmethod
+    def marks(self, op: str, matrix: ResultMatrix) -> str:
+        """This side's mark for each case of `matrix`, which may belong to another run."""
+
+    @abstractmethod
+    def outcome(self, op: str, mark: str) -> Outcome | None:
+        """The outcome that a mark stands for, or None if this side does not know it."""
+
+    @abstractmethod
+    def examples(self, op: str, matrix: ResultMatrix) -> Mapping[int, str]:
+        """The text of some cases of `matrix`, by position."""
+
+    def is_intended(self, cause: str) -> bool:
+        return cause in self.findings and self.findings[cause].kind == "change"
+
+
+class RunSide(Side):
+    """A release as a run recorded it, with the whole outcome of every case."""
+
+    def __init__(self, run: Run, release: str) -> None:
+        self.run = run
+        self.release = release
+        self.platform = run.environment_of(release)
+        self.env = run.settings.env
+        own = [finding for finding in run.findings if release in finding.affected]
+        self.findings_by_id = {finding.id: finding for finding in run.findings}
+        # A cause may have several findings. The first one that affects this release speaks for it.
+        self.findings = {finding.cause: finding for finding in reversed([*own, *run.findings])}
+        self.causes = {finding.cause for finding in own}
+        self.intermittent = {finding.cause for finding in own if finding.observations[release].intermittent}
+        self.ever_intermittent = {
+            finding.cause
+            for finding in own
+            if any(observation.intermittent for observation in finding.observations.values())
+        }
+
+    def marks(self, op: str, matrix: ResultMatrix) -> str:
+        own = self.run.coverage.get(op)
+        if own is None or self.release not in own.results:
+            return _NOT_SHARED * matrix.size
+        if own.keys == matrix.keys:
+            return own.results[self.release]
+        mark_by_key = dict(zip(own.case_keys(), own.results[self.release], strict=True))
+        return "".join(mark_by_key.get(key, _NOT_SHARED) for key in matrix.case_keys())
+
+    def outcome(self, op: str, mark: str) -> Outcome:
+        return self.run.coverage[op].outcome(mark)
+
+    def examples(self, op: str, matrix: ResultMatrix) -> Mapping[int, str]:
+        own = self.run.coverage.get(op)
+        if own is None:
+            return {}
+        if own.keys == matrix.keys:
+            return own.examples
+        own_keys = own.case_keys()
+        text_by_key = {own_keys[position]: text for position, text in own.examples.items()}
+        keys = enumerate(matrix.case_keys())
+        return {position: text_by_key[key] for position, key in keys if key in text_by_key}
+
+
+class BaselineSide(Side):
+    """A release as a baseline file keeps it, which is a coarser old side than a run.
+
+    It knows only the fixed cases. Of one that failed it knows only that, and which causes the op had.
+    """
+
+    def __init__(self, baseline: ReleaseBaseline, release: str) -> None:
+        self.baseline = baseline
+        self.release = release
+        self.platform = baseline.platform
+        self.env = {}
+        self.findings = {}
+        self.causes = set(baseline.findings)
+        self.intermittent = self.ever_intermittent = set(baseline.intermittent)
+        self.causes_by_op: dict[str, list[str]] = defaultdict(list)
+        for cause, ops in baseline.findings.items():
+            for op in ops.split():
+                self.causes_by_op[op].append(cause)
+
+    def marks(self, op: str, matrix: ResultMatrix) -> str:
+        return (self.baseline.states(op, matrix) or "").ljust(matrix.size, _NOT_KNOWN)
+
+    def outcome(self, op: str, mark: str) -> Outcome | None:
+        if mark == _NOT_KNOWN:
+            return None
+        # A baseline of format 1 has no platform, and does not say which cases had a gradient.
+        if mark == State.WORKS and not self.platform:
+            return _WORKS_IN_FORMAT_1
+        return _OUTCOME_OF_STATE.get(State(mark))
+
+    def examples(self, op: str, matrix: ResultMatrix) -> Mapping[int, str]:
+        return {}
+
+
+@dataclass(slots=True, eq=False)
+class CaseGroup:
+    """The cases of one op that ended as `old` on the old release and as `new` on the new one.
+
+    `old` is None where a baseline file says only that they failed, or does not know them.
+    """
+
+    op: str
+    old_mark: str
+    new_mark: str
+    old: Outcome | None
+    new: Outcome
+    cases: int
+    example: str
+    replay: Replay | None = None  # what the gate found when it ran them again
+
+    @property
+    def old_state(self) -> State | None:
+        """None if the old side does not know these cases."""
+        if self.old:
+            return state_of(self.old)
+        return None if self.old_mark == _NOT_KNOWN else State(self.old_mark)
+
+    @property
+    def is_worse(self) -> bool:
+        """Whether the two sides alone show that the cases were fine and no longer are."""
+        old_state = self.old_state
+        return old_state is not None and is_worse(old_state, self.new)
+
+    @property
+    def is_regression(self) -> bool:
+        return self.replay is not None and self.replay.result == "regression"
+
+
+def group_cases(op: str, old: Side, new: RunSide, replays: Sequence[Replay] = ()) -> list[CaseGroup]:
+    """The cases of `op` that both releases tried. Those of each replay are a group of their own."""
+    matrix = new.run.coverage[op]
+    old_marks, new_marks = old.marks(op, matrix), new.marks(op, matrix)
+    examples: dict[tuple[str, str], str] = {}
+    for position, text in sorted({**matrix.examples, **old.examples(op, matrix)}.items()):
+        examples.setdefault((old_marks[position], new_marks[position]), text)
+
+    groups = {}
+    for marks, cases in Counter(zip(old_marks, new_marks, strict=True)).items():
+        if _NOT_SHARED in marks:
+            continue
+        old_mark, new_mark = marks
+        old_outcome, new_outcome = old.outcome(op, old_mark), matrix.outcome(new_mark)
+        if new_outcome.verdict in _NOT_TRIED or (old_outcome and old_outcome.verdict in _NOT_TRIED):
+            continue
+        groups[marks] = CaseGroup(
+            op, old_mark, new_mark, old_outcome, new_outcome, cases, examples.get(marks, "")
+        )
+
+    replayed = []
+    for replay in replays:
+        positions = [position for position in replay.positions if 0 <= position < matrix.size]
+        for marks, cases in Counter((old_marks[index], new_marks[index]) for index in positions).items():
+            if group := groups.get(marks):
+                group.cases -= cases
+                replayed.append(
+                    replace(group, cases=cases, example=replay.example or group.example, replay=replay)
+                )
+    return [group for group in (*groups.values(), *replayed) if group.cases > 0]
+
+
+def positions_of(group: CaseGroup, old: Side, new: RunSide) -> list[int]:
+    """Where the cases that ended like those of the group are among their op's cases in the new run."""
+    matrix = new.run.coverage[group.op]
+    pairs = zip(old.marks(group.op, matrix), new.marks(group.op, matrix), strict=True)
+    return [position for position, marks in enumerate(pairs) if marks == (group.old_mark, group.new_mark)]

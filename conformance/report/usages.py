@@ -1,0 +1,74 @@
+"""What `--used-by` adds to an answer: where the user's code calls an op, and which of its APIs are not covered."""
+
+from collections.abc import Iterable
+
+from conformance.report.console import Console
+from conformance.report.tables import counted, markdown_code
+from conformance.usage.scan import TRACER_OMITS, Use
+from conformance.usage.used_ops import UsedOps
+
+_PLACES_NAMED = 4
+_UNCERTAIN = "A use is uncertain where only the name of a method or an operator matches."
+
+
+def places(used: UsedOps, ops: Iterable[str]) -> str:
+    """The first few files and lines that use these ops."""
+    named: dict[str, str] = {}
+    for use in used.of(ops):
+        place = _place(use)
+        if place not in named:
+            if len(named) == _PLACES_NAMED:
+                return ", ".join(named.values()) + " and elsewhere"
+            named[place] = place if use.certain else f"{place} (uncertain)"
+    return ", ".join(named.values())
+
+
+def used_at_json(used: UsedOps | None, ops: Iterable[str]) -> dict[str, object]:
+    return {"used_at": [use._asdict() for use in used.of(ops)]} if used else {}
+
+
+def not_covered_json(used: UsedOps | None) -> dict[str, object]:
+    return {"not_covered": [use._asdict() for use in used.uncovered]} if used else {}
+
+
+def closing_paragraphs(used: UsedOps | None, output_format: str) -> str:
+    """What a table or a Markdown answer ends with: the limits of the scan, and the APIs that are not covered."""
+    if not used:
+        return ""
+    paragraphs = []
+    if any(not use.certain for use in used.of(used.uses)):
+        paragraphs.append(_UNCERTAIN)
+    if used.from_tracer:
+        paragraphs.append(TRACER_OMITS)
+    if used.uncovered:
+        paragraphs.append(
+            f"Not covered, so nothing is known about {counted(len(used.uncovered), 'API')} in use:"
+        )
+    if output_format == "markdown":
+        if used.uncovered:
+            items = [f"- {markdown_code(use.api)} at {markdown_code(_place(use))}" for use in used.uncovered]
+            paragraphs.append("\n".join(items))
+        return "".join(f"\n\n{paragraph}" for paragraph in paragraphs)
+    console = Console.of_stdout()
+    lines = []
+    for paragraph in paragraphs:
+        lines += ["", *console.wrap(paragraph)]
+    for use in used.uncovered:
+        lines += console.indented(f"{use.api} at {_place(use)}", 2)
+    return "".join(f"\n{line}" for line in lines)
+
+
+def remarks(used: UsedOps | None, output_format: str) -> list[str]:
+    """What was left out, for stderr. CSV has no place of its own for the APIs that are not covered."""
+    if not used:
+        return []
+    notes = list(used.notes)
+    if used.from_tracer and output_format in ("json", "csv"):
+        notes.append(TRACER_OMITS)
+    if used.uncovered and output_format == "csv":
+        notes.append(f"Not covered: {', '.join(use.api for use in used.uncovered)}")
+    return notes
+
+
+def _place(use: Use) -> str:
+    return f"{use.file}:{use.line}"

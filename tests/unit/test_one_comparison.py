@@ -1,0 +1,146 @@
+"""`diff`, the gate and the HTML report show one comparison."""
+
+import base64
+import gzip
+import itertools
+import json
+import re
+
+import pytest
+
+from conformance.compare import baseline, gate
+from conformance.compare.diff import Comparison, diff
+from conformance.compare.sides import BaselineSide, RunSide
+from conformance.compare.worsening import is_worse, state_of
+from conformance.judge.verdicts import NO_BACKWARD, Facet
+from conformance.record import schema
+from conformance.record.results import Outcome
+from conformance.report import changes, gates, html
+from tests import factories
+from tests.factories import FORWARD, RIGHT, failing, finding, refused, unspecified
+from tests.gated import PAIR, gated, gated_run
+
+COUNTS = "Stops working: 1, new bugs: 4, behaves differently: 1, fixed: 1, goes with the environment: 0."
+NO_GRADIENT = Outcome(
+    verdict="unsupported", returned=True, gradient=False, reason=NO_BACKWARD, judged=FORWARD
+)
+OUTCOMES = [
+    RIGHT.model_copy(update={"gradient": True}),
+    RIGHT.model_copy(update={"gradient": False}),
+    NO_GRADIENT,
+    refused(),
+    refused(verdict="absent"),
+    refused(verdict="unspecified"),
+    unspecified("float32"),
+    failing("intended"),
+    failing("intended", "accepts-invalid"),
+    failing("bug", "wrong-grad", Facet.GRAD),
+    failing("bug", "wrong-dtype", Facet.DTYPE),
+    *(failing("bug", symptom) for symptom in ("crash", "wrong-value", "accepts-invalid", "rejects-valid")),
+]
+
+
+def diff_of(run):
+    return diff(run, PAIR[0], run, PAIR[1])
+
+
+def causes(listed):
+    return sorted(change.cause for change in listed)
+
+
+def comparison_in_page(run):
+    packed = re.search(r'id="details">(.*?)<', html.page(run))[1]
+    return json.loads(gzip.decompress(base64.b64decode(packed)))["comparisons"]["pairs"][" ".join(PAIR)]
+
+
+def test_diff_the_gate_and_the_page_give_the_same_counts(tmp_path):
+    (tmp_path / schema.FILE).write_text(schema.as_json(gated_run()), "utf-8")
+    run = schema.read(tmp_path)
+    page = comparison_in_page(run)
+    told = f"{COUNTS} Confirmed regressions among them: 4."
+    assert told in changes.headline(diff_of(run))
+    assert told in gates.headline(run.gates[0])
+    assert told in page["headline"]
+    assert [len(section) for section in page["sections"]] == [1, 4, 1, 1, 0]
+
+
+def test_the_lists_of_the_gate_are_changes_of_the_diff():
+    run = gated_run()
+    (result,) = run.gates
+    assert [change.finding for change in result.regressions] == ["", "fresh", "garbage", "gross"]
+    assert causes(result.discovered) == ["in-new-api"]
+    assert causes(result.fixed) == ["mended"]
+    for change in (*result.regressions, *result.discovered, *result.fixed):
+        assert change in diff_of(run).listed()
+
+
+def test_a_replay_settles_what_may_be_chance():
+    run = gated_run()
+    assert causes(diff_of(run).uncertain) == ["luck"]
+    run.gates = []
+    assert causes(diff_of(run).uncertain) == ["garbage", "gross", "luck"]
+
+
+@pytest.mark.parametrize("in_file", [False, True])
+def test_no_case_that_got_worse_is_hidden_from_the_gate(in_file):
+    findings = [finding("intended", "XX", PAIR, kind="change"), finding("bug", "XX", PAIR, intermittent=True)]
+    for old, new in itertools.product(OUTCOMES, repeat=2):
+        if new.gradient is None:
+            new = new.model_copy(update={"gradient": False})
+        run = factories.run(PAIR, {"paddle.pow": [(old, new)]}, findings)
+        old_side = (
+            BaselineSide(baseline.accepted(run, PAIR[0]), PAIR[0]) if in_file else RunSide(run, PAIR[0])
+        )
+        suspects = gate.suspects(Comparison(old_side, RunSide(run, PAIR[1])), can_run_old=False)
+        assert any(suspects) == is_worse(state_of(old), new), (old, new)
+
+
+def test_a_regression_names_only_its_confirmed_cases():
+    cases = {
+        "paddle.pow": [(RIGHT, failing("bug"))],
+        "paddle.sum": [(refused(verdict="absent"), failing("bug"))],
+    }
+    run = gated(factories.run(PAIR, cases, [finding("bug", ".X", PAIR)]))
+    assert run.gates[0].regressions[0].ops == ["paddle.pow"]
+    assert diff_of(run).new_bugs[0].ops == ["paddle.pow", "paddle.sum"]
+
+
+@pytest.mark.parametrize(("processor", "section"), [(["avx2"], "uncertain"), (["avx512f"], "environment")])
+def test_what_the_old_release_now_does_too_is_no_regression(processor, section):
+    run = factories.run(PAIR, {"paddle.pow": [(RIGHT, failing("bug"))]}, [finding("bug", ".X", PAIR)])
+    run.releases[0].environment.processor = processor
+    run.releases[1].environment.processor = ["avx2"]
+    gated(run, "baseline_too")
+    assert run.gates[0].regressions == []
+    assert causes(getattr(diff_of(run), section)) == ["bug"]
+
+
+def test_the_gates_of_shards_become_one():
+    run = gated_run()
+    (whole,) = run.gates
+    run.gates = [
+        schema.Gate(release="rc", baseline="3.3.1", baseline_in_run=True, replays=[replay])
+        for replay in whole.replays
+    ]
+    assert gate.rebuilt(run) == [whole]
+
+
+def test_a_regression_stays_one_if_triage_gives_it_the_old_cause():
+    run = gated(factories.run(PAIR, {"paddle.pow": [(failing("slight"), failing("gross"))]}))
+    again = factories.run(PAIR, {"paddle.pow": [(failing("slight"), failing("slight"))]})
+    again.gates = run.gates
+    assert causes(gate.rebuilt(again)[0].regressions) == ["slight"]
+
+
+def test_a_baseline_of_format_1_leaves_a_lost_gradient_to_the_replay():
+    run = factories.run(PAIR, {"paddle.pow": [(RIGHT, NO_GRADIENT)]})
+    format_1 = baseline.accepted(run, PAIR[0]).model_copy(update={"platform": None})
+    comparison = Comparison(BaselineSide(format_1, PAIR[0]), RunSide(run, PAIR[1]))
+    assert comparison.diff().listed() == []
+    assert any(gate.suspects(comparison, can_run_old=True))
+
+
+def test_a_gate_of_version_0_1_is_still_told():
+    regression = {"finding": "bug", "title": "bug", "ops": ["paddle.pow"], "cases": 2}
+    stored = schema.Gate.model_validate({"release": "rc", "baseline": "3.3.1", "regressions": [regression]})
+    assert gates.gates([stored], "table").startswith("rc against the baseline's 3.3.1: 1 regressed.\n")
