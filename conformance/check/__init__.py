@@ -1,1 +1,1 @@
-"""Runs the user's own calls, traces and scripts on each release."""
+"""`conformance check`: runs the user's own call, trace or script on each release."""

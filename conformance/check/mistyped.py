@@ -22,24 +22,24 @@ out = " ".join(names)
 """
 
 
-def complaint(api: str, runner: OpRunner) -> str:
-    """Returns a message if neither the reference nor a release of the bench has the API, and else nothing."""
+def mistyped_api_message(api: str, runner: OpRunner) -> str:
+    """Returns a message if neither the reference nor a release of the runner has the API. It is empty otherwise."""
     names = set(OP_OF_API)
     for release in reversed(list(runner.pythons)):  # The newest is the likeliest to have it.
-        own = _names_near(api, release, runner)
-        if own is None or api in own:
+        exported = _names_near(api, release, runner)
+        if exported is None or api in exported:
             return ""
-        names |= own
+        names |= exported
     if _came_later(api, names):
         return ""
     return f"Neither Paddle {', '.join(runner.pythons)} nor the reference has {api}.{_hint(api, names)}"
 
 
 def _names_near(api: str, release: str, runner: OpRunner) -> set[str] | None:
-    """Returns None if the release cannot be asked."""
+    """Returns the names that a release has around the API, or None if it cannot be asked."""
     parts = api.split(".")
-    on_the_way = [".".join(parts[:end]) for end in range(2, len(parts) + 1)] if parts[0] == "paddle" else []
-    job = Job(_LISTING.format(paths=[*left_out.MODULES, "paddle.Tensor", *on_the_way]), ())
+    prefixes = [".".join(parts[:end]) for end in range(2, len(parts) + 1)] if parts[0] == "paddle" else []
+    job = Job(_LISTING.format(paths=[*left_out.MODULES, "paddle.Tensor", *prefixes]), ())
     try:
         report = runner.session(release).worker.run_isolated(job)
     except ConformanceError:

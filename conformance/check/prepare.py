@@ -1,4 +1,4 @@
-"""From the text of a call to a case with its expected result, or to the reason why there is none."""
+"""Turns the text of a call into a case with its expected result, or into the reason why there is none."""
 
 import re
 import resource
@@ -39,7 +39,7 @@ _OUT_OF_MEMORY = re.compile(r"MemoryError|fit in memory|too big|Maximum allowed"
 
 
 class Skipped(Exception):
-    """The message begins with one of a few reasons, to count by."""
+    """The call cannot be checked. The message begins with one of a few reasons, by which skips are counted."""
 
     def __init__(self, reason: str, detail: str = "") -> None:
         super().__init__(f"{reason}: {detail}" if detail else reason)
@@ -51,7 +51,7 @@ class Uncovered(Skipped):
     def __init__(self, api: str, by_hand: bool) -> None:
         super().__init__(NO_REFERENCE, api)
         self.api = api
-        self.by_hand = by_hand  # a line that the tracer wrote cannot be mistyped
+        self.by_hand = by_hand  # A line that the tracer wrote cannot be mistyped.
 
 
 def prepare(text: str, backend: NumPy, device: str | None = None) -> Expected:
@@ -67,23 +67,25 @@ def prepare(text: str, backend: NumPy, device: str | None = None) -> Expected:
 
 
 def op_of(text: str) -> str:
-    """Empty if the line calls none."""
+    """Returns the op that a line calls, or an empty string."""
     op = OP_OF_API.get(_unreflected(notation.api_of_line(text)))
     return op.name if op else ""
 
 
-def traceable() -> list[str]:
-    """The APIs that a trace can be checked for."""
+def traceable_apis() -> list[str]:
+    """Returns the APIs that a trace can be checked for."""
     reflected = {api.replace(".__", ".__r") for api in OPERATORS}
     return sorted({*OP_OF_API, *(api for api in reflected if hasattr(Tensor, api.rpartition(".")[2]))})
 
 
-def elements(expected: Expected) -> int:
+def count_elements(expected: Expected) -> int:
+    """Counts those of the inputs and of the results."""
     sizes = [x.values.size for x in expected.case.inputs.values()]
     return sum(sizes) + sum(prod(answer.packed[1]) for answer in expected.outputs)
 
 
 def _unreflected(api: str) -> str:
+    """Turns `__radd__` into `__add__`, and leaves other names as they are."""
     plain = api.replace(".__r", ".__", 1)
     return plain if plain in OPERATORS else api
 
@@ -110,7 +112,7 @@ def _traced_call(traced: Traced, by_hand: bool) -> Call:
         api, args = _unreflected(api), args[::-1]
     if api not in OP_OF_API:
         raise Uncovered(traced.api, by_hand)
-    call = _bound(api, args, traced.kwargs)
+    call = _bind(api, args, traced.kwargs)
     if api in OPERATORS and not api.endswith("item__"):
         operands = list(call.arguments.values())
         if len(operands) != OPERATORS[api].count("{}") or not all(
@@ -121,25 +123,25 @@ def _traced_call(traced: Traced, by_hand: bool) -> Call:
 
 
 def _check_tensors(call: Call, device: str) -> None:
-    blanks, inputs = specs_of(call), call.inputs.values()
-    for blank in blanks:
-        if blank.dtype not in ALL:
-            raise Skipped(_NO_DTYPE, blank.dtype)
-        if min(blank.shape, default=0) < 0:
+    specs, inputs = specs_of(call), call.inputs.values()
+    for spec in specs:
+        if spec.dtype not in ALL:
+            raise Skipped(_NO_DTYPE, spec.dtype)
+        if min(spec.shape, default=0) < 0:
             raise Skipped(_NO_VALUES, "a length is unknown")
-        if len(blank.shape) > 32 or prod(filter(None, blank.shape)) > MAX_ELEMENTS**2:
+        if len(spec.shape) > 32 or prod(filter(None, spec.shape)) > MAX_ELEMENTS**2:
             raise Skipped(_TOO_LARGE)
-    if sum(prod(blank.shape) for blank in blanks) + sum(x.values.size for x in inputs) > MAX_ELEMENTS:
+    if sum(prod(spec.shape) for spec in specs) + sum(x.values.size for x in inputs) > MAX_ELEMENTS:
         raise Skipped(_TOO_LARGE)
     if other := next((x.device for x in inputs if x.device not in ("", device)), None):
         raise Skipped(_OTHER_DEVICE, f"give --device {other}")
 
 
-def _bound(api: str, args: list[Any], kwargs: dict[str, Any]) -> Call:
-    """Without a name that is given by position, which the reference's signatures leave out."""
+def _bind(api: str, args: list[Any], kwargs: dict[str, Any]) -> Call:
+    """Drops a `name` that is given by position, since the reference's signatures leave it out."""
     parameters = OP_OF_API[api].signature.parameters
-    places = sum(parameter.kind is Parameter.POSITIONAL_OR_KEYWORD for parameter in parameters.values())
-    while len(args) > places and isinstance(args[-1], str | None):
+    positional = sum(parameter.kind is Parameter.POSITIONAL_OR_KEYWORD for parameter in parameters.values())
+    while len(args) > positional and isinstance(args[-1], str | None):
         args.pop()
     try:
         return call_of(api, *args, **kwargs)
@@ -150,37 +152,35 @@ def _bound(api: str, args: list[Any], kwargs: dict[str, Any]) -> Call:
 
 
 def _with_valid_values(call: Call, backend: NumPy) -> Expected:
-    """The first case with finite results that are specified, or else the nearest to one.
+    """Returns the first case whose results are finite and specified, or else the nearest to one.
 
     A call that the reference refuses is a case too, but only if the values cannot be what it objects to.
     """
-    filling = ValueGuesser(call)
+    guesser = ValueGuesser(call)
     tried: dict[str, Expected] = {}
-    for candidate in filling.candidates():
+    for candidate in guesser.candidates():
         if tried and candidate.key in tried:
             continue
         expected = _expected(candidate, backend)
         if (expected.is_specified and expected.all_finite) or "dtype" in (expected.reading.unspecified or ""):
             return expected
         tried[candidate.key] = expected
-        if (
-            sum(bool(earlier.reading.may_refuse) and not earlier.invalid_reason for earlier in tried.values())
-            > 1
-        ):
-            break  # then the form of the call may be refused, whatever its values
-    best = min(
-        tried.values(),
-        key=lambda earlier: (
-            bool(earlier.reference_error),
-            bool(earlier.invalid_reason),
-            not earlier.is_specified,
-        ),
-    )
-    if best.invalid_reason and (
-        filling.index_arguments or len({earlier.invalid_reason for earlier in tried.values()}) > 1
-    ):
+        refusable = [case for case in tried.values() if case.reading.may_refuse and not case.invalid_reason]
+        if len(refusable) > 1:
+            break  # Then it is the form of the call that may be refused, whatever its values.
+    best = min(tried.values(), key=_distance_from_valid)
+    values_matter = guesser.index_arguments or len({case.invalid_reason for case in tried.values()}) > 1
+    if best.invalid_reason and values_matter:
         raise Skipped(_NO_VALUES, best.invalid_reason)
     return best
+
+
+def _distance_from_valid(expected: Expected) -> int:
+    if expected.reference_error:
+        return 3
+    if expected.invalid_reason:
+        return 2
+    return 0 if expected.is_specified else 1
 
 
 def _expected(call: Call, backend: NumPy) -> Expected:
@@ -189,7 +189,7 @@ def _expected(call: Call, backend: NumPy) -> Expected:
     except (StopIteration, ValueError):
         raise ConformanceError(f"{call.api} needs a tensor to write to") from None
     headroom = _HEADROOM + _BYTES_PER_ELEMENT * sum(x.values.size for x in call.inputs.values())
-    with _memory_cap(headroom) if backend.device == "cpu" else nullcontext():  # CUDA reserves far more
+    with _memory_cap(headroom) if backend.device == "cpu" else nullcontext():  # CUDA reserves far more.
         expected = Expected(call, backend)
     if _OUT_OF_MEMORY.search(f"{expected.reference_error} {expected.reading.unspecified}") or (
         sum(prod(answer.packed[1]) for answer in expected.outputs) > MAX_ELEMENTS

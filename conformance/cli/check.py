@@ -1,10 +1,12 @@
+"""`conformance check`."""
+
 import argparse
 import os
-import sys
 from pathlib import Path
 
 from conformance.cli import options as shared
 from conformance.errors import ConformanceError
+from conformance.releases.select import select
 
 
 def add_to(commands: shared.Commands) -> None:
@@ -50,49 +52,47 @@ def add_to(commands: shared.Commands) -> None:
 
 def perform(options: argparse.Namespace) -> int:
     if options.apis:
-        from conformance.check.prepare import traceable
+        from conformance.check.prepare import traceable_apis
 
-        print("apis:", *(f"- {api}" for api in traceable()), sep="\n")
+        print("apis:", *(f"- {api}" for api in traceable_apis()), sep="\n")
         return 0
     subject: str = options.subject.strip()
     is_file = os.path.exists(subject)
-    if not is_file and not (("(" in subject and subject.endswith((")", "]"))) or "paddle." in subject):
+    looks_like_a_call = ("(" in subject and subject.endswith((")", "]"))) or "paddle." in subject
+    if not is_file and not looks_like_a_call:
         raise ConformanceError(f"There is no file {subject}, and it is no call such as 'paddle.abs(...)'.")
     if is_file and subject.endswith(".py"):
-        return _of_script(Path(subject), options)
+        return _check_script(Path(subject), options)
     if options.packages or options.timeout:
         raise ConformanceError("--with and --timeout are for a .py script.")
-    return _of_calls(subject, is_file, options)
+    return _check_calls(subject, is_file, options)
 
 
-def _of_calls(subject: str, is_file: bool, options: argparse.Namespace) -> int:
-    from conformance.check import telling
-    from conformance.check.course import Course
+def _check_calls(subject: str, is_file: bool, options: argparse.Namespace) -> int:
+    from conformance.check.call import check_call
+    from conformance.check.plan import CheckPlan
+    from conformance.check.trace.checker import check_trace
     from conformance.record.schema import Settings
     from conformance.reference.backend import cuda_lack
-    from conformance.releases.select import select
+    from conformance.report.check import print_calls
     from conformance.triage import known_issues
 
     if options.device == "cuda" and (lack := cuda_lack()):
         raise ConformanceError(f"--device cuda: {lack}")
     settings = Settings(device=options.device, env=dict(options.env))
-    course = Course(select(options.paddle), settings, known_issues.load(options.cases), options.jobs)
+    plan = CheckPlan(select(options.paddle), settings, known_issues.load(options.cases), options.jobs)
     if not is_file:
-        return telling.calls(course.call(subject), options.format)
-    with course.trace(Path(subject)) as checked:
-        return telling.calls(checked, options.format, subject)
+        return print_calls(check_call(subject, plan), options.format)
+    with check_trace(Path(subject), plan) as checked:
+        return print_calls(checked, options.format, subject)
 
 
-def _of_script(path: Path, options: argparse.Namespace) -> int:
-    from conformance.check import telling
-    from conformance.check.runner import Runner
-    from conformance.check.script import check
-    from conformance.releases.select import select
+def _check_script(path: Path, options: argparse.Namespace) -> int:
+    from conformance.check.script.checker import check_script
+    from conformance.check.script.runner import DEFAULT_TIMEOUT, Script
+    from conformance.report.check import print_script
 
-    releases = select(options.paddle)
-    hidden_gpus = {"CUDA_VISIBLE_DEVICES": ""} if options.device == "cpu" else {}
-    runner = Runner(path, options.packages, options.timeout or 120, hidden_gpus | dict(options.env))
-    found = check(runner, releases, options.jobs)
-    if missing := sorted({group.ending.missing for group in found.groups} - {""}):
-        print(f"Name the package that has {' or '.join(missing)} with --with.", file=sys.stderr)
-    return telling.script(str(path), found, [release.name for release in releases], options.format)
+    script = Script(
+        path, options.packages, options.timeout or DEFAULT_TIMEOUT, options.device, dict(options.env)
+    )
+    return print_script(check_script(script, select(options.paddle), options.jobs), options.format)

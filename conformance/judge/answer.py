@@ -60,6 +60,11 @@ class Answer:
     def highest(self) -> Values:
         return self.values
 
+    def allow(self, error: Values) -> None:
+        """Takes in an error that is known beforehand, such as that of printing a number."""
+        self.tolerance = np.maximum(self.tolerance, error)
+        self.useful_tolerance = np.maximum(self.useful_tolerance, error)
+
     def admit_reading(self, other: Packed | None, has_open_elements: bool = False) -> None:
         """Takes in the exact answer under another reading. It is None if that reading refuses the input."""
         if other is None or other[:2] != self.packed[:2]:

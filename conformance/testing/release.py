@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import pytest
 
-from conformance.check.calls import result_of
-from conformance.check.mistyped import complaint
+from conformance.check.call import call_result
+from conformance.check.mistyped import mistyped_api_message
 from conformance.check.prepare import Skipped, Uncovered, prepare
 from conformance.errors import ConformanceError
 from conformance.generate import notation, trace
@@ -52,7 +52,7 @@ class PaddleRelease:
         __tracebackhide__ = True
         expected = self._expected(call, args, kwargs)
         judgement = self.runner.session(self.name).run_once(expected)
-        result = result_of(expected, judgement)
+        result = call_result(expected, judgement)
         if result.verdict is Verdict.ERROR:
             raise ConformanceError(result.note)
         if result.verdict.is_symptom:
@@ -91,7 +91,7 @@ class PaddleRelease:
             if api not in OP_OF_API:
                 raise Uncovered(api, by_hand=True)
         except Skipped as skipped:
-            if isinstance(skipped, Uncovered) and (message := complaint(skipped.api, self.runner)):
+            if isinstance(skipped, Uncovered) and (message := mistyped_api_message(skipped.api, self.runner)):
                 raise pytest.fail.Exception(message, pytrace=False) from None
             raise pytest.skip.Exception(str(skipped)) from None
         named = {name: _with_tensors(value) for name, value in kwargs.items()}

@@ -1,6 +1,6 @@
 """Runs a user's script as `python script.py` would, and writes down how it ended.
 
-It is started by its source, so it needs nothing around it. Arguments: the script, the file for the ending, the
+It is started by its source, so it needs nothing around it. Arguments: the script, the file for the result, the
 variant, and folders of further packages.
 """
 
@@ -25,13 +25,15 @@ from typing import Any, Callable
 # The variants of a run.
 PLAIN = "plain"
 CLOCK = "clock"  # Time runs otherwise, which shows what depends on it.
-ARRAYS = "arrays"  # The ending tells the dtypes of the NumPy arrays that went into Paddle and came out.
+ARRAYS = "arrays"  # The result tells the dtypes of the NumPy arrays that went into Paddle and came out.
 
-# The kind of ending that stays on file if native code ends the process.
-ENDED = "ended"
+# The error that stays in the result file if native code ends the process.
+NATIVE_EXIT = "ended"
 
+_PR_SET_PDEATHSIG = 1
 _CLOCKS = ("time", "monotonic", "perf_counter", "process_time", "thread_time")
-_KEEP_DEADLINES = (
+# These modules wait for deadlines, so they read the true time.
+_TRUE_TIME_MODULES = (
     "asyncio",
     "concurrent",
     "multiprocessing",
@@ -42,21 +44,21 @@ _KEEP_DEADLINES = (
 )
 
 
-def run(script: str, path: str, variant: str, packages: list[str]) -> dict[str, Any]:
-    """Returns the ending, for `leave` to write to `path`. It has no `kind` if the script ended well."""
+def run_script(script: str, result_path: str, variant: str, packages: list[str]) -> dict[str, Any]:
+    """Returns the fields of a `ScriptResult`, for `write_result`. There is no `error` if the script finished."""
     sys.argv = [script]
     sys.path[:] = [os.path.dirname(script), *filter(None, sys.path), *packages]  # the release's own go first
     sys.dont_write_bytecode = True
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(1, signal.SIGKILL)  # to end with the host
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)  # The script ends with the host.
     facts = _seed_and_describe()
     if variant == CLOCK:
         _distort_clocks()
     elif variant == ARRAYS:
-        facts["arrays"] = _ArrayLog().entries
-    _note_own_exits(facts, path)
-    leave({**facts, "kind": ENDED}, path)
+        facts["array_dtypes"] = _ArrayLog().entries
+    _note_own_exits(facts, result_path)
+    write_result({**facts, "error": NATIVE_EXIT}, result_path)
     return {**facts, **_execute(script)}
 
 
@@ -64,16 +66,16 @@ def _execute(script: str) -> dict[str, Any]:
     try:
         runpy.run_path(script, run_name="__main__")
     except SystemExit as stop:
-        return {"kind": "SystemExit", "message": str(stop.code)} if stop.code else {}
+        return {"error": "SystemExit", "message": str(stop.code)} if stop.code else {}
     except BaseException as error:
         frames = traceback.extract_tb(error.__traceback__)
         return {
-            "kind": type(error).__name__,
+            "error": type(error).__name__,
             "message": str(error),
             "line": next((frame.lineno for frame in frames if frame.filename == script), 0),
-            "module": error.name if isinstance(error, ImportError) else None,
-            "own": frames[-1].filename == script,
-            "in_paddle": any(
+            "failed_import": error.name if isinstance(error, ImportError) else None,
+            "raised_by_script": frames[-1].filename == script,
+            "passed_through_paddle": any(
                 f"{os.sep}paddle{os.sep}" in frame.filename for frame in frames if frame.filename != script
             ),
         }
@@ -86,10 +88,13 @@ def _seed_and_describe() -> dict[str, Any]:
 
     random.seed(0)
     numpy.random.seed(0)
-    return {"numpy": numpy.__version__, "system": [sys.version, str(sys.version_info), platform.platform()]}
+    return {
+        "numpy_version": numpy.__version__,
+        "system": [sys.version, str(sys.version_info), platform.platform()],
+    }
 
 
-def _note_own_exits(facts: dict[str, Any], path: str) -> None:
+def _note_own_exits(facts: dict[str, Any], result_path: str) -> None:
     """These functions skip all clean-up, as Paddle's C code does, but it is the script that calls them."""
     pid = os.getpid()
 
@@ -97,7 +102,7 @@ def _note_own_exits(facts: dict[str, Any], path: str) -> None:
         @functools.wraps(function)
         def wrapper(*args: Any, **kwargs: Any) -> Any:
             if os.getpid() == pid:
-                leave(facts, path)
+                write_result(facts, result_path)
             return function(*args, **kwargs)
 
         return wrapper
@@ -112,7 +117,7 @@ def _distort_clocks() -> None:
 
     def distorted(clock: Callable[[], float], unit: int) -> Callable[..., float]:
         def read(*_: Any) -> float:  # As an attribute of a class, it is passed the instance.
-            if sys._getframe(1).f_globals.get("__name__", "").partition(".")[0] in _KEEP_DEADLINES:
+            if sys._getframe(1).f_globals.get("__name__", "").partition(".")[0] in _TRUE_TIME_MODULES:
                 return clock()
             return clock() + unit * (10**8 + 137 * next(readings))
 
@@ -179,11 +184,11 @@ class _ArrayLog:
                 self.entries.setdefault(event, value.dtype.name)
 
 
-def leave(ending: dict[str, Any], path: str) -> None:
+def write_result(result: dict[str, Any], path: str) -> None:
     with open(path, "w", encoding="utf-8") as file:
-        json.dump(ending, file)
+        json.dump(result, file)
 
 
 if __name__ == "__main__":
-    _script, _path, _variant, *_packages = sys.argv[1:]
-    leave(run(_script, _path, _variant, _packages), _path)
+    _script, _result_path, _variant, *_packages = sys.argv[1:]
+    write_result(run_script(_script, _result_path, _variant, _packages), _result_path)

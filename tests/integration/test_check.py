@@ -4,9 +4,9 @@ from zipfile import ZipFile
 
 import pytest
 
-from conformance.check.calls import judged
-from conformance.check.ledger import opened
 from conformance.check.prepare import op_of
+from conformance.check.trace.store import open_store
+from conformance.check.trace.tasks import judge_in_batches
 from conformance.record.schema import Settings
 from conformance.run.runner import OpRunner
 from conformance.run.session import ReleaseSession
@@ -95,12 +95,16 @@ def test_a_trace_of_which_nothing_runs(cli, tmp_path):
 def test_a_repeated_line_runs_once(tmp_path, worker):
     runner = OpRunner([], Settings(), [])
     runner.pythons, runner.session = {"3.3.1": None}, lambda _: ReleaseSession(worker)
-    with opened(tmp_path / "ledger") as book:
-        book.enter(enumerate([FINE, SWAPPED, FINE], 1), op_of)
-        [batch] = judged(book.calls(list(book.counts())), runner)
-        book.record(batch)
+    with open_store(tmp_path / "store") as store:
+        store.add_lines(enumerate([FINE, SWAPPED, FINE], 1), op_of)
+        [batch] = judge_in_batches(store.calls(list(store.call_counts())), runner)
+        store.save_results(batch)
         assert len(batch) == 2
-        assert [(it.line, it.worst) for it in book.lines()] == [(1, "pass"), (2, "pass"), (3, "pass")]
+        assert [(line.number, line.worst_verdict) for line in store.lines()] == [
+            (1, "pass"),
+            (2, "pass"),
+            (3, "pass"),
+        ]
 
 
 @pytest.mark.parametrize(

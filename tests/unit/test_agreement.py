@@ -4,10 +4,11 @@ from itertools import cycle
 
 import pytest
 
-from conformance.check.agreement import Side, compare
-from conformance.check.printout import Printout
-from conformance.check.runner import Ending
-from conformance.check.source import asserts_something
+from conformance.check.script.agreement import ScriptRuns, compare
+from conformance.check.script.result import ScriptResult
+from conformance.check.script.source import asserts_something
+from conformance.check.script.stdout import Stdout
+from conformance.reference.dtypes import DType
 
 SOURCE = "print('loss', 'step', 'took')"
 
@@ -18,13 +19,13 @@ def side(name, runs, **facts):
 
     def run(variant):
         text = next(texts)
-        return Ending(Printout(text or ""), "ValueError" if text is None else "", **facts)
+        return ScriptResult(Stdout(text or ""), "ValueError" if text is None else "", **facts)
 
-    return Side(name, run)
+    return ScriptRuns(name, run)
 
 
 def compared(old, new):
-    return compare(side("old", old), side("new", new), SOURCE)
+    return compare(side("old", old), side("new", new), SOURCE, DType.float32)
 
 
 @pytest.mark.parametrize(
@@ -91,9 +92,9 @@ def test_releases_cannot_be_compared(old, new, why):
 
 def test_releases_that_agree_at_once_run_once():
     old, new = side("old", "0.5"), side("new", "0.5")
-    compare(old, new, SOURCE)
-    assert len(old.runs) == 1
-    assert len(new.runs) == 1
+    compare(old, new, SOURCE, DType.float32)
+    assert len(old.results) == 1
+    assert len(new.results) == 1
 
 
 @pytest.mark.parametrize(
@@ -105,15 +106,15 @@ def test_releases_that_agree_at_once_run_once():
     ],
 )
 def test_numpy_excuses_only_the_dtypes_that_it_made(events, numpy, disagree):
-    old = side("old", "float32 0.5", numpy=numpy, arrays=dict.fromkeys(events, "float32"))
-    new = side("new", "float64 0.5", numpy="2.4.0", arrays=dict.fromkeys(events, "float64"))
-    assert bool(compare(old, new, SOURCE).difference) is disagree
+    old = side("old", "float32 0.5", numpy_version=numpy, array_dtypes=dict.fromkeys(events, "float32"))
+    new = side("new", "float64 0.5", numpy_version="2.4.0", array_dtypes=dict.fromkeys(events, "float64"))
+    assert bool(compare(old, new, SOURCE, DType.float32).difference) is disagree
 
 
 def test_a_refusal_of_what_numpy_promoted_is_no_disagreement():
-    old = side("old", "0.5", numpy="1.23.5", arrays={"in s.py:2": "float32"})
-    new = side("new", None, numpy="2.4.0", arrays={"in s.py:2": "float64"})
-    found = compare(old, new, SOURCE)
+    old = side("old", "0.5", numpy_version="1.23.5", array_dtypes={"in s.py:2": "float32"})
+    new = side("new", None, numpy_version="2.4.0", array_dtypes={"in s.py:2": "float64"})
+    found = compare(old, new, SOURCE, DType.float32)
     assert found.difference == ""
     assert "NumPy" in found.obstacle
 

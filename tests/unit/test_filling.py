@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from conformance.check.prepare import Skipped, prepare, traceable
+from conformance.check.prepare import Skipped, prepare, traceable_apis
 from conformance.generate.trace import Malformed
 from conformance.reference.backend import NumPy
 
@@ -111,4 +111,4 @@ def test_contract_leaves_empty_tensors_of_axes_and_terms_open():
 
 
 def test_the_tracer_is_told_of_reflected_operators():
-    assert {"paddle.abs", "paddle.Tensor.abs", "paddle.Tensor.__rmul__"} <= set(traceable())
+    assert {"paddle.abs", "paddle.Tensor.abs", "paddle.Tensor.__rmul__"} <= set(traceable_apis())

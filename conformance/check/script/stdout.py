@@ -7,9 +7,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
-import numpy as np
-
-from conformance.judge.answer import distance
 from conformance.judge.noise import relative_error
 from conformance.judge.verdicts import Verdict
 from conformance.reference.dtypes import ALL, DType
@@ -29,28 +26,40 @@ _DESCRIPTION = re.compile(r"<\w|\w\(\s*[\w(]+[=)]|Error|Warning")  # a repr or a
 _VALUES = {*ALL, "True", "False"}
 _MEANINGFUL = {*_VALUES, "None", "[", "]"}
 _SAME_NUMBER = 1e-5  # Threads may change the last digits from run to run.
-_PRINTED_DIGITS = 1e-8  # Paddle and NumPy show eight decimals
-_MARGIN = 3  # on the widest departure among the samples
+_ARRAY_DECIMALS = 8  # Paddle and NumPy show so many of an array's elements.
 
 
 Position = tuple[int, int]  # of a line, and of a token in it
 
 
 class Token(NamedTuple):
-    """One of the two is empty."""
+    """A number or a word, as it was printed. The other field is empty."""
 
     number: str
     word: str
 
     @property
+    def is_integer(self) -> bool:
+        return self.number.lstrip("+-").isdigit() and len(self.number) < 30
+
+    @property
+    def is_float(self) -> bool:
+        return bool(self.number) and not self.is_integer
+
+    @property
     def value(self) -> int | float:
-        is_integer = self.number.lstrip("+-").isdigit() and len(self.number) < 30
-        return int(self.number) if is_integer else float(self.number)
+        return int(self.number) if self.is_integer else float(self.number)
 
     @property
     def decimals(self) -> int:
+        """The number of digits after the point, or 0 for a number with an exponent."""
         fraction = self.number.partition(".")[2]
         return len(fraction) if fraction.isdigit() else 0
+
+    @property
+    def size(self) -> float:
+        """The absolute value of a finite float, and 0 for anything else."""
+        return abs(self.value) if self.is_float and math.isfinite(self.value) else 0
 
 
 class Line(NamedTuple):
@@ -63,7 +72,13 @@ class Line(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Printout:
+class Stdout:
+    """What one run of a script printed, as lines of numbers and words.
+
+    Places, paths, dates and the like are dropped, and dtypes get one spelling. Further tokens can be left out of
+    a comparison as `gaps`, such as those that vary from run to run.
+    """
+
     text: str
     system: tuple[str, ...] = ()  # how the Python that printed it describes itself
     gaps: frozenset[Position] = frozenset()  # the tokens that are not compared
@@ -92,16 +107,27 @@ class Printout:
 
     @cached_property
     def words(self) -> tuple[str, ...]:
-        """With an empty one where a number stands."""
+        """The words that are compared, with an empty one where a number stands."""
         return tuple(token.word for token in self._kept.values())
 
     @cached_property
-    def numbers(self) -> list[int | float]:
-        return [token.value for token in self._kept.values() if token.number]
+    def numbers(self) -> list[Token]:
+        return [token for token in self._kept.values() if token.number]
+
+    @cached_property
+    def scales(self) -> list[float]:
+        """For each of `numbers`, the size of the largest float in the array that it was printed in."""
+        scales = []
+        for row, line in enumerate(self.lines):
+            for field in _fields(line):
+                kept = [line.tokens[column] for column in field if (row, column) not in self.gaps]
+                sizes = [token.size for token in kept if token.number]
+                scales += [max(sizes, default=0)] * len(sizes)
+        return scales
 
     @property
     def has_results(self) -> bool:
-        """The labels of numbers that were left out are no results."""
+        """Whether anything is left to compare. The labels of numbers that were left out do not count."""
         if self.gaps:
             return bool(self.numbers) or not _VALUES.isdisjoint(self.words)
         return bool(self.words)
@@ -113,50 +139,40 @@ class Printout:
     def without_dtypes(self) -> Self:
         return self.without(position for position, token in self._kept.items() if token.word in ALL)
 
-    def first_difference(self, other: "Printout", precision: DType) -> tuple[str, str] | None:
-        """The first tokens that differ by more than the rounding of a long computation explains."""
+    def first_difference(self, other: "Stdout", precision: DType) -> tuple[str, str] | None:
+        """Compares two releases. Returns the first tokens that a long computation's rounding does not explain."""
         largest: dict[int, float] = {}
         for (row, _), token in self._kept.items():
-            if token.number and type(token.value) is float and math.isfinite(token.value):
-                largest[row] = max(largest.get(row, 1), abs(token.value))
+            largest[row] = max(largest.get(row, 1), token.size)
         for ((row, _), mine), theirs in zip(self._kept.items(), other._kept.values(), strict=False):
-            if not _is_near(mine, theirs, precision, largest.get(row, 1)):
+            if not _is_near(mine, theirs, precision, largest[row]):
                 return "".join(mine), "".join(theirs)
         if len(self.words) == len(other.words):
             return None
         return ("more", "less") if len(self.words) > len(other.words) else ("less", "more")
 
-    def is_like(self, other: "Printout", precision: DType, samples: Sequence["Printout"] = ()) -> bool:
-        """To within rounding, and within what `samples`, which are right too, differ by from this one."""
-        if self.words != other.words:
-            return False
-        mine, theirs = np.array(self.numbers, float), np.array(other.numbers, float)
-        exact = np.array(
-            [type(a) is type(b) is int for a, b in zip(self.numbers, other.numbers, strict=True)]
-        )
-        with np.errstate(all="ignore"):
-            size = np.nan_to_num(np.abs(mine), posinf=0)
-            slack = np.where(exact, -1, size * relative_error(precision) + _PRINTED_DIGITS)
-            for sample in samples:
-                gap = distance(mine, np.array(sample.numbers, float))
-                slack = np.where(gap > 0, np.maximum(slack, np.where(exact, np.inf, _MARGIN * gap)), slack)
-            same = np.array([a == b for a, b in zip(self.numbers, other.numbers, strict=True)], bool)
-            return bool((same | (distance(mine, theirs) <= slack)).all())
-
-    def symptom(self, other: "Printout", source: str) -> Verdict:
-        """Of a printout unlike this one. Words that are not the script's own describe an object, in any form."""
+    def symptom(self, other: "Stdout", source: str) -> Verdict:
+        """Names how the other output differs. Words that are not the script's own describe an object, in any form."""
         meaningful = {*_MEANINGFUL, *re.findall(r"\w+", source), ""}
-        mine, theirs = ([word for word in each.words if word not in meaningful] for each in (self, other))
+        mine, theirs = ([word for word in stdout.words if word not in meaningful] for stdout in (self, other))
         if mine != theirs:
             return Verdict.UNSPECIFIED
         if (self.words.count("["), len(self.numbers)) != (other.words.count("["), len(other.numbers)):
             return Verdict.WRONG_SHAPE
-        dtypes = [[word for word in each.words if word in ALL] for each in (self, other)]
+        dtypes = [[word for word in stdout.words if word in ALL] for stdout in (self, other)]
         return Verdict.WRONG_VALUE if dtypes[0] == dtypes[1] else Verdict.WRONG_DTYPE
 
 
-def steady_parts(mine: Sequence[Printout], theirs: Sequence[Printout]) -> tuple[Printout, Printout]:
-    """The first printout of each side, without what varies among the runs of either."""
+def printing_error(one: Token, other: Token) -> float:
+    """Returns how far apart two equal floats may be printed, since the elements of arrays are cut short."""
+    fractions = (token.number.partition("e")[0].partition(".")[2] for token in (one, other))
+    if any(len(fraction) > _ARRAY_DECIMALS for fraction in fractions):
+        return 0
+    return 10.0**-_ARRAY_DECIMALS * max(1, one.size)  # A large number may be printed with an exponent.
+
+
+def steady_parts(mine: Sequence[Stdout], theirs: Sequence[Stdout]) -> tuple[Stdout, Stdout]:
+    """Returns the first output of each of two lists of runs, without what varies among the runs of either."""
     first, second = mine[0], theirs[0]
     my_gaps, their_gaps = _varying(mine), _varying(theirs)
     my_rows, their_rows = {row for row, _ in my_gaps}, {row for row, _ in their_gaps}
@@ -174,19 +190,19 @@ def steady_parts(mine: Sequence[Printout], theirs: Sequence[Printout]) -> tuple[
             my_gaps.update((row, column) for column in columns)
             their_gaps.update((other, column) for column in columns)
         else:
-            my_gaps.update(_whole(first, [row]))
-            their_gaps.update(_whole(second, [other]))
+            my_gaps.update(_positions(first, [row]))
+            their_gaps.update(_positions(second, [other]))
     my_rest, their_rest = _unaligned(first, second, pairs)
     lengths_vary = any(len(run.lines) != len(runs[0].lines) for runs in (mine, theirs) for run in runs)
     if lengths_vary or my_rest & my_rows or their_rest & their_rows:
-        my_gaps.update(_whole(first, my_rest))
-        their_gaps.update(_whole(second, their_rest))
+        my_gaps.update(_positions(first, my_rest))
+        their_gaps.update(_positions(second, their_rest))
     return first.without(my_gaps), second.without(their_gaps)
 
 
-def without_paddles_words(first: Printout, second: Printout, source: str) -> tuple[Printout, Printout]:
+def without_paddles_wording(first: Stdout, second: Stdout, source: str) -> tuple[Stdout, Stdout]:
     """Leaves out the reprs and messages that releases word differently, and notices that only one prints."""
-    own = {*_MEANINGFUL, *re.findall(r"\w+", source), "Tensor", ""}
+    own_words = {*_MEANINGFUL, *re.findall(r"\w+", source), "Tensor", ""}
 
     def wording(line: Line) -> list[str]:
         return [word for word in line.words if word not in _VALUES and word not in ("", "[", "]")]
@@ -196,8 +212,8 @@ def without_paddles_words(first: Printout, second: Printout, source: str) -> tup
         both_describe = all(_DESCRIPTION.search(line.text) for line in (mine, theirs))
         return both_describe and not one_fails and wording(mine) != wording(theirs)
 
-    def notices(printout: Printout, rows: set[int]) -> list[int]:
-        return [row for row in rows if printout.lines[row].words[0] not in own]
+    def notices(stdout: Stdout, rows: set[int]) -> list[int]:
+        return [row for row in rows if stdout.lines[row].words[0] not in own_words]
 
     pairs = _aligned(first, second)
     reworded = {
@@ -205,8 +221,8 @@ def without_paddles_words(first: Printout, second: Printout, source: str) -> tup
     }
     my_rest, their_rest = _unaligned(first, second, pairs)
     return (
-        first.without(_whole(first, [*reworded, *notices(first, my_rest)])),
-        second.without(_whole(second, [*reworded.values(), *notices(second, their_rest)])),
+        first.without(_positions(first, [*reworded, *notices(first, my_rest)])),
+        second.without(_positions(second, [*reworded.values(), *notices(second, their_rest)])),
     )
 
 
@@ -215,17 +231,17 @@ def _is_near(mine: Token, theirs: Token, precision: DType, scale: float) -> bool
     if not (mine.number and theirs.number):
         return mine == theirs
     a, b = mine.value, theirs.value
-    if type(a) is type(b) is int:
+    if mine.is_integer and theirs.is_integer:
         return a == b
     # Either may have been rounded the other way for printing.
     last_digit = 10.0**-mine.decimals if mine.decimals == theirs.decimals >= 3 else 0
-    slack = scale * relative_error(precision) + last_digit
+    tolerance = max(scale * relative_error(precision), printing_error(mine, theirs)) + last_digit
     both_nan = math.isnan(a) and math.isnan(b)
-    return both_nan or math.isclose(a, b, rel_tol=math.sqrt(precision.limits.eps), abs_tol=slack)
+    return both_nan or math.isclose(a, b, rel_tol=math.sqrt(precision.limits.eps), abs_tol=tolerance)
 
 
-def _varying(runs: Sequence[Printout]) -> set[Position]:
-    """The tokens of the first run that another run does not repeat."""
+def _varying(runs: Sequence[Stdout]) -> set[Position]:
+    """Returns the tokens of the first run that another run does not repeat."""
     first, *reruns = runs
     gaps: set[Position] = set()
     for rerun in reruns:
@@ -233,7 +249,7 @@ def _varying(runs: Sequence[Printout]) -> set[Position]:
         for row, line in enumerate(first.lines):
             again = rerun.lines[pairs[row]].tokens if row in pairs else ()
             if len(again) != len(line.tokens):
-                gaps.update(_whole(first, [row]))
+                gaps.update(_positions(first, [row]))
             elif again != line.tokens:
                 # An element of a random array may repeat by luck, so the array goes as a whole.
                 for field in _fields(line):
@@ -243,22 +259,25 @@ def _varying(runs: Sequence[Printout]) -> set[Position]:
 
 
 def _repeats(token: Token, again: Token) -> bool:
-    if token.number and again.number and type(token.value) is float:
+    if token.is_float and again.number:
         return token == again or math.isclose(token.value, again.value, rel_tol=_SAME_NUMBER)
     return token == again
 
 
 def _fields(line: Line) -> Iterator[range]:
-    """The columns of each array in brackets, and of each token outside them."""
+    """Yields the columns of each array in brackets, and of each token outside them."""
     start = depth = 0
     for column, word in enumerate(line.words):
-        depth += (word == "[") - (word == "]")
+        if word == "[":
+            depth += 1
+        elif word == "]":
+            depth -= 1
         if depth <= 0 or column == len(line.tokens) - 1:
             yield range(start, column + 1)
             start, depth = column + 1, 0
 
 
-def _aligned(first: Printout, second: Printout) -> dict[int, int]:
+def _aligned(first: Stdout, second: Stdout) -> dict[int, int]:
     """Pairs up lines. Where one side has more, only those at either end that have the same words are paired."""
     mine, theirs = len(first.lines), len(second.lines)
     if mine == theirs:
@@ -271,9 +290,9 @@ def _aligned(first: Printout, second: Printout) -> dict[int, int]:
     return {row: row for row in range(head)} | {row: row + theirs - mine for row in range(mine - tail, mine)}
 
 
-def _unaligned(first: Printout, second: Printout, pairs: dict[int, int]) -> tuple[set[int], set[int]]:
+def _unaligned(first: Stdout, second: Stdout, pairs: dict[int, int]) -> tuple[set[int], set[int]]:
     return set(range(len(first.lines))) - set(pairs), set(range(len(second.lines))) - set(pairs.values())
 
 
-def _whole(printout: Printout, rows: Iterable[int]) -> list[Position]:
-    return [(row, column) for row in rows for column in range(len(printout.lines[row].tokens))]
+def _positions(stdout: Stdout, rows: Iterable[int]) -> list[Position]:
+    return [(row, column) for row in rows for column in range(len(stdout.lines[row].tokens))]

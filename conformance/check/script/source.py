@@ -4,6 +4,8 @@ import ast
 import re
 import warnings
 
+from conformance.reference.dtypes import ALL, DType
+
 _ASKS_FOR_VERSION = re.compile(r"\bif .*version")
 
 
@@ -13,11 +15,7 @@ def branches_on_version(source: str) -> bool:
 
 def asserts_something(source: str) -> bool:
     """Whether it checks a result itself. Functions that nothing calls, such as pytest's tests, do not count."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(source)
-    except (SyntaxError, ValueError, RecursionError):
-        return False
+    tree = _parse(source)
     names = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
     for statement in tree.body:
         if isinstance(statement, ast.FunctionDef) and statement.name not in names:
@@ -25,6 +23,25 @@ def asserts_something(source: str) -> bool:
         if any(map(_is_check, ast.walk(statement))):
             return True
     return False
+
+
+def named_dtypes(source: str) -> set[DType]:
+    """Returns the dtypes that the code spells as a string or an attribute, such as `paddle.float16`."""
+    names = set()
+    for node in ast.walk(_parse(source)):
+        match node:
+            case ast.Constant(str(name)) | ast.Attribute(attr=name):
+                names.add(name)
+    return {dtype for dtype in ALL if dtype.value in names}
+
+
+def _parse(source: str) -> ast.Module:
+    """A script that does not parse counts as empty here. Running it reports the error."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError):
+        return ast.Module([], [])
 
 
 def _is_check(node: ast.AST) -> bool:

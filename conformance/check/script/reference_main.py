@@ -1,0 +1,138 @@
+"""Runs a user's script with the reference in the place of `paddle`.
+
+An error bound takes many runs, and importing the reference costs more than most scripts do. So this is a server
+that forks for each run. It reads a request as a line of JSON, and answers with two lines: the process id of the
+run, and later its exit status.
+"""
+
+import json
+import os
+import sys
+from types import FrameType, ModuleType, SimpleNamespace
+from typing import Any, NamedTuple, NoReturn
+
+import conformance.reference
+from conformance.judge.noise import Noisy
+from conformance.reference import contract
+from conformance.reference.backend import NumPy, using
+from conformance.reference.dtypes import DType
+from conformance.reference.tensor import Tensor
+from conformance.worker.process import die_with_parent
+from conformance.worker.script import run_script, write_result
+
+_CONTROL_FLOW = (StopIteration, GeneratorExit, SystemExit)
+
+
+class Request(NamedTuple):
+    """One run, as `ScriptRunner.on_reference` asks for it. The last four fields are paths."""
+
+    script: str
+    variant: str
+    reading: int
+    noise: str | None
+    stdout: str
+    stderr: str
+    result: str
+    packages: str
+
+
+class _Observer:
+    """Watches the script for the dtypes that it uses, and for signs that it takes another way than on Paddle."""
+
+    def __init__(self, script: str) -> None:
+        self._script = script
+        self.missing_names: list[str] = []
+        self.exceptions: dict[int, BaseException] = {}  # by id, since each is seen once in every frame
+        self.dtypes: set[DType] = set()
+
+    def start(self) -> None:
+        make_tensor = Tensor.__init__
+
+        def make_and_note(tensor: Tensor, *args: Any, **kwargs: Any) -> None:
+            make_tensor(tensor, *args, **kwargs)
+            self.dtypes.add(tensor.dtype)
+
+        Tensor.__init__ = make_and_note  # type: ignore[method-assign, assignment]
+        vars(conformance.reference)["__getattr__"] = self._note_missing
+        sys.settrace(self._trace)
+
+    def stop(self) -> None:
+        sys.settrace(None)
+
+    def _note_missing(self, name: str) -> NoReturn:
+        if not name.startswith("_"):
+            self.missing_names.append(name)
+        raise AttributeError(f"module 'paddle' has no attribute {name!r}")
+
+    def _trace(self, frame: FrameType, event: str, argument: Any) -> Any:
+        if event == "exception":
+            _, exception, _ = argument
+            if not isinstance(exception, _CONTROL_FLOW):
+                self.exceptions[id(exception)] = exception
+        frame.f_trace_lines = False
+        return self._trace if frame.f_code.co_filename == self._script else None
+
+
+def main() -> None:
+    die_with_parent()
+    _register_module("paddle", conformance.reference)
+    vars(conformance.reference)["__version__"] = conformance.reference.CONTRACT
+    for line in sys.stdin:
+        request = Request(**json.loads(line))
+        pid = os.fork()
+        if pid == 0:
+            _detach(request)
+            _run(request)
+            return  # The child exits as a script does, with its threads joined and its exit handlers run.
+        _, wait_status = os.waitpid(pid, 0)
+        print(os.waitstatus_to_exitcode(wait_status), flush=True)
+
+
+def _detach(request: Request) -> None:
+    """Gives the child a session and streams of its own. Only then is the host told of it."""
+    os.setsid()
+    replies = os.dup(1)
+    streams = [(os.devnull, "rb"), (request.stdout, "wb"), (request.stderr, "wb")]
+    for descriptor, (path, mode) in enumerate(streams):
+        with open(path, mode) as file:
+            os.dup2(file.fileno(), descriptor)
+    os.write(replies, f"{os.getpid()}\n".encode())
+    os.close(replies)
+
+
+def _run(request: Request) -> None:
+    backend = Noisy(DType(request.noise), request.reading) if request.noise else NumPy()
+    observer = _Observer(request.script)
+    with using(backend), contract.reading(request.reading) as reading:
+        observer.start()
+        result = run_script(request.script, request.result, request.variant, [request.packages])
+        observer.stop()
+    uncaught = 1 if "line" in result else 0
+    if observer.missing_names:
+        result["skip_reason"] = f"it has no paddle.{observer.missing_names[0]}"
+    elif len(observer.exceptions) > uncaught:
+        result["skip_reason"] = "the script catches an exception"
+    elif reading.unspecified:
+        result["skip_reason"] = f"the contract leaves a result open ({reading.unspecified})"
+    result.update(
+        may_refuse=reading.may_refuse,
+        tensor_dtypes=sorted(observer.dtypes),
+        made_choices=bool(reading.choices),
+        has_open_elements=bool(reading.open_elements),
+        has_validators=bool(reading.validators),
+    )
+    write_result(result, request.result)
+
+
+def _register_module(name: str, module: object) -> None:
+    """Registers the parts of the module too, for `import paddle.nn.functional as F`."""
+    sys.modules[name] = module  # type: ignore[assignment]
+    for part, member in list(vars(module).items()):
+        is_static = isinstance(member, ModuleType) and member.__name__ == "conformance.reference.static"
+        if is_static or isinstance(member, SimpleNamespace):
+            vars(member).setdefault("__spec__", None)
+            _register_module(f"{name}.{part}", member)
+
+
+if __name__ == "__main__":
+    main()

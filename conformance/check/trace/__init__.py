@@ -1,0 +1,1 @@
+"""Checks a trace: a file with one call on each line."""
