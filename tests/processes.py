@@ -8,6 +8,11 @@ from xml.etree import ElementTree
 COMMAND = [sys.executable, "-m", "conformance"]
 
 
+def run_command(*arguments, **options):
+    """Runs the command line, and returns the finished process with its output."""
+    return subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, **options)
+
+
 def unread(*words, stderr=None):
     """Runs a command whose streams lead to a pipe that has lost its reader."""
     reading, writing = os.pipe()

@@ -2,6 +2,13 @@ import pytest
 
 from conformance.releases.select import select
 from conformance.run.client import Worker
+from tests.processes import run_command
+
+
+@pytest.fixture(scope="session")
+def cli():
+    """The command line, in a process of its own."""
+    return run_command
 
 
 @pytest.fixture(scope="session")

@@ -1,4 +1,9 @@
+from contextlib import chdir
+from subprocess import CompletedProcess
+
 import pytest
+
+from conformance.cli import main
 
 
 @pytest.fixture(scope="package", autouse=True)
@@ -14,3 +19,18 @@ def no_releases(tmp_path_factory):
         patch.setattr("conformance.releases.install.install", refuse)
         patch.setattr("conformance.releases.install.newest_published", refuse)
         yield
+
+
+@pytest.fixture
+def cli(capsys):
+    """The command line, in this process, which saves the time to start Python and import NumPy."""
+
+    def run(*arguments, cwd="."):
+        with chdir(cwd):
+            try:
+                status = main([str(argument) for argument in arguments])
+            except SystemExit as stop:
+                status = stop.code
+        return CompletedProcess(arguments, status, *capsys.readouterr())
+
+    return run

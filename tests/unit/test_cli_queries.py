@@ -10,12 +10,12 @@ import sys
 import pytest
 
 from conformance import shipped
-from conformance.cli import main
 from conformance.record import schema
 from conformance.releases.table import RECIPES
 from conformance.report.matrix import history
 from tests import factories
 from tests.factories import RIGHT, failing, finding, refused
+from tests.processes import run_command
 
 EVERY = list(RECIPES)[:31]
 HOSTILE = "=a|b <img src=x> ``` \x1b[2J"
@@ -44,18 +44,13 @@ def wide(tmp_path_factory):
 
 
 @pytest.fixture
-def ask(wide, tmp_path, monkeypatch, capsys):
+def ask(cli, wide, tmp_path, monkeypatch):
     """The command line, in a folder with a small local run, and with `wide` as the recorded one."""
     monkeypatch.setattr(shipped, "recorded", lambda: wide / "run.json.gz")
     monkeypatch.chdir(tmp_path)
     local = ["2.4.2", "mine"]
     factories.run(local, findings=[finding("local", "XX", local)], folder=tmp_path / "reports/latest")
-
-    def run(*words):
-        status = main([*map(str, words)])
-        return subprocess.CompletedProcess(words, status, *capsys.readouterr())
-
-    return run
+    return cli
 
 
 @pytest.mark.parametrize(
@@ -192,7 +187,7 @@ def test_a_terminal_gets_colour_unless_it_is_declined(wide, no_color, coloured):
 def test_an_answer_imports_neither_numpy_nor_the_reference(cli, wide, tmp_path, words):
     (tmp_path / "model.py").write_text("import paddle; paddle.pow(x, y)")
     words = [word.replace("model.py", str(tmp_path / "model.py")) for word in words]
-    done = cli(*words, "--run", wide, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+    done = run_command(*words, "--run", wide, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert (done.returncode, "conformance.cli" in imported) == (0, True)
     assert imported.isdisjoint({"numpy", "conformance.reference"})
@@ -207,7 +202,9 @@ def test_report_writes_the_page_and_opens_it(cli, wide, tmp_path):
     browser.write_text('#!/bin/sh\necho "opened $1"\n')
     browser.chmod(0o755)
     page = tmp_path / "a site" / "bugs.html"
-    done = cli("report", "--open", "--run", wide, "--out", page, env=os.environ | {"BROWSER": str(browser)})
+    done = run_command(
+        "report", "--open", "--run", wide, "--out", page, env=os.environ | {"BROWSER": str(browser)}
+    )
     assert (done.returncode, done.stdout) == (0, f"{page}\nopened {page.as_uri()}\n")
     assert "old-crash" in page.read_text("utf-8")
 

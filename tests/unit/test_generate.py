@@ -34,11 +34,16 @@ def test_the_grid_of_a_binary_op_has_each_kind_of_boundary():
     }
 
 
-@pytest.mark.parametrize("op", sorted(DOMAINS))
-def test_cases_survive_being_written_and_the_reference_has_an_answer(op):
+def assert_cases_are_sound(op):
+    """Cases survive being written and parsed, and the reference has an answer for each."""
     for case in catalogue.fixed_cases(op)[::17] + catalogue.explored_cases(op, 0, 5):
         assert notation.parse(notation.write(case)).key == case.key, notation.write(case)
         assert Expected(case).reference_error is None, notation.write(case)
+
+
+@pytest.mark.parametrize("op", sorted(DOMAINS)[::20])  # tests/exhaustive takes every op.
+def test_the_cases_of_an_op_are_sound(op):
+    assert_cases_are_sound(op)
 
 
 @pytest.mark.parametrize(

@@ -1,33 +1,6 @@
 """The pytest plugin where no release is installed."""
 
-import subprocess
-import sys
-from contextlib import contextmanager
-
 from tests.processes import outcomes
-
-# A host of xdist, which listens on a free port of this machine only.
-HOST = """
-from execnet.gateway_base import get_execmodel
-from execnet.script import socketserver
-socketserver.execmodel = model = get_execmodel("main_thread_only")
-listener = socketserver.bind_and_listen("127.0.0.1:0", model)
-print("port", listener.getsockname()[1], flush=True)
-socketserver.startserver(listener)
-"""
-
-
-@contextmanager
-def host(folder):
-    folder.mkdir()
-    with subprocess.Popen(
-        [sys.executable, "-c", HOST], cwd=folder, stdout=subprocess.PIPE, text=True
-    ) as server:
-        try:
-            port = next(line for line in server.stdout if line.startswith("port ")).split()[1]
-            yield f"--tx=socket=127.0.0.1:{port}"
-        finally:
-            server.kill()
 
 
 def test_a_mistyped_release_is_a_message(tmp_path):
