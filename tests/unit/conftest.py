@@ -16,7 +16,8 @@ def no_releases(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CONFORMANCE_HOME", str(tmp_path_factory.mktemp("home")))
         patch.setenv("UV_OFFLINE", "1")  # A subprocess does not see the patches below.
-        patch.setattr("conformance.releases.install.install", refuse)
+        patch.setattr("conformance.releases.install._build_bundle", refuse)
+        patch.setattr("conformance.releases.install._build_environment", refuse)
         patch.setattr("conformance.releases.install.newest_published", refuse)
         yield
 

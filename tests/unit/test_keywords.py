@@ -6,10 +6,12 @@ import pytest
 from conformance.check.prepare import Skipped, op_of, prepare
 from conformance.errors import ConformanceError
 from conformance.generate import catalogue, notation
+from conformance.generate.grid import grid
 from conformance.generate.shrink import smaller_cases
 from conformance.generate.traits import phrase
 from conformance.judge.expected import Expected
 from conformance.reference.backend import NumPy
+from conformance.reference.registry import OPS
 from conformance.usage.scan import scan
 
 X = "paddle.to_tensor([[1.0, -2.0], [3.0, 4.0]])"
@@ -105,7 +107,7 @@ def test_what_the_docstrings_leave_open_has_its_reason():
 
 
 def test_the_grid_ends_with_a_few_cases_for_the_documented_keywords():
-    cases = catalogue.fixed_cases("paddle.cumsum")
+    cases = list(grid(OPS["paddle.cumsum"]))
     spelled = [case for case in cases if case.aliases or case.extras]
     traits = {trait for case in spelled for trait in Expected(case).traits}
     assert cases[-len(spelled) :] == spelled

@@ -23,7 +23,8 @@ GATED_SETS = {"judge"}
 SITE = f"""
 import sys
 sys.path.append({str(Path(__file__).resolve().parents[2])!r})
-import paddle, tools.planted.plant
+import paddle
+from tools import planted
 """
 FOR_WITNESSES = """
 F = paddle.nn.functional
