@@ -14,7 +14,7 @@ TESTED_RELEASES = ["2.1.1", "2.4.2", "3.3.1"]
 
 @nox.session
 def tests(session: nox.Session) -> None:
-    """Lint, check types, and test on real Paddle releases. Further arguments go to pytest."""
+    """Lint, check types, and run all tests but the browser's. Further arguments go to pytest."""
     session.install("--editable", ".[test]")
     session.run("ruff", "check")
     session.run("ruff", "format", "--check")
@@ -32,7 +32,7 @@ def unit(session: nox.Session) -> None:
 
 @nox.session
 def report(session: nox.Session) -> None:
-    """Drive the HTML report in a browser, and lint the workflow. Needs chromium and actionlint on the PATH."""
+    """Drive the HTML report in a browser, and lint the workflows. Needs chromium and actionlint on the PATH."""
     session.install("--editable", ".[browser]")
     session.run("pytest", "tests/browser", *session.posargs)
     session.run("actionlint", *Path(".github/workflows").glob("*.yml"), external=True)
@@ -42,13 +42,13 @@ def report(session: nox.Session) -> None:
 def nightly(session: nox.Session) -> None:
     """Hold a release against the baseline, with today's seed. Further arguments go to `conformance run`."""
     session.install("--editable", ".")
-    usual = {
+    defaults = {
         "--paddle": "latest",
         "--seed": f"{datetime.now(UTC):%Y%m%d}",
         "--baseline": "reports/baseline.toml",
     }
     given = {word.partition("=")[0].replace("--against", "--baseline") for word in session.posargs}
-    options = [f"{name}={value}" for name, value in usual.items() if name not in given]
+    options = [f"{name}={value}" for name, value in defaults.items() if name not in given]
     # nox would turn every failure into 1, and 2 must stay apart: the run could not be done.
     if status := subprocess.call([f"{session.bin}/conformance", "run", *options, *session.posargs]):
         sys.exit(status)
@@ -69,7 +69,7 @@ def record(session: nox.Session) -> None:
 def schema(session: nox.Session) -> None:
     """Write the JSON Schema of run.json into the docs."""
     session.install("--editable", ".")
-    code = "import json, conformance.record.schema as it; print(json.dumps(it.Run.model_json_schema(), indent=1))"
+    code = "import json; from conformance.record.schema import Run; print(json.dumps(Run.model_json_schema(), indent=1))"
     Path("docs/run.schema.json").write_text(str(session.run("python", "-c", code, silent=True)))
 
 

@@ -21,8 +21,8 @@ jobs:
       newest: ${{ steps.plan.outputs.newest }}
       seed: ${{ steps.plan.outputs.seed }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v6
         with: { python-version: "3.11", cache: pip }
       - run: pip install .
       - id: plan
@@ -47,8 +47,8 @@ jobs:
       RELEASE: ${{ matrix.release }}
       SEED: ${{ needs.plan.outputs.seed }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v6
         with: { python-version: "3.11", cache: pip }
       - run: pip install .
       - if: matrix.release != needs.plan.outputs.newest
@@ -56,7 +56,7 @@ jobs:
       - if: matrix.release == needs.plan.outputs.newest
         run: conformance run --paddle "$RELEASE" --seed "$SEED" --out run --baseline reports/baseline.toml
       - if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with: { name: "run-${{ matrix.release }}", path: run }
 
   # Set the repository variable PADDLE_NIGHTLY_INDEX to the package index that serves Paddle's nightly builds.
@@ -70,8 +70,8 @@ jobs:
       INDEX: ${{ vars.PADDLE_NIGHTLY_INDEX }}
       SEED: ${{ needs.plan.outputs.seed }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v6
         with: { python-version: "3.11", cache: pip }
       - run: pip install .
       - if: inputs.wheel
@@ -80,7 +80,7 @@ jobs:
         run: pip download --no-deps --only-binary ":all:" --dest wheel --pre --index-url "$INDEX" paddlepaddle
       - run: conformance run --paddle "nightly=$(ls wheel/*.whl)" --seed "$SEED" --out run --baseline reports/baseline.toml
       - if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with: { name: run-nightly, path: run }
 
   # A red job keeps the workflow red, and the report is published all the same.
@@ -93,18 +93,18 @@ jobs:
       name: github-pages
       url: ${{ steps.pages.outputs.page_url }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v6
         with: { python-version: "3.11", cache: pip }
       - run: pip install .
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with: { pattern: "run-*", path: runs }
       - run: conformance merge runs/* --out site
       - if: ${{ !cancelled() && hashFiles('site/run.json') }}
         run: cat site/summary.md >> "$GITHUB_STEP_SUMMARY"
       - if: ${{ !cancelled() && hashFiles('site/run.json') }}
-        uses: actions/upload-pages-artifact@v3
+        uses: actions/upload-pages-artifact@v5
         with: { path: site }
       - if: ${{ !cancelled() && hashFiles('site/run.json') }}
         id: pages
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5

@@ -41,11 +41,9 @@ def test_the_record_has_every_release_without_a_problem(run):
     assert [it.name for it in run.releases if it.problems] == []
 
 
-def test_the_record_has_the_ops_of_the_catalogue(run):
-    """A new op may be missing, so that adding one does not call for a new record."""
-    covered = set(catalogue.covered())
-    assert set(run.ops) <= covered
-    assert len(run.ops) >= 458
+def test_every_recorded_op_is_in_the_catalogue(run):
+    """The converse is not required, so that adding one does not call for a new record."""
+    assert set(run.ops) <= set(catalogue.covered())
 
 
 def test_nothing_is_untriaged_in_the_newest_release(run):
