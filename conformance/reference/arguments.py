@@ -58,7 +58,7 @@ def axis_of(axis: Any, ndim: int) -> int:
 
 def reduced_axes(axis: Any, ndim: int) -> tuple[int, ...]:
     """None and the empty list stand for every axis."""
-    axes = [] if axis is None else [axis_of(one, ndim) for one in integers(axis)]
+    axes = [] if axis is None else [axis_of(dim, ndim) for dim in integers(axis)]
     if isinstance(axis, Tensor) and not axes:
         unspecified("tensor of no axes, which may stand for none or for all")
     if len(set(axes)) < len(axes):
@@ -136,7 +136,7 @@ def existing_axis(axis: Integer, x: Tensor) -> int:
 
 def distinct_axes(axis: Integers, ndim: int) -> list[int]:
     """In the order given. Those that a 0-dim tensor takes name no axis."""
-    axes = [axis_of(one, ndim) for one in integers(axis)]
+    axes = [axis_of(dim, ndim) for dim in integers(axis)]
     if len(set(axes)) < len(axes):
         unspecified("repeated axis")
     if axes and not ndim:

@@ -85,7 +85,9 @@ def move(arrange: Callable[..., NDArray[Any]], *sources: Tensor) -> Tensor:
     The gradient follows from the positions, so such an op needs no rule.
     """
     starts = np.cumsum([0, *(x.size for x in sources)]).tolist()
-    numbered = [np.arange(at, at + x.size).reshape(x.shape) for at, x in zip(starts, sources, strict=False)]
+    numbered = [
+        np.arange(start, start + x.size).reshape(x.shape) for start, x in zip(starts, sources, strict=False)
+    ]
     positions = np.asarray(arrange(*numbered))
     flat = xp.from_host(positions.reshape(-1))
     pool = xp.concat([xp.reshape(x.array, (-1,)) for x in sources])
@@ -94,7 +96,7 @@ def move(arrange: Callable[..., NDArray[Any]], *sources: Tensor) -> Tensor:
         total = xp.scatter_add(starts[-1], flat, xp.reshape(g, (-1,)))
         return xp.reshape(total[start : start + x.size], tuple(x.shape))
 
-    rules = [(x, partial(rule, at, x)) for at, x in zip(starts, sources, strict=False)]
+    rules = [(x, partial(rule, start, x)) for start, x in zip(starts, sources, strict=False)]
     return result(xp.reshape(pool[flat], positions.shape), sources[0].dtype, *rules)
 
 

@@ -60,8 +60,10 @@ def sample(op: Op) -> Iterator[Call]:
         draw = GridDraw(op, {choice.name: option})
         yield draw.call()
         if option > choice.pivots:  # the grid pairs it with a pivot at most
-            seconds = [(it.name, 1 + at) for it in draw.later_choices for at in range(it.pivots)]
+            seconds = [
+                (later.name, 1 + index) for later in draw.later_choices for index in range(later.pivots)
+            ]
         else:
-            seconds = [(it.name, at) for it in draw.later_choices for at in range(1, it.valid)]
+            seconds = [(later.name, index) for later in draw.later_choices for index in range(1, later.valid)]
         if seconds and option < choice.valid:
             yield GridDraw(op, dict([(choice.name, option), rng.choice(seconds)])).call()

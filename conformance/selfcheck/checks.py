@@ -80,11 +80,16 @@ def _outline(expected: Expected) -> str:
     if expected.invalid_reason or expected.reading.unspecified:
         return "no specified result" if expected.reading.unspecified else "a refusal"
     answers = [*expected.outputs, *expected.grads]
-    return ", ".join(f"{dtype_of(it.packed)}{list(it.packed[1])}" if it else "None" for it in answers)
+    return ", ".join(
+        f"{dtype_of(answer.packed)}{list(answer.packed[1])}" if answer else "None" for answer in answers
+    )
 
 
 def _against_oracle(expected: Expected, outputs: list[Values]) -> Complaint:
-    shapes, theirs = [it.values.shape for it in expected.outputs], [it.shape for it in outputs]
+    shapes, theirs = (
+        [answer.values.shape for answer in expected.outputs],
+        [values.shape for values in outputs],
+    )
     if shapes != theirs:
         return f"the shapes are {shapes}, and {theirs} by the oracle"
     for answer, values in zip(expected.outputs, outputs, strict=True):
@@ -101,19 +106,24 @@ def _check_gradients(call: Call) -> Iterator[tuple[Check, Complaint]]:
     if not (_is_settled(expected) and expected.grads):
         return
     sources = [(name, x) for name, x in call.inputs.items() if x.grad]
-    gradients = [(name, x, it) if it else None for (name, x), it in zip(sources, expected.grads, strict=True)]
+    gradients = [
+        (name, x, answer) if answer else None
+        for (name, x), answer in zip(sources, expected.grads, strict=True)
+    ]
     opinion = opinion_on(call)
     if opinion and (theirs := opinion.grads(upstream_of(expected))):
         pairs = [(ours, other) for ours, other in zip(gradients, theirs, strict=True) if ours]
         yield (
             Check.AUTOGRAD,
-            next(filter(None, (_against_autograd(expected, call, *it) for it in pairs)), None),
+            next(filter(None, (_against_autograd(expected, call, *pair) for pair in pairs)), None),
         )
         if not any(answer.values.any() or other.any() for (_, _, answer), other in pairs):
             return  # both see a staircase, whose stairs may be finer than any step
     if (flag := OPS[call.op].scales_gradient) and call.arguments.get(flag):
         return  # it asks for a gradient that is not the slope
-    if compared := [it for ours in gradients if ours for it in _against_differences(expected, call, ours)]:
+    if compared := [
+        complaint for ours in gradients if ours for complaint in _against_differences(expected, call, ours)
+    ]:
         yield Check.DIFFERENCES, next(filter(None, compared), None)
 
 
@@ -121,10 +131,10 @@ def _against_autograd(expected: Expected, call: Call, gradient: Gradient, theirs
     """Mathematics outranks torch, whose word does not count at a kink or against the finite differences."""
     name, x, answer = gradient
     wrong = expected.gradient_mismatches(answer, np.where(np.isfinite(theirs), theirs, answer.values))
-    for at in np.flatnonzero(wrong)[:2]:
-        found = slope(expected, call, x, int(at))
-        if found and (found.allows(theirs.flat[at]) or not found.allows(answer.values.flat[at])):
-            return _differs(f"d{name}", answer, int(at), theirs.flat[at], "torch's autograd")
+    for index in np.flatnonzero(wrong)[:2]:
+        found = slope(expected, call, x, int(index))
+        if found and (found.allows(theirs.flat[index]) or not found.allows(answer.values.flat[index])):
+            return _differs(f"d{name}", answer, int(index), theirs.flat[index], "torch's autograd")
     return None
 
 
@@ -133,19 +143,21 @@ def _against_differences(expected: Expected, call: Call, gradient: Gradient) -> 
     name, x, answer = gradient
     if name in expected.changed:  # The gradient is in the values that the op wrote, and not in the old ones.
         return
-    at = int(call.key, 16) % max(x.values.size, 1)
-    if x.values.size and (found := slope(expected, call, x, at)):
+    index = int(call.key, 16) % max(x.values.size, 1)
+    if x.values.size and (found := slope(expected, call, x, index)):
         measured = answer.values.copy()
-        if not found.allows(measured.flat[at]):
-            measured.flat[at] = found.value if np.iscomplexobj(measured) else found.value.real
+        if not found.allows(measured.flat[index]):
+            measured.flat[index] = found.value if np.iscomplexobj(measured) else found.value.real
         wrong = expected.gradient_mismatches(answer, measured).any()
-        yield _differs(f"d{name}", answer, at, measured.flat[at], "finite differences") if wrong else None
+        yield (
+            _differs(f"d{name}", answer, index, measured.flat[index], "finite differences") if wrong else None
+        )
 
 
 def _first_of(wrong: Values, what: str, answer: Answer, values: Values, witness: str) -> str:
-    at = int(np.flatnonzero(wrong)[0])
-    return _differs(what, answer, at, values.flat[at], witness)
+    index = int(np.flatnonzero(wrong)[0])
+    return _differs(what, answer, index, values.flat[index], witness)
 
 
-def _differs(what: str, answer: Answer, at: int, theirs: object, witness: str) -> str:
-    return f"element {at} of {what} is {answer.values.flat[at]}, and {theirs} by {witness}"
+def _differs(what: str, answer: Answer, index: int, theirs: object, witness: str) -> str:
+    return f"element {index} of {what} is {answer.values.flat[index]}, and {theirs} by {witness}"

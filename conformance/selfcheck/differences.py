@@ -27,23 +27,26 @@ class Slope:
 
 def upstream_of(expected: Expected) -> dict[int, Values]:
     """The gradient that was sent into each differentiable output."""
-    packed = {at: expected.outputs[at].packed for at in expected.targets}
-    return {at: widened((*it[:2], upstream(it, at).tobytes())) for at, it in packed.items()}
+    packed = {position: expected.outputs[position].packed for position in expected.targets}
+    return {
+        position: widened((*output[:2], upstream(output, position).tobytes()))
+        for position, output in packed.items()
+    }
 
 
-def slope(expected: Expected, call: Call, x: Input, at: int) -> Slope | None:
+def slope(expected: Expected, call: Call, x: Input, index: int) -> Slope | None:
     """The gradient in one element of `x`. None at a kink, a jump or the domain's edge, or if rounding blurs it."""
-    element = x.values.flat[at]
-    sizes = [abs(element), *(np.abs(it.wide).max(initial=0) for it in call.inputs.values())]
-    sizes += [abs(it) for it in call.arguments.values() if isinstance(it, float)]
+    element = x.values.flat[index]
+    sizes = [abs(element), *(np.abs(tensor.wide).max(initial=0) for tensor in call.inputs.values())]
+    sizes += [abs(value) for value in call.arguments.values() if isinstance(value, float)]
     gaps = np.abs(x.values - element)  # a step past a neighbour would change the order of the elements
     step = min(_STEP * min([1, *filter(None, sizes)]), gaps[gaps > 0].min(initial=1) / 4)
     step = max(step, 16 * float(np.spacing(abs(element))))
     value, doubt = 0j, 0.0
     for direction in (1, 1j) if np.iscomplexobj(element) else (1,):
         # Unequal steps, or the two sides would err alike at an inflection and at the jump of `sign`.
-        ahead, rounding = _one_sided(expected, call, x, at, step * direction)
-        behind, _ = _one_sided(expected, call, x, at, -2 * step * direction)
+        ahead, rounding = _one_sided(expected, call, x, index, step * direction)
+        behind, _ = _one_sided(expected, call, x, index, -2 * step * direction)
         bend = abs(ahead + behind)
         if not bend <= _BEND * abs(ahead) + rounding or rounding > _BLUR * max(abs(ahead), 1):
             return None
@@ -52,20 +55,22 @@ def slope(expected: Expected, call: Call, x: Input, at: int) -> Slope | None:
     return Slope(value, doubt)
 
 
-def _one_sided(expected: Expected, call: Call, x: Input, at: int, step: complex) -> tuple[float, float]:
+def _one_sided(expected: Expected, call: Call, x: Input, index: int, step: complex) -> tuple[float, float]:
     """How fast the weighted sum of the outputs changes along `step`, and how much of that may be rounding."""
     values = x.values.copy()
-    values.flat[at] += step
-    length = abs(values.flat[at] - x.values.flat[at])
+    values.flat[index] += step
+    length = abs(values.flat[index] - x.values.flat[index])
     if OPS[call.op].hermitian or call.arguments.get("hermitian"):  # The step has to keep it so.
         values = x.values + ((values - x.values) + np.conj(values - x.values).mT) / 2
     moved = Expected(
-        call.with_inputs(lambda it: replace(it, values=values if it is x else it.values, grad=False))
+        call.with_inputs(
+            lambda tensor: replace(tensor, values=values if tensor is x else tensor.values, grad=False)
+        )
     )
-    if [it.packed[:2] for it in moved.outputs] != [it.packed[:2] for it in expected.outputs]:
+    if [answer.packed[:2] for answer in moved.outputs] != [answer.packed[:2] for answer in expected.outputs]:
         return np.nan, np.nan
     change = size = 0.0
-    largest = max(float(np.abs(it.wide).max(initial=0)) for it in call.inputs.values() if it.grad)
+    largest = max(float(np.abs(tensor.wide).max(initial=0)) for tensor in call.inputs.values() if tensor.grad)
     for position, weights in upstream_of(expected).items():
         before, after = expected.outputs[position].values, moved.outputs[position].values
         change += np.sum(np.conj(weights) * (after - before)).real

@@ -39,7 +39,7 @@ class Opinion:
 
     def grads(self, upstream: dict[int, Values]) -> Sequence[Values] | None:
         with suppress(*_DECLINED):
-            targets = [self.tensors[at] for at in upstream]
+            targets = [self.tensors[position] for position in upstream]
             sent = [torch.tensor(values) for values in upstream.values()]
             return [
                 _on_host(g) for g in torch.autograd.grad(targets, self.sources, sent, materialize_grads=True)
@@ -56,7 +56,7 @@ def opinion_on(call: Call) -> Opinion | None:
         parameters = OPS[call.op].signature.parameters
         given = {name: _argument(name, value, tensors) for name, value in call.arguments.items()}
         required = [given.pop(name) for name in list(given) if parameters[name].default is Parameter.empty]
-        outputs = [torch.as_tensor(it) for it in flatten(oracle(*required, **given))]
+        outputs = [torch.as_tensor(tensor) for tensor in flatten(oracle(*required, **given))]
         return Opinion(outputs, [tensor for x, tensor in tensors.items() if x.grad])
     return None
 

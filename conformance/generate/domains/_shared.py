@@ -33,12 +33,12 @@ def two_axes(d: Draw, ndim: int, ordinary: tuple[int, int]) -> tuple[int, int]:
 
 def resized(shape: Shape, axis: Any, length: int) -> Shape:
     """`shape` as it is if it has no such axis."""
-    return tuple(length if axis in (at, at - len(shape)) else own for at, own in enumerate(shape))
+    return tuple(length if axis in (dim, dim - len(shape)) else own for dim, own in enumerate(shape))
 
 
 def length_of(shape: Shape, axis: Any) -> int:
     """1 if there is no such axis."""
-    return next((own for at, own in enumerate(shape) if axis in (at, at - len(shape))), 1)
+    return next((own for dim, own in enumerate(shape) if axis in (dim, dim - len(shape))), 1)
 
 
 def along_axes(d: Draw) -> Arguments:

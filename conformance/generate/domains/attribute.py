@@ -24,8 +24,8 @@ def any_named_tensor(d: Draw) -> Arguments:
 
 @domain("broadcast_shape")
 def broadcast_shape(d: Draw) -> Arguments:
-    form = d.pick("form", list, pivots=[tuple])
-    return dict(zip(("x_shape", "y_shape"), map(form, d.shapes()), strict=True))
+    container = d.pick("form", list, pivots=[tuple])
+    return dict(zip(("x_shape", "y_shape"), map(container, d.shapes()), strict=True))
 
 
 @domain("broadcast_shapes")

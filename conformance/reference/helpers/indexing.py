@@ -83,11 +83,13 @@ def overwritten_at(x: Tensor, targets: NDArray[np.int64], new: Tensor) -> Tensor
     """A copy of x with `new` at flat positions. Of several writes to one place, any may win."""
     places = targets.reshape(-1)
     if len(np.unique(places)) < len(places):
-        return _contested(x, places, move(lambda at: np.broadcast_to(at, targets.shape).reshape(-1), new))
+        return _contested(
+            x, places, move(lambda positions: np.broadcast_to(positions, targets.shape).reshape(-1), new)
+        )
 
-    def write(at: NDArray[Any], new_at: NDArray[Any]) -> NDArray[Any]:
-        at.reshape(-1)[targets] = new_at
-        return at
+    def write(positions: NDArray[Any], new_positions: NDArray[Any]) -> NDArray[Any]:
+        positions.reshape(-1)[targets] = new_positions
+        return positions
 
     return move(write, x, new)
 
@@ -113,7 +115,7 @@ def at_coordinates(x: Tensor, index: Tensor) -> Tensor:
     coordinates = index_values(index)
     columns = [checked_positions(coordinates[..., axis], x, axis) for axis in range(depth)]
     shape = index.shape[:-1] + x.shape[depth:]
-    return move(lambda at: np.broadcast_to(at[tuple(columns)], shape), x)
+    return move(lambda positions: np.broadcast_to(positions[tuple(columns)], shape), x)
 
 
 def flat_positions_along(arr: Tensor, indices: Tensor, axis: int, broadcast: bool) -> Positions:
@@ -122,7 +124,9 @@ def flat_positions_along(arr: Tensor, indices: Tensor, axis: int, broadcast: boo
     if not arr.ndim:
         unspecified("a 0-dim tensor, which torch indexes as a vector")
     along = existing_axis(axis, arr)
-    own, given = ([1 if at == along else length for at, length in enumerate(x.shape)] for x in (arr, indices))
+    own, given = (
+        [1 if dim == along else length for dim, length in enumerate(x.shape)] for x in (arr, indices)
+    )
     if own != given and not (arr.size and indices.size):
         unspecified("empty tensors that differ off the axis")
     if broadcast:
@@ -145,7 +149,7 @@ def _key_item(item: Any) -> Any:
         case Tensor():
             return item.numpy() if item.dtype is DType.bool else index_values(item)
         case list() | tuple() | range():
-            return np.array([_key_item(one) for one in item], None if item else np.int64)
+            return np.array([_key_item(part) for part in item], None if item else np.int64)
         case bool() | np.ndarray():
             return np.asarray(item)
     return item if item is None or item is Ellipsis else integer(item)
@@ -153,8 +157,8 @@ def _key_item(item: Any) -> Any:
 
 def _check_disputed_forms(key: Key) -> None:
     """Where NumPy and PyTorch differ, and the documentation takes no side."""
-    places = [at for at, item in enumerate(key) if isinstance(item, int | np.ndarray)]
-    numbers = [np.asarray(key[at]) for at in places if not np.ndim(key[at])]
+    places = [position for position, item in enumerate(key) if isinstance(item, int | np.ndarray)]
+    numbers = [np.asarray(key[position]) for position in places if not np.ndim(key[position])]
     if 0 < len(numbers) < len(places) and places[-1] - places[0] >= len(places):
         unspecified("a number that stands apart from an array of indices")
     if any(number.dtype.kind == "b" for number in numbers):

@@ -39,7 +39,7 @@ def in_order(x: Tensor, axis: int, descending: bool, stable: bool) -> TopK:
     order = xp.flip(order) if descending else order  # so that the flip below restores the order of ties
     indices = order[xp.argsort(xp.take(values, order, axis=along), axis=along, stable=True)]
     indices = xp.flip(indices, axis=along) if descending else indices
-    ranked = move(lambda at: np.take_along_axis(at, xp.to_host(indices), along), x)
+    ranked = move(lambda positions: np.take_along_axis(positions, xp.to_host(indices), along), x)
     if not stable:
         ranked = ties.interchangeable(ranked, ties.on_host(reals(ranked)), along)
     return TopK(reshaped(ranked, shape), reshaped(result(indices, DType.int64), shape))
@@ -52,14 +52,16 @@ def as_rows(x: Tensor, axis: Integers | None, keepdim: bool) -> tuple[Tensor, li
     if axis is not None and not x.ndim:
         may_refuse(AXIS_OF_0_DIM)
     axes = reduced_axes(axis, x.ndim)
-    shape, length = reduced_shape(x, axes, keepdim), prod(x.shape[at] for at in axes)
+    shape, length = reduced_shape(x, axes, keepdim), prod(x.shape[dim] for dim in axes)
     if not length:
         raise_unspecified("NumPy gives NaN for no elements, and torch an error")
-    return move(lambda at: np.moveaxis(at, axes, range(-len(axes), 0)).reshape(-1, length), x), shape
+    return move(
+        lambda positions: np.moveaxis(positions, axes, range(-len(axes), 0)).reshape(-1, length), x
+    ), shape
 
 
 def at_ranks(rows: Tensor, ranks: Array) -> Tensor:
-    return move(lambda at: np.take_along_axis(at, xp.to_host(ranks), 1), rows)
+    return move(lambda positions: np.take_along_axis(positions, xp.to_host(ranks), 1), rows)
 
 
 def value_and_index(
@@ -75,6 +77,6 @@ def value_and_index(
         ties.judged_by(
             reshaped(index, shape),
             targets.shape,
-            lambda _, at: has_none | ties.points_at(at, source, targets, 1),
+            lambda _, indices: has_none | ties.points_at(indices, source, targets, 1),
         ),
     )

@@ -23,7 +23,7 @@ def count_along(x: Tensor, axes: Sequence[int]) -> int:
 
 
 def reduced_shape(x: Tensor, axes: Sequence[int], keepdim: bool) -> list[int]:
-    return [1 if at in axes else length for at, length in enumerate(x.shape) if keepdim or at not in axes]
+    return [1 if dim in axes else length for dim, length in enumerate(x.shape) if keepdim or dim not in axes]
 
 
 def as_terms(x: Tensor, dtype: Any) -> Tensor:

@@ -32,11 +32,11 @@ def channels_first(x: Tensor, rank: int, data_format: str = "") -> Tensor:
     require(x.ndim == rank + 2, "input of another rank")
     require(data_format in ("", *formats(rank)), "unknown data format")
     may_refuse_if_empty(x)
-    return move(lambda at: np.moveaxis(at, -1, 1), x) if data_format.endswith("C") else x
+    return move(lambda positions: np.moveaxis(positions, -1, 1), x) if data_format.endswith("C") else x
 
 
 def in_format(out: Tensor, data_format: str) -> Tensor:
-    return move(lambda at: np.moveaxis(at, 1, -1), out) if data_format.endswith("C") else out
+    return move(lambda positions: np.moveaxis(positions, 1, -1), out) if data_format.endswith("C") else out
 
 
 def may_refuse_if_empty(*tensors: Tensor) -> None:
@@ -53,7 +53,7 @@ def per_axis(value: Any, rank: int, what: str, least: int = 1) -> list[int]:
 
 def move_among(fill: Scalar, arrange: Callable[..., Positions], *sources: Tensor) -> Tensor:
     """As `move`, where position 0 stands for `fill`."""
-    return move(lambda _, *at: arrange(*at), constant(fill, sources[0].dtype), *sources)
+    return move(lambda _, *positions: arrange(*positions), constant(fill, sources[0].dtype), *sources)
 
 
 def windows_of(x: Tensor, taps: Sequence[Taps], fill: Scalar = 0) -> Tensor:
@@ -61,7 +61,9 @@ def windows_of(x: Tensor, taps: Sequence[Taps], fill: Scalar = 0) -> Tensor:
     where = window_positions(taps, x.shape[2:])
     require_room(*x.shape[:2], where.size)
     planes = (*x.shape[:2], prod(x.shape[2:]))
-    return move_among(fill, lambda at: np.where(where < 0, 0, at.reshape(planes)[:, :, where]), x)
+    return move_among(
+        fill, lambda positions: np.where(where < 0, 0, positions.reshape(planes)[:, :, where]), x
+    )
 
 
 def overlaid(windows: Tensor, taps: Sequence[Taps], lengths: Sequence[int]) -> Tensor:
@@ -143,7 +145,10 @@ class Sliding:
             np.arange(count)[:, None] * step + np.arange(size) * gap - before
             for count, step, size, gap, (before, _) in axes
         ]
-        return [np.where(at < length, at, -1) for at, length in zip(every, lengths, strict=True)]
+        return [
+            np.where(positions < length, positions, -1)
+            for positions, length in zip(every, lengths, strict=True)
+        ]
 
 
 def _given_pads(padding: Any, rank: int, data_format: str) -> Pads:
@@ -180,14 +185,14 @@ def adaptive_taps(x: Tensor, output_size: Any) -> list[Taps]:
     for length, count in zip(lengths, counts, strict=True):
         scaled = np.arange(count + 1)[:, None] * length
         starts, ends = scaled[:-1] // count, -(-scaled[1:] // count)
-        at = starts + np.arange((ends - starts).max())
-        taps.append(np.where(at < ends, at, -1))
+        positions = starts + np.arange((ends - starts).max())
+        taps.append(np.where(positions < ends, positions, -1))
     return taps
 
 
 def window_sizes(taps: Sequence[Taps]) -> Any:
     """How many elements of the image each window holds."""
-    return reduce(np.multiply.outer, [(at >= 0).sum(-1) for at in taps])
+    return reduce(np.multiply.outer, [(positions >= 0).sum(-1) for positions in taps])
 
 
 def window_means(x: Tensor, taps: Sequence[Taps], divisors: Any) -> Tensor:

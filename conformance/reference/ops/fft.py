@@ -140,7 +140,11 @@ def _resized(x: Tensor, lengths: dict[int, int]) -> Tensor:
     require_room(*shape)
     padding = [(0, max(new - old, 0)) for new, old in zip(shape, x.shape, strict=True)]
     zero = Tensor(xp.zeros((), dtype=x.array.dtype), x.dtype)
-    return move(lambda at, pad: np.pad(at, padding, constant_values=pad)[tuple(map(slice, shape))], x, zero)
+    return move(
+        lambda positions, pad: np.pad(positions, padding, constant_values=pad)[tuple(map(slice, shape))],
+        x,
+        zero,
+    )
 
 
 def _frequencies(cycles: Callable[[], Any], n: int, d: float, dtype: Any, requires_grad: bool) -> Tensor:
@@ -157,4 +161,4 @@ def _shifted(shift: Callable[..., Any], x: Tensor, axes: Integers | None) -> Ten
     along = distinct_axes([*range(x.ndim)] if axes is None else axes, x.ndim)
     require_specified(along and not isinstance(axes, Tensor), "no axis, or a tensor for one")
     may_refuse_high_rank(x.ndim)
-    return move(lambda at: shift(at, along), x)
+    return move(lambda positions: shift(positions, along), x)

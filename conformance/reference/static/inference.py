@@ -55,8 +55,10 @@ def infer(call: Call) -> Any:
         trials += [(lengths, other_fill) for other_fill in _FILLS]
     others = [list(tensors_in(out)) for trial in trials for out in _trial(call, *trial)]
     variables = [
-        _variable(example, [outputs[at] for outputs in others if at < len(outputs)], is_constant=not fed)
-        for at, example in enumerate(tensors_in(found))
+        _variable(
+            example, [outputs[index] for outputs in others if index < len(outputs)], is_constant=not fed
+        )
+        for index, example in enumerate(tensors_in(found))
     ]
     return replaced(found[0], lambda _: variables.pop(0))
 

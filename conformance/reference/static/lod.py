@@ -86,4 +86,4 @@ def _expanded(x: Tensor, y: Tensor, ref_level: int) -> Sequences:
     sequences = [range(*span) for span, times in zip(spans, repeats, strict=True) for _ in range(times)]
     rows = [row for sequence in sequences for row in sequence]
     offsets = [list(accumulate(map(len, sequences), initial=0))] if own else None
-    return Sequences(move(lambda at: at[rows], x), offsets)
+    return Sequences(move(lambda positions: positions[rows], x), offsets)

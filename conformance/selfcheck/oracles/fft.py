@@ -11,7 +11,7 @@ from conformance.selfcheck.adapters import Oracle
 
 def _fourier(name: str, x: Any, **options: Any) -> Any:
     return getattr(torch.fft, name)(
-        x, **{"dim" if key[:2] == "ax" else key: it for key, it in options.items()}
+        x, **{"dim" if key[:2] == "ax" else key: value for key, value in options.items()}
     )
 
 

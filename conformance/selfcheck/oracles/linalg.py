@@ -29,7 +29,7 @@ def _norm(x: Any, p: Any = None, axis: Any = None, keepdim: bool = False, dtype:
 
 def _renorm(x: Any, p: float, axis: int, max_norm: float) -> Any:
     """torch's own adds 1e-7 to the norm."""
-    parts = [it * (max_norm / linalg.vector_norm(it, p)).clamp(max=1) for it in x.unbind(axis)]
+    parts = [part * (max_norm / linalg.vector_norm(part, p)).clamp(max=1) for part in x.unbind(axis)]
     return torch.stack(parts, axis)
 
 
@@ -88,7 +88,9 @@ def _lstsq(x: Any, y: Any, rcond: float | None = None, driver: str | None = None
 def _matrix_rank(x: Any, tol: Any = None, hermitian: bool = False, atol: Any = None, rtol: Any = None) -> Any:
     atol, rtol = (atol, rtol) if tol is None else (tol, 0.0)
     limits = {
-        name: torch.as_tensor(it).double() for name, it in (("atol", atol), ("rtol", rtol)) if it is not None
+        name: torch.as_tensor(limit).double()
+        for name, limit in (("atol", atol), ("rtol", rtol))
+        if limit is not None
     }
     return linalg.matrix_rank(x, hermitian=hermitian, **limits)
 

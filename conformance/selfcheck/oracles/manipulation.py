@@ -11,13 +11,15 @@ _REDUCTIONS = {"add": "sum", "mul": "prod", "multiply": "prod"}
 
 
 def _for_each(function: Oracle) -> Oracle:
-    return lambda inputs: [function(torch.as_tensor(it)) for it in inputs]
+    return lambda inputs: [function(torch.as_tensor(value)) for value in inputs]
 
 
 def _split(x: Any, sections: Any, axis: int = 0) -> Any:
     if isinstance(sections, int):
         return x.tensor_split(sections, axis)
-    return x.split([x.shape[axis] - sum(sections) - 1 if it == -1 else it for it in sections], axis)
+    return x.split(
+        [x.shape[axis] - sum(sections) - 1 if length == -1 else length for length in sections], axis
+    )
 
 
 def _sliced(x: Any, axes: Any, starts: Any, ends: Any, strides: Any = None) -> Any:
@@ -38,7 +40,7 @@ def _take(x: Any, index: Any, mode: str = "raise") -> Any:
 
 
 def _take_along(x: Any, indices: Any, axis: int, broadcast: bool = True) -> Any:
-    return (x.take_along_dim if broadcast else lambda at, dim: x.gather(dim, at))(
+    return (x.take_along_dim if broadcast else lambda indices, dim: x.gather(dim, indices))(
         indices % x.shape[axis], axis
     )
 
@@ -78,7 +80,9 @@ def _put_along(
     broadcast: bool = True,
 ) -> Any:
     if broadcast:
-        indices = indices.expand([-1 if at == axis % x.ndim else length for at, length in enumerate(x.shape)])
+        indices = indices.expand(
+            [-1 if dim == axis % x.ndim else length for dim, length in enumerate(x.shape)]
+        )
     if broadcast or not torch.is_tensor(values):
         values = _like(x, values).expand(indices.shape)
     indices = indices % x.shape[axis]
@@ -108,7 +112,7 @@ def _like(x: Any, value: Any) -> Any:
 
 ORACLES: dict[str, Oracle] = {
     "reshape": lambda x, shape: x.reshape(
-        [it or (x.shape[at] if x.numel() else 0) for at, it in enumerate(shape)]
+        [length or (x.shape[dim] if x.numel() else 0) for dim, length in enumerate(shape)]
     ),
     "flatten": lambda x, start_axis=0, stop_axis=-1: x.flatten(start_axis, stop_axis),
     "ravel": torch.ravel,

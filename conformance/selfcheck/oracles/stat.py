@@ -50,7 +50,7 @@ def _histogramdd(
         x.detach().reshape(-1, x.shape[-1]).numpy(),
         bins
         if isinstance(bins, int)
-        else [it if isinstance(it, int) else it.detach().numpy() for it in bins],
+        else [edges if isinstance(edges, int) else edges.detach().numpy() for edges in bins],
         ranges and list(zip(ranges[::2], ranges[1::2], strict=True)),
         density,
         None if weights is None else weights.detach().reshape(-1).numpy(),
@@ -60,8 +60,8 @@ def _histogramdd(
 
 def _over_rows(function: Oracle, x: Any, axis: Any, keepdim: bool) -> Any:
     """torch takes one axis only, so the reduced ones become the last."""
-    axes = [it % x.ndim for it in axes_of(x, axis)]
-    shape = [1 if at in axes else length for at, length in enumerate(x.shape) if keepdim or at not in axes]
+    axes = [dim % x.ndim for dim in axes_of(x, axis)]
+    shape = [1 if dim in axes else length for dim, length in enumerate(x.shape) if keepdim or dim not in axes]
     rows = x.movedim(axes, list(range(-len(axes), 0))).flatten(-len(axes)) if axes else x.reshape(1)
     out = function(rows)
     return out.reshape([*out.shape[: out.ndim - rows.ndim + 1], *shape])

@@ -84,7 +84,9 @@ def meshgrid(d: Draw) -> Arguments:
         dtype=d.dtype(),
         shape=d.pick("shape", (d.vary(2, 1, 5),), (), pivots=[(1,), (0,), (LONG,)], invalid=[(2, 2)]),
     )
-    y, z, *more = (d.plain(f"vector {at}", [length], x.dtype) for at, length in enumerate([3, 4, 1, 2, 1]))
+    y, z, *more = (
+        d.plain(f"vector {index}", [length], x.dtype) for index, length in enumerate([3, 4, 1, 2, 1])
+    )
     others = [([x, y],), (x,), (y, x), (x, y, z, *more)]
     inputs = d.pick(
         "inputs", (x, y), *others, pivots=[(x, y, z)], invalid=[(x, d.plain("y", [3], DType.int32))]

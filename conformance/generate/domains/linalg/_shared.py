@@ -19,12 +19,12 @@ def rectangle(d: Draw, pivots: Sequence[Shape] = ()) -> Shape:
     return d.pick("shape", (m, n), *others, *empty, pivots=[(2, 3, 4), *pivots], invalid=[(), (3,)])
 
 
-def in_form(x: Input, form: Any) -> Input:
+def in_form(x: Input, transform: Any) -> Input:
     """`form` of the elements, if `x` is square."""
     if x.ndim < 2 or x.shape[-1] != x.shape[-2] or x.dtype is DType.bool:
         return x
     with np.errstate(all="ignore"):
-        return Input(held(form(x.wide), x.dtype))
+        return Input(held(transform(x.wide), x.dtype))
 
 
 def hermitian(values: Values) -> Values:
@@ -39,7 +39,7 @@ def with_a_zero_row(values: Values) -> Values:
 
 
 def structured(d: Draw, x: Input) -> Input:
-    forms = [hermitian, np.triu, with_a_zero_row, lambda it: np.triu(np.tril(it))]
+    forms = [hermitian, np.triu, with_a_zero_row, lambda matrix: np.triu(np.tril(matrix))]
     return in_form(x, d.pick("form", np.asarray, *forms))
 
 
@@ -68,7 +68,7 @@ def matrix_operands(
 def factor_shapes(d: Draw) -> tuple[Shape, Shape]:
     """Two matrices: each of the three lengths in turn is zero, one and long."""
     m, k, n = d.vary(2, 1, 5), d.vary(3, 1, 9), d.vary(4, 1, 5)
-    edges = [it for edge in (0, 1, LONG) for it in ((edge, k, n), (m, edge, n), (m, k, edge))]
+    edges = [lengths for edge in (0, 1, LONG) for lengths in ((edge, k, n), (m, edge, n), (m, k, edge))]
     square = (3, 3, 3)  # where a mix-up of rows and columns raises no error
     m, k, n = d.pick("lengths", (m, k, n), *edges, (1, 1, 1), (0, 0, 0), (17, 19, 18), pivots=[square])
     return (m, k), (d.pick("inner length of y", k, invalid=[k + 1, 1, 0]), n)

@@ -24,10 +24,10 @@ domain("linalg.eig", "linalg.eigvals")(any_square)
 @domain("cholesky")
 def cholesky(d: Draw) -> Arguments:
     x = d.tensor(shape=square_shape(d))
-    form = d.pick("form", "positive definite", "symmetric", invalid=["any"])
-    if form != "any" and x.ndim > 1 and x.shape[-1] == x.shape[-2]:
+    definiteness = d.pick("form", "positive definite", "symmetric", invalid=["any"])
+    if definiteness != "any" and x.ndim > 1 and x.shape[-1] == x.shape[-2]:
         matrices = np.tril(x.wide) + np.tril(x.wide, -1).swapaxes(-1, -2)
-        if form == "positive definite":  # a diagonal that dominates its row makes it so
+        if definiteness == "positive definite":  # a diagonal that dominates its row makes it so
             with np.errstate(all="ignore"):
                 diagonal = 1.25 * magnitude(matrices).sum(-1, keepdims=True)
             matrices = np.where(np.eye(x.shape[-1], dtype=bool), diagonal, matrices)

@@ -50,7 +50,7 @@ _EQUATIONS = [
 ]
 _FAULTY_EQUATIONS = ["ij,jk->iz", "ij,jk->ii", "ij,jk->i->k", "i1,1k->ik", "...i,...i->i", "i..,i->i"]
 _VECDOT_SHAPES: list[tuple[Shape, Shape]] = [
-    *((it, it) for it in [(), (3,), (0,), (0, 3), (2, 0), (2, LONG), (2, 3, 4)]),
+    *((shape, shape) for shape in [(), (3,), (0,), (0, 3), (2, 0), (2, LONG), (2, 3, 4)]),
     *[((3,), (2, 3)), ((2, 3), (3,)), ((2, 1), (1, 3)), ((2, 3), ())],
 ]
 
@@ -121,7 +121,9 @@ def multi_dot(d: Draw) -> Arguments:
     lengths = d.pick(
         "lengths", (2, 3, d.vary(4, 1, 5), 5), *others, *empty, pivots=[(3, 3, 3, 3)], invalid=[(2, 3)]
     )
-    first, *middle, last = [lengths[at : at + 2] for at in range(len(lengths) - 1)] * (1 + (len(lengths) < 3))
+    first, *middle, last = [lengths[index : index + 2] for index in range(len(lengths) - 1)] * (
+        1 + (len(lengths) < 3)
+    )
     invalid = [((2, *first), last), (first, ()), (first, (last[0] + 1, last[1]))]
     first, last = d.pick(
         "ends",
@@ -130,7 +132,7 @@ def multi_dot(d: Draw) -> Arguments:
         invalid=invalid,
     )
     dtype = d.dtype()
-    rest = [d.plain(f"x{at}", shape, dtype) for at, shape in enumerate([*middle, last])]
+    rest = [d.plain(f"x{index}", shape, dtype) for index, shape in enumerate([*middle, last])]
     return {"x": [d.tensor("x", first, dtype), *rest][: len(lengths) - 1]}
 
 
@@ -197,12 +199,15 @@ def tensordot(d: Draw) -> Arguments:
         d.integers([0, 1]),
     ]
     forms: list[Any] = [
-        *(((4, of_x, 2), (of_y, 2, 5), it) for it in (2, [[2, 1], [1, 0]], ([1], [0]), [[-2], [-3]], both)),
-        *(((2, of_x, 4), (2, of_y), it) for it in (*same, d.integers([[0, 1], [0, 1]]))),
+        *(
+            ((4, of_x, 2), (of_y, 2, 5), axes)
+            for axes in (2, [[2, 1], [1, 0]], ([1], [0]), [[-2], [-3]], both)
+        ),
+        *(((2, of_x, 4), (2, of_y), axes) for axes in (*same, d.integers([[0, 1], [0, 1]]))),
         *[((2, of_x), (of_y,), 1), ((of_x,), (of_y,), 1), ((of_x,), (2,), 0), ((), (2,), 0), ((), (), 0)],
         *[((0, of_x), (of_y, 2), 1), ((2, of_x), (of_y, 0), 1), ((2, 2, of_x), (2, 2, of_y), 3)],
     ]
-    faulty = [((2, 2), (2, 2), it) for it in (-1, 3, [[2], [0]], [[0], [-3]], [[0, 0], [0, 1]], 0.5)]
+    faulty = [((2, 2), (2, 2), axes) for axes in (-1, 3, [[2], [0]], [[0], [-3]], [[0, 0], [0, 1]], 0.5)]
     x, y, axes = d.pick("axes", *forms, invalid=faulty)
     return matrix_operands(d, x, y, pivots=[]) | {"axes": axes}
 
@@ -219,12 +224,14 @@ def einsum(d: Draw) -> Arguments:
     )
 
     def shape(term: str, under_dots: Shape, sizes: dict[str, int]) -> Shape:
-        return tuple(n for it in term for n in (under_dots if it == "*" else [sizes.get(it, 2)]))
+        return tuple(n for letter in term for n in (under_dots if letter == "*" else [sizes.get(letter, 2)]))
 
     first, *rest = equation.lower().replace(" ", "").replace("...", "*").partition("->")[0].split(",")
     dtype = d.dtype(pivots=[])
     x = d.tensor("x", d.pick("rank", shape(first, (3, 2), lengths), invalid=[(2,), (2, 3, 1)]), dtype)
-    others = [d.plain(f"y{at}", shape(it, spread, lengths | other), dtype) for at, it in enumerate(rest)]
+    others = [
+        d.plain(f"y{index}", shape(term, spread, lengths | other), dtype) for index, term in enumerate(rest)
+    ]
     return {"equation": equation, "operands": (x, *d.pick("count", others, invalid=[[], [x, x]]))}
 
 
@@ -246,7 +253,7 @@ def _batched_factors(d: Draw) -> tuple[Shape, Shape]:
         (None, None),
         (None, ()),
         *unequal,
-        *(it[::-1] for it in unequal),
+        *(batches[::-1] for batches in unequal),
     ]
     left, right = d.pick(
         "batches", ((), ()), *others, pivots=[((2,), (2,)), ((), None)], invalid=[((2,), (3,)), ((0,), (2,))]

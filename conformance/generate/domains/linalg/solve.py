@@ -90,7 +90,7 @@ def matrix_rank(d: Draw) -> Arguments:
     given = _any_or_hermitian(d)
     each = d.plain("tolerances", given["x"].shape[:-2], DType.float32, span=(0, 1))
     others: list[Arguments] = [
-        *({name: it} for name in ("tol", "atol", "rtol") for it in (0.0, 0.5, each)),
+        *({name: tolerance} for name in ("tol", "atol", "rtol") for tolerance in (0.0, 0.5, each)),
         {"tol": 3},
         {"atol": 3.0},
         {"atol": 3.0, "rtol": 0.1},

@@ -73,7 +73,7 @@ def maybe_tensor(d: Draw, axis: Any) -> Any:
 
 def list_with(d: Draw, x: Input, shape: Shape) -> Any:
     """A list of x and tensors of `shape`, or one with a tensor that does not belong."""
-    y, *more = (d.plain(f"part {at}", shape, x.dtype) for at in range(10))
+    y, *more = (d.plain(f"part {index}", shape, x.dtype) for index in range(10))
     misfits = [
         d.plain("y", misfit, x.dtype)
         for misfit in (tuple(n + 1 for n in shape), shape[1:], (*shape, 1), (0,))

@@ -166,8 +166,8 @@ def shard_index(d: Draw) -> Arguments:
 def _slices(d: Draw, x: Input, step: int) -> Arguments:
     axis = d.axis(x.ndim, max(x.ndim - 1, 0))
     own = (axis, *d.pick("bounds", *slice_bounds(d, length_of(x.shape, axis), step)))
-    rest = [(at, 1, INT_MAX, 1) for at in range(x.ndim) if axis not in (at, at - x.ndim)]
+    rest = [(dim, 1, INT_MAX, 1) for dim in range(x.ndim) if axis not in (dim, dim - x.ndim)]
     chosen = d.pick("axes", [own], [*rest, own], [own, *rest[::-1]], invalid=[[own, own], []])
-    axes, starts, ends, strides = ([one[field] for one in chosen] for field in range(4))
+    axes, starts, ends, strides = ([bounds[field] for bounds in chosen] for field in range(4))
     ends = d.pick("number of ends", ends, invalid=[[*ends, 1], []])
     return {"axes": axes, "starts": integer_list(d, "starts", starts), "ends": ends, "strides": strides}

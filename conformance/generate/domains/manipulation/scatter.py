@@ -179,12 +179,13 @@ def slice_scatter(d: Draw) -> Arguments:
     x = _destination(d)
     axis, step = d.axis(x.ndim, max(x.ndim - 1, 0)), d.pick("step", 1, 3, -2, pivots=[2, -1], invalid=[0])
     own = (axis, *d.pick("bounds", *slice_bounds(d, length_of(x.shape, axis), step)))
-    rest = [(at, 1, length, 1) for at, length in enumerate(x.shape) if axis not in (at, at - x.ndim)]
+    rest = [(dim, 1, length, 1) for dim, length in enumerate(x.shape) if axis not in (dim, dim - x.ndim)]
     chosen, shape = d.pick("axes", [own], [*rest, own]), x.shape
-    for at, start, end, stride in chosen:
-        shape = resized(shape, at, len(range(length_of(shape, at))[start : end : stride or 1]))
+    for dim, start, end, stride in chosen:
+        shape = resized(shape, dim, len(range(length_of(shape, dim))[start : end : stride or 1]))
     fields = {
-        name: [one[at] for one in chosen] for at, name in enumerate(["axes", "starts", "ends", "strides"])
+        name: [bounds[field] for bounds in chosen]
+        for field, name in enumerate(["axes", "starts", "ends", "strides"])
     }
     return {"x": x, "value": _written_values(d, shape, x.dtype, (1, *shape[1:]))} | fields
 

@@ -77,7 +77,7 @@ def target_shape(d: Draw) -> Arguments:
     own, other = d.shapes()
     target = _target(own, other)
     new = len(target) - len(own)
-    kept = [-1 if at >= new and own[at - new] == length else length for at, length in enumerate(target)]
+    kept = [-1 if dim >= new and own[dim - new] == length else length for dim, length in enumerate(target)]
     invalid = [[-1, *target], [-2, *target], target[-1:]]
     lengths = d.pick("target", target, kept, list(own), [1, *target], invalid=invalid)
     return {"x": tensor_to_move(d, "x", own, dtype), "shape": integer_list(d, "shape", lengths)}

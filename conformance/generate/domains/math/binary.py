@@ -27,7 +27,7 @@ def with_alpha(d: Draw) -> Arguments:
 def list_of_terms(d: Draw) -> Arguments:
     x = d.tensor()
     y = d.tensor("y", x.shape, x.dtype)
-    many = [x, y, *(d.plain(f"term {at}", x.shape, x.dtype) for at in range(3))]
+    many = [x, y, *(d.plain(f"term {index}", x.shape, x.dtype) for index in range(3))]
     unlike = [d.plain("y", shape, x.dtype) for shape in ((4,), x.shape[1:], x.shape[::-1])]
     invalid = [[], *([x, other] for other in unlike), [x, d.plain("y", x.shape, DType.int32)]]
     (name,) = d.op.signature.parameters
@@ -72,7 +72,9 @@ def ldexp(d: Draw) -> Arguments:
 def lerp(d: Draw) -> Arguments:
     dtype, x_shape, y_shape = dtype_and_shapes(d, [DType.float64])
     x, y = d.tensor("x", x_shape, dtype), d.plain("y", y_shape, dtype)
-    each, *others = (d.plain("weight", it, dtype, (0.0, 1.0)) for it in (x_shape, (), (2, *[1] * x.ndim)))
+    each, *others = (
+        d.plain("weight", shape, dtype, (0.0, 1.0)) for shape in (x_shape, (), (2, *[1] * x.ndim))
+    )
     unfit = d.plain("weight", (7,), dtype)
     weight = d.pick("weight", 0.3, 0.0, 0.5, 1.0, 1.7, -0.4, *others, pivots=[each], invalid=[1, unfit])
     return {"x": x, "y": y, "weight": weight}

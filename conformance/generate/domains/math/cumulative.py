@@ -42,7 +42,9 @@ def diff(d: Draw) -> Arguments:
     x = tensor_with_few_pivots(d, min_rank=1)
     axis = d.axis(x.ndim)
     n = d.pick("n", 1, 2, 3, min(length_of(x.shape, axis), 5) + 1, invalid=[0, -1])
-    before, after, nothing = (d.plain(f"end {it}", resized(x.shape, axis, it), x.dtype) for it in (1, 2, 0))
+    before, after, nothing = (
+        d.plain(f"end {count}", resized(x.shape, axis, count), x.dtype) for count in (1, 2, 0)
+    )
     misfit = d.plain("misfit", [length + 1 for length in x.shape], x.dtype)
     others = [{"prepend": before}, {"append": after}, {"prepend": nothing}]
     ends = d.pick("ends", {}, *others, pivots=[others[0] | others[1]], invalid=[{"append": misfit}])
@@ -55,7 +57,9 @@ def integrand(d: Draw) -> Arguments:
     y = operand(d, "y", d.shape(pivots=[(2, 3, 4)]), d.dtype())
     axis = d.axis(y.ndim)
     length = y.shape[axis] if axis in range(-y.ndim, y.ndim) else 1
-    whole, vector, longer = ({"x": d.plain("x", it, y.dtype)} for it in (y.shape, (length,), (length + 1,)))
-    steps: list[Arguments] = [{"dx": it} for it in (2.0, 0.1, -0.5, 0.0, d.plain("dx", (), y.dtype))]
+    whole, vector, longer = (
+        {"x": d.plain("x", shape, y.dtype)} for shape in (y.shape, (length,), (length + 1,))
+    )
+    steps: list[Arguments] = [{"dx": step} for step in (2.0, 0.1, -0.5, 0.0, d.plain("dx", (), y.dtype))]
     spacing = d.pick("spacing", {}, *steps, whole, pivots=[vector], invalid=[longer, vector | steps[0]])
     return {"y": y, "axis": axis} | spacing

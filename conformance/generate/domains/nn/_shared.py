@@ -29,7 +29,7 @@ def shape_and_layout(d: Draw, ordinary: Shape, *others: Shape, pivots: Any = ())
     """A shape, given with the channels second, in each layout."""
     batch, channels, *rest = ordinary
     ordinary = (d.vary(batch, 1, 4), channels * d.vary(1, 1, 3), *(d.vary(length, 2, 6) for length in rest))
-    edges = [(*ordinary[:at], edge, *ordinary[at + 1 :]) for at in range(3) for edge in (0, 1)]
+    edges = [(*ordinary[:dim], edge, *ordinary[dim + 1 :]) for dim in range(3) for edge in (0, 1)]
     shape = d.pick("shape", ordinary, *others, *edges, pivots=pivots, invalid=[(), (4,)])
     first = {2: "NC", 3: "NCL", 5: "NCDHW"}.get(len(shape), "NCHW")
     layout = d.pick("layout", first, pivots=[f"N{first[2:]}C"], invalid=["CHWN"])

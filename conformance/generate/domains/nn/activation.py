@@ -128,4 +128,4 @@ def softmax_as_in_torch(d: Draw) -> Arguments:
 
 
 def _even(shape: Shape, axis: Any) -> Shape:
-    return tuple(n + n % 2 if axis in (at, at - len(shape)) else n for at, n in enumerate(shape))
+    return tuple(n + n % 2 if axis in (dim, dim - len(shape)) else n for dim, n in enumerate(shape))

@@ -193,7 +193,7 @@ def _ids(d: Draw, count: int, past: tuple[int, ...] = ()) -> Input:
 
 def _sides(d: Draw, lengths: Shape, *others: Any) -> Any:
     """Two paddings for each of the axes, last axis first."""
-    usual = [d.vary(it, 0, 2) for it in (1, 2, 0, 1, 1, 0)][: 2 * len(lengths)]
+    usual = [d.vary(width, 0, 2) for width in (1, 2, 0, 1, 1, 0)][: 2 * len(lengths)]
     widest = [[max(n + more, 0) for n in lengths[::-1] for _ in "ab"] for more in (-1, 0, 1)]
     forms = [tuple(usual), [0] * len(usual), *widest[:2], d.integers(usual, DType.int32), *others]
     invalid = [widest[2], [-1, *usual[1:]], [-9] * len(usual), usual[1:], [1] * (len(usual) + 6), []]

@@ -32,7 +32,8 @@ def convolution(d: Draw) -> Arguments:
     weight = images.operand(d, "weight", shape, other, images.FEW_BOUNDARIES)
     biases = [None, d.plain("bias", (groups * filters,), dtype)]
     unfit = [
-        d.plain("bias", it, dtype) for it in ((groups * filters + 1,), (1,), (0,), (groups * filters, 1))
+        d.plain("bias", shape, dtype)
+        for shape in ((groups * filters + 1,), (1,), (0,), (groups * filters, 1))
     ]
     arguments = {
         "x": x,
@@ -45,8 +46,8 @@ def convolution(d: Draw) -> Arguments:
     }
     if transposed:
         least = np.array(lengths) * (1 + general) + kernel - 1 - 3 * general
-        sizes = [{"output_size": (least + it).tolist()} for it in (0, int(general), -1, 3)]
-        more = [{"output_padding": it} for it in (1, [0, 0, 1][-rank:], -1, 3)]
+        sizes = [{"output_size": (least + extra).tolist()} for extra in (0, int(general), -1, 3)]
+        more = [{"output_padding": padding} for padding in (1, [0, 0, 1][-rank:], -1, 3)]
         arguments |= d.pick("output", {}, *sizes[:2], *more[:2], invalid=[*sizes[2:], *more[2:]])
     return arguments | images.format_argument(d, rank, last)
 
@@ -60,7 +61,7 @@ def unfold(d: Draw) -> Arguments:
 @domain("nn.functional.fold")
 def fold(d: Draw) -> Arguments:
     lengths, blocks = images.spatial_lengths(d, (5, 6)), _blocks(d)
-    kernel, strides, pads, gaps = (np.resize(it, 4).astype(int) for it in blocks.values())
+    kernel, strides, pads, gaps = (np.resize(option, 4).astype(int) for option in blocks.values())
     rooms = lengths + pads[:2] + pads[2:] - (kernel[:2] - 1) * gaps[:2] - 1
     count = int(prod((rooms // strides[:2].clip(1) + 1).clip(1)))
     depth = d.pick("channels", 2, 0, 3, pivots=[1]) * int(prod(kernel[:2].clip(1)))

@@ -62,7 +62,9 @@ def unpooling(d: Draw) -> Arguments:
     window: Any = d.pick(
         "window", (2, None, 0), (1, None, 0), (2, 3, 0), (3, 1, 0), uneven, pivots=[(3, 2, 1)]
     )
-    kernel, stride, padding = (np.broadcast_to(window[0] if it is None else it, rank) for it in window)
+    kernel, stride, padding = (
+        np.broadcast_to(window[0] if option is None else option, rank) for option in window
+    )
     usual = (np.array(counts) - 1) * stride + kernel - 2 * padding
     more = d.pick("more", None, 0, 5, pivots=[1])
     lengths = (usual + (more or 0)).tolist()
@@ -72,7 +74,7 @@ def unpooling(d: Draw) -> Arguments:
     indices = _indices(d, x, _places_of_maxima(d, x, lengths, kernel, stride, padding), prod(lengths))
     if indices.shape == x.shape and x.ndim == rank + 2:
         x = _agreeing(x, indices)
-    wrong = [{name: it} for name in ("kernel_size", "stride") for it in (0, [2] * (rank + 1))]
+    wrong = [{name: value} for name in ("kernel_size", "stride") for value in (0, [2] * (rank + 1))]
     return {
         "x": x,
         "indices": indices,
@@ -106,7 +108,7 @@ def _pooled_images(d: Draw, last: bool, span: Span = SIGNED) -> Arguments:
 
 def _indices(d: Draw, x: Input, spots: Any, room: int) -> Input:
     first = np.arange(spots.size).reshape(x.shape) == 0
-    wrong = [np.where(first, it, spots) for it in (room, -1, 2**30)]
+    wrong = [np.where(first, stray, spots) for stray in (room, -1, 2**30)]
     wrong += [spots[..., 1:], np.concatenate([spots, spots], -1)] if x.ndim else []
     dtype = d.pick("dtype of indices", DType.int32, DType.int64, invalid=[DType.float32])
     return Input(held(d.pick("indices", spots, invalid=wrong), dtype))
@@ -115,8 +117,8 @@ def _indices(d: Draw, x: Input, spots: Any, room: int) -> Input:
 def _places_of_maxima(d: Draw, x: Input, lengths: Sequence[int], *window: Any) -> Any:
     """For each element of `x`, a place in its window."""
     flat, rng = np.zeros(x.shape, np.int64), d.rng("indices")
-    for at, length, size, step, pad in zip(np.indices(x.shape)[2:], lengths, *window, strict=False):
-        flat = flat * length + (at * step - pad + rng.integers(size, size=x.shape)).clip(0, length - 1)
+    for indices, length, size, step, pad in zip(np.indices(x.shape)[2:], lengths, *window, strict=False):
+        flat = flat * length + (indices * step - pad + rng.integers(size, size=x.shape)).clip(0, length - 1)
     return flat
 
 

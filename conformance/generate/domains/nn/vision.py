@@ -82,7 +82,7 @@ def shuffling(d: Draw) -> Arguments:
     last, factor = images.is_channels_last(d), d.pick("factor", 2, pivots=[1, 3])
     channels, lengths = d.pick("channels", 3, 0, 2, pivots=[1]), images.spatial_lengths(d, (2, 3), long=9)
     if name == "downscale_factor":
-        lengths = tuple(it * factor for it in lengths)
+        lengths = tuple(length * factor for length in lengths)
     else:
         channels *= factor if name == "groups" else factor**2
     x = images.images(d, channels, lengths, last, d.dtype())
@@ -107,9 +107,15 @@ def temporal_shift(d: Draw) -> Arguments:
 
 def _target(d: Draw, lengths: Shape) -> Arguments:
     rank = len(lengths)
-    usual = [d.vary(it, 1, 9) for it in (3, 7, 4)][-rank:]
-    sizes: list[Any] = [list(lengths), (1,) * rank, [2] * rank, [2 * it for it in lengths], [*usual[:-1], 1]]
-    sizes += [d.integers(usual, DType.int32), [d.integers(it, DType.int32) for it in usual]]
+    usual = [d.vary(length, 1, 9) for length in (3, 7, 4)][-rank:]
+    sizes: list[Any] = [
+        list(lengths),
+        (1,) * rank,
+        [2] * rank,
+        [2 * length for length in lengths],
+        [*usual[:-1], 1],
+    ]
+    sizes += [d.integers(usual, DType.int32), [d.integers(length, DType.int32) for length in usual]]
     scales: list[Any] = [
         2,
         1.0,
@@ -120,11 +126,11 @@ def _target(d: Draw, lengths: Shape) -> Arguments:
         [3, 2.5, 0.75][-rank:],
         Input(np.full(rank, 1.5, np.float32)),
     ]
-    targets = [{"size": it} for it in sizes] + [{"scale_factor": it} for it in scales]
+    targets = [{"size": size} for size in sizes] + [{"scale_factor": scale} for scale in scales]
     targets += [{"size": usual, "scale_factor": 2}, {"size": [2] * rank, "align_corners": True}]
     if "antialias" in d.op.signature.parameters:
-        targets += [{"size": it, "antialias": True} for it in (usual, [2] * rank)]
-        targets += [{"scale_factor": 1.5, "recompute_scale_factor": it} for it in (True, False)]
-    invalid: list[Arguments] = [{"size": it} for it in ([0] * rank, [-1] * rank, [*usual, 2], 3)]
-    invalid += [{}, *({"scale_factor": it} for it in (0, -2.0, 0.1, [2] * (rank + 1)))]
+        targets += [{"size": size, "antialias": True} for size in (usual, [2] * rank)]
+        targets += [{"scale_factor": 1.5, "recompute_scale_factor": recompute} for recompute in (True, False)]
+    invalid: list[Arguments] = [{"size": size} for size in ([0] * rank, [-1] * rank, [*usual, 2], 3)]
+    invalid += [{}, *({"scale_factor": scale} for scale in (0, -2.0, 0.1, [2] * (rank + 1)))]
     return d.pick("target", {"size": usual}, *targets, invalid=invalid)

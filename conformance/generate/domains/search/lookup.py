@@ -16,19 +16,19 @@ from conformance.reference.dtypes import FLOATS, DType
 
 @domain("where")
 def where(d: Draw) -> Arguments:
-    form = d.pick("form", "tensors", "positions", pivots=["number"], invalid=["only x"])
+    kind = d.pick("form", "tensors", "positions", pivots=["number"], invalid=["only x"])
     dtype = d.dtype(among=FLOATS | {DType.int32, DType.int64})
     x_shape, y_shape = d.shapes()
     shape = d.pick("shape of condition", x_shape, y_shape, (), x_shape[-1:], (2, *[1] * len(x_shape)))
     mask = d.plain("condition", shape, DType.bool)
-    uniform = [Input(np.full(shape, it)) for it in (True, False)]
+    uniform = [Input(np.full(shape, value)) for value in (True, False)]
     condition = d.pick("condition", mask, *uniform, invalid=[d.plain("condition", shape, DType.int32)])
-    if form == "positions":
+    if kind == "positions":
         return {"condition": condition}
     x = d.tensor("x", x_shape, dtype)
-    if form == "only x":
+    if kind == "only x":
         return {"condition": condition, "x": x}
-    if form == "number":
+    if kind == "number":
         left, right = d.pick(
             "numbers", (x, 0), (x, 0.1), (x, -np.inf), (x, 2**24 + 1), (2, x), (0.1, x), (1.0, 0.0)
         )
@@ -82,7 +82,7 @@ def isin(d: Draw) -> Arguments:
 def unique(d: Draw) -> Arguments:
     x = d.tensor()
     extras = ["return_index", "return_inverse", "return_counts"]
-    subsets = [list(it) for count in (1, 2) for it in combinations(extras, count)]
+    subsets = [list(subset) for count in (1, 2) for subset in combinations(extras, count)]
     wanted = d.pick("results", extras, *subsets, pivots=[[]])
     options = {"axis": d.axis(x.ndim, ordinary=None), "sorted": d.pick("sorted", True, False)}
     return {"x": x} | dict.fromkeys(wanted, True) | options | index_dtype(d)

@@ -25,7 +25,7 @@ def bincount(d: Draw) -> Arguments:
     length = d.pick("minlength", 0, 1, 4, d.integers(6), pivots=[9], invalid=[-1])
     kind = d.pick("weights", None, pivots=[DType.float32, DType.float64], invalid=[DType.int64, "longer"])
     if kind == "longer":
-        return {"x": x, "weights": d.plain("weights", [it + 1 for it in shape], DType.float32)}
+        return {"x": x, "weights": d.plain("weights", [length + 1 for length in shape], DType.float32)}
     return {"x": x, "weights": kind and d.tensor("weights", shape, kind), "minlength": length}
 
 
@@ -70,7 +70,7 @@ def histogramdd(d: Draw) -> Arguments:
     shapes = [(7, 1), (7, 3), (1, 2), (2, 2), (LONG, 2), (2, 3, 2), (2, 1, 3, 2), (0, 2), (3, 0)]
     shape = d.pick("shape", (d.vary(7, 2, 20), 2), *shapes, invalid=[(), (5,)])
     x, count = operand(d, "x", shape, d.dtype()), (1, *shape)[-1]
-    given = [Input(held(np.array([-2, -0.5, 1, 2.5]) + at, x.dtype)) for at in range(count)]
+    given = [Input(held(np.array([-2, -0.5, 1, 2.5]) + dim, x.dtype)) for dim in range(count)]
     bins: list[Any] = [1, 10, [2, 4, 1][:count], (2,) * count, given]
     weights = (
         operand(d, "weights", shape[:-1], x.dtype, FEW_BOUNDARIES, POSITIVE) if d.flag("weighted") else None

@@ -24,7 +24,7 @@ def nanmedian(d: Draw) -> Arguments:
 @domain("quantile", "nanquantile")
 def quantiles(d: Draw) -> Arguments:
     x = tensor_with_nans(d)
-    tensors = [Input(np.array(it, "float32")) for it in (0.75, [0.25, 0.625])]
+    tensors = [Input(np.array(fractions, "float32")) for fractions in (0.75, [0.25, 0.625])]
     others = [0, 1, 0.5, 0.999, [0.7], *tensors]
     q = d.pick("q", d.vary(35, 0, 99) / 100, *others, [0.9, 0.1, 0.5], invalid=[-0.1, 1.5, [0.5, 2], []])
     how = d.pick(

@@ -84,7 +84,10 @@ def diag_embed(input: Any, offset: int = 0, dim1: int = -2, dim2: int = -1) -> T
     require(x.ndim, "0-dim tensor")
     may_refuse_high_rank(x.ndim + 1)
     axes = axis_pair(dim1, dim2, x.ndim + 1)
-    return move(lambda at: np.moveaxis(at, (-2, -1), axes), _embedded(x, offset, scalar_tensor(0, x.dtype)))
+    return move(
+        lambda positions: np.moveaxis(positions, (-2, -1), axes),
+        _embedded(x, offset, scalar_tensor(0, x.dtype)),
+    )
 
 
 @op(complex_specials=True)
@@ -95,12 +98,12 @@ def block_diag(inputs: Sequence[Tensor]) -> Tensor:
     require(all(x.ndim <= 2 for x in inputs), "rank above 2")
 
     def arrange(*positions: Positions) -> Positions:
-        blocks = [np.atleast_2d(at) for at in positions]
-        ends = np.cumsum([at.shape[1] for at in blocks])
+        blocks = [np.atleast_2d(source) for source in positions]
+        ends = np.cumsum([block.shape[1] for block in blocks])
         require_room(sum(map(len, blocks)), int(ends[-1]))
-        margins = [(end - at.shape[1], ends[-1] - end) for at, end in zip(blocks, ends, strict=True)]
+        margins = [(end - block.shape[1], ends[-1] - end) for block, end in zip(blocks, ends, strict=True)]
         return np.concatenate(
-            [np.pad(at, [(0, 0), margin]) for at, margin in zip(blocks, margins, strict=True)]
+            [np.pad(block, [(0, 0), margin]) for block, margin in zip(blocks, margins, strict=True)]
         )
 
     return move_among(0, arrange, *inputs)
@@ -132,9 +135,9 @@ def meshgrid(*inputs: Any, indexing: str | None = "ij") -> list[Tensor]:
     axes = list(range(len(vectors)))
     if indexing == "xy":
         axes[:2] = axes[1::-1]
-    shape = [vectors[at].size for at in axes]
+    shape = [vectors[dim].size for dim in axes]
     require_room(*shape)
-    lines = [[length if at == axis else 1 for at, length in enumerate(shape)] for axis in axes]
+    lines = [[length if dim == axis else 1 for dim, length in enumerate(shape)] for axis in axes]
     return [broadcast_to(reshaped(x, line), shape) for x, line in zip(vectors, lines, strict=True)]
 
 
@@ -145,7 +148,7 @@ def cartesian_prod(x: Sequence[Tensor]) -> Tensor:
     require(all(vector.ndim == 1 for vector in x), "operand that is not a vector")
     require_room(len(x), *(vector.size for vector in x))
     shape = (-1, len(x)) if len(x) > 1 else (-1,)
-    return move(lambda *at: np.stack(np.meshgrid(*at, indexing="ij"), -1).reshape(shape), *x)
+    return move(lambda *positions: np.stack(np.meshgrid(*positions, indexing="ij"), -1).reshape(shape), *x)
 
 
 @op(FULL_REALS | {DType.float16}, method=False)
@@ -154,11 +157,11 @@ def combinations(x: Tensor, r: int = 2, with_replacement: bool = False) -> Tenso
     require(integer(r) >= 0, "negative count")
     if not r:
         unspecified("combinations of no elements, on which itertools and torch differ")
-        return move(lambda at: at[:0], x)
+        return move(lambda positions: positions[:0], x)
     require_room(r, comb(x.size + r - 1 if with_replacement else x.size, r))
     choose = itertools.combinations_with_replacement if with_replacement else itertools.combinations
     chosen = np.array(list(choose(range(x.size), r)), np.int64).reshape(-1, r)
-    return move(lambda at: at[chosen], x)
+    return move(lambda positions: positions[chosen], x)
 
 
 def _matrix_shape(rows: Integer, columns: Integer | None) -> tuple[int, int]:
@@ -171,7 +174,9 @@ def _matrix_shape(rows: Integer, columns: Integer | None) -> tuple[int, int]:
 def _triangle(cut: Callable[..., Any], x: Tensor, offset: int) -> Tensor:
     require(x.ndim >= 2, "rank below 2")
     kept = cut(np.ones(x.shape[-2:], bool), integer(offset))
-    return move(lambda at, zero: np.asarray(np.where(kept, at, zero)), x, scalar_tensor(0, x.dtype))
+    return move(
+        lambda positions, zero: np.asarray(np.where(kept, positions, zero)), x, scalar_tensor(0, x.dtype)
+    )
 
 
 def _triangle_indices(
@@ -188,9 +193,9 @@ def _embedded(x: Tensor, offset: int, padding: Tensor) -> Tensor:
     side, steps = length + abs(integer(offset)), np.arange(length)
     require_room(*batch, side, side)
 
-    def embed(at: Any, padding_at: Any) -> Any:
-        matrices = np.full((*batch, side, side), padding_at)
-        matrices[..., steps + max(-offset, 0), steps + max(offset, 0)] = at
+    def embed(positions: Any, fill_position: Any) -> Any:
+        matrices = np.full((*batch, side, side), fill_position)
+        matrices[..., steps + max(-offset, 0), steps + max(offset, 0)] = positions
         return matrices
 
     return move(embed, x, padding)

@@ -203,8 +203,8 @@ def lu_unpack(
     require(in_range, "pivot out of range")
     x = moderate_floats(x)
     permutation = Tensor(xp.broadcast_to(identity_array(m, x.array), (*batch, m, m)), x.dtype)
-    for at in range(k):
-        permutation = matmul(permutation, _swapping(pivots[..., at], at, m, x))
+    for step in range(k):
+        permutation = matmul(permutation, _swapping(pivots[..., step], step, m, x))
     lower = triangle(x[..., :k], upper=False, strict=True) + identity(m, x)[:, :k]
     return permutation, lower, triangle(x[..., :k, :], upper=True)
 

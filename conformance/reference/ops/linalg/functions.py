@@ -43,7 +43,7 @@ def trace(x: Tensor, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Tensor:
     require(x.ndim >= 2, "operand that is not a matrix")
     first, second = axis_of(axis1, x.ndim), axis_of(axis2, x.ndim)
     require(first != second, "repeated axis")
-    return sum(move(lambda at: at.diagonal(integer(offset), first, second), x), -1, x.dtype)
+    return sum(move(lambda positions: positions.diagonal(integer(offset), first, second), x), -1, x.dtype)
 
 
 @linalg(FULL_INEXACT, method=False)

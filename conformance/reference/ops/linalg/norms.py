@@ -52,7 +52,7 @@ def norm(
     x = converted(x, floating(x.dtype))
     require(x.dtype not in COMPLEX, "complex operand")
     require(p in ("fro", "nuc") or not isinstance(p, str), "unknown order")
-    given = [] if axis is None else [axis_of(one, x.ndim) for one in integers(axis)]
+    given = [] if axis is None else [axis_of(dim, x.ndim) for dim in integers(axis)]
     if len(given) > 2 or len(set(given)) < len(given) or (axis is not None and not given):
         raise_unspecified("neither one axis nor two")
     if given and not x.ndim:
@@ -139,14 +139,16 @@ def pdist(x: Tensor, p: float = 2.0) -> Tensor:
     require_room(x.shape[0], *x.shape)
     first, second = np.triu_indices(x.shape[0], 1)
     x = converted(x, floating(x.dtype))
-    return vector_norm(move(lambda at: at[first], x) - move(lambda at: at[second], x), p, -1)
+    return vector_norm(
+        move(lambda positions: positions[first], x) - move(lambda positions: positions[second], x), p, -1
+    )
 
 
 def _matrix_norm(x: Tensor, p: float | str, rows: int, columns: int) -> Tensor:
     require(p in ("nuc", 1, -1, 2, -2, inf, -inf), "order that matrices do not have")
     if p in ("nuc", 2, -2):
         order = {"nuc": 1, 2: inf, -2: -inf}[p]
-        matrices = move(lambda at: np.moveaxis(at, (rows, columns), (-2, -1)), x)
+        matrices = move(lambda positions: np.moveaxis(positions, (rows, columns), (-2, -1)), x)
         found = p_norm(_singular_values(matrices), order, (x.ndim - 2,))
         return reshaped(found, [1 if axis in (rows, columns) else n for axis, n in enumerate(x.shape)])
     summed, compared = (rows, columns) if p in (1, -1) else (columns, rows)

@@ -254,7 +254,7 @@ def _paired_axes(axes: Any, ndim: int) -> list[tuple[int, int]]:
         axes = axes.tolist()
     if not isinstance(axes, list | tuple):
         require(0 <= integer(axes) <= ndim, "axis out of range")
-        return [(ndim - axes + at, at) for at in range(axes)]
+        return [(ndim - axes + dim, dim) for dim in range(axes)]
     nested = axes and not isinstance(axes[0], int)
     of_x, of_y = [*map(integers, axes if nested else [axes]), []][:2]
     if min([0, *of_x, *of_y]) < 0:
@@ -316,11 +316,11 @@ def _grouped(term: Term, groups: Sequence[Labels], lengths: Mapping[int, int]) -
     x, labels = term
     order, own = [label for group in groups for label in group], dict(zip(labels, x.shape, strict=True))
 
-    def arrange(at: NDArray[Any]) -> NDArray[Any]:
-        at = np.einsum(at, labels, [label for label in order if label in own]).reshape(
+    def arrange(positions: NDArray[Any]) -> NDArray[Any]:
+        positions = np.einsum(positions, labels, [label for label in order if label in own]).reshape(
             [own.get(label, 1) for label in order]
         )
-        whole = np.broadcast_to(at, [lengths[label] for label in order])
+        whole = np.broadcast_to(positions, [lengths[label] for label in order])
         return whole.reshape([prod(lengths[label] for label in group) for group in groups])
 
     return move(arrange, x)

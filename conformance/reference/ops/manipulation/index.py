@@ -40,11 +40,11 @@ from conformance.reference.tensor import Tensor
 @moving(module=None)
 def __getitem__(x: Tensor, index: Any) -> Tensor:
     key, _ = selection(x, index)
-    return move(lambda at: at[key], x)
+    return move(lambda positions: positions[key], x)
 
 
 # Python's own iteration would wait for an IndexError.
-publish("paddle.Tensor.__iter__", lambda x: (x[at] for at in range(len(x))))
+publish("paddle.Tensor.__iter__", lambda x: (x[index] for index in range(len(x))))
 
 
 @moving()
@@ -65,7 +65,7 @@ def strided_slice(
     elif min(given) < 0:
         may_refuse(NEGATIVE_AXIS)
     slices = dict(zip(distinct_axes(given, x.ndim), map(builtins.slice, *bounds), strict=False))
-    return move(lambda at: at[tuple(slices.get(axis, np.s_[:]) for axis in range(x.ndim))], x)
+    return move(lambda positions: positions[tuple(slices.get(axis, np.s_[:]) for axis in range(x.ndim))], x)
 
 
 @moving()
@@ -75,7 +75,7 @@ def narrow(input: Tensor, dim: int, start: Integer, length: int) -> Tensor:
         first += input.shape[along]
     require(integer(length) >= 0, "negative length")
     require(0 <= first <= input.shape[along] - length, "range that leaves the axis")
-    return move(lambda at: at.take(np.arange(first, first + length), along), input)
+    return move(lambda positions: positions.take(np.arange(first, first + length), along), input)
 
 
 @moving(method=False)
@@ -99,7 +99,7 @@ def crop(x: Tensor, shape: Integers | None = None, offsets: Integers | None = No
     key = tuple(
         builtins.slice(start, own if length == -1 else start + length) for start, length, own in bounds
     )
-    return move(lambda at: at[key], x)
+    return move(lambda positions: positions[key], x)
 
 
 @moving(
@@ -108,7 +108,7 @@ def crop(x: Tensor, shape: Integers | None = None, offsets: Integers | None = No
 def diagonal(x: Tensor, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Tensor:
     require(x.ndim >= 2, "rank below 2")
     axes = axis_pair(axis1, axis2, x.ndim)
-    return move(lambda at: at.diagonal(integer(offset), *axes), x)
+    return move(lambda positions: positions.diagonal(integer(offset), *axes), x)
 
 
 @moving(keywords="out", rewrite=another_op_by_alias)
@@ -120,7 +120,7 @@ def gather(x: Tensor, index: Tensor, axis: Integer | None = None) -> Tensor:
     if index.ndim > 1:
         unspecified("index of a rank above 1")
     positions = checked_positions(index_values(index), x, along)
-    return move(lambda at: at[(*[np.s_[:]] * along, positions)], x)
+    return move(lambda all_positions: all_positions[(*[np.s_[:]] * along, positions)], x)
 
 
 @moving()
@@ -150,7 +150,7 @@ def index_sample(x: Tensor, index: Tensor) -> Tensor:
     require(x.ndim == index.ndim == 2, "not a matrix")
     require(len(x) == len(index), "not one row of indices for each row")
     positions = checked_positions(index_values(index), x, 1)
-    return move(lambda at: np.take_along_axis(at, positions, 1), x)
+    return move(lambda all_positions: np.take_along_axis(all_positions, positions, 1), x)
 
 
 @moving()
@@ -160,20 +160,20 @@ def take(x: Tensor, index: Tensor, mode: str = "raise") -> Tensor:
     if x.size and mode != "raise":
         positions = positions % x.size if mode == "wrap" else positions.clip(0, x.size - 1)
     require(np.all((-x.size <= positions) & (positions < x.size)), "index out of range")
-    return move(lambda at: at.reshape(-1)[positions], x)
+    return move(lambda all_positions: all_positions.reshape(-1)[positions], x)
 
 
 @moving(also=["take_along_dim"], keywords="input dim out", aliases={"input": "arr"}, operands=["arr"])
 def take_along_axis(arr: Tensor, indices: Tensor, axis: int, broadcast: bool = True) -> Tensor:
     targets = flat_positions_along(arr, indices, axis, broadcast)
-    return move(lambda at: at.reshape(-1)[targets], arr)
+    return move(lambda positions: positions.reshape(-1)[targets], arr)
 
 
 @moving(keywords="input out")
 def masked_select(x: Tensor, mask: Tensor) -> Tensor:
     require(mask.dtype is DType.bool, "mask that is not bool")
     shape = broadcast_shape(x.shape, mask.shape)
-    return move(lambda at: np.broadcast_to(at, shape)[np.broadcast_to(mask.numpy(), shape)], x)
+    return move(lambda positions: np.broadcast_to(positions, shape)[np.broadcast_to(mask.numpy(), shape)], x)
 
 
 @moving()
@@ -187,7 +187,7 @@ def multiplex(inputs: Sequence[Tensor], index: Tensor) -> Tensor:
         unspecified("not one index for each row")
     require(len(index) <= rows, "more indices than rows")
     positions = checked_positions(index_values(index), stacked, 0)
-    return move(lambda at: at[positions[:, 0], np.arange(len(index))], stacked)
+    return move(lambda all_positions: all_positions[positions[:, 0], np.arange(len(index))], stacked)
 
 
 @op(WIDE_INTS)

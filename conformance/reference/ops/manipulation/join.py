@@ -108,7 +108,7 @@ def tensor_split(x: Tensor, num_or_indices: Integers, axis: Integer = 0) -> list
         require(count > 0, "count that is not positive")
         require_room(count, x.size)
         length, longer = divmod(x.shape[along], count)
-        cuts = [at * length + min(at, longer) for at in range(1, count)]
+        cuts = [index * length + min(index, longer) for index in range(1, count)]
     return [
         move(itemgetter((*[slice(None)] * along, slice(*ends))), x) for ends in pairwise([0, *cuts, None])
     ]

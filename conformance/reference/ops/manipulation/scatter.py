@@ -68,7 +68,7 @@ def __setitem__(x: Tensor, index: Any, value: Any) -> None:
     require(broadcast_shape(new.shape, shape) == (1,) * extra + shape, "value of another shape")
     if extra:
         may_refuse("value of a higher rank, whose leading ones NumPy drops")
-    out = overwritten(x, key, move(lambda at: at.reshape(at.shape[extra:]), new))
+    out = overwritten(x, key, move(lambda positions: positions.reshape(positions.shape[extra:]), new))
     x.array = out.array
     if not out.stop_gradient:
         x.node, x.stop_gradient = out.node, False
@@ -107,7 +107,7 @@ def scatter(x: Tensor, index: Tensor, updates: Tensor, overwrite: bool = True) -
         unspecified("index of a rank above 1")
     rows = checked_positions(index_values(index), x, existing_axis(0, x))
     if index.ndim == 1 and updates.ndim and len(updates) > len(index):
-        updates = move(lambda at: at[: len(index)], updates)
+        updates = move(lambda positions: positions[: len(index)], updates)
     require(updates.shape == index.shape + x.shape[1:], "updates of another shape")
     if overwrite:
         return overwritten(x, (rows,), updates)
@@ -146,14 +146,14 @@ def put_along_axis(
     """Without `broadcast`, the values that lie beyond the shape of the indices are left out."""
     require(reduce in ("assign", "multiply", *_REDUCTIONS.values()), "unknown reduction")
     targets, new = flat_positions_along(arr, indices, axis, broadcast), as_elements_of(arr, values)
-    if any(length > arr.shape[at] for at, length in enumerate(targets.shape) if at != axis % arr.ndim):
+    if any(length > arr.shape[dim] for dim, length in enumerate(targets.shape) if dim != axis % arr.ndim):
         unspecified("destination that would have to broadcast")
     if isinstance(values, Tensor):
         require_one_dtype([arr, values])
         if not broadcast:
             require(new.ndim == indices.ndim, "values of another rank")
             require(np.greater_equal(new.shape, indices.shape).all(), "fewer values than indices")
-            new = move(lambda at: at[tuple(map(slice, targets.shape))], new)
+            new = move(lambda positions: positions[tuple(map(slice, targets.shape))], new)
     elif of_scalar(values).kind != arr.dtype.kind:
         may_refuse("number of another kind than the tensor written to")
     if reduce == "assign":
@@ -234,7 +234,9 @@ def masked_fill(x: Tensor, mask: Tensor, value: Tensor | Scalar) -> Tensor:
     if new.ndim:
         may_refuse("value that is no number")
     chosen = _mask_for(x, mask, new.shape)
-    return move(lambda at, new_at: np.asarray(np.where(chosen, new_at, at)), x, new)
+    return move(
+        lambda positions, new_positions: np.asarray(np.where(chosen, new_positions, positions)), x, new
+    )
 
 
 @moving(in_place=True)
@@ -244,7 +246,7 @@ def masked_scatter(x: Tensor, mask: Tensor, value: Tensor) -> Tensor:
     chosen = _mask_for(x, mask)
     require(chosen.sum() <= value.size, "too few values")
     turn = chosen.cumsum().reshape(chosen.shape) - 1
-    return move(lambda at, _: np.where(chosen, x.size + turn, at), x, value)
+    return move(lambda positions, _: np.where(chosen, x.size + turn, positions), x, value)
 
 
 @moving()
@@ -302,11 +304,11 @@ def _scatter_reduced(
     order = np.argsort(targets, axis=None, kind="stable")
     places, starts, counts = np.unique(targets.reshape(-1)[order], return_index=True, return_counts=True)
 
-    def lay_out(at: Positions, new_at: Positions, neutral: Positions) -> Positions:
+    def lay_out(positions: Positions, new_positions: Positions, neutral: Positions) -> Positions:
         rows = np.full((len(places), 1 + counts.max(initial=0)), neutral)
-        rows[:, 0] = at.reshape(-1)[places] if include_self else neutral
+        rows[:, 0] = positions.reshape(-1)[places] if include_self else neutral
         row = np.repeat(np.arange(len(places)), counts)
-        rows[row, 1 + np.arange(len(row)) - starts[row]] = new_at.reshape(-1)[order]
+        rows[row, 1 + np.arange(len(row)) - starts[row]] = new_positions.reshape(-1)[order]
         return rows
 
     low, high = (-np.inf, np.inf) if x.dtype in INEXACT else (-(2**63), 2**63 - 1)
@@ -328,7 +330,7 @@ def _one_for_each_target(new: Tensor, targets: Positions) -> Tensor:
     if new.ndim > targets.ndim:
         unspecified("value of a higher rank, whose leading ones NumPy drops")
     require(broadcast_shape(new.shape, targets.shape) == targets.shape, "value of another shape")
-    return move(lambda at: np.broadcast_to(at, targets.shape), new)
+    return move(lambda positions: np.broadcast_to(positions, targets.shape), new)
 
 
 def _mask_for(x: Tensor, mask: Tensor, *others: Sequence[int]) -> NDArray[np.bool_]:

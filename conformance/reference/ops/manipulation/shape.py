@@ -36,13 +36,13 @@ def reshape(x: Tensor, shape: Integers) -> Tensor:
     require(all(length >= -1 for length in given), "negative length")
     require(given.count(-1) <= 1, "several lengths to infer")
     may_refuse_high_rank(len(given))
-    lengths = [x.shape[at] if length == 0 and at < x.ndim else length for at, length in enumerate(given)]
+    lengths = [x.shape[dim] if length == 0 and dim < x.ndim else length for dim, length in enumerate(given)]
     if not x.size and 0 in given and (lengths != given or -1 in given or 0 in given[x.ndim :]):
         unspecified("a length of 0 that may be meant as it stands")
     known = prod(length for length in lengths if length != -1)
     fits = known and x.size % known == 0 if -1 in lengths else known == x.size
     require(fits, "another number of elements")
-    return View(x, move(lambda at: at.reshape(lengths), x))
+    return View(x, move(lambda positions: positions.reshape(lengths), x))
 
 
 @moving(in_place=True, keywords="input end_dim start_dim")
@@ -50,7 +50,11 @@ def flatten(x: Tensor, start_axis: int = 0, stop_axis: int = -1) -> Tensor:
     start, stop = axis_of(start_axis, x.ndim), axis_of(stop_axis, x.ndim) + 1
     require(start < stop, "axes in the wrong order")
     return View(
-        x, move(lambda at: at.reshape(*x.shape[:start], prod(x.shape[start:stop]), *x.shape[stop:]), x)
+        x,
+        move(
+            lambda positions: positions.reshape(*x.shape[:start], prod(x.shape[start:stop]), *x.shape[stop:]),
+            x,
+        ),
     )
 
 
@@ -80,7 +84,9 @@ def squeeze(x: Tensor, axis: Integers | None = None) -> Tensor:
         unspecified("an empty list, which may mean no axis or all")
     may_refuse_high_rank(x.ndim)
     axes = distinct_axes([] if axis is None else axis, x.ndim) or range(x.ndim)
-    return View(x, move(lambda at: at.squeeze(tuple(one for one in axes if x.shape[one] == 1)), x))
+    return View(
+        x, move(lambda positions: positions.squeeze(tuple(dim for dim in axes if x.shape[dim] == 1)), x)
+    )
 
 
 @moving(in_place=True, keywords="input dim")
@@ -91,10 +97,10 @@ def unsqueeze(x: Tensor, axis: Integers) -> Tensor:
         unspecified("repeated or negative axes, which may be inserted in turn or all at once")
     else:
         axes.sort()
-    for one in axes:
-        shape.insert(axis_of(one, len(shape) + 1), 1)
+    for dim in axes:
+        shape.insert(axis_of(dim, len(shape) + 1), 1)
     may_refuse_high_rank(len(shape))
-    return View(x, move(lambda at: at.reshape(shape), x))
+    return View(x, move(lambda positions: positions.reshape(shape), x))
 
 
 @moving()
@@ -122,7 +128,7 @@ def broadcast_to(x: Tensor, shape: Integers) -> Tensor:
     target = tuple(kept if length == -1 else length for length, kept in zip(lengths, own, strict=True))
     require(all(length >= 0 for length in target), "negative length")
     require(broadcast_shape(x.shape, target) == target, "shapes that do not broadcast")
-    return move(lambda at: np.broadcast_to(at, target), x)
+    return move(lambda positions: np.broadcast_to(positions, target), x)
 
 
 @moving(method=False)
@@ -148,7 +154,7 @@ def tile(x: Tensor, repeat_times: Integers) -> Tensor:
     times = integer_list(repeat_times)
     require(all(count >= 0 for count in times), "negative count")
     may_refuse_high_rank(max(len(times), x.ndim))
-    return move(lambda at: np.tile(at, times), x)
+    return move(lambda positions: np.tile(positions, times), x)
 
 
 @moving(keywords="input dim")
@@ -165,7 +171,7 @@ def repeat_interleave(
     total = sum(counts) if len(counts) == length else counts[0] * length
     require_room(total, x.size // max(length, 1))
     require(output_size is None or integer(output_size) == total, "size that is not that of the result")
-    return move(lambda at: np.repeat(at, np.array(counts, np.int64), along), x)
+    return move(lambda positions: np.repeat(positions, np.array(counts, np.int64), along), x)
 
 
 def _two_axes_as_a_permutation(args: Args, kwargs: Kwargs, by_alias: bool) -> tuple[Args, Kwargs]:
@@ -180,11 +186,11 @@ def _two_axes_as_a_permutation(args: Args, kwargs: Kwargs, by_alias: bool) -> tu
 @moving(in_place=True, keywords="input dim0 dim1", rewrite=_two_axes_as_a_permutation)
 def transpose(x: Tensor, perm: Sequence[int]) -> Tensor:
     given = integer_list(perm)
-    axes = [axis_of(one, x.ndim) for one in given]
+    axes = [axis_of(dim, x.ndim) for dim in given]
     require(sorted(axes) == list(range(x.ndim)), "not a permutation of the axes")
     if axes != given:
         may_refuse(NEGATIVE_AXIS)
-    return move(lambda at: at.transpose(axes), x)
+    return move(lambda positions: positions.transpose(axes), x)
 
 
 @moving(also=["swapdims"], keywords="input dim0 dim1", rewrite=_two_axes_as_a_permutation)
@@ -201,12 +207,12 @@ def permute(input: Tensor, dims: Integers) -> Tensor:
 
 @moving()
 def moveaxis(x: Tensor, source: Integers, destination: Integers) -> Tensor:
-    sides = [[axis_of(one, x.ndim) for one in integers(side)] for side in (source, destination)]
+    sides = [[axis_of(dim, x.ndim) for dim in integers(side)] for side in (source, destination)]
     require(len(sides[0]) == len(sides[1]), "not one destination for each source")
     require(all(len(set(side)) == len(side) for side in sides), "repeated axis")
     if sides[0] and not x.ndim:
         may_refuse("axis of a 0-dim tensor")
-    return move(lambda at: np.moveaxis(at, sides[0], sides[1]) if x.ndim else at, x)
+    return move(lambda positions: np.moveaxis(positions, sides[0], sides[1]) if x.ndim else positions, x)
 
 
 @moving(in_place=True)
@@ -220,7 +226,7 @@ def flip(x: Tensor, axis: Integers) -> Tensor:
     axes = distinct_axes(axis, x.ndim)
     if x.ndim and not axes:
         may_refuse("empty list of axes")
-    return move(lambda at: np.flip(at, tuple(axes)), x)
+    return move(lambda positions: np.flip(positions, tuple(axes)), x)
 
 
 @moving()
@@ -229,20 +235,20 @@ def rot90(x: Tensor, k: int = 1, axes: Sequence[int] = (0, 1)) -> Tensor:
     given = integer_list(axes)
     require(len(given) == 2, "not two axes")
     turning = axis_pair(given[0], given[1], x.ndim)
-    return move(lambda at: np.rot90(at, integer(k), turning), x)
+    return move(lambda positions: np.rot90(positions, integer(k), turning), x)
 
 
 @moving(keywords="input dim")
 def roll(x: Tensor, shifts: Integers, axis: Integers | None = None) -> Tensor:
     """Without an axis, the elements roll as one vector."""
     steps = integers(shifts)
-    axes = [0] if axis is None else [axis_of(one, x.ndim) for one in integers(axis)]
+    axes = [0] if axis is None else [axis_of(dim, x.ndim) for dim in integers(axis)]
     if not axes or (len(steps) != len(axes) and 1 in (len(steps), len(axes))):
         unspecified("shifts and axes that NumPy would broadcast")
     require(axes and len(steps) == len(axes), "not one shift for each axis")
     if axis is not None and not x.ndim:
         may_refuse("axis of a 0-dim tensor")
-    return move(lambda at: np.roll(at, steps, axes if x.ndim and axis is not None else None), x)
+    return move(lambda positions: np.roll(positions, steps, axes if x.ndim and axis is not None else None), x)
 
 
 def _arrange_each(arrange: Callable[..., Any], inputs: Sequence[Any]) -> Tensor | list[Tensor]:

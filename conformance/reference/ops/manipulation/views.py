@@ -66,7 +66,7 @@ def view_as(x: Tensor, other: Tensor) -> Tensor:
     if x.size and not other.size:
         unspecified("a length of 0 that may keep that of x")
     require(x.size == other.size, "another number of elements")
-    return View(x, move(lambda at: at.reshape(other.shape), x))
+    return View(x, move(lambda positions: positions.reshape(other.shape), x))
 
 
 @op(_VIEWABLE, signed_zeros=True)
@@ -79,10 +79,12 @@ def as_strided(x: Tensor, shape: Sequence[int], stride: Sequence[int], offset: i
     if min(steps, default=0) < 0:
         unspecified("negative stride")
     require_room(*lengths)
-    where = np.asarray(offset + sum(at * step for at, step in zip(np.indices(lengths), steps, strict=True)))
+    where = np.asarray(
+        offset + sum(indices * step for indices, step in zip(np.indices(lengths), steps, strict=True))
+    )
     require(((where >= 0) & (where < x.size)).all(), "view that reaches past the elements")
     add_trait("overlapping", len(np.unique(where)) < where.size)
-    return move(lambda at: at.reshape(-1)[where], x)
+    return move(lambda positions: positions.reshape(-1)[where], x)
 
 
 @op(_VIEWABLE, signed_zeros=True, keywords="dimension", aliases={"dimension": "axis"})
@@ -95,7 +97,7 @@ def unfold(x: Tensor, axis: int, size: int, step: int) -> Tensor:
     taps = np.arange(0, x.shape[along] - size + 1, step)[:, None] + np.arange(size)
     add_trait("overlapping", len(taps) > 1 and step < size)
     require_room(taps.size, *x.shape[:along], *x.shape[along + 1 :])
-    return move(lambda at: np.moveaxis(at.take(taps, along), along + 1, -1), x)
+    return move(lambda positions: np.moveaxis(positions.take(taps, along), along + 1, -1), x)
 
 
 def _reinterpreted(x: Tensor, dtype: DType) -> Tensor:

@@ -121,7 +121,10 @@ def diff(
     out = _along_the_last(concat(parts, along), along)
     difference = xp.logical_xor if x.dtype is DType.bool else xp.subtract
     for _ in range(min(n, out.shape[-1])):
-        neighbours = [move(lambda at: at[..., 1:], out), move(lambda at: at[..., :-1], out)]
+        neighbours = [
+            move(lambda positions: positions[..., 1:], out),
+            move(lambda positions: positions[..., :-1], out),
+        ]
         out = apply(difference, neighbours, x.dtype, [lambda g, *_: g, lambda g, *_: -g])
     return _back_in_place(out, x, along)
 
@@ -145,7 +148,12 @@ def _accumulated(x: Tensor, dtype: Any) -> Tensor:
 def _along_the_last(x: Tensor, axis: int | None) -> Tensor:
     """Without an axis, the elements are one vector."""
     along = 0 if axis is None else axis_of(axis, x.ndim)
-    return move(lambda at: at.reshape(-1) if axis is None or not x.ndim else at.swapaxes(along, -1), x)
+    return move(
+        lambda positions: (
+            positions.reshape(-1) if axis is None or not x.ndim else positions.swapaxes(along, -1)
+        ),
+        x,
+    )
 
 
 def _back_in_place(rows: Tensor, x: Tensor, axis: int | None) -> Tensor:
@@ -182,8 +190,8 @@ def _running_extreme(extreme: np.ufunc, x: Tensor, axis: int | None, dtype: Any)
         return either(given_to_holders(g), lowest, highest, reason=TIE)
 
     def is_valid(outputs: Sequence[ties.Values]) -> ties.Mask:
-        at = np.reshape(outputs[1], values.shape) if is_flat else np.swapaxes(outputs[1], along, -1)
-        valid = ties.points_at(at, values, best, -1) & (at <= steps)
+        indices = np.reshape(outputs[1], values.shape) if is_flat else np.swapaxes(outputs[1], along, -1)
+        valid = ties.points_at(indices, values, best, -1) & (indices <= steps)
         return valid.reshape(np.shape(outputs[1])) if is_flat else valid.swapaxes(along, -1)
 
     along, is_flat = 0 if axis is None else axis_of(axis, x.ndim), axis is None or not x.ndim
@@ -229,4 +237,6 @@ def _sums_to_the_end(terms: ties.Values, runs: ties.Values) -> ties.Values:
 
 def _ends(x: Tensor, axis: int) -> tuple[Tensor, Tensor]:
     """Of each interval along the axis: the upper and the lower."""
-    return move(lambda at: np.delete(at, 0, axis), x), move(lambda at: np.delete(at, -1, axis), x)
+    return move(lambda positions: np.delete(positions, 0, axis), x), move(
+        lambda positions: np.delete(positions, -1, axis), x
+    )

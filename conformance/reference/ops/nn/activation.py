@@ -366,7 +366,7 @@ def _halves(x: Tensor, axis: int) -> list[Tensor]:
     require(x.shape[along] % 2 == 0, "axis of odd length")
     if not x.shape[along]:
         may_refuse("axis of length 0")
-    return [move(lambda at, half=half: np.split(at, 2, along)[half], x) for half in (0, 1)]
+    return [move(lambda positions, half=half: np.split(positions, 2, along)[half], x) for half in (0, 1)]
 
 
 def _with_peak(x: Tensor, axis: int, dtype: Any) -> tuple[Tensor, Array, tuple[int, ...]]:

@@ -53,7 +53,8 @@ def scaled_dot_product_attention(
         raise_unspecified("single head that may be broadcast")
     require(heads % shared == 0 if enable_gqa else heads == shared, "heads that do not match")
     q, k, v = (
-        move(lambda at: at.repeat(heads // at.shape[-2], -2).swapaxes(-2, -3), x) for x in (query, key, value)
+        move(lambda positions: positions.repeat(heads // positions.shape[-2], -2).swapaxes(-2, -3), x)
+        for x in (query, key, value)
     )
     factor = 1 / math.sqrt(query.shape[-1]) if scale is None else scale
     scores = either(
@@ -62,7 +63,7 @@ def scaled_dot_product_attention(
     if not (xp.all(xp.isfinite(scores.array)) and xp.all(xp.isfinite(v.array))):
         unspecified("score or value that is not finite, which attention may skip or multiply by zero")
     out = matmul(softmax(_with_mask(within_range(scores), attn_mask, is_causal)), v)
-    return move(lambda at: at.swapaxes(-2, -3), out)
+    return move(lambda positions: positions.swapaxes(-2, -3), out)
 
 
 def _with_mask(scores: Tensor, mask: Tensor | None, is_causal: bool) -> Tensor:

@@ -113,7 +113,7 @@ def embedding(
     if scale_grad_by_freq:
         uses = xp.from_host(np.bincount(ids.reshape(-1), minlength=rows).clip(1)[:, None])
         weight = result(weight.array, weight.dtype, (weight, lambda g: g / uses))
-    return move_among(0, lambda at: at[ids] * kept[..., None], weight)
+    return move_among(0, lambda positions: positions[ids] * kept[..., None], weight)
 
 
 @functional(WIDE_INTS, keywords="input")
@@ -177,7 +177,7 @@ def gather_tree(ids: Tensor, parents: Tensor) -> Tensor:
     for step in range(steps - 1, 0, -1):
         beams[step - 1] = np.take_along_axis(links[step], beams[step], 1)
         require(((beams[step - 1] >= 0) & (beams[step - 1] < width)).all(), "parent out of range")
-    return move(lambda at: np.take_along_axis(at, beams, 2), ids)
+    return move(lambda positions: np.take_along_axis(positions, beams, 2), ids)
 
 
 @functional(FULL_REALS | COMPLEX, complex_specials=True, keywords="input")
@@ -211,7 +211,7 @@ def pad(
     if x.dtype in INTS and (value % 1 != 0 or abs(value) > x.dtype.limits.max):
         raise_unspecified("value that the dtype cannot hold")
     require_room(*(n + builtins.sum(both) for both, n in zip(pads, x.shape, strict=True)))
-    return move_among(value, lambda at: np.pad(at, pads, _NUMPY_MODES[mode]), x)
+    return move_among(value, lambda positions: np.pad(positions, pads, _NUMPY_MODES[mode]), x)
 
 
 @functional(FULL_REALS | {DType.float16})
@@ -229,7 +229,9 @@ def cosine_similarity(x1: Tensor, x2: Tensor, axis: int = 1, eps: float = 1e-8) 
         raise_unspecified("axis that is not the same one in both operands")
     shape = broadcast_shape(x1.shape, x2.shape)
     along = axis_of(axis, len(shape))
-    first, second = (norm(move(lambda at: np.broadcast_to(at, shape), x), 2, along) for x in (x1, x2))
+    first, second = (
+        norm(move(lambda positions: np.broadcast_to(positions, shape), x), 2, along) for x in (x1, x2)
+    )
     lengths = either(
         at_least(first * second, eps),
         at_least(first, eps) * at_least(second, eps),

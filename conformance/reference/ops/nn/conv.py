@@ -234,11 +234,18 @@ def _by_axis(paddings: Integers) -> Integers:
 def _columns(windows: Tensor) -> Tensor:
     """Of shape [batch, channel and element of the window, window]."""
     batch, channels, *counts, size = windows.shape
-    return move(lambda at: np.moveaxis(at, -1, 2).reshape(batch, channels * size, prod(counts)), windows)
+    return move(
+        lambda positions: np.moveaxis(positions, -1, 2).reshape(batch, channels * size, prod(counts)), windows
+    )
 
 
 def _windows(columns: Tensor, channels: int, size: int) -> Tensor:
-    return move(lambda at: at.reshape(len(at), channels, size, at.shape[-1]).swapaxes(2, 3), columns)
+    return move(
+        lambda positions: positions.reshape(len(positions), channels, size, positions.shape[-1]).swapaxes(
+            2, 3
+        ),
+        columns,
+    )
 
 
 def _check_filters(x: Tensor, weight: Tensor, groups: int) -> None:

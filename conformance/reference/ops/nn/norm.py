@@ -136,7 +136,7 @@ def local_response_norm(
         unspecified("parameter that is not positive")
     window = np.arange(x.shape[along])[:, None] + np.arange(size) - size // 2
     inside = (window >= 0) & (window < x.shape[along])
-    near = move(lambda at: at.take(window * inside, along), x)
+    near = move(lambda positions: positions.take(window * inside, along), x)
     near = masked(near, xp.from_host(inside.reshape(*inside.shape, *[1] * (x.ndim - 1 - along))))
     return x / (k + alpha * mean(near * near, along + 1)) ** beta
 

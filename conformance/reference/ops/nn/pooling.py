@@ -255,7 +255,7 @@ class _Pool:
         """Where `ceil_mode` lets a window overhang the padding, that part may count as padding or not."""
         if divisor == 0:
             raise_unspecified("divisor of zero")
-        add_trait("partial-window", any((at < 0).any() for at in self.taps))
+        add_trait("partial-window", any((positions < 0).any() for positions in self.taps))
         sliding = self.sliding
         padded = [n + sum(pad) for n, pad in zip(self.x.shape[2:], sliding.pads, strict=True)]
         within = Sliding(sliding.kernel, sliding.strides, sliding.dilations, [(0, 0)] * len(padded))
@@ -303,7 +303,9 @@ def _maxima(x: Tensor, taps: Sequence[Taps], return_mask: bool) -> Maxima:
         return out
     spot = np.take_along_axis(np.broadcast_to(where, wins.shape), chosen, -1)[..., 0]
     mask = result(xp.from_host(spot), DType.int32)
-    return out, ties.judged_by(mask, chosen.shape, lambda _, at: np.asarray((wins & (where == at)).any(-1)))
+    return out, ties.judged_by(
+        mask, chosen.shape, lambda _, indices: np.asarray((wins & (where == indices)).any(-1))
+    )
 
 
 def _unpooled(x: Tensor, indices: Tensor, lengths: list[int]) -> Tensor:
@@ -321,7 +323,7 @@ def _unpooled(x: Tensor, indices: Tensor, lengths: list[int]) -> Tensor:
     values = xp.to_host(x.array)
     if not np.array_equal(values.reshape(-1)[sources[targets] - 1], values, equal_nan=True):
         unspecified("different values for one place")
-    out = move_among(0, lambda at: sources.reshape(shape), x)
+    out = move_among(0, lambda positions: sources.reshape(shape), x)
     shared = np.bincount(targets.reshape(-1), minlength=sources.size)[targets] > 1
     shares = xp.from_host(np.where(shared, either(1.0, 0.0, reason=TIE), 1.0))
     return result(out.array, x.dtype, (x, lambda g: xp.reshape(g, (-1,))[xp.from_host(targets)] * shares))

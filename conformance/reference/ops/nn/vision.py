@@ -114,8 +114,8 @@ def affine_grid(theta: Tensor, out_shape: Integers, align_corners: bool = True) 
     may_refuse_if_empty(theta)
     require_room(shape[0], *lengths)
     columns = []
-    for at, n in zip(np.indices(lengths)[::-1], lengths[::-1], strict=True):
-        steps = xp.from_host(2.0 * at + (not align_corners))
+    for indices, n in zip(np.indices(lengths)[::-1], lengths[::-1], strict=True):
+        steps = xp.from_host(2.0 * indices + (not align_corners))
         columns.append(steps / max(n - bool(align_corners), 1) - 1)
     points = Tensor(xp.stack([*columns, xp.ones_like(columns[0])], axis=-1)[..., None, :], theta.dtype)
     return sum(reshaped(theta, [shape[0], *[1] * rank, rank, rank + 1]) * points, -1)
@@ -154,7 +154,7 @@ def grid_sample(
         axes.append([(low, 1 - past), (low + 1, past)])
     terms = []
     for corner in product(*axes):
-        pixels = _pixels(x, [at.astype(np.int64) for at, _ in corner])
+        pixels = _pixels(x, [positions.astype(np.int64) for positions, _ in corner])
         terms.append(reduce(mul, [weight for _, weight in corner if weight is not None], pixels))
     out = reduce(add, terms)
     # The nearest pixel has a gradient in the grid too, which is zero.
@@ -199,13 +199,13 @@ def temporal_shift(x: Tensor, seg_num: int, shift_ratio: float = 0.25, data_form
     if [first, second] != [int(np.float32(end) * np.float32(shift_ratio)) for end in ends]:
         unspecified("length that depends on rounding")
 
-    def shifted(at: Positions) -> Positions:
-        clips = at.reshape(len(at) // frames, frames, *at.shape[1:])
+    def shifted(positions: Positions) -> Positions:
+        clips = positions.reshape(len(positions) // frames, frames, *positions.shape[1:])
         out = clips.copy()
         out[:, :, :second] = 0
         out[:, 1:, :first] = clips[:, :-1, :first]
         out[:, :-1, first:second] = clips[:, 1:, first:second]
-        return out.reshape(at.shape)
+        return out.reshape(positions.shape)
 
     return in_format(move_among(0, shifted, x), data_format)
 
@@ -250,7 +250,7 @@ def _scaled_length(length: int, scale: float) -> int:
 
 
 def _taken(x: Tensor, axis: int, positions: Positions) -> Tensor:
-    return move(lambda at: at.take(positions, axis), x)
+    return move(lambda all_positions: all_positions.take(positions, axis), x)
 
 
 def _nearest(length: int, count: int, ratio: float) -> Positions:
@@ -300,19 +300,19 @@ def _check_sampling(x: Tensor, grid: Tensor, mode: str, padding_mode: str) -> No
 
 def _coordinate(grid: Tensor, index: int) -> Tensor:
     """With an axis for the channels."""
-    return move(lambda at: at[:, None, ..., index], grid)
+    return move(lambda positions: positions[:, None, ..., index], grid)
 
 
-def _folding(at: Any, length: int, padding_mode: str, align_corners: bool) -> tuple[Any, Any]:
+def _folding(positions: Any, length: int, padding_mode: str, align_corners: bool) -> tuple[Any, Any]:
     """The slope and offset of the line that takes each position to where the padding makes it read."""
-    slope, offset = np.ones_like(at), np.zeros_like(at)
+    slope, offset = np.ones_like(positions), np.zeros_like(positions)
     if padding_mode == "reflection" and length > 1:
         start, span = (0, length - 1) if align_corners else (-0.5, length)
-        turns = np.floor((at - start) / span)
+        turns = np.floor((positions - start) / span)
         slope = 1 - 2 * (turns % 2)
         offset = np.where(slope > 0, -turns * span, 2 * start + (turns + 1) * span)
     low, high = (-1, length) if padding_mode == "zeros" else (0, length - 1)
-    folded = slope * at + offset
+    folded = slope * positions + offset
     inside = (folded > low) & (folded < high)
     return slope * inside, np.where(inside, offset, folded.clip(low, high))
 
@@ -320,9 +320,11 @@ def _folding(at: Any, length: int, padding_mode: str, align_corners: bool) -> tu
 def _pixels(x: Tensor, where: list[Positions]) -> Tensor:
     """Zero outside the image."""
     axes = list(zip(where, x.shape[2:], strict=True))
-    inside = np.all([(at >= 0) & (at < n) for at, n in axes], axis=0)
+    inside = np.all([(positions >= 0) & (positions < n) for positions, n in axes], axis=0)
     planes = np.indices((*x.shape[:2], *[1] * len(where)), sparse=True)[:2]
-    return move_among(0, lambda at: at[*planes, *(along.clip(0, n - 1) for along, n in axes)] * inside, x)
+    return move_among(
+        0, lambda positions: positions[*planes, *(along.clip(0, n - 1) for along, n in axes)] * inside, x
+    )
 
 
 def _factor(value: int) -> int:
@@ -331,7 +333,7 @@ def _factor(value: int) -> int:
 
 
 def _regrouped(x: Tensor, split: Sequence[int], order: Sequence[int], joined: Sequence[int]) -> Tensor:
-    return move(lambda at: at.reshape(split).transpose(order).reshape(joined), x)
+    return move(lambda positions: positions.reshape(split).transpose(order).reshape(joined), x)
 
 
 def _cubic(gaps: Array, a: float) -> Array:

@@ -44,7 +44,9 @@ def argsort(x: Tensor, axis: int = -1, descending: bool = False, stable: bool = 
     source, ranked = ties.on_host(reals(x)), ties.on_host(reals(values))
     along = axis_of(axis, x.ndim)
     return ties.judged_by(
-        indices, x.shape, lambda at: ties.points_at(at, source, ranked, along) & ties.are_distinct(at, along)
+        indices,
+        x.shape,
+        lambda indices: ties.points_at(indices, source, ranked, along) & ties.are_distinct(indices, along),
     )
 
 
@@ -71,12 +73,12 @@ def topk(x: Tensor, k: Integer, axis: int | None = None, largest: bool = True, s
         return ranked
     is_ordered = sorted or count < 2
     places = np.arange(count) if is_ordered else xp.to_host(tie_order(count))
-    values, indices = (move(lambda at: at.take(places, along), part) for part in ranked)
+    values, indices = (move(lambda positions: positions.take(places, along), part) for part in ranked)
     source, top = ties.on_host(reals(x)), ties.on_host(reals(values))
 
-    def are_valid(returned: ties.Values, at: ties.Values) -> ties.Mask:
-        return ties.points_at(at, source, top if is_ordered else returned, along) & ties.are_distinct(
-            at, along
+    def are_valid(returned: ties.Values, indices: ties.Values) -> ties.Mask:
+        return ties.points_at(indices, source, top if is_ordered else returned, along) & ties.are_distinct(
+            indices, along
         )
 
     if not is_ordered:
@@ -116,7 +118,9 @@ def mode(x: Tensor, axis: int = -1, keepdim: bool = False) -> TopK:
     return TopK(
         ties.judged_by(reshaped(value, shape), rank.shape, is_most_frequent, "equally frequent values"),
         ties.judged_by(
-            reshaped(index, shape), rank.shape, lambda returned, at: ties.points_at(at, source, returned, 1)
+            reshaped(index, shape),
+            rank.shape,
+            lambda returned, indices: ties.points_at(indices, source, returned, 1),
         ),
     )
 
@@ -137,8 +141,8 @@ def _first_extreme(
     has_nan = np.isnan(source).any(along, keepdims=True)
     best = extreme.reduce(source, along, keepdims=True)
 
-    def is_valid(at: ties.Values) -> ties.Mask:
-        at_nan = ties.points_at(at, source, np.full(best.shape, np.nan), along)
-        return np.where(has_nan, at_nan | ties.points_at(at, source, best, along), at == first)
+    def is_valid(indices: ties.Values) -> ties.Mask:
+        finds_nan = ties.points_at(indices, source, np.full(best.shape, np.nan), along)
+        return np.where(has_nan, finds_nan | ties.points_at(indices, source, best, along), indices == first)
 
     return ties.judged_by(out, first.shape, is_valid, "NaN, which has no place in the order")

@@ -145,7 +145,7 @@ def _all_edges(points: Array, dtype: DType, bins: Any, ranges: Sequence[float] |
         may_refuse("tuple where a list is documented")
     require(len(given) == count, "not one count of bins for each coordinate")
     require(ranges is None or len(ranges) == 2 * count, "not one range for each coordinate")
-    bounds = [ranges[2 * at : 2 * at + 2] if ranges else _extent(points[:, at]) for at in range(count)]
+    bounds = [ranges[2 * dim : 2 * dim + 2] if ranges else _extent(points[:, dim]) for dim in range(count)]
     return [_edges(item, dtype, *both) for item, both in zip(given, bounds, strict=True)]
 
 

@@ -118,7 +118,7 @@ def _quantiles(
         )
     else:
         out = at_ranks(ranked, {"lower": below, "higher": above, "nearest": nearest}[how])
-    return move(lambda at: at.T.reshape([*given.shape, *shape]), out)
+    return move(lambda positions: positions.T.reshape([*given.shape, *shape]), out)
 
 
 def _rank_range(rows: Tensor, skip_nan: bool) -> tuple[Array, Array]:

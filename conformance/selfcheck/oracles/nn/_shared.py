@@ -21,7 +21,7 @@ def in_any_format(function: Oracle) -> Oracle:
 
 def as_numbers(value: Any) -> Any:
     if isinstance(value, list | tuple):
-        return [as_numbers(it) for it in value]
+        return [as_numbers(item) for item in value]
     return value.tolist() if torch.is_tensor(value) else value
 
 
@@ -30,13 +30,13 @@ def padding_sides(x: Any, padding: Any, kernel: Any = (), stride: Any = 1) -> li
     if str(padding).upper() == "SAME":  # as TensorFlow defines it
         axes = zip(x.shape[2:], listed(kernel) * rank, listed(stride) * rank, strict=False)
         totals = [max((-(-n // step) - 1) * step + size - n, 0) for n, size, step in axes]
-        return [(it // 2, it - it // 2) for it in totals]
+        return [(total // 2, total - total // 2) for total in totals]
     given: list[Any] = [0] if isinstance(padding, str) else listed(padding)
     if isinstance(given[0], list):
         return [(before, after) for before, after in given[2:]]
     if len(given) == 2 * rank:
         return list(zip(given[::2], given[1::2], strict=True))
-    return [(it, it) for it in (given * rank)[:rank]]
+    return [(side, side) for side in (given * rank)[:rank]]
 
 
 def padded(x: Any, sides: list[tuple[int, int]], value: float = 0) -> Any:

@@ -34,7 +34,7 @@ def _unshuffled(x: Any, factor: int) -> Any:
 def _shifted(x: Any, frames: int, shift_ratio: float = 0.25) -> Any:
     """torch has none, so these are the steps of the docstring."""
     padded = F.pad(x.unflatten(0, (-1, frames)), [0, 0, 0, 0, 0, 0, 1, 1])
-    parts = padded.tensor_split([int(x.shape[1] * shift_ratio * it) for it in (1, 2)], 2)
+    parts = padded.tensor_split([int(x.shape[1] * shift_ratio * multiple) for multiple in (1, 2)], 2)
     return torch.cat([parts[0][:, :-2], parts[1][:, 2:], parts[2][:, 1:-1]], 2).flatten(0, 1)
 
 

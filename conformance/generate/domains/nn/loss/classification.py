@@ -25,9 +25,9 @@ def nll_loss(d: Draw) -> Arguments:
 @functional("cross_entropy")
 def cross_entropy(d: Draw) -> Arguments:
     dtype, shape = d.dtype(), _scores_shape(d)
-    form = d.pick("labels", "hard", "kept", "whole floats", pivots=["soft"])
-    labels = _soft_labels(d, shape, dtype) if form == "soft" else _hard_labels(d, shape, form == "kept")
-    if form == "whole floats":
+    kind = d.pick("labels", "hard", "kept", "whole floats", pivots=["soft"])
+    labels = _soft_labels(d, shape, dtype) if kind == "soft" else _hard_labels(d, shape, kind == "kept")
+    if kind == "whole floats":
         labels["label"] = Input(held(labels["label"].values, dtype))
     use_softmax = d.pick("use_softmax", True, False)
     x = d.tensor("input", shape, dtype, SIGNED if use_softmax else UNIT)

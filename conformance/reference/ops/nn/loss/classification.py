@@ -150,7 +150,7 @@ def _shares(weight: Tensor | None, input: Tensor, along: int, classes: Any, coun
     """How much each sample counts."""
     if weight is None:
         return Tensor(xp.astype(counted, xp.float64), input.dtype)
-    return masked(move(lambda at: at[classes], _class_weights(weight, input, along)), counted)
+    return masked(move(lambda positions: positions[classes], _class_weights(weight, input, along)), counted)
 
 
 def _weighted(losses: Tensor, shares: Tensor, reduction: str) -> Tensor:
@@ -164,7 +164,7 @@ def _weighted(losses: Tensor, shares: Tensor, reduction: str) -> Tensor:
 
 
 def _picked(x: Tensor, classes: Any, counted: Array, along: int) -> Tensor:
-    return masked(move(lambda at: np.take_along_axis(at, classes, along), x), counted)
+    return masked(move(lambda positions: np.take_along_axis(positions, classes, along), x), counted)
 
 
 def _class_axis(input: Tensor, axis: int) -> int:

@@ -44,7 +44,7 @@ def ctc_loss(
         )
     losses = []
     for sample, (steps, label) in enumerate(samples):
-        scores = move(lambda at: at[:steps, sample], log_probs)  # noqa: B023
+        scores = move(lambda positions: positions[:steps, sample], log_probs)  # noqa: B023
         losses.append(_sequence_loss(scores, label, integer(blank), norm_by_times))
     loss = stack(losses)
     if zero_infinity:

@@ -74,7 +74,7 @@ def cosine_embedding_loss(
     if input1.ndim not in (1, 2) or label.shape not in ([1], input1.shape[:-1][:1] or [1]):
         raise_unspecified("undocumented shape")
     shape = broadcast_shape(input1.shape, input2.shape)
-    input1, input2 = (move(lambda at: np.broadcast_to(at, shape), x) for x in (input1, input2))
+    input1, input2 = (move(lambda positions: np.broadcast_to(positions, shape), x) for x in (input1, input2))
     first, second = (sqrt(within_range(sum(square(x), -1))) for x in (input1, input2))
     cosine = sum(input1 * input2, -1) / (first * second)
     cosine = unspecified_elements(
@@ -99,7 +99,7 @@ def multi_margin_loss(
         raise_unspecified("power below 1, or label that is not a vector")
     require(label.size == samples, "not one label for each sample")
     require(((classes >= 0) & (classes < count)).all(), "label out of range")
-    right = move(lambda at: np.take_along_axis(at, classes[:, None], 1), input)
+    right = move(lambda positions: np.take_along_axis(positions, classes[:, None], 1), input)
     hinges = at_least(margin - right + input, 0) ** p
     # A kernel may sum over every class, and take the label's own term off again.
     own = either(0.0, max(margin, 0.0) ** p, reason=FORMULA)
@@ -110,7 +110,7 @@ def multi_margin_loss(
         raise_unspecified("weight that is negative, or not a vector")
     require(weight.size == count, "not one weight for each class")
     weight = optional_gradient(floats(input, weight)[1], "gradient of a loss's weight")
-    return reduced(losses * move(lambda at: at[classes], weight) ** p, reduction)
+    return reduced(losses * move(lambda positions: positions[classes], weight) ** p, reduction)
 
 
 @functional(FULL_FLOATS)
@@ -128,7 +128,7 @@ def multi_label_margin_loss(input: Tensor, label: Tensor, reduction: str = "mean
         may_refuse("label out of range after the end of its list")
     add_trait("no-labels", not listed.any())
     others = ~(listed[:, :, None] & (classes[:, :, None] == np.arange(count))).any(1)
-    right = move(lambda at: np.take_along_axis(at, classes * listed, 1)[:, :, None], input)
+    right = move(lambda positions: np.take_along_axis(positions, classes * listed, 1)[:, :, None], input)
     hinges = at_least(1 - right + reshaped(input, [samples, 1, count]), 0)
     pairs = xp.from_host(listed[:, :, None] & others[:, None, :])
     return reduced(sum(masked(hinges, pairs), [1, 2]) / count, reduction)
