@@ -122,20 +122,20 @@ def _from_numpy(values: Any) -> Tensor | Scalar:
 
 
 def integer_list(values: Integers) -> list[int]:
-    """For an argument that is documented as a list or a vector only."""
+    """Reads an argument that is documented as a list or a vector only."""
     if not isinstance(values, list | tuple) and not getattr(values, "ndim", 0):
         unspecified("number where a list is documented")
     return integers(values)
 
 
 def existing_axis(axis: Integer, x: Tensor) -> int:
-    """For ops that need a real axis, which a 0-dim tensor lacks."""
+    """Counts the axis from the front, for an op that needs a real axis, which a 0-dim tensor lacks."""
     require(x.ndim, "0-dim tensor")
     return axis_of(axis, x.ndim)
 
 
 def distinct_axes(axis: Integers, ndim: int) -> list[int]:
-    """In the order given. Those that a 0-dim tensor takes name no axis."""
+    """Returns the axes in the order given. Those that a 0-dim tensor takes name no axis."""
     axes = [axis_of(dim, ndim) for dim in integers(axis)]
     if len(set(axes)) < len(axes):
         unspecified("repeated axis")

@@ -25,6 +25,8 @@ class Storage:
 
 @dataclass(eq=False)
 class Hook:
+    """A function that may replace the gradient of a node. `Tensor.register_hook` returns one."""
+
     rule: Rule
     node: "Node"
 
@@ -70,7 +72,7 @@ def is_recording() -> bool:
 def propagate(
     seeds: Sequence[tuple[Node, Array]], retain_graph: bool, toward: Collection[Node] | None = None
 ) -> Iterator[tuple[Node, Array]]:
-    """Each node that the seeds depend on, results first, with its gradient after its hooks.
+    """Yields each node that the seeds depend on, results first, with its gradient after its hooks.
 
     With `toward`, the part of the graph that leads to none of those nodes is left as it is.
     """

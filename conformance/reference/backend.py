@@ -14,6 +14,8 @@ Array = Any  # float64, complex128, int64 or bool, in the active backend
 
 
 class NumPy:
+    """The default backend. It passes every name that it does not define on to the Array API namespace."""
+
     device = "cpu"
     namespace: Any = array_api_compat.numpy
 
@@ -41,6 +43,8 @@ class NumPy:
 
 
 class Torch(NumPy):
+    """The backend that runs the same ops on torch, on the CPU or on a GPU."""
+
     def __init__(self, device: str) -> None:
         self.torch = importlib.import_module("torch")
         self.namespace = importlib.import_module("array_api_compat.torch")
@@ -82,6 +86,8 @@ _backends = [NumPy()]
 
 
 class _Active:
+    """Stands for whichever backend is in use, so that `xp` can be imported once."""
+
     def __getattribute__(self, name: str) -> Any:
         return getattr(_backends[-1], name)
 

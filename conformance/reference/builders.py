@@ -1,4 +1,4 @@
-"""The two shapes that most ops have: a function of each element, and a move of elements."""
+"""What ops are built from. Most are a function of each element (`elementwise`) or a move of elements (`move`)."""
 
 import inspect
 from collections.abc import Callable, Collection, Sequence
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from conformance.reference.arguments import broadcast_shape, promotable, promote, promote_scalars
 from conformance.reference.backend import Array, xp
-from conformance.reference.contract import unspecified
+from conformance.reference.contract import omits_gradient, unspecified
 from conformance.reference.dtypes import COMPLEX, INEXACT, DType, Scalar, floating
 from conformance.reference.registry import op
 from conformance.reference.tensor import Tensor, result
@@ -24,7 +24,10 @@ def elementwise(
     returns: Callable[[DType], DType] = lambda dtype: dtype,
     **registration: Any,
 ) -> Callable[[Callable[..., Array]], Callable[..., Tensor]]:
-    """An op from a function of the arrays `x` and perhaps `y`, with one `grad` for each."""
+    """Registers an op from a function of the arrays `x` and perhaps `y`, with one `grad` for each.
+
+    `returns` maps the operands' dtype to the result's. Other keywords are those of `op`.
+    """
 
     def register(function: Callable[..., Array]) -> Callable[..., Tensor]:
         signature = inspect.signature(function)
@@ -49,7 +52,7 @@ def elementwise(
 
 
 def operands(*values: Any) -> list[Tensor]:
-    """Tensors of one dtype, from tensors and Python scalars."""
+    """Promotes tensors and Python scalars to tensors of one dtype."""
     tensors = promote_scalars(*values)
     if not promotable(tensors):
         unspecified("dtypes that Paddle does not promote")
@@ -63,7 +66,7 @@ def apply(
     grad: Derivative | Sequence[Derivative] = (),
     **options: Any,
 ) -> Tensor:
-    """`function` of the broadcast arrays. A complex gradient is the conjugate derivative, as in Paddle."""
+    """Applies `function` to the broadcast arrays. A complex gradient is the conjugate derivative, as in Paddle."""
     shape = broadcast_shape(*(x.shape for x in tensors))
     arrays = [x.array if tuple(x.shape) == shape else xp.broadcast_to(x.array, shape) for x in tensors]
     if dtype in INEXACT and tensors[0].dtype not in INEXACT:
@@ -76,7 +79,8 @@ def apply(
         return derivative(g, out, *arrays, **options)
 
     derivatives = [grad] if callable(grad) else grad
-    return result(out, dtype, *((x, partial(rule, d)) for x, d in zip(tensors, derivatives, strict=False)))
+    rules = [(x, partial(rule, derivative)) for x, derivative in zip(tensors, derivatives, strict=False)]
+    return result(out, dtype, *rules)
 
 
 def move(arrange: Callable[..., NDArray[Any]], *sources: Tensor) -> Tensor:
@@ -103,7 +107,7 @@ def move(arrange: Callable[..., NDArray[Any]], *sources: Tensor) -> Tensor:
 def analytic(
     dtypes: Collection[DType], grad: Derivative | Sequence[Derivative], **registration: Any
 ) -> Callable[[Callable[..., Array]], Callable[..., Tensor]]:
-    """An elementwise op that turns integers into floats."""
+    """Registers an elementwise op that turns integers into floats."""
     return elementwise(dtypes, grad, floating, **registration)
 
 
@@ -117,10 +121,20 @@ def reshaped(x: Tensor, shape: Sequence[int]) -> Tensor:
 
 
 def squeezed(kept: Tensor, axes: Sequence[int], keepdim: bool) -> Tensor:
-    """The result of a reduction, from one that has kept its `axes`."""
+    """Gives the result of a reduction, from one that has kept its `axes`."""
     return reshaped(kept, [length for axis, length in enumerate(kept.shape) if keepdim or axis not in axes])
 
 
 def scalar_tensor(value: Scalar, dtype: DType) -> Tensor:
-    """A source for `move`, for the places that no element goes to."""
+    """Makes a 0-dim tensor. As a source for `move`, it fills the places that no element goes to."""
     return Tensor(xp.from_host(np.array(value, dtype.wide)), dtype)
+
+
+def detached(x: Tensor) -> Tensor:
+    """Stops the gradient of a label or a statistic, for which none is promised."""
+    return Tensor(x.array, x.dtype)
+
+
+def optional_gradient(x: Tensor, reason: str) -> Tensor:
+    """Returns `x`, for which a release may give no gradient. One that it does give must be right."""
+    return detached(x) if omits_gradient(reason) else x

@@ -87,7 +87,7 @@ def unspecified(reason: str) -> None:
 
 
 def raise_unspecified(reason: str) -> NoReturn:
-    """`unspecified`, where the op cannot go on."""
+    """Does what `unspecified` does, where the op cannot go on."""
     unspecified(reason)
     raise InvalidArgument(reason)
 
@@ -99,7 +99,7 @@ def require_specified(condition: object, reason: str) -> None:
 
 
 def require_room(*lengths: int) -> None:
-    """Before making an array whose size the arguments choose."""
+    """Call this before making an array whose size the arguments choose."""
     if prod(lengths) > _MOST_ELEMENTS:
         raise_unspecified("result that may not fit in memory")
 
@@ -160,7 +160,7 @@ def note_outputs(outputs: list[Any]) -> None:
 
 
 def unspecified_where(mask: Array, values: Array, reason: str) -> Array:
-    """`values`, of which those under `mask` may be anything. The call may also be refused."""
+    """Returns `values`, of which those under `mask` may be anything. The call may also be refused."""
     if not xp.any(mask):
         return values
     may_refuse(reason)
@@ -168,7 +168,7 @@ def unspecified_where(mask: Array, values: Array, reason: str) -> Array:
 
 
 def anything_where(mask: Array, values: Array, reason: str) -> Array:
-    """As `unspecified_where`, for a call that must succeed."""
+    """Does what `unspecified_where` does, for a call that must succeed."""
     _readings[-1].open_elements = reason
     if xp.isdtype(values.dtype, "bool"):
         other = ~values

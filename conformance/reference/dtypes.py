@@ -14,6 +14,8 @@ Scalar = bool | int | float | complex
 
 
 class DType(StrEnum):
+    """A dtype of Paddle. Each member equals its name, so a string may stand for it."""
+
     bool = "bool"
     uint8 = "uint8"
     int8 = "int8"

@@ -4,11 +4,13 @@ import re
 from dataclasses import dataclass
 
 from conformance.reference.backend import xp
-from conformance.reference.contract import InvalidArgument, require, unspecified
+from conformance.reference.contract import InvalidArgument, raise_unspecified, require, unspecified
 
 
 @dataclass(frozen=True)
 class Place:
+    """The device that a tensor is said to lie on."""
+
     device: str  # cpu, gpu:N or gpu_pinned
 
     def is_cpu_place(self) -> bool:
@@ -72,5 +74,4 @@ def get_device() -> str:
 
 def _need_gpu() -> None:
     if xp.device == "cpu":
-        unspecified("CUDA place while the reference runs on the CPU")
-        raise InvalidArgument("CUDA place while the reference runs on the CPU")
+        raise_unspecified("CUDA place while the reference runs on the CPU")

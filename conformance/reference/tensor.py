@@ -18,6 +18,12 @@ _serial = count()
 
 
 class Tensor:
+    """A tensor with Paddle's attributes and methods.
+
+    Its array is of the widest dtype of its kind, and holds only values that `dtype` can hold once an op has returned.
+    Its node is its place in the graph of gradients.
+    """
+
     __array_ufunc__ = None  # so that `ndarray + tensor` reaches the tensor's reflected operator
 
     def __init__(self, array: Array, dtype: DType, edges: Sequence[tuple[Node, Rule]] = ()) -> None:
@@ -118,7 +124,7 @@ class Tensor:
         self.storage.version += 1
 
     def become(self, other: "Tensor") -> "Tensor":
-        """For an op that stores its result in a tensor of the caller's."""
+        """Takes over the value of `other`, for an op that stores its result in a tensor of the caller's."""
         if other.size != self.size:  # its views keep the old elements
             self.storage = Storage(other.array)
         self.array, self.dtype, self.node = other.array, other.dtype, other.node
@@ -126,15 +132,15 @@ class Tensor:
         return self
 
     def cpu(self) -> "Tensor":
-        return self._at(CPUPlace())
+        return self._moved_to(CPUPlace())
 
     def cuda(self, device_id: int | None = None, blocking: bool = True) -> "Tensor":
-        return self._at(CUDAPlace(device_id or 0))
+        return self._moved_to(CUDAPlace(device_id or 0))
 
     def pin_memory(self, blocking: bool = True) -> "Tensor":
-        return self._at(CUDAPinnedPlace())
+        return self._moved_to(CUDAPinnedPlace())
 
-    def _at(self, place: Place) -> "Tensor":
+    def _moved_to(self, place: Place) -> "Tensor":
         if place == self.place:
             return self
         if not self.stop_gradient:
@@ -175,7 +181,7 @@ class Tensor:
 
 
 class View(Tensor):
-    """`reshaped`, but sharing its elements with `base`: a write to either shows in both."""
+    """A tensor of another shape that shares its elements with `base`, so a write to either shows in both."""
 
     def __init__(self, base: Tensor, reshaped: Tensor) -> None:
         vars(self).update(vars(reshaped), storage=base.storage)

@@ -11,7 +11,7 @@ Oracle = Callable[..., Any]
 
 
 def cast_to(x: Any, dtype: Any) -> Any:
-    """Rounded to `dtype`, and wide again."""
+    """Rounds to `dtype`, and widens again."""
     if dtype is None:
         return x
     held = x.to(getattr(torch, as_dtype(dtype)))

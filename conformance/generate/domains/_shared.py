@@ -19,7 +19,7 @@ def two_operands(d: Draw) -> Arguments:
 
 
 def diagonal_offset(d: Draw, shape: Shape) -> Any:
-    """On either side of the main diagonal, and at and past each corner."""
+    """Draws an offset on either side of the main diagonal, and at and past each corner."""
     corners = [side + more for side in (min(length, 5) for length in shape[-2:]) for more in (0, 1)]
     others = sorted({sign * corner for corner in corners if corner > 1 for sign in (1, -1)})
     return d.pick("offset", d.vary(0, -3, 3), *others, pivots=[1, -1], invalid=[0.5])
@@ -32,12 +32,12 @@ def two_axes(d: Draw, ndim: int, ordinary: tuple[int, int]) -> tuple[int, int]:
 
 
 def resized(shape: Shape, axis: Any, length: int) -> Shape:
-    """`shape` as it is if it has no such axis."""
+    """Gives the axis another length. A shape with no such axis stays as it is."""
     return tuple(length if axis in (dim, dim - len(shape)) else own for dim, own in enumerate(shape))
 
 
 def length_of(shape: Shape, axis: Any) -> int:
-    """1 if there is no such axis."""
+    """Returns the length of the axis, or 1 if there is no such axis."""
     return next((own for dim, own in enumerate(shape) if axis in (dim, dim - len(shape))), 1)
 
 
@@ -74,7 +74,7 @@ def tensor_with_few_pivots(d: Draw, name: str = "x", min_rank: int = 0) -> Input
 
 
 def tensor_with_nans(d: Draw) -> Input:
-    """NaN in every third place, or everywhere."""
+    """Draws a tensor that may have NaN in every third place, or everywhere."""
     x = d.tensor(dtype=d.dtype(pivots=()), shape=d.shape(pivots=()))
     if x.dtype not in FLOATS:
         return x

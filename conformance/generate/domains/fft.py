@@ -32,7 +32,9 @@ def along_any_axes(d: Draw) -> Arguments:
     invalid = [[], (0, 0), (0, x.ndim), (-x.ndim - 1,)]
     axes = d.pick("axes", None, [0], (-1,), every[1:] + every[:1], pivots=[every[::-1]], invalid=invalid)
     count = x.ndim if axes is None else len(axes)
-    others: list[Any] = [[1] * count, (2,) * count, *[[4]] * (axes is None)]
+    others: list[Any] = [[1] * count, (2,) * count]
+    if axes is None:
+        others.append([4])
     faulty = [[0] * count, [-2] * count, [2] * (count + 1)]
     s = d.pick("s", None, *others, pivots=[[3, 5, 2, 1, 2, 2, 2][:count]], invalid=faulty)
     return {"x": x, "s": s, "axes": axes, "norm": _norm(d)}

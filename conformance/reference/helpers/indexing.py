@@ -44,7 +44,7 @@ def index_values(index: Tensor) -> NDArray[np.int64]:
 
 
 def checked_positions(values: Positions, x: Tensor, axis: int) -> Positions:
-    """Along an axis of x. That negative ones count from the end is usual, but not documented."""
+    """Checks positions along an axis of x. That negative ones count from the end is usual, but not documented."""
     length = x.shape[axis]
     inside = ((-length <= values) & (values < length)).all()
     if not inside and not prod(x.shape[:axis] + x.shape[axis + 1 :]):

@@ -26,14 +26,14 @@ from conformance.reference.tensor import Tensor, result
 
 
 def same_dtype(*tensors: Tensor) -> list[Tensor]:
-    """Paddle documents promotion for elementwise ops only."""
+    """Promotes the tensors, which Paddle documents for elementwise ops only."""
     if len({x.dtype for x in tensors}) > 1:
         unspecified("operands of different dtypes")
     return operands(*tensors)
 
 
 def moderate_floats(x: Tensor) -> Tensor:
-    """As floats, for an op on which algorithms differ once a square is out of range."""
+    """Converts to floats. Algorithms differ once a square is out of range, so such values are unspecified."""
     x = converted(x, floating(x.dtype))
     peak, limits = np.abs(xp.to_host(x.array)).max(initial=0), x.dtype.limits
     fits = sqrt(limits.tiny) < peak < sqrt(limits.max)
@@ -52,7 +52,7 @@ def checked_square(x: Tensor) -> Tensor:
 
 
 def common_batch(*batches: Sequence[int]) -> tuple[int, ...]:
-    """For an op whose docstring does not speak of broadcasting."""
+    """Broadcasts the batches, for an op whose docstring does not speak of broadcasting."""
     if len(set(map(tuple, batches))) > 1:
         may_refuse(NO_BROADCASTING)
     return broadcast_shape(*batches)
@@ -65,7 +65,7 @@ def resolution(values: Array, dtype: DType) -> Array:
 
 
 def is_regular(x: Tensor) -> Array:
-    """For each matrix, whether it has full rank whatever the rounding."""
+    """Tells for each matrix whether it has full rank whatever the rounding."""
     values = xp.from_host(np.linalg.svd(xp.to_host(x.array), compute_uv=False))
     return xp.all(values > resolution(values, x.dtype), axis=-1)
 
@@ -125,7 +125,7 @@ def self_adjoint(x: Tensor, upper: bool = False) -> Tensor:
 
 
 def p_norm(x: Tensor, p: float, axes: Sequence[int]) -> Tensor:
-    """With the `axes` kept."""
+    """Returns the norm over `axes`, which stay with a length of 1."""
     if (p < 0 or p == inf) and not all(x.shape[axis] for axis in axes):
         raise_unspecified("norm that has no value for no elements")
     values, sizes = x.array, xp.abs(x.array)
@@ -190,5 +190,5 @@ def require_regular(singular_values: NDArray[Any], dtype: DType) -> None:
 
 
 def exact_constant(value: float, like: Tensor) -> Tensor:
-    """Not rounded to the dtype."""
+    """Makes a 0-dim tensor whose value is not rounded to its dtype."""
     return Tensor(xp.from_host(np.asarray(float(value))), real_part(floating(like.dtype)))

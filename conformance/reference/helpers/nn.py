@@ -12,7 +12,6 @@ from conformance.reference.contract import (
     KINK,
     either,
     may_refuse,
-    omits_gradient,
     raise_unspecified,
     require,
     unspecified,
@@ -22,12 +21,11 @@ from conformance.reference.dtypes import FLOATS
 from conformance.reference.helpers.elements import has_complex
 from conformance.reference.tensor import Tensor, result
 
-MODULE = "paddle.nn.functional"
 _LAYOUTS = ("NC", "NCL", "NCHW", "NCDHW", "NLC", "NHWC", "NDHWC")
 
 
 def floats(*tensors: Tensor) -> list[Tensor]:
-    """The tensors in one float dtype."""
+    """Returns the tensors in one float dtype."""
     if not all(isinstance(x, Tensor) and x.dtype in FLOATS for x in tensors):
         raise_unspecified("undocumented dtype")
     if len({x.dtype for x in tensors}) > 1:
@@ -36,7 +34,7 @@ def floats(*tensors: Tensor) -> list[Tensor]:
 
 
 def same_shape_floats(*tensors: Tensor) -> list[Tensor]:
-    """Floats that are documented to have one shape. Where they only broadcast, some kernels go along."""
+    """Checks floats that are documented to have one shape. Where they only broadcast, some kernels go along."""
     if len({tuple(x.shape) for x in tensors}) > 1:
         may_refuse("operands of different shapes, which the docstring does not broadcast")
     broadcast_shape(*(x.shape for x in tensors))
@@ -44,32 +42,22 @@ def same_shape_floats(*tensors: Tensor) -> list[Tensor]:
 
 
 def batched_floats(*tensors: Tensor) -> list[Tensor]:
-    """`paired`, where the docstring also asks for a batch axis."""
+    """Does what `same_shape_floats` does, where the docstring also asks for a batch axis."""
     if not tensors[0].ndim:
         may_refuse("0-dim operand where a batch is documented")
     return same_shape_floats(*tensors)
 
 
 def maybe_float32(number: float) -> float:
-    """An epsilon or a threshold, which does its job as well once a kernel has rounded it to float32."""
+    """Lets a kernel round an epsilon or a threshold to float32, in which it does its job as well."""
     return either(number, float(np.float32(number)), reason="epsilon or threshold rounded to float32")
 
 
 def within_range(x: Tensor) -> Tensor:
-    """A step that every kernel takes. Once it overflows, they differ in what they make of the infinity."""
+    """Marks a step that every kernel takes. Once it overflows, they differ in what they make of the infinity."""
     if xp.any(xp.abs(x.array) > float(x.dtype.limits.max)):
         unspecified("step that overflows")
     return x
-
-
-def detached(x: Tensor) -> Tensor:
-    """A label or a statistic, for which no gradient is promised."""
-    return Tensor(x.array, x.dtype)
-
-
-def optional_gradient(x: Tensor, reason: str) -> Tensor:
-    """`x`, for which a release may give no gradient. One that it does give must be right."""
-    return detached(x) if omits_gradient(reason) else x
 
 
 def masked(x: Tensor, keep: Array, fill: float = 0.0) -> Tensor:
@@ -77,14 +65,14 @@ def masked(x: Tensor, keep: Array, fill: float = 0.0) -> Tensor:
 
 
 def unspecified_elements(x: Tensor, mask: Array, reason: str) -> Tensor:
-    """`x`, of which the elements under `mask` may be anything, as may their gradients."""
+    """Returns `x`, of which the elements under `mask` may be anything, as may their gradients."""
     return result(
         unspecified_where(mask, x.array, reason), x.dtype, (x, lambda g: unspecified_where(mask, g, reason))
     )
 
 
 def slope_between(x: Array, low: float, high: float = np.inf) -> Array:
-    """1 inside the interval and 0 outside. At an end, any subgradient is valid."""
+    """Gives 1 inside the interval and 0 outside. At an end, any subgradient is valid."""
     inside = either((x > low) & (x < high), (x >= low) & (x <= high), reason=KINK)
     return xp.astype(inside, xp.float64)
 

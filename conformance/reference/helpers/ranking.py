@@ -26,6 +26,8 @@ SEVERAL_NANS = "several NaNs, which libraries take for equal or not"
 
 
 class TopK(NamedTuple):
+    """What `topk`, `kthvalue`, `mode` and their like return."""
+
     values: Tensor
     indices: Tensor
 

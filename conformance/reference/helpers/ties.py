@@ -54,7 +54,7 @@ def are_among(values: Values, expected: Values, axis: int) -> Mask:
 def judged_by(
     output: Tensor, shape: Sequence[int], is_valid: Callable[..., Mask], reason: str = TIE
 ) -> Tensor:
-    """As `valid_where`, for an op whose outputs have one shape. `is_valid` gets each of them in `shape`."""
+    """Calls `valid_where` for an op whose outputs have one shape. `is_valid` gets each of them in `shape`."""
 
     def in_shape(outputs: Sequence[Values]) -> Mask:
         return is_valid(*(np.reshape(values, shape) for values in outputs)).reshape(output.shape)

@@ -23,7 +23,7 @@ _FORMATS = {1: ("NCL", "NLC"), 2: ("NCHW", "NHWC"), 3: ("NCDHW", "NDHWC")}
 
 
 def formats(rank: int) -> tuple[str, str]:
-    """With the channels first, and last. The rank counts spatial axes only."""
+    """Returns the data formats with the channels first and last. The rank counts spatial axes only."""
     require(rank in _FORMATS, "input of another rank")
     return _FORMATS[rank]
 
@@ -52,12 +52,12 @@ def per_axis(value: Any, rank: int, what: str, least: int = 1) -> list[int]:
 
 
 def move_among(fill: Scalar, arrange: Callable[..., Positions], *sources: Tensor) -> Tensor:
-    """As `move`, where position 0 stands for `fill`."""
+    """Does what `move` does, with position 0 standing for `fill`."""
     return move(lambda _, *positions: arrange(*positions), constant(fill, sources[0].dtype), *sources)
 
 
 def windows_of(x: Tensor, taps: Sequence[Taps], fill: Scalar = 0) -> Tensor:
-    """Of shape [batch, channel, *windows, element of the window]."""
+    """Gathers the windows, in the shape [batch, channel, *windows, element of the window]."""
     where = window_positions(taps, x.shape[2:])
     require_room(*x.shape[:2], where.size)
     planes = (*x.shape[:2], prod(x.shape[2:]))
@@ -94,6 +94,8 @@ def window_positions(taps: Sequence[Taps], lengths: Sequence[int]) -> Positions:
 
 @dataclass(frozen=True)
 class Sliding:
+    """How a window slides over an image. Each field has one entry for each spatial axis."""
+
     kernel: Sequence[int]
     strides: Sequence[int]
     dilations: Sequence[int]

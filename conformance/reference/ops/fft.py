@@ -51,7 +51,7 @@ def _to_real(x: Tensor, s: Lengths, axes: Lengths, norm: str, inverse: bool) -> 
 
 
 def _register(name: str, transform: Transform, dtypes: frozenset[DType]) -> None:
-    """Along one axis, two, and any number."""
+    """Registers the transform three times: along one axis, along two, and along any number."""
 
     def one(x: Tensor, n: int | None = None, axis: int | None = -1, norm: str = "backward") -> Tensor:
         return transform(x, None if n is None else [n], [-1 if axis is None else axis], norm)
@@ -117,7 +117,7 @@ def _transformed(x: Tensor, lengths: dict[int, int], norm: str, inverse: bool) -
 
 
 def _lengths_by_axis(x: Tensor, s: Lengths, axes: Lengths) -> dict[int, int]:
-    """In the order given."""
+    """Maps each transformed axis to its length, in the order given."""
     if not all(given is None or isinstance(given, list | tuple) for given in (s, axes)):
         unspecified("number or tensor where a sequence is documented")
     given = None if s is None else integers(s)
@@ -135,7 +135,7 @@ def _lengths_by_axis(x: Tensor, s: Lengths, axes: Lengths) -> dict[int, int]:
 
 
 def _resized(x: Tensor, lengths: dict[int, int]) -> Tensor:
-    """Cropped, or padded with zeros."""
+    """Crops the axes to these lengths, or pads them with zeros."""
     shape = [lengths.get(axis, length) for axis, length in enumerate(x.shape)]
     require_room(*shape)
     padding = [(0, max(new - old, 0)) for new, old in zip(shape, x.shape, strict=True)]

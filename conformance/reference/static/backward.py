@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from conformance.reference.backend import xp
 from conformance.reference.contract import require, unspecified
 from conformance.reference.static.program import default_main_program
-from conformance.reference.static.variable import Call, Variable
+from conformance.reference.static.variable import RecordedCall, Variable
 from conformance.reference.tensor import Tensor, grad
 
 _SUFFIX = "@GRAD"
@@ -21,7 +21,7 @@ def gradients(
     inputs = [inputs] if isinstance(inputs, Variable) else list(inputs)
     reached = _differentiable_sources(targets)
     found = {id(x): _gradient_of(x) for x in inputs if id(x) in reached}
-    call = Call(_differentiate, (targets, [reached[key] for key in found], target_gradients), {})
+    call = RecordedCall(_differentiate, (targets, [reached[key] for key in found], target_gradients), {})
     default_main_program().append(call, list(found.values()))
     return [found.get(id(x)) for x in inputs]
 

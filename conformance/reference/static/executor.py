@@ -11,11 +11,13 @@ from conformance.reference.places import Place, as_place
 from conformance.reference.registry import tensors_in
 from conformance.reference.static.lod import DenseTensor, Sequences
 from conformance.reference.static.program import Program, computing, default_main_program
-from conformance.reference.static.variable import Call, Variable
+from conformance.reference.static.variable import RecordedCall, Variable
 from conformance.reference.tensor import Tensor
 
 
 class Executor:
+    """Runs a program by making its recorded calls in order, on the tensors that are fed."""
+
     def __init__(self, place: Place | str | None = None) -> None:
         self.place = as_place(place)
 
@@ -53,7 +55,7 @@ def _fed(x: Variable, value: Any) -> Tensor:
     return Sequences(tensor, value.lod()) if isinstance(value, DenseTensor) and value.lod() else tensor
 
 
-def _step(call: Call, outputs: Sequence[Variable], values: dict[int, Tensor]) -> None:
+def _step(call: RecordedCall, outputs: Sequence[Variable], values: dict[int, Tensor]) -> None:
     require(all(id(x) in values for x in call.operands), "variable that is neither fed nor computed")
     results = list(tensors_in(call.on(values)))
     if len(results) != len(outputs) or not all(map(Variable.fits, outputs, results)):

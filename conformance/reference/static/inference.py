@@ -16,7 +16,7 @@ from conformance.reference import contract
 from conformance.reference.backend import xp
 from conformance.reference.dtypes import INTS, rounded
 from conformance.reference.registry import tensors_in
-from conformance.reference.static.variable import UNKNOWN, Call, Variable, replaced
+from conformance.reference.static.variable import UNKNOWN, RecordedCall, Variable, replaced
 from conformance.reference.tensor import Tensor, result
 
 Fill = Callable[[Sequence[int]], NDArray[Any]]
@@ -38,7 +38,7 @@ def _distinct(shape: Sequence[int]) -> NDArray[Any]:
 _FILLS: Sequence[Fill] = (np.ones, np.zeros, _identity, _distinct)
 
 
-def infer(call: Call) -> Any:
+def infer(call: RecordedCall) -> Any:
     """The call's result, with a variable for each tensor."""
     fed = [x for x in call.operands if x.constant is None]
     count = sum(x.shape.count(UNKNOWN) for x in fed)
@@ -71,7 +71,7 @@ def _variable(example: Tensor, others: Sequence[Tensor], is_constant: bool) -> V
     return variable
 
 
-def _guesses(call: Call, count: int) -> Iterator[Lengths]:
+def _guesses(call: RecordedCall, count: int) -> Iterator[Lengths]:
     """An open length may have to match a known one, as in `matmul`, or an argument, as in `reshape`."""
     lists = [
         argument for argument in (*call.args, *call.kwargs.values()) if isinstance(argument, list | tuple)
@@ -88,14 +88,14 @@ def _variations(lengths: Lengths) -> Iterator[Lengths]:
     yield from islice(product(*((1, length) for length in lengths)), _MAX_TRIALS)
 
 
-def _trial(call: Call, lengths: Lengths, fill: Fill) -> list[Any]:
+def _trial(call: RecordedCall, lengths: Lengths, fill: Fill) -> list[Any]:
     """The result in a list, or an empty one. What the contract leaves open for stand-ins is dropped."""
     with contract.reading(), suppress(contract.InvalidArgument):
         return [_attempt(call, lengths, fill)]
     return []
 
 
-def _attempt(call: Call, lengths: Lengths, fill: Fill) -> Any:
+def _attempt(call: RecordedCall, lengths: Lengths, fill: Fill) -> Any:
     left = iter(lengths)
     stand_ins = {}
     for x in call.operands:

@@ -12,7 +12,7 @@ from conformance.reference.builders import move
 from conformance.reference.contract import require, unspecified
 from conformance.reference.dtypes import DType
 from conformance.reference.static.program import default_main_program
-from conformance.reference.static.variable import UNKNOWN, Call, Variable
+from conformance.reference.static.variable import UNKNOWN, RecordedCall, Variable
 from conformance.reference.tensor import Tensor
 
 LoD = list[list[int]]
@@ -72,7 +72,7 @@ def sequence_expand(x: Variable, y: Variable, ref_level: int = -1, name: str | N
     if x.dtype not in (DType.float32, DType.float64, DType.int32, DType.int64):
         unspecified("undocumented dtype")
     out = Variable([UNKNOWN, *x.shape[1:]], x.dtype, x.stop_gradient)
-    default_main_program().append(Call(_expanded, (x, y, ref_level), {}), [out])
+    default_main_program().append(RecordedCall(_expanded, (x, y, ref_level), {}), [out])
     return out
 
 

@@ -8,7 +8,7 @@ from conformance.reference.contract import require, unspecified
 from conformance.reference.dtypes import COMPLEX
 from conformance.reference.static.lod import Sequences, lod_of
 from conformance.reference.static.program import default_main_program
-from conformance.reference.static.variable import Call, Variable
+from conformance.reference.static.variable import RecordedCall, Variable
 from conformance.reference.tensor import Tensor, result
 
 
@@ -61,7 +61,7 @@ def Print(
         return Sequences(same, x.offsets) if isinstance(x, Sequences) else same
 
     out = Variable(input.shape, input.dtype, input.stop_gradient)
-    default_main_program().append(Call(forward, (input,), {}), [out])
+    default_main_program().append(RecordedCall(forward, (input,), {}), [out])
     out.constant = input.constant
     return out
 

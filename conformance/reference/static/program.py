@@ -9,16 +9,18 @@ from conformance.reference.dtypes import DType, as_dtype
 from conformance.reference.places import Place, set_device
 from conformance.reference.registry import recorders, tensors_in
 from conformance.reference.static.inference import infer
-from conformance.reference.static.variable import UNKNOWN, Call, Variable, replaced
+from conformance.reference.static.variable import UNKNOWN, RecordedCall, Variable, replaced
 
 
 class Program:
+    """A static graph: its variables by name, and the recorded calls with the variables that each computes."""
+
     def __init__(self) -> None:
         self.variables: dict[str, Variable] = {}
         self.feeds: dict[str, Variable] = {}
-        self.steps: list[tuple[Call, Sequence[Variable]]] = []
+        self.steps: list[tuple[RecordedCall, Sequence[Variable]]] = []
 
-    def append(self, call: Call, outputs: Sequence[Variable]) -> None:
+    def append(self, call: RecordedCall, outputs: Sequence[Variable]) -> None:
         require(not in_dynamic_mode(), "static API in dynamic mode")
         for x in outputs:
             x.name = x.name or f"tmp_{len(self.variables)}"
@@ -88,7 +90,7 @@ def data(name: str, shape: Sequence[int | None], dtype: Any = None, lod_level: i
 def _record(function: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
     # Copies, because the script may change its lists before the program runs.
     kept = {name: replaced(argument, lambda x: x) for name, argument in kwargs.items()}
-    call = Call(function, replaced(args, lambda x: x), kept)
+    call = RecordedCall(function, replaced(args, lambda x: x), kept)
     with computing():
         out = infer(call)
     default_main_program().append(call, [x for x in tensors_in(out) if isinstance(x, Variable)])

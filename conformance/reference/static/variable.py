@@ -47,7 +47,9 @@ class Variable(Tensor):
 
 
 @dataclass(frozen=True, eq=False)
-class Call:
+class RecordedCall:
+    """A call of an op that a program has recorded. Its arguments hold variables in place of tensors."""
+
     function: Callable[..., Any]
     args: Sequence[Any]
     kwargs: Mapping[str, Any]

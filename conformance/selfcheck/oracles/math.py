@@ -79,13 +79,13 @@ def _right_shift(x: Any, y: Any, is_arithmetic: bool = True) -> Any:
 
 
 def _polygamma(x: Any, n: int = 0) -> Any:
-    """By SciPy, because torch's trigamma has only nine digits."""
+    """Uses SciPy, because torch's trigamma has only nine digits."""
     values, slope = (special.polygamma(order, inexact(x).detach().numpy()) for order in (n, n + 1))
     return with_gradient_of(x * torch.tensor(slope), values)
 
 
 def _incomplete(function: Oracle) -> Oracle:
-    """By SciPy, with torch's gradient."""
+    """Takes the values from SciPy, and the gradient from torch."""
     name = function.__name__.removeprefix("special_")
     return lambda x, y: with_gradient_of(
         function(x.detach(), y), getattr(special, name)(x.detach().numpy(), y.detach().numpy())

@@ -20,7 +20,7 @@ def rectangle(d: Draw, pivots: Sequence[Shape] = ()) -> Shape:
 
 
 def in_form(x: Input, transform: Any) -> Input:
-    """`form` of the elements, if `x` is square."""
+    """Applies `transform` to the elements, if `x` is square."""
     if x.ndim < 2 or x.shape[-1] != x.shape[-2] or x.dtype is DType.bool:
         return x
     with np.errstate(all="ignore"):
@@ -33,7 +33,7 @@ def hermitian(values: Values) -> Values:
 
 
 def with_a_zero_row(values: Values) -> Values:
-    """In the first matrix of a batch only."""
+    """Only the first matrix of a batch gets the zero row."""
     rows = np.arange(values.size).reshape(values.shape) < values.shape[-1]
     return np.where(rows, 0, values)
 

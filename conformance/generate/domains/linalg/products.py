@@ -1,5 +1,6 @@
 """The inputs of the ops in `reference/ops/linalg/products.py`."""
 
+from itertools import pairwise
 from typing import Any
 
 from conformance.generate.domains.linalg._shared import factor_shapes, matrix_operands
@@ -121,9 +122,11 @@ def multi_dot(d: Draw) -> Arguments:
     lengths = d.pick(
         "lengths", (2, 3, d.vary(4, 1, 5), 5), *others, *empty, pivots=[(3, 3, 3, 3)], invalid=[(2, 3)]
     )
-    first, *middle, last = [lengths[index : index + 2] for index in range(len(lengths) - 1)] * (
-        1 + (len(lengths) < 3)
-    )
+    shapes = list(pairwise(lengths))
+    # A single factor is both the first and the last.
+    first: Shape = shapes[0]
+    last: Shape = shapes[-1]
+    middle = shapes[1:-1]
     invalid = [((2, *first), last), (first, ()), (first, (last[0] + 1, last[1]))]
     first, last = d.pick(
         "ends",

@@ -256,7 +256,7 @@ def _number(d: Draw, dtype: DType) -> Any:
 
 
 def _written_values(d: Draw, shape: Shape, dtype: DType, *others: Shape) -> Input:
-    """Of the shape of their targets, of one of the `others`, or just too long."""
+    """Draws values in the shape of their targets, in one of the `others`, or just too long."""
     shape = d.pick("shape of values", shape, *others, invalid=[(*shape[:-1], length_of(shape, -1) + 1)])
     return tensor_to_move(d, "values", shape, d.pick("dtype of values", dtype, invalid=[DType.float64]))
 

@@ -128,7 +128,7 @@ def pad(d: Draw) -> Arguments:
             d.pick("channels", 2, 1, 0),
             lengths,
             last,
-            d.dtype(pivots=[DType.float64] * (mode == "constant")),
+            d.dtype(pivots=[DType.float64] if mode == "constant" else []),
         ),
         "pad": _sides(d, lengths),
         "mode": mode,

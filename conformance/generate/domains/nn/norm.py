@@ -77,7 +77,7 @@ def normalize(d: Draw) -> Arguments:
 
 
 def _normalised(d: Draw, *more_shapes: tuple[int, ...]) -> tuple[Arguments, int]:
-    """With the number of channels."""
+    """Returns the arguments that the norms share, and the number of channels."""
     dtype = d.dtype()
     shape, layout = shape_and_layout(d, (2, 4, 2, 3), *_OTHER_IMAGES, *more_shapes, pivots=[(3, 4, 5)])
     channels = (*shape, 1, 1)[1] if layout[1] == "C" else (1, *shape)[-1]

@@ -115,7 +115,7 @@ def _indices(d: Draw, x: Input, spots: Any, room: int) -> Input:
 
 
 def _places_of_maxima(d: Draw, x: Input, lengths: Sequence[int], *window: Any) -> Any:
-    """For each element of `x`, a place in its window."""
+    """Draws a place in its window for each element of `x`."""
     flat, rng = np.zeros(x.shape, np.int64), d.rng("indices")
     for indices, length, size, step, pad in zip(np.indices(x.shape)[2:], lengths, *window, strict=False):
         flat = flat * length + (indices * step - pad + rng.integers(size, size=x.shape)).clip(0, length - 1)

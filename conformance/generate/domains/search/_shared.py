@@ -9,7 +9,7 @@ from conformance.generate.draw import Draw
 
 
 def with_repeats(d: Draw, x: Input) -> Input:
-    """Drawn from a few of its elements, or in runs of them, or as it is."""
+    """Rebuilds x from a few of its elements or from runs of them, or leaves it as it is."""
     size, rng = prod(x.shape), d.rng("repeats")
     few = rng.integers(0, max(min(size // 2, 4), 1), size)
     places = d.pick("repeats", few, np.sort(few), pivots=[np.arange(size)])

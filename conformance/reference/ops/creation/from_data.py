@@ -88,6 +88,8 @@ def _plain(data: Any) -> Any:
 
 
 class _Borrowed(Storage):
+    """The storage of a tensor whose elements live in an array of the caller's."""
+
     def __init__(self, host: NDArray[Any], dtype: DType) -> None:
         self.host, self.dtype = host.view(dtype.storage), dtype
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from conformance.reference import invariants
 from conformance.reference.backend import Array, xp
+from conformance.reference.builders import optional_gradient
 from conformance.reference.contract import (
     either,
     may_refuse,
@@ -34,7 +35,6 @@ from conformance.reference.helpers.matrices import (
     triangle,
     where_defined,
 )
-from conformance.reference.helpers.nn import optional_gradient
 from conformance.reference.ops.linalg.products import matmul
 from conformance.reference.registry import linalg, op
 from conformance.reference.tensor import Tensor, result
@@ -96,7 +96,7 @@ def svd(x: Tensor, full_matrices: bool = False) -> tuple[Tensor, Tensor, Tensor]
     of_vectors = defined & (left.shape[-1] == right.shape[-1])  # further columns are any basis
 
     def turning(own: Array, other: Array, g: Array) -> Array:
-        """From the gradient of the vectors on one side. The two sides share that of a common phase."""
+        """Takes the gradient of the vectors on one side. The two sides share that of a common phase."""
         inner = adjoint(own) @ g[..., :k]
         skew = inner - adjoint(inner)
         within = skew * row * _over_gaps(s * s) + skew * identity_array(k, skew) / (4 * row)
@@ -164,7 +164,7 @@ def eigvals(x: Tensor) -> Tensor:
 
 @linalg(FULL_INEXACT)
 def lu(x: Tensor, pivot: bool = True, get_infos: bool = False) -> tuple[Tensor, ...]:
-    """With partial pivoting. Rows are counted from 1."""
+    """Pivoting is partial, and rows are counted from 1."""
     x = checked_matrices(x)
     *batch, m, n = x.shape
     if not pivot:
@@ -261,7 +261,7 @@ def _pivot(candidates: Array, floor: Array) -> Array:
 
 
 def _swapping(pivots: Array, row: int, size: int, like: Tensor) -> Tensor:
-    """For each pivot, the matrix that swaps its row with `row`."""
+    """Returns, for each pivot, the matrix that swaps its row with `row`."""
     rows, other = np.arange(size), pivots[..., None] - 1
     order = np.where(rows == row, other, np.where(rows == other, row, rows))
     return _mask(xp.from_host(order[..., None] == rows), like)

@@ -6,7 +6,7 @@ import numpy as np
 
 from conformance.reference.arguments import axis_of, converted, integer
 from conformance.reference.backend import Array, xp
-from conformance.reference.builders import move, reshaped
+from conformance.reference.builders import move, optional_gradient, reshaped
 from conformance.reference.contract import add_trait, require, require_specified, unspecified
 from conformance.reference.dtypes import COMPLEX, FULL_FLOATS, FULL_INEXACT, WIDE_REALS, DType
 from conformance.reference.helpers.matrices import (
@@ -22,7 +22,6 @@ from conformance.reference.helpers.matrices import (
     transposed,
     where_defined,
 )
-from conformance.reference.helpers.nn import optional_gradient
 from conformance.reference.ops.linalg.products import matmul
 from conformance.reference.ops.linalg.solve import inverse
 from conformance.reference.ops.math.reduction import sum
@@ -112,7 +111,7 @@ def cov(
     fweights: Tensor | None = None,
     aweights: Tensor | None = None,
 ) -> Tensor:
-    """Of a single variable it is 0-dim, as in NumPy."""
+    """The covariance of a single variable is 0-dim, as in NumPy."""
     require(x.ndim in (1, 2), "operand of a rank other than 1 or 2")
     x = moderate_floats(x)
     require_specified(x.dtype not in COMPLEX, "complex operand")

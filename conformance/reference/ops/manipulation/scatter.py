@@ -17,7 +17,7 @@ from conformance.reference.arguments import (
     require_one_dtype,
 )
 from conformance.reference.backend import Array, xp
-from conformance.reference.builders import move, scalar_tensor
+from conformance.reference.builders import move, optional_gradient, scalar_tensor
 from conformance.reference.call_forms import Args, Kwargs, another_op_by_alias
 from conformance.reference.contract import either, may_refuse, require, unspecified
 from conformance.reference.dtypes import (
@@ -46,7 +46,6 @@ from conformance.reference.helpers.indexing import (
     overwritten_at,
     selection,
 )
-from conformance.reference.helpers.nn import optional_gradient
 from conformance.reference.in_place import write_in_place
 from conformance.reference.ops.manipulation.index import diagonal, index_select, strided_slice
 from conformance.reference.ops.math.reduction import amax, amin, prod, sum

@@ -7,7 +7,14 @@ import numpy as np
 
 from conformance.reference.arguments import constant, converted, promotable
 from conformance.reference.backend import Array, xp
-from conformance.reference.builders import analytic, apply, elementwise, operands, zero_gradient
+from conformance.reference.builders import (
+    analytic,
+    apply,
+    elementwise,
+    operands,
+    optional_gradient,
+    zero_gradient,
+)
 from conformance.reference.contract import (
     FORMULA,
     KINK,
@@ -35,7 +42,6 @@ from conformance.reference.dtypes import (
     floating,
 )
 from conformance.reference.helpers.elements import EXTREMUM_RULES, real_only, real_operands
-from conformance.reference.helpers.nn import optional_gradient
 from conformance.reference.registry import op
 from conformance.reference.tensor import Tensor, result
 
@@ -224,7 +230,7 @@ def copysign(x: Tensor, y: Tensor | float) -> Tensor:
 
 @op(FULL_FLOATS)
 def nextafter(x: Tensor, y: Tensor) -> Tensor:
-    """On the host, since the step is that of the tensor's own dtype."""
+    """Computes on the host, since the step is that of the tensor's own dtype."""
     x, y = real_operands(x, y)
     require(x.dtype in FLOATS, "operand that is not of floats")
 
@@ -246,7 +252,7 @@ def ldexp(x: Tensor, y: Tensor) -> Tensor:
 @op(FLOATS, in_place=["Tensor.lerp_"], operands=["x", "y", "weight"])
 def lerp(x: Tensor, y: Tensor, weight: float | Tensor) -> Tensor:
     def between(x: Array, y: Array, weight: Array) -> Array:
-        """From x, or from the nearer end."""
+        """A kernel may start from x, or from the nearer end."""
         from_x = x + weight * (y - x)
         from_nearer = xp.where(weight < 0.5, x + weight * (y - x), y - (y - x) * (1 - weight))
         return either(from_x, from_nearer, reason=FORMULA)
@@ -306,7 +312,7 @@ def _times_alpha(y: Array, alpha: float) -> Array:
 
 
 def _bools_as_integers(x: Array) -> Array:
-    """Booleans as 0 and 1, for the ops that neither backend defines on them."""
+    """Neither backend defines all of arithmetic on booleans."""
     return xp.astype(x, xp.int64) if xp.isdtype(x.dtype, "bool") else x
 
 

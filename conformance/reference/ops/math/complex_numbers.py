@@ -89,7 +89,7 @@ def _check_parts(first: Tensor, second: Tensor) -> None:
 
 
 def _joined(real: Array, imag: Array) -> Array:
-    """Without arithmetic, in which 1j * inf has a real part of NaN."""
+    """Uses no arithmetic, in which 1j * inf has a real part of NaN."""
     return xp.reshape(xp.stack([real, imag], axis=-1), (-1,)).view(xp.complex128).reshape(tuple(real.shape))
 
 

@@ -100,7 +100,7 @@ def logcumsumexp(x: Tensor, axis: int | None = None, dtype: Any = None) -> Tenso
     out = _log_sums(reals(rows))
 
     def share(g: Array) -> Array:
-        """Of the positive part of g, in logarithms so that nothing overflows."""
+        """Sends back the positive part of g, in logarithms so that nothing overflows."""
         logs = xp.flip(xp.log(xp.where(g > 0, g, 0)) - out, axis=-1)
         return xp.exp(xp.flip(_log_sums(logs), axis=-1) + rows.array)
 
@@ -236,7 +236,7 @@ def _sums_to_the_end(terms: ties.Values, runs: ties.Values) -> ties.Values:
 
 
 def _ends(x: Tensor, axis: int) -> tuple[Tensor, Tensor]:
-    """Of each interval along the axis: the upper and the lower."""
+    """Returns the upper and the lower end of each interval along the axis."""
     return move(lambda positions: np.delete(positions, 0, axis), x), move(
         lambda positions: np.delete(positions, -1, axis), x
     )

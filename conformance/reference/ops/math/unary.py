@@ -243,7 +243,7 @@ def scale(
 
 @op(FULL_REALS, mutates=True)
 def increment(x: Tensor, value: float = 1.0) -> Tensor:
-    """In place. Adding a constant changes no gradient, so x keeps its node."""
+    """Writes to x. Adding a constant changes no gradient, so x keeps its node."""
     require(x.size == 1, "tensor of other than one element")
     if x.dtype in INTS and value % 1:
         unspecified("fraction added to an integer")

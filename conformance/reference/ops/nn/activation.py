@@ -34,7 +34,6 @@ from conformance.reference.dtypes import (
 )
 from conformance.reference.helpers.elements import has_complex
 from conformance.reference.helpers.nn import (
-    MODULE,
     channel_axis,
     floats,
     log_one_plus_exp,
@@ -61,7 +60,9 @@ def _activation(
             require(DType.complex64 in dtypes or not has_complex(x), "complex operand")
             return function(x, **options)
 
-        return elementwise(dtypes, grad, floating, module=MODULE, method=False, **registration)(checked)
+        return elementwise(
+            dtypes, grad, floating, module="paddle.nn.functional", method=False, **registration
+        )(checked)
 
     return register
 
@@ -353,7 +354,7 @@ def _vanishing(x: Array, out: Array) -> Array:
 
 
 def _share_below(x: Array, approximate: bool | str) -> Array:
-    """Of the normal distribution."""
+    """Gives the share of the standard normal distribution that lies below x."""
     if approximate in (True, "tanh"):
         return (1 + xp.tanh(_TANH_SCALE * (x + _CUBIC * x * x * x))) / 2
     return (1 + xp.special.erf(x / math.sqrt(2))) / 2

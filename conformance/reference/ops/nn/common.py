@@ -15,7 +15,7 @@ from conformance.reference.arguments import (
     integers,
 )
 from conformance.reference.backend import xp
-from conformance.reference.builders import move, reshaped
+from conformance.reference.builders import move, optional_gradient, reshaped
 from conformance.reference.contract import (
     add_trait,
     either,
@@ -44,7 +44,6 @@ from conformance.reference.helpers.nn import (
     at_least,
     floats,
     maybe_float32,
-    optional_gradient,
     same_shape_floats,
     smoothed_label,
 )

@@ -232,7 +232,7 @@ def _by_axis(paddings: Integers) -> Integers:
 
 
 def _columns(windows: Tensor) -> Tensor:
-    """Of shape [batch, channel and element of the window, window]."""
+    """Lays the windows out as [batch, channel and element of the window, window]."""
     batch, channels, *counts, size = windows.shape
     return move(
         lambda positions: np.moveaxis(positions, -1, 2).reshape(batch, channels * size, prod(counts)), windows

@@ -8,7 +8,7 @@ import numpy as np
 from conformance.reference import invariants
 from conformance.reference.arguments import integer, integers
 from conformance.reference.backend import xp
-from conformance.reference.builders import move, reshaped
+from conformance.reference.builders import detached, move, reshaped
 from conformance.reference.contract import (
     FORMULA,
     add_trait,
@@ -22,7 +22,6 @@ from conformance.reference.dtypes import FLOATS, FULL_FLOATS, DType, rounded
 from conformance.reference.helpers.nn import (
     at_least,
     channel_axis,
-    detached,
     floats,
     masked,
     maybe_float32,
@@ -176,7 +175,7 @@ def _in_deviations(x: Tensor, centre: Tensor, variance: Tensor, epsilon: float) 
 
 
 def _standardised(x: Tensor, axes: list[int], epsilon: float) -> tuple[Tensor, Tensor, Tensor]:
-    """With the mean and the variance."""
+    """Returns x in standard deviations from its mean, and then that mean and the variance."""
     [x] = floats(x)
     if not prod(x.shape[axis] for axis in axes):
         may_refuse("statistics of no values")

@@ -232,6 +232,8 @@ def max_unpool3d(
 
 
 class _Pool:
+    """The windows of one call of a pooling op, and the ways to reduce each of them to a number."""
+
     def __init__(
         self,
         rank: int,
@@ -332,7 +334,7 @@ def _unpooled(x: Tensor, indices: Tensor, lengths: list[int]) -> Tensor:
 def _unpooled_lengths(
     rank: int, x: Tensor, kernel: Any, stride: Any, padding: Any, data_format: str, output_size: Any
 ) -> list[int]:
-    """Of the result's spatial axes."""
+    """Returns the lengths of the result's spatial axes."""
     channels_first(x, rank, data_format)
     if data_format.endswith("C") or isinstance(padding, str):
         raise_unspecified("channels last or padding by name, which the docstring does not mention")

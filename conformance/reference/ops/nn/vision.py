@@ -299,7 +299,7 @@ def _check_sampling(x: Tensor, grid: Tensor, mode: str, padding_mode: str) -> No
 
 
 def _coordinate(grid: Tensor, index: int) -> Tensor:
-    """With an axis for the channels."""
+    """Takes one coordinate of each point, with an axis for the channels."""
     return move(lambda positions: positions[:, None, ..., index], grid)
 
 
@@ -318,7 +318,7 @@ def _folding(positions: Any, length: int, padding_mode: str, align_corners: bool
 
 
 def _pixels(x: Tensor, where: list[Positions]) -> Tensor:
-    """Zero outside the image."""
+    """Reads the pixels at these positions, and zero outside the image."""
     axes = list(zip(where, x.shape[2:], strict=True))
     inside = np.all([(positions >= 0) & (positions < n) for positions, n in axes], axis=0)
     planes = np.indices((*x.shape[:2], *[1] * len(where)), sparse=True)[:2]

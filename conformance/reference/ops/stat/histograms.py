@@ -6,6 +6,7 @@ from typing import Any
 
 from conformance.reference.arguments import Integer, constant, integer
 from conformance.reference.backend import Array, xp
+from conformance.reference.builders import optional_gradient
 from conformance.reference.contract import (
     FORMULA,
     either,
@@ -18,7 +19,6 @@ from conformance.reference.contract import (
 )
 from conformance.reference.dtypes import FLOATS, FULL_FLOATS, FULL_REALS, INTS, WIDE_INTS, DType, floating
 from conformance.reference.helpers.elements import numbers, reals
-from conformance.reference.helpers.nn import optional_gradient
 from conformance.reference.ops.creation.filled import linspace
 from conformance.reference.registry import op
 from conformance.reference.tensor import Tensor, result

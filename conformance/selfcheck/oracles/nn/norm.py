@@ -11,7 +11,7 @@ from conformance.selfcheck.oracles.nn._shared import channels_second, renamed
 def _batch_norm(
     x: Any, mean: Any, var: Any, training: bool = False, epsilon: float = 1e-5, **options: Any
 ) -> Any:
-    """With the running statistics. torch's momentum is the complement, and its running variance is unbiased."""
+    """Also returns the running statistics. torch's momentum is the complement, and its variance is unbiased."""
     trains = not options.pop("use_global_stats", not training)
     share, count = 1 - options.pop("momentum", 0.9), x.numel() // max(mean.numel(), 1)
     kept = var.detach() * (1 - share)

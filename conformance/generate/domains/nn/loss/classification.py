@@ -77,13 +77,13 @@ def _hard_labels(d: Draw, shape: Shape, kept: bool) -> Arguments:
 
 
 def _moved(x: Input, axis: int) -> Input:
-    """With its last axis at `axis`, if it has that one."""
+    """Moves the last axis to `axis`, if there is such an axis."""
     fits = isinstance(axis, int) and -x.ndim <= axis < x.ndim
     return Input(np.moveaxis(x.values, -1, axis).copy()) if fits else x
 
 
 def _soft_labels(d: Draw, shape: Shape, dtype: DType) -> Arguments:
-    """In sixty-fourths, which add up to exactly 1 in every dtype."""
+    """The shares are sixty-fourths, which add up to exactly 1 in every dtype."""
     classes = max((1, *shape)[-1], 1)
     counts = d.rng("label").multinomial(64, [1 / classes] * classes, prod(shape[:-1]))
     return {"label": Input(held(np.resize(counts / 64, shape), dtype)), "soft_label": True}

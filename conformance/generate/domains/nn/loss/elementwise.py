@@ -120,7 +120,7 @@ def gaussian_nll_loss(d: Draw) -> Arguments:
 
 
 def _probability_labels(d: Draw, x: Input) -> Input:
-    """Certain or not."""
+    """Draws labels that are 0 or 1, or lie between."""
     shape = label_shape(d, x)
     return d.pick(
         "label",

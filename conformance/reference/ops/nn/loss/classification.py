@@ -6,7 +6,7 @@ import numpy as np
 
 from conformance.reference.arguments import axis_of
 from conformance.reference.backend import Array, xp
-from conformance.reference.builders import apply, move, reshaped, squeezed
+from conformance.reference.builders import apply, detached, move, optional_gradient, reshaped, squeezed
 from conformance.reference.contract import (
     add_trait,
     either,
@@ -17,11 +17,9 @@ from conformance.reference.contract import (
 )
 from conformance.reference.dtypes import FLOATS, FULL_FLOATS, FULL_REALS, WIDE_INTS, DType
 from conformance.reference.helpers.nn import (
-    detached,
     floats,
     masked,
     maybe_float32,
-    optional_gradient,
     smoothed_label,
     unspecified_elements,
 )

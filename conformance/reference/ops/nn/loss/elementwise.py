@@ -4,7 +4,7 @@ import math
 
 from conformance.reference.arguments import broadcast_shape
 from conformance.reference.backend import Array, xp
-from conformance.reference.builders import apply, operands, reshaped
+from conformance.reference.builders import apply, detached, operands, optional_gradient, reshaped
 from conformance.reference.contract import (
     FORMULA,
     add_trait,
@@ -19,13 +19,11 @@ from conformance.reference.dtypes import FLOATS, FLOATS_BUT_BFLOAT, FULL_FLOATS,
 from conformance.reference.helpers.nn import (
     at_least,
     batched_floats,
-    detached,
     floats,
     log_one_plus_exp,
     logistic,
     masked,
     maybe_float32,
-    optional_gradient,
     same_shape_floats,
     unspecified_elements,
 )

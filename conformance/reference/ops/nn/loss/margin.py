@@ -8,7 +8,7 @@ import numpy as np
 
 from conformance.reference.arguments import broadcast_shape, converted, integer
 from conformance.reference.backend import xp
-from conformance.reference.builders import move, reshaped
+from conformance.reference.builders import detached, move, optional_gradient, reshaped
 from conformance.reference.contract import (
     FORMULA,
     add_trait,
@@ -22,10 +22,8 @@ from conformance.reference.dtypes import FULL_FLOATS, FULL_REALS, WIDE_INTS, DTy
 from conformance.reference.helpers.nn import (
     at_least,
     batched_floats,
-    detached,
     floats,
     masked,
-    optional_gradient,
     same_shape_floats,
     unspecified_elements,
     within_range,
@@ -40,6 +38,8 @@ from conformance.reference.ops.nn.loss._shared import reduced
 from conformance.reference.ops.stat.moments import mean
 from conformance.reference.registry import functional
 from conformance.reference.tensor import Tensor
+
+Distance = Callable[[Tensor, Tensor], Tensor]
 
 
 @functional(FULL_FLOATS)
@@ -148,10 +148,9 @@ def triplet_margin_loss(
     input, positive, negative = batched_floats(input, positive, negative)
     if margin <= 0:
         may_refuse("margin that is not positive")
-    far = pairwise_distance(input, negative, p, epsilon)
-    if swap:
-        far = minimum(far, pairwise_distance(positive, negative, p, epsilon))
-    return reduced(at_least(pairwise_distance(input, positive, p, epsilon) - far + margin, 0), reduction)
+    distance = partial(pairwise_distance, p=p, epsilon=epsilon)
+    far = _distance_to_negative(distance, input, positive, negative, swap)
+    return reduced(at_least(distance(input, positive) - far + margin, 0), reduction)
 
 
 @functional(FULL_FLOATS, operands=["input", "positive", "negative"])
@@ -159,7 +158,7 @@ def triplet_margin_with_distance_loss(
     input: Tensor,
     positive: Tensor,
     negative: Tensor,
-    distance_function: Callable[[Tensor, Tensor], Tensor] | None = None,
+    distance_function: Distance | None = None,
     margin: float = 1.0,
     swap: bool = False,
     reduction: str = "mean",
@@ -167,9 +166,8 @@ def triplet_margin_with_distance_loss(
     input, positive, negative = batched_floats(input, positive, negative)
     require(margin >= 0, "negative margin")
     distance = distance_function or partial(pairwise_distance, epsilon=0.0)
-    near, far = distance(input, positive), distance(input, negative)
-    if swap:
-        far = minimum(far, distance(positive, negative))
+    near = distance(input, positive)
+    far = _distance_to_negative(distance, input, positive, negative, swap)
     if xp.any((near.array < 0) | (far.array < 0)):
         may_refuse("negative distance")
     return reduced(at_least(near - far + margin, 0), reduction)
@@ -211,8 +209,16 @@ def _by_sign(label: Tensor, alike: Tensor, unlike: Tensor) -> Tensor:
     return masked(alike, label.array > 0) + masked(unlike, label.array < 0)
 
 
+def _distance_to_negative(
+    distance: Distance, anchor: Tensor, positive: Tensor, negative: Tensor, swap: bool
+) -> Tensor:
+    """With `swap`, the positive stands in for the anchor where it lies nearer to the negative."""
+    far = distance(anchor, negative)
+    return minimum(far, distance(positive, negative)) if swap else far
+
+
 def _labels(scores: Tensor, label: Tensor) -> Any:
-    """On the host."""
+    """Checks the scores and the label, and returns the label on the host."""
     floats(scores)
     if scores.ndim != 2 or not scores.shape[1] or label.dtype not in WIDE_INTS:
         raise_unspecified("scores that are no matrix of classes, or label that is not of integers")
