@@ -1,3 +1,5 @@
+"""`conformance ops`, which lists what is covered and why the rest is not."""
+
 import argparse
 import json
 import sys
@@ -25,7 +27,7 @@ def perform(options: argparse.Namespace) -> int:
     from conformance.reference.registry import OPS
 
     spellings = catalogue.spellings()
-    reasons = _left_out(options.paddle, {api for apis in spellings.values() for api in apis})
+    reasons = _uncovered(options.paddle, {api for apis in spellings.values() for api in apis})
     chosen = select_ops(options.op, spellings | {name: [name] for name in reasons})
     ops: list[dict[str, Any]] = [
         {
@@ -41,25 +43,27 @@ def perform(options: argparse.Namespace) -> int:
     if options.format == "json":
         print(json.dumps({"ops": ops, "left_out": left_out}, indent=1))
     else:
-        headers = ["op", "status", *["cases"] * options.cases, "dtypes", "spellings"]
+        headers = ["op", "status", "cases", "dtypes", "spellings"]
+        if not options.cases:
+            headers.remove("cases")
         rows: list[dict[str, Any]] = [*({"status": "covered", **op} for op in ops), *left_out]
         cells = [[_cell(row.get(header, ""), options.format) for header in headers] for row in rows]
         print(table(headers, cells, options.format))
     return 0
 
 
-def _left_out(words: list[str], covered: set[str]) -> dict[str, str]:
-    """Why each other name of the releases is not covered. No release is installed unasked."""
+def _uncovered(releases: list[str], covered: set[str]) -> dict[str, str]:
+    """Maps each other name of the releases to why it is not covered. No release is installed unasked."""
     from conformance.reference import CONTRACT
     from conformance.releases.home import installed_versions
     from conformance.releases.select import select
     from conformance.run import left_out
 
-    if not words and CONTRACT not in installed_versions():
+    if not releases and CONTRACT not in installed_versions():
         print(f"Only what is covered is listed. For the rest, add --paddle {CONTRACT}.", file=sys.stderr)
         return {}
     reasons: dict[str, str] = {}
-    for release in select(words or [CONTRACT]):
+    for release in select(releases or [CONTRACT]):
         names = set(left_out.public_names(release))
         own = left_out.reasons(names, covered)
         counts = [("covered", len(names & covered)), *Counter(own.values()).most_common()]
@@ -69,14 +73,14 @@ def _left_out(words: list[str], covered: set[str]) -> dict[str, str]:
     return reasons
 
 
-def _cell(value: object, form: str) -> str:
+def _cell(value: object, output_format: str) -> str:
     if not isinstance(value, list):
         return str(value)
-    return " ".join(value if form == "csv" else _shortened(value))
+    return " ".join(value if output_format == "csv" else _shortened(value))
 
 
 def _shortened(words: list[str]) -> list[str]:
-    """Spellings without `paddle.`, and each complete family of dtypes in one word."""
+    """Drops `paddle.` from spellings, and puts one word for each complete family of dtypes."""
     from conformance.reference.dtypes import ALL, COMPLEX, FLOATS, INTS
 
     for name, family in {"all": ALL, "integers": INTS, "floats": FLOATS, "complex": COMPLEX}.items():

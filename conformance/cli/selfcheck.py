@@ -1,3 +1,5 @@
+"""`conformance selfcheck`, which checks the reference against torch and finite differences."""
+
 import argparse
 import json
 import sys
@@ -13,7 +15,7 @@ from conformance.report.tables import table
 if TYPE_CHECKING:
     from conformance.selfcheck.audit import Audit
 
-_SHOWN = 400  # characters of a failing call
+_MAX_CALL_LENGTH = 400  # A failing call is cut to so many characters.
 
 
 def add_to(commands: shared.Commands) -> None:
@@ -33,7 +35,7 @@ def perform(options: argparse.Namespace) -> int:
     from conformance.reference.backend import cuda_lack
     from conformance.reference.registry import OPS
 
-    ops = select_ops(options.op, {name: OPS[name].apis for name in DOMAINS})
+    ops = select_ops(options.op, {name: OPS[name].apis for name in sorted(DOMAINS)})
     if not find_spec("torch"):
         raise ConformanceError("selfcheck needs torch. Install conformance[torch].")
     if options.device == "cuda" and (lack := cuda_lack()):
@@ -43,30 +45,37 @@ def perform(options: argparse.Namespace) -> int:
     progress = tqdm(ops, unit="op", leave=False, disable=None)
     audits = [audit(op, options.device, options.whole_grid) for op in progress]
     print(_as_json(audits, options.device) if options.format == "json" else _as_table(audits, options.format))
-    print(*_remarks(audits, options.device), sep="\n", file=sys.stderr)
-    return 1 if any(it.failures for it in audits) else 0
+    print(*_summary(audits, options.device), sep="\n", file=sys.stderr)
+    return 1 if any(result.failures for result in audits) else 0
 
 
 def _as_json(audits: list["Audit"], device: str) -> str:
-    ops = [{**vars(it), "failures": list(map(asdict, it.failures))} for it in audits]
+    ops = [{**vars(audit), "failures": list(map(asdict, audit.failures))} for audit in audits]
     return json.dumps({"device": device, "ops": ops}, indent=1)
 
 
-def _as_table(audits: list["Audit"], form: str) -> str:
+def _as_table(audits: list["Audit"], output_format: str) -> str:
     from conformance.selfcheck.checks import Check
 
-    rows = [[it.op, *(it.compared[check] for check in Check), len(it.failures)] for it in audits]
-    return table(["op", *Check, "failures"], rows, form)
+    rows = [[audit.op, *(audit.compared[check] for check in Check), len(audit.failures)] for audit in audits]
+    return table(["op", *Check, "failures"], rows, output_format)
 
 
-def _remarks(audits: list["Audit"], device: str) -> list[str]:
+def _summary(audits: list["Audit"], device: str) -> list[str]:
+    """Returns the shortest failing call of each op and check, the ops without an oracle, and the totals."""
     lines = []
-    for it in audits:
-        shortest = {one.check: one for one in sorted(it.failures, key=lambda one: -len(one.call))}
-        for one in shortest.values():
-            call = one.call[:_SHOWN] + "..." * (len(one.call) > _SHOWN)
-            lines.append(f"FAILED {it.op}, {one.check}: {one.problem}\n  {call}")
-    if lacking := [it.op for it in audits if not it.has_oracle]:
-        lines.append(f"No oracle: {', '.join(lacking)}.")
-    compared, failed = sum(it.compared.total() for it in audits), sum(len(it.failures) for it in audits)
+    for audit in audits:
+        longest_first = sorted(audit.failures, key=lambda failure: -len(failure.call))
+        shortest = {failure.check: failure for failure in longest_first}
+        for failure in shortest.values():
+            call = (
+                failure.call
+                if len(failure.call) <= _MAX_CALL_LENGTH
+                else f"{failure.call[:_MAX_CALL_LENGTH]}..."
+            )
+            lines.append(f"FAILED {audit.op}, {failure.check}: {failure.problem}\n  {call}")
+    if without_oracle := [audit.op for audit in audits if not audit.has_oracle]:
+        lines.append(f"No oracle: {', '.join(without_oracle)}.")
+    compared = sum(audit.compared.total() for audit in audits)
+    failed = sum(len(audit.failures) for audit in audits)
     return [*lines, f"{failed:,} of {compared:,} comparisons failed, over {len(audits)} ops on {device}."]
