@@ -219,3 +219,32 @@ def test_with_adds_a_package_and_leaves_the_release_as_it_is(cli, tmp_path):
     done = check_script(cli, tmp_path, "import tiny; print(tiny.number)", *NEWEST, "--with", wheel)
     assert verdicts(done) == [["pass"]]
     assert cli("releases", "exec", "3.3.1", "--", "-c", "import tiny").returncode == 1
+
+
+# Under the name `paddle`, the reference keeps a `__name__` of its own.
+OFF_ON_PADDLE = """
+import paddle
+x = paddle.to_tensor([1.0], "{dtype}") / 3  # no float16 here
+print(float(x) + {error} * (paddle.__name__ == "paddle"))
+"""
+
+
+@pytest.mark.parametrize(
+    ("dtype", "error", "verdict"),
+    [("float64", 1e-8, "wrong-value"), ("float32", 1e-8, "pass"), ("float32", 1e-4, "wrong-value")],
+)
+def test_a_script_has_the_precision_of_its_tensors(cli, tmp_path, dtype, error, verdict):
+    done = check_script(cli, tmp_path, OFF_ON_PADDLE.format(dtype=dtype, error=error), *NEWEST)
+    assert verdicts(done) == [[verdict]]
+
+
+def test_a_number_without_a_useful_bound_does_not_pass(cli, tmp_path):
+    code = """
+import paddle
+total = paddle.to_tensor([1e8, 1.0, -1e8]).sum()
+print(float(total) + 5 * (paddle.__name__ == "paddle"))
+"""
+    done = check_script(cli, tmp_path, code, *NEWEST)
+    assert verdicts(done) == [["unspecified"]]
+    assert "no useful error bound" in done.stderr
+    assert done.returncode == 2
