@@ -1,3 +1,5 @@
+"""The error that is shown to the user without a traceback."""
+
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -7,6 +9,6 @@ class ConformanceError(Exception):
 
 
 def suggestion(word: str, known: Iterable[str], closeness: float = 0.6) -> str:
-    """A sentence to append to the message about a mistyped word; empty if nothing is close."""
+    """Returns a sentence to append to the message about a mistyped word. It is empty if nothing is close."""
     close = get_close_matches(word, list(known), n=1, cutoff=closeness)
     return f" Did you mean {close[0]}?" if close else ""

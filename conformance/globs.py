@@ -1,3 +1,5 @@
+"""Selects ops by the patterns of --op."""
+
 from collections.abc import Collection, Mapping, Sequence
 from fnmatch import fnmatchcase
 
@@ -5,7 +7,7 @@ from conformance.errors import ConformanceError, suggestion
 
 
 def select_ops(globs: Sequence[str], spellings: Mapping[str, Collection[str]]) -> list[str]:
-    """The ops that match a glob in any of their spellings, with or without the module. No globs match all."""
+    """Returns the ops that match a glob in any spelling, with or without the module. No globs match all."""
     chosen = set() if globs else set(spellings)
     for glob in map(str.strip, globs):
         found = {

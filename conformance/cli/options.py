@@ -18,6 +18,7 @@ RUN_DEFAULT = f"by default {LAST_RUN} if it has what is asked for, or else `{sou
 def command(
     commands: Commands, name: str, perform: Callable[[argparse.Namespace], int], summary: str, examples: str
 ) -> argparse.ArgumentParser:
+    """Adds a command. `perform` returns its exit status, and `examples` has one command line on each line."""
     parser: argparse.ArgumentParser = commands.add_parser(
         name,
         help=summary,
@@ -59,7 +60,12 @@ def add_running(parser: argparse.ArgumentParser) -> None:
     )
     add("--device", choices=["cpu", "cuda"], default="cpu")
     add(
-        "--env", type=_setting, action="append", default=[], metavar="NAME=VALUE", help="set in every release"
+        "--env",
+        type=_environment_variable,
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="set in every release",
     )
     add("-j", "--jobs", type=at_least(1), default=min(os.cpu_count() or 1, 8), metavar="N")
 
@@ -84,7 +90,7 @@ def add_used_by(parser: argparse.ArgumentParser) -> None:
 
 
 def remark(notes: Iterable[str]) -> None:
-    """After the results, also where both streams go to one place."""
+    """Prints notes on stderr. They follow the results even where both streams go to one place."""
     sys.stdout.flush()
     for note in notes:
         print(printable(note), file=sys.stderr)
@@ -105,7 +111,7 @@ def at_least(minimum: int) -> Callable[[str], int]:
     return number
 
 
-def _setting(text: str) -> tuple[str, str]:
+def _environment_variable(text: str) -> tuple[str, str]:
     name, equals, value = text.partition("=")
     if not (name.strip() and equals):
         raise argparse.ArgumentTypeError(f"{text!r} is not NAME=VALUE")

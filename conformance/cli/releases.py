@@ -1,3 +1,5 @@
+"""`conformance releases`."""
+
 import argparse
 import json
 import os
@@ -36,28 +38,23 @@ def add_to(commands: shared.Commands) -> None:
 
 def _list(options: argparse.Namespace) -> int:
     installed = home.installed_versions()
-    headers = ["release", "installed", "package", "python", "download_mb", "disk_mb"]
-    rows = [
-        [
-            it.name,
-            it.name in installed,
-            it.requirement.partition("=")[0],
-            it.python.removeprefix("python-"),
-            it.wheel_mb,
-            it.disk_mb,
-        ]
-        for it in map(recipe_for, sorted({*RECIPES, *installed}, key=order))
+    releases = [
+        {
+            "release": recipe.name,
+            "installed": recipe.name in installed,
+            "package": recipe.requirement.partition("=")[0],
+            "python": recipe.python.removeprefix("python-"),
+            "download_mb": recipe.wheel_mb,
+            "disk_mb": recipe.disk_mb,
+        }
+        for recipe in map(recipe_for, sorted({*RECIPES, *installed}, key=order))
     ]
     if options.format == "json":
-        print(json.dumps({"releases": [dict(zip(headers, row, strict=True)) for row in rows]}, indent=1))
+        print(json.dumps({"releases": releases}, indent=1))
     else:
-        print(
-            table(
-                headers,
-                [[name, "yes" if there else "", *rest] for name, there, *rest in rows],
-                options.format,
-            )
-        )
+        for release in releases:
+            release["installed"] = "yes" if release["installed"] else ""
+        print(table(list(releases[0]), [list(release.values()) for release in releases], options.format))
     print(f"Environments are in {home.home()}.", file=sys.stderr)
     return 0
 
@@ -69,14 +66,15 @@ def _install(options: argparse.Namespace) -> int:
     for release in select(options.paddle):
         try:
             with Worker(release.interpreter()) as worker:
-                proof = worker.fingerprint
+                fingerprint = worker.fingerprint
         except ConformanceError as error:
             print(f"conformance: {error}", file=sys.stderr)
             status = 2
         else:
-            versions = f"Paddle {proof['paddle']}, Python {proof['python']}, NumPy {proof['numpy']}"
+            versions = f"Paddle {fingerprint['paddle']}, Python {fingerprint['python']}, NumPy {fingerprint['numpy']}"
             print(
-                f"{release.name}: {versions}; {len(proof['dtypes'])} dtypes make the round trip", flush=True
+                f"{release.name}: {versions}; {len(fingerprint['dtypes'])} dtypes make the round trip",
+                flush=True,
             )
     return status
 
@@ -84,7 +82,7 @@ def _install(options: argparse.Namespace) -> int:
 def _remove(options: argparse.Namespace) -> int:
     folders = [release.folder for release in select(options.paddle) if isinstance(release, Managed)]
     if "all" in options.paddle:
-        folders = home.everything()
+        folders = home.installed_folders()
     removed = [folder.name for folder in folders if home.remove(folder)]
     print(f"Removed {', '.join(removed)}." if removed else "None of these is installed.")
     return 0

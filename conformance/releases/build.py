@@ -14,19 +14,22 @@ def note(path):
         print(ascii(path), os.path.getsize(path), os.path.getmtime(path))
 for entry in filter(os.path.isdir, sys.path):
     for name in sorted(os.listdir(entry)):
-        print(ascii(name)) if name.endswith("-info") else note(os.path.join(entry, name))
+        if name.endswith("-info"):
+            print(ascii(name))
+        else:
+            note(os.path.join(entry, name))
     for folder, folders, names in os.walk(os.path.join(entry, "paddle")):
         folders[:] = sorted(set(folders) - {"__pycache__", "include"})
         for name in sorted(names):
             note(os.path.join(folder, name))
 note(sys.argv[1])
-print(sorted(it for it in os.environ.items() if it[0].startswith(("FLAGS_", "PYTHON", "LD_"))))
+print(sorted((name, value) for name, value in os.environ.items() if name.startswith(("FLAGS_", "PYTHON", "LD_"))))
 """
 _SECONDS = 60
 
 
 def build_digest(python: Interpreter) -> str:
-    """Of the sizes and dates of its files. An interpreter that gives no answer never has the same one twice."""
+    """Hashes the sizes and dates of its files. An interpreter that gives no answer gets a random digest."""
     with suppress(OSError, subprocess.SubprocessError):
         listing = subprocess.check_output(
             [*python.command, "-c", _LISTING, python.command[-1]],

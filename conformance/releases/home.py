@@ -35,8 +35,8 @@ def installed_versions() -> list[str]:
     return sorted((marker.parent.name for marker in home().glob(f"releases/[0-9]*/{MARKER}")), key=Version)
 
 
-def everything() -> list[Path]:
-    """Every release and bundle, the releases first, since they depend on the bundles."""
+def installed_folders() -> list[Path]:
+    """Returns every installed folder. The releases come first, since they depend on the bundles."""
     return [
         marker.parent
         for kind in ("releases", "bundles")
@@ -46,7 +46,7 @@ def everything() -> list[Path]:
 
 @contextmanager
 def _staging(folder: Path) -> Iterator[Path]:
-    """An empty folder beside `folder`, under its lock. What a killed process left there goes first."""
+    """Yields an empty folder beside `folder`, under its lock. What a killed process left there goes first."""
     folder.parent.mkdir(parents=True, exist_ok=True)
     staging = folder.with_name(f".{folder.name}.partial")
     with folder.with_name(f".{folder.name}.lock").open("ab") as lock:
@@ -64,7 +64,7 @@ def create(folder: Path, build: Callable[[Path], None]) -> None:
     if is_complete(folder):
         return
     with _staging(folder) as staging:
-        if not is_complete(folder):  # another process may have held the lock for the same job
+        if not is_complete(folder):  # Another process may have held the lock for the same job.
             built = staging / "built"
             build(built)
             (built / MARKER).touch()
@@ -75,17 +75,18 @@ def remove(folder: Path) -> bool:
     """Removes a folder that `create` made, and says whether there was one."""
     if not is_complete(folder):
         return False
-    with in_use(folder, alone=True), _staging(folder) as staging:
+    with in_use(folder, exclusive=True), _staging(folder) as staging:
         folder.rename(staging / "removed")
     return True
 
 
 @contextmanager
-def in_use(folder: Path, alone: bool = False) -> Iterator[None]:
+def in_use(folder: Path, exclusive: bool = False) -> Iterator[None]:
+    """Runs share this lock, and removal takes it exclusively, so that no release is removed under a run."""
     folder.parent.mkdir(parents=True, exist_ok=True)
     with folder.with_name(f".{folder.name}.use").open("ab") as lock:
         try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB if alone else fcntl.LOCK_SH)
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB if exclusive else fcntl.LOCK_SH)
         except BlockingIOError:
             raise ConformanceError(f"{folder.name} is in use by a run, and was not removed.") from None
         yield

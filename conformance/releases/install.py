@@ -48,24 +48,32 @@ def install(recipe: Recipe, folder: Path) -> None:
 
 
 def install_beside(python: Interpreter, requirements: Sequence[str], target: Path) -> None:
-    """Into a folder of their own, in versions that suit the NumPy and the Paddle that `python` has already."""
+    """Installs packages into `target`, in versions that suit the NumPy and the Paddle that `python` has."""
     target.mkdir(parents=True)
-    where = ["--python", python.command[-1]]
-    numpy = [line for line in _uv("pip", "freeze", *where).splitlines() if line.startswith("numpy==")]
-    (target / "pins.txt").write_text("\n".join(numpy))
+    for_python = ["--python", python.command[-1]]
+    numpy_pins = [
+        line for line in _uv("pip", "freeze", *for_python).splitlines() if line.startswith("numpy==")
+    ]
+    (target / "pins.txt").write_text("\n".join(numpy_pins))
     (target / "present.txt").write_text("paddlepaddle\npaddlepaddle-gpu")
     limits = ["--constraints", "pins.txt", "--excludes", "present.txt"]
-    paths = [os.path.abspath(it) if os.sep in it and os.path.exists(it) else it for it in requirements]
+    wanted = map(_absolute_if_path, requirements)
     try:
-        _uv("--directory", target, "pip", "install", *where, "--target", target, *limits, "--", *paths)
+        _uv("--directory", target, "pip", "install", *for_python, "--target", target, *limits, "--", *wanted)
     except ConformanceError as error:
         raise ConformanceError(f"--with could not install {', '.join(requirements)}: {error}") from None
 
 
 def newest_published() -> str:
-    """The newest stable version on the user's package index."""
+    """Returns the newest stable version on the user's package index."""
     options = ["--no-deps", "--no-header", "--no-annotate", "--no-cache", "--python", sys.executable]
     return _uv("pip", "compile", "-", *options, stdin="paddlepaddle").strip().partition("==")[2]
+
+
+def _absolute_if_path(requirement: str) -> str:
+    """uv runs in another folder, where a relative path would mean something else."""
+    is_path = os.sep in requirement and os.path.exists(requirement)
+    return os.path.abspath(requirement) if is_path else requirement
 
 
 def _build_bundle(bundle: Bundle, target: Path) -> None:
@@ -98,7 +106,7 @@ def _build_bundle(bundle: Bundle, target: Path) -> None:
 
 
 def _build_environment(recipe: Recipe, target: Path) -> None:
-    # A cache of its own, gone with the scratch space, so that removing a release frees its disk.
+    # The cache goes with the scratch space, so that removing a release frees its disk.
     cache = target.parent / "cache"
     runtime = home.bundle_folder(recipe.python)
     with _progress(recipe.name, cache, recipe.disk_mb):
@@ -123,7 +131,7 @@ def _link_libraries(names: Sequence[str], sources: Sequence[Path], target: Path)
 
 
 def _uv(*arguments: str | Path, stdin: str = "") -> str:
-    # Started away from the user's project, whose uv settings could override the pins.
+    # It starts away from the user's project, whose uv settings could override the pins.
     return _run([uv.find_uv_bin(), "--quiet", *arguments], stdin=stdin, cwd=Path(os.sep))
 
 

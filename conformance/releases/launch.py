@@ -39,6 +39,7 @@ def own(name: str, python: Path) -> Interpreter:
 
 
 def managed(recipe: Recipe, folder: Path) -> Interpreter:
+    """A release that we installed gets a clean environment, and the loader of an old glibc if it needs one."""
     environment = {
         name: value
         for name, value in os.environ.items()

@@ -1,4 +1,4 @@
-"""From what the user writes after --paddle to the releases meant."""
+"""Turns what the user writes after --paddle into releases."""
 
 import hashlib
 import re
@@ -16,13 +16,13 @@ from conformance.errors import ConformanceError, suggestion
 from conformance.releases import home, launch
 from conformance.releases.table import NEWEST, RECIPES, Recipe, is_numbered, recipe_for
 
-_OWN = re.compile(r"([A-Za-z][\w.+-]*)=(.+)")
-_FIRST_RUN = ("2.4.2", "2.6.2", "latest")
+_NAME_AND_PATH = re.compile(r"([A-Za-z][\w.+-]*)=(.+)")
+_DEFAULT_RELEASES = ("2.4.2", "2.6.2", "latest")
 
 
 @dataclass(frozen=True)
 class Managed:
-    """A release in an environment of ours."""
+    """A release that conformance installs, in an environment of its own."""
 
     recipe: Recipe
     folder: Path
@@ -41,14 +41,14 @@ class Managed:
 
     @contextmanager
     def in_use(self, discard: bool = False) -> Iterator[launch.Interpreter]:
-        """Nobody removes it meanwhile. With `discard` it goes afterwards, unless it was there before."""
+        """Keeps the release from being removed. With `discard` it goes afterwards, unless it was there before."""
         discard = discard and not self.is_installed
         try:
             with home.in_use(self.folder):
                 yield self.interpreter()
         finally:
             if discard:
-                with suppress(ConformanceError):  # another run has come to use it
+                with suppress(ConformanceError):  # Another run has come to use it.
                     home.remove(self.folder)
 
     def interpreter(self) -> launch.Interpreter:
@@ -62,7 +62,7 @@ class Managed:
 
 @dataclass(frozen=True)
 class Own:
-    """A release in a Python of the user's."""
+    """A release in a Python that the user provides."""
 
     name: str
     python: Path
@@ -84,7 +84,7 @@ Release = Managed | Own
 def acquire(
     releases: Iterable[Release], lost: dict[str, str], discard: bool = False
 ) -> Iterator[list[launch.Interpreter]]:
-    """Those that can be installed, each `in_use`. `lost` is told why the others cannot."""
+    """Yields the releases that can be installed, each `in_use`, and records in `lost` why the others cannot."""
     with ExitStack() as stack:
         pythons = []
         for release in releases:
@@ -96,55 +96,59 @@ def acquire(
 
 
 def order(name: str) -> tuple[bool, Version]:
-    """Numbered releases by version, then the user's own as they were given."""
+    """Sorts numbered releases by version, and after them the user's own as they were given."""
     return (False, Version(name)) if is_numbered(name) else (True, Version("0"))
 
 
-def matching(word: str, names: Iterable[str]) -> list[str]:
-    """Those of `names` that a name, a version range, `latest` or `all` stands for."""
+def matching(specifier: str, names: Iterable[str]) -> list[str]:
+    """Returns those of `names` that a name, a version range, `latest` or `all` stands for."""
     names = sorted(names, key=order)
     numbered = [name for name in names if is_numbered(name)]
-    if word == "all":
+    if specifier == "all":
         return names
-    if word == "latest":
+    if specifier == "latest":
         return numbered[-1:]
     try:
-        return list(SpecifierSet(word if word.startswith(tuple("<>=!~")) else f"=={word}").filter(numbered))
+        return list(
+            SpecifierSet(specifier if specifier.startswith(tuple("<>=!~")) else f"=={specifier}").filter(
+                numbered
+            )
+        )
     except InvalidSpecifier:
-        return [name for name in names if name == word]
+        return [name for name in names if name == specifier]
 
 
-def select(words: Sequence[str]) -> list[Release]:
-    """With no words: what is installed, here or in the current environment, or else a first choice."""
-    if not words:
+def select(specifiers: Sequence[str]) -> list[Release]:
+    """With no specifier, selects the installed releases and the current environment's, or else a default few."""
+    if not specifiers:
         current = [f"current={sys.executable}"] if find_spec("paddle") else []
-        words = [*home.installed_versions(), *current] or _FIRST_RUN
+        specifiers = [*home.installed_versions(), *current] or _DEFAULT_RELEASES
     chosen: dict[str, Release] = {}
-    for word in words:
-        for release in _meant_by(word.strip()):
+    for specifier in specifiers:
+        for release in _resolve(specifier.strip()):
             if chosen.setdefault(release.name, release) != release:
                 raise ConformanceError(f"Two different releases are named {release.name}.")
     return [chosen[name] for name in sorted(chosen, key=order)]
 
 
-def _meant_by(word: str) -> list[Release]:
-    if own := _OWN.fullmatch(word):
-        return [_own(own[1], Path(own[2]).expanduser().absolute())]
+def _resolve(specifier: str) -> list[Release]:
+    if named := _NAME_AND_PATH.fullmatch(specifier):
+        return [_from_path(named[1], Path(named[2]).expanduser().absolute())]
     known = {*RECIPES, *home.installed_versions()}
-    if word == "latest":
+    if specifier == "latest":
         known.add(_newest())
     try:
-        versions = matching(word, known) or [str(Version(word))]
+        versions = matching(specifier, known) or [str(Version(specifier))]
     except InvalidVersion:
         raise ConformanceError(
-            f"No release matches {word!r}.{suggestion(word, [*known, 'latest', 'all'])}"
+            f"No release matches {specifier!r}.{suggestion(specifier, [*known, 'latest', 'all'])}"
             " Give a version, a range such as '>=3.0', latest, all, or NAME=PATH"
             " with a name that starts with a letter."
         ) from None
     return [Managed(recipe_for(version), home.release_folder(version)) for version in versions]
 
 
-def _own(name: str, path: Path) -> Release:
+def _from_path(name: str, path: Path) -> Release:
     if not path.is_file():
         raise ConformanceError(f"{name}={path}: there is no such file. Name a Python interpreter or a wheel.")
     if path.suffix != ".whl":

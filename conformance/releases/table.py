@@ -12,14 +12,18 @@ from conformance.errors import ConformanceError, suggestion
 
 @dataclass(frozen=True)
 class Bundle:
+    """Packages from conda-forge that several releases share, such as a Python."""
+
     name: str
     mb: int
     packages: Sequence[str]
-    keep: Sequence[str] = ()
+    keep: Sequence[str] = ()  # If any libraries are named, only they are kept.
 
 
 @dataclass(frozen=True)
 class Recipe:
+    """How to install one release. table.toml explains the fields."""
+
     name: str
     requirement: str
     wheel_mb: int

@@ -32,6 +32,8 @@ _PLACE = re.compile(r"Place\((cpu|gpu:\d+|gpu_pinned)\)")
 
 
 class PaddleRelease:
+    """The value of the `paddle_release` fixture: one release, with a worker that is already running."""
+
     def __init__(self, release: Release, runner: OpRunner) -> None:
         self.name = release.name
         self.release = release
@@ -66,7 +68,7 @@ class PaddleRelease:
         return result.verdict
 
     def run(self, *arguments: str | PathLike[str], timeout: float = 600) -> str:
-        """What the release's Python prints, given these arguments. Fails the test unless it exits with 0."""
+        """Returns what the release's Python prints, given these arguments. Fails the test unless it exits with 0."""
         __tracebackhide__ = True
         python = self.runner.pythons[self.name]
         done = subprocess.run(
@@ -105,6 +107,7 @@ def started(release: Release, settings: Settings) -> Iterator[PaddleRelease]:
 
 
 def _with_tensors(value: Any) -> Any:
+    """Turns the NumPy arrays in an argument into inputs of a case."""
     if isinstance(value, list | tuple):
         return type(value)(map(_with_tensors, value))
     if type(value).__name__.endswith("Place") and (place := _PLACE.fullmatch(repr(value))):

@@ -24,7 +24,7 @@ _KEY = pytest.StashKey["Session"]()
 
 @contextmanager
 def as_failure() -> Iterator[None]:
-    """Our messages need no traceback."""
+    """Fails the test on an error of ours, whose message needs no traceback."""
     try:
         yield
     except ConformanceError as error:
@@ -40,6 +40,8 @@ def as_collection_error() -> Iterator[None]:
 
 
 class Session:
+    """The releases, the settings and the run that the --paddle options name. Each is worked out on first use."""
+
     def __init__(self, config: pytest.Config) -> None:
         self.option = config.option
 
@@ -51,9 +53,9 @@ class Session:
     def releases(self) -> list[Release]:
         """Nothing is downloaded unless --paddle asks for it."""
         current = [f"current={sys.executable}"] if find_spec("paddle") else []
-        words = self.option.paddle or current or home.installed_versions()
+        specifiers = self.option.paddle or current or home.installed_versions()
         with as_collection_error():
-            return select(words) if words else []
+            return select(specifiers) if specifiers else []
 
     @cached_property
     def settings(self) -> Settings:
@@ -64,19 +66,19 @@ class Session:
 
     @cached_property
     def source(self) -> sources.Source | None:
-        """Never the last local run, which would make a suite depend on what was tried before."""
+        """This is never the last local run, which would make a suite depend on what was tried before."""
         given = self.option.paddle_run
         return next(iter(sources.candidates(given) if given else sources.recorded()), None)
 
     def measured(self, release: "PaddleRelease") -> list[Finding]:
+        """Returns the findings that the run saw on this release."""
+        if not self.source:
+            return []
         name = self._name_in_the_run(release)
-        return (
-            [finding for finding in self.source.run.findings if name in finding.affected]
-            if self.source
-            else []
-        )
+        return [finding for finding in self.source.run.findings if name in finding.affected]
 
     def expectation(self, release: "PaddleRelease", marker: pytest.Mark) -> pytest.MarkDecorator | None:
+        """Turns a `paddle_bug` marker into an `xfail` one, if its finding was seen on this release."""
         if len(marker.args) != 1 or not isinstance(marker.args[0], str) or set(marker.kwargs) - {"raises"}:
             raise ConformanceError("paddle_bug takes the id of one finding, and perhaps raises=.")
         if not self.source:

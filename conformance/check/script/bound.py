@@ -13,6 +13,9 @@ from conformance.judge.verdicts import Verdict
 from conformance.reference.dtypes import DType
 from conformance.worker.execute import Packed, pack
 
+# What the script computes in NumPy is not sampled, and each release has a NumPy of its own.
+_NUMPY_ERROR = 1e-12  # as a share of a number's scale
+
 
 class Sample(NamedTuple):
     """What the reference prints under one reading of the contract, without rounding errors and with them."""
@@ -60,10 +63,11 @@ class _PrintedAnswers:
         is_float = ~self._is_integer
         self.integers = Answer(pack(self.integers_of(expected)))
         self.floats = Answer(pack(self.floats_of(expected)))
-        self.floats.rounds = True  # The script's own arithmetic rounds too, and no sample shows that.
+        self.floats.rounds = True  # Whatever an op does, a tensor's dtype rounds what is printed.
         self.floats.allow(np.array([printing_error(ours, theirs) for ours, theirs in pairs])[is_float])
         # As for a call whose inputs are of ordinary size, a result near 0 has the scale 1.
         scales = np.maximum(np.array(expected.scales)[is_float], 1)
+        self.floats.allow(scales * _NUMPY_ERROR)
         self._useful_tolerance = scales * useful_share(precision)
 
     def integers_of(self, stdout: Stdout) -> Values:

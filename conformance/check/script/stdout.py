@@ -12,9 +12,11 @@ from conformance.judge.verdicts import Verdict
 from conformance.reference.dtypes import ALL, DType
 
 _DTYPE_NAMES = {"fp16": "float16", "bf16": "bfloat16", "fp32": "float32", "fp64": "float64"}
-_TRIVIAL = re.compile(
-    r"(place=)?\b\w*Place\b(\([^)]*\))?|stop_gradient=\w+|\b0x[0-9a-f]+|(?<![\w.])(/[\w.+-]+){2,}"
-    r"|\b(generated_tensor|eager_tmp|tmp)_\d+|\bnp\.\w+(?=\()|\bpaddle\.Size|\bnp\.|(?<=True)_|(?<=False)_"
+_IGNORED = re.compile(
+    r"(place=)?\b\w*Place\b(\([^)]*\))?|stop_gradient=\w+"
+    r"|\b0x[0-9a-f]+|(?<![\w.])(/[\w.+-]+){2,}"  # an address, a path
+    r"|\b(generated_tensor|eager_tmp|tmp)_\d+"  # the name of a tensor
+    r"|\bnp\.\w+(?=\()|\bpaddle\.Size|\bnp\.|(?<=True)_|(?<=False)_"  # a type around a plain value
     r"|\b\d+\.\d+\.\d[\w.+-]*"  # a version
     r"|\b[0-9a-f]{40}\b|\b\d{4}-\d\d-\d\d|\d+:\d\d:\d\d([.,]\d+)?"  # a commit, a date, a time of day
 )
@@ -23,9 +25,9 @@ _NUMBER = r"[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|(?:nan|inf)(?![a-ik-z_]))"
 _TOKEN = re.compile(rf"({_NUMBER})j?|([^\W\d]\w*|[][])")
 _LINE_BREAK = re.compile(r"\n(?![\s)\]])")  # An indented line continues the one before it.
 _DESCRIPTION = re.compile(r"<\w|\w\(\s*[\w(]+[=)]|Error|Warning")  # a repr or a message
-_VALUES = {*ALL, "True", "False"}
-_MEANINGFUL = {*_VALUES, "None", "[", "]"}
-_SAME_NUMBER = 1e-5  # Threads may change the last digits from run to run.
+_VALUE_WORDS = {*ALL, "True", "False"}
+_RESULT_WORDS = {*_VALUE_WORDS, "None", "[", "]"}
+_RERUN_TOLERANCE = 1e-5  # Threads may change the last digits from run to run.
 _ARRAY_DECIMALS = 8  # Paddle and NumPy show so many of an array's elements.
 
 
@@ -63,6 +65,8 @@ class Token(NamedTuple):
 
 
 class Line(NamedTuple):
+    """A printed line, together with the indented lines that continue it."""
+
     text: str
     tokens: tuple[Token, ...]
 
@@ -88,16 +92,14 @@ class Stdout:
         text = self.text
         for description in self.system:
             text = text.replace(description, "")
-        text = _DTYPE.sub(
-            lambda name: _DTYPE_NAMES.get(name[1].lower(), name[1].lower()), _TRIVIAL.sub("", text)
-        )
+        text = _DTYPE.sub(_plain_dtype, _IGNORED.sub("", text))
         lines = (
             Line(line, tuple(map(Token._make, _TOKEN.findall(line)))) for line in _LINE_BREAK.split(text)
         )
         return [line for line in lines if line.tokens]
 
     @cached_property
-    def _kept(self) -> dict[Position, Token]:
+    def _compared(self) -> dict[Position, Token]:
         return {
             (row, column): token
             for row, line in enumerate(self.lines)
@@ -108,11 +110,11 @@ class Stdout:
     @cached_property
     def words(self) -> tuple[str, ...]:
         """The words that are compared, with an empty one where a number stands."""
-        return tuple(token.word for token in self._kept.values())
+        return tuple(token.word for token in self._compared.values())
 
     @cached_property
     def numbers(self) -> list[Token]:
-        return [token for token in self._kept.values() if token.number]
+        return [token for token in self._compared.values() if token.number]
 
     @cached_property
     def scales(self) -> list[float]:
@@ -129,7 +131,7 @@ class Stdout:
     def has_results(self) -> bool:
         """Whether anything is left to compare. The labels of numbers that were left out do not count."""
         if self.gaps:
-            return bool(self.numbers) or not _VALUES.isdisjoint(self.words)
+            return bool(self.numbers) or not _VALUE_WORDS.isdisjoint(self.words)
         return bool(self.words)
 
     def without(self, gaps: Iterable[Position]) -> Self:
@@ -137,14 +139,14 @@ class Stdout:
         return replace(self, gaps=self.gaps | more) if more else self
 
     def without_dtypes(self) -> Self:
-        return self.without(position for position, token in self._kept.items() if token.word in ALL)
+        return self.without(position for position, token in self._compared.items() if token.word in ALL)
 
     def first_difference(self, other: "Stdout", precision: DType) -> tuple[str, str] | None:
         """Compares two releases. Returns the first tokens that a long computation's rounding does not explain."""
         largest: dict[int, float] = {}
-        for (row, _), token in self._kept.items():
+        for (row, _), token in self._compared.items():
             largest[row] = max(largest.get(row, 1), token.size)
-        for ((row, _), mine), theirs in zip(self._kept.items(), other._kept.values(), strict=False):
+        for ((row, _), mine), theirs in zip(self._compared.items(), other._compared.values(), strict=False):
             if not _is_near(mine, theirs, precision, largest[row]):
                 return "".join(mine), "".join(theirs)
         if len(self.words) == len(other.words):
@@ -152,8 +154,8 @@ class Stdout:
         return ("more", "less") if len(self.words) > len(other.words) else ("less", "more")
 
     def symptom(self, other: "Stdout", source: str) -> Verdict:
-        """Names how the other output differs. Words that are not the script's own describe an object, in any form."""
-        meaningful = {*_MEANINGFUL, *re.findall(r"\w+", source), ""}
+        """Names how the other output differs. Words that the script lacks are a repr, which may take any form."""
+        meaningful = {*_RESULT_WORDS, *re.findall(r"\w+", source), ""}
         mine, theirs = ([word for word in stdout.words if word not in meaningful] for stdout in (self, other))
         if mine != theirs:
             return Verdict.UNSPECIFIED
@@ -192,20 +194,20 @@ def steady_parts(mine: Sequence[Stdout], theirs: Sequence[Stdout]) -> tuple[Stdo
         else:
             my_gaps.update(_positions(first, [row]))
             their_gaps.update(_positions(second, [other]))
-    my_rest, their_rest = _unaligned(first, second, pairs)
+    my_unpaired, their_unpaired = _unaligned(first, second, pairs)
     lengths_vary = any(len(run.lines) != len(runs[0].lines) for runs in (mine, theirs) for run in runs)
-    if lengths_vary or my_rest & my_rows or their_rest & their_rows:
-        my_gaps.update(_positions(first, my_rest))
-        their_gaps.update(_positions(second, their_rest))
+    if lengths_vary or my_unpaired & my_rows or their_unpaired & their_rows:
+        my_gaps.update(_positions(first, my_unpaired))
+        their_gaps.update(_positions(second, their_unpaired))
     return first.without(my_gaps), second.without(their_gaps)
 
 
 def without_paddles_wording(first: Stdout, second: Stdout, source: str) -> tuple[Stdout, Stdout]:
     """Leaves out the reprs and messages that releases word differently, and notices that only one prints."""
-    own_words = {*_MEANINGFUL, *re.findall(r"\w+", source), "Tensor", ""}
+    own_words = {*_RESULT_WORDS, *re.findall(r"\w+", source), "Tensor", ""}
 
     def wording(line: Line) -> list[str]:
-        return [word for word in line.words if word not in _VALUES and word not in ("", "[", "]")]
+        return [word for word in line.words if word not in _VALUE_WORDS and word not in ("", "[", "]")]
 
     def is_reworded(mine: Line, theirs: Line) -> bool:
         one_fails = ("Error" in mine.text) != ("Error" in theirs.text)
@@ -219,11 +221,16 @@ def without_paddles_wording(first: Stdout, second: Stdout, source: str) -> tuple
     reworded = {
         row: other for row, other in pairs.items() if is_reworded(first.lines[row], second.lines[other])
     }
-    my_rest, their_rest = _unaligned(first, second, pairs)
+    my_unpaired, their_unpaired = _unaligned(first, second, pairs)
     return (
-        first.without(_positions(first, [*reworded, *notices(first, my_rest)])),
-        second.without(_positions(second, [*reworded.values(), *notices(second, their_rest)])),
+        first.without(_positions(first, [*reworded, *notices(first, my_unpaired)])),
+        second.without(_positions(second, [*reworded.values(), *notices(second, their_unpaired)])),
     )
+
+
+def _plain_dtype(match: re.Match[str]) -> str:
+    name = match[1].lower()
+    return _DTYPE_NAMES.get(name, name)
 
 
 def _is_near(mine: Token, theirs: Token, precision: DType, scale: float) -> bool:
@@ -260,7 +267,7 @@ def _varying(runs: Sequence[Stdout]) -> set[Position]:
 
 def _repeats(token: Token, again: Token) -> bool:
     if token.is_float and again.number:
-        return token == again or math.isclose(token.value, again.value, rel_tol=_SAME_NUMBER)
+        return token == again or math.isclose(token.value, again.value, rel_tol=_RERUN_TOLERANCE)
     return token == again
 
 
@@ -291,6 +298,7 @@ def _aligned(first: Stdout, second: Stdout) -> dict[int, int]:
 
 
 def _unaligned(first: Stdout, second: Stdout, pairs: dict[int, int]) -> tuple[set[int], set[int]]:
+    """Returns the rows of each output that have no partner."""
     return set(range(len(first.lines))) - set(pairs), set(range(len(second.lines))) - set(pairs.values())
 
 
