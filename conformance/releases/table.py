@@ -22,7 +22,7 @@ class Bundle:
 
 @dataclass(frozen=True)
 class Recipe:
-    """How to install one release. table.toml explains the fields."""
+    """How to install one release. Each series in table.toml gives one for each of its versions."""
 
     name: str
     requirement: str

@@ -1,6 +1,7 @@
 """Holds the numbers that a script prints to the error bound of a call's outputs."""
 
 from collections.abc import Iterable, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -72,11 +73,12 @@ class _PrintedAnswers:
 
     def integers_of(self, stdout: Stdout) -> Values:
         """Those that int64 cannot hold wrap around, which still tells them apart."""
-        tokens = [token for token, wanted in zip(stdout.numbers, self._is_integer, strict=True) if wanted]
+        tokens = compress(stdout.numbers, self._is_integer)
         return np.array([int(token.value) % 2**64 for token in tokens], np.uint64).view(np.int64)
 
     def floats_of(self, stdout: Stdout) -> Values:
-        return np.array([token.value for token in stdout.numbers], np.float64)[~self._is_integer]
+        tokens = compress(stdout.numbers, ~self._is_integer)
+        return np.array([token.value for token in tokens], np.float64)
 
     def admit(self, sample: Sample | None) -> None:
         """Widens both answers by the sample."""

@@ -101,7 +101,12 @@ class ScriptRunner:
         try:
             with release.in_use() as python:
                 files = self._prepare_files(python)
-                arguments = [self.script.path.absolute(), files.result, variant, files.packages]
+                arguments: list[str | Path] = [
+                    self.script.path.absolute(),
+                    files.result,
+                    variant,
+                    files.packages,
+                ]
                 with files.stdout.open("wb") as stdout, files.stderr.open("wb") as stderr:
                     process = subprocess.Popen(
                         [*python.command, "-c", inspect.getsource(script_main), *arguments],
