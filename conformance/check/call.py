@@ -19,7 +19,7 @@ from conformance.reference.backend import NumPy
 from conformance.run.op_run import examine, right_answer
 from conformance.run.pool import spread
 from conformance.run.runner import OpRunner
-from conformance.worker.execute import Report
+from conformance.worker.protocol import Report
 
 _MAX_WRITTEN_ELEMENTS = 60  # A larger case is not written out.
 _MAX_QUICK_ELEMENTS = 100_000  # Past this, honest work may outlast the time limit.
@@ -90,9 +90,9 @@ def _run_task(runner: OpRunner, task: _Task) -> _TaskResult:
 
 
 def _describe(report: Report) -> str:
-    if "outputs" not in report:
-        return normalize_message(report.get("error", ""))
-    return "; ".join(map(described, report["outputs"]))
+    if report.outputs is None:
+        return normalize_message(report.error)
+    return "; ".join(map(described, report.outputs))
 
 
 def _facts(expected: Expected) -> dict[str, str]:

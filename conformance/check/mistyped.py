@@ -7,7 +7,8 @@ from conformance.errors import ConformanceError
 from conformance.reference.registry import OP_OF_API
 from conformance.run import left_out
 from conformance.run.runner import OpRunner
-from conformance.worker.execute import Job, unpack
+from conformance.worker.modes import script_job
+from conformance.worker.protocol import unpack
 
 # This lists the names in the usual modules, and in each module on the way to the API. It imports nothing.
 _LISTING = """
@@ -39,12 +40,12 @@ def _names_near(api: str, release: str, runner: OpRunner) -> set[str] | None:
     """Returns the names that a release has around the API, or None if it cannot be asked."""
     parts = api.split(".")
     prefixes = [".".join(parts[:end]) for end in range(2, len(parts) + 1)] if parts[0] == "paddle" else []
-    job = Job(_LISTING.format(paths=[*left_out.MODULES, "paddle.Tensor", *prefixes]), ())
+    job = script_job(_LISTING.format(paths=[*left_out.MODULES, "paddle.Tensor", *prefixes]))
     try:
         report = runner.session(release).worker.run_isolated(job)
     except ConformanceError:
         return None
-    return set(str(unpack(report["outputs"][0])).split()) if "outputs" in report else None
+    return set(str(unpack(report.outputs[0])).split()) if report.outputs is not None else None
 
 
 def _came_later(api: str, names: Collection[str]) -> bool:

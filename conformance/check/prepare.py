@@ -81,7 +81,7 @@ def traceable_apis() -> list[str]:
 def count_elements(expected: Expected) -> int:
     """Counts those of the inputs and of the results."""
     sizes = [x.values.size for x in expected.case.inputs.values()]
-    return sum(sizes) + sum(prod(answer.packed[1]) for answer in expected.outputs)
+    return sum(sizes) + sum(prod(answer.packed.shape) for answer in expected.outputs)
 
 
 def _unreflected(api: str) -> str:
@@ -192,7 +192,7 @@ def _expected(call: Call, backend: NumPy) -> Expected:
     with _memory_cap(headroom) if backend.device == "cpu" else nullcontext():  # CUDA reserves far more.
         expected = Expected(call, backend)
     if _OUT_OF_MEMORY.search(f"{expected.reference_error} {expected.reading.unspecified}") or (
-        sum(prod(answer.packed[1]) for answer in expected.outputs) > MAX_ELEMENTS
+        sum(prod(answer.packed.shape) for answer in expected.outputs) > MAX_ELEMENTS
     ):
         raise Skipped(_TOO_LARGE)
     if other_form := _NO_TENSOR.search(expected.reference_error or ""):

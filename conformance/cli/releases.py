@@ -71,9 +71,9 @@ def _install(options: argparse.Namespace) -> int:
             print(f"conformance: {error}", file=sys.stderr)
             status = 2
         else:
-            versions = f"Paddle {fingerprint['paddle']}, Python {fingerprint['python']}, NumPy {fingerprint['numpy']}"
+            versions = f"Paddle {fingerprint.paddle}, Python {fingerprint.python}, NumPy {fingerprint.numpy}"
             print(
-                f"{release.name}: {versions}; {len(fingerprint['dtypes'])} dtypes make the round trip",
+                f"{release.name}: {versions}; {len(fingerprint.dtypes)} dtypes make the round trip",
                 flush=True,
             )
     return status

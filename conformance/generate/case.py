@@ -1,55 +1,75 @@
-"""A case is plain data, and the line of Python that it stands for."""
+"""A case is a short program with named input tensors and a mode. One call is the simplest program."""
 
 import hashlib
 import keyword
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from inspect import Parameter
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from conformance.nested import instances_in, map_instances
 from conformance.reference.dtypes import DType
 from conformance.reference.in_place import is_in_place
 from conformance.reference.places import Place
 from conformance.reference.registry import OP_OF_API
-from conformance.worker.execute import Feed, Job, pack
 from conformance.worker.modes import Mode
+from conformance.worker.protocol import Feed, Job, pack
 
 Values = NDArray[Any]
 
-PERIOD = 37  # of the values in a very long tensor
+PERIOD = 37  # The values in a very long tensor repeat after so many.
 
-_SYMBOLS = (
-    "add + sub - mul * truediv / floordiv // mod % pow ** matmul @ and & or | xor ^ lshift << rshift >>"
-)
-_COMPARISONS = "eq == ne != lt < le <= gt > ge >="
-_WORDS = f"{_SYMBOLS} {_COMPARISONS}".split()
+_BINARY_SYMBOLS = {
+    "add": "+",
+    "sub": "-",
+    "mul": "*",
+    "truediv": "/",
+    "floordiv": "//",
+    "mod": "%",
+    "pow": "**",
+    "matmul": "@",
+    "and": "&",
+    "or": "|",
+    "xor": "^",
+    "lshift": "<<",
+    "rshift": ">>",
+    "eq": "==",
+    "ne": "!=",
+    "lt": "<",
+    "le": "<=",
+    "gt": ">",
+    "ge": ">=",
+}
+# For each API that is written as an operator, a format string that takes its operands.
 OPERATORS = {
-    f"paddle.Tensor.__{name}__": template
-    for name, template in {
-        **{name: f"{{}} {symbol} {{}}" for name, symbol in zip(_WORDS[::2], _WORDS[1::2], strict=True)},
-        "neg": "-{}",
-        "pos": "+{}",
-        "invert": "~{}",
-        "abs": "abs({})",
-        "getitem": "{}[{}]",
-    }.items()
+    **{f"paddle.Tensor.__{name}__": f"{{}} {symbol} {{}}" for name, symbol in _BINARY_SYMBOLS.items()},
+    "paddle.Tensor.__neg__": "-{}",
+    "paddle.Tensor.__pos__": "+{}",
+    "paddle.Tensor.__invert__": "~{}",
+    "paddle.Tensor.__abs__": "abs({})",
+    "paddle.Tensor.__getitem__": "{}[{}]",
 }
 _SETITEM = "paddle.Tensor.__setitem__"
 _PLACES = {"cpu": "CPUPlace", "gpu": "CUDAPlace", "gpu_pinned": "CUDAPinnedPlace"}
+_DTYPES = {dtype.storage: dtype for dtype in DType}
+# Baselines hold keys in which these two modes are a flag. Any other mode goes into a key by its name.
+_MODE_IN_KEY = {Mode.DYNAMIC: False, Mode.STATIC: True}
 
 
 @dataclass(frozen=True, eq=False)
 class Input:
-    """A tensor among the arguments."""
+    """An input tensor of a case: its elements, and how it is handed to Paddle."""
 
     values: Values
     grad: bool = False
     strided: bool = False
-    device: str = ""  # cpu or cuda, if the text of the call asks for one
+    device: str = ""  # "cpu" or "cuda", if the text of the call asks for one
+    unknown_dims: bool = False  # whether a program is built without knowing the first two lengths
 
     @property
     def dtype(self) -> DType:
@@ -64,40 +84,110 @@ class Input:
         return self.values.ndim
 
     @property
+    def declared_shape(self) -> tuple[int, ...]:
+        """The shape that a program is told, with -1 for an unknown length. A vector's is always known."""
+        return (-1, -1, *self.shape[2:]) if self.unknown_dims and self.ndim > 1 else self.shape
+
+    @property
     def as_sent(self) -> Values:
+        """The elements as Paddle takes them from NumPy, which for bfloat16 is as uint16."""
         return self.values.view(np.uint16) if self.dtype is DType.bfloat16 else self.values
 
     @cached_property
     def wide(self) -> Values:
+        """The elements as bool, int64, float64 or complex128."""
         return self.values.astype(self.dtype.wide)
 
 
-_DTYPES = {dtype.storage: dtype for dtype in DType}
+@dataclass(frozen=True, eq=False)
+class Case(ABC):
+    """A short program, its named input tensors, and the mode in which it is executed.
 
+    This is all that running, judging and repros know of a case. The program is written either as one `Call` or as
+    the script of a `Scenario`, and only the modules of this package look at which.
+    """
 
-class _Runnable:
-    job: Job
+    # The contract's word on ties and on the sign of zero is about one op's result, so it holds only for a call.
+    is_single_call: ClassVar[bool] = False
+
+    mode: Mode = field(default=Mode.DYNAMIC, kw_only=True)
 
     @property
-    def mode(self) -> Mode:
-        return Mode.STATIC if self.job.static else Mode.DYNAMIC
+    @abstractmethod
+    def op(self) -> str:
+        """The op under which the case's results are filed."""
+
+    @property
+    @abstractmethod
+    def apis(self) -> tuple[str, ...]:
+        """The APIs that the program exercises."""
+
+    @property
+    @abstractmethod
+    def inputs(self) -> Mapping[str, Input]:
+        """Each input tensor, under the name of its variable in `code`."""
+
+    @property
+    @abstractmethod
+    def code(self) -> str:
+        """The program as Python source. It has `paddle` and `np` in scope, and leaves its result in `out`."""
+
+    @abstractmethod
+    def with_inputs(self, change: Callable[[Input], Input]) -> Self:
+        """The same program, with each tensor that it reads changed."""
+
+    @property
+    def written_input(self) -> str:
+        """The input that the program writes to, if any. A leaf may not be written to, so `out` starts as its copy."""
+        return ""
+
+    @property
+    def buffers(self) -> list[Input]:
+        """The inputs that only take a result, as those of `out=` do."""
+        return []
+
+    @property
+    def floats(self) -> list[float]:
+        """The Python floats that the program is known to compute with."""
+        return []
+
+    @property
+    def has_unknown_dims(self) -> bool:
+        """Whether some input is declared with unknown lengths, which only matters where a program is built."""
+        return self.mode.executor.builds_program and any(x.unknown_dims for x in self.inputs.values())
+
+    @cached_property
+    def job(self) -> Job:
+        """The case as it is sent to a worker."""
+        feeds = tuple(
+            Feed(name, pack(x.as_sent), x.grad, x.strided, x.declared_shape)
+            for name, x in self.inputs.items()
+        )
+        is_slow = not (self.is_single_call and feeds)
+        return Job(self.code, feeds, self.mode, self.written_input, is_slow)
 
     @cached_property
     def key(self) -> str:
-        """The same on every machine, for the same case."""
+        """A digest that is the same on every machine, for the same case."""
         digest = hashlib.blake2b(digest_size=8)
-        digest.update(repr((self.job.code, self.job.static, self.job.unknown_dims)).encode())
-        for name, (dtype, shape, elements), grad, strided in self.job.feeds:
-            digest.update(repr((name, dtype, shape, grad, strided)).encode() + elements)
+        mode = _MODE_IN_KEY.get(self.mode, self.mode.value)
+        digest.update(repr((self.code, mode, self.has_unknown_dims)).encode())
+        for feed in self.job.feeds:
+            heading = feed.name, feed.values.dtype, feed.values.shape, feed.grad, feed.strided
+            digest.update(repr(heading).encode() + feed.values.data)
+        if self.has_unknown_dims:
+            digest.update(" ".join(name for name, x in self.inputs.items() if not x.unknown_dims).encode())
         return digest.hexdigest()
 
 
 @dataclass(frozen=True, eq=False)
-class Call(_Runnable):
+class Call(Case):
+    """A case whose program is one call. It keeps the arguments apart, for notation, traits and shrinking."""
+
+    is_single_call = True
+
     api: str  # the spelling: paddle.pow, paddle.Tensor.pow or paddle.Tensor.__pow__
     arguments: Mapping[str, Any]  # in the order of the signature, and without those left at their default
-    static: bool = False
-    unknown_dims: bool = False
     aliases: Mapping[str, str] = field(default_factory=dict)  # the keyword that is written for a parameter
     extras: Mapping[str, Any] = field(default_factory=dict)  # keywords such as `name` and `out`
 
@@ -106,7 +196,48 @@ class Call(_Runnable):
         return OP_OF_API[self.api].name
 
     @property
+    def apis(self) -> tuple[str, ...]:
+        return (self.api,)
+
+    @cached_property
+    def inputs(self) -> dict[str, Input]:
+        named = {}
+        for parameter, value in [*self.arguments.items(), ("buffer", self.extras.get("out"))]:
+            name = parameter + "_" if keyword.iskeyword(parameter) else parameter
+            for index, tensor in enumerate(instances_in(value, Input)):
+                named[name if value is tensor else f"{name}{index}"] = tensor
+        return named
+
+    @cached_property
+    def code(self) -> str:
+        variables = {tensor: name for name, tensor in self.inputs.items()}
+        if self.written_input:
+            variables[self.inputs[self.written_input]] = "out"
+        else:
+            variables |= {buffer: f"out[{index}]" for index, buffer in enumerate(self.buffers)}
+        return self._code(variables.__getitem__)
+
+    def with_inputs(self, change: Callable[[Input], Input]) -> Self:
+        arguments = {name: map_instances(value, Input, change) for name, value in self.arguments.items()}
+        return replace(self, arguments=arguments)
+
+    @cached_property
+    def written_input(self) -> str:
+        names = {tensor: name for name, tensor in self.inputs.items()}
+        target = self.written or self.extras.get("out")
+        return names[target] if isinstance(target, Input) else ""
+
+    @property
+    def buffers(self) -> list[Input]:
+        return instances_in(self.extras.get("out"), Input)
+
+    @property
+    def floats(self) -> list[float]:
+        return [value for value in self.arguments.values() if isinstance(value, float)]
+
+    @property
     def in_place(self) -> bool:
+        """Whether the call is spelled as an in-place variant, such as `abs_`."""
         return is_in_place(self.api)
 
     @property
@@ -115,59 +246,26 @@ class Call(_Runnable):
 
     @property
     def written(self) -> Input | None:
-        """The tensor that the call writes to."""
+        """The argument that the call writes to."""
         if not self.writes_to_its_input:
             return None
         target = self.arguments.get(OP_OF_API[self.api].target)
         return target if isinstance(target, Input) else None
 
-    @property
-    def buffers(self) -> list[Input]:
-        """The tensors of `out=`."""
-        return list(inputs_in(self.extras.get("out")))
-
-    @cached_property
-    def inputs(self) -> dict[str, Input]:
-        """Each tensor, under the name of its variable in the code."""
-        named = {}
-        for parameter, value in [*self.arguments.items(), ("buffer", self.extras.get("out"))]:
-            name = parameter + "_" if keyword.iskeyword(parameter) else parameter
-            for at, tensor in enumerate(inputs_in(value)):
-                named[name if value is tensor else f"{name}{at}"] = tensor
-        return named
-
-    @cached_property
-    def job(self) -> Job:  # type: ignore[override]
-        names = {id(tensor): name for name, tensor in self.inputs.items()}
-        feeds = tuple(Feed(name, pack(x.as_sent), x.grad, x.strided) for name, x in self.inputs.items())
-        copied = ""
-        target = self.written or self.extras.get("out")
-        if isinstance(target, Input):  # a leaf that needs a gradient may not be written to
-            copied, names[id(target)] = names[id(target)], "out"
-        else:
-            names |= {id(buffer): f"out[{at}]" for at, buffer in enumerate(self.buffers)}
-        return Job(
-            self._code(lambda tensor: names[id(tensor)]), feeds, self.static, self.unknown_dims, copied
-        )
-
     def expression(self, write: Callable[[Input], str]) -> str:
+        """The call as Python source, in which `write` gives the source for each tensor."""
         values = list(self.arguments.values())
         if self.api.endswith("__getitem__"):
             return f"{literal(values[0], write)}[{_subscript(values[1], write)}]"
         if self.api in OPERATORS:
             operands = [literal(value, write) for value in values]
             return OPERATORS[self.api].format(*(f"({text})" if text[0] == "-" else text for text in operands))
-        written = list(self._written_arguments(write))
+        arguments = list(self._argument_sources(write))
         if self.api.startswith("paddle.Tensor."):
-            return f"{written[0]}.{self.api.rpartition('.')[2]}({', '.join(written[1:])})"
-        return f"{self.api}({', '.join(written)})"
+            return f"{arguments[0]}.{self.api.rpartition('.')[2]}({', '.join(arguments[1:])})"
+        return f"{self.api}({', '.join(arguments)})"
 
-    def with_inputs(self, change: Callable[[Input], Input]) -> Self:
-        """Changes the tensors that the op reads, and so not those of `out=`."""
-        arguments = {name: mapped(value, change) for name, value in self.arguments.items()}
-        return replace(self, arguments=arguments)
-
-    def _written_arguments(self, write: Callable[[Input], str]) -> Iterator[str]:
+    def _argument_sources(self, write: Callable[[Input], str]) -> Iterator[str]:
         parameters = OP_OF_API[self.api].signature.parameters
         by_keyword = False
         for name, value in self.arguments.items():
@@ -181,12 +279,12 @@ class Call(_Runnable):
         yield from (f"{name}={literal(value, write)}" for name, value in self.extras.items())
 
     def _code(self, write: Callable[[Input], str]) -> str:
-        if self.in_place and self.written:  # what counts is the tensor written to, not the one returned
+        if self.in_place and self.written:  # What counts is the tensor written to, not the one returned.
             return self.expression(write)
-        if self.api != _SETITEM:
-            return "\n".join([*self._statements(write), *OP_OF_API[self.api].invariants(self.arguments)])
-        _, index, value = self.arguments.values()
-        return f"out[{_subscript(index, write)}] = {literal(value, write)}"
+        if self.api == _SETITEM:
+            _, index, value = self.arguments.values()
+            return f"out[{_subscript(index, write)}] = {literal(value, write)}"
+        return "\n".join([*self._statements(write), *OP_OF_API[self.api].invariants(self.arguments)])
 
     def _statements(self, write: Callable[[Input], str]) -> list[str]:
         """They leave in `out` what the call returns, or with `out=` what it writes."""
@@ -194,50 +292,39 @@ class Call(_Runnable):
             return [f"out = {self.expression(write)}"]
         if isinstance(self.extras["out"], Input):
             return [self.expression(write)]
-        copies = ", ".join(f"buffer{at}.clone()" for at in range(len(self.buffers)))
+        copies = ", ".join(f"buffer{index}.clone()" for index in range(len(self.buffers)))
         return [f"out = [{copies}]", self.expression(write)]
 
 
 @dataclass(frozen=True, eq=False)
-class Scenario(_Runnable):
-    """A short script, for what has state. It leaves what it observed in `out`."""
+class Scenario(Case):
+    """A case whose program is a script, for what has state or takes several calls."""
 
-    op: str
-    code: str
-    traits: frozenset[str] = frozenset()
-    steps: tuple[str, ...] = ()  # lines of `code` that shrinking may try to leave out
-    covers: tuple[str, ...] = ()  # the APIs that it exercises
-
-    @property
-    def api(self) -> str:
-        return self.op
+    covers: tuple[str, ...]  # the APIs that it is about; it belongs to the op of the first
+    script: str
+    tensors: Mapping[str, Input] = field(default_factory=dict)  # its inputs, by name
+    labels: frozenset[str] = frozenset()  # the traits of the script itself, such as its name
+    steps: tuple[str, ...] = ()  # lines of the script that shrinking may try to leave out
 
     @property
-    def inputs(self) -> dict[str, Input]:
-        return {}
+    def op(self) -> str:
+        api = self.covers[0]
+        return OP_OF_API[api].name if api in OP_OF_API else api
 
-    @cached_property
-    def job(self) -> Job:  # type: ignore[override]
-        return Job(self.code, ())
+    @property
+    def apis(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys([self.op, *self.covers]))
 
+    @property
+    def inputs(self) -> Mapping[str, Input]:
+        return self.tensors
 
-Case = Call | Scenario
+    @property
+    def code(self) -> str:
+        return self.script
 
-
-def inputs_in(value: object) -> Iterator[Input]:
-    if isinstance(value, Input):
-        yield value
-    elif isinstance(value, list | tuple | slice):
-        for item in (value.start, value.stop, value.step) if isinstance(value, slice) else value:
-            yield from inputs_in(item)
-
-
-def mapped(value: Any, change: Callable[[Input], Input]) -> Any:
-    if isinstance(value, list | tuple):
-        return type(value)(mapped(item, change) for item in value)
-    if isinstance(value, slice):
-        return slice(*mapped([value.start, value.stop, value.step], change))
-    return change(value) if isinstance(value, Input) else value
+    def with_inputs(self, change: Callable[[Input], Input]) -> Self:
+        return replace(self, tensors={name: change(x) for name, x in self.tensors.items()})
 
 
 def literal(value: Any, write: Callable[[Input], str] = repr) -> str:

@@ -22,6 +22,7 @@ from conformance.generate.values import SIGNED, Span
 from conformance.reference.dtypes import INEXACT, DType
 from conformance.reference.in_place import is_in_place
 from conformance.reference.registry import Op
+from conformance.worker.modes import Mode
 
 T = TypeVar("T")
 Arguments = dict[str, Any]
@@ -257,13 +258,14 @@ class Draw:
         if len(matrices) > 1:
             layouts.append(matrices)
         strided = [] if self.contiguous_only else self.pick("strided", [], *layouts)
-        mode = (
-            self.pick("mode", "dynamic", "static", "unknown dims")
-            if call.inputs and not strided and not call.in_place
-            else "dynamic"
+        mode, unknown_dims = Mode.DYNAMIC, False
+        if call.inputs and not strided and not call.in_place:
+            mode, unknown_dims = self.pick(
+                "mode", (mode, False), (Mode.STATIC, False), (Mode.STATIC, bool(matrices))
+            )
+        return replace(call, mode=mode).with_inputs(
+            lambda x: Input(x.values, grad=x in wanted, strided=x in strided, unknown_dims=unknown_dims)
         )
-        call = call.with_inputs(lambda x: Input(x.values, x in wanted, x in strided))
-        return replace(call, static=mode != "dynamic", unknown_dims=mode == "unknown dims" and bool(matrices))
 
     def _spelling(self, call: Call) -> str:
         first = next(iter(call.arguments.values()), None)

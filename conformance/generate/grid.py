@@ -11,6 +11,7 @@ from conformance.generate.in_place import in_place_cases
 from conformance.generate.keywords import keyword_cases
 from conformance.generate.traits import traits_of
 from conformance.reference.registry import Op
+from conformance.worker.modes import Mode
 
 _STATIC_ONE_IN = 16  # a static case costs as much as twenty dynamic ones
 _MIXTURES = 48
@@ -46,7 +47,7 @@ def grid(op: Op) -> Iterator[Call]:
     for call in chain(_extend(op, {}, 0, 0), _mixtures(op, singles)):
         yield call
         if call.inputs and not call.in_place and int(call.key, 16) % _STATIC_ONE_IN == 0:
-            yield replace(call, static=True).with_inputs(lambda x: replace(x, strided=False))
+            yield replace(call, mode=Mode.STATIC).with_inputs(lambda x: replace(x, strided=False))
     yield from in_place_cases(op, iter([Draw(op).call(), *singles.values()]))
     yield from keyword_cases(op, Draw(op).call(), singles.values())
 

@@ -7,6 +7,7 @@ from conformance.generate.case import Call, Input
 from conformance.generate.traits import traits_of
 from conformance.reference.in_place import is_in_place
 from conformance.reference.registry import Op
+from conformance.worker.modes import Mode
 
 # What may lead to another kernel, or to a result that does not fit. So may each optional argument.
 _TELLING = {"float64", "integer", "bool", "half", "complex", "mixed-dtypes", "right-scalar", "nan", "zero"}
@@ -35,7 +36,7 @@ def in_place_cases(op: Op, plain: Iterator[Call]) -> Iterator[Call]:
     usable = {
         call: spellings[0]
         for call in plain
-        if call.api == op.name and not call.static and (spellings := in_place_spellings(op, call))
+        if call.api == op.name and call.mode is Mode.DYNAMIC and (spellings := in_place_spellings(op, call))
     }
     yield from (replace(call, api=usable[call]) for call in telling(ordinary, usable))
 

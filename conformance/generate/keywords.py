@@ -16,14 +16,15 @@ from conformance.reference import contract
 from conformance.reference.backend import NumPy, using
 from conformance.reference.dtypes import DType, as_dtype
 from conformance.reference.registry import Op
-from conformance.worker.execute import Job, execute
+from conformance.worker.modes import Mode, execute
+from conformance.worker.protocol import Job
 
 # Each of these names only one of the forms that its parameter takes.
 _FORMS = {"dtype": str, "size": list | tuple | Input, "sections": int, "indices": list | tuple}
 
 
 def keyword_cases(op: Op, ordinary: Call, departures: Iterable[Call]) -> Iterator[Call]:
-    plain = [call for call in departures if call.api == op.name and not call.static]
+    plain = [call for call in departures if call.api == op.name and call.mode is Mode.DYNAMIC]
     for api in op.apis:
         documented = op.keywords.get(api, ())
         if aliases := _documented_aliases(op, api):
@@ -45,18 +46,21 @@ def with_out(call: Call) -> Call | None:
     plain = replace(call, extras={name: value for name, value in call.extras.items() if name != "out"})
     if plain.writes_to_its_input:
         return None
-    names = {id(x): name for name, x in plain.inputs.items()}
+    names = {x: name for name, x in plain.inputs.items()}
     feeds = tuple(feed._replace(grad=False, strided=False) for feed in plain.job.feeds)
-    job = Job(f"out = {plain.expression(lambda x: names[id(x)])}", feeds)
+    job = Job(f"out = {plain.expression(names.__getitem__)}", feeds, Mode.DYNAMIC)
     with using(NumPy()), contract.reading() as reading:
         try:
-            report = next(part for part in execute(conformance.reference, job) if "outputs" in part)
+            *_, report = execute(conformance.reference, job)
         except Exception:  # Whatever is wrong with the plain call shows in its own case.
             return None
-    if reading.unspecified or not report["outputs"]:
+    if reading.unspecified or not report.outputs:
         return None
-    buffers = tuple(unwritten(shape, _dtype(code)) for code, shape, _ in report["outputs"])
-    return replace(plain, extras={**plain.extras, "out": buffers if report["sequence"] else buffers[0]})
+    buffers = tuple(
+        replace(unwritten(output.shape, _dtype(output.dtype)), unknown_dims=plain.has_unknown_dims)
+        for output in report.outputs
+    )
+    return replace(plain, extras={**plain.extras, "out": buffers if report.is_sequence else buffers[0]})
 
 
 def unwritten(shape: Sequence[int], dtype: DType) -> Input:

@@ -1,7 +1,8 @@
 """A call with literal values, on one line: `paddle.max(paddle.to_tensor([1.0, nan], "float32"))`.
 
-The text is parsed and never evaluated. `strided(tensor)` is a tensor that is not contiguous, and `static(call)`
-or `static(call, unknown_dims=True)` runs the call in static mode.
+The text is parsed and never evaluated. `strided(tensor)` is a tensor that is not contiguous, and
+`unknown_dims(tensor)` is one whose first two lengths a program is not told. The name of a mode around a call, as in
+`static(call)`, runs it in that mode, and `static(call, unknown_dims=True)` does so with all such lengths unknown.
 """
 
 import ast
@@ -9,6 +10,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from math import inf, nan
 from typing import Any
 
@@ -24,32 +26,62 @@ from conformance.generate.case import (
     Input,
     Scenario,
     elements_literal,
-    mapped,
     repeats,
 )
-from conformance.generate.trace import TensorSpec, blank, full_name, specs_in
+from conformance.generate.trace import TensorSpec, full_name, tensor_spec
+from conformance.nested import instances_in, map_instances
 from conformance.reference.dtypes import as_dtype, of_scalar
 from conformance.reference.places import Place
 from conformance.reference.registry import OP_OF_API
+from conformance.worker.modes import Mode
 
 MAX_ELEMENTS = 1_000_000
 _MAX_MESSAGE = 200
+_SUMMARY_LENGTH = 160
+_MODES = {mode.value: mode for mode in Mode if mode is not Mode.DYNAMIC}
 _CONSTANTS = {"nan": nan, "inf": inf, "np.nan": nan, "np.inf": inf, "math.nan": nan, "math.inf": inf}
 
 
 class UnknownKeyword(TypeError):
+    """A call uses a keyword that the reference does not have."""
+
     def __init__(self, keyword: str, hint: str) -> None:
         super().__init__(f"the reference has no argument {keyword}=.{hint}")
         self.keyword = keyword
 
 
 def write(case: Case, tensor: Callable[[Input], str] | None = None) -> str:
+    """The case as text. `tensor` writes each input, in place of its literal. Only a call can be parsed back."""
+    tensor = tensor or _write_tensor
+    if not isinstance(case, Call):
+        lines = [] if case.mode is Mode.DYNAMIC else [f"# mode: {case.mode}"]
+        lines += [f"{name} = {tensor(x)}" for name, x in case.inputs.items()]
+        return "\n".join([*lines, case.code])
+    if case.mode is Mode.DYNAMIC:
+        return case.expression(tensor)
+    if case.has_unknown_dims and all(x.unknown_dims for x in case.inputs.values()):
+        return f"{case.mode}({_with_unknown_dims(case, False).expression(tensor)}, unknown_dims=True)"
+    return f"{case.mode}({case.expression(tensor)})"
+
+
+def summary(case: Case) -> str:
+    """The case on one short line. A long call loses the values of its tensors, and a scenario is only named."""
     if isinstance(case, Scenario):
-        return case.code
-    text = case.expression(tensor or _write_tensor)
-    if not case.static:
-        return text
-    return f"static({text}, unknown_dims=True)" if case.unknown_dims else f"static({text})"
+        return f"the scenario {', '.join(sorted(case.labels)) or case.key}"
+    if sum(x.values.size + x.ndim for x in case.inputs.values()) < _SUMMARY_LENGTH:
+        text = write(case)
+        if len(text) <= _SUMMARY_LENGTH:
+            return text
+    return write(case, lambda x: f'Tensor({list(x.shape)},"{x.dtype}")')
+
+
+def parse_tensor(text: str) -> Input:
+    """Reads one tensor with literal values."""
+    with _reading("tensor"):
+        value = _value(_tree(text))
+        if not isinstance(value, Input):
+            raise ValueError("write it with paddle.to_tensor, paddle.zeros or paddle.ones")
+    return value
 
 
 def parse(text: str) -> Call:
@@ -70,7 +102,7 @@ def api_of(text: str) -> str:
     with _reading():
         node = _tree(text)
         match node:
-            case ast.Call(ast.Name("static"), [inner]):
+            case ast.Call(ast.Name(name), [inner]) if name in _MODES:
                 node = inner
         return _api_and_operands(node)[0]
 
@@ -86,7 +118,8 @@ def api_of_line(text: str) -> str:
 
 
 def specs_of(call: Call) -> list[TensorSpec]:
-    return list(specs_in([*call.arguments.values(), *call.extras.values()]))
+    """The tensors of the call that have no values yet."""
+    return instances_in([*call.arguments.values(), *call.extras.values()], TensorSpec)
 
 
 def call_of(api: str, /, *args: Any, **kwargs: Any) -> Call:
@@ -121,7 +154,7 @@ def call_of(api: str, /, *args: Any, **kwargs: Any) -> Call:
 
 
 def call_with(api: str, given: Mapping[str, Any]) -> Call:
-    """From arguments that have their names already. A tuple stands for those of a `*parameter`."""
+    """Makes a call from arguments that have their names already. A tuple stands for those of a `*parameter`."""
     parameters = OP_OF_API[api].signature.parameters
     names = sorted(given, key=list(parameters).index)
     return Call(
@@ -140,17 +173,31 @@ def _with_extras(call: Call, extras: dict[str, Any]) -> Call:
         if call.writes_to_its_input:
             raise TypeError("a call that writes to its input takes no out=")
         # What a buffer held is lost, so it has no gradient.
-        extras["out"] = mapped(extras["out"], lambda buffer: replace(buffer, grad=False))
+        extras["out"] = map_instances(extras["out"], Input, lambda buffer: replace(buffer, grad=False))
     return replace(call, extras=extras)
 
 
+def _with_unknown_dims(call: Call, unknown_dims: bool) -> Call:
+    """Marks every tensor, with or without values, and those of `out=` too."""
+
+    def marked(value: Any) -> Any:
+        for kind in (Input, TensorSpec):
+            value = map_instances(value, kind, partial(replace, unknown_dims=unknown_dims))
+        return value
+
+    arguments = {name: marked(value) for name, value in call.arguments.items()}
+    return replace(
+        call, arguments=arguments, extras={name: marked(value) for name, value in call.extras.items()}
+    )
+
+
 @contextmanager
-def _reading() -> Iterator[None]:
+def _reading(what: str = "call") -> Iterator[None]:
     try:
         yield
     except (SyntaxError, ValueError, TypeError, OverflowError, RecursionError, MemoryError) as error:
         reason = str(getattr(error, "msg", error)) or "it is too large"
-        raise ConformanceError(f"not a call that can be read: {reason[:_MAX_MESSAGE]}") from None
+        raise ConformanceError(f"not a {what} that can be read: {reason[:_MAX_MESSAGE]}") from None
 
 
 def _tree(text: str) -> ast.expr:
@@ -167,7 +214,9 @@ def _write_tensor(x: Input) -> str:
         data = f"np.resize({elements_literal(x.values.reshape(-1)[:PERIOD])}, {list(x.shape)})"
     options = ", stop_gradient=False" if x.grad else ""
     text = f'paddle.to_tensor({data}, "{x.dtype}"{options})'
-    return f"strided({text})" if x.strided else text
+    if x.strided:
+        text = f"strided({text})"
+    return f"unknown_dims({text})" if x.unknown_dims else text
 
 
 def _operator_of(node: ast.expr) -> tuple[type, list[ast.expr]]:
@@ -190,10 +239,11 @@ _API_OF_OPERATOR = {
 
 def _call(node: ast.expr) -> Call:
     match node:
-        case ast.Call(ast.Name("static"), [inner]):
-            if (call := _call(inner)).in_place:
-                raise ValueError("in static mode, nothing is written in place")
-            return replace(call, static=True, unknown_dims=_keywords(node).get("unknown_dims") is True)
+        case ast.Call(ast.Name(name), [inner]) if name in _MODES:
+            call = replace(_call(inner), mode=_MODES[name])
+            if call.in_place and call.mode.executor.builds_program:
+                raise ValueError(f"in {call.mode} mode, nothing is written in place")
+            return _with_unknown_dims(call, True) if _keywords(node).get("unknown_dims") is True else call
     api, operands = _api_and_operands(node)
     return call_of(api, *map(_value, operands), **(_keywords(node) if isinstance(node, ast.Call) else {}))
 
@@ -272,7 +322,7 @@ def _full(
     device: Place | str | None = None,
     name: str | None = None,
 ) -> Input:
-    """The name of an input changes no result."""
+    """`name` is taken and ignored, since it changes no result."""
     values = _zeros(shape, dtype or "float32")
     with np.errstate(all="ignore"):
         return Input(np.full_like(values, fill_value), device=_device(device))
@@ -309,6 +359,7 @@ _MAKERS: dict[str, Callable[..., Any]] = {
     "paddle.CPUPlace": lambda: Place("cpu"),
     "paddle.CUDAPlace": lambda number: Place(f"gpu:{int(number)}"),
     "paddle.CUDAPinnedPlace": lambda: Place("gpu_pinned"),
-    "Tensor": blank,
+    "Tensor": tensor_spec,
     "strided": lambda tensor: replace(tensor, strided=True),
+    "unknown_dims": lambda tensor: replace(tensor, unknown_dims=True),
 }

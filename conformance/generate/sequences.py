@@ -56,22 +56,29 @@ _vectors = st.sampled_from([[1.5, -0.5, 0.25], [-2, 1, 0.75], [0.5, 3, -1.25]])
 
 
 @dataclass(frozen=True, eq=False)
-class Sequence(Scenario):
-    """Its traits follow its steps, so that shrinking sheds them."""
+class StepSequence(Scenario):
+    """A generated scenario. Its labels follow its steps, so that shrinking sheds them."""
 
     def __post_init__(self) -> None:
-        traits = {trait for sign, trait in _TRAITS.items() for step in self.steps if sign in step}
-        object.__setattr__(self, "traits", frozenset(traits))
+        labels = {trait for sign, trait in _TRAITS.items() for step in self.steps if sign in step}
+        object.__setattr__(self, "labels", frozenset(labels))
 
 
 @dataclass(frozen=True)
 class _Value:
+    """A variable of the script that later steps may use."""
+
     name: str
     flows: bool  # whether a gradient can pass through it
     graph: frozenset[str] = frozenset()  # the results that its backward pass frees
 
 
 class _Machine(RuleBasedStateMachine):
+    """Each rule adds a step to a script, and each run adds its steps to `finished`.
+
+    Hypothesis goes by the names of the rules and of their parameters, so another name gives other cases.
+    """
+
     def __init__(self, finished: list[tuple[str, ...]]) -> None:
         super().__init__()
         # Hypothesis switches rules off by a number up to 254, which a seed does not fix: see `explore`.
@@ -84,7 +91,7 @@ class _Machine(RuleBasedStateMachine):
 
     @property
     def roots(self) -> list[_Value]:
-        return [it for it in self.values if it.graph]
+        return [value for value in self.values if value.graph]
 
     @property
     def after_backward(self) -> bool:
@@ -101,8 +108,9 @@ class _Machine(RuleBasedStateMachine):
         left, right, template = _among(self.values, a), _among(self.values, b), _among(forms, form)
         name = f"t{next(self.numbers)}"
         self._add(f"{name} = {template.format(left.name, right.name)}")
-        sources = [it for it in ([left] if "detach" in template else [left, right]) if it.flows]
-        graph = frozenset({name} if sources else ()).union(*(it.graph for it in sources))
+        operands = [left] if "detach" in template else [left, right]
+        sources = [operand for operand in operands if operand.flows]
+        graph = frozenset({name} if sources else ()).union(*(source.graph for source in sources))
         self.values.append(_Value(name, bool(sources), graph))
 
     @rule(a=_choices, b=_choices)
@@ -112,13 +120,15 @@ class _Machine(RuleBasedStateMachine):
         self.values.append(_Value(name, False))
 
     @precondition(lambda self: self.roots)
-    @rule(at=_choices, sent=st.none() | _vectors, retain=st.booleans())
-    def backward(self, at: int, sent: list[float] | None, retain: bool) -> None:
-        root = _among(self.roots, at)
-        arguments = [f"grad_tensor=tensor({sent})"] * bool(sent) + ["retain_graph=True"] * retain
+    @rule(choice=_choices, sent=st.none() | _vectors, retain=st.booleans())
+    def backward(self, choice: int, sent: list[float] | None, retain: bool) -> None:
+        root = _among(self.roots, choice)
+        arguments = [f"grad_tensor=tensor({sent})"] if sent else []
+        if retain:
+            arguments.append("retain_graph=True")
         self._add(f"{root.name}.backward({', '.join(arguments)})")
         if not retain:
-            self.values = [it for it in self.values if not it.graph & root.graph]
+            self.values = [value for value in self.values if not value.graph & root.graph]
 
     @rule(a=_choices, b=_choices, form=_choices, sent=st.none() | _vectors, retain=st.booleans())
     def train(self, a: int, b: int, form: int, sent: list[float] | None, retain: bool) -> None:
@@ -127,19 +137,22 @@ class _Machine(RuleBasedStateMachine):
         if self.values[-1].flows:
             self.backward(-1, sent, retain)
 
-    @precondition(lambda self: any(it.flows for it in self.values))
-    @rule(at=_choices, form=_choices)
-    def hook(self, at: int, form: int) -> None:
-        target, name = _among([it for it in self.values if it.flows], at), f"h{next(self.numbers)}"
+    @precondition(lambda self: any(value.flows for value in self.values))
+    @rule(choice=_choices, form=_choices)
+    def hook(self, choice: int, form: int) -> None:
+        target, name = (
+            _among([value for value in self.values if value.flows], choice),
+            f"h{next(self.numbers)}",
+        )
         body = _among(["g * 2", "g + 1", f'seen["{name}"].append(g.numpy())'], form)
-        record = f'seen["{name}"] = []; ' * ("seen" in body)
+        record = f'seen["{name}"] = []; ' if "seen" in body else ""
         self._add(f"{record}{name} = {target.name}.register_hook(lambda g: {body})")
         self.hooks.append(name)
 
     @precondition(lambda self: self.hooks and self.values[1].flows)  # a frozen y need not give up its hooks
-    @rule(at=_choices)
-    def unhook(self, at: int) -> None:
-        self._add(f"{self.hooks.pop(at % len(self.hooks))}.remove()")
+    @rule(choice=_choices)
+    def unhook(self, choice: int) -> None:
+        self._add(f"{self.hooks.pop(choice % len(self.hooks))}.remove()")
 
     @rule(leaf=st.sampled_from(_LEAVES), method=st.sampled_from(["clear_grad", "clear_gradient"]))
     def clear(self, leaf: str, method: str) -> None:
@@ -148,7 +161,8 @@ class _Machine(RuleBasedStateMachine):
     @precondition(lambda self: self.after_backward)
     @rule(leaf=st.sampled_from(_LEAVES), values=_vectors, as_array=st.booleans())
     def set_value(self, leaf: str, values: list[float], as_array: bool) -> None:
-        self._add(f"{leaf}.set_value(tensor({values}){'.numpy()' * as_array})")
+        source = f"tensor({values}).numpy()" if as_array else f"tensor({values})"
+        self._add(f"{leaf}.set_value({source})")
         self.values = self.values[: len(_LEAVES)]
 
     @precondition(lambda self: self.after_backward)
@@ -166,13 +180,13 @@ class _Machine(RuleBasedStateMachine):
         self.steps.append(f"{step}  # step {len(self.steps) + 1}" if step in self.steps else step)
 
 
-def sequences(seed: int, examples: int) -> list[Sequence]:
+def sequences(seed: int, examples: int) -> list[StepSequence]:
     finished: list[tuple[str, ...]] = []
     if examples:
         settings = hypothesis.settings(SETTINGS, max_examples=examples, stateful_step_count=_STEPS)
         machine = hypothesis.seed(f"{seed} {_OP}")(lambda: _Machine(finished))
         run_state_machine_as_test(machine, settings=settings)  # type: ignore[arg-type]  # a factory will do
-    return [Sequence(_OP, _OPENING + "\n".join([*steps, _CLOSING]), steps=steps) for steps in finished]
+    return [StepSequence((_OP,), _OPENING + "\n".join([*steps, _CLOSING]), steps=steps) for steps in finished]
 
 
 def _among(options: list[T], choice: int) -> T:

@@ -1,11 +1,11 @@
-"""The plainer neighbours of a case, for shrinking. Many are invalid, which the reference finds out."""
+"""The smaller cases that shrinking tries in place of a failing one. Many are invalid, which the reference finds out."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from inspect import Parameter
-from itertools import chain
-from typing import Any
+from itertools import chain, takewhile
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -15,7 +15,9 @@ from conformance.generate.traits import operands_of
 from conformance.generate.values import held, magnitude
 from conformance.reference.dtypes import INEXACT, DType
 from conformance.reference.registry import OP_OF_API
+from conformance.worker.modes import Mode
 
+C = TypeVar("C", bound=Case)
 Edit = Callable[[Values], Any]
 
 _PLAINER = {
@@ -27,20 +29,30 @@ _PLAINER = {
 }
 
 
+class Size(NamedTuple):
+    """Orders cases from small to large."""
+
+    tensors: int  # the number of elements and axes in the inputs
+    code: int  # the length of the program
+
+
 def smaller_cases(case: Case) -> Iterator[Case]:
-    if isinstance(case, Scenario):
-        for step in case.steps:
-            rest = tuple(other for other in case.steps if other != step)
-            yield replace(case, code=case.code.replace(f"{step}\n", "", 1), steps=rest)
-    else:
+    """Yields cases that each differ from this one in a single way. Some may be no smaller, or the same."""
+    if isinstance(case, Call):
         yield from _in_keywords(case)
-        for call in chain(_in_form(case), _in_arguments(case), _in_shape(case), _in_values(case)):
+        for call in chain(_in_spelling(case), _in_execution(case), _in_arguments(case), _in_elements(case)):
             # The tensors of out= must go on fitting the result.
             yield (with_out(call) or call) if case.buffers else call
+    elif isinstance(case, Scenario):
+        for step in case.steps:
+            rest = tuple(other for other in case.steps if other != step)
+            yield replace(case, script=case.script.replace(f"{step}\n", "", 1), steps=rest)
+        if case.inputs:
+            yield from chain(_in_execution(case), _in_elements(case))
 
 
-def size(case: Case) -> tuple[int, int]:
-    return sum(x.values.size + x.ndim for x in case.inputs.values()), len(case.job.code)
+def size(case: Case) -> Size:
+    return Size(sum(x.values.size + x.ndim for x in case.inputs.values()), len(case.code))
 
 
 def _in_keywords(call: Call) -> Iterator[Call]:
@@ -56,23 +68,29 @@ def _without(mapping: Mapping[str, Any], name: str) -> dict[str, Any]:
     return {key: value for key, value in mapping.items() if key != name}
 
 
-def _in_form(call: Call) -> Iterator[Call]:
+def _in_spelling(call: Call) -> Iterator[Call]:
     if isinstance(next(iter(call.arguments.values()), None), Input) or call.api not in OPERATORS:
         yield replace(call, api=call.op)
-    yield replace(call, static=False, unknown_dims=False)
-    yield replace(call, unknown_dims=False)
-    yield call.with_inputs(lambda x: replace(x, strided=False))
-    yield call.with_inputs(lambda x: replace(x, grad=False))
-    yield call.with_inputs(lambda x: replace(x, grad=x.dtype in INEXACT))
-    operands = operands_of(call)
+
+
+def _in_execution(case: C) -> Iterator[C]:
+    """Tries a simpler mode, and plainer ways to hand over the inputs."""
+    known_dims = case.with_inputs(lambda x: replace(x, unknown_dims=False))
+    for mode in takewhile(lambda mode: mode is not case.mode, Mode):
+        yield replace(known_dims, mode=mode)
+    yield known_dims
+    yield case.with_inputs(lambda x: replace(x, strided=False))
+    yield case.with_inputs(lambda x: replace(x, grad=False))
+    yield case.with_inputs(lambda x: replace(x, grad=x.dtype in INEXACT))
+    operands = operands_of(case)
     for dtype in dict.fromkeys([DType.float32, *(_PLAINER.get(x.dtype, x.dtype) for x in operands)]):
-        yield call.with_inputs(partial(_cast, operands, dtype))
-        for one in operands:
-            yield call.with_inputs(partial(_cast, [one], dtype))
+        yield case.with_inputs(partial(_cast, operands, dtype))
+        for operand in operands:
+            yield case.with_inputs(partial(_cast, [operand], dtype))
 
 
 def _cast(chosen: list[Input], dtype: DType, x: Input) -> Input:
-    return Input(held(x.wide, dtype), x.grad and dtype in INEXACT, x.strided) if x in chosen else x
+    return replace(x, values=held(x.wide, dtype), grad=x.grad and dtype in INEXACT) if x in chosen else x
 
 
 def _in_arguments(call: Call) -> Iterator[Call]:
@@ -99,46 +117,54 @@ def _plainer(value: Any) -> Iterator[Any]:
             yield from (2, 2.0, 2.25, abs(value))
         case Input() if value.ndim <= 1 and value.values.size <= 8:
             yield value.wide.tolist()
-            yield from [Input(value.wide)] if value.dtype is DType.int32 else []
+            if value.dtype is DType.int32:
+                yield Input(value.wide, unknown_dims=value.unknown_dims)
         case slice():
             yield slice(None, value.stop, value.step)
             yield slice(value.start, None, value.step)
             yield slice(value.start, value.stop)
         case list() | tuple() if len(value) <= 8:
-            for at, item in enumerate(value):
-                yield value[:at] + value[at + 1 :]  # type: ignore[operator]
+            for index, item in enumerate(value):
+                before, after = value[:index], value[index + 1 :]
+                yield type(value)([*before, *after])
                 if not isinstance(item, Input):
-                    yield from (
-                        type(value)([*value[:at], plainer, *value[at + 1 :]]) for plainer in _plainer(item)
-                    )
+                    yield from (type(value)([*before, plainer, *after]) for plainer in _plainer(item))
 
 
-def _edited(call: Call, chosen: list[Input], edit: Edit) -> Call:
+def _in_elements(case: C) -> Iterator[C]:
+    return chain(_in_shape(case), _in_values(case))
+
+
+def _edited(case: C, chosen: list[Input], edit: Edit) -> C:
     def change(x: Input) -> Input:
         values = held(edit(x.wide), x.dtype) if x in chosen else x.values
-        return Input(values, x.grad, x.strided and values.ndim > 1)
+        return replace(x, values=values, strided=x.strided and values.ndim > 1)
 
-    return call.with_inputs(change)
+    return case.with_inputs(change)
 
 
-def _in_shape(call: Call) -> Iterator[Call]:
+def _in_shape(case: C) -> Iterator[C]:
     # A 0-dim tensor that stands for a number must not become a vector.
-    inputs = [x for x in call.inputs.values() if x.ndim or x in operands_of(call)]
-    inputs = [x for x in inputs if x not in call.buffers]
-    for chosen in [inputs, *([x] for x in inputs[:3] if len(inputs) > 1)]:
+    operands = operands_of(case)
+    inputs = [x for x in case.inputs.values() if (x.ndim or x in operands) and x not in case.buffers]
+    groups = [inputs]
+    if len(inputs) > 1:
+        groups += [[x] for x in inputs[:3]]
+    for chosen in groups:
         for axis in range(-max((x.ndim for x in chosen), default=0), 0):
             for part in (0, -1, slice(2), slice(-2, None), slice(1), "front", "back"):
-                yield _edited(call, chosen, partial(_cut, axis, part))
-        yield _edited(call, chosen, lambda values: values.reshape(-1))
-        yield _edited(call, chosen, np.squeeze)
+                yield _edited(case, chosen, partial(_cut, axis, part))
+        yield _edited(case, chosen, lambda values: values.reshape(-1))
+        yield _edited(case, chosen, np.squeeze)
     for length in sorted({length for x in inputs for length in x.shape}):
         for shorter in {2, max(length // 2, 1)} - {length}:
-            yield _edited(call, inputs, partial(_resized, length, shorter))
-    for model in inputs[:3]:
-        yield _edited(call, inputs, partial(_spread, model.shape))
+            yield _edited(case, inputs, partial(_resized, length, shorter))
+    for x in inputs[:3]:
+        yield _edited(case, inputs, partial(_spread, x.shape))
 
 
 def _cut(axis: int, part: int | slice | str, values: Values) -> Values:
+    """Keeps one part of an axis, which counts from the end. "front" and "back" are its halves."""
     if values.ndim < -axis or not values.shape[axis]:
         return values
     half = (values.shape[axis] + 1) // 2
@@ -146,9 +172,10 @@ def _cut(axis: int, part: int | slice | str, values: Values) -> Values:
     return np.asarray(values[(..., kept, *[slice(None)] * (-axis - 1))])
 
 
-def _resized(length: int, to: int, values: Values) -> Values:
-    shape = tuple(to if own == length else own for own in values.shape)
-    return values[tuple(map(slice, shape))] if to < length else _spread(shape, values)
+def _resized(old: int, new: int, values: Values) -> Values:
+    """Gives every axis of the old length the new one."""
+    shape = tuple(new if length == old else length for length in values.shape)
+    return values[tuple(map(slice, shape))] if new < old else _spread(shape, values)
 
 
 def _spread(shape: tuple[int, ...], values: Values) -> Values:
@@ -156,21 +183,23 @@ def _spread(shape: tuple[int, ...], values: Values) -> Values:
 
 
 def _plain(values: Values, offset: int) -> Values:
+    """Distinct positive numbers in the same shape, which have no traits."""
     steps = np.arange(values.size).reshape(values.shape) * 2 + 2 + offset
     return steps if values.dtype.kind == "i" else steps * (0.3 + 0.13j) + 0.01
 
 
-def _in_values(call: Call) -> Iterator[Call]:
-    operands = [x for x in operands_of(call) if x.dtype is not DType.bool]
+def _in_values(case: C) -> Iterator[C]:
+    operands = [x for x in operands_of(case) if x.dtype is not DType.bool]
     plain = {x: held(_plain(x.wide, offset), x.dtype) for offset, x in enumerate(operands)}
-    yield _refilled(call, plain)
+    yield _refilled(case, plain)
     for x in operands[:3]:
         for source in (plain[x], -plain[x], held(magnitude(x.wide), x.dtype)):
-            for at in [..., *np.ndindex(x.shape)] if 1 < x.values.size <= 4 else [...]:
+            # The whole tensor is replaced, and then each element of a tiny one.
+            for index in [..., *np.ndindex(x.shape)] if 1 < x.values.size <= 4 else [...]:
                 values = x.values.copy()
-                values[at] = source[at]
-                yield _refilled(call, {x: values})
+                values[index] = source[index]
+                yield _refilled(case, {x: values})
 
 
-def _refilled(call: Call, values: dict[Input, Values]) -> Call:
-    return call.with_inputs(lambda x: replace(x, values=values.get(x, x.values)))
+def _refilled(case: C, values: dict[Input, Values]) -> C:
+    return case.with_inputs(lambda x: replace(x, values=values.get(x, x.values)))

@@ -50,32 +50,25 @@ _CLOSING = {"(": ")", "[": "]"}
 
 
 class Malformed(ConformanceError):
-    """The line is off the grammar."""
+    """The line does not follow the grammar of a trace."""
 
 
 @dataclass(frozen=True)
 class TensorSpec:
-    """A tensor without values."""
+    """A tensor of which only the shape and the dtype are known."""
 
     shape: tuple[int, ...]
     dtype: str
+    unknown_dims: bool = False  # as for an `Input`
 
 
 @dataclass(frozen=True)
 class Traced:
-    """Each form of a dtype has become its name."""
+    """One call of a trace. Each dtype among its arguments is given by its name."""
 
     api: str
     args: tuple[Any, ...]
     kwargs: dict[str, Any]
-
-
-def specs_in(value: object) -> Iterator[TensorSpec]:
-    if isinstance(value, TensorSpec):
-        yield value
-    elif isinstance(value, list | tuple | slice):
-        for item in (value.start, value.stop, value.step) if isinstance(value, slice) else value:
-            yield from specs_in(item)
 
 
 def lines(path: Path) -> Iterator[tuple[int, str]]:
@@ -117,6 +110,8 @@ def parse(line: str) -> Traced:
 
 
 class _Parser:
+    """Reads values by recursive descent. `next` is the coming token, or empty at the end of the line."""
+
     def __init__(self, text: str) -> None:
         self.tokens = (token[0] for token in _TOKEN.finditer(text) if token[0][0] != "#")
         self.next = next(self.tokens, "")
@@ -153,7 +148,7 @@ class _Parser:
 
     def value(self, token: str, depth: int) -> Any:
         if _NUMBER.fullmatch(token):
-            return _made(int if token.lstrip("+-").isdigit() else float, [token], token)
+            return _construct(int if token.lstrip("+-").isdigit() else float, [token], token)
         if token in _CONSTANTS:
             return _CONSTANTS[token]
         if len(token) > 1 and token[0] == '"':
@@ -166,7 +161,7 @@ class _Parser:
             raise Malformed(f"{_quoted(token)} is not a value")
         opening, make = _MAKERS[token]
         self.expect(opening)
-        return _made(make, self.items(_CLOSING[opening], depth + 1)[0], token)
+        return _construct(make, self.items(_CLOSING[opening], depth + 1)[0], token)
 
     def dtype(self) -> str:
         self.expect("(")
@@ -177,14 +172,14 @@ class _Parser:
         return _PYTHON_TYPES.get(name, name)
 
 
-def _made(make: Callable[..., Any], parts: list[Any], form: str) -> Any:
+def _construct(make: Callable[..., Any], parts: list[Any], form: str) -> Any:
     try:
         return make(*parts)
     except (TypeError, ValueError, OverflowError):
         raise Malformed(f"{_quoted(form)} is not well formed") from None
 
 
-def blank(shape: Any, dtype: Any) -> TensorSpec:
+def tensor_spec(shape: Any, dtype: Any) -> TensorSpec:
     if type(shape) is not list or type(dtype) is not str or any(type(length) is not int for length in shape):
         raise TypeError("Tensor takes a list of lengths and the name of a dtype")
     return TensorSpec(tuple(shape), dtype)
@@ -195,7 +190,7 @@ def _quoted(token: str) -> str:
 
 
 _MAKERS: dict[str, tuple[str, Callable[..., Any]]] = {
-    "Tensor": ("(", blank),
+    "Tensor": ("(", tensor_spec),
     "paddle.Size": ("(", lambda lengths: lengths),
     "list": ("[", lambda *items: list(items)),
     "tuple": ("(", lambda *items: items),

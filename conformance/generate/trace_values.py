@@ -8,18 +8,19 @@ import re
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from itertools import islice, product
 from math import prod
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from conformance.generate.case import Call, Input, Values, inputs_in
+from conformance.generate.case import Call, Input, Values
 from conformance.generate.draw import DOMAINS, Draw
 from conformance.generate.keywords import unwritten
-from conformance.generate.trace import TensorSpec, specs_in
+from conformance.generate.trace import TensorSpec
 from conformance.generate.values import POSITIVE, SIGNED, Span, held, magnitude, ordinary
+from conformance.nested import instances_in, map_instances
 from conformance.reference.dtypes import INEXACT, INTS, DType
 from conformance.reference.registry import OP_OF_API, OPS
 
@@ -38,48 +39,97 @@ _COUNTS = re.compile(r"k|n|num.*|repeat.*|strides?|steps?|shifts|pad.*|maxlen|.*
 _MASKS = re.compile(r"index|indices|mask")
 
 
+class _Attempt(NamedTuple):
+    """One combination of guesses."""
+
+    retry: int  # 0 for data like the domain's own, and from 1 on the entries of `_RETRIES`
+    choices: tuple[int, ...]  # which guess each of the index arguments takes
+
+
+class _Source(str):
+    """Text that is its own `repr`."""
+
+    __repr__ = str.__str__
+
+
 @dataclass(frozen=True)
 class ValueGuesser:
-    """Of a call whose tensors are blank."""
+    """Proposes values for a call whose tensors are `TensorSpec`s."""
 
     call: Call
 
     def candidates(self) -> Iterator[Call]:
-        """The likeliest first. They depend on the call alone, so a line gives the same case anywhere."""
-        seed = zlib.crc32(repr((self.call.api, self.call.arguments)).encode())
-        for attempt, *choices in self._turns():
+        """Yields the likeliest first. They depend on the call alone, so a line gives the same case anywhere."""
+        seed = self._seed()
+        for attempt in self._attempts():
             rng = np.random.default_rng(seed)
-            chosen = {
-                name: guesses[at]
-                for (name, guesses), at in zip(self.index_arguments.items(), choices, strict=True)
+            index_guesses = {
+                name: guesses[choice]
+                for (name, guesses), choice in zip(self.index_arguments.items(), attempt.choices, strict=True)
             }
-            filled = {
-                name: _filled(value, rng, attempt, _usual(self.call.op).get(name), name, chosen.get(name))
-                for name, value in self.call.arguments.items()
+            arguments = {}
+            for name, value in self.call.arguments.items():
+                fill = partial(self._fill, name, rng, attempt.retry, index_guesses.get(name))
+                arguments[name] = map_instances(value, TensorSpec, fill)
+            extras = {
+                name: map_instances(value, TensorSpec, _buffer) for name, value in self.call.extras.items()
             }
-            extras = {name: _with_buffers(value) for name, value in self.call.extras.items()}
-            yield replace(self.call, arguments=filled, extras=extras)
+            yield replace(self.call, arguments=arguments, extras=extras)
 
     @cached_property
     def index_arguments(self) -> dict[str, list[Guess]]:
         """The guesses for each parameter whose elements say what to do, such as an index, an axis or a shape."""
         found = {}
         for name, value in self.call.arguments.items():
-            dtypes = {blank.dtype for blank in specs_in(value) if prod(blank.shape)}
-            if dtypes & INTS and _steers(name, _usual(self.call.op).get(name)):
+            dtypes = {spec.dtype for spec in instances_in(value, TensorSpec) if prod(spec.shape)}
+            if dtypes & INTS and _is_index_argument(name, _usual(self.call.op).get(name)):
                 found[name] = self._integers(name, value)
             elif DType.bool in dtypes and _MASKS.fullmatch(name):
                 found[name] = [_below(2), *map(_true_times, self._lengths)]
         return found
 
-    def _turns(self) -> Iterator[tuple[int, ...]]:
-        ranges = [
-            range(len(_RETRIES) + 1),
-            *(range(len(guesses)) for guesses in self.index_arguments.values()),
+    def _seed(self) -> int:
+        """The text behind the seed is spelled out here, so that a change to a class does not change every case."""
+
+        def of_spec(spec: TensorSpec) -> _Source:
+            return _Source(f"Blank(shape={spec.shape}, dtype={spec.dtype!r})")
+
+        def of_input(x: Input) -> _Source:
+            return _Source(
+                f"Input(values={x.values!r}, grad={x.grad}, strided={x.strided}, device={x.device!r})"
+            )
+
+        arguments = {
+            name: map_instances(map_instances(value, TensorSpec, of_spec), Input, of_input)
+            for name, value in self.call.arguments.items()
+        }
+        return zlib.crc32(repr((self.call.api, arguments)).encode())
+
+    def _attempts(self) -> Iterator[_Attempt]:
+        options = [range(len(guesses)) for guesses in self.index_arguments.values()]
+        attempts = (
+            _Attempt(retry, choices) for retry in range(len(_RETRIES) + 1) for choices in product(*options)
+        )
+        yield next(attempts)
+        few = islice(attempts, 100 * _MAX_CANDIDATES - 1)
+        yield from sorted(few, key=lambda attempt: (attempt.retry, sum(attempt.choices)))[
+            : _MAX_CANDIDATES - 1
         ]
-        yield (0,) * len(ranges)
-        few = islice(product(*ranges), 1, 100 * _MAX_CANDIDATES)
-        yield from sorted(few, key=lambda turn: (turn[0], sum(turn)))[: _MAX_CANDIDATES - 1]
+
+    def _fill(
+        self, name: str, rng: np.random.Generator, retry: int, index_guess: Guess | None, spec: TensorSpec
+    ) -> Input:
+        dtype = DType(spec.dtype)
+        if not prod(spec.shape):
+            values = np.zeros(spec.shape, dtype.storage)
+        elif index_guess and dtype not in INEXACT:
+            values = held(index_guess(rng, spec), dtype).reshape(spec.shape)
+        else:
+            guess = _RETRIES[retry - 1] if retry else _like(_usual(self.call.op).get(name), name)
+            values = guess(rng, spec)
+            if "sorted" in name and spec.shape:
+                values = np.sort(values)
+        return Input(values, grad=dtype in INEXACT, unknown_dims=spec.unknown_dims)
 
     def _integers(self, name: str, value: Any) -> list[Guess]:
         shape, axis = self._subject, self._argument("axis")
@@ -101,19 +151,19 @@ class ValueGuesser:
         """The shape of the tensor that the op works on."""
         tensors: list[TensorSpec | Input] = []
         for value in self.call.arguments.values():
-            tensors += [*specs_in(value), *inputs_in(value)]
+            tensors += [*instances_in(value, TensorSpec), *instances_in(value, Input)]
         return tensors[0].shape
 
     @cached_property
     def _lengths(self) -> list[int]:
         """What an index may run over, the longest first: an axis of some tensor, or a count such as of classes."""
         given = list(self.call.arguments.values())
-        found = {length for blank in specs_in(given) for length in blank.shape}
+        found = {length for spec in instances_in(given, TensorSpec) for length in spec.shape}
         for value in given:
-            found.update(
-                _whole_numbers(value) if isinstance(value, list | tuple) else _whole_numbers([value])
-            )
-            found.update([len(value)] if isinstance(value, list | tuple) else [])
+            if isinstance(value, list | tuple):
+                found.update([len(value), *_whole_numbers(value)])
+            else:
+                found.update(_whole_numbers([value]))
         ranked = sorted((length for length in found if 0 < length < 2**31), reverse=True)
         return ranked[:3] + ranked[3:][-2:]
 
@@ -122,31 +172,8 @@ class ValueGuesser:
         return self.call.arguments.get(name, parameter and parameter.default)
 
 
-def _filled(
-    value: Any, rng: np.random.Generator, attempt: int, usual: Input | None, name: str, steer: Guess | None
-) -> Any:
-    def fill(item: Any) -> Any:
-        if isinstance(item, list | tuple):
-            return type(item)(map(fill, item))
-        if isinstance(item, slice):
-            return slice(*fill([item.start, item.stop, item.step]))
-        if not isinstance(item, TensorSpec):
-            return item
-        dtype = DType(item.dtype)
-        if not prod(item.shape):
-            return Input(np.zeros(item.shape, dtype.storage), dtype in INEXACT)
-        if steer and dtype not in INEXACT:
-            return Input(held(steer(rng, item), dtype).reshape(item.shape))
-        values = (_RETRIES[attempt - 1] if attempt else _like(usual, name))(rng, item)
-        return Input(np.sort(values) if "sorted" in name and item.shape else values, dtype in INEXACT)
-
-    return fill(value)
-
-
-def _with_buffers(value: Any) -> Any:
-    if isinstance(value, list | tuple):
-        return type(value)(map(_with_buffers, value))
-    return unwritten(value.shape, DType(value.dtype)) if isinstance(value, TensorSpec) else value
+def _buffer(spec: TensorSpec) -> Input:
+    return replace(unwritten(spec.shape, DType(spec.dtype)), unknown_dims=spec.unknown_dims)
 
 
 @cache
@@ -158,7 +185,7 @@ def _usual(op: str) -> Mapping[str, Input]:
     }
 
 
-def _steers(name: str, usual: Input | None) -> bool:
+def _is_index_argument(name: str, usual: Input | None) -> bool:
     """Ordinary integers are neither 0 nor 1, so where the domain has those and nothing less, they are positions."""
     if usual and usual.dtype in INTS and usual.values.min() in (0, 1):
         return True
@@ -167,6 +194,7 @@ def _steers(name: str, usual: Input | None) -> bool:
 
 @cache
 def _like(usual: Input | None, name: str) -> Guess:
+    """Guesses data with the properties of the tensor that the op's ordinary call has for this parameter."""
     if _LOWER_BOUND.fullmatch(name) or _UPPER_BOUND.fullmatch(name):
         return _within(_BELOW_ZERO if _LOWER_BOUND.fullmatch(name) else _ABOVE_ONE)
     if not usual or usual.dtype is DType.bool:
@@ -178,7 +206,7 @@ def _like(usual: Input | None, name: str) -> Guess:
         if (magnitude(values).argmax(-1) == np.arange(values.shape[-1])).all():
             return _well_conditioned
     if values.size > 1 and np.isin(values, (-1, 0, 1)).all():
-        return lambda rng, blank: held(rng.choice(values.ravel(), blank.shape), DType(blank.dtype))
+        return lambda rng, spec: held(rng.choice(values.ravel(), spec.shape), DType(spec.dtype))
     spans = (_UNIT, _ABOVE_ONE, POSITIVE, (-1.0, 1.0))
     return _within(
         next((span for span in spans if span[0] <= values.min() and values.max() <= span[1]), SIGNED)
@@ -186,43 +214,43 @@ def _like(usual: Input | None, name: str) -> Guess:
 
 
 def _within(span: Span) -> Guess:
-    return lambda rng, blank: ordinary(rng, blank.shape, DType(blank.dtype), span)
+    return lambda rng, spec: ordinary(rng, spec.shape, DType(spec.dtype), span)
 
 
-def _small(rng: np.random.Generator, blank: TensorSpec) -> Values:
-    if blank.dtype in INTS:
-        return held(_below(3)(rng, blank).reshape(blank.shape) + 1, DType(blank.dtype))
-    return _within(_UNIT)(rng, blank)
+def _small(rng: np.random.Generator, spec: TensorSpec) -> Values:
+    if spec.dtype in INTS:
+        return held(_below(3)(rng, spec).reshape(spec.shape) + 1, DType(spec.dtype))
+    return _within(_UNIT)(rng, spec)
 
 
-def _well_conditioned(rng: np.random.Generator, blank: TensorSpec, hermitian: bool = False) -> Values:
-    """By a diagonal that outweighs the rest of each row."""
-    dtype = DType(blank.dtype)
-    values = ordinary(rng, blank.shape, dtype, (-1.0, 1.0))
-    if len(blank.shape) < 2 or dtype not in INEXACT:
+def _well_conditioned(rng: np.random.Generator, spec: TensorSpec, hermitian: bool = False) -> Values:
+    """Its diagonal outweighs the rest of each row."""
+    dtype = DType(spec.dtype)
+    values = ordinary(rng, spec.shape, dtype, (-1.0, 1.0))
+    if len(spec.shape) < 2 or dtype not in INEXACT:
         return values
-    values, (rows, columns) = values.astype(dtype.wide), blank.shape[-2:]
+    values, (rows, columns) = values.astype(dtype.wide), spec.shape[-2:]
     if hermitian and rows == columns:
         values = (values + values.mT.conj()) / 2
     return held(values + np.eye(rows, columns) * (magnitude(values).sum(-1, keepdims=True) + 1), dtype)
 
 
-def _positive_definite(rng: np.random.Generator, blank: TensorSpec) -> Values:
-    return _well_conditioned(rng, blank, hermitian=True)
+def _positive_definite(rng: np.random.Generator, spec: TensorSpec) -> Values:
+    return _well_conditioned(rng, spec, hermitian=True)
 
 
 _RETRIES: Sequence[Guess] = (_small, _within(_ABOVE_ONE), _positive_definite)
 
 
 def _all(number: int) -> Guess:
-    return lambda rng, blank: np.full(blank.shape, number)
+    return lambda rng, spec: np.full(spec.shape, number)
 
 
 def _below(bound: int) -> Guess:
-    """Distinct, as far as there are enough."""
+    """The numbers are distinct, as far as there are enough."""
 
-    def guess(rng: np.random.Generator, blank: TensorSpec) -> Values:
-        size = prod(blank.shape)
+    def guess(rng: np.random.Generator, spec: TensorSpec) -> Values:
+        size = prod(spec.shape)
         return np.resize(rng.choice(bound, min(size, bound), replace=False), size)
 
     return guess
@@ -231,15 +259,15 @@ def _below(bound: int) -> Guess:
 def _coordinates(shape: Sequence[int]) -> Guess:
     """The last axis holds a position along each of the leading axes of `shape`."""
 
-    def guess(rng: np.random.Generator, blank: TensorSpec) -> Values:
-        bounds = np.resize(np.maximum([*shape, 1], 1), blank.shape[-1:])
-        return np.asarray(rng.integers(bounds, size=blank.shape))
+    def guess(rng: np.random.Generator, spec: TensorSpec) -> Values:
+        bounds = np.resize(np.maximum([*shape, 1], 1), spec.shape[-1:])
+        return np.asarray(rng.integers(bounds, size=spec.shape))
 
     return guess
 
 
 def _true_times(count: int) -> Guess:
-    return lambda rng, blank: rng.permutation(prod(blank.shape)) < count
+    return lambda rng, spec: rng.permutation(prod(spec.shape)) < count
 
 
 def _slots(value: Any) -> list[int | None]:
@@ -253,12 +281,12 @@ def _slots(value: Any) -> list[int | None]:
 def _completing(value: Any, numbers: Sequence[int]) -> Guess:
     """Gives each tensor of a list the numbers that stand at its place."""
     places: dict[int, int] = {}
-    at = 0
+    position = 0
     for item in value if isinstance(value, list | tuple) else [value]:
-        places[id(item)] = at
-        at += len(_slots(item))
-    return lambda rng, blank: np.take(
-        numbers, np.arange(prod(blank.shape)) + places.get(id(blank), 0), mode="wrap"
+        places[id(item)] = position
+        position += len(_slots(item))
+    return lambda rng, spec: np.take(
+        numbers, np.arange(prod(spec.shape)) + places.get(id(spec), 0), mode="wrap"
     )
 
 
@@ -270,7 +298,7 @@ def _shapes(value: Any, subject: tuple[int, ...], along: list[int]) -> list[Sequ
     rests = [prod(subject) // prod(given), *(length - sum(given) - others for length in along)]
     return [
         ([2] * len(slots) + list(subject))[-len(slots) :],
-        *([rest if at == first else 1 for at in range(len(slots))] for rest in rests),
+        *([rest if index == first else 1 for index in range(len(slots))] for rest in rests),
         [2],
         [1],
     ]

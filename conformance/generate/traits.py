@@ -4,16 +4,18 @@ The plainest case has none: a float32 matrix of distinct positive numbers, passe
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence, Set
 from inspect import Parameter
 from itertools import takewhile
 from typing import Any
 
 import numpy as np
 
-from conformance.generate.case import OPERATORS, Call, Input, Values, inputs_in
+from conformance.generate.case import OPERATORS, Call, Case, Input, Scenario, Values
+from conformance.nested import instances_in
 from conformance.reference.dtypes import COMPLEX, HALVES, INEXACT, DType, Scalar, as_dtype
 from conformance.reference.registry import OP_OF_API
+from conformance.worker.modes import Mode
 
 PHRASES = {
     "0-dim": "an input is 0-dim",
@@ -72,7 +74,7 @@ PHRASES = {
     "method": "called as a method",
     "in-place": "called in place",
     "operator": "written as an operator",
-    "static": "run in static mode",
+    **{mode.value: mode.executor.phrase for mode in Mode if mode is not Mode.DYNAMIC},
     "unknown-dims": "lengths are unknown until the program runs",
 }
 # A trait that says more than another is named instead of it.
@@ -95,58 +97,71 @@ OF_SMALL_CASES = frozenset({"vector", "unit-dim"})
 _DTYPE_TRAITS = {"int64": "integer", "int32": "narrow", "float16": "half", "complex64": "complex"}
 
 
-def traits_of(call: Call) -> set[str]:
-    operands = operands_of(call)
-    scalars = {
-        name: value
-        for name, value in call.arguments.items()
-        # The weight of lerp is neither the left operand nor the right one.
-        if _is_operand(call, name) and name != "weight" and isinstance(value, Scalar)
-    }
+def traits_of(case: Case) -> set[str]:
+    """The traits that the case itself shows, without its result."""
+    operands = operands_of(case)
+    scalars = _scalar_operands(case) if isinstance(case, Call) else {}
     found = {
-        *_of_spelling(call),
+        *_of_layout_and_gradients(case),
         *_of_shapes(operands),
         *_of_dtypes(operands, scalars),
         *_of_values([x.wide for x in operands if x.dtype is not DType.bool], list(scalars.values())),
     }
-    for name, value in call.arguments.items():
-        if name == "equation":  # each would be a trigger of its own, so einsum tells its traits itself
-            continue
-        if not _is_operand(call, name):
-            if OP_OF_API[call.api].signature.parameters[name].default is not Parameter.empty:
-                found.add(f"with-{name}")
-            found.update(f"{name}:{detail}" for detail in _of_argument(value))
-        elif isinstance(value, list | tuple) and len(value) != 2:
-            found.add(f"{name}:{'several' if len(value) > 2 else 'single' if value else 'empty'}")
-    if operands and "index" in call.arguments:
-        found.update(f"index:{detail}" for detail in _of_slices(call.arguments["index"], operands[0].shape))
+    if isinstance(case, Call):
+        found.update(_of_spelling(case), _of_arguments(case, operands))
+    elif isinstance(case, Scenario):
+        found.update(case.labels)
     while implied := {IMPLIES[trait] for trait in found if trait in IMPLIES} - found:
         found |= implied
+    # These come last, since unknown lengths imply static mode only among cases that are static.
+    if case.mode is not Mode.DYNAMIC:
+        found.add(case.mode.value)
+    if case.has_unknown_dims:
+        found.add("unknown-dims")
     return found
 
 
-def operands_of(call: Call) -> list[Input]:
-    named = [value for name, value in call.arguments.items() if _is_operand(call, name)]
-    return [x for value in named for x in _leaves(value)]
+def traits_with_result(
+    case: Case, from_reference: Set[str], shapes: Sequence[tuple[int, ...]], invalid_reason: str | None
+) -> frozenset[str]:
+    """All the traits of a case, given those that the reference noted and the shapes of its outputs."""
+    if isinstance(case, Scenario) and not case.inputs:  # Its script decides the result, so that adds nothing.
+        return frozenset(traits_of(case))
+    found = traits_of(case) | set(from_reference)
+    if () in shapes:
+        found.add("0-dim-result")
+    if "zero-size" not in found and any(0 in shape for shape in shapes):
+        found.add("zero-size-result")
+    if invalid_reason:
+        found.add("invalid:" + re.sub(r"\W+", "-", invalid_reason))
+    return frozenset(found)
+
+
+def operands_of(case: Case) -> list[Input]:
+    """The tensors that the program computes on, as against those such as an index, which say what to do."""
+    if not isinstance(case, Call):
+        return list(case.inputs.values())
+    named = [value for name, value in case.arguments.items() if _is_operand(case, name)]
+    return [x for value in named for x in _tensors_in(value)]
 
 
 def _is_operand(call: Call, name: str) -> bool:
     return name in OP_OF_API[call.api].operands
 
 
-def invalid(fault: str) -> str:
-    return "invalid:" + re.sub(r"\W+", "-", fault)
-
-
 def most_specific(traits: frozenset[str]) -> list[str]:
-    named = {IMPLIES.get(trait) for trait in traits} | {f"with-{trait.partition(':')[0]}" for trait in traits}
+    """The traits in the order of `PHRASES`, without those that another of them implies."""
+    implied = {IMPLIES.get(trait) for trait in traits} | {
+        f"with-{trait.partition(':')[0]}" for trait in traits
+    }
     order = list(PHRASES)
     return sorted(
-        traits - named, key=lambda trait: (order.index(trait) if trait in PHRASES else len(order), trait)
+        traits - implied, key=lambda trait: (order.index(trait) if trait in PHRASES else len(order), trait)
     )
 
 
 def phrase(trait: str) -> str:
+    """The trait in words, as the title of a finding has it."""
     subject, _, detail = trait.partition(":")
     detail = detail.replace("-", " ")
     if subject == "invalid":
@@ -160,10 +175,19 @@ def phrase(trait: str) -> str:
     return PHRASES.get(trait) or (f"{subject} is {detail}" if detail else trait.replace("-", " "))
 
 
-def _leaves(value: Any) -> list[Input]:
+def _scalar_operands(call: Call) -> dict[str, Scalar]:
+    return {
+        name: value
+        for name, value in call.arguments.items()
+        # The weight of lerp is neither the left operand nor the right one.
+        if _is_operand(call, name) and name != "weight" and isinstance(value, Scalar)
+    }
+
+
+def _tensors_in(value: Any) -> list[Input]:
     if isinstance(value, np.ndarray):
         return [Input(value.view(as_dtype(value.dtype).storage))]
-    return list(inputs_in(value))
+    return instances_in(value, Input)
 
 
 def _of_spelling(call: Call) -> Iterator[str]:
@@ -180,24 +204,40 @@ def _of_spelling(call: Call) -> Iterator[str]:
                 yield f"as:{name}"
     yield from (f"alias:{alias}" for name, alias in call.aliases.items() if name in call.arguments)
     yield from (f"with-{keyword}" for keyword in call.extras)
-    if call.static:
-        yield "unknown-dims" if call.unknown_dims else "static"
-    if any(x.strided for x in call.inputs.values()):
+
+
+def _of_arguments(call: Call, operands: list[Input]) -> Iterator[str]:
+    for name, value in call.arguments.items():
+        if name == "equation":  # Each would be a trigger of its own, so einsum tells its traits itself.
+            continue
+        if not _is_operand(call, name):
+            if OP_OF_API[call.api].signature.parameters[name].default is not Parameter.empty:
+                yield f"with-{name}"
+            yield from (f"{name}:{detail}" for detail in _of_argument(value))
+        elif isinstance(value, list | tuple) and len(value) != 2:
+            count = {0: "empty", 1: "single"}.get(len(value), "several")
+            yield f"{name}:{count}"
+    if operands and "index" in call.arguments:
+        yield from (f"index:{detail}" for detail in _of_slices(call.arguments["index"], operands[0].shape))
+
+
+def _of_layout_and_gradients(case: Case) -> Iterator[str]:
+    if any(x.strided for x in case.inputs.values()):
         yield "strided"
-    wanted = {x.grad for x in call.inputs.values() if x.dtype in INEXACT and x not in call.buffers}
-    if True in wanted:
-        yield "partial-gradient" if False in wanted else "gradient"
+    needs_gradient = [x.grad for x in case.inputs.values() if x.dtype in INEXACT and x not in case.buffers]
+    if any(needs_gradient):
+        yield "gradient" if all(needs_gradient) else "partial-gradient"
 
 
 def _of_shapes(operands: list[Input]) -> Iterator[str]:
     ranks = [x.ndim for x in operands]
     lengths = {length for x in operands for length in x.shape}
-    top = max(ranks, default=2)
+    highest_rank = max(ranks, default=2)
     tests = {
         "0-dim": 0 in ranks,
-        "vector": top == 1,
-        "rank-3": top >= 3,
-        "rank-5": top >= 5,
+        "vector": highest_rank == 1,
+        "rank-3": highest_rank >= 3,
+        "rank-5": highest_rank >= 5,
         "zero-size": 0 in lengths,
         "unit-dim": 1 in lengths,
         "long-axis": any(length >= 8 for length in lengths),

@@ -1,1 +1,1 @@
-"""From what a release did to verdicts, and from verdicts to findings."""
+"""From what a release reported to a verdict. Nothing here runs Paddle or remembers a verdict."""

@@ -7,9 +7,9 @@ import numpy as np
 from conformance.generate.case import Values
 from conformance.judge.noise import absolute_error, relative_error
 from conformance.reference.dtypes import INEXACT, DType
-from conformance.worker.execute import Packed, unpack
+from conformance.worker.protocol import Packed, unpack
 
-_MARGIN = 2  # on the widest departure among the samples
+_MARGIN = 2  # The tolerance is so many times the widest deviation among the samples.
 _DTYPES = {np.dtype("uint16" if dtype is DType.bfloat16 else dtype.value).str: dtype for dtype in DType}
 
 
@@ -17,12 +17,13 @@ def widened(packed: Packed) -> Values:
     """The elements as bool, int64, float64 or complex128; text stays text."""
     values: Values = unpack(packed)
     dtype = dtype_of(packed)
-    with np.errstate(invalid="ignore"):  # uninitialised memory may hold a signalling NaN
+    with np.errstate(invalid="ignore"):  # Uninitialised memory may hold a signalling NaN.
         return values.view(dtype.storage).astype(dtype.wide) if dtype else values
 
 
 def dtype_of(packed: Packed) -> DType | None:
-    return _DTYPES.get(packed[0])
+    """Returns None for text."""
+    return _DTYPES.get(packed.dtype)
 
 
 def distance(a: Values, b: Values) -> Values:
@@ -36,17 +37,18 @@ def distance(a: Values, b: Values) -> Values:
 
 
 class Answer:
-    """An element is valid if it lies between `lowest` and `highest`, give or take its `slack`.
+    """One tensor that the reference gave, and the values that are valid in place of each of its elements.
 
-    The range comes from other readings of the contract, and the slack from rounding. Both grow as the reference
-    is sampled. `useful_tolerance` leaves out the samples that stray too far to prove anything.
+    An element is valid if it lies between `lowest` and `highest`, give or take its `tolerance`. The range comes
+    from other readings of the contract, and the tolerance from rounding. Both grow as the reference is sampled.
+    `useful_tolerance` leaves out the samples that stray too far to prove anything.
     """
 
     def __init__(self, packed: Packed) -> None:
         self.packed = packed
-        self.tolerance: Values = np.zeros(packed[1])  # infinite where any value is valid
+        self.tolerance: Values = np.zeros(packed.shape)  # infinite where any value is valid
         self.useful_tolerance: Values = self.tolerance
-        self.rounds = False
+        self.rounds = False  # whether any inexact arithmetic went into the answer
 
     @cached_property
     def values(self) -> Values:
@@ -65,10 +67,10 @@ class Answer:
         self.tolerance = np.maximum(self.tolerance, error)
         self.useful_tolerance = np.maximum(self.useful_tolerance, error)
 
-    def admit_reading(self, other: Packed | None, has_open_elements: bool = False) -> None:
+    def widen_by_reading(self, other: Packed | None, has_open_elements: bool = False) -> None:
         """Takes in the exact answer under another reading. It is None if that reading refuses the input."""
-        if other is None or other[:2] != self.packed[:2]:
-            self.tolerance = np.full(self.packed[1], np.inf)
+        if other is None or not other.has_type_of(self.packed):
+            self.tolerance = np.full(self.packed.shape, np.inf)
         elif other != self.packed:
             values = widened(other)
             is_open = np.isinf(distance(values, self.values))
@@ -80,14 +82,20 @@ class Answer:
                 self.lowest = _by_part(np.minimum, self.lowest, values)
                 self.highest = _by_part(np.maximum, self.highest, values)
 
-    def admit_rounding(self, exact: Packed | None, noisy: Packed | None, useful: float | Values) -> None:
-        """Takes in how far rounding moved the answer of one reading. `useful` is the widest useful slack."""
-        if exact is None or noisy is None or not exact[:2] == noisy[:2] == self.packed[:2]:
-            self.tolerance = np.full(self.packed[1], np.inf)
+    def widen_by_rounding(self, exact: Packed | None, noisy: Packed | None, useful: float | Values) -> None:
+        """Takes in how far rounding moved the answer of one reading. `useful` is the widest useful tolerance."""
+        if (
+            exact is None
+            or noisy is None
+            or not (exact.has_type_of(noisy) and exact.has_type_of(self.packed))
+        ):
+            self.tolerance = np.full(self.packed.shape, np.inf)
         elif noisy != exact:
-            slack = _MARGIN * distance(widened(noisy), widened(exact))
-            self.tolerance = np.maximum(self.tolerance, slack)
-            self.useful_tolerance = np.maximum(self.useful_tolerance, np.where(slack <= useful, slack, 0))
+            tolerance = _MARGIN * distance(widened(noisy), widened(exact))
+            self.tolerance = np.maximum(self.tolerance, tolerance)
+            self.useful_tolerance = np.maximum(
+                self.useful_tolerance, np.where(tolerance <= useful, tolerance, 0)
+            )
 
     def nearest(self, observed: Values) -> Values:
         """The point of the valid range that is closest to each observed element."""
@@ -97,11 +105,12 @@ class Answer:
         return np.where(np.isfinite(observed) & np.isfinite(self.values), inside, self.values)
 
     def bound(self, precision: DType, useful_only: bool = False) -> Values:
-        slack = self.useful_tolerance if useful_only else self.tolerance
+        """How far each element may lie outside its range. An answer that rounds gets at least one operation's error."""
+        tolerance = self.useful_tolerance if useful_only else self.tolerance
         if not self.rounds or dtype_of(self.packed) not in INEXACT:
-            return slack
+            return tolerance
         size = np.nan_to_num(np.maximum(np.abs(self.lowest), np.abs(self.highest)), nan=0, posinf=0)
-        return np.asarray(np.maximum(slack, size * relative_error(precision) + absolute_error(precision)))
+        return np.asarray(np.maximum(tolerance, size * relative_error(precision) + absolute_error(precision)))
 
 
 def _by_part(extreme: np.ufunc, a: Values, b: Values) -> Values:

@@ -1,10 +1,10 @@
 """The verdict on one case: what a release reported, against what the reference expects."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from conformance.generate.case import Call, Input
+from conformance.generate.case import Input
 from conformance.judge import refusals
 from conformance.judge.answer import Answer, dtype_of
 from conformance.judge.elements import (
@@ -20,7 +20,7 @@ from conformance.judge.exceptions import judge_lack, judge_refusal, symptom_of_d
 from conformance.judge.expected import Comparison, Expected
 from conformance.judge.verdicts import NO_BACKWARD, Facet, Failure, Judgement, Verdict
 from conformance.reference.dtypes import DType
-from conformance.worker.execute import Packed, Report
+from conformance.worker.protocol import Packed, Report, Stage
 
 _FORWARD = frozenset({Facet.RESULT, Facet.SHAPE, Facet.DTYPE})
 _EVERY_FACET = frozenset(Facet)
@@ -34,32 +34,32 @@ class Capabilities(NamedTuple):
 
 
 def judge(expected: Expected, report: Report, capabilities: Capabilities | None = None) -> Judgement:
+    """The same case, report and capabilities always give the same judgement."""
     capabilities = capabilities or Capabilities()
-    stage = report.get("stage", "inputs")
-    if expected.reference_error or stage == "worker":
-        return Judgement(Verdict.ERROR, note=expected.reference_error or report["error"])
+    if expected.reference_error or report.stage is Stage.WORKER:
+        return Judgement(Verdict.ERROR, note=expected.reference_error or report.error)
     if any(x.dtype not in capabilities.dtypes for x in expected.case.inputs.values()):
         return Judgement(Verdict.UNSUPPORTED, note="the release has no such dtype")
-    if "death" in report and stage != "backward":
-        return _only(_death(Facet.RESULT, report), returned="outputs" in report)
-    if stage == "inputs":  # the op under test was not reached
+    if report.death and report.stage is not Stage.BACKWARD:
+        return _only(_death(Facet.RESULT, report), returned=report.outputs is not None)
+    if report.stage is Stage.INPUTS:  # The op under test was not reached.
         return Judgement(Verdict.UNSUPPORTED, note="the release cannot make these inputs")
-    if "outputs" not in report:
-        return _of_lack(expected, report["error"], capabilities) or _of_refusal(expected, report["error"])
+    if report.outputs is None:
+        return _judge_lack(expected, report.error, capabilities) or _judge_refusal(expected, report.error)
     gradient = _has_gradient(expected, report)
-    if expected.reading.unspecified and "death" in report:
+    if expected.reading.unspecified and report.death:
         return _only(_death(Facet.GRAD, report), returned=True)
     if reason := expected.reading.unspecified:
         return Judgement(
             Verdict.UNSPECIFIED, judged=_EVERY_FACET, returned=True, gradient=gradient, reason=reason
         )
     if expected.invalid_reason:
-        accepted = Failure(Facet.RESULT, Verdict.ACCEPTS_INVALID, "returns " + _described(report["outputs"]))
+        accepted = Failure(Facet.RESULT, Verdict.ACCEPTS_INVALID, "returns " + _described(report.outputs))
         return _only(accepted, returned=True)
-    if len(report["outputs"]) != len(expected.outputs):
-        miscounted = Failure(Facet.RESULT, Verdict.WRONG_SHAPE, f"{len(report['outputs'])} results")
+    if len(report.outputs) != len(expected.outputs):
+        miscounted = Failure(Facet.RESULT, Verdict.WRONG_SHAPE, f"{len(report.outputs)} results")
         return _only(miscounted, returned=True)
-    return _Inspection(expected, report, capabilities).judgement(gradient)
+    return _Inspection(expected, report, report.outputs, capabilities).judgement(gradient)
 
 
 @dataclass
@@ -68,6 +68,7 @@ class _Inspection:
 
     expected: Expected
     report: Report
+    outputs: Sequence[Packed]
     capabilities: Capabilities
     failures: dict[Facet, Failure] = field(default_factory=dict)
     judged: set[Facet] = field(default_factory=lambda: set(_FORWARD))
@@ -86,52 +87,48 @@ class _Inspection:
         return replace(weakest, failures=failures, judged=judged, returned=True, gradient=gradient)
 
     def _inspect_outputs(self) -> None:
-        for name in self.report.get("changed", ()):
+        for name in self.report.changed:
             if name not in self.expected.changed:
                 self._fail(Failure(Facet.RESULT, Verdict.WRONG_VALUE, f"the input {name} is changed"))
-        for answer, observed in zip(self.expected.outputs, self.report["outputs"], strict=True):
+        for answer, observed in zip(self.expected.outputs, self.outputs, strict=True):
             if observed != answer.packed or self.expected.has_validator(answer):
                 self._inspect_output(answer, observed)
-        for failure in _of_inference(self.expected, self.report.get("inferred", [])):
+        for failure in _inference_failures(self.expected, self.report):
             self._fail(failure)
 
     def _inspect_output(self, answer: Answer, observed: Packed) -> None:
-        shape = f"shape {list(observed[1])}"
+        shape = f"shape {list(observed.shape)}"
         if observed == NONE or not same_elements(answer.packed, observed):
             self._fail(Failure(Facet.RESULT, Verdict.WRONG_SHAPE, "None" if observed == NONE else shape))
-            self.judged.discard(
-                Facet.SHAPE
-            )  # beside other elements, a length of 1 more or less cannot be told
+            self.judged.discard(Facet.SHAPE)  # With other elements, a unit axis more or less cannot be told.
             return
-        if observed[1] != answer.packed[1]:
+        if observed.shape != answer.packed.shape:
             self._fail(Failure(Facet.SHAPE, Verdict.WRONG_SHAPE, shape))
         if dtype_of(observed) is not dtype_of(answer.packed):
             self._fail(Failure(Facet.DTYPE, Verdict.WRONG_DTYPE, str(dtype_of(observed) or shown(observed))))
         if not same_kind(answer.packed, observed):
-            self.judged.discard(Facet.RESULT)  # an integer quotient, say, is not a wrong float one
+            self.judged.discard(Facet.RESULT)  # An integer quotient, say, is not a wrong float one.
             return
-        comparison = compare_output(self.expected, answer, observed, self.report["outputs"])
-        self._weigh(comparison, answer, observed, Facet.RESULT, shown(observed, comparison.wrong))
+        comparison = compare_output(self.expected, answer, observed, self.outputs)
+        self._record_comparison(comparison, answer, observed, Facet.RESULT, shown(observed, comparison.wrong))
 
     def _inspect_backward(self) -> None:
-        if "death" in self.report:
+        if self.report.death:
             self._fail(_death(Facet.GRAD, self.report))
         elif not self.expected.grads:
             return
-        elif "error" in self.report:
-            self._inspect_backward_refusal(self.report["error"])
+        elif self.report.error:
+            self._inspect_backward_refusal(self.report.error)
         elif not self.expected.all_finite:
-            if "grads" in self.report:  # mathematics has no gradient here, so all but a crash is right
+            if self.report.grads is not None:  # Mathematics has no gradient here, so only a crash is wrong.
                 self.judged.add(Facet.GRAD)
         else:
             self._inspect_gradients()
 
     def _inspect_backward_refusal(self, message: str) -> None:
-        if self.report["stage"] != "backward" or any(
-            _of_inference(self.expected, self.report.get("inferred", []))
-        ):
-            return  # the upstream gradient is declared with the inferred shape, which may be the trouble
-        if lack := _of_lack(self.expected, message, self.capabilities):
+        if self.report.stage is not Stage.BACKWARD or any(_inference_failures(self.expected, self.report)):
+            return  # The upstream gradient is declared with the inferred shape, which may be the trouble.
+        if lack := _judge_lack(self.expected, message, self.capabilities):
             verdict = Verdict.ERROR if lack.verdict is Verdict.ERROR else Verdict.UNSUPPORTED
             note = f"{NO_BACKWARD}: {lack.note}"
             self.shortfalls.append(Judgement(verdict, note=note, reason=lack.reason or NO_BACKWARD))
@@ -145,45 +142,45 @@ class _Inspection:
 
     def _inspect_gradients(self) -> None:
         names = [name for name, x in self.expected.case.inputs.items() if x.grad]
-        targets, grads = set(self.report.get("targets", ())), self.report.get("grads", [])
+        targets, grads = set(self.report.targets), self.report.grads or ()
         if not targets.issuperset(self.expected.targets):
             lost = sorted(set(self.expected.promised.targets) - targets)
             which = f"result {lost[0]}" if lost and len(self.expected.outputs) > 1 else "the result"
-            self._miss(f"{which} has stop_gradient set" if lost else "")
-        elif len(grads) != len(names):  # old static graphs leave out those that they lack
+            self._record_missing(f"{which} has stop_gradient set" if lost else "")
+        elif len(grads) != len(names):  # Old static graphs leave out those that they lack.
             is_short = len(grads) < sum(self.expected.promised.inputs)
-            self._miss(f"only {len(grads)} of {len(names)} gradients" if is_short else "")
+            self._record_missing(f"only {len(grads)} of {len(names)} gradients" if is_short else "")
         else:
             self.judged.add(Facet.GRAD)
             for position, (answer, observed) in enumerate(zip(self.expected.grads, grads, strict=True)):
                 if answer and observed is None:
-                    self._miss(
+                    self._record_missing(
                         f"d{names[position]} is None" if self.expected.promised.inputs[position] else ""
                     )
-                elif answer and observed != answer.packed:
+                elif answer and observed and observed != answer.packed:
                     self._inspect_gradient(f"d{names[position]}", answer, observed)
 
     def _inspect_gradient(self, name: str, answer: Answer, observed: Packed) -> None:
         if observed == NONE:
             self._fail(Failure(Facet.GRAD, Verdict.WRONG_GRAD, f"{name} is fetched as None"))
         elif not same_elements(answer.packed, observed):
-            self._fail(Failure(Facet.GRAD, Verdict.WRONG_GRAD, f"{name} has shape {list(observed[1])}"))
+            self._fail(Failure(Facet.GRAD, Verdict.WRONG_GRAD, f"{name} has shape {list(observed.shape)}"))
         else:
             comparison = self.expected.compare_gradient(answer, in_shape_of(answer, observed))
-            self._weigh(
+            self._record_comparison(
                 comparison, answer, observed, Facet.GRAD, f"{name} = {shown(observed, comparison.wrong)}"
             )
             if dtype_of(observed) is not dtype_of(answer.packed):
                 self._fail(Failure(Facet.GRAD, Verdict.WRONG_DTYPE, f"{name} is {dtype_of(observed)}"))
 
-    def _miss(self, promised_gradient: str) -> None:
+    def _record_missing(self, promised_gradient: str) -> None:
         """Notes a gradient that is missing. The text is empty for one that the contract does not promise."""
         if promised_gradient:
             self._fail(Failure(Facet.GRAD, Verdict.WRONG_GRAD, promised_gradient))
         elif reason := self.expected.reading.optional_gradient:
             self.shortfalls.append(Judgement(Verdict.PASS, reason=reason))
 
-    def _weigh(
+    def _record_comparison(
         self, comparison: Comparison, answer: Answer, observed: Packed, facet: Facet, text: str
     ) -> None:
         if comparison.wrong.any():
@@ -202,7 +199,7 @@ class _Inspection:
         if first is None or (first.symptom is Verdict.WRONG_DTYPE and failure.symptom is not first.symptom):
             self.failures[failure.facet] = failure
         elif first.errors:
-            both = sorted([*first.errors.items(), *failure.errors.items()])  # the larger error comes last
+            both = sorted([*first.errors.items(), *failure.errors.items()])  # The larger error comes last.
             self.failures[failure.facet] = replace(first, errors=dict(both))
 
 
@@ -211,45 +208,46 @@ def _only(failure: Failure, returned: bool = False) -> Judgement:
 
 
 def _death(facet: Facet, report: Report) -> Failure:
-    when = "" if "stage" in report else " while the inputs were made"
-    if symptom_of_death(report["death"]) is Verdict.HANG:
+    when = " while the inputs were made" if report.stage is Stage.INPUTS else ""
+    if symptom_of_death(report.death) is Verdict.HANG:
         return Failure(facet, Verdict.HANG, f"no answer within the time limit{when}")
-    return Failure(facet, Verdict.CRASH, f"killed: {report['death']}{when}")
+    return Failure(facet, Verdict.CRASH, f"killed: {report.death}{when}")
 
 
-def _described(outputs: list[Packed]) -> str:
+def _described(outputs: Sequence[Packed]) -> str:
     texts = [
-        "None" if output == NONE else f"{dtype_of(output) or 'text'} of shape {list(output[1])}"
+        "None" if output == NONE else f"{dtype_of(output) or 'text'} of shape {list(output.shape)}"
         for output in outputs[:4]
     ]
     return ", ".join(texts) or "nothing"
 
 
 def _has_gradient(expected: Expected, report: Report) -> bool:
-    grads = report.get("grads", ())
+    """Whether the backward pass gave every gradient that is not all zero."""
+    grads = report.grads or ()
     pairs = zip(expected.grads, grads, strict=False)
     return any(grads) and all(observed or not (answer and answer.values.any()) for answer, observed in pairs)
 
 
-def _of_lack(expected: Expected, message: str, capabilities: Capabilities) -> Judgement | None:
-    job = expected.case.job
+def _judge_lack(expected: Expected, message: str, capabilities: Capabilities) -> Judgement | None:
+    case = expected.case
     return judge_lack(
         message,
         valid_input=not expected.invalid_reason,
         uses_bfloat16=_involves_bfloat16(expected),
         processor=capabilities.processor,
-        in_place=bool(job.copied),
-        unknown_dims=job.unknown_dims,
-        code=job.code,
+        in_place=bool(case.written_input),
+        unknown_dims=case.has_unknown_dims,
+        code=case.code,
     )
 
 
 def _involves_bfloat16(expected: Expected) -> bool:
     dtypes = [x.dtype for x in expected.case.inputs.values()]
-    return DType.bfloat16 in dtypes or "bfloat16" in expected.case.job.code
+    return DType.bfloat16 in dtypes or "bfloat16" in expected.case.code
 
 
-def _of_refusal(expected: Expected, message: str) -> Judgement:
+def _judge_refusal(expected: Expected, message: str) -> Judgement:
     return judge_refusal(
         message,
         valid_input=not expected.invalid_reason,
@@ -258,22 +256,24 @@ def _of_refusal(expected: Expected, message: str) -> Judgement:
     )
 
 
-def _of_inference(expected: Expected, shapes: list[list[int]]) -> Iterator[Failure]:
-    for inferred, answer in zip(shapes, expected.outputs, strict=False):
-        true = answer.packed[1]
-        fits = len(inferred) == len(true) and all(n in (-1, m) for n, m in zip(inferred, true, strict=True))
-        if not fits and not _hinges_on_a_hidden_one(expected):
+def _inference_failures(expected: Expected, report: Report) -> Iterator[Failure]:
+    """Yields a failure for each shape that a program inferred wrongly."""
+    for inferred, answer in zip(report.inferred, expected.outputs, strict=False):
+        shape = answer.packed.shape
+        fits = len(inferred) == len(shape) and all(
+            told in (-1, length) for told, length in zip(inferred, shape, strict=True)
+        )
+        if not fits and not _rank_depends_on_unknown_length(expected):
             yield Failure(Facet.SHAPE, Verdict.WRONG_SHAPE, f"inferred shape {inferred}")
 
 
-def _hinges_on_a_hidden_one(expected: Expected) -> bool:
+def _rank_depends_on_unknown_length(expected: Expected) -> bool:
     """Whether the answer's rank may depend on an unknown length being 1, which no inference can know."""
-    call = expected.case
-    if not (isinstance(call, Call) and call.unknown_dims):
+    case = expected.case
+    if not case.has_unknown_dims:
         return False
-    if any(1 in x.shape[:2] for x in call.inputs.values()):
+    if any(x.unknown_dims and 1 in x.shape[:2] for x in case.inputs.values()):
         return True
-    cut = Expected(call.with_inputs(lambda x: Input(x.values[:1, :1]) if x.ndim > 1 else x))
-    return any(
-        len(a.packed[1]) != len(b.packed[1]) for a, b in zip(cut.outputs, expected.outputs, strict=False)
-    )
+    cut = Expected(case.with_inputs(lambda x: Input(x.values[:1, :1]) if -1 in x.declared_shape else x))
+    pairs = zip(cut.outputs, expected.outputs, strict=False)
+    return any(len(small.packed.shape) != len(answer.packed.shape) for small, answer in pairs)

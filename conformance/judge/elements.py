@@ -1,7 +1,6 @@
 """Holds the tensors that a release gave against those of the reference, and describes the difference."""
 
 from collections.abc import Sequence
-from math import prod
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from conformance.judge.expected import Comparison, Expected
 from conformance.judge.noise import relative_error
 from conformance.judge.verdicts import WrongKind
 from conformance.reference.dtypes import INEXACT, DType
-from conformance.worker.execute import Packed, pack, unpack
+from conformance.worker.protocol import Packed, pack, unpack
 
 NONE = pack(None)
 
@@ -19,7 +18,7 @@ _SHOWN = 24  # elements of a tensor in a message
 
 
 def shown(packed: Packed, wrong: Values | None = None) -> str:
-    """Of a long tensor, the first few elements, or those from the first that is `wrong` if it lies beyond."""
+    """The elements as text. A long tensor shows its first few, or those from the first `wrong` one if that is later."""
     if packed == NONE:
         return "None"
     values = widened(packed) if dtype_of(packed) is DType.bfloat16 else unpack(packed)
@@ -35,20 +34,33 @@ def described(packed: Packed) -> str:
     """The elements, the dtype and the shape."""
     if packed == NONE:
         return "None"
-    return f"{shown(packed)} ({dtype_of(packed) or 'text'}, shape {list(packed[1])})"
+    return f"{shown(packed)} ({dtype_of(packed) or 'text'}, shape {list(packed.shape)})"
 
 
 def same_kind(a: Packed, b: Packed) -> bool:
-    return a[0] == b[0] or getattr(dtype_of(a), "kind", None) == getattr(dtype_of(b), "kind", None)
+    """Whether both hold bools, integers, floats, complex numbers or text, of whatever width."""
+    return a.dtype == b.dtype or getattr(dtype_of(a), "kind", None) == getattr(dtype_of(b), "kind", None)
+
+
+def without_unit_axes(shape: Sequence[int], even_if_empty: bool = False) -> list[int]:
+    """Axes of length 1 belong to the shape facet. An empty tensor keeps them, since its shape is all it has."""
+    if 0 in shape and not even_if_empty:
+        return list(shape)
+    return [length for length in shape if length != 1]
+
+
+def without_unit_axes_source(array: str) -> str:
+    """`without_unit_axes` as a repro writes it, for the array of this name."""
+    return f"[n for n in {array}.shape if n != 1 or not {array}.size]"
 
 
 def same_elements(a: Packed, b: Packed) -> bool:
-    """Whether the shapes differ at most by dimensions of length 1."""
-    return a[1] == b[1] or (prod(a[1]) > 0 and [n for n in a[1] if n != 1] == [n for n in b[1] if n != 1])
+    """Whether the shapes differ at most by axes of length 1."""
+    return a.shape == b.shape or without_unit_axes(a.shape) == without_unit_axes(b.shape)
 
 
 def in_shape_of(answer: Answer, observed: Packed) -> Values:
-    return widened(observed).reshape(answer.packed[1])
+    return widened(observed).reshape(answer.packed.shape)
 
 
 def compare_output(
@@ -57,13 +69,13 @@ def compare_output(
     """`observed` is one of the release's `outputs`, and has as many elements as `answer`, of the same kind."""
     values = _without_dtype_error(answer, in_shape_of(answer, observed), dtype_of(observed))
     pairs = list(zip(expected.outputs, outputs, strict=True)) if expected.has_validator(answer) else []
-    together = [
+    all_outputs = [
         in_shape_of(own, other)
         if same_elements(own.packed, other) and same_kind(own.packed, other)
         else own.values
         for own, other in pairs
     ]
-    comparison = expected.compare(answer, values, together)
+    comparison = expected.compare(answer, values, all_outputs)
     if expected.judges_sign(answer):
         flipped = (values == 0) & (answer.values == 0) & (np.signbit(values) != np.signbit(answer.values))
         return comparison._replace(wrong=np.asarray(comparison.wrong | flipped))
@@ -78,9 +90,8 @@ def errors_of(expected: Expected, answer: Answer, observed: Packed, wrong: Value
     sources = [answer.values, *(x.wide for x in expected.case.inputs.values())]
     with np.errstate(all="ignore"):
         errors = distance(got, right) / np.maximum(1, np.nan_to_num(np.abs(right), posinf=1))
-        if (
-            got.dtype.kind == "f" and answer.values.dtype.kind == "i"
-        ):  # past 2**53, floats lose the difference
+        if answer.values.dtype.kind == "i" and got.dtype.kind == "f":
+            # Past 2**53, floats lose the difference.
             errors = np.maximum(errors, 1 / np.maximum(1, np.abs(right)))
     tests = {
         WrongKind.NAN: np.isnan(got),
@@ -99,9 +110,9 @@ def _without_dtype_error(answer: Answer, values: Values, dtype: DType | None) ->
     if not (dtype and right) or dtype is right:
         return values
     with np.errstate(all="ignore"):
-        held = answer.values.astype(dtype.storage).astype(dtype.wide)
+        converted = answer.values.astype(dtype.storage).astype(dtype.wide)
         error = max(map(relative_error, (dtype, right))) if dtype in INEXACT else 0
-        alike = np.isclose(values, held, error, 0) if error else values == held
-        if error:  # the right dtype may overflow where a wider one does not
+        alike = np.isclose(values, converted, error, 0) if error else values == converted
+        if error:  # The right dtype may overflow where a wider one does not.
             alike |= values.astype(right.storage).astype(right.wide) == answer.values
     return np.where(alike, answer.values, values)

@@ -5,8 +5,7 @@ from collections.abc import Collection
 
 from conformance.judge import refusals
 from conformance.judge.verdicts import NO_PROCESSOR_SUPPORT, Facet, Failure, Judgement, Verdict
-
-HANG = "hang"  # the cause of a death by the time limit
+from conformance.worker.protocol import HANG
 
 # All that comes through of oneDNN's exception when it has no kernel for the processor.
 _NO_ONEDNN_KERNEL = re.compile(r"std::exception|could not create a primitive descriptor")

@@ -9,20 +9,21 @@ from typing import NamedTuple
 import numpy as np
 
 import conformance.reference
-from conformance.generate.case import Call, Case, Scenario, Values
-from conformance.generate.traits import invalid, traits_of
+from conformance.generate.case import Case, Values
+from conformance.generate.traits import traits_with_result
 from conformance.judge.answer import Answer, distance, dtype_of
 from conformance.judge.noise import Noisy
 from conformance.judge.tolerance import NO_USEFUL_BOUND, SAMPLES, check_bound, coarsest_float, useful_share
-from conformance.judge.verdicts import Facet, Judgement
+from conformance.judge.verdicts import Facet
 from conformance.reference import contract
 from conformance.reference.backend import NumPy, using
 from conformance.reference.dtypes import FLOATS, INEXACT, DType
-from conformance.worker.execute import Packed, Report, execute, pack
+from conformance.worker.modes import Mode, execute
+from conformance.worker.protocol import Packed, Report, describe_error, pack
 
 
 class Comparison(NamedTuple):
-    """Of what a release gave with one answer of the reference."""
+    """How one tensor from a release stands to the reference's answer."""
 
     wrong: Values  # a mask of the elements that are not valid
     excuse: str = ""  # why the others are valid, if rounding alone does not explain them
@@ -37,44 +38,40 @@ class Promised(NamedTuple):
 
 
 class Expected:
-    """The reference's answer to one case. Error bounds are worked out only when a result differs from it."""
+    """The reference's answer to one case: its outputs and gradients, or why the contract has none.
+
+    It does not depend on any release. Error bounds take many more runs of the reference, so they are worked out only
+    when a result differs from the answer, and only as far as it takes to tell.
+    """
 
     def __init__(self, case: Case, backend: NumPy | None = None) -> None:
         self.case = case
         self.invalid_reason: str | None = None  # why the contract forbids the input
         self.reference_error: str | None = None  # a fault of the reference itself
-        self.samples = 0
-        self.last_judged: tuple[object, Judgement] | None = None  # a release's report, and the verdict on it
-        report: Report = {}
+        self.samples = 0  # how many runs have gone into the error bounds
+        report = Report()
         with using(backend or NumPy()), contract.reading() as self.reading:
             try:
-                for part in self._stages():
-                    report.update(part)
+                for progress in self._execute():
+                    report = progress
             except contract.InvalidArgument as refusal:
                 self.invalid_reason = str(refusal)
             except Exception as error:
                 place = traceback.extract_tb(error.__traceback__)[-1]
-                self.reference_error = (
-                    f"the reference failed in {place.name}: {type(error).__name__}: {error}"
-                )
-        self.outputs = [Answer(packed) for packed in report.get("outputs", ())]
-        self.is_sequence: bool = report.get("sequence", False)
-        self.changed: list[str] = report.get("changed", [])  # inputs that the op is meant to update
-        self.targets: list[int] = report.get("targets", [])
-        self.grads = [packed and Answer(packed) for packed in report.get("grads", ())]
-        self._choices: set[str] = set()
+                self.reference_error = f"the reference failed in {place.name}: {describe_error(error)}"
+        self.outputs = [Answer(packed) for packed in report.outputs or ()]
+        self.is_sequence = report.is_sequence
+        self.changed = list(report.changed)  # the inputs that the op is meant to update
+        self.targets = list(report.targets)  # the positions of the outputs that pass a gradient back
+        self.grads = [Answer(packed) if packed else None for packed in report.grads or ()]
+        self._choices: set[str] = set()  # the reasons for which other readings gave other answers
         with using(backend or NumPy()):
-            self._validators = dict(self._validated()) if isinstance(case, Call) else {}
+            self._validators = dict(self._validated()) if case.is_single_call else {}
 
     @cached_property
     def traits(self) -> frozenset[str]:
-        if isinstance(self.case, Scenario):
-            return self.case.traits
-        found = traits_of(self.case) | self.reading.traits
-        shapes = [answer.packed[1] for answer in self.outputs]
-        found.update(["0-dim-result"] * (() in shapes))
-        found.update(["zero-size-result"] * ("zero-size" not in found and any(0 in it for it in shapes)))
-        return frozenset(found | {invalid(self.invalid_reason)} if self.invalid_reason else found)
+        shapes = [answer.packed.shape for answer in self.outputs]
+        return traits_with_result(self.case, self.reading.traits, shapes, self.invalid_reason)
 
     @property
     def is_specified(self) -> bool:
@@ -90,22 +87,22 @@ class Expected:
     @cached_property
     def precision(self) -> DType:
         """The coarsest float dtype that the case involves."""
-        dtypes = [x.dtype for x in self.case.inputs.values()] + [dtype_of(it.packed) for it in self.outputs]
-        return coarsest_float(dtypes)
+        of_inputs = [x.dtype for x in self.case.inputs.values()]
+        return coarsest_float([*of_inputs, *(dtype_of(answer.packed) for answer in self.outputs)])
 
     @cached_property
     def all_finite(self) -> bool:
-        arrays = [x.wide for x in self.case.inputs.values()] + [it.values for it in self.outputs]
-        arrays += [
-            np.asarray(it) for it in getattr(self.case, "arguments", {}).values() if isinstance(it, float)
-        ]
+        """Whether no input and no output is NaN or infinite. Only then is there a gradient to judge."""
+        arrays = [x.wide for x in self.case.inputs.values()] + [answer.values for answer in self.outputs]
+        arrays.append(np.array(self.case.floats))
         return all(np.isfinite(array).all() for array in arrays if array.dtype.kind in "fc")
 
     def judges_sign(self, answer: Answer) -> bool:
         """Whether the sign of a zero in this output is specified."""
-        return self.reading.signed_zeros and dtype_of(answer.packed) in FLOATS and isinstance(self.case, Call)
+        return self.reading.signed_zeros and dtype_of(answer.packed) in FLOATS and self.case.is_single_call
 
     def has_validator(self, answer: Answer) -> bool:
+        """Whether this output has too many valid answers to list, and so a test of its own."""
         return answer in self._validators
 
     def compare(self, answer: Answer, observed: Values, outputs: Sequence[Values] = ()) -> Comparison:
@@ -133,8 +130,8 @@ class Expected:
         targets, grads = self.targets, self.grads
         if self.reading.optional_gradient:
             with using(NumPy()), contract.reading(promised_gradients_only=True):
-                report = self._report()
-            targets, given = report.get("targets", []), report.get("grads", [None] * len(grads))
+                report = self._rerun()
+            targets, given = list(report.targets), _padded(report.grads or (), len(grads))
             grads = [answer if packed else None for answer, packed in zip(grads, given, strict=True)]
         needed = [
             answer is not None and bool(self.gradient_mismatches(answer, np.zeros_like(answer.values)).any())
@@ -151,8 +148,8 @@ class Expected:
         """Of several outputs, two may hold the same elements, so there the very tensor must have been returned."""
         for validator, (position, answer) in product(self.reading.validators, enumerate(self.outputs)):
             returned = self.reading.outputs[position : position + 1]
-            is_its_place = len(self.outputs) == 1 or any(output is validator.output for output in returned)
-            if is_its_place and pack(validator.output) == answer.packed:
+            is_that_output = len(self.outputs) == 1 or any(output is validator.output for output in returned)
+            if is_that_output and pack(validator.output) == answer.packed:
                 yield answer, validator
 
     def _compare_within_bounds(self, answer: Answer, observed: Values) -> Comparison:
@@ -161,25 +158,22 @@ class Expected:
             return Comparison(wrong, self.reading.open_elements or NO_USEFUL_BOUND, proven=False)
         useful = answer.bound(self.precision, useful_only=True)
         if self._choices and (distance(observed, answer.values) > useful).any():
-            return Comparison(
-                wrong, min(self._choices, key=lambda reason: (reason == contract.FORMULA, reason))
-            )
+            excuse = min(self._choices, key=lambda reason: (reason == contract.FORMULA, reason))
+            return Comparison(wrong, excuse)
         return Comparison(wrong)
 
-    def _stages(self) -> Iterator[Report]:
-        # The mode changes no result, so the dynamic answer serves a static case too.
+    def _execute(self) -> Iterator[Report]:
+        # Neither the mode nor the layout changes a result, so the plainest ones serve for all.
         job = self.case.job
         feeds = tuple(feed._replace(strided=False) for feed in job.feeds)
-        return execute(conformance.reference, job._replace(static=False, feeds=feeds))
+        return execute(conformance.reference, job._replace(mode=Mode.DYNAMIC, feeds=feeds))
 
-    def _report(self) -> Report:
-        """Empty if the input is invalid under this reading, or to within rounding."""
-        report: Report = {}
+    def _rerun(self) -> Report:
+        """The report is empty if the input is invalid under the current reading, or to within rounding."""
         try:
-            for part in self._stages():
-                report.update(part)
+            *_, report = self._execute()
         except contract.InvalidArgument:
-            return {}
+            return Report()
         return report
 
     def _sample(self) -> bool:
@@ -189,27 +183,25 @@ class Expected:
         self.samples += 1
         backend = Noisy(self.precision, self.samples)
         with using(backend), contract.reading(self.samples) as reading:
-            noisy = self._in_order(self._report())
+            noisy = self._in_order(self._rerun())
         answers = [*self.outputs, *self.grads]
         exact = [answer.packed if answer else None for answer in answers]
         if reading.choices:
             with using(NumPy()), contract.reading(self.samples) as reading:
-                exact = self._in_order(self._report())
+                exact = self._in_order(self._rerun())
             self._choices |= reading.choices
         for answer, under_reading, with_noise in zip(answers, exact, noisy, strict=True):
             if answer:
                 answer.rounds |= backend.roundings > 0
-                answer.admit_reading(under_reading, bool(reading.open_elements))
-                answer.admit_rounding(under_reading, with_noise, self._useful_slack(answer))
+                answer.widen_by_reading(under_reading, bool(reading.open_elements))
+                answer.widen_by_rounding(under_reading, with_noise, self._useful_tolerance(answer))
         return True
 
     def _in_order(self, report: Report) -> list[Packed | None]:
-        """One for each of our outputs and gradients."""
-        outputs = [*report.get("outputs", ()), *[None] * len(self.outputs)]
-        grads = [*report.get("grads", ()), *[None] * len(self.grads)]
-        return outputs[: len(self.outputs)] + grads[: len(self.grads)]
+        """The report's tensor for each of our outputs and gradients, or None where it has none."""
+        return _padded(report.outputs or (), len(self.outputs)) + _padded(report.grads or (), len(self.grads))
 
-    def _useful_slack(self, answer: Answer) -> float:
+    def _useful_tolerance(self, answer: Answer) -> float:
         """An answer near 0, as a residual is, takes its scale from the inputs."""
         if dtype_of(answer.packed) not in INEXACT:
             return 0
@@ -219,6 +211,10 @@ class Expected:
     @cached_property
     def _scale_of_inputs(self) -> float:
         return min(1, max((_largest(x.wide) for x in self.case.inputs.values()), default=1) or 1)
+
+
+def _padded(tensors: Sequence[Packed | None], length: int) -> list[Packed | None]:
+    return [tensors[index] if index < len(tensors) else None for index in range(length)]
 
 
 def _largest(values: Values) -> float:

@@ -1,6 +1,9 @@
+"""The words in which results are judged. This module is light, since reports and records need it too."""
+
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import NamedTuple, Self
 
 # The reasons for `unsupported` that the gate and `diff` tell apart.
 NO_BACKWARD = "no backward pass"
@@ -8,7 +11,7 @@ NO_PROCESSOR_SUPPORT = "oneDNN has no bfloat16 on a processor without AVX-512"
 
 
 class Verdict(StrEnum):
-    """Most severe first. Those before `error` are symptoms."""
+    """How one case ended. The most severe comes first, and those before `error` are symptoms."""
 
     CRASH = "crash"
     HANG = "hang"
@@ -70,8 +73,33 @@ class WrongKind(StrEnum):
     NUMBER = "number"  # any other finite one
 
 
+class Signature(NamedTuple):
+    """A few words that tell one refusal from another, and one unspecified result from another.
+
+    They pass no judgement. An upgrade is compared by them, since what the contract leaves open can still move.
+    Results hold a signature as its `str`.
+    """
+
+    refusal: str = ""  # the exception, without its numbers
+    dtypes: str = ""  # those of an unspecified result
+    digest: str = ""  # one hexadecimal digit for its values, unless they are the reference's own
+
+    def __str__(self) -> str:
+        return f"{self.dtypes} #{self.digest}" if self.digest else self.refusal or self.dtypes
+
+    @classmethod
+    def parse(cls, text: str, returned: bool) -> Self:
+        """Reads the stored form. `returned` says whether the call gave a result."""
+        if not returned:
+            return cls(refusal=text)
+        dtypes, _, digest = text.partition(" #")
+        return cls(dtypes=dtypes, digest=digest)
+
+
 @dataclass(frozen=True)
 class Failure:
+    """What is wrong in one facet of an answer."""
+
     facet: Facet
     symptom: Verdict
     observed: str
@@ -81,7 +109,7 @@ class Failure:
 
 @dataclass(frozen=True)
 class Judgement:
-    """Of one case on one release."""
+    """The verdict on one case on one release, and what it rests on."""
 
     verdict: Verdict
     failures: tuple[Failure, ...] = ()
@@ -89,7 +117,7 @@ class Judgement:
     note: str = ""
     intermittent: bool = False
     returned: bool = False  # whether the call gave a result, right or wrong
-    signature: str = ""  # tells one refusal, or one unspecified result, from another
+    signature: str = ""  # a `Signature`, in its stored form
     gradient: bool = False  # whether the backward pass gave every gradient that the reference has
     reason: str = ""  # the excuse that the verdict rests on, if any
 
@@ -98,4 +126,5 @@ class Judgement:
 
     def showing(self, facet: Facet) -> Failure | None:
         """A corrupted heap kills at any stage, so a crash shows in every facet."""
-        return self.failure(facet) or next((it for it in self.failures if it.symptom is Verdict.CRASH), None)
+        crashes = (failure for failure in self.failures if failure.symptom is Verdict.CRASH)
+        return self.failure(facet) or next(crashes, None)

@@ -12,66 +12,78 @@ from typing import Any, Self
 import conformance
 from conformance.errors import ConformanceError
 from conformance.releases.launch import Interpreter
-from conformance.worker.child import PROTOCOL
-from conformance.worker.execute import Job, Report
-from conformance.worker.serve import Terms
+from conformance.worker.protocol import HANG, PICKLE_PROTOCOL, Batch, Fingerprint, Job, Limits, Report
 
 # Only our package goes on the release's path: its neighbours, NumPy among them, are for another Python.
 _BOOT = """
 import sys, types
 package = sys.modules["conformance"] = types.ModuleType("conformance")
 package.__path__ = [sys.argv[1]]
-from conformance.worker.serve import main
+from conformance.worker.server import main
 main()
 """
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 _SECONDS_TO_START = 600
-_BATCH = 2000  # cases; a child grows slower with each static program that it has run
-_IN_BATCH = Terms(seconds=0.4, asleep=3, poison_memory=True)  # for cases that take a thousandth of that
-_ALONE = Terms(seconds=2, asleep=15, poison_memory=False)  # as a user would run it
+_BATCH_SIZE = 2000  # A child grows slower with each static program that it has run.
+_BATCH_LIMITS = Limits(cpu_seconds=0.4, idle_seconds=3)  # Most cases take a thousandth of that.
+_ISOLATED_LIMITS = Limits(cpu_seconds=2, idle_seconds=15)
 
 
 class Worker:
+    """A process in one release's Python that has loaded Paddle and runs jobs for us.
+
+    The jobs run in its children, so a crash or a hang is only a report. If the worker itself stops, its methods
+    raise `ConformanceError`.
+    """
+
     def __init__(self, python: Interpreter, device: str = "cpu", env: Mapping[str, str] = {}) -> None:
         self.name = python.name
         self._hangs: dict[Job, Report] = {}
-        self._log = tempfile.TemporaryFile()  # noqa: SIM115
-        self._pipe, theirs = Pipe()
+        self._stderr = tempfile.TemporaryFile()  # noqa: SIM115
+        self._pipe, workers_end = Pipe()
+        descriptor = workers_end.fileno()
         hidden_gpus = {"CUDA_VISIBLE_DEVICES": ""} if device == "cpu" else {}
-        with theirs:
+        with workers_end:
             try:
                 self._process = subprocess.Popen(
-                    [*python.command, "-c", _BOOT, conformance.__path__[0], str(theirs.fileno()), device],
+                    [*python.command, "-c", _BOOT, conformance.__path__[0], str(descriptor), device],
                     env={**python.environment, **_ONE_THREAD, **hidden_gpus, **env},
                     cwd=os.sep,
-                    pass_fds=[theirs.fileno()],
+                    pass_fds=[descriptor],
                     stdin=subprocess.DEVNULL,
                     stdout=subprocess.DEVNULL,
-                    stderr=self._log,
-                    start_new_session=True,  # Ctrl-C is for the host, and must not pass for a crash
+                    stderr=self._stderr,
+                    start_new_session=True,  # Ctrl-C is for the host, and must not pass for a crash.
                 )
             except OSError as error:
                 raise ConformanceError(f"Could not start {self.name}: {error}") from error
         try:
-            self.fingerprint = self._proof()
+            self.fingerprint = self._handshake()
         except BaseException:
             self.close()
             raise
 
     def run(self, jobs: Sequence[Job]) -> list[Report]:
         """One report for each job. A death counts only if it repeats alone: a neighbour may have caused it."""
-        batches = (jobs[at : at + _BATCH] for at in range(0, len(jobs), _BATCH))
-        first = [it for batch in batches for it in self._request(batch, _IN_BATCH._replace(staged=False))]
-        reports = zip(jobs, first, strict=True)
-        return [self.run_isolated(job) if "death" in report else report for job, report in reports]
+        reports: list[Report] = []
+        for start in range(0, len(jobs), _BATCH_SIZE):
+            some_jobs = jobs[start : start + _BATCH_SIZE]
+            reports += self._request(Batch(some_jobs, _BATCH_LIMITS, poison_memory=True, log_stages=False))
+        return [
+            self.run_isolated(job) if report.death else report
+            for job, report in zip(jobs, reports, strict=True)
+        ]
 
     def run_unconfirmed(self, jobs: Sequence[Job]) -> list[Report]:
-        """For a search whose result is confirmed later. It spares the fork, which costs 200 cases."""
-        return self._request(jobs, _IN_BATCH._replace(fresh=False))
+        """Serves a search whose result is confirmed later. It spares the fork, which costs as much as 200 cases."""
+        return self._request(Batch(jobs, _BATCH_LIMITS, poison_memory=True, fresh_child=False))
 
     def run_isolated(self, job: Job, poison_memory: bool = False) -> Report:
-        report = self._hangs.get(job) or self._request([job], _ALONE._replace(poison_memory=poison_memory))[0]
-        if report.get("death") == "hang":  # too slow to wait for twice
+        """Runs one job in a fresh child, as a user would."""
+        if job in self._hangs:  # A hang is too slow to wait for twice.
+            return self._hangs[job]
+        [report] = self._request(Batch([job], _ISOLATED_LIMITS, poison_memory))
+        if report.death == HANG:
             self._hangs[job] = report
         return report
 
@@ -83,7 +95,7 @@ class Worker:
         self._process.kill()
         self._process.wait()
         self._pipe.close()
-        self._log.close()
+        self._stderr.close()
 
     def __enter__(self) -> Self:
         return self
@@ -91,29 +103,29 @@ class Worker:
     def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
         self.close()
 
-    def _proof(self) -> dict[str, Any]:
+    def _handshake(self) -> Fingerprint:
         if not self._pipe.poll(_SECONDS_TO_START):
             raise ConformanceError(f"{self.name} did not import Paddle within {_SECONDS_TO_START} seconds.")
-        proof: Report = self._receive()
-        if "death" in proof:
-            raise ConformanceError(f"{self.name} is not usable: {proof.get('error', proof['death'])}")
-        return proof
+        message: Fingerprint | Report = self._receive()
+        if isinstance(message, Report):
+            raise ConformanceError(f"{self.name} is not usable: {message.error or message.death}")
+        return message
 
-    def _request(self, jobs: Sequence[Job], terms: Terms) -> list[Report]:
+    def _request(self, batch: Batch) -> list[Report]:
         try:
-            self._pipe.send_bytes(pickle.dumps((list(jobs), terms), PROTOCOL))
+            self._pipe.send_bytes(pickle.dumps(batch, PICKLE_PROTOCOL))
         except OSError:
-            raise self._stopped() from None
-        return list(self._receive())
+            raise self._stopped_error() from None
+        return [pickle.loads(report) for report in self._receive()]
 
     def _receive(self) -> Any:
         try:
             return pickle.loads(self._pipe.recv_bytes())
         except (EOFError, OSError):
-            raise self._stopped() from None
+            raise self._stopped_error() from None
 
-    def _stopped(self) -> ConformanceError:
+    def _stopped_error(self) -> ConformanceError:
         self._pipe.close()
-        self._log.seek(max(self._log.seek(0, os.SEEK_END) - 2000, 0))
-        last_words = self._log.read().decode(errors="replace").strip().splitlines()[-3:]
-        return ConformanceError("\n".join([f"The worker for {self.name} stopped.", *last_words]))
+        self._stderr.seek(max(self._stderr.seek(0, os.SEEK_END) - 2000, 0))
+        last_lines = self._stderr.read().decode(errors="replace").strip().splitlines()[-3:]
+        return ConformanceError("\n".join([f"The worker for {self.name} stopped.", *last_lines]))

@@ -65,7 +65,7 @@ class Sorter:
             except ConformanceError:
                 raise
             except Exception as error:  # a fault of ours must not cost the rest of the run
-                complain(f"sorting `{expected.case.job.code}` failed: {error!r}")
+                complain(f"sorting `{expected.case.code}` failed: {error!r}")
         return _merged(suspects)
 
     def _place(

@@ -5,7 +5,8 @@ from collections.abc import Collection
 from conformance.errors import ConformanceError
 from conformance.releases.select import Release
 from conformance.run.client import Worker
-from conformance.worker.execute import Job, unpack
+from conformance.worker.modes import script_job
+from conformance.worker.protocol import unpack
 
 MODULES = ("paddle", "paddle.linalg", "paddle.fft", "paddle.nn.functional")
 UNLISTED = "in no table of reasons"
@@ -52,12 +53,10 @@ out = " ".join(it + "." + name for it in {MODULES} for name in getattr(sys.modul
 def public_names(release: Release) -> list[str]:
     """All that the modules of the release export."""
     with Worker(release.interpreter()) as worker:
-        report = worker.run_isolated(Job(_LISTING, ()))
-    if "outputs" not in report:
-        raise ConformanceError(
-            f"{release.name} did not list its names: {report.get('error') or report['death']}"
-        )
-    return str(unpack(report["outputs"][0])).split()
+        report = worker.run_isolated(script_job(_LISTING))
+    if report.outputs is None:
+        raise ConformanceError(f"{release.name} did not list its names: {report.error or report.death}")
+    return str(unpack(report.outputs[0])).split()
 
 
 def reasons(names: Collection[str], covered: Collection[str]) -> dict[str, str]:

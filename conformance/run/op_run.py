@@ -9,7 +9,7 @@ import numpy as np
 
 from conformance.errors import ConformanceError
 from conformance.generate import notation
-from conformance.generate.case import Case, Input, Scenario
+from conformance.generate.case import Case
 from conformance.generate.shrink import size
 from conformance.generate.traits import most_specific
 from conformance.judge.elements import described, shown
@@ -24,8 +24,6 @@ from conformance.run.cluster import Sorter, Suspect
 from conformance.run.session import ReleaseSession
 from conformance.triage import naming
 from conformance.triage.known_issues import KnownIssue
-
-_EXAMPLE_LENGTH = 160
 
 
 def examine(
@@ -70,10 +68,7 @@ def outcome_of(judgement: Judgement, causes: Mapping[Facet, str] = {}) -> Outcom
 
 def example(case: Case) -> str:
     """One short line."""
-    if isinstance(case, Scenario):
-        return f"the scenario {', '.join(sorted(case.traits)) or case.key}"
-    text = notation.write(case) if size(case)[0] < _EXAMPLE_LENGTH else ""
-    return text if 0 < len(text) <= _EXAMPLE_LENGTH else notation.write(case, _without_values)
+    return notation.summary(case)
 
 
 def right_answer(expected: Expected, facet: Facet) -> str:
@@ -96,9 +91,9 @@ def right_answer(expected: Expected, facet: Facet) -> str:
 class _Examination:
     def __init__(self, op: str, cases: Sequence[Expected], fixed: int) -> None:
         self.cases = cases
-        self.apis = [_apis(it.case) if it.is_specified else () for it in cases]
+        self.apis = [it.case.apis if it.is_specified else () for it in cases]
         keys = "".join(it.case.key[:KEY_LENGTH] for it in cases)
-        exercised: dict[str, list[str]] = {api: [] for it in cases for api in _apis(it.case)}
+        exercised: dict[str, list[str]] = {api: [] for it in cases for api in it.case.apis}
         self.part = OpResults(op=op, coverage=ResultMatrix(keys=keys, fixed=fixed, exercised=exercised))
         self.sessions: dict[str, ReleaseSession] = {}
         self.judgements: dict[str, dict[Expected, Judgement]] = {}
@@ -114,7 +109,7 @@ class _Examination:
             for member in suspect.members:
                 causes[member][failure.facet] = cause
         self.sessions[release], self.judgements[release] = sorter.session, judgements
-        self.part.environments[release] = Environment(**sorter.session.worker.fingerprint)
+        self.part.environments[release] = Environment(**sorter.session.worker.fingerprint._asdict())
         if errors:
             self.part.problems[release] = sorted({f"{self.part.op}: {error}" for error in errors})
         coverage = self.part.coverage
@@ -218,11 +213,3 @@ def _is_all_open(expected: Expected) -> bool:
 def _oddity(traits: frozenset[str]) -> int:
     """An empty tensor has no values, and so none of their traits, but it makes a poor example."""
     return len(traits) + 3 * ("zero-size" in traits)
-
-
-def _without_values(x: Input) -> str:
-    return f'Tensor({list(x.shape)},"{x.dtype}")'
-
-
-def _apis(case: Case) -> Sequence[str]:
-    return (case.op, *case.covers) if isinstance(case, Scenario) else [case.api]

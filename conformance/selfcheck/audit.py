@@ -14,6 +14,7 @@ from conformance.reference.backend import Torch
 from conformance.reference.registry import OPS, Op
 from conformance.selfcheck.checks import Check, check
 from conformance.selfcheck.opinion import oracle_of
+from conformance.worker.modes import Mode
 
 _DEPARTURES = 50  # from the ordinary call; each is tried alone and in one pair
 
@@ -36,7 +37,9 @@ class Audit:
 def audit(op: str, device: str = "cpu", whole_grid: bool = False) -> Audit:
     found, backend = Audit(op, oracle_of(op) is not None), Torch(device)
     calls = list(
-        {call.key: call for call in (grid if whole_grid else sample)(OPS[op]) if not call.static}.values()
+        {
+            call.key: call for call in (grid if whole_grid else sample)(OPS[op]) if call.mode is Mode.DYNAMIC
+        }.values()
     )
     with np.errstate(all="ignore"):
         for call in calls:

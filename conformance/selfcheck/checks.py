@@ -81,7 +81,7 @@ def _outline(expected: Expected) -> str:
         return "no specified result" if expected.reading.unspecified else "a refusal"
     answers = [*expected.outputs, *expected.grads]
     return ", ".join(
-        f"{dtype_of(answer.packed)}{list(answer.packed[1])}" if answer else "None" for answer in answers
+        f"{dtype_of(answer.packed)}{list(answer.packed.shape)}" if answer else "None" for answer in answers
     )
 
 

@@ -9,7 +9,7 @@ from conformance.judge.answer import widened
 from conformance.judge.expected import Expected
 from conformance.judge.noise import relative_error
 from conformance.reference.registry import OPS
-from conformance.worker.execute import upstream
+from conformance.worker.upstream import upstream
 
 _STEP = 2.0**-20  # of the element, the smallest operand or 1, whichever is least
 _BEND = 2.0**-10  # slopes to the left and right that differ by more than this share make a kink
@@ -29,7 +29,7 @@ def upstream_of(expected: Expected) -> dict[int, Values]:
     """The gradient that was sent into each differentiable output."""
     packed = {position: expected.outputs[position].packed for position in expected.targets}
     return {
-        position: widened((*output[:2], upstream(output, position).tobytes()))
+        position: widened(output._replace(data=upstream(output, position).tobytes()))
         for position, output in packed.items()
     }
 
@@ -67,7 +67,8 @@ def _one_sided(expected: Expected, call: Call, x: Input, index: int, step: compl
             lambda tensor: replace(tensor, values=values if tensor is x else tensor.values, grad=False)
         )
     )
-    if [answer.packed[:2] for answer in moved.outputs] != [answer.packed[:2] for answer in expected.outputs]:
+    types = [(answer.packed.dtype, answer.packed.shape) for answer in expected.outputs]
+    if [(answer.packed.dtype, answer.packed.shape) for answer in moved.outputs] != types:
         return np.nan, np.nan
     change = size = 0.0
     largest = max(float(np.abs(tensor.wide).max(initial=0)) for tensor in call.inputs.values() if tensor.grad)

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 import torch
 
-from conformance.generate.case import Call, Input, Values, mapped
+from conformance.generate.case import Call, Input, Values
+from conformance.nested import leaves, map_instances
 from conformance.reference.backend import Torch
 from conformance.reference.registry import OPS
 from conformance.selfcheck.adapters import Oracle
 from conformance.selfcheck.oracles import ORACLES
-from conformance.worker.execute import flatten
 
 # Paddle takes tensors for these, and torch only numbers.
 _SEQUENCES = {"shape", "repeat_times", "axes", "starts", "ends", "strides", "perm"}
@@ -56,7 +56,7 @@ def opinion_on(call: Call) -> Opinion | None:
         parameters = OPS[call.op].signature.parameters
         given = {name: _argument(name, value, tensors) for name, value in call.arguments.items()}
         required = [given.pop(name) for name in list(given) if parameters[name].default is Parameter.empty]
-        outputs = [torch.as_tensor(tensor) for tensor in flatten(oracle(*required, **given))]
+        outputs = [torch.as_tensor(tensor) for tensor in leaves(oracle(*required, **given))]
         return Opinion(outputs, [tensor for x, tensor in tensors.items() if x.grad])
     return None
 
@@ -65,10 +65,10 @@ def _argument(name: str, value: Any, tensors: dict[Input, Any]) -> Any:
     if name in _SEQUENCES and isinstance(value, Input):
         return value.wide.reshape(-1).tolist()
     if name in _SEQUENCES | _NUMBERS:
-        return mapped(value, lambda x: x.wide.squeeze().tolist())
+        return map_instances(value, Input, lambda x: x.wide.squeeze().tolist())
     if name in ("x", "y") and isinstance(value, int | float | complex):
         return torch.tensor(value)
-    return mapped(value, tensors.__getitem__)
+    return map_instances(value, Input, tensors.__getitem__)
 
 
 def _on_host(tensor: Any) -> Values:

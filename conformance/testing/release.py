@@ -38,7 +38,7 @@ class PaddleRelease:
         self.name = release.name
         self.release = release
         self.runner = runner
-        self.environment = Environment(**runner.session(self.name).worker.fingerprint)
+        self.environment = Environment(**runner.session(self.name).worker.fingerprint._asdict())
 
     def __repr__(self) -> str:
         return f"<Paddle {self.name}>"

@@ -6,116 +6,142 @@ import ctypes
 import os
 import pickle
 import signal
+import struct
 import sys
 import tempfile
 from math import inf
 from multiprocessing import Pipe
 from pathlib import Path
-from typing import Any, Callable, Iterable
+from typing import Any, Callable, Iterable, NamedTuple
 
-from conformance.worker.execute import Report
 from conformance.worker.process import die_with_parent
+from conformance.worker.protocol import HANG, PICKLE_PROTOCOL, Fingerprint, Report, Stage, describe_error
 
-PROTOCOL = 4  # the newest that is the same in Python 3.8 and later
-DONE = "done"  # a key of the part that ends a report
-_TICK = 0.25  # seconds
-_MADV_COLLAPSE = 25  # Linux before 6.1 refuses it, which does no harm
+_HEADER = struct.Struct("?Q")  # It precedes each message in the log, with `is_final` and the length.
+_POLL_SECONDS = 0.25
+_MADV_COLLAPSE = 25  # Linux before 6.1 refuses it, which does no harm.
+_M_PERTURB = -6
+_POISON = 0xA5
 _LIBC = ctypes.CDLL(None)
 
-Work = Callable[[Any], Iterable[Report]]
+
+class Progress(NamedTuple):
+    """What a child logs. A message that is not final is of use only if the child dies before the next."""
+
+    message: Report | Fingerprint
+    is_final: bool
 
 
 class Child:
-    def __init__(self, work: Work) -> None:
+    """A fork of the worker that handles one request at a time, until it dies or is closed."""
+
+    def __init__(self, handle: Callable[[Any], Iterable[Progress]]) -> None:
         self._log = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
-        self._orders, theirs = Pipe()
+        self._requests, childs_end = Pipe()
         self._pid = os.fork()
         if self._pid == 0:
-            self._orders.close()
-            self._obey(work, theirs)
-        theirs.close()
+            self._requests.close()
+            self._serve(handle, childs_end)
+        childs_end.close()
         self.alive = True
 
-    def perform(self, order: Any, patience: float, asleep: float = inf) -> list[Report]:
-        """If the child dies or hangs, the last report says so.
+    def perform(self, request: Any, timeout: float, idle_timeout: float = inf) -> list[bytes]:
+        """The final messages, still pickled. If the child dies or hangs, the last is a `Report` that says so.
 
-        It hangs if it logs nothing for `patience` seconds, or spends `asleep` of them waiting for itself.
+        It hangs if it logs nothing for `timeout` seconds, or sleeps for `idle_timeout` of them.
         """
         self._log.seek(0)
         self._log.truncate()
-        death = self._await(order, patience, asleep)
-        *reports, unfinished = self._read()
-        return [*reports, {**unfinished, "death": death}] if death else reports
-
-    def kill(self) -> str:
-        """How it ended."""
-        os.kill(self._pid, signal.SIGKILL)
-        status = os.waitpid(self._pid, 0)[1]
-        self.alive = False
-        if os.WIFSIGNALED(status):
-            return (
-                "hang" if os.WTERMSIG(status) == signal.SIGPROF else signal.Signals(os.WTERMSIG(status)).name
-            )
-        return f"exit status {os.WEXITSTATUS(status)}"
+        death = self._await(request, timeout, idle_timeout)
+        messages, unfinished = self._read_log()
+        if death:
+            report = pickle.loads(unfinished) if unfinished else Report()
+            messages.append(pickle.dumps(report._replace(death=death), PICKLE_PROTOCOL))
+        return messages
 
     def close(self) -> None:
         if self.alive:
-            self.kill()
-        self._orders.close()
+            self._kill()
+        self._requests.close()
         self._log.close()
 
-    def _await(self, order: Any, patience: float, asleep: float) -> str | None:
+    def _kill(self) -> str:
+        """Returns how the child ended, which may have been before this signal."""
+        os.kill(self._pid, signal.SIGKILL)
+        _, status = os.waitpid(self._pid, 0)
+        self.alive = False
+        if not os.WIFSIGNALED(status):
+            return f"exit status {os.WEXITSTATUS(status)}"
+        killer = signal.Signals(os.WTERMSIG(status))
+        return HANG if killer is signal.SIGPROF else killer.name
+
+    def _await(self, request: Any, timeout: float, idle_timeout: float) -> str | None:
+        """Returns how the child died, if it did."""
         logged, waited, slept = 0, 0.0, 0.0
         try:
-            self._orders.send(order)
-            while not self._orders.poll(_TICK):
-                before, logged = logged, os.fstat(self._log.fileno()).st_size
-                waited, slept = (
-                    (0, 0) if logged > before else (waited + _TICK, slept + _TICK * self._sleeps())
-                )
-                if waited > patience or slept > asleep:
-                    self.kill()
-                    return "hang"
-            self._orders.recv()
+            self._requests.send(request)
+            while not self._requests.poll(_POLL_SECONDS):
+                size = os.fstat(self._log.fileno()).st_size
+                if size > logged:
+                    logged, waited, slept = size, 0.0, 0.0
+                    continue
+                waited += _POLL_SECONDS
+                if self._is_asleep():
+                    slept += _POLL_SECONDS
+                if waited > timeout or slept > idle_timeout:
+                    self._kill()
+                    return HANG
+            self._requests.recv()
         except (EOFError, OSError):
-            return self.kill()
+            return self._kill()
         return None
 
-    def _sleeps(self) -> bool:
-        """As in a deadlock. A child that a loaded machine keeps waiting is runnable, stopped or paging."""
+    def _is_asleep(self) -> bool:
+        """True in a deadlock. A child that a loaded machine keeps waiting is runnable, stopped or paging."""
         try:
             states = [
                 path.read_text().rpartition(") ")[2][0]
                 for path in Path(f"/proc/{self._pid}/task").glob("*/stat")
             ]
-        except (OSError, IndexError):  # a thread has just ended
+        except (OSError, IndexError):  # A thread has just ended.
             return False
         return set(states) == {"S"}
 
-    def _obey(self, work: Work, orders: Any) -> None:
+    def _serve(self, handle: Callable[[Any], Iterable[Progress]], requests: Any) -> None:
+        """This runs in the child, and never returns."""
         try:
             die_with_parent()
             while True:
-                for part in work(orders.recv()):
-                    self._log.write(pickle.dumps(part, PROTOCOL))
-                orders.send(None)
+                for progress in handle(requests.recv()):
+                    self._write_log(progress)
+                requests.send(None)
         except Exception as error:
-            self._log.write(pickle.dumps({"stage": "worker", "error": f"{type(error).__name__}: {error}"}))
+            self._write_log(Progress(Report(Stage.WORKER, error=describe_error(error)), is_final=False))
         finally:
             os._exit(0)
 
-    def _read(self) -> list[Report]:
-        reports: list[Report] = [{}]
+    def _write_log(self, progress: Progress) -> None:
+        pickled = pickle.dumps(progress.message, PICKLE_PROTOCOL)
+        self._log.write(_HEADER.pack(progress.is_final, len(pickled)) + pickled)
+
+    def _read_log(self) -> tuple[list[bytes], bytes | None]:
+        """The final messages, and the last one after those."""
+        finished, unfinished = [], None
         self._log.seek(0)
-        with open(self._log.fileno(), "rb", closefd=False) as buffered:
-            while True:
-                try:
-                    part = pickle.load(buffered)
-                except (EOFError, pickle.UnpicklingError):  # the latter if the child died in mid-write
-                    return reports
-                reports[-1].update(part)
-                if reports[-1].pop(DONE, False):
-                    reports.append({})
+        log = self._log.read()
+        end = 0
+        while end + _HEADER.size <= len(log):
+            is_final, length = _HEADER.unpack_from(log, end)
+            start = end + _HEADER.size
+            end = start + length
+            if end > len(log):  # The child died in the middle of a write.
+                break
+            if is_final:
+                finished.append(log[start:end])
+                unfinished = None
+            else:
+                unfinished = log[start:end]
+        return finished, unfinished
 
 
 def cheapen_forks() -> None:
@@ -129,7 +155,7 @@ def cheapen_forks() -> None:
             _LIBC.madvise(ctypes.c_void_p(start), ctypes.c_size_t(end - start), _MADV_COLLAPSE)
 
 
-def soil_memory(on: bool) -> None:
+def set_memory_poisoning(enabled: bool) -> None:
     """Fresh memory is often zero, which lets a kernel that reads it pass by luck."""
     if hasattr(_LIBC, "mallopt"):
-        _LIBC.mallopt(-6, 0xA5 * on)  # M_PERTURB
+        _LIBC.mallopt(_M_PERTURB, _POISON if enabled else 0)

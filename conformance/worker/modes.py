@@ -1,6 +1,21 @@
-"""The modes, which are the ways to execute a case."""
+"""The modes, which are the ways to execute a case on a Paddle, whether a release or the reference.
+
+To add one, give `Mode` a member and `EXECUTORS` an entry. Keys, notation, traits, shrinking and repros follow.
+"""
+
+from __future__ import annotations
 
 from enum import Enum
+from functools import lru_cache
+from math import inf, nan
+from typing import Any, Callable, Iterator, NamedTuple, Sequence
+
+import numpy as np
+
+from conformance.nested import leaves
+from conformance.worker.printed import printed
+from conformance.worker.protocol import Feed, Job, Packed, Report, Stage, pack, unpack
+from conformance.worker.upstream import upstream
 
 
 class Mode(str, Enum):
@@ -11,3 +26,187 @@ class Mode(str, Enum):
 
     def __str__(self) -> str:
         return str(self.value)
+
+    @property
+    def executor(self) -> Executor:
+        return EXECUTORS[self]
+
+
+class ReproSource(NamedTuple):
+    """A mode's steps as a repro writes them. These are format strings, which `judge/repro.py` fills in."""
+
+    setup: str
+    input: str  # an expression for one input tensor
+    upstream: str  # an expression for the gradient that is sent into one output
+    results: str  # statements that leave the outputs in `got`, as arrays
+    gradients: str  # statements that leave the gradients in `got`, as arrays
+    backward: str  # one statement that runs the backward pass, to see whether it crashes
+
+
+class Executor(NamedTuple):
+    """All that the pipeline knows about one mode."""
+
+    # It takes Paddle, the job and the device, and yields the report so far whenever a stage begins.
+    run: Callable[[Any, Job, str], Iterator[Report]]
+    phrase: str  # how the title of a finding names the mode
+    # A program infers shapes, works on copies of its inputs, writes nothing in place, and is slow to build.
+    builds_program: bool
+    repro: ReproSource
+
+
+def execute(paddle: Any, job: Job, device: str = "cpu") -> Iterator[Report]:
+    """Yields the report so far at each stage, so that earlier results stand when a later stage fails."""
+    executor = EXECUTORS[job.mode]
+    try:
+        yield from executor.run(paddle, job, device)
+    finally:
+        if executor.builds_program or "enable_static" in job.code:
+            paddle.disable_static()
+
+
+def script_job(code: str) -> Job:
+    """A job that is no case, such as a question about the release. The code leaves its answer in `out`."""
+    return Job(code, (), Mode.DYNAMIC, is_slow=True)
+
+
+def _run_dynamic(paddle: Any, job: Job, device: str) -> Iterator[Report]:
+    variables = {feed.name: _tensor(paddle, feed) for feed in job.feeds}
+    if job.written_feed:
+        variables["out"] = variables[job.written_feed].clone()
+    yield Report(Stage.CALL)
+
+    out = _evaluate(paddle, job, variables)
+    outputs = leaves(out)
+    packed = [pack(output) for output in outputs]
+    changed = [feed.name for feed in job.feeds if pack(variables[feed.name]).data != feed.values.data]
+    sources = [variables[feed.name] for feed in job.feeds if feed.grad]
+    targets = _differentiable(outputs, packed) if sources else []
+    stage = Stage.BACKWARD if targets else Stage.CLEANUP
+    report = Report(stage, packed, is_sequence=isinstance(out, (list, tuple)), changed=changed)
+    yield report
+
+    if targets:
+        sent = [paddle.to_tensor(upstream(packed[position], position)) for position in targets]
+        grads = paddle.grad([outputs[position] for position in targets], sources, sent, allow_unused=True)
+        packed_grads = [None if grad is None else pack(grad) for grad in grads]
+        yield report._replace(stage=Stage.CLEANUP, targets=targets, grads=packed_grads)
+
+
+def _run_static(paddle: Any, job: Job, device: str) -> Iterator[Report]:
+    paddle.enable_static()
+    static = paddle.static
+    executor = static.Executor(paddle.CUDAPlace(0) if device == "cuda" else paddle.CPUPlace())
+    program = static.Program()
+    arrays: dict[str, Any] = {}
+
+    def declare(name: str, shape: Sequence[int], array: Any) -> Any:
+        arrays[name] = array
+        return static.data(name, list(shape), array.dtype.name)
+
+    with static.program_guard(program, static.Program()):
+        variables = {}
+        for feed in job.feeds:
+            variables[feed.name] = declare(feed.name, feed.declared_shape, unpack(feed.values).copy())
+            variables[feed.name].stop_gradient = not feed.grad
+        if job.written_feed:
+            variables["out"] = variables[job.written_feed].clone()
+        yield Report(Stage.CALL)
+
+        outputs = leaves(_evaluate(paddle, job, variables))
+        if not all(hasattr(output, "shape") for output in outputs):
+            yield Report(Stage.INPUTS)  # The result is a Python value, so there is no program to run.
+            return
+        inferred = [list(output.shape) for output in outputs]
+        packed = [pack(value) for value in executor.run(program, feed=arrays, fetch_list=outputs)]
+        sources = [variables[feed.name] for feed in job.feeds if feed.grad]
+        targets = _differentiable(outputs, packed) if sources else []
+        report = Report(Stage.BACKWARD if targets else Stage.CLEANUP, packed, inferred=inferred)
+        yield report
+
+        if targets:
+            sent = [
+                declare(f"g{position}", inferred[position], upstream(packed[position], position))
+                for position in targets
+            ]
+            grads = static.gradients([outputs[position] for position in targets], sources, sent)
+            wanted = [grad for grad in grads if grad is not None]
+            fetched = iter(executor.run(program, feed=arrays, fetch_list=wanted) if wanted else [])
+            packed_grads = [None if grad is None else pack(next(fetched)) for grad in grads]
+            yield report._replace(stage=Stage.CLEANUP, targets=targets, grads=packed_grads)
+
+
+_AS_ARRAY = 't.numpy().reshape(t.shape) if hasattr(t, "numpy") else np.array("None" if t is None else t)'
+_FETCH = (
+    "got = paddle.static.Executor({place}).run(feed=feed, fetch_list=[t for t in fetched if t is not None])"
+)
+
+EXECUTORS = {
+    Mode.DYNAMIC: Executor(
+        run=_run_dynamic,
+        phrase="run in dynamic mode",
+        builds_program=False,
+        repro=ReproSource(
+            setup="paddle.disable_static({place})",
+            input="{tensor}",
+            upstream="paddle.to_tensor({array}.reshape({output}.shape))",
+            results="got = [" + _AS_ARRAY + " for t in {results}]",
+            gradients=(
+                "if any(t.stop_gradient for t in {targets}): sys.exit({status_if_detached})\n"
+                "got = ["
+                + _AS_ARRAY
+                + " for t in paddle.grad({targets}, {sources}, {upstream}, allow_unused=True)]"
+            ),
+            backward="paddle.grad({targets}, {sources}, allow_unused=True)",
+        ),
+    ),
+    Mode.STATIC: Executor(
+        run=_run_static,
+        phrase="run in static mode",
+        builds_program=True,
+        repro=ReproSource(
+            setup="paddle.enable_static()",
+            input='paddle.static.data("{name}", {declared_shape}, "{dtype}")',
+            upstream='paddle.static.data("{name}", {output}.shape, "{dtype}")',
+            results="feed, fetched = {feed}, {results}\n" + _FETCH,
+            gradients=(
+                "feed, fetched = {feed}, paddle.static.gradients({targets}, {sources}, {upstream})\n"
+                + _FETCH
+                + '\ngot = [np.array("None") if t is None else got.pop(0) for t in fetched]'
+            ),
+            backward=(
+                "paddle.static.Executor({place})"
+                ".run(feed=feed, fetch_list=paddle.static.gradients({targets}, {sources}))"
+            ),
+        ),
+    ),
+}
+
+
+def _tensor(paddle: Any, feed: Feed) -> Any:
+    values = unpack(feed.values)
+    if feed.strided:  # An array arrives contiguous, so the view has to be Paddle's own.
+        tensor = paddle.transpose(paddle.to_tensor(values.T.copy()), list(range(values.ndim))[::-1]).detach()
+    else:
+        tensor = paddle.to_tensor(values.copy())
+    tensor.stop_gradient = not feed.grad
+    return tensor
+
+
+def _differentiable(outputs: list[Any], packed: list[Packed]) -> list[int]:
+    """The positions of the outputs that pass a gradient back."""
+    return [
+        position
+        for position, output in enumerate(outputs)
+        if packed[position].is_inexact and not getattr(output, "stop_gradient", True)
+    ]
+
+
+def _evaluate(paddle: Any, job: Job, variables: dict[str, Any]) -> Any:
+    scope = {"paddle": paddle, "np": np, "nan": nan, "inf": inf, "printed": printed, **variables}
+    exec(_compiled(job.code), scope)
+    return scope["out"]
+
+
+@lru_cache(maxsize=4096)
+def _compiled(code: str) -> Any:
+    return compile(code, "<case>", "exec")

@@ -27,15 +27,16 @@ def printed(call):  # type: ignore[no-untyped-def]
     fields = {}
     for name, value in re.findall(r"(?m)^(?:\t|  - )(\w+): (.+)$", text):
         if name == "shape":
-            value = [int(it) for it in re.findall(r"\d+", value)]
+            value = [int(length) for length in re.findall(r"\d+", value)]
         elif name.lower() == "lod":
             value = [
-                [int(it) for it in re.findall(r"\d+", level)] for level in re.findall(r"\d[\d, ]*", value)
+                [int(offset) for offset in re.findall(r"\d+", level)]
+                for level in re.findall(r"\d[\d, ]*", value)
             ]
         elif name == "dtype":
             value = dtypes.get(value, value)
         elif name == "data" and re.fullmatch(r"([][\d ,.e+-]|nan|inf)*", value):
-            value = [float(it) for it in re.findall(r"[^][ ,]+", value)]
+            value = [float(element) for element in re.findall(r"[^][ ,]+", value)]
         fields[name.lower()] = value
         if name == "data":  # the last field in both layouts
             tensors.append(fields)

@@ -21,7 +21,7 @@ from conformance.reference.dtypes import INEXACT
 from conformance.reference.registry import OP_OF_API
 from conformance.releases.select import select
 from conformance.triage import known_issues
-from conformance.worker.execute import unpack
+from conformance.worker.protocol import unpack
 from tests.integration import docstring_examples
 
 pytestmark = pytest.mark.xdist_group("docstrings")
@@ -141,7 +141,7 @@ def agree(ours, theirs, other):
         return ours == theirs
     answer, dtype = Answer(ours), dtype_of(ours)
     with np.errstate(invalid="ignore"):
-        answer.admit_reading(other, has_open_elements=True)
+        answer.widen_by_reading(other, has_open_elements=True)
         largest = np.abs(answer.values[np.isfinite(answer.values)]).max(
             initial=1
         )  # smaller ones may be cancelled

@@ -9,7 +9,8 @@ from conformance.check.prepare import prepare
 from conformance.reference.backend import NumPy
 from conformance.reference.registry import OP_OF_API, OPS
 from conformance.run.session import ReleaseSession
-from conformance.worker.execute import Job, unpack
+from conformance.worker.modes import script_job
+from conformance.worker.protocol import unpack
 
 X = "paddle.to_tensor([[1.0, -2.0], [3.0, 4.0]])"
 NEWEST = ["--paddle", "3.3.1", "-j", "1"]
@@ -49,8 +50,8 @@ def keywords_in(api, docstring, signature):
 
 def test_the_table_is_what_the_contract_release_documents(worker):
     apis = [api for api, op in OP_OF_API.items() if api == op.name or ".Tensor." not in api]
-    job = Job(_DOCSTRINGS.format(apis=[api for api in apis if not api.endswith("_")]), ())
-    texts = json.loads(str(unpack(worker.run_isolated(job)["outputs"][0])))
+    job = script_job(_DOCSTRINGS.format(apis=[api for api in apis if not api.endswith("_")]))
+    texts = json.loads(str(unpack(worker.run_isolated(job).outputs[0])))
     documented = {
         (api, keyword)
         for api, text in texts.items()

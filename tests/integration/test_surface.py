@@ -8,7 +8,8 @@ from conformance.reference.in_place import is_in_place
 from conformance.reference.registry import OP_OF_API
 from conformance.releases.select import select
 from conformance.run import left_out
-from conformance.worker.execute import Job, unpack
+from conformance.worker.modes import script_job
+from conformance.worker.protocol import unpack
 
 
 def test_ops_accounts_for_every_name_of_the_contract_release(capsys):
@@ -26,4 +27,4 @@ def test_ops_accounts_for_every_name_of_the_contract_release(capsys):
 def test_the_contract_release_has_each_in_place_variant(worker):
     variants = [api.rsplit(".", 1) for api in OP_OF_API if is_in_place(api)]
     code = f"out = [name for owner, name in {variants} if not hasattr(eval(owner), name)]"
-    assert [str(unpack(it)) for it in worker.run_isolated(Job(code, ()))["outputs"]] == []
+    assert [str(unpack(it)) for it in worker.run_isolated(script_job(code)).outputs] == []

@@ -10,7 +10,8 @@ from conformance.generate.notation import parse
 from conformance.releases import launch
 from conformance.releases.select import select
 from conformance.run.client import Worker
-from conformance.worker.execute import Job, unpack
+from conformance.worker.modes import script_job
+from conformance.worker.protocol import unpack
 
 pytestmark = pytest.mark.xdist_group("worker")
 
@@ -18,7 +19,7 @@ INNOCENT = parse("paddle.add(paddle.to_tensor([1.0]), paddle.to_tensor([2.0]))")
 
 
 def faulty(code):
-    return Job(f"import ctypes, os, signal\n{code}\nout = []", INNOCENT.feeds)
+    return INNOCENT._replace(code=f"import ctypes, os, signal\n{code}\nout = []")
 
 
 @pytest.mark.parametrize(
@@ -33,53 +34,51 @@ def faulty(code):
 )
 def test_a_death_is_blamed_on_its_own_case_alone(worker, code, death):
     before, guilty, after = worker.run([INNOCENT, faulty(code), INNOCENT])
-    assert guilty["death"] in death.split("|")
-    assert [unpack(it["outputs"][0]).tolist() for it in (before, after)] == [[3.0], [3.0]]
+    assert guilty.death in death.split("|")
+    assert [unpack(it.outputs[0]).tolist() for it in (before, after)] == [[3.0], [3.0]]
 
 
 def test_a_case_that_a_neighbour_killed_is_cleared(worker):
     poison = faulty("paddle.add = lambda *_: os.abort()")
-    assert "death" in worker.run_unconfirmed([poison, INNOCENT])[1]
-    assert "death" not in worker.run([poison, INNOCENT])[1]
+    assert worker.run_unconfirmed([poison, INNOCENT])[1].death
+    assert not worker.run([poison, INNOCENT])[1].death
 
 
 def test_a_deadlock_is_a_hang(worker):
-    assert worker.run_unconfirmed([faulty("signal.pause()"), INNOCENT])[0]["death"] == "hang"
+    assert worker.run_unconfirmed([faulty("signal.pause()"), INNOCENT])[0].death == "hang"
 
 
 def test_a_case_that_the_machine_keeps_waiting_is_no_hang(worker):
     stopped = faulty("os.system('(kill -STOP %d; sleep 4; kill -CONT %d)' % (os.getpid(), os.getpid()))")
-    assert worker.run_unconfirmed([stopped])[0]["outputs"] == []
+    assert worker.run_unconfirmed([stopped])[0].outputs == []
 
 
 def test_unset_memory_is_not_zero_in_a_batch(worker):
-    (report,) = worker.run([Job("out = paddle.empty([64])", INNOCENT.feeds)])
-    assert unpack(report["outputs"][0]).all()
+    (report,) = worker.run([INNOCENT._replace(code="out = paddle.empty([64])")])
+    assert unpack(report.outputs[0]).all()
 
 
 def test_a_huge_allocation_is_refused(worker):
-    assert "MemoryError" in worker.run_isolated(faulty("np.ones(100 * 10**9, bool)"))["error"]
+    assert "MemoryError" in worker.run_isolated(faulty("np.ones(100 * 10**9, bool)")).error
 
 
 def test_a_flood_of_output_does_no_harm(worker):
-    assert (
-        worker.run_isolated(faulty("os.write(1, bytes(10**7)); os.write(2, bytes(10**7))"))["outputs"] == []
-    )
+    assert worker.run_isolated(faulty("os.write(1, bytes(10**7)); os.write(2, bytes(10**7))")).outputs == []
 
 
 def test_the_fingerprint_is_of_the_release(worker):
-    assert (worker.fingerprint["paddle"], worker.fingerprint["numpy"]) == ("3.3.1", "2.4.6")
-    assert {"bfloat16", "complex128"} < set(worker.fingerprint["dtypes"])
+    assert (worker.fingerprint.paddle, worker.fingerprint.numpy) == ("3.3.1", "2.4.6")
+    assert {"bfloat16", "complex128"} < set(worker.fingerprint.dtypes)
 
 
 def test_the_users_flags_reach_a_managed_release_only_on_purpose(monkeypatch):
     monkeypatch.setenv("FLAGS_check_nan_inf", "1")
     monkeypatch.setenv("PYTHONPATH", "/nowhere")
-    seen = Job(
-        "import os; out = [os.getenv(it, '-') for it in ('FLAGS_check_nan_inf', 'PYTHONPATH', 'MINE')]", ()
+    seen = script_job(
+        "import os; out = [os.getenv(it, '-') for it in ('FLAGS_check_nan_inf', 'PYTHONPATH', 'MINE')]"
     )
     with Worker(select(["3.3.1"])[0].interpreter(), env={"MINE": "yes"}) as worker:
-        assert [str(unpack(it)) for it in worker.run_isolated(seen)["outputs"]] == ["-", "-", "yes"]
+        assert [str(unpack(it)) for it in worker.run_isolated(seen).outputs] == ["-", "-", "yes"]
 
 
 def test_a_python_without_paddle_says_so(tmp_path, monkeypatch):

@@ -13,7 +13,8 @@ from conformance.judge.verdicts import NO_BACKWARD, NO_PROCESSOR_SUPPORT
 from conformance.reference import contract
 from conformance.reference.dtypes import DType
 from conformance.reference.registry import OPS
-from conformance.worker.execute import pack, upstream
+from conformance.worker.protocol import Report, Stage, pack
+from conformance.worker.upstream import upstream
 
 SQUARE = "T([2.0], stop_gradient=False) ** 2"
 NO_KERNEL = "RuntimeError: (NotFound) The kernel `pow_grad` is not registered."
@@ -26,12 +27,12 @@ def expect(call):
 def with_right_result(call, **report):
     expected = expect(call)
     return judge(
-        expected, {"stage": "free", "outputs": [answer.packed for answer in expected.outputs], **report}
+        expected, Report(Stage.CLEANUP, [answer.packed for answer in expected.outputs])._replace(**report)
     )
 
 
 def with_result(expected, result):
-    return judge(expected, {"stage": "free", "outputs": [pack(result)]})
+    return judge(expected, Report(Stage.CLEANUP, [pack(result)]))
 
 
 def tensor(shape, dtype=DType.float32):
@@ -91,7 +92,7 @@ def test_a_pass_by_another_valid_answer_has_its_reason():
 
 
 def test_a_fetched_none_is_told_as_none():
-    [failure] = judge(expect("static(T([1.0]) + 1)"), {"stage": "free", "outputs": [pack(None)]}).failures
+    [failure] = judge(expect("static(T([1.0]) + 1)"), Report(Stage.CLEANUP, [pack(None)])).failures
     assert failure.observed == "None"
 
 
@@ -151,7 +152,7 @@ def test_a_long_case_is_written_briefly_and_read_back():
 )
 def test_only_what_the_processor_lacks_is_put_down_to_it(dtype, processor, verdict, reason):
     expected = expect(f'static(paddle.abs(T([1.0], "{dtype}")))')
-    report = {"stage": "call", "error": "RuntimeError: std::exception"}
+    report = Report(Stage.CALL, error="RuntimeError: std::exception")
     judgement = judge(expected, report, Capabilities(processor=processor))
     assert judgement.verdict == verdict
     assert judgement.reason == reason
@@ -160,11 +161,11 @@ def test_only_what_the_processor_lacks_is_put_down_to_it(dtype, processor, verdi
 def test_values_that_equal_their_indices_are_not_judged_as_indices():
     expected = expect("paddle.cummax(T([0, 1, 2]), 0)")
     outputs = [pack(np.int64([0, 1, 7])), expected.outputs[1].packed]
-    assert judge(expected, {"stage": "free", "outputs": outputs}).verdict == "wrong-value"
+    assert judge(expected, Report(Stage.CLEANUP, outputs)).verdict == "wrong-value"
 
 
 def test_a_tensor_of_open_elements_may_not_be_refused():
-    report = {"stage": "call", "error": "ValueError: no"}
+    report = Report(Stage.CALL, error="ValueError: no")
     assert judge(expect("paddle.empty([2, 3])"), report).verdict == "rejects-valid"
 
 

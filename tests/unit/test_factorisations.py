@@ -7,7 +7,7 @@ from conformance.judge.compare import judge
 from conformance.judge.expected import Expected
 from conformance.judge.verdicts import Verdict
 from conformance.reference import InvalidArgument, contract
-from conformance.worker.execute import execute
+from conformance.worker.modes import execute
 
 X = "paddle.to_tensor([[2.0, 1.0, 0.5], [1.0, -3.0, 0.25], [0.5, 0.25, 5.0]])"
 
@@ -18,7 +18,7 @@ def verdict(monkeypatch, name, change):
     expected.sample_fully()
     honest = getattr(paddle.linalg, name)
     monkeypatch.setattr(paddle.linalg, name, lambda x: change(*honest(x)))
-    report = {key: it for part in execute(paddle, expected.case.job) for key, it in part.items()}
+    *_, report = execute(paddle, expected.case.job)
     return judge(expected, report).verdict
 
 

@@ -70,7 +70,7 @@ def test_an_index_covers_its_axis():
     ],
 )
 def test_spellings(line, code):
-    assert case_of(line).case.job.code == code
+    assert case_of(line).case.code == code
 
 
 @pytest.mark.parametrize(

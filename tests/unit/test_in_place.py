@@ -9,7 +9,7 @@ from conformance.judge.expected import Expected
 from conformance.judge.verdicts import Verdict
 from conformance.reference import contract
 from conformance.reference.registry import OP_OF_API
-from conformance.worker.execute import pack
+from conformance.worker.protocol import Report, Stage, pack
 
 
 def expected(text):
@@ -75,8 +75,8 @@ def test_a_result_that_does_not_fit(text, may_refuse, unspecified):
 
 def test_a_release_that_only_returns_the_result_is_wrong():
     answer = expected("T([-2.0]).abs_()")
-    assert (answer.case.job.copied, answer.case.job.code) == ("x", "out.abs_()")
-    report = {"stage": "free", "outputs": [pack(np.float32([-2]))]}
+    assert (answer.case.written_input, answer.case.code) == ("x", "out.abs_()")
+    report = Report(Stage.CLEANUP, [pack(np.float32([-2]))])
     assert judge(answer, report).verdict is Verdict.WRONG_VALUE
 
 

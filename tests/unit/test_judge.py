@@ -11,7 +11,7 @@ from conformance.judge.expected import Expected
 from conformance.judge.noise import Noisy
 from conformance.judge.refusals import normalize_message
 from conformance.reference.dtypes import DType
-from conformance.worker.execute import pack
+from conformance.worker.protocol import Report, Stage, pack
 
 
 def expect(call):
@@ -19,7 +19,7 @@ def expect(call):
 
 
 def verdict(call, values, dtype="float32", **more):
-    return judge(expect(call), {"stage": "free", "outputs": [pack(np.array(values, dtype))], **more}).verdict
+    return judge(expect(call), Report(Stage.CLEANUP, [pack(np.array(values, dtype))], **more)).verdict
 
 
 @pytest.mark.parametrize(
@@ -79,11 +79,11 @@ def test_a_rank_that_depends_on_an_unknown_length_need_not_be_inferred():
 
 
 def test_a_crash_counts_whatever_the_input():
-    assert judge(expect("T([7]) % T([0])"), {"stage": "call", "death": "SIGFPE"}).verdict == "crash"
+    assert judge(expect("T([7]) % T([0])"), Report(Stage.CALL, death="SIGFPE")).verdict == "crash"
 
 
 def test_a_crash_before_the_op_is_reached_says_so():
-    [failure] = judge(expect("T([7]) + 1"), {"death": "SIGSEGV"}).failures
+    [failure] = judge(expect("T([7]) + 1"), Report(death="SIGSEGV")).failures
     assert failure.symptom == "crash"
     assert failure.observed == "killed: SIGSEGV while the inputs were made"
 

@@ -48,7 +48,7 @@ def expected_of(text):
 )
 def test_a_call_runs_as_it_is_spelled(text, code, answer):
     expected = expected_of(text)
-    assert expected.case.job.code == code
+    assert expected.case.code == code
     assert expected.outputs[0].values.tolist() == answer
     assert notation.parse(notation.write(expected.case)).key == expected.case.key
 
@@ -64,7 +64,7 @@ def test_a_call_runs_as_it_is_spelled(text, code, answer):
 )
 def test_the_tracers_tensors_take_the_same_spellings(text, code):
     expected = expected_of(text)
-    assert expected.case.job.code == code
+    assert expected.case.code == code
     assert expected.is_specified
 
 

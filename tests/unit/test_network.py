@@ -11,7 +11,7 @@ from conformance.judge.compare import judge
 from conformance.judge.expected import Expected
 from conformance.judge.verdicts import Verdict
 from conformance.reference import contract
-from conformance.worker.execute import execute
+from conformance.worker.modes import execute
 
 F = paddle.nn.functional
 
@@ -91,8 +91,8 @@ def test_training_moves_the_running_statistics():
 def test_only_training_may_change_them(training, verdict):
     inputs = "paddle.ones([2, 1]), paddle.zeros([1]), paddle.ones([1])"
     call = notation.parse(f"paddle.nn.functional.batch_norm({inputs}, training={training})")
-    report = {key: value for stage in execute(paddle, call.job) for key, value in stage.items()}
-    assert judge(Expected(call), report | {"changed": ["running_mean"]}).verdict is verdict
+    *_, report = execute(paddle, call.job)
+    assert judge(Expected(call), report._replace(changed=["running_mean"])).verdict is verdict
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from conformance.judge.compare import judge
 from conformance.judge.expected import Expected
 from conformance.judge.repro import repro
 from conformance.judge.verdicts import Facet
+from conformance.worker.protocol import Report, Stage
 
 REAL = tomllib.loads((Path(__file__).parents[1] / "data" / "refusals.toml").read_text("utf-8"))["refusals"]
 EXCUSES = {excuse.name: excuse for excuse, _ in refusals.excuses(True, True, True)}
@@ -26,7 +27,7 @@ def expect(call):
 
 
 def verdict(call, message):
-    return judge(expect(call), {"stage": "call", "error": message}).verdict
+    return judge(expect(call), Report(Stage.CALL, error=message)).verdict
 
 
 def describe(row):
@@ -133,7 +134,7 @@ def test_a_fault_of_our_environment_is_an_error():
 
 @pytest.mark.parametrize("call", [ADD, UNKNOWN_LENGTHS, "T([1.0])[0]", "T([1.0]).exp_()"])
 def test_a_repro_carries_only_the_patterns_that_its_call_can_earn(call):
-    (pattern,) = re.findall(r're\.search\(r"(.*)", said\)', repro(expect(call), Facet.RESULT))
+    (pattern,) = re.findall(r're\.search\(r"(.*)", message\)', repro(expect(call), Facet.RESULT))
     assert re.search(pattern, NO_KERNEL)
     assert not re.search(pattern, "NameError: name 'shape' is not defined")
     assert "histogram" not in pattern

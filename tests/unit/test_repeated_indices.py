@@ -8,7 +8,8 @@ from conformance.generate.notation import parse
 from conformance.judge.compare import judge
 from conformance.judge.expected import Expected
 from conformance.judge.verdicts import Verdict
-from conformance.worker.execute import execute, pack
+from conformance.worker.modes import execute
+from conformance.worker.protocol import pack
 
 X = "paddle.to_tensor([1.0, 2.0])"
 INDEX = "paddle.to_tensor([1, 1, 0])"
@@ -24,10 +25,10 @@ FAILURES = (Verdict.WRONG_VALUE, Verdict.WRONG_GRAD)
 
 def verdict_on(code, **replaced):
     case = parse(code)
-    report = {}
-    for part in execute(conformance.reference, case.job):
-        report.update(part)
-    report.update({kind: [pack(np.array(values, "float32"))] for kind, values in replaced.items()})
+    *_, report = execute(conformance.reference, case.job)
+    report = report._replace(
+        **{kind: [pack(np.array(values, "float32"))] for kind, values in replaced.items()}
+    )
     return judge(Expected(case), report).verdict
 
 

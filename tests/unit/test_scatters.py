@@ -59,5 +59,5 @@ def test_xy_indexing_swaps_the_first_two_axes():
 
 def test_loose_arguments_are_written_loose():
     case = catalogue.fixed_cases("paddle.meshgrid")[0]
-    assert case.job.code == "out = paddle.meshgrid(inputs0, inputs1)"
+    assert case.code == "out = paddle.meshgrid(inputs0, inputs1)"
     assert notation.parse(notation.write(case)).key == case.key

@@ -11,7 +11,7 @@ from conformance.generate.shrink import smaller_cases
 from conformance.judge.expected import Expected
 from conformance.reference import backend
 
-WRITTEN = {min(scenario.traits): scenario for scenario in scenarios.written()}
+WRITTEN = {min(scenario.labels): scenario for scenario in scenarios.written()}
 DOCUMENTED = {
     "accumulation": [[500], [1000], [1500], [2000], [2500], [0]],
     "given-gradient": [[1000], [2000], [3000], [4000], [5000]],
@@ -59,7 +59,7 @@ def test_a_scenario_belongs_to_the_op_of_its_first_api(tmp_path):
     path = tmp_path / "mine.py"
     path.write_text("# covers: paddle.Tensor.clone, paddle.Tensor.grad\nout = [1]\n")
     scenario = scenarios.read(path)
-    assert (scenario.op, scenario.code, scenario.traits) == ("paddle.clone", "out = [1]", {"mine"})
+    assert (scenario.op, scenario.code, scenario.labels) == ("paddle.clone", "out = [1]", {"mine"})
     assert scenario.covers == ("paddle.Tensor.clone", "paddle.Tensor.grad")
 
 
@@ -97,12 +97,12 @@ def test_the_seed_alone_fixes_the_sequences(drawn, monkeypatch):
 
 
 def test_shrinking_drops_one_step_and_sheds_its_traits(drawn):
-    case = max(drawn, key=lambda it: len(it.traits))
-    assert len(case.traits) > 4
+    case = max(drawn, key=lambda it: len(it.labels))
+    assert len(case.labels) > 4
     while case.steps:
         smaller = next(smaller_cases(case))
-        assert smaller.traits <= case.traits
+        assert smaller.labels <= case.labels
         assert len(smaller.steps) == len(case.steps) - 1
         assert "\n".join(smaller.steps) in smaller.code
         case = smaller
-    assert not case.traits
+    assert not case.labels

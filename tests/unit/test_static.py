@@ -14,7 +14,7 @@ from conformance.judge.verdicts import Facet
 from conformance.reference import contract, static
 from conformance.worker.printed import printed
 
-SCENARIOS = {name: it for it in written() for name in it.traits if name.startswith(("print-", "static-"))}
+SCENARIOS = {name: it for it in written() for name in it.labels if name.startswith(("print-", "static-"))}
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from conformance.generate.notation import parse
 from conformance.judge.compare import judge
 from conformance.judge.expected import Expected
 from conformance.reference import contract
-from conformance.worker.execute import pack
+from conformance.worker.protocol import Report, Stage, pack
 
 POOL = "paddle.nn.functional.max_pool1d"
 
@@ -23,13 +23,10 @@ def expect(call):
 def verdict(call, *outputs, gradient=None):
     expected = expect(call)
     pairs = zip(outputs, expected.outputs, strict=True)
-    report = {
-        "stage": "free",
-        "sequence": expected.is_sequence,
-        "outputs": [pack(np.array(values, answer.packed[0])) for values, answer in pairs],
-    }
+    packed = [pack(np.array(values, answer.packed.dtype)) for values, answer in pairs]
+    report = Report(Stage.CLEANUP, packed, expected.is_sequence)
     if gradient is not None:
-        report |= {"targets": [0], "grads": [pack(np.array(gradient, "float32"))]}
+        report = report._replace(targets=[0], grads=[pack(np.array(gradient, "float32"))])
     return judge(expected, report).verdict
 
 

@@ -101,7 +101,7 @@ def traced():
         it
         for op in OPS
         for it in catalogue.explored_cases(op, 0, 10)
-        if not it.static and ".Tensor." not in it.api
+        if it.mode == "dynamic" and ".Tensor." not in it.api
     ]
     return [notation.write(it, lambda x: f'Tensor({list(x.shape)},"{x.dtype}")') for it in cases]
 

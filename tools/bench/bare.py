@@ -7,7 +7,10 @@ from math import inf, nan
 import numpy as np
 import paddle
 
-from conformance.worker.execute import execute, flatten, is_inexact, pack, unpack, upstream
+from conformance.nested import leaves
+from conformance.worker.modes import execute
+from conformance.worker.protocol import pack, unpack
+from conformance.worker.upstream import upstream
 
 
 def dynamic(code, feeds, sent):
@@ -16,14 +19,14 @@ def dynamic(code, feeds, sent):
         scope[name] = paddle.to_tensor(values)
         scope[name].stop_gradient = not grad
     exec(code, scope)
-    outputs = flatten(scope["out"])
+    outputs = leaves(scope["out"])
     arrays = [it.numpy() for it in outputs]
     if sent is None:  # the rehearsal, which finds out what to send back
         packed = map(pack, arrays)
         return {
             at: upstream(it, at)
             for at, it in enumerate(packed)
-            if is_inexact(it) and not outputs[at].stop_gradient
+            if it.is_inexact and not outputs[at].stop_gradient
         }
     if sent:
         sources = [scope[name] for name, _, grad in feeds if grad]
@@ -47,11 +50,15 @@ def attempt(function, *arguments):
 
 def seconds(jobs):
     calls = []
-    for job in sorted(jobs, key=lambda it: it.static):
-        code = compile(f"out = {job.copied}.clone()\n" * bool(job.copied) + job.code, "<case>", "exec")
+    for job in sorted(jobs, key=lambda it: it.mode == "static"):
+        code = compile(
+            f"out = {job.written_feed}.clone()\n" * bool(job.written_feed) + job.code, "<case>", "exec"
+        )
         feeds = [(it.name, unpack(it.values).copy(), it.grad) for it in job.feeds]
         calls.append(
-            (static, job) if job.static else (dynamic, code, feeds, attempt(dynamic, code, feeds, None))
+            (static, job)
+            if job.mode == "static"
+            else (dynamic, code, feeds, attempt(dynamic, code, feeds, None))
         )
     gc.freeze()
     started = time.process_time()

@@ -1,5 +1,6 @@
 """What a further release costs, against a bare loop that makes the same calls."""
 
+import pickle
 from pathlib import Path
 
 from conformance.generate import catalogue
@@ -11,7 +12,8 @@ from conformance.releases.select import select
 from conformance.run.op_run import examine
 from conformance.run.runner import OpRunner
 from conformance.triage import known_issues
-from conformance.worker.execute import Job, unpack
+from conformance.worker.modes import script_job
+from conformance.worker.protocol import unpack
 from tools.bench.meter import family_cpu
 
 ONE_OP_IN = 20
@@ -50,7 +52,7 @@ def overhead(first, release):
         after_the_first.update({it: it.last_judged for it in cases})
         outcomes = timed("whole", on_release, op, cases).coverage.of(release)
         sound = [it for it, seen in zip(cases, outcomes, strict=True) if _is_sound(it, seen)]
-        dynamic = [it for it in sound if not it.case.job.static]
+        dynamic = [it for it in sound if it.case.mode == "dynamic"]
         for suffix, chosen in {"": sound, " dynamic": dynamic}.items():
             timed(f"ours{suffix}", on_release, op, chosen)
             spent[f"bare{suffix}"] += _bare(session.worker, chosen)
@@ -90,7 +92,7 @@ def _is_sound(expected, outcome):
 
 def _bare(worker, cases):
     jobs = [it.case.job for it in cases]
-    code = f"{BARE}\nfrom conformance.worker.execute import Feed, Job\nout = [seconds({jobs!r})]"
-    report = worker.run_isolated(Job(code, ()))
-    assert "outputs" in report, report
-    return float(unpack(report["outputs"][0]))
+    code = f"{BARE}\nimport pickle\nout = [seconds(pickle.loads({pickle.dumps(jobs, 4)!r}))]"
+    report = worker.run_isolated(script_job(code))
+    assert report.outputs is not None, report
+    return float(unpack(report.outputs[0]))

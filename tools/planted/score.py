@@ -12,7 +12,8 @@ from conformance.record import schema
 from conformance.releases.select import select
 from conformance.report.tables import table
 from conformance.run.client import Worker
-from conformance.worker.execute import Job, unpack
+from conformance.worker.modes import script_job
+from conformance.worker.protocol import unpack
 from tools.fault_injection import wrapped
 from tools.planted import SETS
 from tools.planted.plant import REFUSED
@@ -59,7 +60,7 @@ def planted_release(folder, set_name, ops):
 def right_on(release, set_name):
     """The ops of a set whose witness gives the right answer on a release."""
     faults = SETS[set_name].values()
-    jobs = [Job(f"{FOR_WITNESSES}\nout = [{fault.witness}]", ()) for fault in faults]
+    jobs = [script_job(f"{FOR_WITNESSES}\nout = [{fault.witness}]") for fault in faults]
     with Worker(select([release])[0].interpreter()) as worker:
         reports = zip(faults, worker.run(jobs), strict=True)
         return {fault.op for fault, report in reports if _is_right(report, fault.right)}
@@ -148,9 +149,9 @@ def _full_name(op):
 
 
 def _is_right(report, right):
-    if right == REFUSED or "outputs" not in report:
-        return right == REFUSED and "error" in report
-    outputs = [unpack(output) for output in report["outputs"]]
+    if right == REFUSED or report.outputs is None:
+        return right == REFUSED and bool(report.error)
+    outputs = [unpack(output) for output in report.outputs]
     got = outputs[0] if len(outputs) == 1 else np.array(outputs)
     if got.dtype.kind in "biu":
         return got.tolist() == right

@@ -12,7 +12,7 @@ from conformance.judge.answer import Answer
 from conformance.judge.tolerance import check_bound, useful_share
 from conformance.judge.verdicts import Verdict
 from conformance.reference.dtypes import DType
-from conformance.worker.execute import Packed, pack
+from conformance.worker.protocol import Packed, pack
 
 # What the script computes in NumPy is not sampled, and each release has a NumPy of its own.
 _NUMPY_ERROR = 1e-12  # as a share of a number's scale
@@ -89,11 +89,11 @@ class _PrintedAnswers:
         for answer, under_reading, with_noise, useful in zip(
             answers, exact, noisy, useful_tolerances, strict=True
         ):
-            answer.admit_reading(under_reading, bool(sample and sample.has_open_elements))
-            answer.admit_rounding(under_reading, with_noise, useful)
+            answer.widen_by_reading(under_reading, bool(sample and sample.has_open_elements))
+            answer.widen_by_rounding(under_reading, with_noise, useful)
             if sample and sample.has_validators:
                 # The samples miss some valid orders of ties, so beyond their range nobody can be blamed.
-                answer.admit_rounding(answer.packed, under_reading, useful=0)
+                answer.widen_by_rounding(answer.packed, under_reading, useful=0)
 
     def _packed(self, stdout: Stdout | None) -> Sequence[Packed | None]:
         """Returns the integers and the floats. The first is None if the sample prints a float among them."""

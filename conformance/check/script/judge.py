@@ -12,11 +12,12 @@ from conformance.check.script.result import KILLED, NOT_RUN, TIMED_OUT, ScriptRe
 from conformance.check.script.runner import ScriptRunner
 from conformance.check.script.source import branches_on_version, named_dtypes
 from conformance.check.script.stdout import Stdout, steady_parts
-from conformance.judge.exceptions import HANG, judge_lack, judge_refusal, symptom_of_death
+from conformance.judge.exceptions import judge_lack, judge_refusal, symptom_of_death
 from conformance.judge.tolerance import NO_USEFUL_BOUND, SAMPLES, coarsest_float
 from conformance.judge.verdicts import Verdict
 from conformance.reference.dtypes import DType
 from conformance.worker import processor
+from conformance.worker.protocol import HANG
 from conformance.worker.script import NATIVE_EXIT, PLAIN
 
 _DEATHS = {TIMED_OUT, KILLED, NATIVE_EXIT}

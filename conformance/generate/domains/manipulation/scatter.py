@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from conformance.generate.case import Input, mapped
+from conformance.generate.case import Input
 from conformance.generate.domains._shared import diagonal_offset, length_of, resized, tensor_to_move, two_axes
 from conformance.generate.domains.manipulation._shared import (
     bool_mask,
@@ -20,6 +20,7 @@ from conformance.generate.domains.manipulation._shared import (
 )
 from conformance.generate.draw import Arguments, Draw, domain
 from conformance.generate.shapes import LONG, Shape
+from conformance.nested import map_instances
 from conformance.reference.dtypes import FLOATS, INTS, NUMBERS, DType
 
 
@@ -222,7 +223,7 @@ def _assigned_value(d: Draw, shape: Shape, dtype: DType) -> Any:
 
 def _selected(x: Input, index: Any) -> Shape:
     try:
-        return np.shape(x.values[mapped(index, lambda tensor: tensor.values)])  # type: ignore[arg-type,return-value]
+        return np.asarray(x.values[map_instances(index, Input, lambda tensor: tensor.values)]).shape
     except (IndexError, TypeError, ValueError):
         return ()
 

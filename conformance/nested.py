@@ -1,0 +1,32 @@
+"""Walks arguments and results that nest in lists, tuples and slices. Workers use it too, on Python 3.8."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+def leaves(value: Any) -> list[Any]:
+    """All that is in `value` and is no list, tuple or slice itself, from left to right."""
+    if isinstance(value, slice):
+        value = value.start, value.stop, value.step
+    if isinstance(value, (list, tuple)):
+        return [leaf for item in value for leaf in leaves(item)]
+    return [value]
+
+
+def instances_in(value: Any, kind: type[T]) -> list[T]:
+    """The leaves of one type."""
+    return [leaf for leaf in leaves(value) if isinstance(leaf, kind)]
+
+
+def map_instances(value: Any, kind: type[T], change: Callable[[T], Any]) -> Any:
+    """A copy of `value` in which each leaf of one type is changed."""
+    if isinstance(value, slice):
+        return slice(*map_instances([value.start, value.stop, value.step], kind, change))
+    if isinstance(value, (list, tuple)):
+        items = [map_instances(item, kind, change) for item in value]
+        return getattr(value, "_make", type(value))(items)  # A named tuple is made in its own way.
+    return change(value) if isinstance(value, kind) else value

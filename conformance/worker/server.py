@@ -1,0 +1,100 @@
+"""Serves batches of jobs to the host, from a child that may crash or hang."""
+
+from __future__ import annotations
+
+import gc
+import os
+import pickle
+import resource
+import signal
+import sys
+import warnings
+from functools import lru_cache
+from multiprocessing.connection import Connection
+from typing import Iterator
+
+from conformance.worker.child import Child, Progress, cheapen_forks, set_memory_poisoning
+from conformance.worker.fingerprint import fingerprint, load
+from conformance.worker.modes import execute
+from conformance.worker.process import cap_memory, die_with_parent
+from conformance.worker.protocol import PICKLE_PROTOCOL, Batch, Report, describe_error
+
+_HEADROOM = 2 << 30  # A job may allocate so many bytes. A tighter cap fakes errors and hangs.
+_TIMEOUT = 300.0  # So many seconds without progress are enough for a child to import Paddle.
+_EXTRA_CPU_SECONDS = 1.0  # for a slow job, and for one that builds a program
+
+
+class Server:
+    """Loads a release once, and runs jobs in forks of itself. It passes their reports on without unpickling them."""
+
+    def __init__(self, device: str) -> None:
+        self.device = device
+        self.load = lru_cache(maxsize=None)(load)
+        if device == "cpu":  # CUDA does not survive a fork, so there each child loads Paddle for itself.
+            self.load(device)
+            cheapen_forks()
+        gc.freeze()
+        self.child = Child(self._take_fingerprint)
+
+    def handshake(self) -> bytes:
+        """The pickled `Fingerprint`, or a `Report` of why there is none."""
+        message = self.child.perform(None, _TIMEOUT)[0]
+        self.child.close()
+        return message
+
+    def serve(self, batch: Batch) -> list[bytes]:
+        """A pickled `Report` for each job. When the child dies, its job is blamed and a new child goes on."""
+        idle_timeout = batch.limits.idle_seconds if self.device == "cpu" else _TIMEOUT
+        reports: list[bytes] = []
+        while remaining := batch.jobs[len(reports) :]:
+            if batch.fresh_child or not self.child.alive:
+                self.child.close()
+                self.child = Child(self._run)
+            performed = self.child.perform(batch._replace(jobs=remaining), _TIMEOUT, idle_timeout)
+            reports += performed[: len(remaining)]
+        return reports
+
+    def _take_fingerprint(self, _: None) -> Iterator[Progress]:
+        yield Progress(fingerprint(self.load(self.device), self.device), is_final=True)
+
+    def _run(self, batch: Batch) -> Iterator[Progress]:
+        paddle = self.load(self.device).paddle
+        # CUDA reserves far more memory than it uses, and compiles kernels on first use.
+        has_limits = self.device == "cpu"
+        if has_limits:
+            cap_memory(_HEADROOM)
+        set_memory_poisoning(batch.poison_memory)
+        gc.freeze()  # Otherwise each collection would go through all the jobs.
+        for job in batch.jobs:
+            builds_program = job.mode.executor.builds_program
+            if has_limits:  # SIGPROF kills the child.
+                extra = _EXTRA_CPU_SECONDS if job.is_slow or builds_program else 0
+                signal.setitimer(signal.ITIMER_PROF, batch.limits.cpu_seconds + extra)
+            report = Report()
+            try:
+                for report in execute(paddle, job, self.device):
+                    if batch.log_stages:
+                        yield Progress(report, is_final=False)
+            except Exception as error:
+                report = report._replace(error=describe_error(error))
+            if builds_program:  # Executors that are not collected pile up threads.
+                gc.collect()
+            yield Progress(report, is_final=True)
+
+
+def main() -> None:
+    descriptor, device = sys.argv[-2:]
+    host = Connection(int(descriptor))
+    warnings.simplefilter("ignore")
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    die_with_parent()
+    server = Server(device)
+    host.send_bytes(server.handshake())
+    with open(os.devnull, "wb") as nowhere:
+        os.dup2(nowhere.fileno(), 2)
+    while True:
+        try:
+            batch = pickle.loads(host.recv_bytes())
+        except EOFError:
+            os._exit(0)
+        host.send_bytes(pickle.dumps(server.serve(batch), PICKLE_PROTOCOL))
