@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 from datetime import UTC, datetime
@@ -56,13 +57,16 @@ def nightly(session: nox.Session) -> None:
 
 @nox.session
 def record(session: nox.Session) -> None:
-    """Make the recorded run, the baseline and the page of bugs again. If interrupted, it resumes."""
+    """Bring the recorded run, the baseline and the page of bugs up to date. It runs only what is stale."""
     session.install("--editable", ".")
-    out = "reports/recording"
-    # With 2 jobs, this takes 16 GB of memory and 26 GB of disk.
+    out, recorded = Path("reports/recording"), Path("reports/recorded/parts.json.gz")
+    if recorded.exists() and not (out / recorded.name).exists():
+        out.mkdir(exist_ok=True)
+        shutil.copy(recorded, out)
+    # With 2 jobs, this takes up to 16 GB of memory and 26 GB of disk.
     options = session.posargs or ["--paddle=all", "--at-once=16"]
-    session.run("conformance", "run", "--discard", f"--out={out}", *options)
-    session.run("python", "-m", "conformance.report.publish", out)
+    session.run("conformance", "run", "--update", "--discard", f"--out={out}", *options)
+    session.run("python", "-m", "tools.publish", str(out))
 
 
 @nox.session

@@ -16,8 +16,8 @@ from conformance.judge.refusals import normalize_message
 from conformance.judge.verdicts import Facet, Judgement, Verdict
 from conformance.record.store import OpResults
 from conformance.reference.backend import NumPy
-from conformance.run.op_run import examine, right_answer
-from conformance.run.pool import spread
+from conformance.run.op_run import right_answer, run_op
+from conformance.run.pool import imap_unordered
 from conformance.run.runner import OpRunner
 from conformance.worker.protocol import Report
 
@@ -48,10 +48,10 @@ def check_call(text: str, plan: CheckPlan) -> CheckedCalls:
     with plan.acquire() as (pythons, problems):
         names = [python.name for python in pythons]
         tasks = [_Task(expected.case, name) for name in names]
-        unordered = spread(_run_task, tasks, plan.runner_factory(pythons), plan.jobs, "releases")
+        unordered = imap_unordered(_run_task, tasks, plan.runner_factory(pythons), plan.jobs, "releases")
         finished = sorted(unordered, key=lambda task: names.index(task.release))
     line = TraceLine(1, text, {task.release: task.result for task in finished})
-    findings = plan.findings([task.op_results for task in finished if task.op_results], names)
+    findings = plan.triage([task.op_results for task in finished if task.op_results], names).findings
     return CheckedCalls(names, iter([line]), findings, facts=_facts(expected), problems=problems)
 
 
@@ -81,9 +81,7 @@ def _run_task(runner: OpRunner, task: _Task) -> _TaskResult:
             if not result.note:
                 observed = _describe(session.worker.run_isolated(case.job))
                 result = result._replace(note="; ".join(filter(None, [observed, judgement.reason])))
-            op_results = examine(
-                case.op, [expected], {release: session}, runner.known, backend=runner.backend
-            )
+            op_results = run_op(case.op, [expected], {release: session}, runner.backend)
     except ConformanceError as error:
         return _TaskResult(CallResult(Verdict.ERROR, str(error)), release)
     return _TaskResult(result, release, op_results)

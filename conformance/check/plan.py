@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from functools import partial
 
 from conformance.errors import ConformanceError
-from conformance.record.schema import Finding, Settings
+from conformance.record.schema import Settings
 from conformance.record.store import OpResults
 from conformance.releases.launch import Interpreter
 from conformance.releases.select import Release, acquire
 from conformance.run.runner import OpRunner
 from conformance.triage.known_issues import KnownIssue
-from conformance.triage.summary import findings
+from conformance.triage.summary import Triaged, triage
 
 
 @dataclass
@@ -35,8 +35,8 @@ class CheckPlan:
 
     def runner_factory(self, pythons: Sequence[Interpreter]) -> Callable[[], OpRunner]:
         """Returns a function that can be sent to a job process, to make its runner there."""
-        return partial(OpRunner, pythons, self.settings, self.known)
+        return partial(OpRunner, pythons, self.settings)
 
-    def findings(self, parts: Sequence[OpResults], releases: Sequence[str]) -> list[Finding]:
+    def triage(self, parts: Sequence[OpResults], releases: Sequence[str]) -> Triaged:
         ran = [name for name in releases if any(name in part.environments for part in parts)]
-        return findings(parts, ran) if any(part.leads for part in parts) else []
+        return triage(parts, ran, self.known)

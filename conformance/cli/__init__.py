@@ -16,6 +16,7 @@ _COMMANDS = (
     "show",
     "diff",
     "report",
+    "triage",
     "merge",
     "baseline",
     "releases",

@@ -2,7 +2,8 @@ import argparse
 from pathlib import Path
 
 from conformance.cli import options as shared
-from conformance.cli.run import conclude
+from conformance.cli.run import print_run
+from conformance.cli.triage import add_cases
 
 
 def add_to(commands: shared.Commands) -> None:
@@ -10,14 +11,12 @@ def add_to(commands: shared.Commands) -> None:
     parser = shared.command(commands, "merge", perform, "join shards, and runs of single releases", examples)
     parser.add_argument("folders", type=Path, nargs="+", metavar="DIR")
     parser.add_argument("--out", type=Path, required=True, metavar="DIR")
+    add_cases(parser)
     shared.add_format(parser)
 
 
 def perform(options: argparse.Namespace) -> int:
-    from conformance.report import folder
-    from conformance.run.merge import merge
-    from conformance.triage.summary import summarise
+    from conformance.pipeline.stored_runs import merge_into_folder
 
-    made = merge(options.folders)
-    with folder.claimed(options.out):
-        return conclude(summarise(made), made, options)
+    run = merge_into_folder(options.folders, options.out, options.cases)
+    return print_run(run, options.out, options.format)

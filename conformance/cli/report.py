@@ -25,7 +25,7 @@ def add_to(commands: shared.Commands) -> None:
 def perform(options: argparse.Namespace) -> int:
     import webbrowser
 
-    from conformance.report import folder, html
+    from conformance.report import html, output_dir
 
     source = sources.candidates(options.run)[0]
     source.announce()
@@ -33,7 +33,7 @@ def perform(options: argparse.Namespace) -> int:
     path: Path = options.out or (_REPORT_OF_THE_RECORD if source.is_recorded else beside)
     if path.is_dir():
         path /= html.FILE
-    folder.spare_the_users(path, html.SIGNATURE)
+    output_dir.refuse_to_overwrite(path, html.SIGNATURE)
     path.parent.mkdir(parents=True, exist_ok=True)
     write_whole(path, html.page(source.run))
     print(path, flush=True)

@@ -11,14 +11,14 @@ from conformance.compare.diff import Comparison
 from conformance.compare.gate import build, is_intermittent, old_side, suspects
 from conformance.compare.sides import CaseGroup, RunSide, positions_of
 from conformance.compare.worsening import State, has_worsened, is_worse
+from conformance.generate.notation import summary
 from conformance.generate.shrink import size
 from conformance.judge.expected import Expected
 from conformance.judge.verdicts import Judgement
 from conformance.record.schema import Gate, Replay, Run
 from conformance.releases.select import Release, select
 from conformance.releases.table import is_numbered
-from conformance.run.op_run import example
-from conformance.run.pool import spread
+from conformance.run.pool import imap_unordered
 from conformance.run.runner import OpRunner
 from conformance.run.scheduler import RunPlan
 
@@ -51,9 +51,11 @@ def gate(run: Run, plan: RunPlan, release: Release, baseline: Baseline) -> Gate:
     if tasks_by_op:
         with ExitStack() as stack:
             pythons = [stack.enter_context(needed.in_use(plan.discard)) for needed in releases]
-            make_runner = partial(OpRunner, pythons, plan.settings, plan.known)
+            make_runner = partial(OpRunner, pythons, plan.settings, plan.witnesses)
             label = f"{release.name} against {old_name}"
-            for of_op in spread(_replay_op, list(tasks_by_op.values()), make_runner, plan.jobs, label):
+            for of_op in imap_unordered(
+                _replay_op, list(tasks_by_op.values()), make_runner, plan.jobs, label
+            ):
                 replays += of_op
     return build(old, new, replays, can_run_old=bool(old_release))
 
@@ -67,7 +69,7 @@ def _runnable(name: str, plan: RunPlan) -> Release | None:
 
 
 def _replay_op(runner: OpRunner, tasks: Sequence[_Task]) -> list[Replay]:
-    all_cases, _, _ = runner.cases(tasks[0].group.op)
+    all_cases = runner.cases(tasks[0].group.op).cases
     replays = []
     for task in tasks:
         cases = {position: Expected(all_cases[position], runner.backend) for position in task.positions}
@@ -97,11 +99,11 @@ def _replay(runner: OpRunner, task: _Task, cases: dict[int, Expected]) -> Replay
         old_tries = _repeated(runner, old_release, expected) if old_release else []
         if not all(has_worsened(old, new) for old in old_tries for new in new_tries):
             if not task.is_intermittent and replay.result == "chance":
-                replay.result, replay.example = "baseline_too", example(expected.case)
+                replay.result, replay.example = "baseline_too", summary(expected.case)
             continue
         may_be_chance = task.is_intermittent or any(old.failures for old in old_tries)
         if not may_be_chance or all(_is_steady(runner, release, expected) for release in runner.pythons):
-            replay.result, replay.example = "regression", example(expected.case)
+            replay.result, replay.example = "regression", summary(expected.case)
             return replay
     return replay if group.is_worse else None
 

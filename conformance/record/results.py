@@ -1,7 +1,7 @@
 """How every case of one op ended on every release, at one character for each."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, model_validator
@@ -16,9 +16,11 @@ Status = Literal["affected", "unaffected", "absent", "masked"]
 
 
 class Blame(NamedTuple):
+    """A failure in one facet, and the cause that triage puts it down to."""
+
     facet: Facet
     symptom: Verdict
-    cause: str
+    cause: str  # empty in raw results
 
 
 class Outcome(BaseModel):
@@ -28,7 +30,7 @@ class Outcome(BaseModel):
 
     verdict: Verdict
     returned: bool = False  # whether the call gave a result, right or wrong
-    # The gist of a refusal; or the dtype of an unspecified result, and a digest if it is unusual.
+    # The normalised message of a refusal; or the dtype of an unspecified result, and a digest if it is unusual.
     said: str = ""
     # Whether the backward pass gave every gradient that the reference has. Version 0.1.0 did not record it.
     gradient: bool | None = None
@@ -37,15 +39,17 @@ class Outcome(BaseModel):
     blames: tuple[Blame, ...] = ()
 
     def blame(self, facet: Facet) -> Blame | None:
-        return next((it for it in self.blames if it.facet is facet), None)
+        return next((blame for blame in self.blames if blame.facet is facet), None)
 
     def showing(self, facet: Facet, cause: str) -> Blame | None:
         """A corrupted heap kills at any stage, so a crash shows its cause in every facet."""
-        own = (it for it in self.blames if it.cause == cause)
-        return next((it for it in own if it.facet is facet or it.symptom is Verdict.CRASH), None)
+        of_cause = (blame for blame in self.blames if blame.cause == cause)
+        return next(
+            (blame for blame in of_cause if blame.facet is facet or blame.symptom is Verdict.CRASH), None
+        )
 
     def status(self, facet: Facet, cause: str) -> Status:
-        """What this outcome of a cause's witness says about the cause."""
+        """Returns what this outcome of a cause's witness says about the cause."""
         if self.showing(facet, cause):
             return "affected"
         if self.blame(facet):
@@ -55,11 +59,21 @@ class Outcome(BaseModel):
         no_gradient = facet is Facet.GRAD and self.returned and not self.verdict.is_symptom
         return "absent" if no_gradient or self.verdict in (Verdict.ABSENT, Verdict.UNSUPPORTED) else "masked"
 
+    def with_causes(self, causes: Mapping[Facet, str]) -> Self:
+        blames = tuple(blame._replace(cause=causes.get(blame.facet, blame.cause)) for blame in self.blames)
+        return self.model_copy(update={"blames": blames})
+
 
 NOT_RUN = Outcome(verdict=Verdict.ERROR)
 
 
 class ResultMatrix(BaseModel):
+    """The outcome of each case of one op on each release.
+
+    An op has hundreds of cases and few distinct outcomes. So the outcomes are listed once, and a release's
+    results are a string with one character, called a mark, for each case.
+    """
+
     keys: str  # KEY_LENGTH hexadecimal digits for each case
     fixed: int  # how many cases, at the front, are the same for every seed and every set of case files
     outcomes: list[Outcome] = []
@@ -70,17 +84,21 @@ class ResultMatrix(BaseModel):
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
-        marks = dict.fromkeys(range(_FIRST_MARK, _FIRST_MARK + len(self.outcomes)))
-        if any(len(it) != self.size or it.translate(marks) for it in self.results.values()):
-            raise ValueError("a release does not have one outcome for each case")
+        without_valid_marks = dict.fromkeys(range(_FIRST_MARK, _FIRST_MARK + len(self.outcomes)))
+        for marks in self.results.values():
+            if len(marks) != self.size or marks.translate(without_valid_marks):
+                raise ValueError("a release does not have one outcome for each case")
         return self
 
     @property
     def size(self) -> int:
         return len(self.keys) // KEY_LENGTH
 
+    def case_key(self, position: int) -> str:
+        return self.keys[position * KEY_LENGTH : (position + 1) * KEY_LENGTH]
+
     def case_keys(self) -> list[str]:
-        return [self.keys[at : at + KEY_LENGTH] for at in range(0, len(self.keys), KEY_LENGTH)]
+        return [self.case_key(position) for position in range(self.size)]
 
     def outcome(self, mark: str) -> Outcome:
         return self.outcomes[ord(mark) - _FIRST_MARK]
@@ -89,12 +107,13 @@ class ResultMatrix(BaseModel):
         return self.outcome(self.results[release][position]) if release in self.results else NOT_RUN
 
     def of(self, release: str) -> list[Outcome]:
-        """Case by case."""
-        return (
-            [*map(self.outcome, self.results[release])] if release in self.results else [NOT_RUN] * self.size
-        )
+        """Returns the outcome of each case."""
+        if release not in self.results:
+            return [NOT_RUN] * self.size
+        return [self.outcomes[ord(mark) - _FIRST_MARK] for mark in self.results[release]]
 
     def tally(self, release: str) -> list[tuple[Outcome, int]]:
+        """Returns each outcome with the number of its cases."""
         if release not in self.results:
             return [(NOT_RUN, self.size)]
         return [(self.outcome(mark), count) for mark, count in Counter(self.results[release]).items()]
@@ -113,19 +132,41 @@ class ResultMatrix(BaseModel):
         return counts
 
     def marks(self, outcomes: Sequence[Outcome]) -> str:
-        """Their characters. Those that are new join the table."""
-        table = {outcome: at for at, outcome in enumerate(self.outcomes)}
-        distinct = {id(it): it for it in outcomes}  # few objects, each slow to hash
-        marks = {key: chr(_FIRST_MARK + table.setdefault(it, len(table))) for key, it in distinct.items()}
-        self.outcomes = list(table)
-        return "".join(marks[id(it)] for it in outcomes)
+        """Returns the marks of these outcomes, and adds the new ones to the list."""
+        indices = {outcome: index for index, outcome in enumerate(self.outcomes)}
+        # The same few objects recur, and each is slow to hash.
+        by_identity = {id(outcome): outcome for outcome in outcomes}
+        marks = {
+            identity: chr(_FIRST_MARK + indices.setdefault(outcome, len(indices)))
+            for identity, outcome in by_identity.items()
+        }
+        self.outcomes = list(indices)
+        return "".join(marks[id(outcome)] for outcome in outcomes)
 
-    def absorb(self, other: "ResultMatrix") -> None:
-        """Takes in the same cases on other releases."""
+    def merge(self, other: "ResultMatrix") -> None:
+        """Takes in the results of the same cases on other releases."""
         if other.keys != self.keys:
             raise ConformanceError("they hold different cases, so their case files or their NumPy differ")
-        renamed = dict(enumerate(self.marks(other.outcomes), _FIRST_MARK))
-        self.results |= {release: it.translate(renamed) for release, it in other.results.items()}
+        new_marks = dict(enumerate(self.marks(other.outcomes), _FIRST_MARK))
+        self.results |= {release: marks.translate(new_marks) for release, marks in other.results.items()}
         self.examples = other.examples | self.examples
         for api, releases in other.exercised.items():
             self.exercised[api] = [*self.exercised.get(api, []), *releases]
+
+    def only(self, releases: Collection[str]) -> Self:
+        """Returns a copy that says nothing of other releases."""
+        results = {name: marks for name, marks in self.results.items() if name in releases}
+        exercised = {
+            api: [name for name in names if name in releases] for api, names in self.exercised.items()
+        }
+        return self.model_copy(update={"results": results, "exercised": exercised})
+
+
+def example_rank(traits: Collection[str], is_fixed: bool) -> tuple[bool, int]:
+    """Orders cases with the best example first."""
+    oddity = len(traits)
+    if (
+        "zero-size" in traits
+    ):  # An empty tensor has no values, and so few traits, but it makes a poor example.
+        oddity += 3
+    return not is_fixed, oddity

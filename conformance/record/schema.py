@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 import zlib
 from contextlib import suppress
 from enum import StrEnum
@@ -17,7 +18,8 @@ from conformance.record.results import ResultMatrix
 
 FORMAT = 1
 FILE = "run.json"
-AT_ONCE = 5  # releases that a job keeps loaded, unless it is told otherwise
+COMPRESSED_FILE = "run.json.gz"  # as the recorded run is kept
+MAX_LOADED_RELEASES = 5  # in each job, unless --at-once says otherwise
 
 Kind = Literal["bug", "change", "untriaged"]
 
@@ -198,31 +200,49 @@ def read(folder: Path) -> Run:
 
 
 def load(model: type[Stored], path: Path) -> Stored:
+    return parse(model, read_json(path), path)
+
+
+def read_json(path: Path) -> str:
+    """Returns the text of a file that may be compressed."""
     try:
         with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as file, decoding(path):
-            text = file.read().decode("utf-8-sig")
+            return bytes(file.read()).decode("utf-8-sig")
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise ConformanceError(f"{path} is damaged: {error}") from None
-    found = FORMAT
+
+
+def parse(model: type[Stored], text: str, path: Path, newest_format: int = FORMAT) -> Stored:
+    """A file in a newer format is told apart from a damaged one. `path` is for the message."""
     try:
         stored = model.model_validate_json(text)
-        if (found := getattr(stored, "format", FORMAT)) <= FORMAT:
+        found_format = getattr(stored, "format", newest_format)
+        if found_format <= newest_format:
             return stored
     except ValidationError as invalid:
-        with suppress(ValidationError):
-            found = _Header.model_validate_json(text).format
-        if found <= FORMAT:
+        found_format = format_of(text) or newest_format
+        if found_format <= newest_format:
             first = invalid.errors()[0]
             place = ".".join(map(str, first["loc"]))
             raise ConformanceError(f"{path} is damaged: {place} {first['msg']}") from None
-    raise ConformanceError(f"{path} has format {found}, from a newer conformance. Upgrade to read it.")
+    raise ConformanceError(f"{path} has format {found_format}, from a newer conformance. Upgrade to read it.")
+
+
+def format_of(text: str) -> int | None:
+    """Returns the format that a stored file says it has."""
+    if at_the_start := re.match(r'\{\s*"format":\s*(\d{1,9}),', text):  # This spares parsing a large file.
+        return int(at_the_start[1])
+    with suppress(ValidationError):
+        return _Header.model_validate_json(text).format
+    return None
 
 
 def as_json(run: Run) -> str:
-    """A line for each value, but only one for the coverage of each op, which is for programs."""
+    """Writes a line for each value, but only one for the coverage of each op, which is for programs."""
     rest = run.model_dump_json(indent=1, exclude={"coverage"}).removesuffix("\n}")
     ops = [
-        f"  {json.dumps(op)}: {it.model_dump_json(exclude_defaults=True)}" for op, it in run.coverage.items()
+        f"  {json.dumps(op)}: {matrix.model_dump_json(exclude_defaults=True)}"
+        for op, matrix in run.coverage.items()
     ]
     return rest + ',\n "coverage": {\n' + ",\n".join(ops) + "\n }\n}\n"
 

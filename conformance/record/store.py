@@ -1,74 +1,173 @@
-"""What was learned about one op on some releases, as plain data. Runs are resumed and merged from these."""
+"""`parts.json.gz`: what each release did with each case. It names no cause, so triage can be done again."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, NamedTuple, Self, TypeVar
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from conformance.judge.verdicts import Aspect, Facet, Verdict
-from conformance.record.results import ResultMatrix, Status
-from conformance.record.schema import FORMAT, Environment, Gate, Kind, Settings
+from conformance.judge.verdicts import Facet, Verdict, WrongKind
+from conformance.record.candidates import Candidate, Witness
+from conformance.record.results import Outcome, ResultMatrix
+from conformance.record.schema import Environment, Gate, Settings
+from conformance.worker.modes import Mode
 
 FILE = "parts.json.gz"
+FORMAT = 2
+
+_T = TypeVar("_T")
+_W = TypeVar("_W", bound=Witness)
 
 
-def share(ops: Sequence[str], shard: tuple[int, int]) -> Sequence[str]:
-    """A shard takes whole ops, since a failure is explained by the plainer ones of its op."""
-    return ops[shard[0] - 1 :: shard[1]]
+class Shard(NamedTuple):
+    """One of several equal shares of a run's ops."""
+
+    number: int = 1
+    total: int = 1
+
+    def of(self, ops: Sequence[str]) -> Sequence[str]:
+        """A shard takes whole ops, since a failure is explained by the plainer ones of its op."""
+        return ops[self.number - 1 :: self.total]
 
 
-class Witness(BaseModel):
-    text: str
-    expected: str
-    repro: str
-    observed: dict[str, str] = {}  # by release, where it fails
-    intermittent: list[str] = []
+class Observed(BaseModel):
+    """What a release did in one failure."""
+
+    model_config = ConfigDict(ser_json_inf_nan="strings")
+
+    text: str  # the message, the signal, the shape or the elements
+    errors: dict[WrongKind, float] = {}  # the largest error among the wrong elements of each kind
 
 
-class Shrunk(Witness):
-    statuses: dict[str, Status]  # by release, where it was tried
+class ShrunkWitness(Witness):
+    """A shrunk case. It is none of the op's cases, so it carries its own outcomes."""
+
+    outcomes: dict[str, Outcome]  # by release, where it was tried
 
 
-class Candidate(BaseModel):
-    """A case that stands for a cause, and has failed alone on the releases that `confirmed` it."""
+class Cluster(BaseModel):
+    """Failures of one op on one release that look alike, and that have the traits of the first.
 
-    cause: str
-    op: str
-    name: str  # of the op, in short
-    position: int  # among the op's cases
+    The first case has failed alone in a fresh process, and stands for the others. The numbers are indices
+    into the lists of the `OpResults` that hold the cluster.
+    """
+
+    mode: Mode  # of the first case
     facet: Facet
     symptom: Verdict
-    title: str
-    trigger: list[str]
-    kind: Kind = "untriaged"
-    link: str = ""
-    evidence: str = ""
-    environment: Aspect | None = None
-    same_in_torch: bool = False
-    model_op: str = ""  # that of the known cause's own witness
-    unlike: int = 0  # how far this case is from that witness
-    weight: tuple[int, ...]
-    confirmed: list[str]
-    witness: Witness
-    shrunk: Shrunk | None = None
+    first: int  # the position of the first case
+    size: tuple[int, int]  # of the first case: its elements, and the length of its code
+    members: dict[int, int]  # by position, the first case included: an index into `observed`
+    trigger: list[str]  # the traits of the first case that the failure needs, as far as shrinking showed
+    witness: int
+    shrunk: int | None = None
+    shrunk_observed: int | None = None
+
+
+class Provenance(BaseModel):
+    """Digests of what decided the results of one op on one release. They tell when those are stale."""
+
+    inputs: str  # the code, the op's witnesses and scenarios, the settings, and the release's recipe
+    build: str  # the release's installed files
 
 
 class OpResults(BaseModel):
+    """The raw results of one op on the releases that were loaded together.
+
+    Releases mostly fail alike, so their clusters share the lists of what was observed and of witnesses.
+    """
+
     op: str
-    coverage: ResultMatrix
-    leads: list[Candidate] = []
-    environments: dict[str, Environment] = {}
+    coverage: ResultMatrix  # its failures have no cause yet
+    # How many cases, at the front, were made to be plain: the fixed ones and the witnesses of case files.
+    plain: int = 0
+    known_witnesses: list[str] = []  # the keys of those witnesses
+    traits: dict[int, str] = {}  # of each case that fails somewhere, by position, with spaces between
+    clusters: dict[str, list[Cluster]] = {}  # by release, the plainest first
+    observed: list[Observed] = []
+    witnesses: list[Witness] = []
+    shrunk: list[ShrunkWitness] = []
+    environments: dict[str, Environment] = {}  # by release
     problems: dict[str, list[str]] = {}  # by release
+    provenance: dict[str, Provenance] = {}  # by release
+    # Format 1 stored triaged candidates in place of clusters, and its coverage names their causes.
+    format_1_candidates: list[Candidate] = []
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        for release, clusters in self.clusters.items():
+            if release not in self.coverage.results or not all(map(self._holds, clusters)):
+                raise ValueError(f"a cluster of {self.op} on {release} refers to something that is missing")
+        return self
+
+    def _holds(self, cluster: Cluster) -> bool:
+        return (
+            cluster.first in cluster.members
+            and cluster.members.keys() <= self.traits.keys()
+            and max(cluster.members) < self.coverage.size
+            and max(cluster.shrunk_observed or 0, *cluster.members.values()) < len(self.observed)
+            and cluster.witness < len(self.witnesses)
+            and (cluster.shrunk is None or cluster.shrunk < len(self.shrunk))
+        )
+
+    def only(self, releases: Collection[str]) -> Self:
+        """Returns a copy that says nothing of other releases."""
+
+        def kept(by_release: dict[str, _T]) -> dict[str, _T]:
+            return {name: value for name, value in by_release.items() if name in releases}
+
+        def cut(witness: _W) -> _W:
+            fields: dict[str, object] = {
+                "observed": kept(witness.observed),
+                "intermittent": [name for name in witness.intermittent if name in releases],
+            }
+            if isinstance(witness, ShrunkWitness):
+                fields["outcomes"] = kept(witness.outcomes)
+            return witness.model_copy(update=fields)
+
+        return self.model_copy(
+            update={
+                "coverage": self.coverage.only(releases),
+                "clusters": kept(self.clusters),
+                "witnesses": [cut(witness) for witness in self.witnesses],
+                "shrunk": [cut(witness) for witness in self.shrunk],
+                "environments": kept(self.environments),
+                "problems": kept(self.problems),
+                "provenance": kept(self.provenance),
+            }
+        )
 
 
-class PartialRun(BaseModel):
-    """All those of one run."""
+class StoredGate(BaseModel):
+    """A gate, with what it takes to work it out again. Its replays are raw results, which need Paddle."""
+
+    gate: Gate
+    ops: list[str] = []  # those that were gated; empty if the gate comes from format 1
+    accepted: dict[str, Any] | None = (
+        None  # the baseline file's entry, unless the run itself has that release
+    )
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+class ResultStore(BaseModel):
+    """All the raw results of a run, and what was asked of it."""
 
     format: int = FORMAT
-    code: str  # a digest of the conformance that made them
+    code: str  # a digest of the conformance that made it
+    tool: str = Field(default_factory=lambda: version("conformance"))
+    date: str = Field(default_factory=now)
     settings: Settings
     releases: list[str]
-    shard: tuple[int, int] = (1, 1)
+    own_builds: dict[str, Path] = {}  # the interpreter or the wheel of each release that is the user's
+    shard: Shard = Shard()
     selected: list[str]  # the ops of all shards
+    has_every_op: bool = False  # whether no --op was given
+    case_folders: list[Path] = []  # those given with --cases
     lost: dict[str, str] = {}  # why a release could not be installed
-    gates: list[Gate] = []
+    gates: list[StoredGate] = []
     parts: list[OpResults] = []

@@ -1,171 +1,222 @@
-"""Sorts the failures of one op on one release by cause.
+"""Groups the failures of one op on one release, so that only a few need to be confirmed and shrunk.
 
-The failure with the fewest traits is confirmed alone and shrunk. The traits that remain are a trigger, which
-explains every other failure of that kind that has them all.
+Failures are taken with the plainest first. One that has the signature and the traits of an earlier cluster joins
+it. Any other is confirmed alone, shrunk, and starts a cluster. No rule of a case file is read here: which
+clusters have the same cause is for triage to say.
 """
 
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+import re
+from bisect import bisect_left
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from conformance.errors import ConformanceError
 from conformance.generate.case import Case
 from conformance.generate.shrink import size, smaller_cases
 from conformance.generate.traits import OF_SMALL_CASES
 from conformance.judge.expected import Expected
-from conformance.judge.verdicts import Facet, Failure, Judgement, Verdict
+from conformance.judge.verdicts import Facet, Failure, Judgement, Verdict, WrongKind
 from conformance.run.session import ReleaseSession
-from conformance.triage.known_issues import KnownIssue, explaining
 
-_MAX_STEPS = 24
+_MAX_SHRINK_STEPS = 24
+_NUMBERS = re.compile(r"-?\d[\d.e+-]*(, ?-?\d+)*,?")
+_TELLING_SHAPES = ("shape [0]", "shape [1]")
+_FINITE_KINDS = frozenset({WrongKind.ZERO, WrongKind.COPY, WrongKind.NUMBER})
+_ERROR_SIZES = (1e-4, 1)  # These part lost digits, plausible values and values that are far off.
+
+
+class FailureSignature(NamedTuple):
+    """What a failure looks like, without the particulars of its input."""
+
+    facet: Facet
+    symptom: Verdict
+    message: str  # without its numbers; for wrong elements, the name of the gradient if it is one
+    kinds: frozenset[WrongKind]
+    error_size: int
+
+
+def failure_signature(failure: Failure) -> FailureSignature:
+    if failure.symptom is Verdict.ACCEPTS_INVALID:
+        message = ""  # What is returned for invalid input says nothing.
+    elif failure.errors:
+        message = failure.observed.rpartition(" = ")[0]
+    elif failure.symptom is Verdict.WRONG_DTYPE or failure.observed.endswith(_TELLING_SHAPES):
+        message = failure.observed
+    else:
+        message = _NUMBERS.sub("N", failure.observed)
+    kinds = frozenset(failure.errors)
+    if WrongKind.NUMBER in kinds:  # Among arbitrary numbers, a zero or a copy is chance.
+        kinds -= {WrongKind.ZERO, WrongKind.COPY}
+    error = max((error for kind, error in failure.errors.items() if kind in _FINITE_KINDS), default=0)
+    return FailureSignature(failure.facet, failure.symptom, message, kinds, bisect_left(_ERROR_SIZES, error))
+
+
+class Shrunk(NamedTuple):
+    case: Expected
+    failure: Failure
+    judgement: Judgement  # when it ran alone
 
 
 @dataclass
-class Suspect:
-    """A case that stands for one cause on one release."""
+class FailureCluster:
+    """Failures that look alike. The first has failed alone, and every release has run it."""
 
-    origin: Expected  # as it was generated, so that every release has run it
-    shrunk: Expected
-    failure: Failure  # of the origin
-    trigger: frozenset[str]
-    known: KnownIssue | None
-    members: list[Expected]  # the failing cases that it explains
-
-    def is_like(self, failure: Failure) -> bool:
-        return (self.failure.facet, self.failure.symptom) == (failure.facet, failure.symptom)
-
-    def fits(self, failure: Failure) -> bool:
-        """A known cause answers only for what its rules describe, so that other garbage is a new finding."""
-        return self.known is None or self.known.fits(self.origin.case.op, failure)
+    first: Expected
+    signature: FailureSignature
+    members: dict[Expected, Failure]  # the first case included
+    required: frozenset[str]  # the traits that a failure must have to join
+    trigger: frozenset[str]  # those traits of the first case that are left after shrinking
+    shrunk: Shrunk | None = None
 
 
-class Sorter:
-    def __init__(
-        self,
-        session: ReleaseSession,
-        known: Sequence[KnownIssue],
-        settled: Collection[str],
-        expect: Callable[[Case], Expected],
-    ) -> None:
-        """`settled` holds the keys of the cases that a known cause may claim as they are, without shrinking.
+@dataclass
+class Clustering:
+    """The clusters of one op on one release."""
 
-        Those are grid cases and witnesses. The grid has each case without each of its departures too, so the
-        plainest grid case that fails needs every one of them.
-        """
-        self.session = session
-        self.known = known
-        self.settled = settled
-        self.expect = expect
+    judgements: dict[Expected, Judgement]  # corrected where a failure did not repeat alone
+    clusters: list[FailureCluster] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
 
-    def sort(self, judgements: dict[Expected, Judgement], complain: Callable[[str], None]) -> list[Suspect]:
-        """Also corrects `judgements`, where a failure does not repeat alone."""
-        suspects: list[Suspect] = []
-        for expected in sorted((it for it in judgements if judgements[it].failures), key=self._turn):
+
+@dataclass
+class FailureClusterer:
+    """Clusters failures, and runs cases on the release to confirm and shrink them.
+
+    Plain cases are those of the grid and the witnesses of case files. They are small already, and the grid
+    has each case without each of its variations too. So they need little shrinking.
+    """
+
+    session: ReleaseSession
+    expect: Callable[[Case], Expected]
+    plain_keys: Collection[str] = ()
+    witness_keys: Collection[str] = ()
+
+    def cluster(self, judgements: Mapping[Expected, Judgement]) -> Clustering:
+        clustering = Clustering(dict(judgements))
+        failing = [expected for expected, judgement in judgements.items() if judgement.failures]
+        for expected in sorted(failing, key=self._priority):
             try:
-                self._place(expected, judgements, suspects)
+                for failure in judgements[expected].failures:
+                    self._place(expected, failure.facet, clustering)
             except ConformanceError:
                 raise
-            except Exception as error:  # a fault of ours must not cost the rest of the run
-                complain(f"sorting `{expected.case.code}` failed: {error!r}")
-        return _merged(suspects)
+            except Exception as error:  # A fault of ours must not cost the rest of the run.
+                clustering.problems.append(f"clustering `{expected.case.code}` failed: {error!r}")
+        return clustering
 
-    def _place(
-        self, expected: Expected, judgements: dict[Expected, Judgement], suspects: list[Suspect]
-    ) -> None:
-        for facet in [failure.facet for failure in judgements[expected].failures]:
-            failure = judgements[expected].failure(facet)
-            if failure and not self._joins(suspects, expected, failure):
-                alone = self.session.confirm(expected, facet)
-                # Output that differs between two tries is garbage, which may also happen to be right.
-                varies = alone.intermittent or alone.failure(facet) != failure
-                judgements[expected] = _corrected(judgements[expected], alone, facet, varies)
-                if failure := alone.failure(facet):
-                    suspects.append(self._suspect(expected, failure))
-
-    def _turn(self, expected: Expected) -> tuple[bool, int, tuple[int, int]]:
+    def _priority(self, expected: Expected) -> tuple[bool, int, tuple[int, int]]:
         """The grid goes before exploration, so that its triggers do not depend on the seed."""
-        return expected.case.key not in self.settled, len(expected.traits), size(expected.case)
+        return expected.case.key not in self.plain_keys, len(expected.traits), size(expected.case)
 
-    def _joins(self, suspects: list[Suspect], expected: Expected, failure: Failure) -> bool:
+    def _place(self, expected: Expected, facet: Facet, clustering: Clustering) -> None:
+        in_batch = clustering.judgements[expected]
+        failure = in_batch.failure(facet)
+        if not failure:  # It did not repeat when another facet was confirmed.
+            return
+        if cluster := self._cluster_to_join(expected, failure, clustering.clusters):
+            cluster.members[expected] = failure
+            return
+        alone = self.session.confirm(expected, facet)
+        clustering.judgements[expected] = _corrected(in_batch, alone, facet)
+        if confirmed := alone.failure(facet):
+            clustering.clusters.append(self._new_cluster(expected, confirmed, clustering.clusters))
+
+    def _cluster_to_join(
+        self, expected: Expected, failure: Failure, clusters: list[FailureCluster]
+    ) -> FailureCluster | None:
+        """A known witness stays alone in its cluster, so that no other case decides what explains it."""
+        if self._is_witness(expected):
+            return None
         traits = expected.traits_for(failure.facet)
-        alike = [suspect for suspect in suspects if suspect.is_like(failure)]
-        known = explaining(self.known, expected.case.op, failure, traits)
-        if known and known.call and known.call.key == expected.case.key:
-            return False  # a cause's own witness always stands for it, whatever else would explain it
-        triggered = [suspect for suspect in alike if suspect.trigger <= traits]
-        cause = next((suspect for suspect in triggered if suspect.fits(failure)), None)
-        cause = cause or next((suspect for suspect in alike if known and suspect.known is known), None)
-        cause = cause or _one_of_several(triggered, failure)
-        if cause:
-            cause.members.append(expected)
-        return cause is not None
+        is_plain = expected.case.key in self.plain_keys
+        for cluster in _with_signature(clusters, failure_signature(failure)):
+            required = cluster.required if is_plain else cluster.trigger
+            if required <= traits and not self._is_witness(cluster.first):
+                return cluster
+        return None
 
-    def _suspect(self, expected: Expected, failure: Failure) -> Suspect:
-        op, facet = expected.case.op, failure.facet
-        trigger = expected.traits_for(facet)
-        known = explaining(self.known, op, failure, trigger) if expected.case.key in self.settled else None
-        shrunk = expected
-        # A cause without a witness has only its rule to go by. A hang would cost the time limit at each step.
-        if not (known and known.call) and failure.symptom is not Verdict.HANG:
-            small = self._shrink(expected, failure)
-            if small is not expected and (again := self.session.confirm(small, facet).failure(facet)):
-                shrunk, trigger = small, trigger & small.traits
-                known = explaining(
-                    [cause for cause in self.known if cause.fits(op, failure)], op, again, trigger
-                )
-        known = known or explaining(self.known, op, failure, trigger)
-        return Suspect(expected, shrunk, failure, trigger, known, [expected])
+    def _new_cluster(
+        self, expected: Expected, failure: Failure, clusters: list[FailureCluster]
+    ) -> FailureCluster:
+        signature, traits = failure_signature(failure), expected.traits_for(failure.facet)
+        cluster = FailureCluster(expected, signature, {expected: failure}, required=traits, trigger=traits)
+        if self._is_witness(expected):
+            return cluster
+        alike = _with_signature(clusters, signature)
+        if narrower := next((other for other in alike if other.trigger <= traits), None):
+            # An earlier case has shown that these traits suffice, so shrinking would find nothing new.
+            cluster.trigger = narrower.trigger
+            if self._is_witness(narrower.first):
+                cluster.required = narrower.trigger
+        elif self._is_worth_shrinking(cluster, clusters) and (shrunk := self._shrink(expected, failure)):
+            cluster.shrunk = shrunk
+            cluster.trigger = traits & shrunk.case.traits
+        return cluster
 
-    def _shrink(self, expected: Expected, failure: Failure) -> Expected:
-        def weight(it: Expected) -> tuple[int, tuple[int, int]]:
-            return len(it.traits_for(failure.facet) - OF_SMALL_CASES), size(it.case)
+    def _is_worth_shrinking(self, cluster: FailureCluster, earlier: list[FailureCluster]) -> bool:
+        """One bug gives wrong elements of many kinds. Of its plain cases, only the first is shrunk."""
+        signature = cluster.signature
+        if signature.symptom is Verdict.HANG:  # It would cost the time limit at each step.
+            return False
+        if not signature.kinds or cluster.first.case.key not in self.plain_keys:
+            return True
+        return not any(
+            other.signature.kinds
+            and other.signature.facet is signature.facet
+            and other.trigger <= cluster.trigger
+            for other in earlier
+        )
 
-        def fails_alike(smaller: Expected, found: Failure) -> bool:
-            """Shrinking must not slip from a new fault to a known one."""
-            if found.symptom is not failure.symptom:
-                return False
-            known = explaining(self.known, smaller.case.op, found, smaller.traits_for(found.facet))
-            return known is None or known.fits(smaller.case.op, failure)
+    def _is_witness(self, expected: Expected) -> bool:
+        return expected.case.key in self.witness_keys
 
-        allowed = expected.traits_for(failure.facet) | OF_SMALL_CASES
-        for _ in range(_MAX_STEPS):
+    def _shrink(self, original: Expected, failure: Failure) -> Shrunk | None:
+        """Returns a smaller case that fails alone. It keeps the signature, so as not to slip to another bug."""
+        facet, signature = failure.facet, failure_signature(failure)
+
+        def weight(expected: Expected) -> tuple[int, tuple[int, int]]:
+            return len(expected.traits_for(facet) - OF_SMALL_CASES), size(expected.case)
+
+        def fails_alike(_: Expected, found: Failure) -> bool:
+            return failure_signature(found) == signature
+
+        allowed_traits = original.traits_for(facet) | OF_SMALL_CASES
+        smallest = original
+        for _ in range(_MAX_SHRINK_STEPS):
+            limit = weight(smallest)
             lighter = [
-                it
-                for it in dict.fromkeys(map(self.expect, smaller_cases(expected.case)))
-                if not it.reference_error and it.invalid_reason == expected.invalid_reason
-                if it.traits_for(failure.facet) <= allowed and weight(it) < weight(expected)
+                smaller
+                for smaller in dict.fromkeys(map(self.expect, smaller_cases(smallest.case)))
+                if not smaller.reference_error and smaller.invalid_reason == original.invalid_reason
+                if smaller.traits_for(facet) <= allowed_traits and weight(smaller) < limit
             ]
             found = self.session.first_failing(sorted(lighter, key=weight), failure, fails_alike)
             if not found:
                 break
-            expected = found
-        return expected
+            smallest = found
+        if smallest is original:
+            return None
+        alone = self.session.confirm(smallest, facet)
+        confirmed = alone.failure(facet)
+        return Shrunk(smallest, confirmed, alone) if confirmed and fails_alike(smallest, confirmed) else None
 
 
-def _one_of_several(suspects: list[Suspect], failure: Failure) -> Suspect | None:
-    """A case may meet several causes, each of which explains one kind of its wrong elements."""
-    parts = [replace(failure, errors={kind: error}) for kind, error in failure.errors.items()]
-    causes = [next((suspect for suspect in suspects if suspect.fits(part)), None) for part in parts]
-    return causes[0] if causes and all(causes) else None
+def _with_signature(clusters: list[FailureCluster], signature: FailureSignature) -> list[FailureCluster]:
+    return [cluster for cluster in clusters if cluster.signature == signature]
 
 
-def _corrected(before: Judgement, alone: Judgement, facet: Facet, varies: bool) -> Judgement:
-    """Of the other facets, only the failures that showed both times count."""
-    others = [it for it in before.failures if it.facet is not facet and alone.failure(it.facet)]
-    failures = tuple(it for it in (alone.failure(facet), *others) if it)
-    verdict = min((it.symptom for it in failures), key=lambda it: it.rank, default=alone.verdict)
-    verdict = Verdict.PASS if verdict.is_symptom and not failures else verdict
-    return replace(alone, verdict=verdict, failures=failures, intermittent=before.intermittent or varies)
-
-
-def _merged(suspects: list[Suspect]) -> list[Suspect]:
-    """A failure that came later may have shrunk further, and explain an earlier one."""
-    kept: list[Suspect] = []
-    for suspect in sorted(suspects, key=lambda it: len(it.trigger)):
-        wider = (it for it in kept if it.is_like(suspect.failure) and it.trigger < suspect.trigger)
-        if not suspect.known and (
-            cause := next((other for other in wider if other.fits(suspect.failure)), None)
-        ):
-            cause.members += suspect.members
-        else:
-            kept.append(suspect)
-    return kept
+def _corrected(in_batch: Judgement, alone: Judgement, facet: Facet) -> Judgement:
+    """Takes `facet` as it was alone. Of the other facets, only the failures that showed both times count."""
+    confirmed = alone.failure(facet)
+    failures = [confirmed] if confirmed else []
+    failures += [
+        other for other in in_batch.failures if other.facet is not facet and alone.failure(other.facet)
+    ]
+    if failures:
+        verdict = min((failure.symptom for failure in failures), key=lambda symptom: symptom.rank)
+    else:
+        verdict = Verdict.PASS if alone.verdict.is_symptom else alone.verdict
+    # Output that differs between two tries is garbage, which may also happen to be right.
+    intermittent = in_batch.intermittent or alone.intermittent or confirmed != in_batch.failure(facet)
+    return replace(alone, verdict=verdict, failures=tuple(failures), intermittent=intermittent)

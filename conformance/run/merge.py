@@ -1,66 +1,73 @@
 """Joins the shards of a run, and its runs on single releases."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import product
 from pathlib import Path
 
 from conformance.errors import ConformanceError
 from conformance.record import schema, store
-from conformance.record.store import PartialRun
+from conformance.record.migration import read_store
+from conformance.record.store import ResultStore
 from conformance.releases.select import order
 
 
-def merge(folders: Sequence[Path]) -> PartialRun:
-    runs = {folder: _read(folder) for folder in folders}
-    (first, model), *others = runs.items()
+def merge(folders: Sequence[Path]) -> ResultStore:
+    by_folder = {folder: _read(folder) for folder in folders}
+    (first_folder, first), *others = by_folder.items()
     for folder, other in others:
-        if difference := _difference(model, other):
-            raise ConformanceError(f"{first} and {folder} do not belong together: {difference}.")
-    merged = PartialRun(
-        code=model.code,
-        settings=model.settings,
-        releases=sorted(dict.fromkeys(name for it in runs.values() for name in it.releases), key=order),
-        selected=sorted({op for it in runs.values() for op in it.selected}),
-        lost={name: why for it in runs.values() for name, why in it.lost.items()},
-        gates=[gate for it in runs.values() for gate in it.gates],
-        parts=[part for it in runs.values() for part in it.parts],
+        if difference := _difference(first, other):
+            raise ConformanceError(f"{first_folder} and {folder} do not belong together: {difference}.")
+    runs = by_folder.values()
+    merged = ResultStore(
+        code=first.code,
+        tool=first.tool,
+        settings=first.settings,
+        releases=sorted(dict.fromkeys(name for run in runs for name in run.releases), key=order),
+        own_builds={name: path for run in runs for name, path in run.own_builds.items()},
+        selected=sorted({op for run in runs for op in run.selected}),
+        has_every_op=any(run.has_every_op for run in runs),
+        case_folders=list(dict.fromkeys(folder for run in runs for folder in run.case_folders)),
+        lost={name: why for run in runs for name, why in run.lost.items()},
+        gates=[gate for run in runs for gate in run.gates],
+        parts=[part for run in runs for part in run.parts],
     )
-    _check_once_each(runs, merged)
+    _check_each_ran_once(by_folder, merged)
     _check_environments(merged)
     return merged
 
 
-def _read(folder: Path) -> PartialRun:
+def _read(folder: Path) -> ResultStore:
     try:
-        return schema.load(PartialRun, folder / store.FILE)
+        return read_store(folder / store.FILE)
     except (FileNotFoundError, NotADirectoryError):
         raise ConformanceError(
             f"{folder} has no {store.FILE}. Name the whole folder that a run wrote."
         ) from None
 
 
-def _difference(a: PartialRun, b: PartialRun) -> str:
-    for (name, mine), (_, theirs) in zip(a.settings, b.settings, strict=True):
-        if mine != theirs:
-            return f"--{name.replace('_', '-')} is {mine} in one and {theirs} in the other"
-    return "different versions of conformance made them" if a.code != b.code else ""
+def _difference(first: ResultStore, second: ResultStore) -> str:
+    for name, value in first.settings:
+        if value != (other := getattr(second.settings, name)):
+            return f"--{name.replace('_', '-')} is {value} in one and {other} in the other"
+    return "different versions of conformance made them" if first.code != second.code else ""
 
 
-def _check_once_each(runs: dict[Path, PartialRun], merged: PartialRun) -> None:
-    holders: dict[tuple[str, str], Path] = {}
-    for folder, run in runs.items():
-        for pair in product(store.share(run.selected, run.shard), run.releases):
-            if holders.setdefault(pair, folder) != folder:
-                raise ConformanceError(f"{holders[pair]} and {folder} both ran {pair[0]} on {pair[1]}.")
+def _check_each_ran_once(by_folder: Mapping[Path, ResultStore], merged: ResultStore) -> None:
+    ran_in: dict[tuple[str, str], Path] = {}
+    for folder, run in by_folder.items():
+        for op, release in product(run.shard.of(run.selected), run.releases):
+            if ran_in.setdefault((op, release), folder) != folder:
+                raise ConformanceError(f"{ran_in[op, release]} and {folder} both ran {op} on {release}.")
     for op, release in product(merged.selected, merged.releases):
-        if (op, release) not in holders:
+        if (op, release) not in ran_in:
             raise ConformanceError(f"None of these ran {op} on {release}. Is a shard missing?")
 
 
-def _check_environments(merged: PartialRun) -> None:
+def _check_environments(merged: ResultStore) -> None:
     seen: dict[str, schema.Environment] = {}
     for part in merged.parts:
         for name, environment in part.environments.items():
-            anywhere = environment.model_copy(update={"processor": None})  # CI's machines differ in that
-            if seen.setdefault(name, anywhere) != anywhere:
+            # The machines of a CI service differ in their processors.
+            without_processor = environment.model_copy(update={"processor": None})
+            if seen.setdefault(name, without_processor) != without_processor:
                 raise ConformanceError(f"These runs do not belong together: {name} is not the same in all.")

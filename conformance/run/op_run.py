@@ -1,9 +1,9 @@
-"""Takes the cases of one op to some releases, sorts the failures by cause, and writes down what was seen."""
+"""Runs the cases of one op on some releases, and writes down what each release did."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,64 +11,55 @@ from conformance.errors import ConformanceError
 from conformance.generate import notation
 from conformance.generate.case import Case
 from conformance.generate.shrink import size
-from conformance.generate.traits import most_specific
 from conformance.judge.elements import described, shown
 from conformance.judge.expected import Expected
 from conformance.judge.repro import repro
-from conformance.judge.verdicts import Facet, Judgement, Verdict
-from conformance.record.results import KEY_LENGTH, Blame, Outcome, ResultMatrix
+from conformance.judge.verdicts import Facet, Failure, Judgement, Verdict
+from conformance.record.candidates import Witness
+from conformance.record.results import KEY_LENGTH, Blame, Outcome, ResultMatrix, example_rank
 from conformance.record.schema import Environment
-from conformance.record.store import Candidate, OpResults, Shrunk, Witness
+from conformance.record.store import Cluster, Observed, OpResults, ShrunkWitness
 from conformance.reference.backend import NumPy
-from conformance.run.cluster import Sorter, Suspect
+from conformance.run.cluster import Clustering, FailureCluster, FailureClusterer
 from conformance.run.session import ReleaseSession
-from conformance.triage import naming
-from conformance.triage.known_issues import KnownIssue
 
 
-def examine(
+class OpCases(NamedTuple):
+    """The distinct cases of one op: the fixed ones, then the witnesses of case files, then the explored ones."""
+
+    cases: Sequence[Case]
+    fixed: int = 0  # how many are the same for every seed and every set of case files
+    plain: int = 0  # how many do not come from exploration
+    witness_keys: frozenset[str] = frozenset()
+
+
+def run_op(
     op: str,
     cases: Sequence[Expected],
     sessions: Mapping[str, ReleaseSession],
-    known: Sequence[KnownIssue],
-    *,
-    settled: Collection[str] = (),
-    fixed: int = 0,
     backend: NumPy | None = None,
+    layout: OpCases | None = None,
 ) -> OpResults:
-    """`cases` are distinct. `settled` is as for `Sorter`, and `fixed` as in `Coverage`."""
-    answers = {it.case.key: it for it in cases}
-
-    def expect(case: Case) -> Expected:
-        if case.key not in answers:
-            answers[case.key] = Expected(case, backend)
-        return answers[case.key]
-
-    examination = _Examination(op, cases, fixed)
+    """Runs distinct cases on each release. `layout` says where they come from, if they are the catalogue's."""
+    op_run = _OpRun(op, cases, layout or OpCases([]), backend)
     for release, session in sessions.items():
         try:
-            examination.take_to(release, Sorter(session, known, settled, expect))
-        except ConformanceError as error:  # a broken release must not cost the results of the others
-            examination.part.problems[release] = [str(error)]
-    return examination.conclusion()
+            op_run.run_on_release(release, session)
+        except ConformanceError as error:  # A broken release must not cost the results of the others.
+            op_run.results.problems[release] = [str(error)]
+    return op_run.finish()
 
 
-def outcome_of(judgement: Judgement, causes: Mapping[Facet, str] = {}) -> Outcome:
-    blames = tuple(Blame(it.facet, it.symptom, causes.get(it.facet, "")) for it in judgement.failures)
+def outcome_of(judgement: Judgement) -> Outcome:
     return _outcome(
         judgement.verdict,
         judgement.judged,
-        blames,
+        tuple(Blame(failure.facet, failure.symptom, cause="") for failure in judgement.failures),
         returned=judgement.returned,
         gradient=judgement.gradient,
         said=judgement.signature,
         reason=judgement.reason,
     )
-
-
-def example(case: Case) -> str:
-    """One short line."""
-    return notation.summary(case)
 
 
 def right_answer(expected: Expected, facet: Facet) -> str:
@@ -78,8 +69,8 @@ def right_answer(expected: Expected, facet: Facet) -> str:
         return f"an exception ({expected.invalid_reason})"
     if facet is Facet.GRAD:
         names = [name for name, x in expected.case.inputs.items() if x.grad]
-        pairs = zip(names, expected.grads, strict=False)
-        return "; ".join(f"d{name} = {shown(it.packed)}" for name, it in pairs if it) or "no crash"
+        gradients = zip(names, expected.grads, strict=False)
+        return "; ".join(f"d{name} = {shown(grad.packed)}" for name, grad in gradients if grad) or "no crash"
     if expected.reading.may_refuse and _is_all_open(expected):
         return "any elements, or an exception"
     text = "; ".join(described(answer.packed) for answer in expected.outputs)
@@ -88,113 +79,168 @@ def right_answer(expected: Expected, facet: Facet) -> str:
     return text
 
 
-class _Examination:
-    def __init__(self, op: str, cases: Sequence[Expected], fixed: int) -> None:
-        self.cases = cases
-        self.apis = [it.case.apis if it.is_specified else () for it in cases]
-        keys = "".join(it.case.key[:KEY_LENGTH] for it in cases)
-        exercised: dict[str, list[str]] = {api: [] for it in cases for api in it.case.apis}
-        self.part = OpResults(op=op, coverage=ResultMatrix(keys=keys, fixed=fixed, exercised=exercised))
-        self.sessions: dict[str, ReleaseSession] = {}
-        self.judgements: dict[str, dict[Expected, Judgement]] = {}
-        self.suspects: dict[tuple[str, Expected, Facet, Verdict], dict[str, Suspect]] = defaultdict(dict)
+class _OpRun:
+    """Gathers the results of one op, a release at a time. The releases share the reference's answers."""
 
-    def take_to(self, release: str, sorter: Sorter) -> None:
-        judgements = dict(zip(self.cases, sorter.session.run_batch(self.cases), strict=True))
-        errors = [it.note for it in judgements.values() if it.verdict is Verdict.ERROR]
-        causes: dict[Expected, dict[Facet, str]] = defaultdict(dict)
-        for suspect in sorter.sort(judgements, errors.append):
-            cause, failure = naming.cause_id(suspect), suspect.failure
-            self.suspects[cause, suspect.origin, failure.facet, failure.symptom][release] = suspect
-            for member in suspect.members:
-                causes[member][failure.facet] = cause
-        self.sessions[release], self.judgements[release] = sorter.session, judgements
-        self.part.environments[release] = Environment(**sorter.session.worker.fingerprint._asdict())
-        if errors:
-            self.part.problems[release] = sorted({f"{self.part.op}: {error}" for error in errors})
-        coverage = self.part.coverage
-        coverage.results[release] = coverage.marks(
-            [outcome_of(it, causes.get(case, {})) for case, it in judgements.items()]
+    def __init__(self, op: str, cases: Sequence[Expected], layout: OpCases, backend: NumPy | None) -> None:
+        self.cases = cases
+        self.layout = layout
+        self.backend = backend
+        self.positions = {expected: position for position, expected in enumerate(cases)}
+        self.answers = {expected.case.key: expected for expected in cases}
+        self.judged_apis = [expected.case.apis if expected.is_specified else () for expected in cases]
+        self.sessions: dict[str, ReleaseSession] = {}
+        self.clusterings: dict[str, Clustering] = {}
+        self.observed_indices: dict[object, int] = {}
+        coverage = ResultMatrix(
+            keys="".join(expected.case.key[:KEY_LENGTH] for expected in cases),
+            fixed=layout.fixed,
+            exercised={api: [] for expected in cases for api in expected.case.apis},
         )
-        answered = zip(self.apis, judgements.values(), strict=True)
-        for api in {api for apis, it in answered if Facet.DTYPE in it.judged for api in apis}:
+        known_witnesses = sorted(key[:KEY_LENGTH] for key in layout.witness_keys)
+        self.results = OpResults(
+            op=op, coverage=coverage, plain=layout.plain, known_witnesses=known_witnesses
+        )
+
+    def run_on_release(self, release: str, session: ReleaseSession) -> None:
+        plain_keys = {expected.case.key for expected in self.cases[: self.layout.plain]}
+        clusterer = FailureClusterer(session, self._expect, plain_keys, self.layout.witness_keys)
+        clustering = clusterer.cluster(dict(zip(self.cases, session.run_batch(self.cases), strict=True)))
+        self.sessions[release] = session
+        self.clusterings[release] = clustering
+        self.results.environments[release] = Environment(**session.worker.fingerprint._asdict())
+        judgements = list(clustering.judgements.values())
+        errors = [judgement.note for judgement in judgements if judgement.verdict is Verdict.ERROR]
+        if problems := errors + clustering.problems:
+            self.results.problems[release] = sorted({f"{self.results.op}: {problem}" for problem in problems})
+        coverage = self.results.coverage
+        coverage.results[release] = coverage.marks([outcome_of(judgement) for judgement in judgements])
+        exercised: set[str] = set()
+        for apis, judgement in zip(self.judged_apis, judgements, strict=True):
+            if Facet.DTYPE in judgement.judged:
+                exercised.update(apis)
+        for api in exercised:
             coverage.exercised[api].append(release)
 
-    def conclusion(self) -> OpResults:
-        self.part.leads = [self._lead(key[0], suspects) for key, suspects in self.suspects.items()]
-        self.part.coverage.examples = self._examples()
-        return self.part
+    def finish(self) -> OpResults:
+        """Writes the clusters down. Those that start with the same failure share their witnesses."""
+        by_first_failure: dict[object, dict[str, FailureCluster]] = defaultdict(dict)
+        for release, clustering in self.clusterings.items():
+            for cluster in clustering.clusters:
+                by_first_failure[cluster.first, cluster.signature][release] = cluster
+        stored = {key: self._stored_clusters(by_release) for key, by_release in by_first_failure.items()}
+        for release, clustering in self.clusterings.items():
+            self.results.clusters[release] = [
+                stored[cluster.first, cluster.signature][release] for cluster in clustering.clusters
+            ]
+        self.results.coverage.examples = self._examples()
+        return self.results
 
-    def _lead(self, cause: str, suspects: Mapping[str, Suspect]) -> Candidate:
-        first = min(suspects.values(), key=lambda it: (len(it.trigger), sorted(it.trigger)))
-        origin, known = first.origin, first.known
-        lead = Candidate(
-            cause=cause,
-            op=self.part.op,
-            name=naming.short(self.part.op),
-            position=self.cases.index(origin),
-            facet=first.failure.facet,
-            symptom=first.failure.symptom,
-            title=naming.title(first),
-            trigger=most_specific(first.trigger),
-            unlike=naming.unlike_the_known(first),
-            weight=(len(first.trigger), *size(origin.case)),
-            confirmed=list(suspects),
-            witness=self._witness(
-                origin, first.failure.facet, {name: it[origin] for name, it in self.judgements.items()}
-            ),
+    def _expect(self, case: Case) -> Expected:
+        if case.key not in self.answers:
+            self.answers[case.key] = Expected(case, self.backend)
+        return self.answers[case.key]
+
+    def _stored_clusters(self, by_release: Mapping[str, FailureCluster]) -> dict[str, Cluster]:
+        results = self.results
+        narrowest = min(
+            by_release.values(), key=lambda cluster: (len(cluster.trigger), sorted(cluster.trigger))
         )
-        if known:
-            lead.kind, lead.link, lead.evidence = known.kind, known.link, known.evidence
-            lead.environment, lead.same_in_torch = known.environment, known.same_in_torch
-            if known.intermittent:
-                lead.witness.intermittent = list(lead.witness.observed)
-            lead.model_op = known.call.op if known.call else ""
-        if first.shrunk is not origin:
-            lead.shrunk = self._replayed(first.shrunk, lead)
-        return lead
+        first, facet = narrowest.first, narrowest.signature.facet
+        judgements = {release: found.judgements[first] for release, found in self.clusterings.items()}
+        results.witnesses.append(self._witness(first, facet, judgements))
+        shrunk_index = None
+        if narrowest.shrunk and (shrunk := self._replay(narrowest.shrunk.case, facet, by_release)):
+            shrunk_index = len(results.shrunk)
+            results.shrunk.append(shrunk)
+        stored = {}
+        for release, cluster in by_release.items():
+            members = {}
+            for expected, failure in cluster.members.items():
+                position = self.positions[expected]
+                members[position] = self._observed_index(failure)
+                results.traits[position] = " ".join(sorted(expected.traits))
+            stored[release] = Cluster(
+                mode=first.case.mode,
+                facet=facet,
+                symptom=cluster.signature.symptom,
+                first=self.positions[first],
+                size=size(first.case),
+                members=members,
+                trigger=sorted(cluster.trigger),
+                witness=len(results.witnesses) - 1,
+                shrunk=shrunk_index,
+                shrunk_observed=self._observed_index(cluster.shrunk.failure) if cluster.shrunk else None,
+            )
+        return stored
 
-    def _replayed(self, shrunk: Expected, lead: Candidate) -> Shrunk | None:
+    def _observed_index(self, failure: Failure) -> int:
+        key = failure.observed, tuple(failure.errors.items())
+        if key not in self.observed_indices:
+            self.observed_indices[key] = len(self.results.observed)
+            self.results.observed.append(Observed(text=failure.observed, errors=dict(failure.errors)))
+        return self.observed_indices[key]
+
+    def _replay(
+        self, shrunk: Expected, facet: Facet, clusters: Mapping[str, FailureCluster]
+    ) -> ShrunkWitness | None:
+        """Tries a shrunk case on every release. Returns None if a worker stops, since the first case will do."""
+        judgements = {}
         try:
-            seen = {
-                name: session.confirm(shrunk, lead.facet)
-                if name in lead.confirmed
-                else session.run_batch([shrunk])[0]
-                for name, session in self.sessions.items()
-            }
-        except ConformanceError:  # the origin will do
+            for release, session in self.sessions.items():
+                cluster = clusters.get(release)
+                if not cluster:
+                    [judgements[release]] = session.run_batch([shrunk])
+                elif cluster.shrunk and cluster.shrunk.case is shrunk:
+                    judgements[release] = cluster.shrunk.judgement
+                else:
+                    judgements[release] = session.confirm(shrunk, facet)
+        except ConformanceError:
             return None
-        statuses = {}
-        for name, judgement in seen.items():
-            causes = {it.facet: it.cause for it in self.part.coverage.at(name, lead.position).blames}
-            statuses[name] = outcome_of(judgement, causes).status(lead.facet, lead.cause)
-        return Shrunk(**vars(self._witness(shrunk, lead.facet, seen)), statuses=statuses)
+        outcomes = {release: outcome_of(judgement) for release, judgement in judgements.items()}
+        return ShrunkWitness(**dict(self._witness(shrunk, facet, judgements)), outcomes=outcomes)
 
-    def _witness(self, expected: Expected, facet: Facet, seen: Mapping[str, Judgement]) -> Witness:
-        failures = {name: failure for name, it in seen.items() if (failure := it.showing(facet))}
-        intermittent = [name for name in failures if seen[name].intermittent]
-        exits = any(it.observed == "killed: exit status 0" for it in failures.values())
-        device = next(iter(self.part.environments.values())).device
+    def _witness(self, expected: Expected, facet: Facet, judgements: Mapping[str, Judgement]) -> Witness:
+        failures = {
+            release: failure
+            for release, judgement in judgements.items()
+            if (failure := judgement.showing(facet))
+        }
+        intermittent = [release for release in failures if judgements[release].intermittent]
+        exits = any(failure.observed == "killed: exit status 0" for failure in failures.values())
+        device = next(iter(self.results.environments.values())).device
         return Witness(
             text=notation.write(expected.case),
             expected=right_answer(expected, facet),
             repro=repro(expected, facet, device, bool(intermittent), exits, list(failures.values())),
-            observed={name: failure.observed for name, failure in failures.items()},
+            observed={release: failure.observed for release, failure in failures.items()},
             intermittent=intermittent,
         )
 
     def _examples(self) -> dict[int, str]:
-        """The plainest among the cases that end alike on every release, unless they simply pass."""
-        coverage = self.part.coverage
+        """Describes the plainest of the cases that end alike on every release, unless they simply pass.
+
+        Cases of different clusters do not count as alike, since triage may give them different causes.
+        """
+        coverage = self.results.coverage
+        clusters_of = defaultdict(list)
+        for release, clusters in self.results.clusters.items():
+            for index, cluster in enumerate(clusters):
+                for position in cluster.members:
+                    clusters_of[position].append((release, index))
         alike = defaultdict(list)
         for position, marks in enumerate(zip(*coverage.results.values(), strict=True)):
-            alike[marks].append(position)
+            alike[marks, tuple(clusters_of[position])].append(position)
+
+        def rank(position: int) -> tuple[bool, int]:
+            return example_rank(self.cases[position].traits, is_fixed=position < coverage.fixed)
+
         plainest = [
-            min(positions, key=lambda at: (at >= coverage.fixed, _oddity(self.cases[at].traits)))
-            for marks, positions in alike.items()
-            if not all(it.returned and it.verdict is Verdict.PASS for it in map(coverage.outcome, marks))
+            min(positions, key=rank)
+            for (marks, _), positions in alike.items()
+            if not all(_simply_passes(coverage.outcome(mark)) for mark in marks)
         ]
-        return {at: example(self.cases[at].case) for at in sorted(plainest)}
+        return {position: notation.summary(self.cases[position].case) for position in sorted(plainest)}
 
 
 @cache
@@ -205,11 +251,10 @@ def _outcome(
     return Outcome(verdict=verdict, judged=in_order, blames=tuple(sorted(blames)), **details)
 
 
+def _simply_passes(outcome: Outcome) -> bool:
+    return outcome.returned and outcome.verdict is Verdict.PASS
+
+
 def _is_all_open(expected: Expected) -> bool:
     expected.sample_fully()
-    return all(it.tolerance.size and np.isinf(it.tolerance).all() for it in expected.outputs)
-
-
-def _oddity(traits: frozenset[str]) -> int:
-    """An empty tensor has no values, and so none of their traits, but it makes a poor example."""
-    return len(traits) + 3 * ("zero-size" in traits)
+    return all(answer.tolerance.size and np.isinf(answer.tolerance).all() for answer in expected.outputs)

@@ -1,4 +1,4 @@
-"""Spreads jobs over processes, each with a bench of its own."""
+"""Runs tasks in job processes, each of which has an `OpRunner` of its own."""
 
 import multiprocessing
 import os
@@ -21,21 +21,21 @@ from conformance.worker.process import die_with_parent
 T = TypeVar("T")
 
 _LOG_SECONDS = 30
-_runner: list[OpRunner] = []
+_runner: OpRunner  # Only a job process has one.
 
 
-def spread(
+def imap_unordered(
     task: Callable[[OpRunner, Any], T],
     arguments: Sequence[Any],
-    make: Callable[[], OpRunner],
+    make_runner: Callable[[], OpRunner],
     jobs: int,
     label: str,
 ) -> Generator[T]:
-    """The results of `task(bench, argument)`, as they come."""
-    count = max(min(jobs, len(arguments)), 1)
-    executor = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _set_up, (make,))
+    """Yields `task(runner, argument)` for each argument, as the results come. `label` names the progress."""
+    processes = max(min(jobs, len(arguments)), 1)
+    executor = ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), _set_up, (make_runner,))
     try:
-        with _ctrl_c_held():
+        with _ctrl_c_blocked():
             done = as_completed([executor.submit(_perform, task, argument) for argument in arguments])
         for future in _with_progress(done, len(arguments), label):
             yield future.result()
@@ -52,18 +52,21 @@ def spread(
 
 
 def _with_progress(items: Iterator[T], total: int, label: str) -> Iterator[T]:
-    """A bar on a terminal. A log needs only a sign of life."""
-    started = told = time.monotonic()
-    for count, item in enumerate(tqdm(items, label, total, False, delay=0.5, disable=None), 1):
-        if not sys.stderr.isatty() and (now := time.monotonic()) > told + _LOG_SECONDS:
-            left, told = tqdm.format_interval((now - started) * (total / count - 1)), now
+    """Shows a bar on a terminal. A log needs only a sign of life."""
+    started = last_logged = time.monotonic()
+    bar = tqdm(items, desc=label, total=total, leave=False, delay=0.5, disable=None)
+    for count, item in enumerate(bar, 1):
+        now = time.monotonic()
+        if not sys.stderr.isatty() and now > last_logged + _LOG_SECONDS:
+            last_logged = now
+            left = tqdm.format_interval((now - started) * (total / count - 1))
             print(f"{label}: {count} of {total} done, about {left} left", file=sys.stderr)
         yield item
 
 
 @contextmanager
-def _ctrl_c_held() -> Iterator[None]:
-    """Processes that start meanwhile never see it: the host decides what it means."""
+def _ctrl_c_blocked() -> Iterator[None]:
+    """Processes that start meanwhile never see Ctrl-C, since the host decides what it means."""
     before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     try:
         yield
@@ -71,13 +74,15 @@ def _ctrl_c_held() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _set_up(make: Callable[[], OpRunner]) -> None:
+def _set_up(make_runner: Callable[[], OpRunner]) -> None:
+    global _runner
     die_with_parent()
-    if not (host := multiprocessing.parent_process()) or not host.is_alive():
+    host = multiprocessing.parent_process()
+    if not host or not host.is_alive():
         os._exit(1)
-    _runner.append(make())
-    Finalize(None, _runner[0].close, exitpriority=0)
+    _runner = make_runner()
+    Finalize(None, _runner.close, exitpriority=0)
 
 
 def _perform(task: Callable[[OpRunner, Any], T], argument: Any) -> T:
-    return task(_runner[0], argument)
+    return task(_runner, argument)

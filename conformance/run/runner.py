@@ -1,4 +1,4 @@
-"""What one job process does. It keeps a worker for each release, and takes one op at a time to them all."""
+"""What one job process does."""
 
 from collections.abc import Sequence
 
@@ -12,57 +12,55 @@ from conformance.record.store import OpResults
 from conformance.reference.backend import NumPy, Torch
 from conformance.releases.launch import Interpreter
 from conformance.run.client import Worker
-from conformance.run.op_run import examine
+from conformance.run.op_run import OpCases, run_op
 from conformance.run.session import ReleaseSession
-from conformance.triage.known_issues import KnownIssue
 
 _EXAMPLES = 50
 _FEWEST_CASES = 300
 
 
 class OpRunner:
+    """Keeps a worker for each of some releases, and runs one op at a time on them all.
+
+    `witnesses` are the calls in the case files. They are run as cases of their ops.
+    """
+
     def __init__(
-        self, pythons: Sequence[Interpreter], settings: Settings, known: Sequence[KnownIssue]
+        self, pythons: Sequence[Interpreter], settings: Settings, witnesses: Sequence[Case] = ()
     ) -> None:
         self.pythons = {python.name: python for python in pythons}
         self.settings = settings
-        self.known = known
+        self.witnesses = witnesses
         self.backend = Torch("cuda") if settings.device == "cuda" else NumPy()
-        self._sessions: dict[str, ReleaseSession] = {}
         self.lost: dict[str, str] = {}  # why a release does not start
+        self._sessions: dict[str, ReleaseSession] = {}
 
-    def examine(self, op: str) -> OpResults:
-        cases, fixed, settled = self.cases(op)
-        part = examine(
-            op,
-            [Expected(case, self.backend) for case in cases],
-            self.sessions(),
-            self.known,
-            settled={case.key for case in cases[:settled]},
-            fixed=fixed,
-            backend=self.backend,
-        )
-        part.problems |= {release: [why] for release, why in self.lost.items()}
-        return part
+    def run(self, op: str, releases: Sequence[str] = ()) -> OpResults:
+        """Runs an op on the releases that are named, or else on all."""
+        releases = releases or list(self.pythons)
+        layout = self.cases(op)
+        answers = [Expected(case, self.backend) for case in layout.cases]
+        results = run_op(op, answers, self.sessions(releases), self.backend, layout)
+        results.problems |= {release: [why] for release, why in self.lost.items() if release in releases}
+        return results
 
-    def cases(self, op: str) -> tuple[list[Case], int, int]:
-        """In their order, with how many of them are fixed, and how many do not come from exploration."""
+    def cases(self, op: str) -> OpCases:
         by_key = {case.key: case for case in catalogue.fixed_cases(op)}
+        witnesses = {}
         if not self.settings.generated_only:
             by_key |= {case.key: case for case in catalogue.written_cases(op)}
+            witnesses = {case.key: case for case in self.witnesses if case.op == op}
         fixed = len(by_key)
-        if not self.settings.generated_only:
-            by_key |= {it.call.key: it.call for it in self.known if it.call and it.call.op == op}
-        settled = len(by_key)
-        if (examples := self.settings.examples) is None:  # with some to spare, since a few repeat the grid
-            examples = max(_EXAMPLES, (_FEWEST_CASES - fixed) * 3 // 2 if op in DOMAINS else 0)
-        by_key |= {it.key: it for it in catalogue.explored_cases(op, self.settings.seed, examples)}
-        return list(by_key.values()), fixed, settled
+        by_key |= witnesses
+        plain = len(by_key)
+        explored = catalogue.explored_cases(op, self.settings.seed, self._examples(op, fixed))
+        by_key |= {case.key: case for case in explored}
+        return OpCases(list(by_key.values()), fixed, plain, frozenset(witnesses))
 
-    def sessions(self) -> dict[str, ReleaseSession]:
+    def sessions(self, releases: Sequence[str] = ()) -> dict[str, ReleaseSession]:
         """A release that does not start is `lost`, and must not cost the results of the others."""
         sessions = {}
-        for release in self.pythons:
+        for release in releases or self.pythons:
             try:
                 sessions[release] = self.session(release)
             except ConformanceError as error:
@@ -83,3 +81,10 @@ class OpRunner:
     def close(self) -> None:
         for session in self._sessions.values():
             session.worker.close()
+
+    def _examples(self, op: str, fixed: int) -> int:
+        if self.settings.examples is not None:
+            return self.settings.examples
+        if op not in DOMAINS:
+            return _EXAMPLES
+        return max(_EXAMPLES, (_FEWEST_CASES - fixed) * 3 // 2)  # Some will only repeat the grid.

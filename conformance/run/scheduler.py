@@ -1,77 +1,76 @@
-"""The course of a run: a few releases at a time meet every op."""
+"""Decides which ops run on which releases, and runs them with a few releases loaded at a time."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 from pathlib import Path
+from typing import NamedTuple
 
-from conformance.record.schema import AT_ONCE, Settings
-from conformance.record.store import OpResults, PartialRun, share
-from conformance.releases.select import Release, acquire
-from conformance.run.checkpoint import Checkpoint, code_digest
-from conformance.run.pool import spread
+from conformance.generate.case import Case
+from conformance.record.schema import MAX_LOADED_RELEASES, Settings
+from conformance.record.store import OpResults, Provenance, ResultStore, Shard
+from conformance.releases.build import build_digest
+from conformance.releases.launch import Interpreter
+from conformance.releases.select import Own, Release, acquire
+from conformance.releases.table import is_numbered
+from conformance.run import provenance
+from conformance.run.checkpoint import Checkpoint
+from conformance.run.pool import imap_unordered
 from conformance.run.runner import OpRunner
-from conformance.triage.known_issues import KnownIssue
 
-_DISK_MB = 1600  # for each place in a party, if its releases are discarded
+_DISK_MB = 1600  # for each place in a batch, if its releases are discarded
 
 
 @dataclass
 class RunPlan:
+    """What a run is to do. It holds the witnesses of the case files, and none of their rules."""
+
     releases: Sequence[Release]
-    selected: Sequence[str]
+    selected: Sequence[str]  # the ops of all shards
     settings: Settings
-    known: Sequence[KnownIssue]
-    jobs: int
-    shard: tuple[int, int] = (1, 1)
+    witnesses: Sequence[Case]
+    jobs: int = 1
+    shard: Shard = field(default_factory=Shard)
     discard: bool = False
-    at_once: int = AT_ONCE
+    at_once: int = MAX_LOADED_RELEASES
 
     @property
     def ops(self) -> Sequence[str]:
-        return share(self.selected, self.shard)
+        return self.shard.of(self.selected)
 
-    def run(self, scratch: Path) -> PartialRun:
-        """Each finished op is kept in `scratch`, where the same campaign finds it again."""
-        made = PartialRun(
-            code=code_digest(),
+    def run(self, scratch: Path, earlier: Sequence[OpResults] = ()) -> ResultStore:
+        """Runs all that has no valid result among the `earlier` ones, or in the checkpoint in `scratch`."""
+        scheduler = _Scheduler(self, Checkpoint(scratch), earlier)
+        for batch in release_batches(self.releases, self.at_once, self.discard):
+            scheduler.run_batch(batch)
+        return self._store(scheduler.results, scheduler.lost)
+
+    def run_with(self, runner: OpRunner) -> ResultStore:
+        """Runs everything in this process, on a runner that has the releases loaded."""
+        return self._store([runner.run(op) for op in self.ops], lost={})
+
+    def _store(self, results: list[OpResults], lost: dict[str, str]) -> ResultStore:
+        return ResultStore(
+            code=provenance.code_digest(),
             settings=self.settings,
             releases=[release.name for release in self.releases],
+            own_builds={
+                release.name: release.python if isinstance(release, Own) else Path(release.recipe.requirement)
+                for release in self.releases
+                if not is_numbered(release.name)
+            },
             shard=self.shard,
             selected=list(self.selected),
+            lost=lost,
+            parts=results,
         )
-        for party in release_batches(self.releases, self.at_once, self.discard):
-            progress = Checkpoint(scratch, [made.code, self.settings, self.known, party])
-            made.parts += self._of_party(party, progress, made.lost)
-        return made
-
-    def _of_party(
-        self, party: Sequence[Release], progress: Checkpoint, lost: dict[str, str]
-    ) -> list[OpResults]:
-        with ExitStack() as stack:
-            missing = [it for it in party if not it.is_installed]
-            pythons = stack.enter_context(acquire([it for it in party if it not in missing], lost))
-            if len(kept := progress.kept(self.ops, pythons)) < len(self.ops):
-                # Only now, so that a resumed run installs nothing that it is done with.
-                pythons += stack.enter_context(acquire(missing, lost, self.discard))
-            if kept:
-                print(f"Resuming: {len(kept)} ops are done on {_names(party)}.", file=sys.stderr)
-            left = [op for op in self.ops if op not in kept] if pythons else []
-            make = partial(OpRunner, pythons, self.settings, self.known)
-            parts = stack.enter_context(
-                closing(spread(OpRunner.examine, left, make, self.jobs, _names(party)))
-            )
-            for part in parts:
-                kept[part.op] = part
-                if len(part.coverage.results) == len(party):
-                    progress.keep(part, pythons)
-        return [kept[op] for op in self.ops if op in kept]
 
 
 def release_batches(
-    releases: Sequence[Release], at_once: int = AT_ONCE, discard: bool = False
+    releases: Sequence[Release], at_once: int = MAX_LOADED_RELEASES, discard: bool = False
 ) -> Iterator[list[Release]]:
     """Groups the releases so that a group fits in memory, and on the disk if they are discarded after use."""
     batch: list[Release] = []
@@ -85,5 +84,102 @@ def release_batches(
     yield batch
 
 
-def _names(party: Sequence[Release]) -> str:
-    return ", ".join(release.name for release in party)
+class _Task(NamedTuple):
+    op: str
+    releases: list[str]
+
+
+class _Scheduler:
+    """Carries out a plan. It keeps the earlier results that are valid, and runs the rest."""
+
+    def __init__(self, plan: RunPlan, checkpoint: Checkpoint, earlier: Sequence[OpResults]) -> None:
+        self.plan = plan
+        self.checkpoint = checkpoint
+        self.earlier = [*checkpoint.load(), *earlier]
+        self.lost: dict[str, str] = {}  # why a release could not be installed
+        self._fresh: list[OpResults] = []
+        self._kept: dict[int, set[str]] = defaultdict(set)  # releases, by index into `earlier`
+        self._recipes = {release.name: provenance.recipe_digest(release) for release in plan.releases}
+
+    @property
+    def results(self) -> list[OpResults]:
+        """Is sorted by op and release, so that it does not matter which job finished first."""
+        kept = [self.earlier[index].only(releases) for index, releases in self._kept.items()]
+        order = list(self._recipes)
+
+        def place(results: OpResults) -> tuple[str, int]:
+            return results.op, min(map(order.index, results.coverage.results), default=0)
+
+        return sorted([*kept, *self._fresh], key=place)
+
+    def run_batch(self, batch: Sequence[Release]) -> None:
+        with ExitStack() as stack:
+            installed = [release for release in batch if release.is_installed]
+            pythons = stack.enter_context(acquire(installed, self.lost))
+            builds = {python.name: build_digest(python) for python in pythons}
+            stale_ops = {release.name: self._keep_valid(release.name, builds) for release in batch}
+            self._announce(stale_ops)
+            # A release that has nothing left to do is not installed.
+            missing = [release for release in batch if release not in installed and stale_ops[release.name]]
+            added = stack.enter_context(acquire(missing, self.lost, self.plan.discard))
+            builds |= {python.name: build_digest(python) for python in added}
+            by_name = {python.name: python for python in [*pythons, *added]}
+            needed = [by_name[name] for name, ops in stale_ops.items() if ops and name in by_name]
+            self._run(needed, stale_ops, builds)
+
+    def _keep_valid(self, release: str, builds: Mapping[str, str]) -> set[str]:
+        """Keeps the release's valid results, and returns the ops that are left to run.
+
+        The files of a release that is not installed cannot have been changed, so its recipe decides alone.
+        """
+        stale = set(self.plan.ops)
+        for index, results in enumerate(self.earlier):
+            stored = results.provenance.get(release)
+            if (
+                stored
+                and results.op in stale
+                and stored.inputs == self._inputs_digest(results.op, release)
+                and stored.build == builds.get(release, stored.build)
+            ):
+                self._kept[index].add(release)
+                stale.remove(results.op)
+        return stale
+
+    def _announce(self, stale_ops: Mapping[str, set[str]]) -> None:
+        done = {release: len(self.plan.ops) - len(ops) for release, ops in stale_ops.items()}
+        counts = [f"{count} on {release}" for release, count in done.items() if count]
+        if counts:
+            print(f"Resuming: of {len(self.plan.ops)} ops, {', '.join(counts)} are done.", file=sys.stderr)
+
+    def _run(
+        self, pythons: Sequence[Interpreter], stale_ops: Mapping[str, set[str]], builds: Mapping[str, str]
+    ) -> None:
+        names = [python.name for python in pythons]
+        tasks = [_Task(op, [name for name in names if op in stale_ops[name]]) for op in self.plan.ops]
+        tasks = [task for task in tasks if task.releases]
+        make_runner = partial(OpRunner, pythons, self.plan.settings, self.plan.witnesses)
+        finished = imap_unordered(_run_task, tasks, make_runner, self.plan.jobs, ", ".join(names))
+        with closing(finished):
+            for results in finished:
+                provenances = {
+                    release: Provenance(
+                        inputs=self._inputs_digest(results.op, release), build=builds[release]
+                    )
+                    for release in results.coverage.results
+                    if release
+                    not in results.problems  # The environment may be at fault, so it is tried again.
+                }
+                self._fresh.append(results.model_copy(update={"provenance": provenances}))
+                if provenances:
+                    self.checkpoint.save(self._fresh[-1])
+
+    def _inputs_digest(self, op: str, release: str) -> str:
+        return provenance.inputs_digest(self._op_digests[op], self._recipes[release])
+
+    @cached_property
+    def _op_digests(self) -> dict[str, str]:
+        return {op: provenance.op_digest(op, self.plan.settings, self.plan.witnesses) for op in self.plan.ops}
+
+
+def _run_task(runner: OpRunner, task: _Task) -> OpResults:
+    return runner.run(task.op, task.releases)

@@ -4,16 +4,15 @@ from collections.abc import Sequence
 
 import pytest
 
-from conformance.compare import baseline, confirm
+from conformance.compare import baseline
 from conformance.generate import catalogue
 from conformance.globs import select_ops
-from conformance.record.schema import Finding, Run
-from conformance.record.store import PartialRun
+from conformance.pipeline.new_runs import run_plan
+from conformance.record.schema import Finding, Gate, Run
 from conformance.report.gates import gates
 from conformance.run.scheduler import RunPlan
 from conformance.testing.release import PaddleRelease
 from conformance.testing.session import Session, as_collection_error, as_failure
-from conformance.triage.summary import summarise
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
@@ -32,9 +31,9 @@ def test_op(
 ) -> None:
     """It passes if nothing is found, and is an expected failure if all that is found is known."""
     with as_failure():
-        run = _examined(op, paddle_release)
+        run = _run(op, paddle_release, accepted)
         if accepted:
-            news = _against(accepted, run, paddle_release)
+            news = _news(run.gates)
         else:
             measured = {finding.cause for finding in Session.of(pytestconfig).measured(paddle_release)}
             unknown = [
@@ -51,19 +50,15 @@ def test_op(
         pytest.skip(f"Paddle {paddle_release.name} returns no result that can be judged.")
 
 
-def _examined(op: str, release: PaddleRelease) -> Run:
+def _run(op: str, release: PaddleRelease, accepted: baseline.Baseline | None) -> Run:
     runner = release.runner
-    parts = [runner.examine(op)]
-    return summarise(
-        PartialRun(code="", settings=runner.settings, releases=[release.name], selected=[op], parts=parts)
-    )
+    plan = RunPlan([release.release], [op], runner.settings, runner.witnesses)
+    return run_plan(plan, release.known, runner, accepted).run
 
 
-def _against(accepted: baseline.Baseline, run: Run, release: PaddleRelease) -> str:
-    """Empty if nothing is worse than on the baseline."""
-    plan = RunPlan([release.release], run.ops, run.settings, release.runner.known, jobs=1)
-    gate = confirm.gate(run, plan, release.release, accepted)
-    return gates([gate], "table") if gate.regressions or gate.discovered else ""
+def _news(found: Sequence[Gate]) -> str:
+    """Returns nothing unless something is worse than on the baseline."""
+    return gates(found, "table") if any(gate.regressions or gate.discovered for gate in found) else ""
 
 
 def _described(findings: Sequence[Finding]) -> str:

@@ -2,7 +2,7 @@
 
 import re
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from os import PathLike
 from typing import Any
@@ -23,7 +23,7 @@ from conformance.reference.dtypes import INEXACT, as_dtype
 from conformance.reference.places import Place
 from conformance.reference.registry import OP_OF_API
 from conformance.releases.select import Release
-from conformance.run.op_run import example, right_answer
+from conformance.run.op_run import right_answer
 from conformance.run.runner import OpRunner
 from conformance.triage import known_issues
 
@@ -34,10 +34,11 @@ _PLACE = re.compile(r"Place\((cpu|gpu:\d+|gpu_pinned)\)")
 class PaddleRelease:
     """The value of the `paddle_release` fixture: one release, with a worker that is already running."""
 
-    def __init__(self, release: Release, runner: OpRunner) -> None:
+    def __init__(self, release: Release, runner: OpRunner, known: Sequence[known_issues.KnownIssue]) -> None:
         self.name = release.name
         self.release = release
         self.runner = runner
+        self.known = known
         self.environment = Environment(**runner.session(self.name).worker.fingerprint._asdict())
 
     def __repr__(self) -> str:
@@ -58,7 +59,7 @@ class PaddleRelease:
         if result.verdict is Verdict.ERROR:
             raise ConformanceError(result.note)
         if result.verdict.is_symptom:
-            lines = [f"{result.verdict} on Paddle {self.name}: {example(expected.case)}"]
+            lines = [f"{result.verdict} on Paddle {self.name}: {notation.summary(expected.case)}"]
             for failure in judgement.failures:
                 lines.append(f"expected: {right_answer(expected, failure.facet)}")
                 lines.append(f"observed: {failure.observed}")
@@ -102,8 +103,10 @@ class PaddleRelease:
 
 @contextmanager
 def started(release: Release, settings: Settings) -> Iterator[PaddleRelease]:
-    with release.in_use() as python, closing(OpRunner([python], settings, known_issues.load())) as runner:
-        yield PaddleRelease(release, runner)
+    known = known_issues.load()
+    witnesses = known_issues.witnesses(known)
+    with release.in_use() as python, closing(OpRunner([python], settings, witnesses)) as runner:
+        yield PaddleRelease(release, runner, known)
 
 
 def _with_tensors(value: Any) -> Any:

@@ -1,4 +1,4 @@
-"""Joins the leads of all ops and releases into findings, one for each cause.
+"""Joins the candidates of all ops and releases into findings, one for each cause.
 
 Only cases that every release ran decide who has a finding. So a run gives the same findings whether it was made
 at once, in turns, or in parts that were merged.
@@ -6,144 +6,200 @@ at once, in turns, or in parts that were merged.
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
-from conformance.judge.verdicts import Verdict
+from conformance.judge.verdicts import Facet, Verdict
+from conformance.record.candidates import Candidate, Witness
 from conformance.record.results import ResultMatrix, Status
 from conformance.record.schema import Finding, Observation
-from conformance.record.store import Candidate, Witness
+from conformance.triage.naming import short_name
 from conformance.worker.spellings import with_stand_ins
 
 _KINDS = ("bug", "untriaged", "change")
 
 
-class Grouping:
+class FailedCase(NamedTuple):
+    op: str
+    position: int
+    facet: Facet
+
+
+class WitnessRank(NamedTuple):
+    """Orders the candidates of a cause, with the best witness first."""
+
+    fails_nowhere: bool
+    distance_unless_crash: int
+    releases_missed: int
+    distance_to_known_witness: int
+    releases_unconfirmed: int
+    plainness: tuple[int, ...]
+    case: FailedCase
+    severity: int
+    trigger: list[str]
+
+
+class FindingBuilder:
+    """Makes findings from candidates, given the coverage of each op with the causes written in.
+
+    `respelled` are the APIs that some release has only under another name.
+    """
+
     def __init__(
-        self,
-        coverage: Mapping[str, ResultMatrix],
-        releases: Sequence[str],
-        respelled: Collection[str] = (),
-        witnessed: Collection[str] = (),
+        self, coverage: Mapping[str, ResultMatrix], releases: Sequence[str], respelled: Collection[str] = ()
     ) -> None:
-        """`witnessed` are the ops whose known witnesses were run."""
         self.coverage = coverage
         self.releases = releases
         self.respelled = respelled
-        self.witnessed = witnessed
-        # By cause and release, then op.
-        self.cases: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
-        for op, covered in coverage.items():
+        # By cause and release, then by op.
+        self.case_counts: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+        for op, matrix in coverage.items():
             for release in releases:
-                for outcome, count in covered.tally(release):
+                for outcome, count in matrix.tally(release):
                     for cause in {blame.cause for blame in outcome.blames}:
-                        self.cases[cause, release][op] += count
+                        self.case_counts[cause, release][op] += count
 
-    def findings(self, leads: Sequence[Candidate]) -> list[Finding]:
+    def findings(self, candidates: Sequence[Candidate]) -> list[Finding]:
         by_cause = defaultdict(list)
-        for lead in leads:
-            by_cause[lead.cause].append(lead)
-        return sorted((it for own in by_cause.values() for it in self._of_cause(own)), key=_importance)
+        for candidate in candidates:
+            by_cause[candidate.cause].append(candidate)
+        findings = [
+            finding for of_cause in by_cause.values() for finding in self._findings_of_cause(of_cause)
+        ]
+        return sorted(findings, key=_importance)
 
-    def _of_cause(self, leads: Sequence[Candidate]) -> Iterator[Finding]:
-        """One finding, unless its witness passes on a release that has the cause.
+    def _findings_of_cause(self, candidates: Sequence[Candidate]) -> Iterator[Finding]:
+        """Gives one finding, and further ones if its witness passes on a release that has the cause.
 
         A known cause's title speaks of its own witness, so the case most like that one goes first, even if
         another fails on more releases. If that witness ran and failed nowhere, every finding is a further one.
         """
-        is_first = leads[0].model_op not in self.witnessed or any(not it.unlike for it in leads)
-        witness_crashes = any(not it.unlike and it.symptom is Verdict.CRASH for it in leads)
-        statuses = {id(it): self._statuses(it) for it in leads}
-        confirmed = defaultdict(set)
-        for lead in leads:
-            confirmed[_case_of(lead)].update(lead.confirmed)
-        left = set(self.releases).intersection(set().union(*confirmed.values()))
-        further: Counter[str] = Counter()
+        own_witnesses = [candidate for candidate in candidates if not candidate.distance_to_witness]
+        is_first = bool(own_witnesses) or not candidates[0].witness_was_run
+        witness_crashes = any(candidate.symptom is Verdict.CRASH for candidate in own_witnesses)
+        affected_by_case = {
+            _case_of(candidate): {
+                name for name, status in self._statuses(candidate).items() if status == "affected"
+            }
+            for candidate in candidates
+        }
+        confirmed_by_case = defaultdict(set)
+        for candidate in candidates:
+            confirmed_by_case[_case_of(candidate)].update(candidate.confirmed)
+        unreported = set(self.releases) & set().union(*confirmed_by_case.values())
+        further_per_op: Counter[str] = Counter()
 
-        def shown_on(lead: Candidate) -> list[str]:
-            return [name for name, it in statuses[id(lead)].items() if it == "affected" and name in left]
-
-        def merit(it: Candidate) -> tuple[object, ...]:
-            alone = len(left & confirmed[_case_of(it)])
-            order = it.weight, _case_of(it), it.symptom.rank, it.trigger
+        def rank(candidate: Candidate) -> WitnessRank:
+            case = _case_of(candidate)
+            distance = candidate.distance_to_witness if is_first else 0
             # Which input makes a corrupted heap kill is chance, so any crash of the witness's op will do.
-            is_as_good = witness_crashes and it.symptom is Verdict.CRASH and it.op == it.model_op
-            unlike = it.unlike * is_first
-            return not shown_on(it), unlike * (not is_as_good), -len(shown_on(it)), unlike, -alone, *order
+            crashes_too = (
+                witness_crashes
+                and candidate.symptom is Verdict.CRASH
+                and candidate.op == candidate.witness_op
+            )
+            return WitnessRank(
+                fails_nowhere=unreported.isdisjoint(affected_by_case[case]),
+                distance_unless_crash=0 if crashes_too else distance,
+                releases_missed=len(unreported - affected_by_case[case]),
+                distance_to_known_witness=distance,
+                releases_unconfirmed=len(unreported - confirmed_by_case[case]),
+                plainness=candidate.sort_key,
+                case=case,
+                severity=candidate.symptom.rank,
+                trigger=candidate.trigger,
+            )
 
-        while left and (affected := shown_on(lead := min(leads, key=merit))):
-            finding = self._finding([lead, *(it for it in leads if _case_of(it) == _case_of(lead))], affected)
+        while unreported:
+            best = min(candidates, key=rank)
+            affected = unreported & affected_by_case[_case_of(best)]
+            if not affected:
+                break
+            same_case = [candidate for candidate in candidates if _case_of(candidate) == _case_of(best)]
+            finding = self._finding([best, *same_case], [name for name in self.releases if name in affected])
             if not is_first:
-                further[lead.name] += 1
-                finding.id += f".{lead.name}" + f"-{further[lead.name]}" * (further[lead.name] > 1)
-                finding.title += f" (a further case, in {lead.name})"
+                op = short_name(best.op)
+                further_per_op[op] += 1
+                finding.id += f".{op}" if further_per_op[op] == 1 else f".{op}-{further_per_op[op]}"
+                finding.title += f" (a further case, in {op})"
             yield finding
-            left -= set(affected)
+            unreported -= affected
             is_first = False
 
-    def _statuses(self, lead: Candidate) -> dict[str, Status]:
-        at = self.coverage[lead.op].at
-        return {name: at(name, lead.position).status(lead.facet, lead.cause) for name in self.releases}
+    def _statuses(self, candidate: Candidate) -> dict[str, Status]:
+        matrix = self.coverage[candidate.op]
+        return {
+            name: matrix.at(name, candidate.position).status(candidate.facet, candidate.cause)
+            for name in self.releases
+        }
 
-    def _finding(self, alike: Sequence[Candidate], affected: Sequence[str]) -> Finding:
-        """`alike` are leads of one case, the chosen one first."""
-        lead = alike[0]
-        statuses = self._statuses(lead)
-        witness = self._witness(alike, statuses)
+    def _finding(self, same_case: Sequence[Candidate], affected: Sequence[str]) -> Finding:
+        """`same_case` are the candidates of one case, with the chosen one first."""
+        best = same_case[0]
+        statuses = self._statuses(best)
+        witness = _smallest_witness(same_case, statuses)
         observations = {
             name: Observation(
                 symptom=blame.symptom,
                 observed=witness.observed.get(name, f"{blame.symptom}; its output was not kept"),
                 intermittent=name in witness.intermittent,
-                ops=sorted(self.cases[lead.cause, name]),
-                cases=self.cases[lead.cause, name].total(),
+                ops=sorted(self.case_counts[best.cause, name]),
+                cases=self.case_counts[best.cause, name].total(),
             )
             for name in affected
-            if (blame := self.coverage[lead.op].at(name, lead.position).showing(lead.facet, lead.cause))
+            if (blame := self.coverage[best.op].at(name, best.position).showing(best.facet, best.cause))
         }
-        others = {name: it for name, it in statuses.items() if name not in affected}
+        others = {name: status for name, status in statuses.items() if name not in affected}
         return Finding(
-            id=lead.cause,
-            cause=lead.cause,
-            title=lead.title,
-            kind=lead.kind,
-            symptom=min((it.symptom for it in observations.values()), key=lambda it: it.rank),
-            facet=lead.facet,
-            ops=sorted({op for it in observations.values() for op in it.ops}),
-            trigger=lead.trigger,
+            id=best.cause,
+            cause=best.cause,
+            title=best.title,
+            kind=best.kind,
+            symptom=min((seen.symptom for seen in observations.values()), key=lambda symptom: symptom.rank),
+            facet=best.facet,
+            ops=sorted({op for seen in observations.values() for op in seen.ops}),
+            trigger=best.trigger,
             affected=list(affected),
-            unaffected=[name for name, it in others.items() if it == "unaffected"],
-            absent=[name for name, it in others.items() if it == "absent"],
-            masked=[name for name, it in others.items() if it in ("masked", "affected")],
+            unaffected=[name for name, status in others.items() if status == "unaffected"],
+            absent=[name for name, status in others.items() if status == "absent"],
+            masked=[name for name, status in others.items() if status in ("masked", "affected")],
             witness=witness.text,
             expected=witness.expected,
             observations=observations,
-            link=lead.link,
-            evidence=lead.evidence,
-            environment=lead.environment,
-            same_in_torch=lead.same_in_torch,
+            link=best.link,
+            evidence=best.evidence,
+            environment=best.environment,
+            same_in_torch=best.same_in_torch,
             repro=with_stand_ins(witness.repro, self.respelled),
         )
 
-    def _witness(self, alike: Sequence[Candidate], statuses: Mapping[str, Status]) -> Witness:
-        """The shrunk case, if it was tried on every release and says the same of each."""
-        shrunk = [it.shrunk for it in alike if it.shrunk]
-        if shrunk := [it for it in shrunk if it.text == shrunk[0].text]:
-            tried = {name: status for it in shrunk for name, status in it.statuses.items()}
-            if all(tried.get(name) == status for name, status in statuses.items()):
-                return _pooled(shrunk)
-        return _pooled([it.witness for it in alike])
+
+def _smallest_witness(same_case: Sequence[Candidate], statuses: Mapping[str, Status]) -> Witness:
+    """Returns the shrunk case if it was tried on every release and says the same of each."""
+    shrunk: list[Witness] = []
+    tried: dict[str, Status] = {}
+    for candidate in same_case:
+        if candidate.shrunk and (not shrunk or candidate.shrunk.text == shrunk[0].text):
+            shrunk.append(candidate.shrunk)
+            tried |= candidate.shrunk_statuses
+    if shrunk and statuses.items() <= tried.items():
+        return _pooled(shrunk)
+    return _pooled([candidate.witness for candidate in same_case])
 
 
 def _pooled(witnesses: Sequence[Witness]) -> Witness:
-    observed = {name: text for it in witnesses for name, text in it.observed.items()}
-    intermittent = [name for it in witnesses for name in it.intermittent]
+    """Joins what several batches of releases did with one case."""
+    observed = {name: text for witness in witnesses for name, text in witness.observed.items()}
+    intermittent = [name for witness in witnesses for name in witness.intermittent]
     return witnesses[0].model_copy(update={"observed": observed, "intermittent": intermittent})
 
 
-def _case_of(lead: Candidate) -> tuple[str, int, str]:
-    return lead.op, lead.position, lead.facet
+def _case_of(candidate: Candidate) -> FailedCase:
+    return FailedCase(candidate.op, candidate.position, candidate.facet)
 
 
 def _importance(finding: Finding) -> tuple[int, bool, int, int, str]:
-    """Severe before mild, and within a symptom, ordinary input before contrived input."""
-    oddity = len(finding.trigger) + 3 * any(trait.startswith("invalid:") for trait in finding.trigger)
+    """Severe comes before mild, and within a symptom, ordinary input before contrived input."""
+    oddity = len(finding.trigger)
+    if any(trait.startswith("invalid:") for trait in finding.trigger):
+        oddity += 3
     return _KINDS.index(finding.kind), finding.same_in_torch, finding.symptom.rank, oddity, finding.id

@@ -3,7 +3,7 @@
 import re
 import tomllib
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
+from fnmatch import fnmatchcase, translate
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, Self
@@ -58,7 +58,7 @@ class Rule(_Strict):
         return self.fits(op, failure) and all(map(has, self.when)) and not any(map(has, self.unless))
 
     def fits(self, op: str, failure: Failure) -> bool:
-        """Whether the release did what this rule describes, whatever the input was."""
+        """Tells whether the release did what this rule describes, whatever the input was."""
         return (
             failure.facet is self.facet
             and failure.symptom in self.symptoms
@@ -78,6 +78,8 @@ class Rule(_Strict):
 
 
 class KnownIssue(_Strict):
+    """What one case file says: the name of a cause, a call that shows it, and the failures that it explains."""
+
     id: str = Field(pattern=r"^[\w.-]+$")
     title: str = Field(min_length=1)
     kind: Literal["bug", "change"]
@@ -98,36 +100,53 @@ class KnownIssue(_Strict):
     def fits(self, op: str, failure: Failure) -> bool:
         return any(rule.fits(op, failure) for rule in self.explains)
 
+    def covers(self, op: str) -> bool:
+        """Tells whether any rule is for this op."""
+        return self._op_pattern.match(op) is not None
+
+    @cached_property
+    def _op_pattern(self) -> re.Pattern[str]:
+        return re.compile("|".join(translate(glob) for rule in self.explains for glob in rule.ops))
+
     @cached_property
     def call(self) -> Call | None:
         return notation.parse(self.witness) if self.witness else None
 
 
 def load(folders: Sequence[Path] = ()) -> list[KnownIssue]:
-    """The user's causes and then ours. Among ours, those of one op come before those of many."""
+    """Returns the user's issues and then ours. In each folder, those without a glob in their ops come first."""
     for folder in folders:
         if not folder.is_dir():
             raise ConformanceError(f"{folder}: there is no such folder of cases.")
-    files: dict[str, Path] = {}
-    causes = []
+    paths_by_id: dict[str, Path] = {}
+    issues = []
     for folder in (*folders, shipped()):
-        found = []
+        in_folder = []
         for path in sorted(folder.rglob("[!.]*.toml")):
-            if files.setdefault(path.stem, path) != path:
-                raise ConformanceError(f"{path}: the id {path.stem} is taken by {files[path.stem]}.")
-            found.append(_read(path))
-        causes += sorted(
-            found, key=lambda known: any("*" in op for rule in known.explains for op in rule.ops)
-        )
-    return causes
+            if paths_by_id.setdefault(path.stem, path) != path:
+                raise ConformanceError(f"{path}: the id {path.stem} is taken by {paths_by_id[path.stem]}.")
+            in_folder.append(_read(path))
+        issues += sorted(in_folder, key=_has_op_glob)
+    return issues
 
 
-def explaining(
-    causes: Sequence[KnownIssue], op: str, failure: Failure, traits: frozenset[str]
+def witnesses(issues: Sequence[KnownIssue]) -> list[Call]:
+    """Returns all that running needs of the case files."""
+    return [issue.call for issue in issues if issue.call]
+
+
+def match(
+    issues: Sequence[KnownIssue], op: str, failure: Failure, traits: frozenset[str]
 ) -> KnownIssue | None:
-    return next(
-        (it for it in causes if any(rule.explains(op, failure, traits) for rule in it.explains)), None
-    )
+    """Returns the first issue that has a rule for a failure with these traits."""
+    for issue in issues:
+        if any(rule.explains(op, failure, traits) for rule in issue.explains):
+            return issue
+    return None
+
+
+def _has_op_glob(issue: KnownIssue) -> bool:
+    return any("*" in op for rule in issue.explains for op in rule.ops)
 
 
 def _read(path: Path) -> KnownIssue:

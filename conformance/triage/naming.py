@@ -1,17 +1,15 @@
-"""The id and the title of a cause. Both come from the op and the trigger, never from a release or its output."""
+"""The id and the title of an untriaged cause. Both come from the op and the trigger, never from a release."""
 
 import hashlib
 import re
 from functools import cache
 
 from conformance.generate.draw import DOMAINS, Draw
-from conformance.generate.traits import OF_SMALL_CASES, most_specific, phrase, traits_of
+from conformance.generate.traits import most_specific, phrase, traits_of
 from conformance.judge.verdicts import Facet, Verdict
 from conformance.reference.registry import OPS
-from conformance.run.cluster import Suspect
 
 _MAX_ID = 80
-_INCIDENTAL = OF_SMALL_CASES | {"gradient", "negative", "ties", "0-dim-result"}
 _PREDICATES = {
     Verdict.CRASH: "crashes",
     Verdict.HANG: "hangs",
@@ -24,46 +22,41 @@ _PREDICATES = {
 }
 
 
-def cause_id(suspect: Suspect) -> str:
-    if suspect.known:
-        return suspect.known.id
-    facet = [] if suspect.failure.facet is Facet.RESULT else [suspect.failure.facet]
-    words = "-".join([short(suspect.origin.case.op), *facet, *(_named(suspect) or ["ordinary"])])
-    words = re.sub(r"[^\w.]+", "-", words)
-    digest = hashlib.blake2b(words.encode(), digest_size=3).hexdigest()
-    return words if len(words) <= _MAX_ID else f"{words[: _MAX_ID - 7]}-{digest}"
+def cause_id(op: str, facet: Facet, trigger: frozenset[str]) -> str:
+    words = [short_name(op)]
+    if facet is not Facet.RESULT:
+        words.append(facet)
+    words += _traits_to_name(op, facet, trigger) or ["ordinary"]
+    name = re.sub(r"[^\w.]+", "-", "-".join(words))
+    if len(name) <= _MAX_ID:
+        return name
+    digest = hashlib.blake2b(name.encode(), digest_size=3).hexdigest()
+    return f"{name[: _MAX_ID - 7]}-{digest}"
 
 
-def title(suspect: Suspect) -> str:
-    if suspect.known:
-        return suspect.known.title
-    subject, symptom = short(suspect.origin.case.op), suspect.failure.symptom
-    if suspect.failure.facet is Facet.GRAD and symptom is not Verdict.WRONG_GRAD:
+def title(op: str, facet: Facet, symptom: Verdict, trigger: frozenset[str]) -> str:
+    subject = short_name(op)
+    if facet is Facet.GRAD and symptom is not Verdict.WRONG_GRAD:
         subject = f"the backward pass of {subject}"
-    conditions = " and ".join(map(phrase, _named(suspect)))
-    return f"{subject} {_PREDICATES[symptom]} {f'when {conditions}' if conditions else 'on ordinary input'}"
+    conditions = " and ".join(map(phrase, _traits_to_name(op, facet, trigger)))
+    circumstance = f"when {conditions}" if conditions else "on ordinary input"
+    return f"{subject} {_PREDICATES[symptom]} {circumstance}"
 
 
-def unlike_the_known(suspect: Suspect) -> int:
-    """0 for the witness of its known cause, and for a cause that has none."""
-    model, case = suspect.known and suspect.known.call, suspect.origin.case
-    if not model or model.key == case.key:
-        return 0
-    return 1 + len((traits_of(model) ^ suspect.trigger) - _INCIDENTAL) + 2 * (model.op != case.op)
-
-
-def short(op: str) -> str:
-    """Its last name, and before that its module if `paddle` itself has another op of that name."""
+def short_name(op: str) -> str:
+    """Returns the last part of an op's name, with its module if `paddle` itself has another op of that name."""
     *_, module, name = op.split(".")
     return f"{module}.{name}" if module != "paddle" and f"paddle.{name}" in OPS else name.strip("_")
 
 
-def _named(suspect: Suspect) -> list[str]:
-    implied = {"gradient"} if suspect.failure.facet is Facet.GRAD else set()
-    return most_specific(suspect.trigger - implied - _always(suspect.origin.case.op))
+def _traits_to_name(op: str, facet: Facet, trigger: frozenset[str]) -> list[str]:
+    implied = {"gradient"} if facet is Facet.GRAD else set()
+    return most_specific(trigger - implied - _ordinary_traits(op))
 
 
 @cache
-def _always(op: str) -> set[str]:
+def _ordinary_traits(op: str) -> set[str]:
     """What the ordinary call's arguments are, such as an index being a tensor, goes without saying."""
-    return {it for it in traits_of(Draw(OPS[op]).call()) if ":" in it} if op in DOMAINS else set()
+    if op not in DOMAINS:
+        return set()
+    return {trait for trait in traits_of(Draw(OPS[op]).call()) if ":" in trait}

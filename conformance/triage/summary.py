@@ -1,78 +1,78 @@
-"""From the parts of a run to its record."""
+"""Triage as a whole: from raw results and the case files to `run.json`. It is a pure function of the two."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
-from datetime import UTC, datetime
-from importlib.metadata import version
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 from conformance.errors import ConformanceError
 from conformance.judge.verdicts import Verdict
 from conformance.record.results import ResultMatrix
 from conformance.record.schema import Environment, Finding, ReleaseRecord, Run
-from conformance.record.store import OpResults, PartialRun
+from conformance.record.store import OpResults, ResultStore
 from conformance.reference import CONTRACT
-from conformance.triage.findings import Grouping
+from conformance.triage.attribution import attribute
+from conformance.triage.findings import FindingBuilder
+from conformance.triage.known_issues import KnownIssue
 
 _MAX_PROBLEMS = 20
 
 
-def summarise(made: PartialRun) -> Run:
-    coverage = _joined(made.parts)
-    releases = [_release(name, made, coverage.values()) for name in made.releases]
-    usable = [it.name for it in releases if it.environment]
+class Triaged(NamedTuple):
+    coverage: dict[str, ResultMatrix]  # by op, with a cause for each failure
+    findings: list[Finding]
+
+
+def build_run(store: ResultStore, known: Sequence[KnownIssue]) -> Run:
+    """Returns the run without its gates, which compare releases and so come after triage."""
+    usable = [name for name in store.releases if any(name in part.environments for part in store.parts)]
+    coverage, findings = triage(store.parts, usable, known)
     return Run(
-        tool=version("conformance"),
-        date=datetime.now(UTC).isoformat(timespec="seconds"),
+        tool=store.tool,
+        date=store.date,
         contract=CONTRACT,
-        settings=made.settings,
-        releases=releases,
+        settings=store.settings,
+        releases=[_release_record(name, store, coverage.values()) for name in store.releases],
         ops=list(coverage),
-        findings=_grouped(made.parts, coverage, usable, () if made.settings.generated_only else coverage),
-        gates=made.gates,
+        findings=findings,
         coverage=coverage,
     )
 
 
-def findings(parts: Sequence[OpResults], releases: Sequence[str]) -> list[Finding]:
-    """Of cases that are not the catalogue's, and so hold no witness."""
-    return _grouped(parts, _joined(parts), releases, ())
-
-
-def _grouped(
-    parts: Sequence[OpResults],
-    coverage: Mapping[str, ResultMatrix],
-    releases: Sequence[str],
-    witnessed: Collection[str],
-) -> list[Finding]:
-    respelled = {api for part in parts for it in part.environments.values() for api in it.respelled}
-    grouping = Grouping(coverage, releases, respelled, witnessed)
-    return grouping.findings([lead for part in parts for lead in part.leads])
-
-
-def _joined(parts: Sequence[OpResults]) -> dict[str, ResultMatrix]:
-    joined: dict[str, ResultMatrix] = {}
-    for part in sorted(parts, key=lambda it: it.op):
-        whole = joined.setdefault(part.op, ResultMatrix(keys=part.coverage.keys, fixed=part.coverage.fixed))
+def triage(parts: Sequence[OpResults], releases: Sequence[str], known: Sequence[KnownIssue]) -> Triaged:
+    witnesses_run = {key for part in parts for key in part.known_witnesses}
+    coverage: dict[str, ResultMatrix] = {}
+    candidates = []
+    for part in sorted(parts, key=lambda part: part.op):
+        attribution = attribute(part, [issue for issue in known if issue.covers(part.op)], witnesses_run)
+        candidates += attribution.candidates
+        whole = coverage.setdefault(part.op, ResultMatrix(keys=part.coverage.keys, fixed=part.coverage.fixed))
         try:
-            whole.absorb(part.coverage)
+            whole.merge(attribution.coverage)
         except ConformanceError as error:
             raise ConformanceError(f"The runs of {part.op} do not belong together: {error}.") from None
-    return joined
+    environments = [environment for part in parts for environment in part.environments.values()]
+    respelled = {api for environment in environments for api in environment.respelled}
+    return Triaged(coverage, FindingBuilder(coverage, releases, respelled).findings(candidates))
 
 
-def _release(name: str, made: PartialRun, coverage: Collection[ResultMatrix]) -> ReleaseRecord:
-    counts = sum((it.verdicts(name) for it in coverage), Counter[Verdict]())
-    problems = {problem for part in made.parts for problem in part.problems.get(name, ())}
+def _release_record(name: str, store: ResultStore, coverage: Collection[ResultMatrix]) -> ReleaseRecord:
+    verdicts: Counter[Verdict] = Counter()
+    excuses: Counter[str] = Counter()
+    for matrix in coverage:
+        verdicts.update(matrix.verdicts(name))
+        excuses.update(matrix.excuses(name))
+    problems = {problem for part in store.parts for problem in part.problems.get(name, ())}
+    environments = [part.environments[name] for part in store.parts if name in part.environments]
     return ReleaseRecord(
         name=name,
-        verdicts={verdict: counts[verdict] for verdict in Verdict},
-        environment=_shared([part.environments[name] for part in made.parts if name in part.environments]),
-        excuses=dict(sum((covered.excuses(name) for covered in coverage), Counter[str]()).most_common()),
-        problems=[made.lost[name]] if name in made.lost else sorted(problems)[:_MAX_PROBLEMS],
+        verdicts={verdict: verdicts[verdict] for verdict in Verdict},
+        environment=_common_environment(environments),
+        excuses=dict(excuses.most_common()),
+        problems=[store.lost[name]] if name in store.lost else sorted(problems)[:_MAX_PROBLEMS],
     )
 
 
-def _shared(environments: Sequence[Environment]) -> Environment | None:
+def _common_environment(environments: Sequence[Environment]) -> Environment | None:
     """Shards may run on different processors. The run can count only on the features that all of them have."""
     if not environments:
         return None

@@ -7,12 +7,11 @@ import pytest
 from conformance.errors import ConformanceError
 from conformance.files import write_together
 from conformance.record.results import ResultMatrix
-from conformance.record.schema import Settings
 from conformance.record.store import OpResults
 from conformance.releases import home
 from conformance.releases.select import Managed
 from conformance.releases.table import RECIPES
-from conformance.report import folder
+from conformance.report import output_dir
 from conformance.run.checkpoint import Checkpoint
 
 
@@ -29,19 +28,18 @@ def test_a_full_disk_leaves_the_earlier_files(tmp_path):
 
 
 def test_two_runs_do_not_write_to_one_folder(cli, tmp_path):
-    with folder.claimed(tmp_path):
+    with output_dir.locked(tmp_path):
         done = cli("run", "--paddle=3.3.1", "--op=abs", "--out", tmp_path)
     assert (done.returncode, "Another run" in done.stderr) == (2, True)
 
 
-def test_progress_is_kept_for_the_same_circumstances_only(tmp_path):
-    part = OpResults(op="paddle.abs", coverage=ResultMatrix(keys="", fixed=0))
-    Checkpoint(tmp_path, ["code", Settings()]).keep(part, [])
-    kept = [
-        Checkpoint(tmp_path, it).kept([part.op], [])
-        for it in (["code", Settings()], ["code", Settings(seed=1)], ["other code", Settings()])
-    ]
-    assert kept == [{part.op: part}, {}, {}]
+def test_a_damaged_checkpoint_costs_only_its_own_op(tmp_path):
+    checkpoint = Checkpoint(tmp_path)
+    saved = [OpResults(op=op, coverage=ResultMatrix(keys="", fixed=0)) for op in ("paddle.abs", "paddle.add")]
+    for results in saved:
+        checkpoint.save(results)
+    next(checkpoint.folder.glob("paddle.add*")).write_bytes(b"damaged")
+    assert checkpoint.load() == saved[:1]
 
 
 @pytest.fixture

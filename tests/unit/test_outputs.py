@@ -7,9 +7,11 @@ from xml.etree import ElementTree
 
 from conformance.compare import baseline
 from conformance.record import schema
+from conformance.record.migration import read_store
+from conformance.record.store import ResultStore
 from conformance.report import junit, summary
-from conformance.report.publish import publish
 from tests import factories
+from tools.publish import gaps, publish
 
 
 def cases_of(run):
@@ -50,10 +52,19 @@ def test_the_published_schema_is_current():
     assert json.loads(published.read_text()) == schema.Run.model_json_schema()
 
 
+def test_a_run_that_lacks_ops_or_releases_is_not_published():
+    results = ResultStore(code="", settings=schema.Settings(), releases=[], selected=[])
+    releases, ops = gaps(factories.small_run(), results)
+    assert "releases are missing: 1.8.5" in releases
+    assert "ops are missing" in ops
+
+
 def test_publishing_writes_the_record_the_baseline_and_the_open_bugs(tmp_path):
     for folder in ("reports/recorded", "docs"):
         (tmp_path / folder).mkdir(parents=True)
-    publish(factories.small_run(), tmp_path)
+    results = ResultStore(code="", settings=schema.Settings(), releases=[], selected=[])
+    publish(factories.small_run(), results, tmp_path)
+    assert read_store(tmp_path / "reports/recorded/parts.json.gz") == results
     assert schema.read(tmp_path / "reports/recorded/run.json.gz") == factories.small_run()
     assert list(baseline.read(tmp_path / "reports/baseline.toml").releases) == ["3.3.1"]
     page = (tmp_path / "docs/open-bugs.md").read_text()

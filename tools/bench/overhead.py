@@ -9,7 +9,7 @@ from conformance.judge.expected import Expected
 from conformance.judge.verdicts import Verdict
 from conformance.record.schema import Settings
 from conformance.releases.select import select
-from conformance.run.op_run import examine
+from conformance.run.op_run import OpCases, run_op
 from conformance.run.runner import OpRunner
 from conformance.triage import known_issues
 from conformance.worker.modes import script_job
@@ -25,7 +25,11 @@ BARE = (
 
 def overhead(first, release):
     """Rows for the table. The `first` release pays for the error bounds."""
-    runner = OpRunner([it.interpreter() for it in select([first, release])], Settings(), known_issues.load())
+    runner = OpRunner(
+        [it.interpreter() for it in select([first, release])],
+        Settings(),
+        known_issues.witnesses(known_issues.load()),
+    )
     earlier = runner.session(first)
     started = family_cpu()
     session = runner.session(release)
@@ -44,10 +48,10 @@ def overhead(first, release):
     def on_release(op, cases):
         for it in cases:
             it.last_judged = after_the_first[it]
-        return examine(op, cases, {release: session}, runner.known, settled={it.case.key for it in cases})
+        return run_op(op, cases, {release: session}, layout=OpCases([], plain=len(cases)))
 
     def measure(op):
-        cases = timed("once", lambda: [*map(Expected, runner.cases(op)[0])])
+        cases = timed("once", lambda: [*map(Expected, runner.cases(op).cases)])
         earlier.run_batch(cases)
         after_the_first.update({it: it.last_judged for it in cases})
         outcomes = timed("whole", on_release, op, cases).coverage.of(release)

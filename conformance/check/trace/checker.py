@@ -14,10 +14,10 @@ from conformance.check.trace.store import open_store
 from conformance.check.trace.tasks import OpFailures, Task, run_task
 from conformance.errors import ConformanceError
 from conformance.generate import trace
-from conformance.record.schema import Finding
 from conformance.releases.launch import Interpreter
-from conformance.run.pool import spread
+from conformance.run.pool import imap_unordered
 from conformance.run.scheduler import release_batches
+from conformance.triage.summary import Triaged
 
 _CALLS_PER_TASK = 1000  # A further job pays for its start only with about so many.
 
@@ -35,12 +35,12 @@ def check_trace(path: Path, plan: CheckPlan) -> Iterator[CheckedCalls]:
             with plan.acquire() as (pythons, problems):
                 failures = TraceChecker(plan, store_path, call_counts).run(pythons)
             names = [python.name for python in pythons]
-            findings = plan.findings([failure.op_results for failure in failures], names)
+            triaged = plan.triage([failure.op_results for failure in failures], names)
             yield CheckedCalls(
                 names,
                 store.lines(),
-                findings,
-                _lines_by_finding(failures, findings),
+                triaged.findings,
+                _lines_by_finding(failures, triaged),
                 problems=problems + _problems(failures),
             )
 
@@ -79,7 +79,7 @@ class TraceChecker:
     ) -> list[OpFailures]:
         tasks = [Task(self.store_path, group, judge, examine) for group in self._group_ops(ops)]
         label = ", ".join(python.name for python in pythons)
-        finished = spread(run_task, tasks, self.plan.runner_factory(pythons), self.plan.jobs, label)
+        finished = imap_unordered(run_task, tasks, self.plan.runner_factory(pythons), self.plan.jobs, label)
         return [failure for failures in finished for failure in failures]
 
     def _group_ops(self, ops: Sequence[str]) -> list[list[str]]:
@@ -95,12 +95,15 @@ class TraceChecker:
         return groups
 
 
-def _lines_by_finding(failures: Sequence[OpFailures], findings: Sequence[Finding]) -> dict[str, list[int]]:
+def _lines_by_finding(failures: Sequence[OpFailures], triaged: Triaged) -> dict[str, list[int]]:
     lines_by_cause: dict[str, set[int]] = defaultdict(set)
     for failure in failures:
-        for cause, lines in failure.lines_by_cause.items():
-            lines_by_cause[cause] |= lines
-    return {finding.id: sorted(lines_by_cause[finding.cause]) for finding in findings}
+        matrix = triaged.coverage[failure.op]
+        for release in failure.op_results.coverage.results:
+            for line_number, outcome in zip(failure.line_numbers, matrix.of(release), strict=True):
+                for blame in outcome.blames:
+                    lines_by_cause[blame.cause].add(line_number)
+    return {finding.id: sorted(lines_by_cause[finding.cause]) for finding in triaged.findings}
 
 
 def _problems(failures: Sequence[OpFailures]) -> list[str]:

@@ -15,7 +15,7 @@ from conformance.judge.expected import Expected
 from conformance.judge.verdicts import Verdict
 from conformance.record.store import OpResults
 from conformance.reference.backend import NumPy
-from conformance.run.op_run import examine
+from conformance.run.op_run import run_op
 from conformance.run.runner import OpRunner
 from conformance.run.session import ReleaseSession
 
@@ -38,7 +38,7 @@ class OpFailures(NamedTuple):
 
     op: str
     op_results: OpResults
-    lines_by_cause: dict[str, set[int]]
+    line_numbers: list[int]  # of the cases in `op_results`
 
 
 class _PreparedLine(NamedTuple):
@@ -149,11 +149,4 @@ def _smallest_failures(lines: Iterable[TraceLine], backend: NumPy) -> dict[int, 
 def _examine(
     op: str, cases: Mapping[int, Expected], sessions: Mapping[str, ReleaseSession], runner: OpRunner
 ) -> OpFailures:
-    op_results = examine(op, list(cases.values()), sessions, runner.known, backend=runner.backend)
-    lines_by_cause: dict[str, set[int]] = defaultdict(set)
-    coverage = op_results.coverage
-    for release in coverage.results:
-        for position, line_number in enumerate(cases):
-            for blame in coverage.at(release, position).blames:
-                lines_by_cause[blame.cause].add(line_number)
-    return OpFailures(op, op_results, lines_by_cause)
+    return OpFailures(op, run_op(op, list(cases.values()), sessions, runner.backend), list(cases))

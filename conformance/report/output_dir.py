@@ -1,0 +1,82 @@
+"""The folder that a run writes."""
+
+import fcntl
+import gzip
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from conformance.errors import ConformanceError
+from conformance.files import write_together
+from conformance.record import schema, store
+from conformance.report import html, junit, summary
+
+
+class _Output(NamedTuple):
+    name: str
+    render: Callable[[schema.Run], str]
+    signature: str  # words near its start by which we know it for ours
+
+
+_OUTPUTS = (
+    _Output(html.FILE, html.page, html.SIGNATURE),
+    _Output(junit.FILE, junit.junit, 'name="conformance"'),
+    _Output(summary.MARKDOWN_FILE, summary.markdown, "# Paddle conformance"),
+    _Output(summary.CSV_FILE, summary.csv, "id,kind,symptom"),
+    _Output(schema.FILE, schema.as_json, '"contract"'),
+)
+_STORE_SIGNATURE = '"code"'
+_SCRATCH = ".conformance-progress"
+_LOCK = "lock"
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[Path]:
+    """Takes a folder for one writer, and gives scratch space in it.
+
+    A run enters this first, so that no work is lost to a folder that cannot be used.
+    """
+    for output in _OUTPUTS:
+        refuse_to_overwrite(folder / output.name, output.signature)
+    refuse_to_overwrite(folder / store.FILE, _STORE_SIGNATURE)
+    scratch = folder / _SCRATCH
+    scratch.mkdir(parents=True, exist_ok=True)
+    with (scratch / _LOCK).open("ab") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise ConformanceError(
+                f"Another run is writing to {folder}. Wait, or use another --out."
+            ) from None
+        try:
+            yield scratch
+        finally:
+            if [path.name for path in scratch.glob("*")] == [_LOCK]:
+                clear_progress(folder)
+
+
+def write(folder: Path, run: schema.Run, results: store.ResultStore | None = None) -> None:
+    """Writes the outputs of a run into a folder that is `locked`, and its raw results if they are given."""
+    contents: dict[str, str | bytes] = {store.FILE: schema.compressed(results)} if results else {}
+    contents |= {output.name: output.render(run) for output in _OUTPUTS}
+    write_together(folder, contents, folder / _SCRATCH)
+
+
+def clear_progress(folder: Path) -> None:
+    shutil.rmtree(folder / _SCRATCH)
+
+
+def refuse_to_overwrite(path: Path, signature: str) -> None:
+    """Raises an error if there is a file that conformance did not write."""
+    if path.exists() and signature.encode() not in _start_of(path):
+        raise ConformanceError(
+            f"{path} was not made by conformance, and would be replaced. Use another --out."
+        )
+
+
+def _start_of(path: Path) -> bytes:
+    with suppress(OSError, EOFError), (gzip.open if path.suffix == ".gz" else open)(path, "rb") as file:
+        return bytes(file.read(1000))
+    return b""
