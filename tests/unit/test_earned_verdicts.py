@@ -69,7 +69,7 @@ def test_none_may_stand_for_a_gradient_of_zeros():
 
 
 def test_a_missing_backward_kernel_is_no_pass():
-    judgement = with_right_result(SQUARE, stage="backward", error=NO_KERNEL)
+    judgement = with_right_result(SQUARE, stage=Stage.BACKWARD, error=NO_KERNEL)
     assert judgement.verdict == "unsupported"
     assert judgement.reason == NO_BACKWARD
     assert judgement.returned
