@@ -8,7 +8,7 @@ from functools import cached_property
 from pydantic import BaseModel
 
 from conformance.compare.classify import OTHER_VALUES, Note, fails_alike, losses, other_changes
-from conformance.compare.sides import BaselineSide, CaseGroup, RunSide, Side, group_cases
+from conformance.compare.sides import BaselineSide, CaseGroup, GroupCache, RunSide, Side, shared_cases
 from conformance.compare.worsening import State
 from conformance.judge.verdicts import Aspect, Verdict
 from conformance.record.schema import Change, Replay, Run, Section
@@ -51,22 +51,29 @@ class Comparison:
 
     `classify` looks at one pair of outcomes. This class adds what only the whole can tell: whether a change may be
     chance, whether a cause is gone from every case, and whether the environment is the reason. `replays` are the
-    gate's, and overrule any guess about chance.
+    gate's, and overrule any guess about chance. Comparisons within one run may share a `cache`.
     """
 
     def __init__(
-        self, old: Side, new: RunSide, ops: Collection[str] | None = None, replays: Iterable[Replay] = ()
+        self,
+        old: Side,
+        new: RunSide,
+        ops: Collection[str] | None = None,
+        replays: Iterable[Replay] = (),
+        cache: GroupCache | None = None,
     ) -> None:
         self.old, self.new = old, new
         replays_by_op = defaultdict(list)
         for replay in replays:
             replays_by_op[replay.op].append(replay)
-        self.groups_by_op = {
-            op: groups
-            for op in new.run.coverage
-            if ops is None or op in ops
-            if (groups := group_cases(op, old, new, replays_by_op[op]))
-        }
+        self.shared_cases = 0
+        self.groups_by_op: dict[str, Sequence[CaseGroup]] = {}  # It has each op with a shared case.
+        for op in new.run.coverage:
+            if ops is None or op in ops:
+                shared = shared_cases(op, old, new, replays_by_op[op], {} if cache is None else cache)
+                if shared.total:
+                    self.shared_cases += shared.total
+                    self.groups_by_op[op] = shared.groups
         self.groups = [group for groups in self.groups_by_op.values() for group in groups]
         self.platform_differences: dict[Aspect, str] = {}
         if old.platform and new.platform:
@@ -82,7 +89,7 @@ class Comparison:
         return Diff(
             old=self.old.release,
             new=self.new.release,
-            shared_cases=sum(group.cases for group in self.groups),
+            shared_cases=self.shared_cases,
             ops=sorted(self.groups_by_op),
             uncertain=uncertain,
             **sections,
@@ -139,7 +146,7 @@ class Comparison:
         """The changes of each group of cases, before those with one cause are merged."""
         parts: list[Change] = []
         for groups in self.groups_by_op.values():
-            # The outcomes of one run are shared objects, so this leaves out most of what did not change.
+            # The outcomes of one run are shared objects, so this leaves out the failures that did not change.
             changed = [group for group in groups if group.old is not group.new or group.replay]
             flickering = _flickering_causes(groups) if changed else set()
             for group in changed:
@@ -234,12 +241,26 @@ class Comparison:
 
 
 def diff(old_run: Run, old: str, new_run: Run, new: str, ops: Collection[str] | None = None) -> Diff:
-    """Compares two recorded releases over `ops`, or else all that the runs share, with what a gate settled."""
+    """Compares two recorded releases over `ops`, or else all that they share, with what a gate has settled."""
+    old_side, new_side = RunSide(old_run, old), RunSide(new_run, new)
+    return Comparison(old_side, new_side, ops, _stored_replays(old_side, new_side)).diff()
+
+
+def diffs(run: Run, pairs: Iterable[tuple[str, str]]) -> Iterator[Diff]:
+    """The `diff` of each pair of an old and a new release of one run, which is faster than one by one."""
+    sides = {name: RunSide(run, name) for name in run.release_names}
+    cache: GroupCache = {}
+    for old, new in pairs:
+        replays = _stored_replays(sides[old], sides[new])
+        yield Comparison(sides[old], sides[new], replays=replays, cache=cache).diff()
+
+
+def _stored_replays(old: RunSide, new: RunSide) -> list[Replay]:
     # A user's build in another run may be another build than the one that the gate replayed.
-    same_baseline = old != new and (old_run is new_run or is_numbered(old))
-    gates = [gate for gate in new_run.gates if same_baseline and gate.baseline == old and gate.release == new]
-    replays = [replay for gate in gates for replay in gate.replays]
-    return Comparison(RunSide(old_run, old), RunSide(new_run, new), ops, replays).diff()
+    if old.release == new.release or not (old.run is new.run or is_numbered(old.release)):
+        return []
+    gates = [gate for gate in new.run.gates if gate.baseline == old.release and gate.release == new.release]
+    return [replay for gate in gates for replay in gate.replays]
 
 
 def _confirm(change: Change, group: CaseGroup) -> None:

@@ -45,16 +45,18 @@ def is_intermittent(group: CaseGroup, comparison: Comparison) -> bool:
 def build(old: Side, new: RunSide, replays: Sequence[Replay], can_run_old: bool) -> Gate:
     comparison = Comparison(old, new, replays=replays)
     diff = comparison.diff()
-    regressions = comparison.regressions()
+    cases = comparison.shared_cases
+    if not can_run_old:
+        cases -= sum(group.cases for group in comparison.groups if group.old_state is None)
     outdated = []
     if isinstance(old, BaselineSide):
         outdated = [op for op, matrix in new.run.coverage.items() if old.baseline.states(op, matrix) is None]
     return Gate(
         release=new.release,
         baseline=old.release,
-        cases=sum(group.cases for group in comparison.groups if can_run_old or group.old_state is not None),
+        cases=cases,
         counts=diff.counts(),
-        regressions=regressions,
+        regressions=comparison.regressions(),
         discovered=_discovered(comparison, diff),
         fixed=diff.fixed,
         environment=diff.environment,

@@ -4,10 +4,11 @@ from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from conformance.compare.baseline import ReleaseBaseline
 from conformance.compare.worsening import State, is_worse, state_of
-from conformance.judge.verdicts import Facet, Verdict
+from conformance.judge.verdicts import NO_PROCESSOR_SUPPORT, Facet, Verdict
 from conformance.record.results import Outcome, ResultMatrix
 from conformance.record.schema import Finding, Platform, Replay, Run
 
@@ -16,11 +17,13 @@ _NOT_SHARED = " "
 _NOT_KNOWN = "!"
 
 _NOT_TRIED = (Verdict.ERROR, Verdict.SKIPPED)
-_OUTCOME_OF_STATE = {
+_BASELINE_OUTCOMES: Mapping[str, Outcome | None] = {
     State.DIFFERENTIATES: Outcome(verdict=Verdict.PASS, returned=True, gradient=True, judged=tuple(Facet)),
     State.WORKS: Outcome(verdict=Verdict.PASS, returned=True, gradient=False, judged=tuple(Facet)),
     State.REFUSED: Outcome(verdict=Verdict.PASS, gradient=False, judged=tuple(Facet)),
     State.ABSENT: Outcome(verdict=Verdict.ABSENT, gradient=False),
+    State.FAILS: None,
+    _NOT_KNOWN: None,
 }
 _WORKS_IN_FORMAT_1 = Outcome(
     verdict=Verdict.PASS, returned=True, gradient=None, judged=(Facet.RESULT, Facet.SHAPE, Facet.DTYPE)
@@ -43,8 +46,8 @@ class Side(ABC):
         """This side's mark for each case of `matrix`, which may belong to another run."""
 
     @abstractmethod
-    def outcome(self, op: str, mark: str) -> Outcome | None:
-        """The outcome that a mark stands for, or None if this side does not know it."""
+    def outcomes(self, op: str) -> Mapping[str, Outcome | None]:
+        """By mark, for the cases that were tried. It is None where this side does not know the outcome."""
 
     @abstractmethod
     def examples(self, op: str, matrix: ResultMatrix) -> Mapping[int, str]:
@@ -62,6 +65,7 @@ class RunSide(Side):
         self.release = release
         self.platform = run.environment_of(release)
         self.env = run.settings.env
+        self._outcomes: dict[str, Mapping[str, Outcome]] = {}
         own = [finding for finding in run.findings if release in finding.affected]
         self.findings_by_id = {finding.id: finding for finding in run.findings}
         # A cause may have several findings. The first one that affects this release speaks for it.
@@ -83,8 +87,14 @@ class RunSide(Side):
         mark_by_key = dict(zip(own.case_keys(), own.results[self.release], strict=True))
         return "".join(mark_by_key.get(key, _NOT_SHARED) for key in matrix.case_keys())
 
-    def outcome(self, op: str, mark: str) -> Outcome:
-        return self.run.coverage[op].outcome(mark)
+    def outcomes(self, op: str) -> Mapping[str, Outcome]:
+        if op not in self._outcomes:
+            matrix = self.run.coverage.get(op, ResultMatrix(keys="", fixed=0))
+            by_mark = {mark: matrix.outcome(mark) for mark in set(matrix.results.get(self.release, ""))}
+            self._outcomes[op] = {
+                mark: outcome for mark, outcome in by_mark.items() if outcome.verdict not in _NOT_TRIED
+            }
+        return self._outcomes[op]
 
     def examples(self, op: str, matrix: ResultMatrix) -> Mapping[int, str]:
         own = self.run.coverage.get(op)
@@ -120,13 +130,11 @@ class BaselineSide(Side):
     def marks(self, op: str, matrix: ResultMatrix) -> str:
         return (self.baseline.states(op, matrix) or "").ljust(matrix.size, _NOT_KNOWN)
 
-    def outcome(self, op: str, mark: str) -> Outcome | None:
-        if mark == _NOT_KNOWN:
-            return None
+    def outcomes(self, op: str) -> Mapping[str, Outcome | None]:
         # A baseline of format 1 has no platform, and does not say which cases had a gradient.
-        if mark == State.WORKS and not self.platform:
-            return _WORKS_IN_FORMAT_1
-        return _OUTCOME_OF_STATE.get(State(mark))
+        return (
+            _BASELINE_OUTCOMES if self.platform else {**_BASELINE_OUTCOMES, State.WORKS: _WORKS_IN_FORMAT_1}
+        )
 
     def examples(self, op: str, matrix: ResultMatrix) -> Mapping[int, str]:
         return {}
@@ -166,36 +174,43 @@ class CaseGroup:
         return self.replay is not None and self.replay.result == "regression"
 
 
-def group_cases(op: str, old: Side, new: RunSide, replays: Sequence[Replay] = ()) -> list[CaseGroup]:
-    """The cases of `op` that both releases tried. Those of each replay are a group of their own."""
+class SharedCases(NamedTuple):
+    """The cases of one op that both releases tried."""
+
+    total: int
+    groups: Sequence[CaseGroup]  # of those that may matter
+
+
+# By op and the marks of both sides. Among the releases of one run, most pairs repeat another's marks in most ops.
+GroupCache = dict[tuple[str, str, str], SharedCases]
+
+
+def shared_cases(
+    op: str, old: Side, new: RunSide, replays: Sequence[Replay], cache: GroupCache
+) -> SharedCases:
+    """Groups the cases of `op` by how they ended. Those of each replay are a group of their own."""
     matrix = new.run.coverage[op]
     old_marks, new_marks = old.marks(op, matrix), new.marks(op, matrix)
-    examples: dict[tuple[str, str], str] = {}
-    for position, text in sorted({**matrix.examples, **old.examples(op, matrix)}.items()):
-        examples.setdefault((old_marks[position], new_marks[position]), text)
+    key = op, old_marks, new_marks
+    if key not in cache:
+        cache[key] = _group(op, old, new, old_marks, new_marks)
+    if not replays:
+        return cache[key]
 
-    groups = {}
-    for marks, cases in Counter(zip(old_marks, new_marks, strict=True)).items():
-        if _NOT_SHARED in marks:
-            continue
-        old_mark, new_mark = marks
-        old_outcome, new_outcome = old.outcome(op, old_mark), matrix.outcome(new_mark)
-        if new_outcome.verdict in _NOT_TRIED or (old_outcome and old_outcome.verdict in _NOT_TRIED):
-            continue
-        groups[marks] = CaseGroup(
-            op, old_mark, new_mark, old_outcome, new_outcome, cases, examples.get(marks, "")
-        )
-
+    groups = {(group.old_mark, group.new_mark): replace(group) for group in cache[key].groups}
     replayed = []
     for replay in replays:
         positions = [position for position in replay.positions if 0 <= position < matrix.size]
-        for marks, cases in Counter((old_marks[index], new_marks[index]) for index in positions).items():
+        replayed_marks = Counter((old_marks[position], new_marks[position]) for position in positions)
+        for marks, cases in replayed_marks.items():
             if group := groups.get(marks):
                 group.cases -= cases
                 replayed.append(
                     replace(group, cases=cases, example=replay.example or group.example, replay=replay)
                 )
-    return [group for group in (*groups.values(), *replayed) if group.cases > 0]
+    return SharedCases(
+        cache[key].total, [group for group in (*groups.values(), *replayed) if group.cases > 0]
+    )
 
 
 def positions_of(group: CaseGroup, old: Side, new: RunSide) -> list[int]:
@@ -203,3 +218,29 @@ def positions_of(group: CaseGroup, old: Side, new: RunSide) -> list[int]:
     matrix = new.run.coverage[group.op]
     pairs = zip(old.marks(group.op, matrix), new.marks(group.op, matrix), strict=True)
     return [position for position, marks in enumerate(pairs) if marks == (group.old_mark, group.new_mark)]
+
+
+def _group(op: str, old: Side, new: RunSide, old_marks: str, new_marks: str) -> SharedCases:
+    matrix = new.run.coverage[op]
+    old_outcomes, new_outcomes = old.outcomes(op), new.outcomes(op)
+    examples: dict[tuple[str, str], str] = {}
+    for position, text in sorted({**matrix.examples, **old.examples(op, matrix)}.items()):
+        examples.setdefault((old_marks[position], new_marks[position]), text)
+
+    total = 0
+    groups = []
+    for (old_mark, new_mark), cases in Counter(zip(old_marks, new_marks, strict=True)).items():
+        if old_mark in old_outcomes and new_mark in new_outcomes:
+            total += cases
+            old_outcome, new_outcome = old_outcomes[old_mark], new_outcomes[new_mark]
+            if old_outcome is None or _may_matter(old_outcome, new_outcome):
+                example = examples.get((old_mark, new_mark), "")
+                groups.append(CaseGroup(op, old_mark, new_mark, old_outcome, new_outcome, cases, example))
+    return SharedCases(total, groups)
+
+
+def _may_matter(old: Outcome, new: Outcome) -> bool:
+    """Most cases fail on neither side, and end the same or had no result to lose. Leaving them out saves time."""
+    if old.blames or new.blames or NO_PROCESSOR_SUPPORT in (old.reason, new.reason):
+        return True
+    return old.returned and old is not new

@@ -63,14 +63,17 @@ def confirmed_count(regressions: int) -> str:
 
 
 def extent(change: Change) -> str:
-    """Such as "wrong-value, 3 cases of pow, sum. A deliberate change."."""
-    ops = first_few([op.removeprefix("paddle.") for op in change.ops], _OPS_NAMED)
-    text = f"{counted(change.cases, 'case')} of {ops}."
+    """The line under a title: the symptom, how many cases of which ops, and the note."""
+    text = f"{counted(change.cases, 'case')} of {named_ops(change)}."
     if change.symptom:
         text = f"{change.symptom}, {text}"
     if change.status == "confirmed":
         text += " A confirmed regression."
     return f"{text} {change.note}".strip()
+
+
+def named_ops(change: Change) -> str:
+    return first_few([op.removeprefix("paddle.") for op in change.ops], _OPS_NAMED)
 
 
 def _json(diff: Diff, used: UsedOps | None) -> str:

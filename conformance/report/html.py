@@ -10,7 +10,7 @@ from itertools import combinations, pairwise, permutations
 from string import Template
 from typing import Any
 
-from conformance.compare.diff import diff
+from conformance.compare.diff import diffs
 from conformance.judge.verdicts import SYMPTOMS, Verdict
 from conformance.record.results import Outcome, ResultMatrix
 from conformance.record.schema import Change, Finding, Run
@@ -22,7 +22,8 @@ FILE = "index.html"
 SIGNATURE = 'content="conformance"'
 
 _SCRIPTS = ("common", "matrix", "finding", "coverage", "compare", "about", "main")
-_MAX_RELEASES_FOR_ALL_PAIRS = 8  # The pairs grow with the square, and each takes about 0.05 s.
+_MAX_RELEASES_FOR_ALL_PAIRS = 8  # The pairs grow with the square of their number.
+_CHANGE_FIELDS = ("finding", "title", "symptom", "note", "ops", "cases", "example", "status")
 _TALLIES = ("fail", "pass", "refused", "absent", "unsupported", "unspecified", "not run")  # as in coverage.js
 
 
@@ -44,7 +45,8 @@ def page(run: Run) -> str:
 def _index(run: Run) -> dict[str, Any]:
     """What the first screen needs. It stays plain text, so that the file can be searched."""
     names = run.release_names
-    op_numbers = _op_numbers(run)
+    ops = dict.fromkeys([*run.ops, *(op for finding in run.findings for op in finding.ops)])
+    op_numbers = {op: number for number, op in enumerate(ops)}
     return {
         **run.model_dump(mode="json", include={"tool", "date", "contract", "settings", "releases"}),
         "names": names,
@@ -65,46 +67,43 @@ def _index(run: Run) -> dict[str, Any]:
     }
 
 
-def _op_numbers(run: Run) -> dict[str, int]:
-    ops = dict.fromkeys([*run.ops, *run.coverage, *(op for finding in run.findings for op in finding.ops)])
-    return {op: number for number, op in enumerate(ops)}
-
-
 def _details(run: Run) -> dict[str, Any]:
     """What the other views need. It is stored compressed."""
     names = run.release_names
     return {
         "findings": [_finding(finding, names) for finding in run.findings],
         "coverage": {op: [_tally(matrix, name) for name in names] for op, matrix in run.coverage.items()},
-        "comparisons": comparisons(run),
+        "comparisons": _comparisons(run),
     }
 
 
-def comparisons(run: Run) -> dict[str, Any]:
+def _comparisons(run: Run) -> dict[str, Any]:
     """The diff of each pair of releases that the page can show.
 
-    Most changes are the same in many pairs, so each is stored once, and a pair lists their numbers.
+    Changes recur from pair to pair, and their texts from change to change. So a pair lists the numbers of its
+    changes, and a change those of the values of its `fields`.
     """
-    op_numbers = _op_numbers(run)
-    numbers: dict[str, int] = {}
+    value_numbers: dict[object, int] = {}
+    change_numbers: dict[tuple[int, ...], int] = {}
 
     def number(change: Change) -> int:
-        fields = change.model_dump(mode="json", exclude={"section", "cause"}, exclude_defaults=True)
-        fields["ops"] = [op_numbers[op] for op in change.ops]
-        return numbers.setdefault(_json(fields), len(numbers))
+        values = vars(change) | {"ops": changes.named_ops(change)}
+        row = tuple(value_numbers.setdefault(values[field], len(value_numbers)) for field in _CHANGE_FIELDS)
+        return change_numbers.setdefault(row, len(change_numbers))
 
     pairs = {}
-    for old, new in _compared_pairs(run):
-        found = diff(run, old, run, new)
-        pairs[f"{old} {new}"] = {
-            "headline": changes.headline(found),
-            "sections": [[number(change) for change in listed] for listed in found.sections().values()],
-            "uncertain": [number(change) for change in found.uncertain],
+    for diff in diffs(run, _compared_pairs(run)):
+        pairs[f"{diff.old} {diff.new}"] = {
+            "headline": changes.headline(diff),
+            "sections": [[number(change) for change in listed] for listed in diff.sections().values()],
+            "uncertain": [number(change) for change in diff.uncertain],
         }
     return {
         "headings": list(changes.HEADINGS.values()),
         "pairs": pairs,
-        "changes": [*map(json.loads, numbers)],
+        "fields": _CHANGE_FIELDS,
+        "changes": list(change_numbers),
+        "values": list(value_numbers),
     }
 
 

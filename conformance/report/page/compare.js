@@ -1,15 +1,15 @@
 // Shows the comparisons that were computed when the page was written. It decides nothing itself.
-const OPS_NAMED = 8;
-
 async function compareView() {
-  const { headings, pairs, changes } = (await details).comparisons;
+  const { headings, pairs, fields, changes, values } = (await details).comparisons;
   if (names.length < 2) return h("p", { class: "empty" }, "This run has only one release.");
   const chosen = (name, otherwise) => (names.includes(param(name)) ? param(name) : otherwise);
   const chosenPair = () => [chosen("old", names.at(-2)), chosen("new", names.at(-1))];
   const results = h("div", { class: "comparison" });
 
+  const unpackedChange = (index) => Object.fromEntries(fields.map((field, column) => [field, values[changes[index][column]]]));
+
   function section(heading, numbers, open) {
-    const items = numbers.map((index) => changeItem(changes[index]));
+    const items = numbers.map((index) => changeItem(unpackedChange(index)));
     return h("details", { open: open && items.length > 0 }, h("summary", {}, `${heading} (${number(items.length)})`), h("ul", {}, items));
   }
 
@@ -38,15 +38,13 @@ async function compareView() {
 }
 
 function changeItem({ finding, title, symptom, note, ops, cases, example, status }) {
-  const named = ops.slice(0, OPS_NAMED).map((index) => short(run.ops[index]));
-  const others = ops.length > OPS_NAMED ? ` and ${ops.length - OPS_NAMED} more` : "";
   return h(
     "li",
     {},
     finding ? link({ finding }, title) : title,
     symptom && tag(symptom),
     status === "confirmed" && tag("confirmed regression", "bad"),
-    h("div", {}, `${counted(cases, "case")} of ${named.join(", ")}${others}. ${note ?? ""}`),
+    h("div", {}, `${counted(cases, "case")} of ${ops}. ${note}`),
     example && h("code", {}, example),
   );
 }
