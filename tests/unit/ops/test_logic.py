@@ -1,8 +1,10 @@
+"""Edge cases of comparisons and bitwise ops."""
+
 from math import inf, nan
 
 import pytest
 
-import conformance.reference as paddle
+from conformance import reference as paddle
 from conformance.reference import contract
 
 
@@ -49,18 +51,7 @@ def test_allclose(x, y, options, close):
 
 
 def test_inverting_bits_follows_the_dtype():
-    assert [(~paddle.to_tensor(1, it)).item() for it in ("uint8", "int8", "bool")] == [254, -2, False]
-
-
-def test_where_sends_the_gradient_to_the_chosen_side():
-    x = paddle.to_tensor([1.0, 2.0], stop_gradient=False)
-    out = paddle.where(paddle.to_tensor([[True, False], [True, True]]), x, 0)
-    assert out.tolist() == [[1, 0], [1, 2]]
-    assert paddle.grad(out, x)[0].tolist() == [2, 1]
-
-
-def test_where_alone_gives_positions():
-    assert [it.tolist() for it in paddle.where(paddle.to_tensor([[0, 3], [4, 0]]))] == [[0, 1], [1, 0]]
+    assert [(~paddle.to_tensor(1, dtype)).item() for dtype in ("uint8", "int8", "bool")] == [254, -2, False]
 
 
 def test_bits_of_a_bool_tensor_and_an_integer_are_open():

@@ -1,6 +1,8 @@
+"""Edge cases of Fourier transforms."""
+
 import pytest
 
-import conformance.reference as paddle
+from conformance import reference as paddle
 from conformance.reference import InvalidArgument
 
 fft = paddle.fft

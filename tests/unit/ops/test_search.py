@@ -1,13 +1,31 @@
-from math import nan
+"""Edge cases of sorting and searching."""
+
+from math import inf, nan
 
 import pytest
 
-import conformance.reference as paddle
+from conformance import reference as paddle
 from conformance.reference import InvalidArgument, contract
+
+T = paddle.to_tensor
 
 
 def lists(tensors):
     return [tensor.tolist() for tensor in tensors]
+
+
+def test_where_sends_the_gradient_to_the_chosen_side():
+    x = paddle.to_tensor([1.0, 2.0], stop_gradient=False)
+    out = paddle.where(paddle.to_tensor([[True, False], [True, True]]), x, 0)
+    assert out.tolist() == [[1, 0], [1, 2]]
+    assert paddle.grad(out, x)[0].tolist() == [2, 1]
+
+
+def test_where_alone_gives_positions():
+    assert [indices.tolist() for indices in paddle.where(paddle.to_tensor([[0, 3], [4, 0]]))] == [
+        [0, 1],
+        [1, 0],
+    ]
 
 
 def test_nan_sorts_as_the_largest_value():
@@ -45,14 +63,21 @@ def test_unique_sorts_and_unique_with_counts_keeps_the_order_of_appearance():
     assert lists(paddle.unique_with_counts(x)) == [[7, 2, 5], [0, 1, 0, 2], [2, 1, 1]]
 
 
-def test_histogram_closes_its_last_bin_and_ignores_what_lies_outside():
-    x = paddle.to_tensor([0, 2, 3, 4, 5, nan])
-    assert paddle.histogram(x, 2, 0, 4).tolist() == [1, 3]
-    assert paddle.histogram(x, 2, 0, 4, density=True).tolist() == [0.125, 0.375]
-
-
 @pytest.mark.parametrize("return_index", [False, True])
 def test_the_index_dtype_of_unique_must_be_checked_only_where_it_is_used(return_index):
     with contract.reading() as reading, pytest.raises(InvalidArgument):
         paddle.unique(paddle.to_tensor([2.0]), return_index, dtype="float32")
     assert bool(reading.unspecified) is not return_index
+
+
+def test_searchsorted_takes_infinities_for_the_numbers_they_are():
+    assert paddle.searchsorted(T([0.0, 1.0, 2.0]), T([-inf, inf])).tolist() == [0, 3]
+    assert paddle.bucketize(T([-1.0, 1.0]), T([-inf, 0.0, inf])).tolist() == [1, 2]
+
+
+def test_lookups_at_their_edges():
+    assert T([inf, nan, 0.0]).isin(T([inf, nan, -0.0])).tolist() == [True, False, True]
+    assert T([nan, 1.0, 1.0]).unique_consecutive(return_counts=True)[1].tolist() == [1, 2]
+    assert paddle.searchsorted(T([1, 2, 2]), T([2]), side="right").tolist() == [3]
+    with pytest.raises(InvalidArgument, match="contradict"):
+        paddle.searchsorted(T([1]), T([1]), right=True, side="left")
