@@ -5,7 +5,7 @@ from difflib import get_close_matches
 
 from conformance.errors import ConformanceError
 from conformance.reference.registry import OP_OF_API
-from conformance.run import left_out
+from conformance.run import uncovered
 from conformance.run.runner import OpRunner
 from conformance.worker.modes import script_job
 from conformance.worker.protocol import unpack
@@ -40,7 +40,7 @@ def _names_near(api: str, release: str, runner: OpRunner) -> set[str] | None:
     """Returns the names that a release has around the API, or None if it cannot be asked."""
     parts = api.split(".")
     prefixes = [".".join(parts[:end]) for end in range(2, len(parts) + 1)] if parts[0] == "paddle" else []
-    job = script_job(_LISTING.format(paths=[*left_out.MODULES, "paddle.Tensor", *prefixes]))
+    job = script_job(_LISTING.format(paths=[*uncovered.MODULES, "paddle.Tensor", *prefixes]))
     try:
         report = runner.session(release).worker.run_isolated(job)
     except ConformanceError:
@@ -51,7 +51,7 @@ def _names_near(api: str, release: str, runner: OpRunner) -> set[str] | None:
 def _came_later(api: str, names: Collection[str]) -> bool:
     """Whether the contract's release has a name like this, which these releases have in no module."""
     module, _, last = api.rpartition(".")
-    is_listed = module in left_out.MODULES and left_out.reasons([api], [])[api] != left_out.UNLISTED
+    is_listed = module in uncovered.MODULES and uncovered.reasons([api], [])[api] != uncovered.UNLISTED
     return is_listed and not any(name.endswith(f".{last}") for name in names)
 
 

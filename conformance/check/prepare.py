@@ -162,10 +162,14 @@ def _with_valid_values(call: Call, backend: NumPy) -> Expected:
         if tried and candidate.key in tried:
             continue
         expected = _expected(candidate, backend)
-        if (expected.is_specified and expected.all_finite) or "dtype" in (expected.reading.unspecified or ""):
+        if (expected.is_specified and expected.all_finite) or "dtype" in (
+            expected.interpretation.unspecified or ""
+        ):
             return expected
         tried[candidate.key] = expected
-        refusable = [case for case in tried.values() if case.reading.may_refuse and not case.invalid_reason]
+        refusable = [
+            case for case in tried.values() if case.interpretation.may_refuse and not case.invalid_reason
+        ]
         if len(refusable) > 1:
             break  # Then it is the form of the call that may be refused, whatever its values.
     best = min(tried.values(), key=_distance_from_valid)
@@ -191,7 +195,7 @@ def _expected(call: Call, backend: NumPy) -> Expected:
     headroom = _HEADROOM + _BYTES_PER_ELEMENT * sum(x.values.size for x in call.inputs.values())
     with _memory_cap(headroom) if backend.device == "cpu" else nullcontext():  # CUDA reserves far more.
         expected = Expected(call, backend)
-    if _OUT_OF_MEMORY.search(f"{expected.reference_error} {expected.reading.unspecified}") or (
+    if _OUT_OF_MEMORY.search(f"{expected.reference_error} {expected.interpretation.unspecified}") or (
         sum(prod(answer.packed.shape) for answer in expected.outputs) > MAX_ELEMENTS
     ):
         raise Skipped(_TOO_LARGE)

@@ -57,15 +57,15 @@ def _uncovered(releases: list[str], covered: set[str]) -> dict[str, str]:
     from conformance.reference import CONTRACT
     from conformance.releases.home import installed_versions
     from conformance.releases.select import select
-    from conformance.run import left_out
+    from conformance.run import uncovered
 
     if not releases and CONTRACT not in installed_versions():
         print(f"Only what is covered is listed. For the rest, add --paddle {CONTRACT}.", file=sys.stderr)
         return {}
     reasons: dict[str, str] = {}
     for release in select(releases or [CONTRACT]):
-        names = set(left_out.public_names(release))
-        own = left_out.reasons(names, covered)
+        names = set(uncovered.public_names(release))
+        own = uncovered.reasons(names, covered)
         counts = [("covered", len(names & covered)), *Counter(own.values()).most_common()]
         tally = ", ".join(f"{count} {status}" for status, count in counts)
         print(f"{release.name} exports {len(names)} names: {tally}.", file=sys.stderr)

@@ -35,7 +35,7 @@ def perform(options: argparse.Namespace) -> int:
     from conformance.reference.backend import cuda_lack
     from conformance.reference.registry import OPS
 
-    ops = select_ops(options.op, {name: OPS[name].apis for name in sorted(DOMAINS)})
+    ops = select_ops(options.op, {name: OPS[name].apis for name in DOMAINS})
     if not find_spec("torch"):
         raise ConformanceError("selfcheck needs torch. Install conformance[torch].")
     if options.device == "cuda" and (lack := cuda_lack()):

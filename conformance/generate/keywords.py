@@ -49,12 +49,12 @@ def with_out(call: Call) -> Call | None:
     names = {x: name for name, x in plain.inputs.items()}
     feeds = tuple(feed._replace(grad=False, strided=False) for feed in plain.job.feeds)
     job = Job(f"out = {plain.expression(names.__getitem__)}", feeds, Mode.DYNAMIC)
-    with using(NumPy()), contract.reading() as reading:
+    with using(NumPy()), contract.interpretation() as interpretation:
         try:
             *_, report = execute(conformance.reference, job)
         except Exception:  # Whatever is wrong with the plain call shows in its own case.
             return None
-    if reading.unspecified or not report.outputs:
+    if interpretation.unspecified or not report.outputs:
         return None
     buffers = tuple(
         replace(unwritten(output.shape, _dtype(output.dtype)), unknown_dims=plain.has_unknown_dims)

@@ -40,7 +40,7 @@ class Answer:
     """One tensor that the reference gave, and the values that are valid in place of each of its elements.
 
     An element is valid if it lies between `lowest` and `highest`, give or take its `tolerance`. The range comes
-    from other readings of the contract, and the tolerance from rounding. Both grow as the reference is sampled.
+    from other interpretations of the contract, and the tolerance from rounding. Both grow as the reference is sampled.
     `useful_tolerance` leaves out the samples that stray too far to prove anything.
     """
 
@@ -68,7 +68,7 @@ class Answer:
         self.useful_tolerance = np.maximum(self.useful_tolerance, error)
 
     def widen_by_reading(self, other: Packed | None, has_open_elements: bool = False) -> None:
-        """Takes in the exact answer under another reading. It is None if that reading refuses the input."""
+        """Takes in the exact answer under another interpretation. It is None if that interpretation refuses the input."""
         if other is None or not other.has_type_of(self.packed):
             self.tolerance = np.full(self.packed.shape, np.inf)
         elif other != self.packed:
@@ -83,7 +83,7 @@ class Answer:
                 self.highest = _by_part(np.maximum, self.highest, values)
 
     def widen_by_rounding(self, exact: Packed | None, noisy: Packed | None, useful: float | Values) -> None:
-        """Takes in how far rounding moved the answer of one reading. `useful` is the widest useful tolerance."""
+        """Takes in how far rounding moved the answer of one interpretation. `useful` is the widest useful tolerance."""
         if (
             exact is None
             or noisy is None

@@ -22,7 +22,7 @@ for told, array in zip(fetched, got):
 def assertions(expected: Expected, facet: Facet, failures: Sequence[Failure] = ()) -> Iterator[str]:
     expected.sample_fully()
     shapes = [answer.packed.shape for answer in expected.outputs]
-    if expected.reading.unspecified:
+    if expected.interpretation.unspecified:
         yield "# Any result or exception will do, but not a crash."
     elif expected.invalid_reason:
         yield f"sys.exit({literal('accepted: ' + expected.invalid_reason)})"

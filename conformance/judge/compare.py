@@ -47,9 +47,9 @@ def judge(expected: Expected, report: Report, capabilities: Capabilities | None 
     if report.outputs is None:
         return _judge_lack(expected, report.error, capabilities) or _judge_refusal(expected, report.error)
     gradient = _has_gradient(expected, report)
-    if expected.reading.unspecified and report.death:
+    if expected.interpretation.unspecified and report.death:
         return _only(_death(Facet.GRAD, report), returned=True)
-    if reason := expected.reading.unspecified:
+    if reason := expected.interpretation.unspecified:
         return Judgement(
             Verdict.UNSPECIFIED, judged=_EVERY_FACET, returned=True, gradient=gradient, reason=reason
         )
@@ -132,7 +132,7 @@ class _Inspection:
             verdict = Verdict.ERROR if lack.verdict is Verdict.ERROR else Verdict.UNSUPPORTED
             note = f"{NO_BACKWARD}: {lack.note}"
             self.shortfalls.append(Judgement(verdict, note=note, reason=lack.reason or NO_BACKWARD))
-        elif reason := self.expected.reading.may_refuse:
+        elif reason := self.expected.interpretation.may_refuse:
             self.judged.add(Facet.GRAD)
             self.shortfalls.append(
                 Judgement(Verdict.UNSPECIFIED, note=refusals.normalize_message(message), reason=reason)
@@ -177,7 +177,7 @@ class _Inspection:
         """Notes a gradient that is missing. The text is empty for one that the contract does not promise."""
         if promised_gradient:
             self._fail(Failure(Facet.GRAD, Verdict.WRONG_GRAD, promised_gradient))
-        elif reason := self.expected.reading.optional_gradient:
+        elif reason := self.expected.interpretation.optional_gradient:
             self.shortfalls.append(Judgement(Verdict.PASS, reason=reason))
 
     def _record_comparison(
@@ -251,8 +251,8 @@ def _judge_refusal(expected: Expected, message: str) -> Judgement:
     return judge_refusal(
         message,
         valid_input=not expected.invalid_reason,
-        unspecified=expected.reading.unspecified,
-        may_refuse=expected.reading.may_refuse,
+        unspecified=expected.interpretation.unspecified,
+        may_refuse=expected.interpretation.may_refuse,
     )
 
 

@@ -50,7 +50,7 @@ class Expected:
         self.reference_error: str | None = None  # a fault of the reference itself
         self.samples = 0  # how many runs have gone into the error bounds
         report = Report()
-        with using(backend or NumPy()), contract.reading() as self.reading:
+        with using(backend or NumPy()), contract.interpretation() as self.interpretation:
             try:
                 for progress in self._execute():
                     report = progress
@@ -64,20 +64,23 @@ class Expected:
         self.changed = list(report.changed)  # the inputs that the op is meant to update
         self.targets = list(report.targets)  # the positions of the outputs that pass a gradient back
         self.grads = [Answer(packed) if packed else None for packed in report.grads or ()]
-        self._choices: set[str] = set()  # the reasons for which other readings gave other answers
+        self._choices: set[str] = set()  # the reasons for which other interpretations gave other answers
         with using(backend or NumPy()):
             self._validators = dict(self._validated()) if case.is_single_call else {}
 
     @cached_property
     def traits(self) -> frozenset[str]:
         shapes = [answer.packed.shape for answer in self.outputs]
-        return traits_with_result(self.case, self.reading.traits, shapes, self.invalid_reason)
+        return traits_with_result(self.case, self.interpretation.traits, shapes, self.invalid_reason)
 
     @property
     def is_specified(self) -> bool:
         """Whether the contract asks for a result, and for nothing else."""
         return not (
-            self.reference_error or self.invalid_reason or self.reading.unspecified or self.reading.may_refuse
+            self.reference_error
+            or self.invalid_reason
+            or self.interpretation.unspecified
+            or self.interpretation.may_refuse
         )
 
     def traits_for(self, facet: Facet) -> frozenset[str]:
@@ -99,7 +102,11 @@ class Expected:
 
     def judges_sign(self, answer: Answer) -> bool:
         """Whether the sign of a zero in this output is specified."""
-        return self.reading.signed_zeros and dtype_of(answer.packed) in FLOATS and self.case.is_single_call
+        return (
+            self.interpretation.signed_zeros
+            and dtype_of(answer.packed) in FLOATS
+            and self.case.is_single_call
+        )
 
     def has_validator(self, answer: Answer) -> bool:
         """Whether this output has too many valid answers to list, and so a test of its own."""
@@ -128,8 +135,8 @@ class Expected:
     def promised(self) -> Promised:
         """None stands for a gradient of zeros, so one that may be all zero is not promised."""
         targets, grads = self.targets, self.grads
-        if self.reading.optional_gradient:
-            with using(NumPy()), contract.reading(promised_gradients_only=True):
+        if self.interpretation.optional_gradient:
+            with using(NumPy()), contract.interpretation(promised_gradients_only=True):
                 report = self._rerun()
             targets, given = list(report.targets), _padded(report.grads or (), len(grads))
             grads = [answer if packed else None for answer, packed in zip(grads, given, strict=True)]
@@ -146,8 +153,8 @@ class Expected:
 
     def _validated(self) -> Iterator[tuple[Answer, contract.Validator]]:
         """Of several outputs, two may hold the same elements, so there the very tensor must have been returned."""
-        for validator, (position, answer) in product(self.reading.validators, enumerate(self.outputs)):
-            returned = self.reading.outputs[position : position + 1]
+        for validator, (position, answer) in product(self.interpretation.validators, enumerate(self.outputs)):
+            returned = self.interpretation.outputs[position : position + 1]
             is_that_output = len(self.outputs) == 1 or any(output is validator.output for output in returned)
             if is_that_output and pack(validator.output) == answer.packed:
                 yield answer, validator
@@ -155,7 +162,7 @@ class Expected:
     def _compare_within_bounds(self, answer: Answer, observed: Values) -> Comparison:
         wrong, proven = check_bound(answer, observed, self.precision, self._sample)
         if not proven:
-            return Comparison(wrong, self.reading.open_elements or NO_USEFUL_BOUND, proven=False)
+            return Comparison(wrong, self.interpretation.open_elements or NO_USEFUL_BOUND, proven=False)
         useful = answer.bound(self.precision, useful_only=True)
         if self._choices and (distance(observed, answer.values) > useful).any():
             excuse = min(self._choices, key=lambda reason: (reason == contract.FORMULA, reason))
@@ -169,7 +176,7 @@ class Expected:
         return execute(conformance.reference, job._replace(mode=Mode.DYNAMIC, feeds=feeds))
 
     def _rerun(self) -> Report:
-        """The report is empty if the input is invalid under the current reading, or to within rounding."""
+        """The report is empty if the input is invalid under the current interpretation, or to within rounding."""
         try:
             *_, report = self._execute()
         except contract.InvalidArgument:
@@ -177,23 +184,23 @@ class Expected:
         return report
 
     def _sample(self) -> bool:
-        """Runs the case under the next reading of the contract, with rounding errors and, if need be, without."""
+        """Runs the case under the next interpretation of the contract, with rounding errors and, if need be, without."""
         if self.samples == SAMPLES:
             return False
         self.samples += 1
         backend = Noisy(self.precision, self.samples)
-        with using(backend), contract.reading(self.samples) as reading:
+        with using(backend), contract.interpretation(self.samples) as interpretation:
             noisy = self._in_order(self._rerun())
         answers = [*self.outputs, *self.grads]
         exact = [answer.packed if answer else None for answer in answers]
-        if reading.choices:
-            with using(NumPy()), contract.reading(self.samples) as reading:
+        if interpretation.choices:
+            with using(NumPy()), contract.interpretation(self.samples) as interpretation:
                 exact = self._in_order(self._rerun())
-            self._choices |= reading.choices
+            self._choices |= interpretation.choices
         for answer, under_reading, with_noise in zip(answers, exact, noisy, strict=True):
             if answer:
                 answer.rounds |= backend.roundings > 0
-                answer.widen_by_reading(under_reading, bool(reading.open_elements))
+                answer.widen_by_reading(under_reading, bool(interpretation.open_elements))
                 answer.widen_by_rounding(under_reading, with_noise, self._useful_tolerance(answer))
         return True
 

@@ -91,7 +91,7 @@ def _action(
     if executor.builds_program and any(failure.observed.endswith("None") for failure in failures):
         yield 'if any(array is None for array in got): sys.exit("Executor.run returned None")'
 
-    may_die_later = intermittent or facet is Facet.GRAD or expected.reading.unspecified
+    may_die_later = intermittent or facet is Facet.GRAD or expected.interpretation.unspecified
     if may_die_later and sources and not wants_gradients:
         targets = f"[t for t in {_ANY_RESULTS} if not t.stop_gradient]"
         backward = source.backward.format(place=place, targets=targets, sources=_listed(sources))

@@ -25,10 +25,12 @@ def signature_of(expected: Expected, report: Report) -> Signature:
     outputs = report.outputs
     if outputs is None:
         return Signature(refusal=_without_numbers(report.error))
-    if not expected.reading.unspecified:
+    if not expected.interpretation.unspecified:
         return Signature()
     dtypes = ", ".join(dict.fromkeys(str(dtype_of(output) or "text") for output in outputs))
-    if expected.invalid_reason or expected.reading.may_refuse:  # The values may be whatever lay in memory.
+    if (
+        expected.invalid_reason or expected.interpretation.may_refuse
+    ):  # The values may be whatever lay in memory.
         return Signature(dtypes=dtypes)
     usual = [answer.packed for answer in expected.outputs]
     if len(usual) == len(outputs) and all(map(_is_close, usual, outputs)):

@@ -1,7 +1,7 @@
 """What the contract forbids, and what it leaves free.
 
 The reference has one usual answer to each call. Where other answers are valid too, an op says so here, and the
-judge finds them by running the op again under other readings of the contract. Each such excuse has a reason: a
+judge finds them by running the op again under other interpretations of the contract. Each such excuse has a reason: a
 short phrase without values, which a run stores and counts.
 """
 
@@ -24,7 +24,9 @@ TIE = "order of equal elements"
 FORMULA = "formulas that differ only in rounding or overflow"
 
 _MOST_ELEMENTS = 10**7
-_IN_TURN = 6  # So many readings take the options of every choice in turn. Later ones mix them at random.
+_IN_TURN = (
+    6  # So many interpretations take the options of every choice in turn. Later ones mix them at random.
+)
 
 
 class InvalidArgument(ValueError):
@@ -40,10 +42,10 @@ class Validator(NamedTuple):
 
 
 @dataclass
-class Reading:
+class Interpretation:
     """One way to use the contract's freedom, and the record of how much of it a call has."""
 
-    number: int = 0  # 0 is the usual reading
+    number: int = 0  # 0 is the usual interpretation
     promised_gradients_only: bool = False
     unspecified: str | None = None
     may_refuse: str | None = None
@@ -60,20 +62,20 @@ class Reading:
         return np.random.default_rng(self.number)
 
     def option(self, count: int) -> int:
-        """Which of so many options this reading takes at its next choice."""
+        """Which of so many options this interpretation takes at its next choice."""
         return self.number % count if self.number <= _IN_TURN else int(self.rng.integers(count))
 
 
-_readings = [Reading()]
+_interpretations = [Interpretation()]
 
 
 @contextmanager
-def reading(number: int = 0, promised_gradients_only: bool = False) -> Iterator[Reading]:
-    _readings.append(Reading(number, promised_gradients_only))
+def interpretation(number: int = 0, promised_gradients_only: bool = False) -> Iterator[Interpretation]:
+    _interpretations.append(Interpretation(number, promised_gradients_only))
     try:
-        yield _readings[-1]
+        yield _interpretations[-1]
     finally:
-        _readings.pop()
+        _interpretations.pop()
 
 
 def require(condition: object, fault: str) -> None:
@@ -83,7 +85,7 @@ def require(condition: object, fault: str) -> None:
 
 def unspecified(reason: str) -> None:
     """Any result, or a refusal, is valid. The op may go on, or stop at a `require`."""
-    _readings[-1].unspecified = reason
+    _interpretations[-1].unspecified = reason
 
 
 def raise_unspecified(reason: str) -> NoReturn:
@@ -106,28 +108,28 @@ def require_room(*lengths: int) -> None:
 
 def may_refuse(reason: str) -> None:
     """A refusal is valid, but a result must be right."""
-    _readings[-1].may_refuse = reason
+    _interpretations[-1].may_refuse = reason
 
 
 def omits_gradient(reason: str) -> bool:
-    """Whether this reading leaves out a gradient that the contract does not promise."""
-    _readings[-1].optional_gradient = reason
-    return _readings[-1].promised_gradients_only
+    """Whether this interpretation leaves out a gradient that the contract does not promise."""
+    _interpretations[-1].optional_gradient = reason
+    return _interpretations[-1].promised_gradients_only
 
 
 def add_trait(trait: str, holds: object) -> None:
     """Gives the case a trait that only the op can tell. It names findings, and changes no verdict."""
     if holds:
-        _readings[-1].traits.add(trait)
+        _interpretations[-1].traits.add(trait)
 
 
 def zero_sign_is_free() -> None:
-    _readings[-1].signed_zeros = False
+    _interpretations[-1].signed_zeros = False
 
 
 def either(usual: T, *others: T, reason: str) -> T:
     """Each of these is valid, and so is a result between theirs, but none beyond."""
-    current = _readings[-1]
+    current = _interpretations[-1]
     chosen = (usual, *others)[current.option(1 + len(others))]
     if chosen is not usual and not _is_same(chosen, usual):
         current.choices.add(reason)
@@ -136,7 +138,7 @@ def either(usual: T, *others: T, reason: str) -> T:
 
 def tie_order(length: int) -> Array:
     """A permutation in which equal elements may be taken: first to last, usually."""
-    current = _readings[-1]
+    current = _interpretations[-1]
     if current.number:
         current.choices.add(TIE)
     order = current.rng.permutation(length) if current.number > 1 else np.arange(length)
@@ -151,12 +153,12 @@ def valid_where(
     `is_valid` gets all the outputs of a release, as NumPy arrays of the right shapes that may hold anything. It
     returns a mask in the shape of `output`.
     """
-    _readings[-1].validators.append(Validator(output, is_valid, reason))
+    _interpretations[-1].validators.append(Validator(output, is_valid, reason))
     return output
 
 
 def note_outputs(outputs: list[Any]) -> None:
-    _readings[-1].outputs = outputs
+    _interpretations[-1].outputs = outputs
 
 
 def unspecified_where(mask: Array, values: Array, reason: str) -> Array:
@@ -169,7 +171,7 @@ def unspecified_where(mask: Array, values: Array, reason: str) -> Array:
 
 def anything_where(mask: Array, values: Array, reason: str) -> Array:
     """Does what `unspecified_where` does, for a call that must succeed."""
-    _readings[-1].open_elements = reason
+    _interpretations[-1].open_elements = reason
     if xp.isdtype(values.dtype, "bool"):
         other = ~values
     elif xp.isdtype(values.dtype, "integral"):

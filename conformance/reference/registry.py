@@ -2,12 +2,13 @@
 
 import inspect
 import sys
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial, wraps
 from types import SimpleNamespace
 from typing import Any, TypeVar, cast
 
+from conformance.nested import instances_in
 from conformance.reference import contract
 from conformance.reference.arguments import promote_scalars
 from conformance.reference.backend import xp
@@ -151,12 +152,8 @@ def publish(api: str, value: object) -> None:
     setattr(owner, name, value)
 
 
-def tensors_in(value: object) -> Iterator[Tensor]:
-    if isinstance(value, Tensor):
-        yield value
-    elif isinstance(value, list | tuple):
-        for item in value:
-            yield from tensors_in(item)
+def tensors_in(value: object) -> list[Tensor]:
+    return instances_in(value, Tensor)
 
 
 def _spellings(names: Sequence[str], module: str | None, method: bool) -> list[str]:
@@ -193,7 +190,7 @@ def _as_function(
             return definition(*args, **kwargs)
         args, kwargs = forms.normalize(args, kwargs)
         place = forms.pop_place(kwargs)
-        _note_freedom(list(tensors_in([*args, *kwargs.values()])), dtypes, complex_specials)
+        _note_freedom(tensors_in([*args, *kwargs.values()]), dtypes, complex_specials)
         if not signed_zeros:
             contract.zero_sign_is_free()
         results = _run(definition, args, kwargs)
@@ -201,7 +198,7 @@ def _as_function(
             results.place = place
         if out is None:
             return results
-        forms.store(list(tensors_in(results)), list(tensors_in(out)))
+        forms.store(tensors_in(results), tensors_in(out))
         return out
 
     function.__signature__ = inspect.signature(definition)  # type: ignore[attr-defined]
@@ -247,7 +244,7 @@ def _run(definition: Callable[..., Any], args: Sequence[Any], kwargs: dict[str, 
             out = definition(*args, **kwargs)
             for tensor in tensors_in(out):
                 tensor.array = rounded(tensor.array, tensor.dtype)
-            contract.note_outputs(list(tensors_in(out)))
+            contract.note_outputs(tensors_in(out))
             return out
     finally:
         _running.pop()

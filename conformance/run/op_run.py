@@ -63,15 +63,15 @@ def outcome_of(judgement: Judgement) -> Outcome:
 
 
 def right_answer(expected: Expected, facet: Facet) -> str:
-    if expected.reading.unspecified:
-        return f"any result or an exception ({expected.reading.unspecified})"
+    if expected.interpretation.unspecified:
+        return f"any result or an exception ({expected.interpretation.unspecified})"
     if expected.invalid_reason:
         return f"an exception ({expected.invalid_reason})"
     if facet is Facet.GRAD:
         names = [name for name, x in expected.case.inputs.items() if x.grad]
         gradients = zip(names, expected.grads, strict=False)
         return "; ".join(f"d{name} = {shown(grad.packed)}" for name, grad in gradients if grad) or "no crash"
-    if expected.reading.may_refuse and _is_all_open(expected):
+    if expected.interpretation.may_refuse and _is_all_open(expected):
         return "any elements, or an exception"
     text = "; ".join(described(answer.packed) for answer in expected.outputs)
     if any(map(expected.has_validator, expected.outputs)):

@@ -87,5 +87,5 @@ class ReleaseSession:
 
 def _batch_order(expected: Expected) -> tuple[bool, bool]:
     """Invalid input is what corrupts heaps, so it goes last. Programs slow a child down, so they go late."""
-    may_be_invalid = bool(expected.invalid_reason or expected.reading.unspecified)
+    may_be_invalid = bool(expected.invalid_reason or expected.interpretation.unspecified)
     return may_be_invalid, expected.case.mode.executor.builds_program

@@ -13,14 +13,16 @@ from conformance.generate.grid import GridDraw, grid
 from conformance.reference.backend import Torch
 from conformance.reference.registry import OPS, Op
 from conformance.selfcheck.checks import Check, check
-from conformance.selfcheck.opinion import oracle_of
+from conformance.selfcheck.oracle_result import oracle_of
 from conformance.worker.modes import Mode
 
-_DEPARTURES = 50  # from the ordinary call; each is tried alone and in one pair
+_MAX_VARIATIONS = 50  # Each variation of the ordinary call is tried alone and in one pair.
 
 
 @dataclass(frozen=True)
-class Failure:
+class FailedCheck:
+    """A call, as text, on which the reference disagrees with one of its checks."""
+
     check: Check
     problem: str
     call: str
@@ -28,45 +30,46 @@ class Failure:
 
 @dataclass
 class Audit:
+    """The self-check of one op: how many comparisons each check made, and which of them failed."""
+
     op: str
     has_oracle: bool
     compared: Counter[Check] = field(default_factory=Counter)
-    failures: list[Failure] = field(default_factory=list)
+    failures: list[FailedCheck] = field(default_factory=list)
 
 
 def audit(op: str, device: str = "cpu", whole_grid: bool = False) -> Audit:
-    found, backend = Audit(op, oracle_of(op) is not None), Torch(device)
-    calls = list(
-        {
-            call.key: call for call in (grid if whole_grid else sample)(OPS[op]) if call.mode is Mode.DYNAMIC
-        }.values()
-    )
+    result, backend = Audit(op, oracle_of(op) is not None), Torch(device)
+    candidates = grid(OPS[op]) if whole_grid else sample(OPS[op])
+    calls = list({call.key: call for call in candidates if call.mode is Mode.DYNAMIC}.values())
     with np.errstate(all="ignore"):
         for call in calls:
-            for kind, complaint in check(call, backend):
-                found.compared[kind] += 1
-                if complaint:
-                    found.failures.append(Failure(kind, complaint, notation.write(call)))
-    if found.has_oracle and not found.compared[Check.VALUES]:
-        found.failures.append(Failure(Check.VALUES, "the oracle answers no call", notation.write(calls[0])))
-    return found
+            for kind, problem in check(call, backend):
+                result.compared[kind] += 1
+                if problem:
+                    result.failures.append(FailedCheck(kind, problem, notation.write(call)))
+    if result.has_oracle and not result.compared[Check.VALUES]:
+        problem = "the oracle answers no call"
+        result.failures.append(FailedCheck(Check.VALUES, problem, notation.write(calls[0])))
+    return result
 
 
 def sample(op: Op) -> Iterator[Call]:
-    """The ordinary call, and others of the grid. To build all of it would take longer than the checks."""
+    """Yields the ordinary call and some others of the grid. To build all of it would take longer than the checks."""
     rng, ordinary = Random(op.name), GridDraw(op, {})
     yield ordinary.call()
-    singles = [(choice, option) for choice in ordinary.later_choices for option in range(1, choice.total)]
-    rng.shuffle(singles)
-    singles.sort(key=lambda single: single[1] > single[0].pivots)  # every pivot, float64 among them
-    for choice, option in singles[:_DEPARTURES]:
+    variations = [(choice, option) for choice in ordinary.later_choices for option in range(1, choice.total)]
+    rng.shuffle(variations)
+    pivots = [(choice, option) for choice, option in variations if option <= choice.pivots]
+    others = [(choice, option) for choice, option in variations if option > choice.pivots]
+    for choice, option in (pivots + others)[:_MAX_VARIATIONS]:  # The pivots come first, float64 among them.
         draw = GridDraw(op, {choice.name: option})
         yield draw.call()
-        if option > choice.pivots:  # the grid pairs it with a pivot at most
-            seconds = [
-                (later.name, 1 + index) for later in draw.later_choices for index in range(later.pivots)
-            ]
-        else:
-            seconds = [(later.name, index) for later in draw.later_choices for index in range(1, later.valid)]
-        if seconds and option < choice.valid:
-            yield GridDraw(op, dict([(choice.name, option), rng.choice(seconds)])).call()
+        # The grid pairs a pivot with any valid option, and any other option with a pivot only.
+        partners = [
+            (later.name, later_option)
+            for later in draw.later_choices
+            for later_option in range(1, later.valid if option <= choice.pivots else 1 + later.pivots)
+        ]
+        if partners and option < choice.valid:
+            yield GridDraw(op, dict([(choice.name, option), rng.choice(partners)])).call()

@@ -1,8 +1,9 @@
 """The checks of one call. Each yields None for a comparison that agrees, and else what differs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from enum import StrEnum
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,53 +14,60 @@ from conformance.reference.backend import Torch
 from conformance.reference.dtypes import FLOATS, INEXACT, INTS
 from conformance.reference.registry import OPS
 from conformance.selfcheck.differences import slope, upstream_of
-from conformance.selfcheck.opinion import opinion_on
+from conformance.selfcheck.oracle_result import run_oracle
 
-Complaint = str | None
-Gradient = tuple[str, Input, Answer]
+Problem = str | None
+
+
+class Gradient(NamedTuple):
+    """The reference's gradient for the input `x`, whose variable is called `name`."""
+
+    name: str
+    x: Input
+    answer: Answer
 
 
 class Check(StrEnum):
+    """What the reference is held against: itself on torch, an oracle's values and gradients, and calculus."""
+
     BACKENDS = "backends"
     VALUES = "values"
     AUTOGRAD = "autograd"
     DIFFERENCES = "differences"
 
 
-def check(call: Call, backend: Torch) -> Iterator[tuple[Check, Complaint]]:
-    """Each check that applies to the call."""
+def check(call: Call, backend: Torch) -> Iterator[tuple[Check, Problem]]:
+    """Makes each check that applies to the call, and yields what it found."""
     expected = Expected(call)
     yield Check.BACKENDS, _across_backends(expected, Expected(call, backend))
-    if not _is_settled(expected):
+    if not _is_specified(expected):
         return
-    if opinion := opinion_on(call):
-        yield Check.VALUES, _against_oracle(expected, opinion.outputs)
+    if oracle := run_oracle(call):
+        yield Check.VALUES, _against_oracle(expected, oracle.outputs)
     if expected.grads and expected.all_finite:
         yield from _check_gradients(call.with_inputs(_in_double_precision))
 
 
-def _is_settled(expected: Expected) -> bool:
-    return not (expected.reference_error or expected.invalid_reason or expected.reading.unspecified)
+def _is_specified(expected: Expected) -> bool:
+    return not (expected.reference_error or expected.invalid_reason or expected.interpretation.unspecified)
 
 
 def _in_double_precision(x: Input) -> Input:
     return replace(x, values=x.wide) if x.dtype in INEXACT else x
 
 
-def _across_backends(expected: Expected, other: Expected) -> Complaint:
-    if expected.reference_error or other.reference_error:
-        return (
-            f"on NumPy, {expected.reference_error}"
-            if expected.reference_error
-            else f"on torch, {other.reference_error}"
-        )
-    if expected.reading.unspecified and other.reading.unspecified:
+def _across_backends(expected: Expected, other: Expected) -> Problem:
+    if expected.reference_error:
+        return f"on NumPy, {expected.reference_error}"
+    if other.reference_error:
+        return f"on torch, {other.reference_error}"
+    if expected.interpretation.unspecified and other.interpretation.unspecified:
         return None
     if _outline(expected) != _outline(other):
         return f"{_outline(expected)} on NumPy, and {_outline(other)} on torch"
     for answer, seen in zip(expected.outputs, other.outputs, strict=True):
         wrong = expected.mismatches(answer, seen.values, [output.values for output in other.outputs])
-        if expected.reading.signed_zeros and dtype_of(answer.packed) in FLOATS:
+        if expected.interpretation.signed_zeros and dtype_of(answer.packed) in FLOATS:
             zeros = (answer.values == 0) & (seen.values == 0)
             wrong = wrong | (zeros & (np.signbit(answer.values) != np.signbit(seen.values)))
         if wrong.any():
@@ -76,20 +84,18 @@ def _across_backends(expected: Expected, other: Expected) -> Complaint:
 
 
 def _outline(expected: Expected) -> str:
-    """All of an answer but its elements."""
-    if expected.invalid_reason or expected.reading.unspecified:
-        return "no specified result" if expected.reading.unspecified else "a refusal"
+    """Describes all of an answer but its elements."""
+    if expected.invalid_reason or expected.interpretation.unspecified:
+        return "no specified result" if expected.interpretation.unspecified else "a refusal"
     answers = [*expected.outputs, *expected.grads]
     return ", ".join(
         f"{dtype_of(answer.packed)}{list(answer.packed.shape)}" if answer else "None" for answer in answers
     )
 
 
-def _against_oracle(expected: Expected, outputs: list[Values]) -> Complaint:
-    shapes, theirs = (
-        [answer.values.shape for answer in expected.outputs],
-        [values.shape for values in outputs],
-    )
+def _against_oracle(expected: Expected, outputs: list[Values]) -> Problem:
+    shapes = [answer.values.shape for answer in expected.outputs]
+    theirs = [values.shape for values in outputs]
     if shapes != theirs:
         return f"the shapes are {shapes}, and {theirs} by the oracle"
     for answer, values in zip(expected.outputs, outputs, strict=True):
@@ -101,33 +107,38 @@ def _against_oracle(expected: Expected, outputs: list[Values]) -> Complaint:
     return None
 
 
-def _check_gradients(call: Call) -> Iterator[tuple[Check, Complaint]]:
+def _check_gradients(call: Call) -> Iterator[tuple[Check, Problem]]:
     expected = Expected(call)
-    if not (_is_settled(expected) and expected.grads):
+    if not (_is_specified(expected) and expected.grads):
         return
     sources = [(name, x) for name, x in call.inputs.items() if x.grad]
     gradients = [
-        (name, x, answer) if answer else None
+        Gradient(name, x, answer) if answer else None
         for (name, x), answer in zip(sources, expected.grads, strict=True)
     ]
-    opinion = opinion_on(call)
-    if opinion and (theirs := opinion.grads(upstream_of(expected))):
-        pairs = [(ours, other) for ours, other in zip(gradients, theirs, strict=True) if ours]
+    oracle = run_oracle(call)
+    if oracle and (oracle_gradients := oracle.grads(upstream_of(expected))):
+        pairs = [(ours, theirs) for ours, theirs in zip(gradients, oracle_gradients, strict=True) if ours]
         yield (
             Check.AUTOGRAD,
-            next(filter(None, (_against_autograd(expected, call, *pair) for pair in pairs)), None),
+            _first(_against_autograd(expected, call, ours, theirs) for ours, theirs in pairs),
         )
-        if not any(answer.values.any() or other.any() for (_, _, answer), other in pairs):
-            return  # both see a staircase, whose stairs may be finer than any step
+        if not any(ours.answer.values.any() or theirs.any() for ours, theirs in pairs):
+            return  # Both see a staircase, whose stairs may be finer than any step.
     if (flag := OPS[call.op].scales_gradient) and call.arguments.get(flag):
-        return  # it asks for a gradient that is not the slope
-    if compared := [
-        complaint for ours in gradients if ours for complaint in _against_differences(expected, call, ours)
-    ]:
-        yield Check.DIFFERENCES, next(filter(None, compared), None)
+        return  # The call asks for a gradient that is not the slope.
+    compared = [
+        problem for ours in gradients if ours for problem in _against_differences(expected, call, ours)
+    ]
+    if compared:
+        yield Check.DIFFERENCES, _first(compared)
 
 
-def _against_autograd(expected: Expected, call: Call, gradient: Gradient, theirs: Values) -> Complaint:
+def _first(problems: Iterable[Problem]) -> Problem:
+    return next(filter(None, problems), None)
+
+
+def _against_autograd(expected: Expected, call: Call, gradient: Gradient, theirs: Values) -> Problem:
     """Mathematics outranks torch, whose word does not count at a kink or against the finite differences."""
     name, x, answer = gradient
     wrong = expected.gradient_mismatches(answer, np.where(np.isfinite(theirs), theirs, answer.values))
@@ -138,8 +149,8 @@ def _against_autograd(expected: Expected, call: Call, gradient: Gradient, theirs
     return None
 
 
-def _against_differences(expected: Expected, call: Call, gradient: Gradient) -> Iterator[Complaint]:
-    """In one element, which varies from call to call."""
+def _against_differences(expected: Expected, call: Call, gradient: Gradient) -> Iterator[Problem]:
+    """Compares one element, which varies from call to call."""
     name, x, answer = gradient
     if name in expected.changed:  # The gradient is in the values that the op wrote, and not in the old ones.
         return
@@ -148,16 +159,16 @@ def _against_differences(expected: Expected, call: Call, gradient: Gradient) -> 
         measured = answer.values.copy()
         if not found.allows(measured.flat[index]):
             measured.flat[index] = found.value if np.iscomplexobj(measured) else found.value.real
-        wrong = expected.gradient_mismatches(answer, measured).any()
-        yield (
-            _differs(f"d{name}", answer, index, measured.flat[index], "finite differences") if wrong else None
-        )
+        if expected.gradient_mismatches(answer, measured).any():
+            yield _differs(f"d{name}", answer, index, measured.flat[index], "finite differences")
+        else:
+            yield None
 
 
-def _first_of(wrong: Values, what: str, answer: Answer, values: Values, witness: str) -> str:
+def _first_of(wrong: Values, what: str, answer: Answer, values: Values, source: str) -> str:
     index = int(np.flatnonzero(wrong)[0])
-    return _differs(what, answer, index, values.flat[index], witness)
+    return _differs(what, answer, index, values.flat[index], source)
 
 
-def _differs(what: str, answer: Answer, index: int, theirs: object, witness: str) -> str:
-    return f"element {index} of {what} is {answer.values.flat[index]}, and {theirs} by {witness}"
+def _differs(what: str, answer: Answer, index: int, theirs: object, source: str) -> str:
+    return f"element {index} of {what} is {answer.values.flat[index]}, and {theirs} by {source}"

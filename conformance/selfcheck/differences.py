@@ -12,21 +12,23 @@ from conformance.reference.registry import OPS
 from conformance.worker.upstream import upstream
 
 _STEP = 2.0**-20  # of the element, the smallest operand or 1, whichever is least
-_BEND = 2.0**-10  # slopes to the left and right that differ by more than this share make a kink
-_BLUR = 2.0**-3  # with more rounding than this share of a slope, a kink could pass unseen
+_KINK_SHARE = 2.0**-10  # slopes to the left and right that differ by more than this share make a kink
+_MAX_ROUNDING_SHARE = 2.0**-3  # with more rounding than this share of a slope, a kink could pass unseen
 
 
 @dataclass(frozen=True)
 class Slope:
+    """One element of a gradient as finite differences measure it, and how far off that may be."""
+
     value: complex
-    doubt: float
+    uncertainty: float
 
     def allows(self, gradient: complex) -> bool:
-        return abs(gradient - self.value) <= self.doubt
+        return abs(gradient - self.value) <= self.uncertainty
 
 
 def upstream_of(expected: Expected) -> dict[int, Values]:
-    """The gradient that was sent into each differentiable output."""
+    """Returns the gradient that was sent into each differentiable output."""
     packed = {position: expected.outputs[position].packed for position in expected.targets}
     return {
         position: widened(output._replace(data=upstream(output, position).tobytes()))
@@ -35,28 +37,33 @@ def upstream_of(expected: Expected) -> dict[int, Values]:
 
 
 def slope(expected: Expected, call: Call, x: Input, index: int) -> Slope | None:
-    """The gradient in one element of `x`. None at a kink, a jump or the domain's edge, or if rounding blurs it."""
+    """Measures the gradient in one element of `x`.
+
+    Returns None at a kink, a jump or the domain's edge, or if rounding blurs the slope.
+    """
     element = x.values.flat[index]
     sizes = [abs(element), *(np.abs(tensor.wide).max(initial=0) for tensor in call.inputs.values())]
     sizes += [abs(value) for value in call.arguments.values() if isinstance(value, float)]
     gaps = np.abs(x.values - element)  # a step past a neighbour would change the order of the elements
     step = min(_STEP * min([1, *filter(None, sizes)]), gaps[gaps > 0].min(initial=1) / 4)
     step = max(step, 16 * float(np.spacing(abs(element))))
-    value, doubt = 0j, 0.0
+    value, uncertainty = 0j, 0.0
     for direction in (1, 1j) if np.iscomplexobj(element) else (1,):
         # Unequal steps, or the two sides would err alike at an inflection and at the jump of `sign`.
         ahead, rounding = _one_sided(expected, call, x, index, step * direction)
         behind, _ = _one_sided(expected, call, x, index, -2 * step * direction)
         bend = abs(ahead + behind)
-        if not bend <= _BEND * abs(ahead) + rounding or rounding > _BLUR * max(abs(ahead), 1):
+        if not bend <= _KINK_SHARE * abs(ahead) + rounding or rounding > _MAX_ROUNDING_SHARE * max(
+            abs(ahead), 1
+        ):
             return None
         value += direction * (ahead - behind) / 2
-        doubt += bend + rounding + _STEP * abs(ahead)
-    return Slope(value, doubt)
+        uncertainty += bend + rounding + _STEP * abs(ahead)
+    return Slope(value, uncertainty)
 
 
 def _one_sided(expected: Expected, call: Call, x: Input, index: int, step: complex) -> tuple[float, float]:
-    """How fast the weighted sum of the outputs changes along `step`, and how much of that may be rounding."""
+    """Returns how fast the weighted sum of the outputs changes along `step`, and how much may be rounding."""
     values = x.values.copy()
     values.flat[index] += step
     length = abs(values.flat[index] - x.values.flat[index])

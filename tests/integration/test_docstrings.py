@@ -52,12 +52,12 @@ def transcripts(tmp_path_factory):
     return pickle.loads(path.read_bytes())
 
 
-def on_reference(transcript, reading):
+def on_reference(transcript, interpretation):
     """What each statement does. One that fails is handed what it left on Paddle."""
     session, anything_failed = docstring_examples.Session(reference), False
     try:
         for statement, theirs in transcript:
-            with contract.reading(reading) as freedom:
+            with contract.interpretation(interpretation) as freedom:
                 try:
                     step = session.run(statement)
                 except Exception as error:
@@ -75,7 +75,7 @@ def replay(transcript):
     if "error" in transcript[-1][1]:
         found.outside["what Paddle's CPU build refuses"] += 1
         transcript = transcript[:-1]
-    usual, unusual = (list(on_reference(transcript, reading)) for reading in (0, 1))
+    usual, unusual = (list(on_reference(transcript, interpretation)) for interpretation in (0, 1))
     for (statement, theirs), ours, other in zip(transcript, usual, unusual, strict=True):
         if ours.get("outside"):
             found.outside[ours["outside"]] += 1
@@ -124,7 +124,7 @@ def revived(value):
 
 
 def difference(ours, theirs, other):
-    """`other` is the reference's value under another reading of the contract."""
+    """`other` is the reference's value under another interpretation of the contract."""
     if isinstance(ours, list) and isinstance(theirs, list) and len(ours) == len(theirs):
         return next(filter(None, map(difference, ours, theirs, other)), None)
     if (

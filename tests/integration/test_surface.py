@@ -7,20 +7,20 @@ from conformance.cli import main
 from conformance.reference.in_place import is_in_place
 from conformance.reference.registry import OP_OF_API
 from conformance.releases.select import select
-from conformance.run import left_out
+from conformance.run import uncovered
 from conformance.worker.modes import script_job
 from conformance.worker.protocol import unpack
 
 
 def test_ops_accounts_for_every_name_of_the_contract_release(capsys):
-    names = left_out.public_names(select([paddle.CONTRACT])[0])
+    names = uncovered.public_names(select([paddle.CONTRACT])[0])
     assert main(["ops", "--format", "json"]) == 0
     listing = json.loads(capsys.readouterr().out)
     covered = {api for op in listing["ops"] for api in op["spellings"]}
     reasons = {it["op"]: it["status"] for it in listing["left_out"]}
     assert {"paddle.abs_", "paddle.linalg.svd", "paddle.fft.fft", "paddle.nn.functional.relu"} <= set(names)
     assert set(names) - covered == set(reasons)
-    assert [name for name, reason in reasons.items() if reason == left_out.UNLISTED] == []
+    assert [name for name, reason in reasons.items() if reason == uncovered.UNLISTED] == []
     assert (reasons["paddle.randn"], reasons["paddle.float32"]) == ("random", "not a tensor function")
 
 

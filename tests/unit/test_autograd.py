@@ -83,18 +83,21 @@ def test_a_change_between_forward_and_backward_is_unspecified(change):
     x = leaf(2)
     before = x * x
     change(x)
-    with contract.reading() as reading:
+    with contract.interpretation() as interpretation:
         (x * leaf(3)).backward()
-        assert not reading.unspecified
+        assert not interpretation.unspecified
         before.backward()
-        assert reading.unspecified
+        assert interpretation.unspecified
 
 
 @pytest.mark.parametrize("method", ["cuda", "pin_memory"])
 def test_cuda_places_are_refused_on_the_cpu_but_a_release_is_free_to_have_them(method):
-    with contract.reading() as reading, pytest.raises(paddle.InvalidArgument, match="runs on the CPU"):
+    with (
+        contract.interpretation() as interpretation,
+        pytest.raises(paddle.InvalidArgument, match="runs on the CPU"),
+    ):
         getattr(leaf(1), method)()
-    assert reading.unspecified
+    assert interpretation.unspecified
 
 
 def test_a_tensor_is_copied_only_when_its_place_changes():

@@ -106,8 +106,8 @@ def test_a_method_needs_a_tensor():
 
 
 def test_contract_leaves_empty_tensors_of_axes_and_terms_open():
-    assert case_of("paddle.prod(Tensor([2, 3],F), Tensor([0],I))").reading.unspecified
-    assert case_of("paddle.add_n(list[Tensor([0],F),Tensor([1],F),])").reading.unspecified
+    assert case_of("paddle.prod(Tensor([2, 3],F), Tensor([0],I))").interpretation.unspecified
+    assert case_of("paddle.add_n(list[Tensor([0],F),Tensor([1],F),])").interpretation.unspecified
 
 
 def test_the_tracer_is_told_of_reflected_operators():

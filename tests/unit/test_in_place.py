@@ -52,9 +52,9 @@ def test_an_earlier_graph_notices_the_write():
     x = paddle.to_tensor([3.0], stop_gradient=False).clone()
     y = x.sin()
     x.square_()
-    with contract.reading() as reading:
+    with contract.interpretation() as interpretation:
         y.backward()
-    assert reading.unspecified
+    assert interpretation.unspecified
 
 
 @pytest.mark.parametrize(
@@ -69,8 +69,8 @@ def test_an_earlier_graph_notices_the_write():
     ],
 )
 def test_a_result_that_does_not_fit(text, may_refuse, unspecified):
-    reading = expected(text).reading
-    assert (bool(reading.may_refuse), bool(reading.unspecified)) == (may_refuse, unspecified)
+    interpretation = expected(text).interpretation
+    assert (bool(interpretation.may_refuse), bool(interpretation.unspecified)) == (may_refuse, unspecified)
 
 
 def test_a_release_that_only_returns_the_result_is_wrong():

@@ -98,11 +98,12 @@ def test_an_input_is_not_moved_to_another_device_in_silence():
 
 
 def test_what_the_docstrings_leave_open_has_its_reason():
-    assert "another shape" in expected_of("paddle.abs(X, out=paddle.zeros([1]))").reading.may_refuse
+    assert "another shape" in expected_of("paddle.abs(X, out=paddle.zeros([1]))").interpretation.may_refuse
     assert (
-        "another dtype" in expected_of("paddle.abs(X, out=paddle.zeros([2, 2], 'int8'))").reading.unspecified
+        "another dtype"
+        in expected_of("paddle.abs(X, out=paddle.zeros([2, 2], 'int8'))").interpretation.unspecified
     )
-    assert "does not mention" in expected_of("paddle.argmax(X, dim=0)").reading.may_refuse
+    assert "does not mention" in expected_of("paddle.argmax(X, dim=0)").interpretation.may_refuse
     assert expected_of("paddle.logical_not(X, out=paddle.zeros([1]))").is_specified
 
 

@@ -72,9 +72,9 @@ def test_a_scenario_must_say_what_it_covers(tmp_path):
 
 def test_sequences_have_one_meaning(drawn):
     for expected in map(Expected, drawn):
-        assert not any([expected.reference_error, expected.invalid_reason, expected.reading.unspecified]), (
-            expected.case.code
-        )
+        assert not any(
+            [expected.reference_error, expected.invalid_reason, expected.interpretation.unspecified]
+        ), expected.case.code
 
 
 def test_sequences_agree_on_torch(drawn):

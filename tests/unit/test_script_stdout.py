@@ -63,7 +63,7 @@ def test_real_differences(a, b, symptom):
         ("0.0 5.0", "2e-6 5.0", [sample("0.0 5.0", "1e-6 5.0")], "pass"),
         ("0.0 5.0", "2.5e-6 5.0", [sample("0.0 5.0", "1e-6 5.0")], "wrong-value"),
         ("0.0 5.0", "0.0 5.1", [sample("0.0 5.0", "0.1 5.0")], "wrong-value"),
-        # Between two readings all is valid, and nothing beyond.
+        # Between two interpretations all is valid, and nothing beyond.
         ("0.0", "0.5", [sample("1.0")], "pass"),
         ("0.0", "-0.5", [sample("1.0")], "wrong-value"),
         ("0.0", "1.5", [sample("1.0")], "wrong-value"),

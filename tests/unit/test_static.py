@@ -47,11 +47,11 @@ def test_shapes_are_inferred(run, call, shapes, inferred):
 
 def test_stand_ins_leave_no_mark(run):
     x, y = static.data("x", [2], "int32"), static.data("y", [2], "int32")
-    with contract.reading() as reading:
+    with contract.interpretation() as interpretation:
         (quotient,) = run(x // (x - y), x=np.array([7, 9], "int32"), y=np.array([5, 6], "int32"))
     assert quotient.tolist() == [3, 3]
-    assert not reading.unspecified
-    assert not reading.may_refuse
+    assert not interpretation.unspecified
+    assert not interpretation.may_refuse
 
 
 def test_refusals(run):
@@ -60,7 +60,7 @@ def test_refusals(run):
         static.data("y", [2]) + static.data("z", [3])
     with pytest.raises(paddle.InvalidArgument, match="outside a run"):
         x.numpy()
-    with contract.reading():
+    with contract.interpretation():
         with pytest.raises(paddle.InvalidArgument, match="another shape"):
             run(x, x=floats([1, 2, 3]))
         with pytest.raises(paddle.InvalidArgument, match="neither fed"):
@@ -118,7 +118,7 @@ def test_scenarios_are_steady_and_silent(name, capfd):
     """Text that differed between samples would let any text pass."""
     expected = Expected(SCENARIOS[name])
     expected.sample_fully()
-    assert (expected.reference_error, expected.reading.unspecified) == (None, None)
+    assert (expected.reference_error, expected.interpretation.unspecified) == (None, None)
     assert bool(expected.invalid_reason) == (name == "static-pow-mixed")
     assert all(np.isfinite(it.tolerance).all() for it in expected.outputs)
     assert not capfd.readouterr().out

@@ -9,7 +9,7 @@ from conformance.cli import main
 from conformance.generate import catalogue
 from conformance.generate.draw import DOMAINS
 from conformance.reference.registry import OPS
-from conformance.run import left_out
+from conformance.run import uncovered
 
 ATTRIBUTES = ["dtype", "grad", "name", "ndim", "persistable", "place", "shape", "stop_gradient"]
 _METHODS = """
@@ -85,6 +85,6 @@ def test_ops_has_a_row_for_all_that_is_covered(capsys, monkeypatch, form, headin
 
 
 def test_a_name_in_no_table_says_so():
-    assert left_out.reasons(["paddle.abs", "paddle.novel"], ["paddle.abs"]) == {
-        "paddle.novel": left_out.UNLISTED
+    assert uncovered.reasons(["paddle.abs", "paddle.novel"], ["paddle.abs"]) == {
+        "paddle.novel": uncovered.UNLISTED
     }

@@ -113,7 +113,7 @@ def test_the_gradient_of_one_of_two_equal_elements(call, gradient, right):
 def gradient_range(function, values, upstream):
     gradients = []
     for number in range(25):
-        with contract.reading(number):
+        with contract.interpretation(number):
             x = paddle.to_tensor(values, "float64", stop_gradient=False)
             function(x).backward(paddle.to_tensor(upstream, "float64"))
             gradients.append(x.grad.tolist())

@@ -19,7 +19,7 @@ _NUMPY_ERROR = 1e-12  # as a share of a number's scale
 
 
 class Sample(NamedTuple):
-    """What the reference prints under one reading of the contract, without rounding errors and with them."""
+    """What the reference prints under one interpretation of the contract, without rounding errors and with them."""
 
     exact: Stdout
     noisy: Stdout

@@ -27,7 +27,7 @@ _FROM_A_KERNEL = re.compile(r"\(at \S+:\d+\)|<built-in function")
 
 
 class _SampleRuns(NamedTuple):
-    """The reference's runs under one reading of the contract."""
+    """The reference's runs under one interpretation of the contract."""
 
     exact: ScriptResult
     noisy: ScriptResult
@@ -44,7 +44,7 @@ class ScriptJudge:
         self._runner = runner
         self._source = source
         self._reference = ScriptRuns("the reference", runner.on_reference)
-        self._sample_runs: dict[int, _SampleRuns] = {}  # by the number of the reading
+        self._sample_runs: dict[int, _SampleRuns] = {}  # by the number of the interpretation
         self.expected = self._reference.first
         self.notes: list[str] = []
 
@@ -186,8 +186,8 @@ class ScriptJudge:
 
     def _samples(self, expected: Stdout) -> Iterator[Sample | None]:
         """Yields samples with the gaps of `expected`. One that ends or is worded otherwise is None, and the last."""
-        for reading in range(1, SAMPLES + 1):
-            runs = self._run_sample(reading)
+        for interpretation in range(1, SAMPLES + 1):
+            runs = self._run_sample(interpretation)
             exact, noisy = (run.stdout.without(expected.gaps) for run in runs)
             ends_alike = all(run.error == self.expected.error for run in runs)
             if not (ends_alike and exact.words == noisy.words == expected.words):
@@ -195,9 +195,9 @@ class ScriptJudge:
                 return
             yield Sample(exact, noisy, runs.exact.has_open_elements, runs.exact.has_validators)
 
-    def _run_sample(self, reading: int) -> _SampleRuns:
-        if reading not in self._sample_runs:
-            noisy = self._runner.on_reference(PLAIN, reading, noise=self.precision)
-            exact = self._runner.on_reference(PLAIN, reading) if noisy.made_choices else self.expected
-            self._sample_runs[reading] = _SampleRuns(exact, noisy)
-        return self._sample_runs[reading]
+    def _run_sample(self, interpretation: int) -> _SampleRuns:
+        if interpretation not in self._sample_runs:
+            noisy = self._runner.on_reference(PLAIN, interpretation, noise=self.precision)
+            exact = self._runner.on_reference(PLAIN, interpretation) if noisy.made_choices else self.expected
+            self._sample_runs[interpretation] = _SampleRuns(exact, noisy)
+        return self._sample_runs[interpretation]

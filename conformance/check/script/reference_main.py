@@ -28,7 +28,7 @@ class Request(NamedTuple):
 
     script: str
     variant: str
-    reading: int
+    interpretation: int
     noise: str | None
     stdout: str
     stderr: str
@@ -101,9 +101,9 @@ def _detach(request: Request) -> None:
 
 
 def _run(request: Request) -> None:
-    backend = Noisy(DType(request.noise), request.reading) if request.noise else NumPy()
+    backend = Noisy(DType(request.noise), request.interpretation) if request.noise else NumPy()
     observer = _Observer(request.script)
-    with using(backend), contract.reading(request.reading) as reading:
+    with using(backend), contract.interpretation(request.interpretation) as interpretation:
         observer.start()
         result = run_script(request.script, request.result, request.variant, [request.packages])
         observer.stop()
@@ -112,14 +112,14 @@ def _run(request: Request) -> None:
         result["skip_reason"] = f"it has no paddle.{observer.missing_names[0]}"
     elif len(observer.exceptions) > uncaught:
         result["skip_reason"] = "the script catches an exception"
-    elif reading.unspecified:
-        result["skip_reason"] = f"the contract leaves a result open ({reading.unspecified})"
+    elif interpretation.unspecified:
+        result["skip_reason"] = f"the contract leaves a result open ({interpretation.unspecified})"
     result.update(
-        may_refuse=reading.may_refuse,
+        may_refuse=interpretation.may_refuse,
         tensor_dtypes=sorted(observer.dtypes),
-        made_choices=bool(reading.choices),
-        has_open_elements=bool(reading.open_elements),
-        has_validators=bool(reading.validators),
+        made_choices=bool(interpretation.choices),
+        has_open_elements=bool(interpretation.open_elements),
+        has_validators=bool(interpretation.validators),
     )
     write_result(result, request.result)
 

@@ -120,8 +120,8 @@ class ScriptRunner:
         except (ConformanceError, OSError) as error:
             return ScriptResult(Stdout(""), NOT_RUN, str(error))
 
-    def on_reference(self, variant: str, reading: int = 0, noise: str | None = None) -> ScriptResult:
-        """`reading` numbers a reading of the contract. `noise` names a dtype whose rounding is imitated."""
+    def on_reference(self, variant: str, interpretation: int = 0, noise: str | None = None) -> ScriptResult:
+        """`interpretation` numbers an interpretation of the contract. `noise` names a dtype whose rounding is imitated."""
         python = own(".reference", Path(sys.executable))
         try:
             files = self._prepare_files(python)
@@ -130,7 +130,7 @@ class ScriptRunner:
         request = {
             "script": str(self.script.path.absolute()),
             "variant": variant,
-            "reading": reading,
+            "interpretation": interpretation,
             "noise": noise,
             **{name: str(path) for name, path in vars(files).items()},
         }

@@ -33,10 +33,8 @@ def equal_all(d: Draw) -> Arguments:
     x = d.tensor()
     wide = x.wide.reshape(-1)
     last = np.arange(wide.size) == wide.size - 1
-    other, step = (
-        values.ordinary(d.rng("y"), wide.shape, x.dtype),
-        values.near(np.repeat(wide, 4), (4 * wide.size,), x.dtype)[1::4],
-    )
+    other = values.ordinary(d.rng("y"), wide.shape, x.dtype)
+    step = values.near(np.repeat(wide, 4), (4 * wide.size,), x.dtype)[1::4]
     with np.errstate(all="ignore"):
         elements = [
             np.where(last, step, wide),

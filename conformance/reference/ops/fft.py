@@ -40,10 +40,8 @@ def _to_real(x: Tensor, s: Lengths, axes: Lengths, norm: str, inverse: bool) -> 
     if s is None:
         lengths[last] = 2 * (lengths[last] - 1)
     require_specified(lengths[last] > 0, "transform of no points")
-    half, twice = (
-        _resized(moderate_floats(x), {last: lengths[last] // 2 + 1}),
-        2 * np.arange(lengths[last] // 2 + 1),
-    )
+    half = _resized(moderate_floats(x), {last: lengths[last] // 2 + 1})
+    twice = 2 * np.arange(lengths[last] // 2 + 1)
     counts = xp.from_host(np.where(twice % lengths[last], 2.0, 1.0).reshape(-1, *[1] * (x.ndim - last - 1)))
     folded = result(half.array * counts, half.dtype, (half, lambda g: g * counts))
     out = _transformed(folded, lengths, norm, inverse)

@@ -57,7 +57,7 @@ def _fed(x: Variable, value: Any) -> Tensor:
 
 def _step(call: RecordedCall, outputs: Sequence[Variable], values: dict[int, Tensor]) -> None:
     require(all(id(x) in values for x in call.operands), "variable that is neither fed nor computed")
-    results = list(tensors_in(call.on(values)))
+    results = tensors_in(call.on(values))
     if len(results) != len(outputs) or not all(map(Variable.fits, outputs, results)):
         unspecified("shape that no inference can tell from the declared ones")
     had_lod = any(isinstance(values[id(x)], Sequences) for x in call.operands)

@@ -12,11 +12,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from conformance.nested import map_instances
 from conformance.reference import contract
 from conformance.reference.backend import xp
 from conformance.reference.dtypes import INTS, rounded
 from conformance.reference.registry import tensors_in
-from conformance.reference.static.variable import UNKNOWN, RecordedCall, Variable, replaced
+from conformance.reference.static.variable import UNKNOWN, RecordedCall, Variable
 from conformance.reference.tensor import Tensor, result
 
 Fill = Callable[[Sequence[int]], NDArray[Any]]
@@ -53,14 +54,14 @@ def infer(call: RecordedCall) -> Any:
     trials = [(varied, fill) for varied in _variations(lengths)]
     if fed:
         trials += [(lengths, other_fill) for other_fill in _FILLS]
-    others = [list(tensors_in(out)) for trial in trials for out in _trial(call, *trial)]
+    others = [tensors_in(out) for trial in trials for out in _trial(call, *trial)]
     variables = [
         _variable(
             example, [outputs[index] for outputs in others if index < len(outputs)], is_constant=not fed
         )
         for index, example in enumerate(tensors_in(found))
     ]
-    return replaced(found[0], lambda _: variables.pop(0))
+    return map_instances(found[0], Tensor, lambda _: variables.pop(0))
 
 
 def _variable(example: Tensor, others: Sequence[Tensor], is_constant: bool) -> Variable:
@@ -90,7 +91,7 @@ def _variations(lengths: Lengths) -> Iterator[Lengths]:
 
 def _trial(call: RecordedCall, lengths: Lengths, fill: Fill) -> list[Any]:
     """The result in a list, or an empty one. What the contract leaves open for stand-ins is dropped."""
-    with contract.reading(), suppress(contract.InvalidArgument):
+    with contract.interpretation(), suppress(contract.InvalidArgument):
         return [_attempt(call, lengths, fill)]
     return []
 
@@ -101,7 +102,7 @@ def _attempt(call: RecordedCall, lengths: Lengths, fill: Fill) -> Any:
     for x in call.operands:
         shape = [next(left) if length == UNKNOWN else length for length in x.shape]
         array = xp.from_host(fill(shape)) if x.constant is None else x.constant.array
-        with contract.reading():
+        with contract.interpretation():
             leaf = Tensor(rounded(array, x.dtype), x.dtype)
         leaf.stop_gradient = x.stop_gradient
         stand_ins[id(x)] = result(leaf.array, x.dtype, (leaf, lambda g: g))  # a leaf may not be written to

@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from conformance.nested import map_instances
 from conformance.reference.contract import require
 from conformance.reference.dtypes import DType, as_dtype
 from conformance.reference.places import Place, set_device
 from conformance.reference.registry import recorders, tensors_in
 from conformance.reference.static.inference import infer
-from conformance.reference.static.variable import UNKNOWN, RecordedCall, Variable, replaced
+from conformance.reference.static.variable import UNKNOWN, RecordedCall, Variable
 
 
 class Program:
@@ -89,8 +90,8 @@ def data(name: str, shape: Sequence[int | None], dtype: Any = None, lod_level: i
 
 def _record(function: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
     # Copies, because the script may change its lists before the program runs.
-    kept = {name: replaced(argument, lambda x: x) for name, argument in kwargs.items()}
-    call = RecordedCall(function, replaced(args, lambda x: x), kept)
+    kept = {name: map_instances(argument, Variable, lambda x: x) for name, argument in kwargs.items()}
+    call = RecordedCall(function, map_instances(args, Variable, lambda x: x), kept)
     with computing():
         out = infer(call)
     default_main_program().append(call, [x for x in tensors_in(out) if isinstance(x, Variable)])

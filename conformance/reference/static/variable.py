@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from conformance.nested import instances_in, map_instances
 from conformance.reference.backend import Array
 from conformance.reference.contract import InvalidArgument
 from conformance.reference.dtypes import DType
@@ -56,25 +57,14 @@ class RecordedCall:
 
     @property
     def operands(self) -> list[Variable]:
-        found: dict[int, Tensor] = {}
-        replaced([*self.args, *self.kwargs.values()], lambda x: found.setdefault(id(x), x))
-        return [x for x in found.values() if isinstance(x, Variable)]
+        variables = instances_in([*self.args, *self.kwargs.values()], Variable)
+        return list({id(x): x for x in variables}.values())
 
     def on(self, values: Mapping[int, Tensor]) -> Any:
         """Makes the call. Values are held under the `id` of their variable, since `==` is an op."""
 
-        def value(x: Tensor) -> Tensor:
-            return values[id(x)] if isinstance(x, Variable) else x
+        def value(x: Variable) -> Tensor:
+            return values[id(x)]
 
-        kwargs = {name: replaced(argument, value) for name, argument in self.kwargs.items()}
-        return self.function(*replaced(self.args, value), **kwargs)
-
-
-def replaced(value: Any, change: Callable[[Tensor], Tensor]) -> Any:
-    """A copy of an argument or a result, with each tensor in it changed."""
-    if isinstance(value, list | tuple):
-        items = [replaced(item, change) for item in value]
-        return getattr(value, "_make", type(value))(items)  # a named tuple is made in its own way
-    if isinstance(value, slice):
-        return slice(*replaced([value.start, value.stop, value.step], change))
-    return change(value) if isinstance(value, Tensor) else value
+        kwargs = {name: map_instances(argument, Variable, value) for name, argument in self.kwargs.items()}
+        return self.function(*map_instances(self.args, Variable, value), **kwargs)

@@ -40,9 +40,9 @@ def test_arange(bounds, elements, dtype):
 
 @pytest.mark.parametrize(("end", "is_open"), [(1, True), (1.05, False)])
 def test_a_range_that_ends_on_an_inexact_step_is_open(end, is_open):
-    with contract.reading() as reading:
+    with contract.interpretation() as interpretation:
         paddle.arange(0, end, 0.1)
-    assert bool(reading.unspecified) is is_open
+    assert bool(interpretation.unspecified) is is_open
 
 
 def test_assign_writes_to_the_output():

@@ -105,9 +105,9 @@ def test_cholesky_has_a_symmetric_gradient():
 
 @pytest.mark.parametrize(("corner", "is_open"), [(-1.0, False), (1.0, True)])
 def test_an_indefinite_matrix_is_invalid_and_a_singular_one_is_open(corner, is_open):
-    with contract.reading() as reading, pytest.raises(InvalidArgument):
+    with contract.interpretation() as interpretation, pytest.raises(InvalidArgument):
         paddle.cholesky(paddle.to_tensor([[1.0, 1], [1, corner]]))
-    assert bool(reading.unspecified) is is_open
+    assert bool(interpretation.unspecified) is is_open
 
 
 def test_kron_pads_the_lower_rank_and_trace_runs_off_the_edge():
@@ -200,9 +200,9 @@ def test_ormqr_uses_the_whole_square_q():
     [("lu", [[1.0, 2.0], [-1.0, 3.0]]), ("eig", [[1.0, 1.0], [0.0, 1.0]]), ("svd", [[np.nan]])],
 )
 def test_what_rounding_or_the_algorithm_decides_is_open(name, matrix):
-    with contract.reading() as reading, pytest.raises(InvalidArgument):
+    with contract.interpretation() as interpretation, pytest.raises(InvalidArgument):
         getattr(paddle.linalg, name)(paddle.to_tensor(matrix))
-    assert reading.unspecified
+    assert interpretation.unspecified
 
 
 def test_slogdet_holds_what_det_cannot():

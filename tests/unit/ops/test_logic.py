@@ -18,11 +18,11 @@ def test_a_number_may_stand_on_either_side():
 
 
 def test_mixed_dtypes_may_be_refused_but_not_truncated():
-    with contract.reading() as reading:
+    with contract.interpretation() as interpretation:
         out = paddle.to_tensor([5, 5]) == paddle.to_tensor([5.75, 5.0])
     assert out.tolist() == [False, True]
-    assert reading.may_refuse
-    assert not reading.unspecified
+    assert interpretation.may_refuse
+    assert not interpretation.unspecified
 
 
 def test_tensors_stay_hashable():
@@ -55,8 +55,8 @@ def test_inverting_bits_follows_the_dtype():
 
 
 def test_bits_of_a_bool_tensor_and_an_integer_are_open():
-    with contract.reading() as reading:
+    with contract.interpretation() as interpretation:
         assert (2 | paddle.to_tensor([1])).tolist() == [3]
-        assert not reading.unspecified
+        assert not interpretation.unspecified
         2 | paddle.to_tensor([True])
-    assert reading.unspecified
+    assert interpretation.unspecified

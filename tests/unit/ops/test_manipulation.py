@@ -74,9 +74,9 @@ def test_unsqueeze_counts_its_axes_in_the_result():
 
 
 def test_several_negative_axes_leave_unsqueeze_open():
-    with contract.reading() as reading:
+    with contract.interpretation() as interpretation:
         counting(2, 3).unsqueeze([-1, -2])
-    assert reading.unspecified
+    assert interpretation.unspecified
 
 
 def test_split_infers_one_section():
@@ -147,17 +147,17 @@ def test_accumulating_scatter_drops_the_old_row():
     [([1, 4], [True, True]), ([1, 8], [True, True]), ([1, 6], [True, False]), ([4, 2], [False, False])],
 )
 def test_contested_row_of_scatter_is_one_of_its_updates(observed, valid):
-    with contract.reading() as reading:
+    with contract.interpretation() as interpretation:
         T([1, 2]).scatter(T([1, 1]), T([4, 8]))
-    (validator,) = reading.validators
+    (validator,) = interpretation.validators
     assert validator.is_valid([np.array(observed)]).tolist() == valid
-    assert not reading.may_refuse
+    assert not interpretation.may_refuse
 
 
 def test_readings_span_the_candidates_for_a_contested_row():
     winners = set()
     for number in range(5):
-        with contract.reading(number):
+        with contract.interpretation(number):
             winners.add(T([0]).scatter(T([0, 0, 0]), T([9, 1, 5])).item())
     assert winners == {1, 5, 9}
 
@@ -166,7 +166,7 @@ def test_only_a_contested_update_may_lose_its_gradient():
     gradients = set()
     for number in range(5):
         updates = T([4.0, 8.0, 16.0], stop_gradient=False)
-        with contract.reading(number):
+        with contract.interpretation(number):
             T([1.0, 2.0]).scatter(T([1, 1, 0]), updates).backward(T([3.0, 5.0]))
         gradients.add(tuple(updates.grad.tolist()))
     assert gradients == {(0, 5, 3), (5, 5, 3), (0, 0, 3)}
@@ -175,7 +175,7 @@ def test_only_a_contested_update_may_lose_its_gradient():
 def test_mean_of_integers_is_rounded_up_or_down():
     means = set()
     for number in range(2):
-        with contract.reading(number):
+        with contract.interpretation(number):
             means.add(tuple(T([1, 2]).put_along_axis(T([0, 1]), T([4, 4]), 0, "mean").tolist()))
     assert means == {(2, 3), (3, 3)}
 
@@ -195,10 +195,10 @@ def test_mean_of_integers_is_rounded_up_or_down():
     ],
 )
 def test_call_that_the_contract_settles_has_no_excuse(call):
-    with contract.reading() as reading:
+    with contract.interpretation() as interpretation:
         call()
-    assert not reading.unspecified
-    assert not reading.may_refuse
+    assert not interpretation.unspecified
+    assert not interpretation.may_refuse
 
 
 def test_coordinates_of_no_axis_address_the_whole_tensor():

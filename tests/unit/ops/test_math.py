@@ -239,15 +239,15 @@ def test_cumsum_flattens_and_widens():
 
 
 def test_a_term_that_the_result_dtype_cannot_hold_leaves_the_sum_open():
-    with contract.reading() as reading:
+    with contract.interpretation() as interpretation:
         paddle.sum(paddle.to_tensor([1e10, -1e10], "float64"), dtype="int32")
-    assert reading.unspecified
+    assert interpretation.unspecified
 
 
 def test_a_real_sum_of_complex_numbers_is_left_open():
-    with contract.reading() as reading:
+    with contract.interpretation() as interpretation:
         paddle.sum(paddle.to_tensor([1 + 2j]), dtype="float32")
-    assert reading.unspecified
+    assert interpretation.unspecified
 
 
 @pytest.mark.parametrize(
@@ -291,8 +291,8 @@ def test_the_result_is_required(text, dtype, values):
 )
 def test_a_call_that_may_be_refused_still_has_one_result(text, values):
     answer = expected_of(text)
-    assert answer.reading.may_refuse
-    assert not answer.reading.unspecified
+    assert answer.interpretation.may_refuse
+    assert not answer.interpretation.unspecified
     assert answer.outputs[0].values.tolist() == values
 
 
@@ -309,9 +309,9 @@ def test_the_first_zero_of_cumprod_has_a_gradient():
     assert gradient(paddle.cumprod, [2, 0, 5, 0]) == [1, 12, 0, 0]
 
 
-@pytest.mark.parametrize(("reading", "indices"), [(0, [0, 1, 2, 2]), (1, [0, 0, 2, 2])])
-def test_either_of_equal_elements_is_the_running_maximum(reading, indices):
-    with contract.reading(reading):
+@pytest.mark.parametrize(("interpretation", "indices"), [(0, [0, 1, 2, 2]), (1, [0, 0, 2, 2])])
+def test_either_of_equal_elements_is_the_running_maximum(interpretation, indices):
+    with contract.interpretation(interpretation):
         assert T([1.0, 1.0, nan, 7.0]).cummax().indices.tolist() == indices
 
 

@@ -24,18 +24,18 @@ def tensor(values, grad=False):
 
 def required_result(call):
     """The result of a call that the contract leaves no freedom to refuse."""
-    with contract.reading() as reading:
+    with contract.interpretation() as interpretation:
         out = call()
-    assert reading.unspecified is None
-    assert reading.may_refuse is None
+    assert interpretation.unspecified is None
+    assert interpretation.may_refuse is None
     return out.tolist()
 
 
 def results_by_reading(call):
-    """The results under each of the first readings of the contract."""
+    """The results under each of the first interpretations of the contract."""
     results = []
     for number in range(7):
-        with contract.reading(number):
+        with contract.interpretation(number):
             results.append(call().item())
     return results
 
@@ -154,9 +154,9 @@ def test_only_training_may_change_them(training, verdict):
     ],
 )
 def test_invalid_input_is_refused(call):
-    with contract.reading() as reading, pytest.raises(InvalidArgument):
+    with contract.interpretation() as interpretation, pytest.raises(InvalidArgument):
         call(paddle.ones([2, 3]))
-    assert not reading.unspecified
+    assert not interpretation.unspecified
 
 
 def test_the_default_ignored_label_is_left_out_of_the_mean():
@@ -188,10 +188,10 @@ def test_causal_attention_ignores_a_mask():
 
 @pytest.mark.parametrize("axis", [-1, 0, 1])
 def test_a_0_dim_tensor_is_normalised_to_its_sign(axis):
-    with contract.reading() as reading:
+    with contract.interpretation() as interpretation:
         out = F.normalize(tensor(2.0), axis=axis)
     assert out.item() == 1
-    assert reading.unspecified is None
+    assert interpretation.unspecified is None
 
 
 def test_epsilon_has_no_upper_limit():
@@ -199,10 +199,10 @@ def test_epsilon_has_no_upper_limit():
 
 
 def test_a_batch_of_one_value_gives_the_bias():
-    with contract.reading() as reading:
+    with contract.interpretation() as interpretation:
         out = F.batch_norm(tensor([[5.0]]), tensor([0.0]), tensor([1.0]), bias=tensor([2.0]), training=True)
     assert out.tolist() == [[2]]
-    assert reading.unspecified is None
+    assert interpretation.unspecified is None
 
 
 @pytest.mark.parametrize("length", [1e-6, 1e10])
@@ -257,7 +257,7 @@ def test_embedding_shortens_only_the_rows_that_it_looks_up():
 
 def test_a_class_weight_need_not_get_a_gradient():
     logits, weight = tensor([[0.0, 1.0]], grad=True), tensor([1.0, 2.0], grad=True)
-    with contract.reading(promised_gradients_only=True):
+    with contract.interpretation(promised_gradients_only=True):
         F.nll_loss(logits, paddle.to_tensor([1]), weight, reduction="sum").backward()
     assert logits.grad.tolist() == [[0, -2]]
     assert weight.grad is None
@@ -328,9 +328,9 @@ def test_the_padding_row_of_an_embedding_is_zero_and_learns_nothing():
     ],
 )
 def test_invalid_padding_strides_and_classes_are_refused(call):
-    with contract.reading() as reading, pytest.raises(InvalidArgument):
+    with contract.interpretation() as interpretation, pytest.raises(InvalidArgument):
         call()
-    assert not reading.unspecified
+    assert not interpretation.unspecified
 
 
 @pytest.mark.parametrize(
@@ -343,7 +343,7 @@ def test_invalid_padding_strides_and_classes_are_refused(call):
     ],
 )
 def test_unspecified_pooling_and_resizing(call):
-    assert Expected(notation.parse(f"paddle.nn.functional.{call}")).reading.unspecified
+    assert Expected(notation.parse(f"paddle.nn.functional.{call}")).interpretation.unspecified
 
 
 def test_an_op_can_give_a_case_a_trait():
@@ -401,7 +401,7 @@ def test_values_of_margin_losses_unpooling_and_sampling(call, right):
 
 def test_either_slope_is_valid_on_a_reflecting_edge():
     def slope(number):
-        with contract.reading(number):
+        with contract.interpretation(number):
             grid = floats([[[[1, 0]]]], stop_gradient=False)
             out = F.grid_sample(floats([[[[1, 3, 7]]]]), grid, padding_mode="reflection")
             return paddle.grad(out, grid)[0].numpy().flat[0]
@@ -422,9 +422,9 @@ def test_either_slope_is_valid_on_a_reflecting_edge():
     ],
 )
 def test_invalid_labels_indices_and_grids_are_refused(call):
-    with contract.reading() as reading, pytest.raises(InvalidArgument):
+    with contract.interpretation() as interpretation, pytest.raises(InvalidArgument):
         call()
-    assert not reading.unspecified
+    assert not interpretation.unspecified
 
 
 @pytest.mark.parametrize(
@@ -436,7 +436,7 @@ def test_invalid_labels_indices_and_grids_are_refused(call):
     ],
 )
 def test_unspecified_unpooling_and_sampling(call):
-    assert Expected(notation.parse(f"paddle.nn.functional.{call}")).reading.unspecified
+    assert Expected(notation.parse(f"paddle.nn.functional.{call}")).interpretation.unspecified
 
 
 @pytest.mark.parametrize(("label", "blank"), [([1, 2], 0), ([1, 1], 0), ([0, 1, 0], 2), ([2], 1), ([], 0)])

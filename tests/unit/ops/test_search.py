@@ -36,7 +36,7 @@ def test_nan_sorts_as_the_largest_value():
 
 def test_only_a_stable_sort_fixes_the_order_of_ties():
     x = paddle.to_tensor([1, 2, 1, 2])
-    with contract.reading(1):
+    with contract.interpretation(1):
         assert paddle.argsort(x, descending=True, stable=True).tolist() == [1, 3, 0, 2]
         assert paddle.argsort(x, descending=True).tolist() == [3, 1, 2, 0]
 
@@ -65,9 +65,9 @@ def test_unique_sorts_and_unique_with_counts_keeps_the_order_of_appearance():
 
 @pytest.mark.parametrize("return_index", [False, True])
 def test_the_index_dtype_of_unique_must_be_checked_only_where_it_is_used(return_index):
-    with contract.reading() as reading, pytest.raises(InvalidArgument):
+    with contract.interpretation() as interpretation, pytest.raises(InvalidArgument):
         paddle.unique(paddle.to_tensor([2.0]), return_index, dtype="float32")
-    assert bool(reading.unspecified) is not return_index
+    assert bool(interpretation.unspecified) is not return_index
 
 
 def test_searchsorted_takes_infinities_for_the_numbers_they_are():

@@ -47,7 +47,7 @@ def test_quantile_keeps_the_axis_of_a_list_and_the_fraction_for_integers():
 
 @pytest.mark.parametrize(("dtype", "is_open"), [("float32", True), ("float64", False)])
 def test_a_blend_that_overflows_the_dtype_is_open(dtype, is_open):
-    with contract.reading(1):
+    with contract.interpretation(1):
         assert np.isnan(T([-3e38, 3e38], dtype).quantile(0.25).item()) == is_open
 
 
@@ -65,7 +65,7 @@ def test_a_blend_that_overflows_the_dtype_is_open(dtype, is_open):
     ],
 )
 def test_what_the_docstring_settles_has_no_excuse(call):
-    with contract.reading() as reading:
+    with contract.interpretation() as interpretation:
         call()
-    assert reading.unspecified is None
-    assert reading.may_refuse is None
+    assert interpretation.unspecified is None
+    assert interpretation.may_refuse is None

@@ -138,7 +138,7 @@ def eig(x: Tensor) -> tuple[Tensor, Tensor]:
     """The eigenvectors have length 1."""
     x = checked_square(x)
     usual, dtype = xp.arange(x.shape[-1]), common(x.dtype, DType.complex64)
-    # The second reading changes only the signs.
+    # The second interpretation changes only the signs.
     order = either(usual, usual, tie_order(x.shape[-1]), reason="order of eigenvalues")
     w, v = (xp.astype(part, xp.complex128)[..., order] for part in xp.linalg.eig(x.array))
     v = v * _signs(x.shape[-1])

@@ -118,7 +118,7 @@ def scatter(x: Tensor, index: Tensor, updates: Tensor, overwrite: bool = True) -
 def scatter_nd(index: Tensor, updates: Tensor, shape: Integers) -> Tensor:
     lengths = integer_list(shape)
     require(all(length >= 0 for length in lengths), "negative length")
-    if not isinstance(shape, Tensor) and list(tensors_in(shape)):
+    if not isinstance(shape, Tensor) and tensors_in(shape):
         may_refuse("list of tensors where a list of numbers is documented")
     if updates.dtype not in NUMBERS:
         unspecified("undocumented dtype")

@@ -1,4 +1,4 @@
-"""Casts, and other readings of a tensor's memory. Only a view of another shape shares later writes here."""
+"""Casts, and other views of a tensor's memory. Only a view of another shape shares later writes here."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -20,10 +20,8 @@ def _avg_pool(
 def _max_pool(
     x: Any, kernel: Any, stride: Any = None, padding: Any = 0, return_mask: bool = False, **options: Any
 ) -> Any:
-    sides, function = (
-        padding_sides(x, padding, kernel, stride or kernel),
-        getattr(F, f"max_pool{x.ndim - 2}d"),
-    )
+    sides = padding_sides(x, padding, kernel, stride or kernel)
+    function = getattr(F, f"max_pool{x.ndim - 2}d")
     if return_mask:
         return function(x, kernel, stride or kernel, even_padding(sides), return_indices=True, **options)
     return function(padded(x, sides, -inf), kernel, stride or kernel, **options)

@@ -46,12 +46,14 @@ _REASONS = {name: reason for reason, names in _NAMES.items() for name in names.s
 
 _LISTING = f"""
 import sys
-out = " ".join(it + "." + name for it in {MODULES} for name in getattr(sys.modules.get(it), "__all__", []))
+out = " ".join(
+    module + "." + name for module in {MODULES} for name in getattr(sys.modules.get(module), "__all__", [])
+)
 """
 
 
 def public_names(release: Release) -> list[str]:
-    """All that the modules of the release export."""
+    """Lists all that the modules of the release export."""
     with Worker(release.interpreter()) as worker:
         report = worker.run_isolated(script_job(_LISTING))
     if report.outputs is None:
@@ -60,5 +62,5 @@ def public_names(release: Release) -> list[str]:
 
 
 def reasons(names: Collection[str], covered: Collection[str]) -> dict[str, str]:
-    """For each of `names` that is not covered."""
+    """Maps each of `names` that is not covered to the reason."""
     return {name: _REASONS.get(name.rpartition(".")[2], UNLISTED) for name in sorted({*names} - {*covered})}

@@ -20,6 +20,7 @@ from conformance.selfcheck.oracles import ORACLES
 # Paddle takes tensors for these, and torch only numbers.
 _SEQUENCES = {"shape", "repeat_times", "axes", "starts", "ends", "strides", "perm"}
 _NUMBERS = {"axis", "k", "shifts", "num_or_sections", "chunks", "start", "end", "step"}
+# An oracle that raises one of these has no answer for the call.
 _DECLINED = (ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError)
 
 
@@ -29,7 +30,9 @@ def oracle_of(op: str) -> Oracle | None:
 
 
 @dataclass
-class Opinion:
+class OracleResult:
+    """The torch tensors that an oracle returned, and those of its inputs that need a gradient."""
+
     tensors: list[Any]
     sources: list[Any]
 
@@ -47,7 +50,7 @@ class Opinion:
         return None
 
 
-def opinion_on(call: Call) -> Opinion | None:
+def run_oracle(call: Call) -> OracleResult | None:
     oracle = oracle_of(call.op)
     if oracle is None or call.aliases or call.extras:  # An oracle takes only the plain form of a call.
         return None
@@ -57,7 +60,7 @@ def opinion_on(call: Call) -> Opinion | None:
         given = {name: _argument(name, value, tensors) for name, value in call.arguments.items()}
         required = [given.pop(name) for name in list(given) if parameters[name].default is Parameter.empty]
         outputs = [torch.as_tensor(tensor) for tensor in leaves(oracle(*required, **given))]
-        return Opinion(outputs, [tensor for x, tensor in tensors.items() if x.grad])
+        return OracleResult(outputs, [tensor for x, tensor in tensors.items() if x.grad])
     return None
 
 
