@@ -13,14 +13,14 @@ RIGHT = Outcome(verdict="pass", returned=True, judged=tuple(Facet))
 ERROR = Outcome(verdict="error")
 
 
-def refused(said="ValueError: no", verdict="pass"):
+def refused(signature="ValueError: no", verdict="pass"):
     return Outcome(
-        verdict=verdict, said=said, judged=() if verdict in ("absent", "unsupported") else tuple(Facet)
+        verdict=verdict, said=signature, judged=() if verdict in ("absent", "unsupported") else tuple(Facet)
     )
 
 
-def unspecified(said):
-    return Outcome(verdict="unspecified", returned=True, said=said, judged=tuple(Facet))
+def unspecified(signature):
+    return Outcome(verdict="unspecified", returned=True, said=signature, judged=tuple(Facet))
 
 
 def failing(cause, symptom="wrong-value", facet=Facet.RESULT):
@@ -76,15 +76,17 @@ def run(releases, cases=None, findings=(), keys=None, folder=None):
     for op, rows in (cases or {"paddle.pow": [[RIGHT] * len(releases)]}).items():
         numbers = keys or range(len(rows))
         name = op.rpartition(".")[2]
-        coverage[op] = it = ResultMatrix(
+        coverage[op] = matrix = ResultMatrix(
             keys="".join(f"{number:08x}" for number in numbers),
             fixed=len(rows),
-            examples={at: f"{name} #{number}" for at, number in enumerate(numbers)},
+            examples={index: f"{name} #{number}" for index, number in enumerate(numbers)},
             exercised=dict.fromkeys([op, f"paddle.Tensor.{name}", f"paddle.Tensor.__{name}__"], releases),
         )
-        it.results = {release: it.marks([row[at] for row in rows]) for at, release in enumerate(releases)}
+        matrix.results = {
+            release: matrix.marks([row[index] for row in rows]) for index, release in enumerate(releases)
+        }
     versions = {"python": "3.11", "numpy": "2", "device": "cpu", "dtypes": [], "respelled": []}
-    made = Run(
+    result = Run(
         tool="0",
         date="2027-01-01T00:00:00+00:00",
         contract="3.3.1",
@@ -99,8 +101,8 @@ def run(releases, cases=None, findings=(), keys=None, folder=None):
     )
     if folder:
         folder.mkdir(parents=True, exist_ok=True)
-        (folder / schema.FILE).write_text(schema.as_json(made), "utf-8")
-    return made
+        (folder / schema.FILE).write_text(schema.as_json(result), "utf-8")
+    return result
 
 
 HOSTILE = "</script><img src=x onerror=alert(1)> $style ]]> \x1b[31m =1+1 | 报告"
@@ -117,22 +119,22 @@ def run_from_marks(findings, releases, cases):
     """`cases` are by op: for each release, a key of OUTCOMES for each case, or nothing if it was not run."""
     coverage = {}
     for op, rows in cases.items():
-        it = coverage[op] = ResultMatrix(keys="0" * 8 * len(rows[0]), fixed=0, examples={0: f"{op}(x)"})
-        it.results = {
-            name: it.marks([OUTCOMES[mark] for mark in row])
+        matrix = coverage[op] = ResultMatrix(keys="0" * 8 * len(rows[0]), fixed=0, examples={0: f"{op}(x)"})
+        matrix.results = {
+            name: matrix.marks([OUTCOMES[mark] for mark in row])
             for name, row in zip(releases, rows, strict=True)
             if row
         }
-    built = Environment(
+    environment = Environment(
         paddle="0.0.0", commit="", python="3.11", numpy="2.4", device="cpu", dtypes=[], respelled=[]
     )
-    verdicts = dict.fromkeys(Verdict, 0) | {Verdict.PASS: sum(it.size for it in coverage.values())}
+    verdicts = dict.fromkeys(Verdict, 0) | {Verdict.PASS: sum(matrix.size for matrix in coverage.values())}
     return Run(
         tool="0",
         date="2027-01-01T00:00:00+00:00",
         contract="3.3.1",
         settings=Settings(seed=7),
-        releases=[ReleaseRecord(name=name, verdicts=verdicts, environment=built) for name in releases],
+        releases=[ReleaseRecord(name=name, verdicts=verdicts, environment=environment) for name in releases],
         ops=list(cases),
         findings=findings,
         coverage=coverage,
@@ -161,7 +163,7 @@ def small_run():
 def large_run():
     """31 releases and 2,000 findings, with text as long as real ones have and harder to compress."""
     rng, releases = random.Random(0), list(RECIPES)
-    ops = [f"paddle.op{at}" for at in range(420)]
+    ops = [f"paddle.op{number}" for number in range(420)]
 
     def numbers(count):
         return str([round(rng.uniform(-3, 3), 4) for _ in range(count)])
@@ -172,17 +174,17 @@ def large_run():
 
     findings = [
         finding(
-            f"op{at}-mixed-dtypes-float64-static",
+            f"op{number}-mixed-dtypes-float64-static",
             marks("-X."),
             releases,
             observed=numbers(24),
             ops=rng.sample(ops, 3),
-            title=f"op{at} returns wrong values when the operands differ in dtype and an input has rank 3",
+            title=f"op{number} returns wrong values when the operands differ in dtype and an input has rank 3",
             witness=numbers(24),
             expected=numbers(24),
             repro="import paddle\n" * 80 + numbers(60),
         )
-        for at in range(2000)
+        for number in range(2000)
     ]
     cases = {op: ["".join(row) for row in zip(*(marks("-X.") for _ in range(60)), strict=True)] for op in ops}
     return run_from_marks(findings, releases, cases)

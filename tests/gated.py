@@ -47,5 +47,5 @@ def gated_run():
         "garbage": "XX",
         "luck": "XX",
     }
-    findings = [finding(name, own, PAIR) for name, own in marks.items()]
+    findings = [finding(name, finding_marks, PAIR) for name, finding_marks in marks.items()]
     return gated(factories.run(PAIR, cases, findings), results_by_op={"paddle.gather": "chance"})

@@ -33,6 +33,9 @@ def outcomes(folder, *options):
     for case in ElementTree.parse(report).iter("testcase"):
         ending = next(iter(case), ElementTree.Element("passed"))
         kind = "xfailed" if ending.get("type") == "pytest.xfail" else ending.tag
-        found[case.get("name")] = kind, ending.get("message", "") + (ending.text or "") * (kind != "skipped")
+        message = ending.get("message", "")
+        if kind != "skipped":
+            message += ending.text or ""
+        found[case.get("name")] = kind, message
     report.unlink()
     return found

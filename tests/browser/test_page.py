@@ -26,11 +26,24 @@ def browser():
 def visit(browser, tmp_path):
     """Opens a report. Afterwards it must have logged no error, shown no dialog and fetched nothing."""
     context = browser.new_context(permissions=["clipboard-read", "clipboard-write"], offline=True)
-    page, troubles = context.new_page(), []
-    page.on("console", lambda it: it.type in ("error", "warning") and troubles.append(it.text))
-    page.on("pageerror", lambda it: troubles.append(it.message))
-    page.on("dialog", lambda it: (troubles.append("dialog"), it.dismiss()))
-    page.on("request", lambda it: "/index.html" in it.url or troubles.append(it.url))
+    page, problems = context.new_page(), []
+
+    def on_console(message):
+        if message.type in ("error", "warning"):
+            problems.append(message.text)
+
+    def on_dialog(dialog):
+        problems.append("dialog")
+        dialog.dismiss()
+
+    def on_request(request):
+        if "/index.html" not in request.url:
+            problems.append(request.url)
+
+    page.on("console", on_console)
+    page.on("pageerror", lambda error: problems.append(error.message))
+    page.on("dialog", on_dialog)
+    page.on("request", on_request)
 
     def open_at(fragment="", run=None):
         path = tmp_path / "index.html"
@@ -40,7 +53,7 @@ def visit(browser, tmp_path):
 
     yield open_at
     context.close()
-    assert troubles == []
+    assert problems == []
 
 
 def titles(page):

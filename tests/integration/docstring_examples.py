@@ -40,7 +40,7 @@ class Session:
         before = self.variables
         now = {name: self._plain(value) for name, value in self.scope.items()}
         self.variables = {name: value for name, value in now.items() if value is not None}
-        return {name: it for name, it in self.variables.items() if it != before.get(name)}
+        return {name: value for name, value in self.variables.items() if value != before.get(name)}
 
     def _plain(self, value):
         """Tensors, arrays and numbers as builtins, and None for all else."""
@@ -76,7 +76,7 @@ def _statements(paddle, api):
     statements = []
     for prompt, code in re.findall(r"^ *(>>>|\.\.\.) (.*)", docstring, re.MULTILINE):
         statements.append(f"{statements.pop()}{code}\n" if prompt == "..." else f"{code}\n")
-    return tuple(it for it in statements if re.search(r"^ *[^#\s]", it, re.MULTILINE))
+    return tuple(statement for statement in statements if re.search(r"^ *[^#\s]", statement, re.MULTILINE))
 
 
 def _transcript(paddle, statements):
@@ -96,7 +96,9 @@ def main(path, *apis):
     import paddle
 
     owners = {_statements(paddle, api): api for api in reversed(apis)}
-    transcripts = {api: list(_transcript(paddle, it)) for it, api in owners.items() if it}
+    transcripts = {
+        api: list(_transcript(paddle, statements)) for statements, api in owners.items() if statements
+    }
     with open(path, "wb") as file:
         pickle.dump(transcripts, file)
 

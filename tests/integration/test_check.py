@@ -49,11 +49,14 @@ def test_a_trace(cli, tmp_path):
     swapped = ["wrong-value", "pass"]
     assert verdicts(done) == [swapped, ["pass"] * 2, ["error"] * 2, ["skipped"] * 2, swapped]
     assert f"{trace}:5: error: not a call that can be read: open(" in done.stderr
-    assert (done.returncode, planted.exists()) == (2, False)
-    told = json.loads(done.stdout)
-    assert told["skipped"] == {"the reference has no such API": 1}
-    [finding] = told["findings"]
-    assert (finding["id"], finding["affected"], finding["lines"]) == ("pow-swaps-operands", ["2.4.2"], [1])
+    assert done.returncode == 2
+    assert not planted.exists()
+    answer = json.loads(done.stdout)
+    assert answer["skipped"] == {"the reference has no such API": 1}
+    [finding] = answer["findings"]
+    assert finding["id"] == "pow-swaps-operands"
+    assert finding["affected"] == ["2.4.2"]
+    assert finding["lines"] == [1]
 
 
 def test_skipped_calls_do_not_fail_a_trace(cli, tmp_path):
@@ -134,14 +137,17 @@ warnings.warn("on stderr")
 print(paddle.__version__, paddle.pow(paddle.to_tensor([2.0]), paddle.to_tensor([[3.0, 0.1]])))
 """
     done = check_script(cli, tmp_path, code, *BOTH)
-    assert (verdicts(done), done.returncode) == ([["wrong-value", "pass"]], 1)
-    assert [it["releases"] for it in json.loads(done.stdout)["groups"]] == [["2.4.2"], ["3.3.1"]]
+    assert verdicts(done) == [["wrong-value", "pass"]]
+    assert done.returncode == 1
+    assert [group["releases"] for group in json.loads(done.stdout)["groups"]] == [["2.4.2"], ["3.3.1"]]
 
 
 def test_a_script_beyond_the_reference_is_only_grouped(cli, tmp_path):
     done = check_script(cli, tmp_path, "import paddle\nprint(paddle.rand([2]).shape)", *BOTH)
     [group] = json.loads(done.stdout)["groups"]
-    assert (group["releases"], group["verdict"], done.returncode) == (["2.4.2", "3.3.1"], "unspecified", 0)
+    assert group["releases"] == ["2.4.2", "3.3.1"]
+    assert group["verdict"] == "unspecified"
+    assert done.returncode == 0
 
 
 @pytest.mark.parametrize(
@@ -163,7 +169,8 @@ def test_a_script_beyond_the_reference_is_only_grouped(cli, tmp_path):
 )
 def test_endings_of_a_script(cli, tmp_path, code, verdict, status):
     done = check_script(cli, tmp_path, code, *NEWEST)
-    assert (verdicts(done), done.returncode) == ([[verdict]], status)
+    assert verdicts(done) == [[verdict]]
+    assert done.returncode == status
 
 
 CLOCKS = """

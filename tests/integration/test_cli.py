@@ -9,13 +9,14 @@ from tools.fault_injection import SUBTRACT, wrapped
 
 def test_a_planted_fault_is_one_finding_and_a_broken_release_costs_no_other(cli, tmp_path):
     faults = {"planted": SUBTRACT, "broken": "import os; os.write(2, b'no luck'); os._exit(1)"}
-    own = [f"--paddle={name}={wrapped(tmp_path / name, code)}" for name, code in faults.items()]
-    done = cli("run", "--paddle=3.3.1", *own, "--op=subtract", "--format=json", "--out", tmp_path / "out")
-    new = [it for it in json.loads(done.stdout)["findings"] if it["affected"] == ["planted"]]
-    assert [(it["id"], it["symptom"]) for it in new if it["facet"] == "result"] == [
+    builds = [f"--paddle={name}={wrapped(tmp_path / name, code)}" for name, code in faults.items()]
+    done = cli("run", "--paddle=3.3.1", *builds, "--op=subtract", "--format=json", "--out", tmp_path / "out")
+    new = [finding for finding in json.loads(done.stdout)["findings"] if finding["affected"] == ["planted"]]
+    assert [(finding["id"], finding["symptom"]) for finding in new if finding["facet"] == "result"] == [
         ("subtract-rank-3-float64", "wrong-value")
     ]
-    assert (done.returncode, "no luck" in done.stderr) == (2, True)
+    assert done.returncode == 2
+    assert "no luck" in done.stderr
 
 
 @pytest.mark.parametrize(

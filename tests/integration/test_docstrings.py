@@ -52,20 +52,20 @@ def transcripts(tmp_path_factory):
     return pickle.loads(path.read_bytes())
 
 
-def on_reference(transcript, interpretation):
+def on_reference(transcript, number):
     """What each statement does. One that fails is handed what it left on Paddle."""
     session, anything_failed = docstring_examples.Session(reference), False
     try:
         for statement, theirs in transcript:
-            with contract.interpretation(interpretation) as freedom:
+            with contract.interpretation(number) as interpretation:
                 try:
                     step = session.run(statement)
                 except Exception as error:
                     step = {"error": repr(error), "outside": lacking(error, anything_failed)}
                     anything_failed = True
-                    session.scope.update({name: revived(it) for name, it in theirs["changed"].items()})
+                    session.scope.update({name: revived(value) for name, value in theirs["changed"].items()})
                     session.changes()
-            yield step | {"unspecified": freedom.unspecified}
+            yield step | {"unspecified": interpretation.unspecified}
     finally:
         reference.disable_static()
 
@@ -87,12 +87,13 @@ def replay(transcript):
             names = sorted({*ours["changed"], *theirs["changed"]})
             values = [[step["variables"].get(name) for step in (ours, theirs, other)] for name in names]
             values += [[step["printed"] for step in (ours, theirs, other)]]
-            problem = next(filter(None, (difference(*it) for it in values)), None)
+            problem = next(filter(None, (difference(*compared) for compared in values)), None)
             if problem and ours["unspecified"]:
                 found.outside[ours["unspecified"]] += 1
                 break  # the rest of the example may depend on it
             found.compared += len(names) + len(theirs["printed"])
-            found.differences += [(statement, problem)] * bool(problem)
+            if problem:
+                found.differences.append((statement, problem))
     return found
 
 
@@ -130,7 +131,7 @@ def difference(ours, theirs, other):
     if (
         isinstance(ours, dict)
         and isinstance(theirs, dict)
-        and agree(*(it["packed"] for it in (ours, theirs, other)))
+        and agree(*(value["packed"] for value in (ours, theirs, other)))
     ):
         return None
     return f"the reference has {shown(ours)}, and Paddle {shown(theirs)}"
@@ -153,7 +154,7 @@ def agree(ours, theirs, other):
 
 def is_filed(api, statement):
     cause, variable = FILED.get(api, (None, None))
-    return any(it.id == cause for it in known_issues.load()) and variable in statement
+    return any(issue.id == cause for issue in known_issues.load()) and variable in statement
 
 
 def shown(value):
@@ -164,21 +165,21 @@ def shown(value):
 
 def test_examples_do_the_same_on_the_reference(transcripts):
     replays = {api: replay(transcript) for api, transcript in transcripts.items()}
-    outside = sum((it.outside for it in replays.values()), Counter())
+    outside = sum((result.outside for result in replays.values()), Counter())
     print(
         f"\n{len(replays)} docstrings, {sum(map(len, transcripts.values()))} statements,"
-        f" {sum(it.compared for it in replays.values())} values compared."
+        f" {sum(result.compared for result in replays.values())} values compared."
         f"\n{outside.total()} statements need more than the engine: {dict(outside.most_common())}"
-        f"\nNothing compared: {[api for api, it in replays.items() if not it.compared]}"
+        f"\nNothing compared: {[api for api, result in replays.items() if not result.compared]}"
     )
     unexplained = [
         f"{api}: {statement}  {problem}"
-        for api, it in replays.items()
-        for statement, problem in it.differences
+        for api, result in replays.items()
+        for statement, problem in result.differences
         if not is_filed(api, statement)
     ]
     assert not unexplained, "\n".join(unexplained)
-    assert sum(it.compared for it in replays.values()) > 10 * outside.total()
+    assert sum(result.compared for result in replays.values()) > 10 * outside.total()
 
 
 @pytest.mark.parametrize(

@@ -36,7 +36,7 @@ def record(out):
 
 @pytest.mark.parametrize("name", CLASSICS)
 def test_a_classic_bug_is_one_finding_on_the_right_releases(record, name):
-    (finding,) = [it for it in record["findings"] if it["id"].startswith(name)]
+    (finding,) = [finding for finding in record["findings"] if finding["id"].startswith(name)]
     assert {key: finding[key] for key in CLASSICS[name]} == CLASSICS[name]
 
 
@@ -66,8 +66,8 @@ def test_every_release_has_one_status_in_every_finding(record):
 def test_bugs_filters_by_release_and_op(cli, out):
     def ids(*options):
         return {
-            it["id"]
-            for it in json.loads(cli("bugs", "--run", out, "--format=json", *options).stdout)["findings"]
+            finding["id"]
+            for finding in json.loads(cli("bugs", "--run", out, "--format=json", *options).stdout)["findings"]
         }
 
     assert "pow-swaps-operands" in ids("--paddle=<3", "--op=pow")
@@ -88,7 +88,8 @@ def test_bugs_as_csv_names_each_status(cli, out):
 
 def test_a_release_that_was_not_run_is_not_called_clean(cli, out):
     done = cli("bugs", "--run", out, "--paddle=2.6.2")
-    assert (done.returncode, done.stdout) == (2, "")
+    assert done.returncode == 2
+    assert done.stdout == ""
 
 
 def test_a_mistyped_id_gets_a_suggestion(cli, out):

@@ -12,8 +12,10 @@ def test_every_case_has_a_verdict_when_a_worker_dies_at_import_or_later(cli, tmp
     options = [f"--paddle={name}={wrapped(tmp_path / name, code)}" for name, code in releases.items()]
     done = cli("run", *options, "--op=flip", "--op=isnan", "--examples=0", "-j1", "--out", tmp_path / "out")
     record = json.loads((tmp_path / "out/run.json").read_text())
-    later, at_import = (it["verdicts"] for it in record["releases"])
-    flip, isnan = (len(it["keys"]) // 8 for it in record["coverage"].values())
-    assert (done.returncode, at_import["error"], later["error"]) == (2, flip + isnan, flip)
+    later, at_import = (release["verdicts"] for release in record["releases"])
+    flip, isnan = (len(matrix["keys"]) // 8 for matrix in record["coverage"].values())
+    assert done.returncode == 2
+    assert at_import["error"] == flip + isnan
+    assert later["error"] == flip
     assert later["pass"] > isnan / 2
-    assert not any("paddle.flip" in it["ops"] for it in record["findings"])
+    assert not any("paddle.flip" in finding["ops"] for finding in record["findings"])

@@ -40,9 +40,9 @@ def expected_of(text):
 def keywords_in(api, docstring, signature):
     op = OP_OF_API[api]
     parameters = op.signature.parameters
-    told = {_MISPRINTS.get(word, word) for match in _ALIAS.findall(docstring) for word in match if word}
+    documented = {_MISPRINTS.get(word, word) for match in _ALIAS.findall(docstring) for word in match if word}
     known = {*op.forms.aliases, *op.forms.extra_keywords}
-    found = told | (set(signature) & known)
+    found = documented | (set(signature) & known)
     if re.search(r"^\s*out ?\(", docstring.partition("Returns")[0], re.MULTILINE):
         found.add("out")
     return found - {*parameters, "name", "pin_memory"}
@@ -85,9 +85,9 @@ def test_a_trace_may_mix_literal_calls_with_traced_ones(cli, tmp_path):
     }
     (tmp_path / "trace.txt").write_text("\n".join(lines))
     done = cli("check", tmp_path / "trace.txt", "--paddle", "2.4.2", *NEWEST, "--format", "json")
-    told = json.loads(done.stdout)
-    assert {call["call"]: list(call["verdicts"].values()) for call in told["calls"]} == lines
-    assert [finding["lines"] for finding in told["findings"]] == [[2]]
+    answer = json.loads(done.stdout)
+    assert {call["call"]: list(call["verdicts"].values()) for call in answer["calls"]} == lines
+    assert [finding["lines"] for finding in answer["findings"]] == [[2]]
     assert "trace.txt:6: error: Neither Paddle 2.4.2, 3.3.1 nor the reference has paddle.summ." in done.stderr
 
 

@@ -23,7 +23,7 @@ DECISIVE = ["id", "title", "kind", "symptom", "ops", "affected", "unaffected", "
 
 def findings(folder):
     record = json.loads((folder / "run.json").read_text())
-    return [[it[key] for key in DECISIVE] for it in record["findings"]], record["releases"]
+    return [[finding[key] for key in DECISIVE] for finding in record["findings"]], record["releases"]
 
 
 @pytest.fixture(scope="module")
@@ -52,7 +52,9 @@ def test_shards_and_releases_merge_into_the_findings_of_one_run(cli, runs):
 )
 def test_merge_refuses_gaps_and_overlaps(cli, runs, folders, message):
     done = cli("merge", *folders, "--out=refused", cwd=runs)
-    assert (done.returncode, message in done.stderr, (runs / "refused").exists()) == (2, True, False)
+    assert done.returncode == 2
+    assert message in done.stderr
+    assert not (runs / "refused").exists()
 
 
 def test_merge_refuses_another_seed(cli, runs, tmp_path):
@@ -60,7 +62,8 @@ def test_merge_refuses_another_seed(cli, runs, tmp_path):
     parts["settings"]["seed"] = 1
     (tmp_path / "parts.json.gz").write_bytes(gzip.compress(json.dumps(parts).encode()))
     done = cli("merge", "old-1", "old-2", tmp_path, "--out=refused", cwd=runs)
-    assert (done.returncode, "--seed is 0 in one and 1" in done.stderr) == (2, True)
+    assert done.returncode == 2
+    assert "--seed is 0 in one and 1" in done.stderr
 
 
 def interrupt(out, number, *options):
@@ -75,11 +78,11 @@ def interrupt(out, number, *options):
             time.sleep(0.01)
         family = psutil.Process(host.pid).children(recursive=True)
         (os.killpg if number == signal.SIGINT else os.kill)(host.pid, number)
-        said = host.stderr.read()
+        stderr = host.stderr.read()
     _, left = psutil.wait_procs(family, timeout=10)
     assert len(family) > 2
-    assert [it for it in left if it.status() != psutil.STATUS_ZOMBIE] == []
-    return said
+    assert [process for process in left if process.status() != psutil.STATUS_ZOMBIE] == []
+    return stderr
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
@@ -98,7 +101,7 @@ def test_a_changed_build_is_served_nothing_stale(cli, tmp_path):
     interrupt(tmp_path / "out", signal.SIGINT, mine)
     wrapped(tmp_path / "mine", "import paddle; paddle.flip = lambda x, axis: x")
     assert "Resuming" not in cli("run", *OPS, mine, "--out", tmp_path / "out").stderr
-    assert "flip-ordinary" in [it[0] for it in findings(tmp_path / "out")[0]]
+    assert "flip-ordinary" in [finding[0] for finding in findings(tmp_path / "out")[0]]
 
 
 def test_releases_in_turn_give_the_findings_of_one_run(cli, runs, tmp_path):

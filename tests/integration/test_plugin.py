@@ -122,7 +122,8 @@ def test_the_catalogue_fails_on_a_planted_fault_with_a_baseline_or_without(cli, 
     planted = wrapped(tmp_path / "fault", PLANTED)
     options = [*CATALOGUE, "--paddle-op=rank", f"--paddle=planted={planted}"]
     ((kind, message),) = outcomes(tmp_path, *options).values()
-    assert (kind, "observed: 3" in message) == ("failure", True)
+    assert kind == "failure"
+    assert "observed: 3" in message
 
     cli("run", "--paddle=3.3.1", "--op=rank", "--examples=0", cwd=tmp_path, check=True)
     cli("baseline", "accept", cwd=tmp_path, check=True)

@@ -17,14 +17,15 @@ def test_ops_accounts_for_every_name_of_the_contract_release(capsys):
     assert main(["ops", "--format", "json"]) == 0
     listing = json.loads(capsys.readouterr().out)
     covered = {api for op in listing["ops"] for api in op["spellings"]}
-    reasons = {it["op"]: it["status"] for it in listing["left_out"]}
+    reasons = {entry["op"]: entry["status"] for entry in listing["left_out"]}
     assert {"paddle.abs_", "paddle.linalg.svd", "paddle.fft.fft", "paddle.nn.functional.relu"} <= set(names)
     assert set(names) - covered == set(reasons)
     assert [name for name, reason in reasons.items() if reason == uncovered.UNLISTED] == []
-    assert (reasons["paddle.randn"], reasons["paddle.float32"]) == ("random", "not a tensor function")
+    assert reasons["paddle.randn"] == "random"
+    assert reasons["paddle.float32"] == "not a tensor function"
 
 
 def test_the_contract_release_has_each_in_place_variant(worker):
     variants = [api.rsplit(".", 1) for api in OP_OF_API if is_in_place(api)]
     code = f"out = [name for owner, name in {variants} if not hasattr(eval(owner), name)]"
-    assert [str(unpack(it)) for it in worker.run_isolated(script_job(code)).outputs] == []
+    assert [str(unpack(name)) for name in worker.run_isolated(script_job(code)).outputs] == []

@@ -5,14 +5,14 @@ import json
 from conformance.record.schema import Section
 
 
-def test_on_real_releases_an_upgrade_is_told_as_it_was_measured(cli, tmp_path):
+def test_on_real_releases_an_upgrade_is_reported_as_it_was_measured(cli, tmp_path):
     ops = ["--op=round", "--op=sequence_expand"]
     done = cli("run", "--paddle=2.4.2", "--paddle=3.3.1", *ops, "--examples=0", "-j1", cwd=tmp_path)
     assert done.returncode == 0, done.stderr
 
     def named(old, new):
         found = json.loads(cli("diff", old, new, "--format=json", cwd=tmp_path).stdout)
-        return {name: [it["finding"] for it in found[name]] for name in Section}
+        return {name: [change["finding"] for change in found[name]] for name in Section}
 
     found = named("2.4.2", "3.3.1")
     assert "sequence-expand-needs-old-static-mode" in found["stops_working"]

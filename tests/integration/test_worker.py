@@ -35,7 +35,7 @@ def faulty(code):
 def test_a_death_is_blamed_on_its_own_case_alone(worker, code, death):
     before, guilty, after = worker.run([INNOCENT, faulty(code), INNOCENT])
     assert guilty.death in death.split("|")
-    assert [unpack(it.outputs[0]).tolist() for it in (before, after)] == [[3.0], [3.0]]
+    assert [unpack(report.outputs[0]).tolist() for report in (before, after)] == [[3.0], [3.0]]
 
 
 def test_a_case_that_a_neighbour_killed_is_cleared(worker):
@@ -67,7 +67,8 @@ def test_a_flood_of_output_does_no_harm(worker):
 
 
 def test_the_fingerprint_is_of_the_release(worker):
-    assert (worker.fingerprint.paddle, worker.fingerprint.numpy) == ("3.3.1", "2.4.6")
+    assert worker.fingerprint.paddle == "3.3.1"
+    assert worker.fingerprint.numpy == "2.4.6"
     assert {"bfloat16", "complex128"} < set(worker.fingerprint.dtypes)
 
 
@@ -75,10 +76,10 @@ def test_the_users_flags_reach_a_managed_release_only_on_purpose(monkeypatch):
     monkeypatch.setenv("FLAGS_check_nan_inf", "1")
     monkeypatch.setenv("PYTHONPATH", "/nowhere")
     seen = script_job(
-        "import os; out = [os.getenv(it, '-') for it in ('FLAGS_check_nan_inf', 'PYTHONPATH', 'MINE')]"
+        "import os; out = [os.getenv(name, '-') for name in ('FLAGS_check_nan_inf', 'PYTHONPATH', 'MINE')]"
     )
     with Worker(select(["3.3.1"])[0].interpreter(), env={"MINE": "yes"}) as worker:
-        assert [str(unpack(it)) for it in worker.run_isolated(seen).outputs] == ["-", "-", "yes"]
+        assert [str(unpack(value)) for value in worker.run_isolated(seen).outputs] == ["-", "-", "yes"]
 
 
 def test_a_python_without_paddle_says_so(tmp_path, monkeypatch):

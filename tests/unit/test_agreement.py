@@ -1,4 +1,4 @@
-"""Whether two releases agree on a script, given made-up runs of it."""
+"""Whether two releases agree on a script, given synthetic runs of it."""
 
 from itertools import cycle
 

@@ -21,7 +21,9 @@ import pytest
 )
 def test_bad_usage_is_a_message_and_status_2(cli, tmp_path, arguments, message):
     done = cli(*arguments, cwd=tmp_path)
-    assert (done.returncode, message in done.stderr, "Traceback" in done.stderr) == (2, True, False)
+    assert done.returncode == 2
+    assert message in done.stderr
+    assert "Traceback" not in done.stderr
 
 
 @pytest.mark.parametrize(
@@ -30,7 +32,8 @@ def test_bad_usage_is_a_message_and_status_2(cli, tmp_path, arguments, message):
 def test_a_record_that_cannot_be_read_says_why(cli, tmp_path, text, message):
     (tmp_path / "run.json").write_text(text)
     done = cli("bugs", "--run", tmp_path)
-    assert (done.returncode, message in done.stderr) == (2, True)
+    assert done.returncode == 2
+    assert message in done.stderr
 
 
 def test_out_never_replaces_a_file_of_the_users(cli, tmp_path):

@@ -1,4 +1,4 @@
-"""bugs, show, diff and report, on records that are made up."""
+"""bugs, show, diff and report, on synthetic records."""
 
 import csv
 import json
@@ -92,8 +92,9 @@ def test_a_history_claims_only_what_was_run(releases, signs, words):
 )
 def test_it_reads_the_run_that_can_answer_and_says_which(ask, words, read):
     done = ask(*words)
-    said = [line.split()[2] for line in done.stderr.splitlines() if line.startswith("Reading")]
-    assert (done.returncode, said) == (0, read)
+    announced = [line.split()[2] for line in done.stderr.splitlines() if line.startswith("Reading")]
+    assert done.returncode == 0
+    assert announced == read
 
 
 @pytest.mark.parametrize(
@@ -111,13 +112,16 @@ def test_it_reads_the_run_that_can_answer_and_says_which(ask, words, read):
 )
 def test_what_cannot_be_answered_is_status_2_and_a_hint(ask, words, message):
     done = ask(*words)
-    assert (done.returncode, done.stdout, message in done.stderr) == (2, "", True)
+    assert done.returncode == 2
+    assert done.stdout == ""
+    assert message in done.stderr
 
 
 def test_runs_without_a_shared_case_are_not_called_alike(ask, tmp_path):
     factories.run(["other"], keys=[7], folder=tmp_path / "other")
     done = ask("diff", "3.3.1", "other", "--run=other")
-    assert (done.returncode, "no case in common" in done.stderr) == (2, True)
+    assert done.returncode == 2
+    assert "no case in common" in done.stderr
 
 
 def test_a_range_names_the_releases_that_were_not_run(ask):
@@ -127,7 +131,7 @@ def test_a_range_names_the_releases_that_were_not_run(ask):
 def test_bugs_leads_with_the_newest_release_and_filters(ask):
     def ids(*options):
         found = json.loads(ask("bugs", "--run=recorded", "--format=json", *options).stdout)
-        return [it["id"][:9] for it in found["findings"]]
+        return [finding["id"][:9] for finding in found["findings"]]
 
     assert ids() == ["hostile", "old-crash", "long-long"]
     assert ids("--symptom=crash") == ids("--kind=bug", "--paddle=2.3.0") == ["old-crash"]
@@ -139,7 +143,8 @@ def test_bugs_leads_with_the_newest_release_and_filters(ask):
 def test_tables_fit_the_terminal(ask, monkeypatch, words, columns):
     monkeypatch.setenv("COLUMNS", str(columns))
     text = ask(*words, "--run=recorded").stdout
-    assert (max(map(len, text.splitlines())) <= columns, "\x1b" in text) == (True, False)
+    assert max(map(len, text.splitlines())) <= columns
+    assert "\x1b" not in text
     if words == ["bugs"] and columns >= 80:
         assert marks("2.2.0", "2.4.2") in text.replace(" ", "")
         assert "long-" * 14 + "id" in text
@@ -148,8 +153,8 @@ def test_tables_fit_the_terminal(ask, monkeypatch, words, columns):
 @pytest.mark.parametrize("words", [["bugs"], ["diff", "2.6.2", "3.3.1"], ["show", "hostile"]])
 def test_paddles_text_stays_text_in_every_format(ask, words):
     table, markdown, as_json, as_csv = (
-        ask(*words, "--run=recorded", f"--format={form}").stdout
-        for form in ("table", "markdown", "json", "csv")
+        ask(*words, "--run=recorded", f"--format={output_format}").stdout
+        for output_format in ("table", "markdown", "json", "csv")
     )
     assert "<img src=x>" in table
     assert "\x1b" not in table + markdown + as_csv
@@ -189,7 +194,8 @@ def test_an_answer_imports_neither_numpy_nor_the_reference(cli, wide, tmp_path, 
     words = [word.replace("model.py", str(tmp_path / "model.py")) for word in words]
     done = run_command(*words, "--run", wide, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert (done.returncode, "conformance.cli" in imported) == (0, True)
+    assert done.returncode == 0
+    assert "conformance.cli" in imported
     assert imported.isdisjoint({"numpy", "conformance.reference"})
 
 
@@ -205,7 +211,8 @@ def test_report_writes_the_page_and_opens_it(cli, wide, tmp_path):
     done = run_command(
         "report", "--open", "--run", wide, "--out", page, env=os.environ | {"BROWSER": str(browser)}
     )
-    assert (done.returncode, done.stdout) == (0, f"{page}\nopened {page.as_uri()}\n")
+    assert done.returncode == 0
+    assert done.stdout == f"{page}\nopened {page.as_uri()}\n"
     assert "old-crash" in page.read_text("utf-8")
 
 
@@ -213,7 +220,8 @@ def test_report_replaces_its_own_page_and_no_other(ask, tmp_path):
     assert ask("report").stdout == ask("report").stdout == "reports/latest/index.html\n"
     assert ask("report", "--run=recorded").stdout == "conformance-report.html\n"
     (tmp_path / "mine.html").write_text("mine")
-    assert (ask("report", "--out=mine.html").returncode, (tmp_path / "mine.html").read_text()) == (2, "mine")
+    assert ask("report", "--out=mine.html").returncode == 2
+    assert (tmp_path / "mine.html").read_text() == "mine"
 
 
 def test_used_by_keeps_what_the_code_uses_and_never_runs_it(ask, tmp_path):
@@ -221,8 +229,9 @@ def test_used_by_keeps_what_the_code_uses_and_never_runs_it(ask, tmp_path):
     (tmp_path / "model.py").write_text(source)
     found = json.loads(ask("diff", "2.6.2", "3.3.1", "--used-by=model.py", "--format=json").stdout)
     use = {"api": "paddle.Tensor.sum", "file": "model.py", "line": 3, "certain": False}
-    assert (found["stops_working"][0]["used_at"], found["new_bugs"]) == ([use], [])
-    assert [it["api"] for it in found["not_covered"]] == ["paddle.nn.functional.relu"]
+    assert found["stops_working"][0]["used_at"] == [use]
+    assert found["new_bugs"] == []
+    assert [entry["api"] for entry in found["not_covered"]] == ["paddle.nn.functional.relu"]
     text = ask("bugs", "--paddle=2.6.2", "--used-by=.").stdout
     assert "model.py:3 (uncertain)" in text
     assert "paddle.nn.functional.relu at model.py:3" in text
@@ -232,27 +241,28 @@ def test_used_by_keeps_what_the_code_uses_and_never_runs_it(ask, tmp_path):
 def test_used_by_prefers_the_run_that_covers_the_code(ask, tmp_path):
     (tmp_path / "trace.txt").write_text('paddle.sum(Tensor([2],"float32"), )\n')
     done = ask("bugs", "--paddle=2.4.2", "--used-by=trace.txt")
-    assert ("recorded run" in done.stderr, "used at trace.txt:1\n" in done.stdout) == (True, True)
+    assert "recorded run" in done.stderr
+    assert "used at trace.txt:1\n" in done.stdout
 
 
 @pytest.fixture
-def sound(tmp_path):
+def clean_run(tmp_path):
     """A run without findings, in which both releases lack `sum`."""
     absent = refused("AttributeError: no sum", "absent")
     cases = {"paddle.pow": [[RIGHT, RIGHT]] * 3, "paddle.sum": [[absent, absent]]}
-    factories.run(["2.6.2", "3.3.1"], cases, folder=tmp_path / "sound")
-    return "--run=sound"
+    factories.run(["2.6.2", "3.3.1"], cases, folder=tmp_path / "clean_run")
+    return "--run=clean_run"
 
 
-def test_an_empty_answer_says_how_much_was_compared(ask, sound):
-    assert ask("bugs", sound).stdout == "No findings in 3 cases of 1 op on 2 releases.\n"
-    assert "over 3 shared cases of 1 op. No difference." in ask("diff", "2.6.2", "3.3.1", sound).stdout
+def test_an_empty_answer_says_how_much_was_compared(ask, clean_run):
+    assert ask("bugs", clean_run).stdout == "No findings in 3 cases of 1 op on 2 releases.\n"
+    assert "over 3 shared cases of 1 op. No difference." in ask("diff", "2.6.2", "3.3.1", clean_run).stdout
 
 
 @pytest.mark.parametrize("command", [["bugs"], ["diff", "2.6.2", "3.3.1"]])
 class TestEmptyAnswers:
-    def test_an_op_that_the_releases_lack_is_not_compared(self, ask, sound, command):
-        done = ask(*command, sound, "--op=sum")
+    def test_an_op_that_the_releases_lack_is_not_compared(self, ask, clean_run, command):
+        done = ask(*command, clean_run, "--op=sum")
         assert done.returncode == 2
         assert "Nothing was compared." in done.stdout
 
@@ -263,23 +273,23 @@ class TestEmptyAnswers:
         assert "used at" not in done.stdout
         assert "no import links it to Paddle: plain.py" in done.stderr
 
-    def test_apis_that_were_not_compared_are_named(self, ask, sound, tmp_path, command):
+    def test_apis_that_were_not_compared_are_named(self, ask, clean_run, tmp_path, command):
         (tmp_path / "app.py").write_text("import paddle\npaddle.uniform([3])\npaddle.sum(x)")
-        done = ask(*command, sound, "--used-by=app.py")
+        done = ask(*command, clean_run, "--used-by=app.py")
         assert done.returncode == 2
         assert "Nothing was compared." in done.stdout
         assert "paddle.uniform at app.py:2" in done.stdout
         assert "paddle.sum at app.py:3" in done.stdout
 
-    def test_a_trace_says_what_the_tracer_omits(self, ask, sound, tmp_path, command):
+    def test_a_trace_says_what_the_tracer_omits(self, ask, clean_run, tmp_path, command):
         (tmp_path / "trace.txt").write_text('paddle.pow(Tensor([2],"float32"), 2, )\n')
-        assert "omits most layers" in ask(*command, sound, "--used-by=trace.txt").stdout
-        assert "omits most layers" in ask(*command, sound, "--used-by=trace.txt", "--format=json").stderr
+        assert "omits most layers" in ask(*command, clean_run, "--used-by=trace.txt").stdout
+        assert "omits most layers" in ask(*command, clean_run, "--used-by=trace.txt", "--format=json").stderr
 
 
-def test_a_partial_comparison_is_not_called_no_difference(ask, sound, tmp_path):
+def test_a_partial_comparison_is_not_called_no_difference(ask, clean_run, tmp_path):
     (tmp_path / "app.py").write_text("import paddle\npaddle.pow(paddle.uniform([3]), 2)")
-    done = ask("diff", "2.6.2", "3.3.1", sound, "--used-by=app.py")
+    done = ask("diff", "2.6.2", "3.3.1", clean_run, "--used-by=app.py")
     assert done.returncode == 0
     assert "No difference" not in done.stdout
     assert "leaves out 1 API in use" in done.stdout

@@ -91,7 +91,7 @@ def test_a_pass_by_another_valid_answer_has_its_reason():
     assert with_right_result(call, targets=[0], grads=[pack(np.float32([1.5]))]).reason == contract.KINK
 
 
-def test_a_fetched_none_is_told_as_none():
+def test_a_fetched_none_is_reported_as_none():
     [failure] = judge(expect("static(T([1.0]) + 1)"), Report(Stage.CLEANUP, [pack(None)])).failures
     assert failure.observed == "None"
 

@@ -24,13 +24,14 @@ def test_a_full_disk_leaves_the_earlier_files(tmp_path):
             write_together(tmp_path, {"a": "new", "b": bytes(2 * 10**6)})
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-    assert {it.name: it.read_text() for it in tmp_path.iterdir()} == {"a": "old", "b": "old"}
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"a": "old", "b": "old"}
 
 
 def test_two_runs_do_not_write_to_one_folder(cli, tmp_path):
     with output_dir.locked(tmp_path):
         done = cli("run", "--paddle=3.3.1", "--op=abs", "--out", tmp_path)
-    assert (done.returncode, "Another run" in done.stderr) == (2, True)
+    assert done.returncode == 2
+    assert "Another run" in done.stderr
 
 
 def test_a_damaged_checkpoint_costs_only_its_own_op(tmp_path):

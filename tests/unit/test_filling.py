@@ -15,7 +15,8 @@ def test_values_are_distinct_not_zero_and_need_gradients():
     assert len(np.unique(x.values)) == 63
     assert x.values.all()
     assert x.values.min() < 0
-    assert (x.grad, y.grad) == (True, True)
+    assert x.grad
+    assert y.grad
 
 
 def test_a_call_has_the_same_values_however_it_is_written():
@@ -110,5 +111,5 @@ def test_contract_leaves_empty_tensors_of_axes_and_terms_open():
     assert case_of("paddle.add_n(list[Tensor([0],F),Tensor([1],F),])").interpretation.unspecified
 
 
-def test_the_tracer_is_told_of_reflected_operators():
+def test_the_tracer_is_reported_of_reflected_operators():
     assert {"paddle.abs", "paddle.Tensor.abs", "paddle.Tensor.__rmul__"} <= set(traceable_apis())

@@ -1,4 +1,4 @@
-"""Findings, from made-up candidates."""
+"""Findings, from synthetic candidates."""
 
 from conformance.judge.verdicts import Facet, Verdict
 from conformance.record.candidates import Candidate, Witness

@@ -32,7 +32,9 @@ def test_axes_may_stand_where_torch_has_them(x):
 def test_out_takes_the_shape_and_dtype_of_each_result(x):
     values, positions = paddle.zeros([1]), paddle.zeros([1])
     paddle.topk(x, 1, out=(values, positions))
-    assert (values.tolist(), positions.tolist(), positions.dtype) == ([[2], [5]], [[2], [2]], "int64")
+    assert values.tolist() == [[2], [5]]
+    assert positions.tolist() == [[2], [2]]
+    assert positions.dtype == "int64"
 
 
 def test_creation_takes_a_device():
@@ -40,7 +42,8 @@ def test_creation_takes_a_device():
 
 
 def test_item_takes_a_position(x):
-    assert (x.item(4), x.item(1, 2)) == (4, 5)
+    assert x.item(4) == 4
+    assert x.item(1, 2) == 5
     with pytest.raises(paddle.InvalidArgument):
         x.item(6)
 
@@ -48,5 +51,8 @@ def test_item_takes_a_position(x):
 def test_a_write_to_a_view_shows_in_its_base_and_in_other_views(x):
     flat, padded, copy = x.flatten(), x.unsqueeze(0), x.clone()
     flat[4] = 9.0
-    assert (x.item(1, 1), padded.item(0, 1, 1), copy.item(1, 1)) == (9, 9, 4)
-    assert (x.shape, flat.shape) == ([2, 3], [6])
+    assert x.item(1, 1) == 9
+    assert padded.item(0, 1, 1) == 9
+    assert copy.item(1, 1) == 4
+    assert x.shape == [2, 3]
+    assert flat.shape == [6]

@@ -29,33 +29,33 @@ OUTCOMES = {
 }
 
 
-def made_up(marks, fixed=4, op=OP, intermittent=False, name="3.3.1", goes_with=None, **platform):
-    coverage = ResultMatrix(keys="".join(f"{at:08x}" for at in range(len(marks))), fixed=fixed)
+def run_of(marks, fixed=4, op=OP, intermittent=False, name="3.3.1", goes_with=None, **platform):
+    coverage = ResultMatrix(keys="".join(f"{position:08x}" for position in range(len(marks))), fixed=fixed)
     coverage.results[name] = coverage.marks([OUTCOMES[mark] for mark in marks])
     seen = Observation(symptom=Verdict.WRONG_VALUE, observed="", intermittent=intermittent, ops=[op], cases=1)
     findings = [
         Finding.model_construct(
-            id=it,
-            cause=it,
-            title=it,
+            id=cause,
+            cause=cause,
+            title=cause,
             kind="bug",
             witness="",
             affected=[name],
             observations={name: seen},
             environment=goes_with,
         )
-        for it in "XA"
-        if it in marks
+        for cause in "XA"
+        if cause in marks
     ]
     release = ReleaseRecord(name=name, verdicts={}, environment=ENVIRONMENT.model_copy(update=platform))
     about = {"tool": "", "date": "", "contract": "", "settings": Settings()}
     return Run(**about, releases=[release], ops=[op], findings=findings, coverage={op: coverage})
 
 
-def news(before, now, tonight=None, **options):
+def changes_between(before, now, new_options=None, **options):
     """What the gate tells if every replay repeats what the baseline and the run show."""
-    old = BaselineSide(baseline.accepted(made_up(before, **options), "3.3.1"), "3.3.1")
-    run = made_up(now, **tonight or {})
+    old = BaselineSide(baseline.accepted(run_of(before, **options), "3.3.1"), "3.3.1")
+    run = run_of(now, **new_options or {})
     new = RunSide(run, run.release_names[0])
     replays = [
         Replay(op=group.op, positions=positions_of(group, old, new), result="regression")
@@ -72,7 +72,7 @@ def news(before, now, tonight=None, **options):
 
 
 @pytest.mark.parametrize(
-    ("before", "now", "told"),
+    ("before", "now", "expected"),
     [
         (".Xru", ".Xru", {}),
         (".X..", ".XX.", {"regressed": ["X"]}),
@@ -92,32 +92,40 @@ def news(before, now, tonight=None, **options):
         ("g...", "p...", {"environment": [NO_PROCESSOR_SUPPORT]}),
     ],
 )
-def test_only_what_changed_is_told(before, now, told):
-    assert news(before, now) == told
+def test_only_what_changed_is_reported(before, now, expected):
+    assert changes_between(before, now) == expected
 
 
 def test_a_known_bug_that_comes_and_goes_is_neither_a_regression_nor_fixed():
-    assert news(".X..", "..X.", intermittent=True) == news(".X..", "....", intermittent=True) == {}
+    assert (
+        changes_between(".X..", "..X.", intermittent=True)
+        == changes_between(".X..", "....", intermittent=True)
+        == {}
+    )
 
 
 def test_a_bug_that_comes_and_goes_excuses_nothing_in_another_build_before_it_is_tried():
-    assert news(".X..", "..X.", {"name": "rc"}, intermittent=True) == {"regressed": ["X"]}
+    assert changes_between(".X..", "..X.", {"name": "rc"}, intermittent=True) == {"regressed": ["X"]}
 
 
 def test_a_release_does_not_regress_or_improve_by_moving_to_another_processor():
-    told = {"environment": ["X, which goes with the processor (-avx512f)"]}
-    assert news("....", ".X..", {"processor": AVX2}, processor=AVX512) == told
-    assert news(".X..", "....", {"processor": AVX2}, processor=AVX512) == told
+    expected = {"environment": ["X, which goes with the processor (-avx512f)"]}
+    assert changes_between("....", ".X..", {"processor": AVX2}, processor=AVX512) == expected
+    assert changes_between(".X..", "....", {"processor": AVX2}, processor=AVX512) == expected
 
 
 def test_another_build_regresses_on_any_processor():
-    assert news("....", ".X..", {"name": "rc", "processor": AVX2}, processor=AVX512) == {"regressed": ["X"]}
+    assert changes_between("....", ".X..", {"name": "rc", "processor": AVX2}, processor=AVX512) == {
+        "regressed": ["X"]
+    }
 
 
 def test_a_cause_that_goes_with_numpy_is_excused_only_where_numpy_differs():
-    tonight = {"name": "rc", "goes_with": "numpy"}
-    assert news("....", ".X..", tonight, numpy="1") == {"environment": ["X, which goes with NumPy (1 to 2)"]}
-    assert news("....", ".X..", tonight) == {"regressed": ["X"]}
+    new_options = {"name": "rc", "goes_with": "numpy"}
+    assert changes_between("....", ".X..", new_options, numpy="1") == {
+        "environment": ["X, which goes with NumPy (1 to 2)"]
+    }
+    assert changes_between("....", ".X..", new_options) == {"regressed": ["X"]}
 
 
 @pytest.mark.parametrize(
@@ -137,7 +145,7 @@ def test_a_baseline_of_format_1_opens_whole(tmp_path):
         'format = 1\n[releases."3.3.1"]\nintermittent = ["X"]\n'
         'findings = {X = "paddle.abs"}\ncases = {"paddle.abs" = "0123abcd 2wfa"}'
     )
-    baseline.accept(made_up("g...", op="paddle.neg"), path)
+    baseline.accept(run_of("g...", op="paddle.neg"), path)
     accepted = baseline.read(path).releases["3.3.1"]
     assert accepted.intermittent == ["X"]
     assert accepted.findings == {"X": "paddle.abs"}
@@ -146,17 +154,17 @@ def test_a_baseline_of_format_1_opens_whole(tmp_path):
 
 def test_accepting_some_ops_keeps_the_others(tmp_path):
     path = tmp_path / "baseline.toml"
-    baseline.accept(made_up("..XA"), path)
-    baseline.accept(made_up("X..u", op="paddle.neg"), path)
-    baseline.accept(made_up("..Xr"), path)
+    baseline.accept(run_of("..XA"), path)
+    baseline.accept(run_of("X..u", op="paddle.neg"), path)
+    baseline.accept(run_of("..Xr"), path)
     accepted = baseline.read(path).releases["3.3.1"]
     assert accepted.findings == {"X": "paddle.abs paddle.neg"}
-    assert [it.split()[1] for it in accepted.cases.values()] == ["2wfr", "f2wa"]
+    assert [entry.split()[1] for entry in accepted.cases.values()] == ["2wfr", "f2wa"]
 
 
 def test_a_baseline_reads_the_same_as_windows_saves_it(tmp_path):
     path = tmp_path / "baseline.toml"
-    clean = baseline.accept(made_up("..XA"), path)
+    clean = baseline.accept(run_of("..XA"), path)
     path.write_bytes(path.read_text().replace("\n", "  \r\n\r\n").encode("utf-8-sig"))
     assert baseline.read(path) == clean
 
@@ -176,6 +184,7 @@ def test_a_damaged_baseline_says_where(tmp_path, text, message):
 
 
 def test_a_release_that_does_not_start_is_never_green(cli, tmp_path):
-    baseline.accept(made_up("...."), tmp_path / "b.toml")
+    baseline.accept(run_of("...."), tmp_path / "b.toml")
     done = cli("run", "--op=abs", "--paddle=rc=/bin/false", "--baseline=b.toml", cwd=tmp_path)
-    assert (done.returncode, done.stdout) == (2, "")
+    assert done.returncode == 2
+    assert done.stdout == ""

@@ -14,7 +14,7 @@ from conformance.judge.expected import Expected
 def keys(seed, hash_seed):
     code = (
         "from conformance.generate.catalogue import *;"
-        f"print([it.key for it in fixed_cases('paddle.pow') + explored_cases('paddle.pow', {seed}, 20)])"
+        f"print([case.key for case in fixed_cases('paddle.pow') + explored_cases('paddle.pow', {seed}, 20)])"
     )
     return subprocess.check_output(
         [sys.executable, "-c", code], env=os.environ | {"PYTHONHASHSEED": hash_seed}
@@ -64,10 +64,14 @@ def test_text_that_is_no_literal_call_is_refused(text):
 
 def test_the_grid_assigns_a_number_through_each_bound_in_both_directions():
     calls = catalogue.fixed_cases("paddle.Tensor.__setitem__")
-    scalar = [it.arguments for it in calls if isinstance(it.arguments["value"], int)]
-    slices = [it["index"] for it in scalar if isinstance(it["index"], slice) and it["x"].shape == (4, 3)]
+    scalar = [call.arguments for call in calls if isinstance(call.arguments["value"], int)]
+    slices = [
+        arguments["index"]
+        for arguments in scalar
+        if isinstance(arguments["index"], slice) and arguments["x"].shape == (4, 3)
+    ]
     for step in (None, -1):
-        ends = [it.stop for it in slices if it.step == step and isinstance(it.stop, int)]
+        ends = [index.stop for index in slices if index.step == step and isinstance(index.stop, int)]
         assert {-6, -5, -4, -1, 0, 1, 3, 4, 5} <= set(ends)
 
 

@@ -30,7 +30,8 @@ def test_only_the_spellings_that_paddle_has_exist():
 def test_where_writes_to_x():
     condition, x, y = map(paddle.to_tensor, ([True, False], [1, 2], [3, 4]))
     paddle.where_(condition, x, y)
-    assert (condition.tolist(), x.tolist()) == ([True, False], [1, 4])
+    assert condition.tolist() == [True, False]
+    assert x.tolist() == [1, 4]
 
 
 def test_the_gradient_is_taken_at_the_overwritten_values():
@@ -45,7 +46,8 @@ def test_a_parameter_is_written_only_without_a_graph():
         x.square_()
     with paddle.no_grad():
         x.square_()
-    assert (x.tolist(), x.stop_gradient) == ([9], False)
+    assert x.tolist() == [9]
+    assert not x.stop_gradient
 
 
 def test_an_earlier_graph_notices_the_write():
@@ -70,12 +72,14 @@ def test_an_earlier_graph_notices_the_write():
 )
 def test_a_result_that_does_not_fit(text, may_refuse, unspecified):
     interpretation = expected(text).interpretation
-    assert (bool(interpretation.may_refuse), bool(interpretation.unspecified)) == (may_refuse, unspecified)
+    assert bool(interpretation.may_refuse) == may_refuse
+    assert bool(interpretation.unspecified) == unspecified
 
 
 def test_a_release_that_only_returns_the_result_is_wrong():
     answer = expected("T([-2.0]).abs_()")
-    assert (answer.case.written_input, answer.case.code) == ("x", "out.abs_()")
+    assert answer.case.written_input == "x"
+    assert answer.case.code == "out.abs_()"
     report = Report(Stage.CLEANUP, [pack(np.float32([-2]))])
     assert judge(answer, report).verdict is Verdict.WRONG_VALUE
 
@@ -89,7 +93,7 @@ def test_a_few_cases_meet_dtypes_broadcasting_and_gradients():
     cases = [case for case in catalogue.fixed_cases("paddle.subtract") if case.in_place]
     traits = [Expected(case).traits for case in cases]
     assert len(cases) <= 20
-    assert all("in-place" in it and "static" not in it for it in traits)
+    assert all("in-place" in case_traits and "static" not in case_traits for case_traits in traits)
     assert set().union(*traits) >= {
         "integer",
         "complex",

@@ -1,4 +1,4 @@
-"""Verdicts on made-up answers to real cases."""
+"""Verdicts on synthetic answers to real cases."""
 
 from math import inf, nan
 
@@ -97,7 +97,7 @@ def test_the_error_of_a_factorisation_does_not_vanish_with_the_length():
 
 def test_a_python_number_may_be_rounded_before_it_cancels():
     call = "paddle.scale(paddle.to_tensor([-0.100097656]), bias=0.1, bias_after_scale=False)"
-    assert [verdict(call, [it]) for it in (-9.765476e-05, -9.7e-05)] == ["pass", "wrong-value"]
+    assert [verdict(call, [value]) for value in (-9.765476e-05, -9.7e-05)] == ["pass", "wrong-value"]
 
 
 def test_a_refusal_reads_the_same_whatever_ran_before():

@@ -46,7 +46,9 @@ def test_a_mistake_is_named_with_its_line(tmp_path, old, new, message):
 
 
 def test_the_reference_answers_every_shipped_witness():
-    witnesses = {it.id: Expected(it.call).reference_error for it in known_issues.load() if it.call}
+    witnesses = {
+        issue.id: Expected(issue.call).reference_error for issue in known_issues.load() if issue.call
+    }
     assert witnesses
     assert not any(witnesses.values()), witnesses
 
@@ -58,8 +60,10 @@ def test_each_shipped_witness_is_within_reach_of_its_own_rules():
         whatever_is_observed = rule.model_copy(update={"observed": "", "gives": [], "max_error": None})
         return whatever_is_observed.explains(call.op, failure, traits)
 
-    witnessed = [it for it in known_issues.load() if it.call]
-    assert [it.id for it in witnessed if not any(reaches(rule, it.call) for rule in it.explains)] == []
+    witnessed = [issue for issue in known_issues.load() if issue.call]
+    assert [
+        issue.id for issue in witnessed if not any(reaches(rule, issue.call) for rule in issue.explains)
+    ] == []
 
 
 @pytest.mark.parametrize(

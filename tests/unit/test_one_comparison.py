@@ -57,10 +57,10 @@ def test_diff_the_gate_and_the_page_give_the_same_counts(tmp_path):
     (tmp_path / schema.FILE).write_text(schema.as_json(gated_run()), "utf-8")
     run = schema.read(tmp_path)
     page = comparison_in_page(run)
-    told = f"{COUNTS} Confirmed regressions among them: 4."
-    assert told in changes.headline(diff_of(run))
-    assert told in gates.headline(run.gates[0])
-    assert told in page["headline"]
+    headline = f"{COUNTS} Confirmed regressions among them: 4."
+    assert headline in changes.headline(diff_of(run))
+    assert headline in gates.headline(run.gates[0])
+    assert headline in page["headline"]
     assert [len(section) for section in page["sections"]] == [1, 4, 1, 1, 0]
 
 

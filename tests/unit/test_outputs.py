@@ -16,13 +16,13 @@ from tools.publish import gaps, publish
 
 def cases_of(run):
     suites = ElementTree.fromstring(junit.junit(run))
-    return {(suite.get("name"), it.get("name")): it for suite in suites for it in suite}
+    return {(suite.get("name"), case.get("name")): case for suite in suites for case in suite}
 
 
 def test_junit_tells_failing_absent_and_not_run_from_passing():
     run = factories.small_run()
     del run.findings[-1]
-    tags = {key: [child.tag for child in it] for key, it in cases_of(run).items()}
+    tags = {key: [child.tag for child in case] for key, case in cases_of(run).items()}
     assert list(tags.values()) == [["failure"], ["skipped"], [], ["skipped"], [], ["error"]]
 
 
@@ -30,7 +30,7 @@ def test_against_a_baseline_junit_fails_for_regressions_only():
     run = factories.small_run()
     change = schema.Change(finding="", title=factories.HOSTILE, ops=["paddle.pow"], cases=1)
     run.gates = [schema.Gate(release="3.3.1", baseline="2.6.2", regressions=[change])]
-    failing = {key: it[0].get("message") for key, it in cases_of(run).items() if it.findall("failure")}
+    failing = {key: case[0].get("message") for key, case in cases_of(run).items() if case.findall("failure")}
     assert failing == {("paddle 3.3.1", "paddle.pow"): factories.HOSTILE.replace("\x1b", "?")}
 
 
@@ -68,4 +68,5 @@ def test_publishing_writes_the_record_the_baseline_and_the_open_bugs(tmp_path):
     assert schema.read(tmp_path / "reports/recorded/run.json.gz") == factories.small_run()
     assert list(baseline.read(tmp_path / "reports/baseline.toml").releases) == ["3.3.1"]
     page = (tmp_path / "docs/open-bugs.md").read_text()
-    assert ("## sum breaks" in page, "## pow swaps" in page) == (True, False)
+    assert "## sum breaks" in page
+    assert "## pow swaps" not in page

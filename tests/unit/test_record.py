@@ -46,10 +46,13 @@ def test_every_recorded_op_is_in_the_catalogue(run):
 
 def test_nothing_is_untriaged_in_the_newest_release(run):
     newest = run.release_names[-1]
-    assert [it.id for it in run.findings if it.kind == "untriaged" and newest in it.affected] == []
+    assert [
+        finding.id for finding in run.findings if finding.kind == "untriaged" and newest in finding.affected
+    ] == []
 
 
 @pytest.mark.parametrize(("name", "releases"), HISTORY.items())
 def test_it_agrees_with_plain_scripts(run, name, releases):
-    [finding] = (it for it in run.findings if it.id == name)
-    assert (ranges(finding.affected, run.release_names), finding.masked) == (releases, [])
+    [finding] = (finding for finding in run.findings if finding.id == name)
+    assert ranges(finding.affected, run.release_names) == releases
+    assert finding.masked == []

@@ -22,7 +22,7 @@ def names(*words):
 
 def test_the_table_pins_numpy_for_all_31_releases():
     assert len(RECIPES) == 31
-    assert all(any(pin.startswith("numpy==") for pin in it.pins) for it in RECIPES.values())
+    assert all(any(pin.startswith("numpy==") for pin in recipe.pins) for recipe in RECIPES.values())
 
 
 def test_releases_come_in_order_with_the_users_own_last():
@@ -31,7 +31,8 @@ def test_releases_come_in_order_with_the_users_own_last():
 
 def test_a_newer_release_is_installed_like_the_newest():
     recipe = recipe_for("9.0.0")
-    assert (recipe.requirement, recipe.pins) == ("paddlepaddle==9.0.0", ())
+    assert recipe.requirement == "paddlepaddle==9.0.0"
+    assert recipe.pins == ()
 
 
 @pytest.mark.parametrize(
@@ -48,7 +49,7 @@ def test_a_bad_choice_is_explained(word, message):
         select([word])
 
 
-def test_a_platform_without_a_wheel_is_told(monkeypatch):
+def test_a_platform_without_a_wheel_is_reported(monkeypatch):
     monkeypatch.setattr(platform, "machine", lambda: "riscv64")
     with pytest.raises(ConformanceError, match=r"no wheel.*riscv64"):
         select(["2.4.2"])[0].interpreter()
@@ -63,7 +64,8 @@ def test_two_installs_at_once_build_once():
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda _: home.create(home.release_folder("1.0"), build), range(4)))
-    assert (len(builds), home.installed_versions()) == (1, ["1.0"])
+    assert len(builds) == 1
+    assert home.installed_versions() == ["1.0"]
 
 
 def test_remove_spares_what_it_did_not_make(cli):
@@ -77,4 +79,4 @@ def test_remove_spares_what_it_did_not_make(cli):
 def test_the_list_says_what_is_installed(cli):
     home.create(home.release_folder("3.3.1"), lambda target: target.mkdir())
     listed = json.loads(cli("releases", "--format=json").stdout)["releases"]
-    assert [it["release"] for it in listed if it["installed"]] == ["3.3.1"]
+    assert [entry["release"] for entry in listed if entry["installed"]] == ["3.3.1"]

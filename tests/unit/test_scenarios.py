@@ -59,7 +59,9 @@ def test_a_scenario_belongs_to_the_op_of_its_first_api(tmp_path):
     path = tmp_path / "mine.py"
     path.write_text("# covers: paddle.Tensor.clone, paddle.Tensor.grad\nout = [1]\n")
     scenario = scenarios.read(path)
-    assert (scenario.op, scenario.code, scenario.labels) == ("paddle.clone", "out = [1]", {"mine"})
+    assert scenario.op == "paddle.clone"
+    assert scenario.code == "out = [1]"
+    assert scenario.labels == {"mine"}
     assert scenario.covers == ("paddle.Tensor.clone", "paddle.Tensor.grad")
 
 
@@ -91,13 +93,13 @@ def test_the_seed_alone_fixes_the_sequences(drawn, monkeypatch):
         return draw(provider, min_value, max_value, **options)
 
     monkeypatch.setattr(HypothesisProvider, "draw_integer", recording)
-    assert [it.key for it in sequences(0, 25)] == [it.key for it in drawn]
+    assert [case.key for case in sequences(0, 25)] == [case.key for case in drawn]
     assert max(limits) < 100  # or constants from the loaded source files would be mixed in
     assert sequences(1, 3)[-1].key != sequences(0, 3)[-1].key
 
 
 def test_shrinking_drops_one_step_and_sheds_its_traits(drawn):
-    case = max(drawn, key=lambda it: len(it.labels))
+    case = max(drawn, key=lambda case: len(case.labels))
     assert len(case.labels) > 4
     while case.steps:
         smaller = next(smaller_cases(case))

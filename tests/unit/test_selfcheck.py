@@ -95,7 +95,7 @@ def test_any_subgradient_passes_at_a_kink(plant):
 
 def test_an_oracle_that_never_answers_is_a_failure(plant):
     plant(oracle=lambda x, y: x**y)
-    assert [it.problem for it in audit(CUBE).failures] == ["the oracle answers no call"]
+    assert [failure.problem for failure in audit(CUBE).failures] == ["the oracle answers no call"]
 
 
 def test_the_command_fails_with_a_witness(plant, capsys):
@@ -146,7 +146,5 @@ def test_it_needs_no_paddle_installer_or_hypothesis():
 
 def test_it_asks_for_torch():
     done = selfcheck_without("torch")
-    assert (done.returncode, done.stderr) == (
-        2,
-        "conformance: selfcheck needs torch. Install conformance[torch].\n",
-    )
+    assert done.returncode == 2
+    assert done.stderr == "conformance: selfcheck needs torch. Install conformance[torch].\n"

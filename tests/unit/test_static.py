@@ -14,7 +14,12 @@ from conformance.judge.verdicts import Facet
 from conformance.reference import contract, static
 from conformance.worker.printed import printed
 
-SCENARIOS = {name: it for it in written() for name in it.labels if name.startswith(("print-", "static-"))}
+SCENARIOS = {
+    name: scenario
+    for scenario in written()
+    for name in scenario.labels
+    if name.startswith(("print-", "static-"))
+}
 
 
 @pytest.fixture
@@ -42,7 +47,7 @@ def floats(*values):
     ],
 )
 def test_shapes_are_inferred(run, call, shapes, inferred):
-    assert call(*(static.data(f"x{at}", shape) for at, shape in enumerate(shapes))).shape == inferred
+    assert call(*(static.data(f"x{index}", shape) for index, shape in enumerate(shapes))).shape == inferred
 
 
 def test_stand_ins_leave_no_mark(run):
@@ -86,7 +91,7 @@ def test_first_n_counts_each_phase(run):
     x.stop_gradient = False
     (gradient,) = static.gradients(static.Print(x, first_n=2) * 10, x)
     _, prints = printed(lambda: [run(gradient, x=floats(value)) for value in (1, 2, 3)])
-    assert [it["data"] for it in prints] == [[1], [10], [2], [10]]
+    assert [entry["data"] for entry in prints] == [[1], [10], [2], [10]]
 
 
 @pytest.mark.parametrize(
@@ -104,11 +109,11 @@ def test_first_n_counts_each_phase(run):
     ],
 )
 def test_scenarios(name, observed):
-    assert [it.values.tolist() for it in Expected(SCENARIOS[name]).outputs] == observed
+    assert [output.values.tolist() for output in Expected(SCENARIOS[name]).outputs] == observed
 
 
 def test_documented_expansion():
-    rows, offsets, _ = (it.values for it in Expected(SCENARIOS["static-sequence-expand"]).outputs)
+    rows, offsets, _ = (output.values for output in Expected(SCENARIOS["static-sequence-expand"]).outputs)
     np.testing.assert_array_equal(rows.ravel(), floats(1.1, *[2.2, 3.3, 4.4] * 3))
     assert offsets == "[[0, 1, 4, 7, 10]]"
 
@@ -118,9 +123,10 @@ def test_scenarios_are_steady_and_silent(name, capfd):
     """Text that differed between samples would let any text pass."""
     expected = Expected(SCENARIOS[name])
     expected.sample_fully()
-    assert (expected.reference_error, expected.interpretation.unspecified) == (None, None)
+    assert expected.reference_error is None
+    assert expected.interpretation.unspecified is None
     assert bool(expected.invalid_reason) == (name == "static-pow-mixed")
-    assert all(np.isfinite(it.tolerance).all() for it in expected.outputs)
+    assert all(np.isfinite(output.tolerance).all() for output in expected.outputs)
     assert not capfd.readouterr().out
 
 

@@ -31,7 +31,8 @@ OTHER_OPERATORS = ["eq", "ne", "lt", "le", "gt", "ge", "neg", "getitem", "setite
 
 
 def test_the_lists_are_whole():
-    assert (len(set(METHODS)), len(set(ATTRIBUTES))) == (134, 8)
+    assert len(set(METHODS)) == 134
+    assert len(set(ATTRIBUTES)) == 8
 
 
 def test_a_tensor_has_every_attribute_and_method():
@@ -77,10 +78,10 @@ def test_ops_lists_spellings_dtypes_and_cases(capsys):
 
 
 @pytest.mark.usefixtures("no_release")
-@pytest.mark.parametrize(("form", "heading"), [("table", 2), ("markdown", 2), ("csv", 1)])
-def test_ops_has_a_row_for_all_that_is_covered(capsys, monkeypatch, form, heading):
+@pytest.mark.parametrize(("output_format", "heading"), [("table", 2), ("markdown", 2), ("csv", 1)])
+def test_ops_has_a_row_for_all_that_is_covered(capsys, monkeypatch, output_format, heading):
     monkeypatch.delenv("COLUMNS", raising=False)
-    assert main(["ops", "--format", form]) == 0
+    assert main(["ops", "--format", output_format]) == 0
     assert len(capsys.readouterr().out.splitlines()) == heading + len(catalogue.covered())
 
 

@@ -1,4 +1,4 @@
-"""Verdicts on made-up answers to calls that have several valid ones."""
+"""Verdicts on synthetic answers to calls that have several valid ones."""
 
 from itertools import permutations, product
 from math import nan
@@ -122,11 +122,11 @@ def gradient_range(function, values, upstream):
 
 def sorting_orders(values):
     orders = permutations(range(len(values)))
-    return [order for order in orders if [values[at] for at in order] == sorted(values)]
+    return [order for order in orders if [values[position] for position in order] == sorted(values)]
 
 
 def maxima(values, window):
-    return [at for at in window if values[at] == max(values[other] for other in window)]
+    return [position for position in window if values[position] == max(values[other] for other in window)]
 
 
 VALUES = [2, 3, 1, 3, 3, 2, 4]

@@ -46,7 +46,7 @@ def tokens_of(value):
 
     match value:
         case Traced(api, args, kwargs):
-            named = [token for name, it in kwargs.items() for token in [name, "=", *tokens_of(it), ","]]
+            named = [token for name, value in kwargs.items() for token in [name, "=", *tokens_of(value), ","]]
             return [*listed([api, "("], args, ")")[:-1], *named, ")"]
         case TensorSpec(shape, dtype):
             return ["Tensor", "(", *listed(["["], shape, "]"), ",", f'"{dtype}"', ")"]

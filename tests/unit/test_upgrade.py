@@ -23,7 +23,7 @@ def sections(found):
 
 
 @pytest.mark.parametrize(
-    ("was", "now", "told"),
+    ("was", "now", "expected"),
     [
         (RIGHT, ABSENT, ["stops_working"]),
         (RIGHT, failing("bug", "rejects-valid"), ["stops_working"]),
@@ -50,16 +50,19 @@ def sections(found):
         (ERROR, WRONG, []),
     ],
 )
-def test_where_a_pair_of_outcomes_is_told(was, now, told):
-    assert sections(between([(was, now)], [finding("meant", "X.", PAIR, kind="change")])) == told
+def test_where_a_pair_of_outcomes_is_reported(was, now, expected):
+    assert sections(between([(was, now)], [finding("meant", "X.", PAIR, kind="change")])) == expected
 
 
 def test_a_cause_is_one_entry_across_ops_with_an_example_of_its_own():
     rows = [(RIGHT, RIGHT), (RIGHT, WRONG), (ERROR, RIGHT)]
     found = between(rows, [finding("bug", ".X", PAIR)], **{"paddle.sum": rows[:2]})
     (entry,) = found.new_bugs
-    assert (entry.finding, entry.ops, entry.cases) == ("bug", ["paddle.pow", "paddle.sum"], 2)
-    assert (entry.example, found.shared_cases) == ("pow #1", 4)
+    assert entry.finding == "bug"
+    assert entry.ops == ["paddle.pow", "paddle.sum"]
+    assert entry.cases == 2
+    assert entry.example == "pow #1"
+    assert found.shared_cases == 4
 
 
 def test_refusals_group_by_gist_and_the_forbidden_come_last():
@@ -70,7 +73,10 @@ def test_refusals_group_by_gist_and_the_forbidden_come_last():
     valid, invalid = between(
         [*forbidden, (RIGHT, no_kernel("int8")), (RIGHT, no_kernel("bool"))]
     ).stops_working
-    assert (valid.cases, valid.note, invalid.cases, "forbids" in invalid.note) == (2, "", 5, True)
+    assert valid.cases == 2
+    assert valid.note == ""
+    assert invalid.cases == 5
+    assert "forbids" in invalid.note
 
 
 @pytest.mark.parametrize(
@@ -118,7 +124,8 @@ def test_two_runs_are_compared_on_the_keys_that_they_share():
     old = factories.run(["3.3.1"], {"paddle.pow": [[RIGHT], [RIGHT], [WRONG]]}, keys=[1, 2, 3])
     new = factories.run(["mine"], {"paddle.pow": [[WRONG], [ABSENT], [RIGHT]]}, keys=[9, 2, 1])
     found = diff(old, "3.3.1", new, "mine")
-    assert (found.shared_cases, sections(found)) == (2, ["stops_working"])
+    assert found.shared_cases == 2
+    assert sections(found) == ["stops_working"]
     assert found.stops_working[0].example == "pow #2"
 
 

@@ -96,8 +96,8 @@ def test_a_trace_names_its_lines_and_other_spellings_reach_their_op(tmp_path):
     ]
     (tmp_path / "trace.txt").write_bytes("\r\n".join(lines).encode("utf-8-sig"))
     reach = UsedOps(scan([tmp_path / "trace.txt"]), factories.run(["3.3.1"]), ["paddle.pow"])
-    assert [it.line for it in reach.of(["paddle.pow"])] == [2, 4]
-    assert [it.api for it in reach.uncovered] == ["paddle.fft.fft"]
+    assert [use.line for use in reach.of(["paddle.pow"])] == [2, 4]
+    assert [use.api for use in reach.uncovered] == ["paddle.fft.fft"]
     assert "trace.txt:3" in reach.notes[0]
 
 
