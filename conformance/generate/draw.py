@@ -21,7 +21,7 @@ from conformance.generate.shapes import Shape
 from conformance.generate.values import SIGNED, Span
 from conformance.reference.dtypes import INEXACT, DType
 from conformance.reference.in_place import is_in_place
-from conformance.reference.registry import Op
+from conformance.reference.registry import Op, importing_module
 from conformance.worker.modes import Mode
 
 T = TypeVar("T")
@@ -35,6 +35,7 @@ class Domain:
 
     arguments: DrawArguments
     long_sums: Sequence[LongSum] = ()
+    source_module: str = ""  # The module that declares it. An edit there makes the op's stored results stale.
 
 
 DOMAINS: dict[str, Domain] = {}
@@ -58,7 +59,7 @@ _LEFT_SCALARS = [2, 2.5, 0, -3, 0.1, np.inf]
 
 def domain(*ops: str, long_sums: Sequence[LongSum] = ()) -> Callable[[DrawArguments], DrawArguments]:
     def register(function: DrawArguments) -> DrawArguments:
-        DOMAINS.update({f"paddle.{op}": Domain(function, long_sums) for op in ops})
+        DOMAINS.update({f"paddle.{op}": Domain(function, long_sums, importing_module()) for op in ops})
         return function
 
     return register

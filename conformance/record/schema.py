@@ -32,7 +32,7 @@ class Platform(BaseModel):
     processor: list[str] | None = None  # its features
 
     def differences(self, other: "Platform") -> dict[Aspect, str]:
-        """In words, from this one to the other. What either side does not know is left out."""
+        """Describes what differs, from this one to the other. What either side does not know is left out."""
         found = {}
         if self.processor is not None and other.processor is not None and self.processor != other.processor:
             lost = [f"-{feature}" for feature in self.processor if feature not in other.processor]
@@ -46,6 +46,8 @@ class Platform(BaseModel):
 
 
 class Environment(Platform):
+    """What a release says of itself when it starts. `respelled` are APIs that it has under another name."""
+
     paddle: str
     commit: str
     python: str
@@ -55,6 +57,8 @@ class Environment(Platform):
 
 
 class ReleaseRecord(BaseModel):
+    """The totals of one release in a run, and what kept it from being run in full."""
+
     name: str
     verdicts: dict[Verdict, int]
     environment: Environment | None = None  # None if the release could not be run
@@ -73,6 +77,8 @@ class Observation(BaseModel):
 
 
 class Finding(BaseModel):
+    """One cause of failures, with a witness that shows it and the releases that have it."""
+
     id: str
     cause: str  # the id, without the suffix of a further finding
     title: str
@@ -155,6 +161,8 @@ class Gate(BaseModel):
 
 
 class Settings(BaseModel):
+    """The options of a run that can change its results."""
+
     seed: int = 0
     examples: int | None = None  # explored for each op; by default 50, or more for an op with a small grid
     generated_only: bool = False
@@ -163,6 +171,8 @@ class Settings(BaseModel):
 
 
 class Run(BaseModel):
+    """A run after triage: its findings, and how each case ended on each release."""
+
     format: int = FORMAT
     tool: str
     date: str
@@ -179,7 +189,7 @@ class Run(BaseModel):
         return [release.name for release in self.releases if release.environment]
 
     def environment_of(self, name: str) -> Environment:
-        """Of one of the `release_names`."""
+        """`name` is one of the `release_names`."""
         return next(
             release.environment for release in self.releases if release.name == name and release.environment
         )

@@ -84,6 +84,7 @@ class OpResults(BaseModel):
     # How many cases, at the front, were made to be plain: the fixed ones and the witnesses of case files.
     plain: int = 0
     known_witnesses: list[str] = []  # the keys of those witnesses
+    modes: dict[Mode, list[int]] = {}  # the positions of the cases in each mode
     traits: dict[int, str] = {}  # of each case that fails somewhere, by position, with spaces between
     clusters: dict[str, list[Cluster]] = {}  # by release, the plainest first
     observed: list[Observed] = []
@@ -92,6 +93,7 @@ class OpResults(BaseModel):
     environments: dict[str, Environment] = {}  # by release
     problems: dict[str, list[str]] = {}  # by release
     provenance: dict[str, Provenance] = {}  # by release
+    called_ops: list[str] = []  # those of the reference, on whose code the results depend
     # Format 1 stored triaged candidates in place of clusters, and its coverage names their causes.
     format_1_candidates: list[Candidate] = []
 

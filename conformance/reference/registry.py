@@ -46,6 +46,7 @@ class Op:
     invariants: Invariants
     hermitian: bool
     scales_gradient: str | None
+    source_module: str  # The module that declares it. An edit there makes its stored results stale.
 
     @property
     def name(self) -> str:
@@ -54,6 +55,7 @@ class Op:
 
 OPS: dict[str, Op] = {}
 OP_OF_API: dict[str, Op] = {}
+called_ops: set[str] = set()  # The names of the ops that have run, until a caller clears it.
 _running: list[Callable[..., Any]] = []
 recorders: list[Callable[..., Any]] = []  # static mode has one here, which takes each call and its arguments
 
@@ -110,7 +112,7 @@ def op(
         variants = _variants(plain_apis, in_place)
         documented = _by_spelling(keywords, plain_apis[0])
         forms = CallForms(parameters, aliases or {}, documented.get(plain_apis[0], ()), rewrite, check_out)
-        function = _as_function(definition, forms, dtypes, signed_zeros, complex_specials)
+        function = _as_function(plain_apis[0], definition, forms, dtypes, signed_zeros, complex_specials)
         operators = [_publish_operator(operator, function)] if operator else []
         record = Op(
             function=function,
@@ -125,6 +127,7 @@ def op(
             invariants=invariants,
             hermitian=hermitian,
             scales_gradient=scales_gradient,
+            source_module=importing_module(),
         )
         for api in plain_apis:
             publish(api, function)
@@ -152,6 +155,14 @@ def publish(api: str, value: object) -> None:
     setattr(owner, name, value)
 
 
+def importing_module() -> str:
+    """Returns the name of the module whose top level is running, also from within a helper that it calls."""
+    frame = inspect.currentframe()
+    while frame and frame.f_code.co_name != "<module>":
+        frame = frame.f_back
+    return str(frame.f_globals["__name__"]) if frame else ""
+
+
 def tensors_in(value: object) -> list[Tensor]:
     return instances_in(value, Tensor)
 
@@ -175,6 +186,7 @@ def _by_spelling(keywords: str | Mapping[str, str], first_api: str) -> dict[str,
 
 
 def _as_function(
+    op_name: str,
     definition: Callable[..., Any],
     forms: CallForms,
     dtypes: Collection[DType],
@@ -186,6 +198,7 @@ def _as_function(
     @_recordable
     @wraps(definition)
     def function(*args: Any, name: str | None = None, out: Any = None, **kwargs: Any) -> Any:
+        called_ops.add(op_name)
         if _running:  # An op inside another stays in full precision.
             return definition(*args, **kwargs)
         args, kwargs = forms.normalize(args, kwargs)

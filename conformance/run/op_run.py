@@ -24,10 +24,9 @@ from conformance.run.cluster import Clustering, FailureCluster, FailureClusterer
 from conformance.run.session import ReleaseSession
 
 
-class OpCases(NamedTuple):
-    """The distinct cases of one op: the fixed ones, then the witnesses of case files, then the explored ones."""
+class CaseLayout(NamedTuple):
+    """Where an op's cases come from. First are the fixed ones, then the known witnesses, then the explored ones."""
 
-    cases: Sequence[Case]
     fixed: int = 0  # how many are the same for every seed and every set of case files
     plain: int = 0  # how many do not come from exploration
     witness_keys: frozenset[str] = frozenset()
@@ -38,10 +37,10 @@ def run_op(
     cases: Sequence[Expected],
     sessions: Mapping[str, ReleaseSession],
     backend: NumPy | None = None,
-    layout: OpCases | None = None,
+    layout: CaseLayout | None = None,
 ) -> OpResults:
     """Runs distinct cases on each release. `layout` says where they come from, if they are the catalogue's."""
-    op_run = _OpRun(op, cases, layout or OpCases([]), backend)
+    op_run = _OpRun(op, cases, layout or CaseLayout(), backend)
     for release, session in sessions.items():
         try:
             op_run.run_on_release(release, session)
@@ -82,7 +81,7 @@ def right_answer(expected: Expected, facet: Facet) -> str:
 class _OpRun:
     """Gathers the results of one op, a release at a time. The releases share the reference's answers."""
 
-    def __init__(self, op: str, cases: Sequence[Expected], layout: OpCases, backend: NumPy | None) -> None:
+    def __init__(self, op: str, cases: Sequence[Expected], layout: CaseLayout, backend: NumPy | None) -> None:
         self.cases = cases
         self.layout = layout
         self.backend = backend
@@ -101,6 +100,8 @@ class _OpRun:
         self.results = OpResults(
             op=op, coverage=coverage, plain=layout.plain, known_witnesses=known_witnesses
         )
+        for position, expected in enumerate(cases):
+            self.results.modes.setdefault(expected.case.mode, []).append(position)
 
     def run_on_release(self, release: str, session: ReleaseSession) -> None:
         plain_keys = {expected.case.key for expected in self.cases[: self.layout.plain]}

@@ -1,8 +1,13 @@
-"""Digests of all that decides a result. A stored result is used again only while they are unchanged."""
+"""Digests of all that decides a result. A stored result is used again only while they are unchanged.
+
+The code has a core, on which every result depends, and a module for each family of ops and of domains. A result
+depends on a family only if its op is in it, if its cases call an op in it, or if one of those imports it.
+"""
 
 import hashlib
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import cache
 from importlib.metadata import version
@@ -10,50 +15,100 @@ from pathlib import Path
 
 import conformance
 from conformance.generate import catalogue
-from conformance.generate.case import Case
+from conformance.generate.case import Case, Scenario
+from conformance.generate.draw import DOMAINS
 from conformance.record.schema import Settings
+from conformance.reference.registry import OPS
 from conformance.releases.launch import PROCESSOR_LIMITS
 from conformance.releases.select import Managed, Release
 from conformance.worker import processor
 
-_DECISIVE_PACKAGES = ("generate", "judge", "reference", "run", "worker")
+_DECISIVE_PACKAGES = tuple(
+    f"conformance.{name}." for name in ("generate", "judge", "reference", "run", "worker")
+)
 _DECISIVE_LIBRARIES = ("hypothesis", "ml_dtypes", "numpy", "scipy")
+_FAMILY_PACKAGES = ("conformance.generate.domains.", "conformance.reference.ops.")
+_IMPORT = re.compile(
+    r"^\s*(?:from (conformance\S*) import (\([^)]*\)|.*)|import (conformance\S*))", re.MULTILINE
+)
+
+
+class SourceTree:
+    """The source of conformance, by module name. Only what running is made of, or imports, is digested."""
+
+    def __init__(self, sources: Mapping[str, str]) -> None:
+        self._digests = {name: _digest([text]) for name, text in sources.items()}
+        self._imports = {name: _imported_names(text) & sources.keys() for name, text in sources.items()}
+        decisive = {name for name in sources if name.startswith(_DECISIVE_PACKAGES)}
+        # What a family publishes by hand is not an op, so nothing records who calls it.
+        self._families = {
+            name for name in decisive if name.startswith(_FAMILY_PACKAGES) and "publish(" not in sources[name]
+        }
+        self._core = self._with_imports(decisive - self._families)
+
+    def whole_digest(self) -> str:
+        return self.digest(self._families)
+
+    def digest(self, families: Iterable[str]) -> str:
+        """Covers the core, these modules, and all that they import."""
+        modules = self._core | self._with_imports(families)
+        return _digest([(name, self._digests.get(name)) for name in sorted(modules)])
+
+    def _with_imports(self, modules: Iterable[str]) -> set[str]:
+        found: set[str] = set()
+        pending = list(modules)
+        while pending:
+            name = pending.pop()
+            if name and name not in found:
+                found.add(name)
+                package = name.rpartition(".")[0]
+                pending += [package, *self._imports.get(name, ())]
+        return found
 
 
 @cache
-def code_digest() -> str:
-    """Covers the code that generates, executes and judges cases."""
-    package = Path(conformance.__path__[0])
-    sources = [path for name in _DECISIVE_PACKAGES for path in sorted((package / name).rglob("*.py"))]
-    return _digest([path.read_bytes() for path in sources])
+def source_tree() -> SourceTree:
+    root = Path(conformance.__path__[0])
+    sources = {}
+    for path in root.rglob("*.py"):
+        name = ".".join(["conformance", *path.relative_to(root).with_suffix("").parts])
+        sources[name.removesuffix(".__init__")] = path.read_text("utf-8")
+    return SourceTree(sources)
 
 
-def op_digest(op: str, settings: Settings, witnesses: Sequence[Case]) -> str:
-    """Covers all that decides an op's cases and their verdicts. Of the case files, only its own cases count."""
+def op_digest(op: str, called_ops: Collection[str], settings: Settings, witnesses: Sequence[Case]) -> str:
+    """Covers all that decides an op's cases and their verdicts. Of the case files, only its own cases count.
+
+    `called_ops` are those of the reference that its cases called when they ran.
+    """
+    families = [OPS[name].source_module if name in OPS else f"missing {name}" for name in [op, *called_ops]]
+    if op in DOMAINS:
+        families.append(DOMAINS[op].source_module)
     written = []
     if not settings.generated_only:
         written = [*catalogue.written_cases(op), *(case for case in witnesses if case.op == op)]
-    return _digest([op, code_digest(), _libraries(), settings, list(map(_identity, written))])
+    return _digest(
+        [op, source_tree().digest(families), _libraries(), settings, list(map(_identity, written))]
+    )
 
 
-def recipe_digest(release: Release) -> str:
-    """Covers what can be told of a release without installing it, and the processor that it runs on."""
-    source = (release.recipe, release.folder.name) if isinstance(release, Managed) else release.python
-    limits = {
-        name: value
-        for name, value in sorted(os.environ.items())
-        if any(fnmatchcase(name, pattern) for pattern in PROCESSOR_LIMITS)
-    }
-    return _digest([source, limits, _processor_features()])
+def inputs_digest(of_op: str, release: Release) -> str:
+    """Adds what can be told of a release without installing it, and the processor that it runs on."""
+    recipe = (release.recipe, release.folder.name) if isinstance(release, Managed) else release.python
+    return _digest([of_op, recipe, _processor()])
 
 
-def inputs_digest(of_op: str, of_recipe: str) -> str:
-    return _digest([of_op, of_recipe])
+def _imported_names(source: str) -> set[str]:
+    """Returns the modules that a source imports, among other names that may be modules."""
+    found = set()
+    for package, names, module in _IMPORT.findall(source):
+        found |= {module or package, *(f"{package}.{name}" for name in re.findall(r"\w+", names))}
+    return found
 
 
 def _identity(case: Case) -> object:
-    """A scenario's name and the APIs that it covers are stored with its results, but are not in its key."""
-    return case.key, sorted(getattr(case, "traits", ())), getattr(case, "covers", ())
+    """A scenario's labels and APIs are stored with its results, but are not in its key."""
+    return case.key, case.apis, sorted(case.labels) if isinstance(case, Scenario) else []
 
 
 @cache
@@ -62,8 +117,13 @@ def _libraries() -> list[str]:
 
 
 @cache
-def _processor_features() -> list[str] | None:
-    return processor.features()
+def _processor() -> object:
+    limits = [
+        (name, value)
+        for name, value in sorted(os.environ.items())
+        if any(fnmatchcase(name, pattern) for pattern in PROCESSOR_LIMITS)
+    ]
+    return processor.features(), limits
 
 
 def _digest(items: Sequence[object]) -> str:

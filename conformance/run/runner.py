@@ -1,6 +1,7 @@
 """What one job process does."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from conformance.errors import ConformanceError
 from conformance.generate import catalogue
@@ -9,14 +10,20 @@ from conformance.generate.draw import DOMAINS
 from conformance.judge.expected import Expected
 from conformance.record.schema import Settings
 from conformance.record.store import OpResults
+from conformance.reference import registry
 from conformance.reference.backend import NumPy, Torch
 from conformance.releases.launch import Interpreter
 from conformance.run.client import Worker
-from conformance.run.op_run import OpCases, run_op
+from conformance.run.op_run import CaseLayout, run_op
 from conformance.run.session import ReleaseSession
 
 _EXAMPLES = 50
 _FEWEST_CASES = 300
+
+
+class OpCases(NamedTuple):
+    cases: list[Case]
+    layout: CaseLayout
 
 
 class OpRunner:
@@ -38,9 +45,11 @@ class OpRunner:
     def run(self, op: str, releases: Sequence[str] = ()) -> OpResults:
         """Runs an op on the releases that are named, or else on all."""
         releases = releases or list(self.pythons)
-        layout = self.cases(op)
-        answers = [Expected(case, self.backend) for case in layout.cases]
+        registry.called_ops.clear()
+        cases, layout = self.cases(op)
+        answers = [Expected(case, self.backend) for case in cases]
         results = run_op(op, answers, self.sessions(releases), self.backend, layout)
+        results.called_ops = sorted(registry.called_ops)
         results.problems |= {release: [why] for release, why in self.lost.items() if release in releases}
         return results
 
@@ -55,7 +64,7 @@ class OpRunner:
         plain = len(by_key)
         explored = catalogue.explored_cases(op, self.settings.seed, self._examples(op, fixed))
         by_key |= {case.key: case for case in explored}
-        return OpCases(list(by_key.values()), fixed, plain, frozenset(witnesses))
+        return OpCases(list(by_key.values()), CaseLayout(fixed, plain, frozenset(witnesses)))
 
     def sessions(self, releases: Sequence[str] = ()) -> dict[str, ReleaseSession]:
         """A release that does not start is `lost`, and must not cost the results of the others."""

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -54,7 +54,7 @@ class RunPlan:
 
     def _store(self, results: list[OpResults], lost: dict[str, str]) -> ResultStore:
         return ResultStore(
-            code=provenance.code_digest(),
+            code=provenance.source_tree().whole_digest(),
             settings=self.settings,
             releases=[release.name for release in self.releases],
             own_builds={
@@ -99,13 +99,15 @@ class _Scheduler:
         self.lost: dict[str, str] = {}  # why a release could not be installed
         self._fresh: list[OpResults] = []
         self._kept: dict[int, set[str]] = defaultdict(set)  # releases, by index into `earlier`
-        self._recipes = {release.name: provenance.recipe_digest(release) for release in plan.releases}
+        self._releases = {release.name: release for release in plan.releases}
+        self._op_digests: dict[object, str] = {}
+        provenance.source_tree()  # It is read now, so that an edit during the run is not vouched for.
 
     @property
     def results(self) -> list[OpResults]:
-        """Is sorted by op and release, so that it does not matter which job finished first."""
+        """The kept and the fresh results, by op and release, so that it does not matter which job finished first."""
         kept = [self.earlier[index].only(releases) for index, releases in self._kept.items()]
-        order = list(self._recipes)
+        order = list(self._releases)
 
         def place(results: OpResults) -> tuple[str, int]:
             return results.op, min(map(order.index, results.coverage.results), default=0)
@@ -138,7 +140,7 @@ class _Scheduler:
             if (
                 stored
                 and results.op in stale
-                and stored.inputs == self._inputs_digest(results.op, release)
+                and stored.inputs == self._inputs_digest(results, release)
                 and stored.build == builds.get(release, stored.build)
             ):
                 self._kept[index].add(release)
@@ -162,9 +164,7 @@ class _Scheduler:
         with closing(finished):
             for results in finished:
                 provenances = {
-                    release: Provenance(
-                        inputs=self._inputs_digest(results.op, release), build=builds[release]
-                    )
+                    release: Provenance(inputs=self._inputs_digest(results, release), build=builds[release])
                     for release in results.coverage.results
                     if release
                     not in results.problems  # The environment may be at fault, so it is tried again.
@@ -173,12 +173,14 @@ class _Scheduler:
                 if provenances:
                     self.checkpoint.save(self._fresh[-1])
 
-    def _inputs_digest(self, op: str, release: str) -> str:
-        return provenance.inputs_digest(self._op_digests[op], self._recipes[release])
-
-    @cached_property
-    def _op_digests(self) -> dict[str, str]:
-        return {op: provenance.op_digest(op, self.plan.settings, self.plan.witnesses) for op in self.plan.ops}
+    def _inputs_digest(self, results: OpResults, release: str) -> str:
+        """Returns the digest that these results would have if they were made now."""
+        key = results.op, *results.called_ops
+        if key not in self._op_digests:
+            self._op_digests[key] = provenance.op_digest(
+                results.op, results.called_ops, self.plan.settings, self.plan.witnesses
+            )
+        return provenance.inputs_digest(self._op_digests[key], self._releases[release])
 
 
 def _run_task(runner: OpRunner, task: _Task) -> OpResults:

@@ -131,8 +131,9 @@ def load(folders: Sequence[Path] = ()) -> list[KnownIssue]:
 
 
 def witnesses(issues: Sequence[KnownIssue]) -> list[Call]:
-    """Returns all that running needs of the case files."""
-    return [issue.call for issue in issues if issue.call]
+    """Returns all that running needs of the case files. Not even their order depends on a rule or an id."""
+    calls = {issue.call.key: issue.call for issue in issues if issue.call}
+    return [calls[key] for key in sorted(calls)]
 
 
 def match(

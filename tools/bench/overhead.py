@@ -9,7 +9,7 @@ from conformance.judge.expected import Expected
 from conformance.judge.verdicts import Verdict
 from conformance.record.schema import Settings
 from conformance.releases.select import select
-from conformance.run.op_run import OpCases, run_op
+from conformance.run.op_run import CaseLayout, run_op
 from conformance.run.runner import OpRunner
 from conformance.triage import known_issues
 from conformance.worker.modes import script_job
@@ -48,7 +48,7 @@ def overhead(first, release):
     def on_release(op, cases):
         for it in cases:
             it.last_judged = after_the_first[it]
-        return run_op(op, cases, {release: session}, layout=OpCases([], plain=len(cases)))
+        return run_op(op, cases, {release: session}, layout=CaseLayout(plain=len(cases)))
 
     def measure(op):
         cases = timed("once", lambda: [*map(Expected, runner.cases(op).cases)])
