@@ -41,7 +41,7 @@ def report(session: nox.Session) -> None:
 
 @nox.session
 def nightly(session: nox.Session) -> None:
-    """Hold a release against the baseline, with today's seed. Further arguments go to `conformance run`."""
+    """Compare a release with the baseline, with today's seed. Further arguments go to `conformance run`."""
     session.install("--editable", ".")
     defaults = {
         "--paddle": "latest",

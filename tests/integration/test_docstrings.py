@@ -75,8 +75,8 @@ def replay(transcript):
     if "error" in transcript[-1][1]:
         found.outside["what Paddle's CPU build refuses"] += 1
         transcript = transcript[:-1]
-    usual, unusual = (list(on_reference(transcript, interpretation)) for interpretation in (0, 1))
-    for (statement, theirs), ours, other in zip(transcript, usual, unusual, strict=True):
+    default, alternative = (list(on_reference(transcript, number)) for number in (0, 1))
+    for (statement, theirs), ours, other in zip(transcript, default, alternative, strict=True):
         if ours.get("outside"):
             found.outside[ours["outside"]] += 1
         elif "error" in ours and ours["unspecified"]:

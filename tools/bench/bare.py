@@ -1,67 +1,76 @@
-"""The limit: the same Paddle calls in a bare loop. It runs in a release, as one job with `jobs` in scope."""
+"""The least that the calls can cost: the same Paddle calls in a bare loop. It runs in a release, as one job."""
 
 import gc
 import time
+from contextlib import suppress
+from functools import partial
 from math import inf, nan
 
 import numpy as np
 import paddle
 
 from conformance.nested import leaves
-from conformance.worker.modes import execute
+from conformance.worker.modes import Mode, execute
 from conformance.worker.protocol import pack, unpack
 from conformance.worker.upstream import upstream
 
 
-def dynamic(code, feeds, sent):
+def forward(code, feeds):
+    """Returns the outputs, and the inputs that ask for a gradient."""
     scope = {"paddle": paddle, "np": np, "nan": nan, "inf": inf}
-    for name, values, grad in feeds:
-        scope[name] = paddle.to_tensor(values)
-        scope[name].stop_gradient = not grad
+    for feed in feeds:
+        scope[feed.name] = paddle.to_tensor(feed.values)
+        scope[feed.name].stop_gradient = not feed.grad
     exec(code, scope)
-    outputs = leaves(scope["out"])
-    arrays = [it.numpy() for it in outputs]
-    if sent is None:  # the rehearsal, which finds out what to send back
-        packed = map(pack, arrays)
-        return {
-            at: upstream(it, at)
-            for at, it in enumerate(packed)
-            if it.is_inexact and not outputs[at].stop_gradient
-        }
-    if sent:
-        sources = [scope[name] for name, _, grad in feeds if grad]
-        tensors = [paddle.to_tensor(it) for it in sent.values()]
-        grads = paddle.grad([outputs[at] for at in sent], sources, tensors, allow_unused=True)
-        arrays += [it.numpy() for it in grads if it is not None]
-    return sent
+    return leaves(scope["out"]), [scope[feed.name] for feed in feeds if feed.grad]
 
 
-def static(job):
-    list(execute(paddle, job))  # building and running the program is nearly all of it
+def upstream_gradients(code, feeds):
+    """Finds the gradient to send into each output, by position, so that the timed loop need not."""
+    gradients = {}
+    with suppress(Exception):
+        outputs, _ = forward(code, feeds)
+        for position, output in enumerate(outputs):
+            packed = pack(output)
+            if packed.is_inexact and not output.stop_gradient:
+                gradients[position] = upstream(packed, position)
+    return gradients
+
+
+def run_dynamic(code, feeds, gradients):
+    outputs, sources = forward(code, feeds)
+    arrays = [output.numpy() for output in outputs]
+    if gradients:
+        targets = [outputs[position] for position in gradients]
+        tensors = [paddle.to_tensor(gradient) for gradient in gradients.values()]
+        grads = paddle.grad(targets, sources, tensors, allow_unused=True)
+        arrays += [grad.numpy() for grad in grads if grad is not None]
+    return arrays
+
+
+def run_static(job):
+    list(execute(paddle, job))  # Building and running the program is nearly all of the time.
     gc.collect()
 
 
-def attempt(function, *arguments):
-    try:
-        return function(*arguments)
-    except Exception:
-        return {}
+def prepared(job):
+    """A function that runs the job, with all the work that can be done in advance done."""
+    if job.mode is Mode.STATIC:
+        return partial(run_static, job)
+    source = job.code
+    if job.written_feed:
+        source = f"out = {job.written_feed}.clone()\n{source}"
+    code = compile(source, "<case>", "exec")
+    feeds = [feed._replace(values=unpack(feed.values).copy()) for feed in job.feeds]
+    return partial(run_dynamic, code, feeds, upstream_gradients(code, feeds))
 
 
 def seconds(jobs):
-    calls = []
-    for job in sorted(jobs, key=lambda it: it.mode == "static"):
-        code = compile(
-            f"out = {job.written_feed}.clone()\n" * bool(job.written_feed) + job.code, "<case>", "exec"
-        )
-        feeds = [(it.name, unpack(it.values).copy(), it.grad) for it in job.feeds]
-        calls.append(
-            (static, job)
-            if job.mode == "static"
-            else (dynamic, code, feeds, attempt(dynamic, code, feeds, None))
-        )
+    """The processor time of the jobs, with the static ones last."""
+    calls = [prepared(job) for job in sorted(jobs, key=lambda job: job.mode is Mode.STATIC)]
     gc.freeze()
     started = time.process_time()
     for call in calls:
-        attempt(*call)
+        with suppress(Exception):  # Some calls are meant to be refused.
+            call()
     return time.process_time() - started

@@ -11,6 +11,16 @@ from typing import NamedTuple
 
 import psutil
 
+PR_SET_CHILD_SUBREAPER = 36
+
+
+class Row(NamedTuple):
+    """A line of the benchmark's table."""
+
+    what: str
+    measured: str
+    target: str = ""
+
 
 class Cost(NamedTuple):
     wall: float
@@ -19,14 +29,15 @@ class Cost(NamedTuple):
     stdout: str
 
 
-def cost(*arguments, watch=False):
-    ctypes.CDLL(None).prctl(36, 1)  # PR_SET_CHILD_SUBREAPER, so that the time of orphans counts too
+def cost(*arguments, watch_memory=False):
+    """Runs the command line, and measures it."""
+    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1)  # The time of orphans counts too.
     before, started, peak = _children_cpu(), time.perf_counter(), 0
     command = [sys.executable, "-m", "conformance", *map(str, arguments)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
         while True:
             with suppress(subprocess.TimeoutExpired):
-                stdout, stderr = process.communicate(timeout=0.5 if watch else None)
+                stdout, stderr = process.communicate(timeout=0.5 if watch_memory else None)
                 break
             peak = max(peak, _host_mb(psutil.Process(process.pid)))
     wall = time.perf_counter() - started
@@ -39,19 +50,21 @@ def cost(*arguments, watch=False):
 
 
 def family_cpu():
-    """Of this process and its descendants, the living and the dead."""
+    """The processor time of this process and of its descendants, whether they still run or not."""
     total = time.process_time() + _children_cpu()
     for process in psutil.Process().children(recursive=True):
         with suppress(psutil.Error):
-            total += sum(process.cpu_times()[:4])
+            times = process.cpu_times()
+            total += times.user + times.system + times.children_user + times.children_system
     return total
 
 
 def _children_cpu():
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def _host_mb(host):
     with suppress(psutil.Error):
-        return sum(it.memory_info().rss for it in [host, *host.children()]) / 1e6
+        return sum(process.memory_info().rss for process in [host, *host.children()]) / 1e6
     return 0

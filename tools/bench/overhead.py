@@ -1,10 +1,10 @@
 """What a further release costs, against a bare loop that makes the same calls."""
 
 import pickle
+from collections import Counter
+from contextlib import closing, contextmanager
 from pathlib import Path
 
-from conformance.generate import catalogue
-from conformance.generate.draw import DOMAINS
 from conformance.judge.expected import Expected
 from conformance.judge.verdicts import Verdict
 from conformance.record.schema import Settings
@@ -12,91 +12,98 @@ from conformance.releases.select import select
 from conformance.run.op_run import CaseLayout, run_op
 from conformance.run.runner import OpRunner
 from conformance.triage import known_issues
-from conformance.worker.modes import script_job
+from conformance.worker.modes import Mode, script_job
 from conformance.worker.protocol import unpack
-from tools.bench.meter import family_cpu
+from tools.bench.meter import Row, family_cpu
 
-ONE_OP_IN = 20
-BARE = (
+# The worker's limit on processor time is meant for one case, so the loop switches it off.
+BARE_LOOP = (
     "import signal; signal.setitimer(signal.ITIMER_PROF, 0)\n"
     + Path(__file__).with_name("bare.py").read_text()
 )
 
 
-def overhead(first, release):
-    """Rows for the table. The `first` release pays for the error bounds."""
-    runner = OpRunner(
-        [it.interpreter() for it in select([first, release])],
-        Settings(),
-        known_issues.witnesses(known_issues.load()),
-    )
-    earlier = runner.session(first)
-    started = family_cpu()
-    session = runner.session(release)
-    importing = family_cpu() - started
-    spent = dict.fromkeys(["once", "whole", "ours", "bare", "ours dynamic", "bare dynamic"], 0.0)
-    counts = {"all": 0, "sound": 0, "dynamic": 0}
+class Measurement:
+    """Adds up the processor time of some ops on `release`, when `first_release` has run them already.
 
-    after_the_first = {}
+    Both `seconds` and `cases` are by group of cases: "all", "safe" (those that a bare loop can run) and
+    "dynamic" (the safe ones that build no program).
+    """
 
-    def timed(name, work, *arguments):
-        before = family_cpu()
-        result = work(*arguments)
-        spent[name] += family_cpu() - before
-        return result
+    def __init__(self, runner, first_release, release):
+        self.runner = runner
+        self.release = release
+        self.seconds = Counter()
+        self.bare_seconds = Counter()
+        self.cases = Counter()
+        self.first_session = runner.session(first_release)
+        with self._timed("import"):
+            self.session = runner.session(release)
 
-    def on_release(op, cases):
-        for it in cases:
-            it.last_judged = after_the_first[it]
-        return run_op(op, cases, {release: session}, layout=CaseLayout(plain=len(cases)))
+    def add(self, op):
+        with self._timed("reference"):
+            cases = [Expected(case) for case in self.runner.cases(op).cases]
+        outcomes = self._run("all", op, cases).coverage.of(self.release)
+        safe = [
+            expected for expected, outcome in zip(cases, outcomes, strict=True) if _is_safe(expected, outcome)
+        ]
+        dynamic = [expected for expected in safe if expected.case.mode is Mode.DYNAMIC]
+        for group, chosen in {"safe": safe, "dynamic": dynamic}.items():
+            self._run(group, op, chosen)
+            self.bare_seconds[group] += _bare_seconds(self.session.worker, chosen)
 
-    def measure(op):
-        cases = timed("once", lambda: [*map(Expected, runner.cases(op).cases)])
-        earlier.run_batch(cases)
-        after_the_first.update({it: it.last_judged for it in cases})
-        outcomes = timed("whole", on_release, op, cases).coverage.of(release)
-        sound = [it for it, seen in zip(cases, outcomes, strict=True) if _is_sound(it, seen)]
-        dynamic = [it for it in sound if it.case.mode == "dynamic"]
-        for suffix, chosen in {"": sound, " dynamic": dynamic}.items():
-            timed(f"ours{suffix}", on_release, op, chosen)
-            spent[f"bare{suffix}"] += _bare(session.worker, chosen)
-        for name, chosen in zip(counts, (cases, sound, dynamic), strict=True):
-            counts[name] += len(chosen)
+    def rows(self):
+        failures = (self.seconds["all"] - self.seconds["safe"]) / self.cases["all"]
+        reference = self.seconds["reference"] / self.cases["all"]
+        return [
+            Row("a further release, against the bare loop", self._against_bare("safe"), "2"),
+            Row("the same without static cases", self._against_bare("dynamic")),
+            Row("apart: importing the release", f"{self.seconds['import']:.1f} s"),
+            Row("apart: failures, crashes and shrinking", f"{failures * 1e6:.0f} µs a case"),
+            Row("apart, and once for five releases: cases and reference", f"{reference * 1e6:.0f} µs a case"),
+        ]
 
-    for op in [it for it in catalogue.covered() if it in DOMAINS][::ONE_OP_IN]:
-        measure(op)
-    runner.close()
+    def _run(self, group, op, cases):
+        # As in a real run, the first release pays for the error bounds and is the last to have been judged.
+        self.first_session.run_batch(cases)
+        self.cases[group] += len(cases)
+        with self._timed(group):
+            return run_op(op, cases, {self.release: self.session}, layout=CaseLayout(plain=len(cases)))
 
-    def against_bare(suffix, count):
-        ours, bare = (spent[name + suffix] / count * 1e6 for name in ("ours", "bare"))
+    def _against_bare(self, group):
+        count = self.cases[group]
+        ours = self.seconds[group] / count * 1e6
+        bare = self.bare_seconds[group] / count * 1e6
         return f"{ours / bare:.2f} ({ours:.0f} against {bare:.0f} µs, {count:,} cases)"
 
-    return [
-        ["a further release, against the bare loop", against_bare("", counts["sound"]), "2"],
-        ["the same without static cases", against_bare(" dynamic", counts["dynamic"]), ""],
-        ["apart: importing the release", f"{importing:.1f} s", ""],
-        [
-            "apart: failures, crashes and shrinking",
-            f"{(spent['whole'] - spent['ours']) / counts['all'] * 1e6:.0f} µs a case",
-            "",
-        ],
-        [
-            "apart, and once for five releases: cases and reference",
-            f"{spent['once'] / counts['all'] * 1e6:.0f} µs a case",
-            "",
-        ],
-    ]
+    @contextmanager
+    def _timed(self, name):
+        started = family_cpu()
+        yield
+        self.seconds[name] += family_cpu() - started
 
 
-def _is_sound(expected, outcome):
+def overhead(ops, first_release, release):
+    """Measures `ops` on `release`, and returns the rows of the table."""
+    pythons = [selected.interpreter() for selected in select([first_release, release])]
+    witnesses = known_issues.witnesses(known_issues.load())
+    with closing(OpRunner(pythons, Settings(), witnesses)) as runner:
+        measurement = Measurement(runner, first_release, release)
+        for op in ops:
+            measurement.add(op)
+    return measurement.rows()
+
+
+def _is_safe(expected, outcome):
     """A bare loop has no guard, and invalid input can corrupt its heap."""
-    is_safe = expected.is_specified or not outcome.returned
-    return is_safe and not outcome.verdict.is_symptom and outcome.verdict is not Verdict.ERROR
+    if outcome.verdict.is_symptom or outcome.verdict is Verdict.ERROR:
+        return False
+    return expected.is_specified or not outcome.returned
 
 
-def _bare(worker, cases):
-    jobs = [it.case.job for it in cases]
-    code = f"{BARE}\nimport pickle\nout = [seconds(pickle.loads({pickle.dumps(jobs, 4)!r}))]"
+def _bare_seconds(worker, cases):
+    jobs = pickle.dumps([expected.case.job for expected in cases], protocol=4)
+    code = f"{BARE_LOOP}\nimport pickle\nout = [seconds(pickle.loads({jobs!r}))]"
     report = worker.run_isolated(script_job(code))
     assert report.outputs is not None, report
     return float(unpack(report.outputs[0]))
