@@ -13,7 +13,7 @@ def run_command(*arguments, **options):
     return subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, **options)
 
 
-def unread(*words, stderr=None):
+def run_without_reader(*words, stderr=None):
     """Runs a command whose streams lead to a pipe that has lost its reader."""
     reading, writing = os.pipe()
     os.close(reading)
@@ -23,8 +23,8 @@ def unread(*words, stderr=None):
         os.close(writing)
 
 
-def outcomes(folder, *options):
-    """By test: how it ended, and the message."""
+def run_pytest(folder, *options):
+    """Runs pytest in `folder`. Returns how each test ended and its message, by the test's name."""
     report = folder / "junit.xml"
     command = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", f"--junitxml={report}", *options]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True)

@@ -21,8 +21,8 @@ paddle.flip = flip
 """
 
 
-def wrapped(folder, code, release="3.3.1"):
-    """The path of an interpreter that runs `code` first."""
+def python_with_fault(folder, code, release="3.3.1"):
+    """Writes an interpreter of `release` that runs `code` at start-up, and returns its path."""
     folder.mkdir(exist_ok=True)
     (folder / "sitecustomize.py").write_text(code)
     python = shlex.join(select([release])[0].interpreter().command)

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tools.fault_injection import FLIP, wrapped
+from tools.fault_injection import FLIP, python_with_fault
 
 AVX2, AVX512 = ["avx2"], ["avx2", "avx512f"]
 
@@ -18,7 +18,7 @@ def test_a_planted_fault_turns_the_night_red_and_nothing_else_does(cli, tmp_path
             regression["finding"] for gate in gates for regression in gate["regressions"]
         ]
 
-    planted = f"--paddle=rc={wrapped(tmp_path / 'rc', FLIP)}"
+    planted = f"--paddle=rc={python_with_fault(tmp_path / 'rc', FLIP)}"
     assert run_gate(planted, "--against=3.3.1") == (1, ["flip-rank-3-float64"])
     (gate,) = json.loads((tmp_path / "reports/latest/run.json").read_text())["gates"]
     diff = json.loads(cli("diff", "3.3.1", "rc", "--format=json", cwd=tmp_path).stdout)

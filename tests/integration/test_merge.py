@@ -12,7 +12,7 @@ from functools import partial
 import psutil
 import pytest
 
-from tools.fault_injection import wrapped
+from tools.fault_injection import python_with_fault
 
 pytestmark = pytest.mark.xdist_group("merge")
 
@@ -97,9 +97,9 @@ def test_an_interrupted_run_leaves_earlier_results_and_resumes(cli, runs, tmp_pa
 
 
 def test_a_changed_build_is_served_nothing_stale(cli, tmp_path):
-    mine = f"--paddle=mine={wrapped(tmp_path / 'mine', '')}"
+    mine = f"--paddle=mine={python_with_fault(tmp_path / 'mine', '')}"
     interrupt(tmp_path / "out", signal.SIGINT, mine)
-    wrapped(tmp_path / "mine", "import paddle; paddle.flip = lambda x, axis: x")
+    python_with_fault(tmp_path / "mine", "import paddle; paddle.flip = lambda x, axis: x")
     assert "Resuming" not in cli("run", *OPS, mine, "--out", tmp_path / "out").stderr
     assert "flip-ordinary" in [finding[0] for finding in findings(tmp_path / "out")[0]]
 

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 import pytest
 
 from tests import factories
-from tests.processes import outcomes
-from tools.fault_injection import wrapped
+from tests.processes import run_pytest
+from tools.fault_injection import python_with_fault
 
 pytestmark = pytest.mark.xdist_group("plugin")
 
@@ -79,7 +79,7 @@ def test_a_downstream_suite_checks_its_calls_and_expects_the_measured_bugs(tmp_p
     findings = [factories.finding("pow-swaps-operands", "X.", releases)]
     factories.run(releases, findings=findings, folder=tmp_path / "measured")
     (tmp_path / "test_model.py").write_text(DOWNSTREAM)
-    found = outcomes(
+    found = run_pytest(
         tmp_path, "--paddle=2.4.2", "--paddle=3.3.1", "--paddle-run=measured", "--strict-markers"
     )
     assert {
@@ -112,22 +112,22 @@ def test_two_hosts_give_the_same_outcomes_as_one_process(tmp_path):
         "--paddle-op=round",
         "--paddle-op=sequence_expand",
     ]
-    alone = outcomes(tmp_path, *options)
+    alone = run_pytest(tmp_path, *options)
     with host(tmp_path / "first") as first, host(tmp_path / "second") as second:
-        assert outcomes(tmp_path, *options, "--dist=load", first, second) == alone
+        assert run_pytest(tmp_path, *options, "--dist=load", first, second) == alone
     assert [kind for kind, _ in alone.values()] == ["passed", "xfailed", "xfailed"]
 
 
 def test_the_catalogue_fails_on_a_planted_fault_with_a_baseline_or_without(cli, tmp_path):
-    planted = wrapped(tmp_path / "fault", PLANTED)
+    planted = python_with_fault(tmp_path / "fault", PLANTED)
     options = [*CATALOGUE, "--paddle-op=rank", f"--paddle=planted={planted}"]
-    ((kind, message),) = outcomes(tmp_path, *options).values()
+    ((kind, message),) = run_pytest(tmp_path, *options).values()
     assert kind == "failure"
     assert "observed: 3" in message
 
     cli("run", "--paddle=3.3.1", "--op=rank", "--examples=0", cwd=tmp_path, check=True)
     cli("baseline", "accept", cwd=tmp_path, check=True)
-    found = outcomes(tmp_path, *options, "--paddle=3.3.1", "--paddle-baseline=reports/baseline.toml")
+    found = run_pytest(tmp_path, *options, "--paddle=3.3.1", "--paddle-baseline=reports/baseline.toml")
     assert [(kind, "Regressed" in message) for kind, message in found.values()] == [
         ("passed", False),
         ("failure", True),

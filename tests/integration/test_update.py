@@ -7,7 +7,7 @@ import pytest
 
 from conformance.record import schema, store
 from conformance.record.migration import read_store
-from tools.fault_injection import FLIP, wrapped
+from tools.fault_injection import FLIP, python_with_fault
 
 pytestmark = pytest.mark.xdist_group("update")
 
@@ -27,7 +27,7 @@ def original(cli, tmp_path_factory):
     """A folder with the faulty release, an empty folder of cases, and a run that was given both."""
     folder = tmp_path_factory.mktemp("update")
     (folder / "cases").mkdir()
-    mine = f"--paddle=mine={wrapped(folder / 'mine', FLIP)}"
+    mine = f"--paddle=mine={python_with_fault(folder / 'mine', FLIP)}"
     options = ["--op=flip", "--op=isnan", "--examples=0", "-j1", "--cases=cases", "--out=run"]
     assert cli("run", mine, "--against=3.3.1", *options, cwd=folder).returncode == 1
     return folder
@@ -94,6 +94,6 @@ def test_a_release_and_an_op_are_added(cli, run_folder):
 
 def test_a_release_that_is_built_again_is_run_again(cli, run_folder, tmp_path):
     assert "of 2 ops, 2 on 3.3.1 are done" in update(
-        cli, run_folder, f"--paddle=mine={wrapped(tmp_path / 'new', '')}"
+        cli, run_folder, f"--paddle=mine={python_with_fault(tmp_path / 'new', '')}"
     )
     assert all(finding.affected != ["mine"] for finding in schema.read(run_folder).findings)

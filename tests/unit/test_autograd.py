@@ -1,3 +1,5 @@
+"""The reference's automatic differentiation."""
+
 import numpy as np
 import pytest
 

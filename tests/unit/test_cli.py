@@ -1,3 +1,5 @@
+"""Bad usage of the command line gets a message and no traceback."""
+
 import subprocess
 import sys
 from importlib.metadata import version

@@ -1,3 +1,5 @@
+"""Reading the user's text files, whatever their encoding."""
+
 import pytest
 
 from conformance.compare import baseline

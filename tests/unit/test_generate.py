@@ -1,3 +1,5 @@
+"""The grid, the explored cases and their notation."""
+
 import os
 import subprocess
 import sys

@@ -1,3 +1,5 @@
+"""The in-place variants of ops."""
+
 import numpy as np
 import pytest
 

@@ -1,3 +1,5 @@
+"""Which exceptions excuse a release."""
+
 import re
 import tomllib
 from pathlib import Path

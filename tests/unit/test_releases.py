@@ -1,3 +1,5 @@
+"""Choosing releases, and the folder that holds them."""
+
 import json
 import platform
 import sys

@@ -1,3 +1,5 @@
+"""Written scenarios and generated sequences of calls."""
+
 from functools import reduce
 
 import pytest

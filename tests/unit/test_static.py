@@ -1,3 +1,5 @@
+"""Static graphs in the reference."""
+
 import ctypes
 import os
 import subprocess

@@ -1,3 +1,5 @@
+"""Parsing the lines of a trace."""
+
 import tracemalloc
 from math import inf, isnan
 

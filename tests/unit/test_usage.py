@@ -1,3 +1,5 @@
+"""Finding the Paddle APIs that the user's code calls."""
+
 import os
 
 import pytest

@@ -14,7 +14,7 @@ from conformance.report.tables import table
 from conformance.run.client import Worker
 from conformance.worker.modes import script_job
 from conformance.worker.protocol import unpack
-from tools.fault_injection import wrapped
+from tools.fault_injection import python_with_fault
 from tools.planted import SETS
 from tools.planted.plant import REFUSED
 
@@ -54,7 +54,7 @@ def planted_release(folder, set_name, ops):
     """The value of `--paddle` for the release with a set's faults in `ops`."""
     faults = f"[planted.SETS[{set_name!r}][op] for op in {list(ops)!r}]"
     site = f"{SITE}planted.plant.plant(paddle, {faults})"
-    return f"planted={wrapped(folder, site, RELEASE)}"
+    return f"planted={python_with_fault(folder, site, RELEASE)}"
 
 
 def right_on(release, set_name):

@@ -1,3 +1,5 @@
+"""Reading case files, and matching their rules to failures."""
+
 from math import inf
 
 import pytest

@@ -1,3 +1,5 @@
+"""The values that are guessed for the tensors of a traced call."""
+
 import numpy as np
 import pytest
 

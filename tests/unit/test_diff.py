@@ -1,3 +1,5 @@
+"""The comparison of two releases, on synthetic runs."""
+
 import pytest
 
 from conformance.compare.diff import diff
