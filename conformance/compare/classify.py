@@ -10,7 +10,7 @@ from functools import lru_cache
 
 from conformance.compare.sides import BaselineSide, CaseGroup, RunSide, Side
 from conformance.compare.worsening import State, state_of
-from conformance.judge.verdicts import NO_BACKWARD, NO_PROCESSOR_SUPPORT, Facet, Verdict
+from conformance.judge.verdicts import NO_BACKWARD, NO_PROCESSOR_SUPPORT, Facet, Signature, Verdict
 from conformance.record.results import Blame, Outcome
 from conformance.record.schema import Change, Section
 
@@ -81,7 +81,8 @@ def other_changes(group: CaseGroup, old_side: Side, new_side: RunSide) -> Iterat
         yield from _fixes_without_old_outcome(group, old_side, new_side)
         return
     if old.returned and new.returned and old.said and new.said and old.said != new.said:
-        cause = OTHER_VALUES if _dtypes(old.said) == _dtypes(new.said) else "another dtype"
+        before, after = (Signature.parse(outcome.said, returned=True) for outcome in (old, new))
+        cause = OTHER_VALUES if before.dtypes == after.dtypes else "another dtype"
         yield _change(group, Section.BEHAVES_DIFFERENTLY, cause, f"The result has {cause}", Note.UNSPECIFIED)
     for blame in old.blames:
         if blame.facet in new.judged and not new.blame(blame.facet):
@@ -213,11 +214,6 @@ def _change(
 def _uncertain(change: Change) -> Change:
     change.status = "uncertain"
     return change
-
-
-def _dtypes(signature: str) -> str:
-    """An unspecified result is told by its dtypes, then `#` and a digest of unusual values."""
-    return signature.partition(" #")[0]
 
 
 @lru_cache(maxsize=4096)

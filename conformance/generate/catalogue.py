@@ -13,7 +13,7 @@ ScenarioSource = Callable[[int, int], Iterable[Case]]  # from a seed and a numbe
 
 
 def _sequences(seed: int, examples: int) -> Iterable[Case]:
-    from conformance.generate.sequences import sequences  # slow to import
+    from conformance.generate.sequences import sequences  # It is slow to import.
 
     return sequences(seed, examples)
 
@@ -30,7 +30,7 @@ def spellings() -> dict[str, Sequence[str]]:
 
 
 def fixed_cases(name: str) -> list[Case]:
-    """The same for every seed."""
+    """The generated cases that are the same for every seed."""
     return [*grid(OPS[name]), *long_sums(OPS[name])] if name in DOMAINS else []
 
 
@@ -48,7 +48,7 @@ def written_cases(name: str) -> list[Case]:
 
 
 def explored_cases(name: str, seed: int, examples: int) -> list[Case]:
-    from conformance.generate.explore import explore  # slow to import
+    from conformance.generate.explore import explore  # It is slow to import.
 
     if name in TOPICS:
         return list(TOPICS[name](seed, examples))

@@ -1,14 +1,14 @@
 """A domain is a function that makes the arguments of one call, asking a `Draw` for every choice.
 
-The first option of a choice is the ordinary one. The grid departs from the ordinary call in each single
-choice, and pairs every departure with each *pivot*. Each dtype and each Python scalar also meets the
-*edges* among the values. Exploration makes all the choices at random.
+The first option of a choice is the ordinary one, and any other is a *variation*. The grid tries each variation
+alone, and together with each option that a choice lists under `pair_with`. Each dtype and each Python scalar also
+meets the options under `edges`. Exploration makes all the choices at random.
 """
 
 import zlib
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -41,7 +41,7 @@ class Domain:
 DOMAINS: dict[str, Domain] = {}
 
 _BY_ORDINARINESS = [DType.float32, DType.int64, DType.bool, DType.complex64, *DType]
-_PIVOT_DTYPES = (DType.int64, DType.float64, DType.complex64)
+_PAIRED_DTYPES = (DType.int64, DType.float64, DType.complex64)
 _MIXED = [
     (DType.float32, DType.int64),
     (DType.float32, DType.float64),
@@ -67,26 +67,35 @@ def domain(*ops: str, long_sums: Sequence[LongSum] = ()) -> Callable[[DrawArgume
 
 @dataclass(frozen=True)
 class Choice:
-    """Its options are numbered: the ordinary one, the pivots, the edges, the others, and last the invalid ones."""
+    """One choice that a domain asks for, with the counts of its options.
+
+    The options are numbered: the ordinary one, those of `pair_with`, the edges, the others, and last the invalid.
+    """
 
     name: str
-    pivots: int
+    paired: int
     valid: int
     total: int
     edges: int = 0
 
 
+class _Operand(NamedTuple):
+    tensor: Input
+    boundary: str  # the kind of its values, as `values.boundaries` names it
+
+
 class Draw:
-    """Makes the ordinary call. Subclasses depart from it."""
+    """Answers the choices of a domain. This class makes the ordinary call, and its subclasses vary it."""
 
     def __init__(self, op: Op, seed: int = 0) -> None:
         self.op = op
         self.seed = seed
         self.contiguous_only = False  # for an op that reads memory, whose layout the reference does not have
-        self._first: tuple[Input, str] | None = None
+        self._first: _Operand | None = None
         self.operator_only = False  # for a Python number that the function does not take
 
     def choose(self, choice: Choice) -> int:
+        """The number of the option to take."""
         return 0
 
     def vary(self, ordinary: int, low: int, high: int) -> int:
@@ -98,17 +107,17 @@ class Draw:
         name: str,
         ordinary: T,
         *others: T,
-        pivots: Sequence[T] = (),
+        pair_with: Sequence[T] = (),
         edges: Sequence[T] = (),
         invalid: Sequence[Any] = (),
     ) -> T:
         """One of the options. The grid pairs the `invalid` ones, which may be merely undocumented, with nothing."""
-        options: list[T] = [ordinary, *pivots, *edges, *others, *invalid]
+        options: list[T] = [ordinary, *pair_with, *edges, *others, *invalid]
         valid = len(options) - len(invalid)
-        return options[self.choose(Choice(name, len(pivots), valid, len(options), len(edges)))]
+        return options[self.choose(Choice(name, len(pair_with), valid, len(options), len(edges)))]
 
     def flag(self, name: str, ordinary: bool = False) -> bool:
-        return self.pick(name, ordinary, pivots=[not ordinary])
+        return self.pick(name, ordinary, pair_with=[not ordinary])
 
     def rng(self, name: str) -> np.random.Generator:
         return np.random.default_rng(zlib.crc32(f"{self.seed} {name}".encode()))
@@ -117,7 +126,7 @@ class Draw:
         self,
         name: str = "dtype",
         among: Collection[DType] | None = None,
-        pivots: Collection[DType] = _PIVOT_DTYPES,
+        pair_with: Collection[DType] = _PAIRED_DTYPES,
     ) -> DType:
         """Any dtype at all. Those outside `among`, which defaults to the op's own, are only tried for crashes."""
         among = self.op.dtypes if among is None else among
@@ -125,8 +134,8 @@ class Draw:
         return self.pick(
             name,
             ordinary,
-            *(dtype for dtype in rest if dtype not in pivots),
-            pivots=[dtype for dtype in rest if dtype in pivots],
+            *(dtype for dtype in rest if dtype not in pair_with),
+            pair_with=[dtype for dtype in rest if dtype in pair_with],
             invalid=[dtype for dtype in DType if dtype not in among],
         )
 
@@ -135,24 +144,28 @@ class Draw:
         name: str = "shape",
         min_rank: int = 0,
         max_rank: int = 6,
-        pivots: Sequence[Shape] = shapes.PIVOTS,
+        pair_with: Sequence[Shape] = shapes.PAIRED_SHAPES,
     ) -> Shape:
         if self.vary(0, 0, 1):
             return shapes.random_shape(self.vary, min_rank, max_rank)
         ordinary, *rest = [shape for shape in shapes.SINGLE if min_rank <= len(shape) <= max_rank]
-        pivots = [shape for shape in rest if shape in pivots]
+        pair_with = [shape for shape in rest if shape in pair_with]
         invalid = [(2,) * rank for rank in (min_rank - 1, max_rank + 1) if 0 <= rank <= 6]
         return self.pick(
-            name, ordinary, *(other for other in rest if other not in pivots), pivots=pivots, invalid=invalid
+            name,
+            ordinary,
+            *(other for other in rest if other not in pair_with),
+            pair_with=pair_with,
+            invalid=invalid,
         )
 
     def shapes(
-        self, name: str = "shapes", pivots: Sequence[tuple[Shape, Shape]] = shapes.PIVOT_PAIRS
+        self, name: str = "shapes", pair_with: Sequence[tuple[Shape, Shape]] = shapes.PAIRED_SHAPE_PAIRS
     ) -> tuple[Shape, Shape]:
         """Two shapes that broadcast, or just fail to."""
         if self.vary(0, 0, 1):
             return shapes.random_pair(self.vary)
-        return self.pick(name, *shapes.PAIRS, pivots=pivots, invalid=shapes.INVALID_PAIRS)
+        return self.pick(name, *shapes.PAIRS, pair_with=pair_with, invalid=shapes.INVALID_PAIRS)
 
     def tensor(
         self,
@@ -166,16 +179,17 @@ class Draw:
         shape = self.shape() if shape is None else tuple(shape)
         edges = [kind for kind in values.boundaries(dtype) if kind in values.EDGES]
         kinds = [kind for kind in values.boundaries(dtype) if kind not in ("zeros", *edges)]
-        pivots = ["zeros"] if self._first is None else ["as the first", "near the first"]
-        kinds += {"zeros"} - {*pivots}
-        kind = self.pick(f"values of {name}", "ordinary", *kinds, pivots=pivots, edges=edges)
+        pair_with = ["zeros"] if self._first is None else ["as the first", "near the first"]
+        if self._first is not None:
+            kinds.append("zeros")
+        kind = self.pick(f"values of {name}", "ordinary", *kinds, pair_with=pair_with, edges=edges)
         elements = values.ordinary(self.rng(name), shape, dtype, span)
-        if self._first and kind == "near the first" and self._first[0].values.size:
-            return Input(values.near(self._first[0].values, shape, dtype))
+        if self._first and kind == "near the first" and self._first.tensor.values.size:
+            return Input(values.near(self._first.tensor.values, shape, dtype))
         if self._first and kind == "as the first":
-            kind = self._first[1]
+            kind = self._first.boundary
         tensor = Input(values.at_boundary(kind, elements, dtype))
-        self._first = self._first or (tensor, kind)
+        self._first = self._first or _Operand(tensor, kind)
         return tensor
 
     def plain(self, name: str, shape: Sequence[int], dtype: DType, span: Span = SIGNED) -> Input:
@@ -186,13 +200,13 @@ class Draw:
         """`x` and `y` for an elementwise op. With `scalar_y`, the function takes a number as the operator does."""
         x_dtype = y_dtype = self.dtype()
         if x_dtype is DType.float32:
-            x_dtype, y_dtype = self.pick("mixed", (x_dtype, y_dtype), *_MIXED, pivots=[_MIXED[0][::-1]])
+            x_dtype, y_dtype = self.pick("mixed", (x_dtype, y_dtype), *_MIXED, pair_with=[_MIXED[0][::-1]])
         has_operator = self.op.apis[-1] in OPERATORS
         scalars = [("y", scalar) for scalar in _RIGHT_SCALARS] if scalar_y or has_operator else []
         scalars += [("x", scalar) for scalar in _LEFT_SCALARS] if has_operator else []
-        pivots = [("y", 2)] if scalars else []
+        pair_with = [("y", 2)] if scalars else []
         side, scalar = (
-            self.pick("scalar", ("", 0), *scalars, pivots=pivots) if x_dtype is y_dtype else ("", 0)
+            self.pick("scalar", ("", 0), *scalars, pair_with=pair_with) if x_dtype is y_dtype else ("", 0)
         )
         if side:
             self.operator_only = side == "x" or not scalar_y
@@ -206,7 +220,7 @@ class Draw:
         rank = max(ndim, 1)
         others = [axis for axis in range(-rank, rank) if axis not in (ordinary, 0)]
         return self.pick(
-            name, ordinary, *others, pivots=[] if ordinary == 0 else [0], invalid=[rank, -rank - 1, 0.5]
+            name, ordinary, *others, pair_with=[] if ordinary == 0 else [0], invalid=[rank, -rank - 1, 0.5]
         )
 
     def axes(self, ndim: int, name: str = "axis") -> Any:
@@ -222,7 +236,7 @@ class Draw:
         ]
         others = [*range(1, rank), *range(-rank, -1), *several, self.integers([0, -1][:rank])]
         invalid = [rank, -rank - 1, [0, rank], [0, 0], [0, -rank], 0.5]
-        return self.pick(name, None, *others, pivots=[0, -1], invalid=invalid)
+        return self.pick(name, None, *others, pair_with=[0, -1], invalid=invalid)
 
     def index(self, name: str, length: int, shape: Sequence[int], negative: bool = False) -> Input:
         """Positions along an axis of `length`. With `negative`, they may count from the end."""
@@ -236,12 +250,12 @@ class Draw:
             np.full(size, length - 1),
             np.zeros(size),
             *(from_the_end if negative else []),
-            pivots=[np.resize(spread[: max(size // 2, 1)], size)],
+            pair_with=[np.resize(spread[: max(size // 2, 1)], size)],
             invalid=[np.where(first, past, spread) for past in (length, -length - 1, 2**30)]
             + ([] if negative else from_the_end),
         )
         dtype = self.pick(f"dtype of {name}", DType.int64, DType.int32, invalid=[DType.float32])
-        return Input(values.held(positions, dtype).reshape(tuple(shape)))
+        return Input(values.cast(positions, dtype).reshape(tuple(shape)))
 
     def integers(self, numbers: Any, dtype: DType = DType.int64) -> Input:
         """A tensor where an axis, a count or a shape belongs."""
@@ -250,7 +264,7 @@ class Draw:
     def call(self) -> Call:
         """The domain's arguments, and the choices that every op has: spelling, gradients, layout and mode."""
         call = call_with(self.op.name, DOMAINS[self.op.name].arguments(self))
-        call = replace(call, api=self._spelling(call)).with_inputs(replace)  # no tensor appears twice
+        call = replace(call, api=self._spelling(call)).with_inputs(replace)  # No tensor appears twice.
         floats = [x for x in call.inputs.values() if x.dtype in INEXACT]
         subsets = [[x] for x in floats[:3]] if len(floats) > 1 else []
         wanted = self.pick("gradients", floats, [], *subsets)
@@ -274,7 +288,7 @@ class Draw:
         if self.operator_only and len(call.arguments) == 2:
             return operators[0]
         in_place = in_place_spellings(self.op, call)
-        if in_place and self.vary(0, 0, 7) == 7:  # the grid has its own few cases for these
+        if in_place and self.vary(0, 0, 7) == 7:  # The grid has its own few cases for these.
             return in_place[self.vary(0, 0, len(in_place) - 1)]
         operators = [api for api in operators if OPERATORS[api].count("{}") == len(call.arguments)]
         named = [
@@ -283,4 +297,4 @@ class Draw:
             if api not in OPERATORS and not is_in_place(api)
             if isinstance(first, Input) or ".Tensor." not in api
         ]
-        return self.pick("spelling", self.op.name, *named, pivots=operators)
+        return self.pick("spelling", self.op.name, *named, pair_with=operators)

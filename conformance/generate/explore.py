@@ -26,7 +26,9 @@ SETTINGS = hypothesis.settings(
 )
 
 
-class _Exploring(Draw):
+class _RandomDraw(Draw):
+    """Leaves every choice to Hypothesis."""
+
     def __init__(self, op: Op, seed: int, draw: Callable[[st.SearchStrategy[int]], int]) -> None:
         super().__init__(op, seed)
         self.draw = draw
@@ -50,6 +52,6 @@ def examples_of(strategy: st.SearchStrategy[T], seed: str, count: int) -> list[T
 def explore(op: Op, seed: int, count: int) -> list[Call]:
     @st.composite
     def calls(draw: st.DrawFn) -> Call:
-        return _Exploring(op, seed * 100 + draw(_between(0, 99)), draw).call()
+        return _RandomDraw(op, seed * 100 + draw(_between(0, 99)), draw).call()
 
     return examples_of(calls(), f"{seed} {op.name}", count)

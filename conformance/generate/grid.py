@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, combinations
+from typing import NamedTuple
 
 from conformance.generate.case import Call
 from conformance.generate.draw import Choice, Draw
@@ -13,56 +14,65 @@ from conformance.generate.traits import traits_of
 from conformance.reference.registry import Op
 from conformance.worker.modes import Mode
 
-_STATIC_ONE_IN = 16  # a static case costs as much as twenty dynamic ones
+_STATIC_ONE_IN = 16  # A static case costs as much as twenty dynamic ones.
 _MIXTURES = 48
 _EVERYDAY = {"large", "ties", "zero"}
-_OWN_KERNEL = ({"dtype"}, {"scalar"})  # the departures that lead to other code, which has edges of its own
+_OWN_KERNEL = ({"dtype"}, {"scalar"})  # These variations lead to other code, which has edges of its own.
+
+
+class Variation(NamedTuple):
+    choice: str  # its name
+    option: int
 
 
 class GridDraw(Draw):
-    def __init__(self, op: Op, departures: dict[str, int]) -> None:
+    """Takes the given option at some choices, and the ordinary one at all others."""
+
+    def __init__(self, op: Op, variations: dict[str, int]) -> None:
         super().__init__(op)
-        self.departures = departures
-        self.later_choices: list[
-            Choice
-        ] = []  # those after the last departure, so that none is combined twice
+        self.variations = variations
+        # The grid goes on to vary only the choices after the last variation, so that no pair comes twice.
+        self.later_choices: list[Choice] = []
 
     def choose(self, choice: Choice) -> int:
-        if choice.name in self.departures:
+        if choice.name in self.variations:
             self.later_choices.clear()
         else:
             self.later_choices.append(choice)
-        return self.departures.get(choice.name, 0)
+        return self.variations.get(choice.name, 0)
 
 
-class _Mixing(GridDraw):
+class _ValidGridDraw(GridDraw):
+    """Falls back on the ordinary option where an earlier variation has left fewer valid ones."""
+
     def choose(self, choice: Choice) -> int:
         option = super().choose(choice)
-        return option if option < choice.valid else 0  # an earlier departure may have left fewer options
+        return option if option < choice.valid else 0
 
 
 def grid(op: Op) -> Iterator[Call]:
-    """Each departure from the ordinary call: alone, with each pivot and, if it is a pivot, with two."""
+    """Yields each variation alone, with each paired option and, if it is one itself, with two of them."""
     singles = _singles(op)
-    for call in chain(_extend(op, {}, 0, 0), _mixtures(op, singles)):
+    for call in chain(_extend(op, {}, depth=0, unpaired=0), _mixtures(op, singles)):
         yield call
         if call.inputs and not call.in_place and int(call.key, 16) % _STATIC_ONE_IN == 0:
             yield replace(call, mode=Mode.STATIC).with_inputs(lambda x: replace(x, strided=False))
-    yield from in_place_cases(op, iter([Draw(op).call(), *singles.values()]))
+    yield from in_place_cases(op, Draw(op).call(), singles.values())
     yield from keyword_cases(op, Draw(op).call(), singles.values())
 
 
-def _singles(op: Op) -> dict[tuple[str, int], Call]:
-    """Each valid departure alone."""
+def _singles(op: Op) -> dict[Variation, Call]:
+    """The call for each valid variation alone."""
     ordinary = GridDraw(op, {})
     ordinary.call()
-    departures = [
-        (choice.name, option) for choice in ordinary.later_choices for option in range(1, choice.valid)
-    ]
-    return {departure: GridDraw(op, dict([departure])).call() for departure in departures}
+    return {
+        Variation(choice.name, option): GridDraw(op, {choice.name: option}).call()
+        for choice in ordinary.later_choices
+        for option in range(1, choice.valid)
+    }
 
 
-def _mixtures(op: Op, singles: dict[tuple[str, int], Call]) -> Iterator[Call]:
+def _mixtures(op: Op, singles: dict[Variation, Call]) -> Iterator[Call]:
     """Options in many combinations, on everyday tensors: code for one option often forgets another."""
     ordinary = traits_of(Draw(op).call())
     options = defaultdict(list)
@@ -77,19 +87,25 @@ def _mixtures(op: Op, singles: dict[tuple[str, int], Call]) -> Iterator[Call]:
     rng = Draw(op).rng("mixtures")
     for _ in range(min(2 * pairs, _MIXTURES)):
         chosen = {name: int(rng.choice(among)) for name, among in options.items() if rng.random() < 2 / 3}
-        yield _Mixing(op, chosen).call()
+        yield _ValidGridDraw(op, chosen).call()
 
 
-def _extend(op: Op, departures: dict[str, int], depth: int, non_pivots: int) -> Iterator[Call]:
-    draw = GridDraw(op, departures)
+def _extend(op: Op, variations: dict[str, int], depth: int, unpaired: int) -> Iterator[Call]:
+    """Yields the call with these variations, and those that add more.
+
+    `depth` counts the variations, and `unpaired` those among them that no `pair_with` lists.
+    """
+    draw = GridDraw(op, variations)
     yield draw.call()
     for choice in draw.later_choices:
         for option in range(1, choice.total):
-            more = non_pivots + (option > choice.pivots)
+            extended = variations | {choice.name: option}
+            now_unpaired = unpaired + 1 if option > choice.paired else unpaired
+            is_edge = choice.paired < option <= choice.paired + choice.edges
             if option >= choice.valid:
-                if not depth:
-                    yield GridDraw(op, {choice.name: option}).call()
-            elif set(departures) in _OWN_KERNEL and 0 < option - choice.pivots <= choice.edges:
-                yield from _extend(op, departures | {choice.name: option}, 1, 1)  # the two count as one
-            elif more <= 1 and depth + more < 3:
-                yield from _extend(op, departures | {choice.name: option}, depth + 1, more)
+                if not variations:  # An invalid option is tried only alone.
+                    yield GridDraw(op, extended).call()
+            elif is_edge and set(variations) in _OWN_KERNEL:
+                yield from _extend(op, extended, depth=1, unpaired=1)  # The two count as one.
+            elif now_unpaired <= 1 and depth + now_unpaired < 3:
+                yield from _extend(op, extended, depth + 1, now_unpaired)

@@ -1,4 +1,4 @@
-"""Choices that ops on batches of images share. They have many arguments, so values and dtypes are no pivots."""
+"""Choices that ops on batches of images share. They have many arguments, so values and dtypes are not paired."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -32,13 +32,13 @@ def format_argument(d: Draw, rank: int, last: bool) -> dict[str, str]:
 
 
 def replaced(lengths: Sequence[int], axis: int, length: int) -> Shape:
-    return tuple(length if at == axis % len(lengths) else it for at, it in enumerate(lengths))
+    return tuple(length if index == axis % len(lengths) else old for index, old in enumerate(lengths))
 
 
 def spatial_lengths(d: Draw, ordinary: Sequence[int], long: int = 19) -> Shape:
     """Each axis in turn has no element, one and many."""
-    lengths = tuple(d.vary(it, it - 1, it + 2) for it in ordinary)
-    edges = [replaced(lengths, axis, it) for axis in range(len(lengths)) for it in (0, 1, long)]
+    lengths = tuple(d.vary(length, length - 1, length + 2) for length in ordinary)
+    edges = [replaced(lengths, axis, length) for axis in range(len(lengths)) for length in (0, 1, long)]
     return d.pick("lengths", lengths, *edges, (4,) * len(lengths))
 
 
@@ -61,14 +61,14 @@ def images(
     batch = d.pick("batch", 2, 1, 0)
     shape = (batch, *lengths, channels) if last else (batch, channels, *lengths)
     shape = d.pick("rank of x", shape, invalid=[shape[1:], (1, *shape), ()])
-    return operand(d, "x", shape, dtype or d.dtype(pivots=()), span=span)
+    return operand(d, "x", shape, dtype or d.dtype(pair_with=()), span=span)
 
 
 def steps(d: Draw, name: str, rank: int, ordinary: Any, *others: Any) -> Any:
     """A kernel size, stride or dilation: one for all axes, or one for each."""
     uneven = [[1, 3, 2][-rank:], (2, 2, 1)[-rank:]]
     invalid = [0, -1, [*[1] * (rank - 1), 0], [1] * (rank + 1), []]
-    rest = [it for it in (1, 2, 3, *uneven, *others) if it != ordinary]
+    rest = [step for step in (1, 2, 3, *uneven, *others) if step != ordinary]
     return d.pick(name, ordinary, *rest, invalid=invalid)
 
 
@@ -80,4 +80,4 @@ def padding(d: Draw, rank: int, last: bool, ordinary: Any) -> Any:
     forms = [0, 1, 2, "SAME", "valid", [1, 0, 1][-rank:], [0, 1] * rank, (1, 0) * rank, [1] * 2 * rank]
     forms += [nested(uneven, [0, 0]), nested([[1, 1]] * rank, [0, 0])]
     invalid = [-1, "full", [1] * (2 * rank + 1), [], nested(uneven, [1, 1])]
-    return d.pick("padding", ordinary, *(it for it in forms if it != ordinary), invalid=invalid)
+    return d.pick("padding", ordinary, *(form for form in forms if form != ordinary), invalid=invalid)

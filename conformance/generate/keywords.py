@@ -11,7 +11,7 @@ import numpy as np
 
 import conformance.reference
 from conformance.generate.case import Call, Input
-from conformance.generate.in_place import telling
+from conformance.generate.in_place import representative
 from conformance.reference import contract
 from conformance.reference.backend import NumPy, using
 from conformance.reference.dtypes import DType, as_dtype
@@ -23,8 +23,8 @@ from conformance.worker.protocol import Job
 _FORMS = {"dtype": str, "size": list | tuple | Input, "sections": int, "indices": list | tuple}
 
 
-def keyword_cases(op: Op, ordinary: Call, departures: Iterable[Call]) -> Iterator[Call]:
-    plain = [call for call in departures if call.api == op.name and call.mode is Mode.DYNAMIC]
+def keyword_cases(op: Op, ordinary: Call, variations: Iterable[Call]) -> Iterator[Call]:
+    plain = [call for call in variations if call.api == op.name and call.mode is Mode.DYNAMIC]
     for api in op.apis:
         documented = op.keywords.get(api, ())
         if aliases := _documented_aliases(op, api):
@@ -37,7 +37,10 @@ def keyword_cases(op: Op, ordinary: Call, departures: Iterable[Call]) -> Iterato
         if "out" in documented:
             calls = [replace(ordinary, api=api)]
             if api == op.name:
-                calls += [ordinary.with_inputs(lambda x: replace(x, grad=False)), *telling(ordinary, plain)]
+                calls += [
+                    ordinary.with_inputs(lambda x: replace(x, grad=False)),
+                    *representative(ordinary, plain),
+                ]
             yield from filter(None, map(with_out, calls))
 
 

@@ -13,14 +13,14 @@ SINGLE: list[Shape] = [
     *[(0,), (0, 3), (2, 0), (0, 0), (0, 2, 3), (2, 0, 3), (2, 3, 0)],
     *[(LONG,), (2, LONG), (LONG, 2), (1031,)],
 ]
-PIVOTS: list[Shape] = [(2, LONG), (2, 3, 4)]
+PAIRED_SHAPES: list[Shape] = [(2, LONG), (2, 3, 4)]
 
 
 def _either_way(*pairs: tuple[Shape, Shape]) -> list[tuple[Shape, Shape]]:
     return [ordered for pair in pairs for ordered in (pair, pair[::-1])]
 
 
-PIVOT_PAIRS: list[tuple[Shape, Shape]] = [((3,), (2, 3)), ((LONG,), (LONG,))]
+PAIRED_SHAPE_PAIRS: list[tuple[Shape, Shape]] = [((3,), (2, 3)), ((LONG,), (LONG,))]
 PAIRS = [
     *(
         (shape, shape)

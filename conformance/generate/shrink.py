@@ -12,7 +12,7 @@ import numpy as np
 from conformance.generate.case import OPERATORS, Call, Case, Input, Scenario, Values
 from conformance.generate.keywords import with_out
 from conformance.generate.traits import operands_of
-from conformance.generate.values import held, magnitude
+from conformance.generate.values import cast, magnitude
 from conformance.reference.dtypes import INEXACT, DType
 from conformance.reference.registry import OP_OF_API
 from conformance.worker.modes import Mode
@@ -90,7 +90,7 @@ def _in_execution(case: C) -> Iterator[C]:
 
 
 def _cast(chosen: list[Input], dtype: DType, x: Input) -> Input:
-    return replace(x, values=held(x.wide, dtype), grad=x.grad and dtype in INEXACT) if x in chosen else x
+    return replace(x, values=cast(x.wide, dtype), grad=x.grad and dtype in INEXACT) if x in chosen else x
 
 
 def _in_arguments(call: Call) -> Iterator[Call]:
@@ -102,7 +102,7 @@ def _in_arguments(call: Call) -> Iterator[Call]:
         options = list(_plainer(value)) if all(value is not x for x in operands) else []
         if name in ("x", "y") and isinstance(value, int | float) and operands:
             options.append(
-                replace(operands[0], values=held(np.full(operands[0].shape, value), operands[0].dtype))
+                replace(operands[0], values=cast(np.full(operands[0].shape, value), operands[0].dtype))
             )
         yield from (replace(call, arguments={**call.arguments, name: option}) for option in options)
 
@@ -137,7 +137,7 @@ def _in_elements(case: C) -> Iterator[C]:
 
 def _edited(case: C, chosen: list[Input], edit: Edit) -> C:
     def change(x: Input) -> Input:
-        values = held(edit(x.wide), x.dtype) if x in chosen else x.values
+        values = cast(edit(x.wide), x.dtype) if x in chosen else x.values
         return replace(x, values=values, strided=x.strided and values.ndim > 1)
 
     return case.with_inputs(change)
@@ -190,10 +190,10 @@ def _plain(values: Values, offset: int) -> Values:
 
 def _in_values(case: C) -> Iterator[C]:
     operands = [x for x in operands_of(case) if x.dtype is not DType.bool]
-    plain = {x: held(_plain(x.wide, offset), x.dtype) for offset, x in enumerate(operands)}
+    plain = {x: cast(_plain(x.wide, offset), x.dtype) for offset, x in enumerate(operands)}
     yield _refilled(case, plain)
     for x in operands[:3]:
-        for source in (plain[x], -plain[x], held(magnitude(x.wide), x.dtype)):
+        for source in (plain[x], -plain[x], cast(magnitude(x.wide), x.dtype)):
             # The whole tensor is replaced, and then each element of a tiny one.
             for index in [..., *np.ndindex(x.shape)] if 1 < x.values.size <= 4 else [...]:
                 values = x.values.copy()

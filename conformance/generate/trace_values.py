@@ -19,7 +19,7 @@ from conformance.generate.case import Call, Input, Values
 from conformance.generate.draw import DOMAINS, Draw
 from conformance.generate.keywords import unwritten
 from conformance.generate.trace import TensorSpec
-from conformance.generate.values import POSITIVE, SIGNED, Span, held, magnitude, ordinary
+from conformance.generate.values import POSITIVE, SIGNED, Span, cast, magnitude, ordinary
 from conformance.nested import instances_in, map_instances
 from conformance.reference.dtypes import INEXACT, INTS, DType
 from conformance.reference.registry import OP_OF_API, OPS
@@ -123,7 +123,7 @@ class ValueGuesser:
         if not prod(spec.shape):
             values = np.zeros(spec.shape, dtype.storage)
         elif index_guess and dtype not in INEXACT:
-            values = held(index_guess(rng, spec), dtype).reshape(spec.shape)
+            values = cast(index_guess(rng, spec), dtype).reshape(spec.shape)
         else:
             guess = _RETRIES[retry - 1] if retry else _like(_usual(self.call.op).get(name), name)
             values = guess(rng, spec)
@@ -206,7 +206,7 @@ def _like(usual: Input | None, name: str) -> Guess:
         if (magnitude(values).argmax(-1) == np.arange(values.shape[-1])).all():
             return _well_conditioned
     if values.size > 1 and np.isin(values, (-1, 0, 1)).all():
-        return lambda rng, spec: held(rng.choice(values.ravel(), spec.shape), DType(spec.dtype))
+        return lambda rng, spec: cast(rng.choice(values.ravel(), spec.shape), DType(spec.dtype))
     spans = (_UNIT, _ABOVE_ONE, POSITIVE, (-1.0, 1.0))
     return _within(
         next((span for span in spans if span[0] <= values.min() and values.max() <= span[1]), SIGNED)
@@ -219,7 +219,7 @@ def _within(span: Span) -> Guess:
 
 def _small(rng: np.random.Generator, spec: TensorSpec) -> Values:
     if spec.dtype in INTS:
-        return held(_below(3)(rng, spec).reshape(spec.shape) + 1, DType(spec.dtype))
+        return cast(_below(3)(rng, spec).reshape(spec.shape) + 1, DType(spec.dtype))
     return _within(_UNIT)(rng, spec)
 
 
@@ -232,7 +232,7 @@ def _well_conditioned(rng: np.random.Generator, spec: TensorSpec, hermitian: boo
     values, (rows, columns) = values.astype(dtype.wide), spec.shape[-2:]
     if hermitian and rows == columns:
         values = (values + values.mT.conj()) / 2
-    return held(values + np.eye(rows, columns) * (magnitude(values).sum(-1, keepdims=True) + 1), dtype)
+    return cast(values + np.eye(rows, columns) * (magnitude(values).sum(-1, keepdims=True) + 1), dtype)
 
 
 def _positive_definite(rng: np.random.Generator, spec: TensorSpec) -> Values:

@@ -39,10 +39,11 @@ def ordinary(rng: np.random.Generator, shape: tuple[int, ...], dtype: DType, spa
         values = _decimals(rng, size, low, high)
         if dtype in COMPLEX:
             values = values + 1j * _decimals(rng, size, *SIGNED)
-    return held(values.reshape(shape), dtype)
+    return cast(values.reshape(shape), dtype)
 
 
-def held(values: Any, dtype: DType) -> Values:
+def cast(values: Any, dtype: DType) -> Values:
+    """The values in the dtype, with the same bytes on every processor."""
     values = np.array(values)
     # Processors differ in the sign of a NaN that they make.
     for part in {"f": [values], "c": [values.real, values.imag]}.get(values.dtype.kind, []):
@@ -80,8 +81,8 @@ def _some(*specials: Any, start: int = 1) -> Boundary:
 
     def place(values: Values, dtype: DType) -> Values:
         flat = values.reshape(-1).copy()
-        for at, special in enumerate(specials):
-            flat[(start + 3 * at) % len(flat) :: 16] = special(dtype) if callable(special) else special
+        for index, special in enumerate(specials):
+            flat[(start + 3 * index) % len(flat) :: 16] = special(dtype) if callable(special) else special
         return flat.reshape(values.shape)
 
     return place
@@ -147,12 +148,12 @@ def at_boundary(name: str, values: Values, dtype: DType) -> Values:
     """`values` unchanged if they are none, or if their dtype has no such boundary."""
     if not values.size or name not in boundaries(dtype):
         return values
-    return held(boundaries(dtype)[name](values.astype(dtype.wide), dtype), dtype)
+    return cast(boundaries(dtype)[name](values.astype(dtype.wide), dtype), dtype)
 
 
 def near(other: Values, shape: tuple[int, ...], dtype: DType) -> Values:
     """In turn equal to the elements of `other`, one step above, a fraction further from 0, and a step below."""
-    values = np.resize(held(other, dtype).astype(dtype.wide), shape)
+    values = np.resize(cast(other, dtype).astype(dtype.wide), shape)
     if dtype is DType.bool:
         return values
     with np.errstate(all="ignore"):
@@ -161,4 +162,4 @@ def near(other: Values, shape: tuple[int, ...], dtype: DType) -> Values:
         options = [values, values + step, values + outwards, values - step]
         if dtype in INTS:
             options[2] = values
-    return held(np.choose(np.arange(values.size).reshape(shape) % 4, options), dtype)
+    return cast(np.choose(np.arange(values.size).reshape(shape) % 4, options), dtype)

@@ -43,7 +43,7 @@ def repro(
     intermittent: bool = False,
     exits: bool = False,
     failures: Sequence[Failure] = (),
-) -> str:
+) -> Repro:
     """With `exits`, the failure is that the process ends by itself. `failures` are those that were seen."""
     action = "\n".join(_action(expected, facet, device, intermittent, failures))
     checks = list(assertions(expected, facet, failures))
@@ -59,7 +59,7 @@ def repro(
         checks.append("sys.exit(0)")
     status = "message" if expected.is_specified else 0
     handler = _HANDLER.format(lacks=LACKS, is_lacking=_is_lacking_source(expected), status=status)
-    return Repro("\n".join(preamble), action, handler, "\n".join(checks)).script()
+    return Repro("\n".join(preamble), action, handler, "\n".join(checks))
 
 
 def _action(

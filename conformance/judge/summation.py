@@ -29,11 +29,11 @@ def error_of_sums(terms: NDArray[Any], dtype: DType) -> float:
     terms = np.ldexp(terms, 8 - np.frexp(magnitudes)[1])
     exact = np.cumsum(terms, axis=1, dtype=np.longdouble)
     magnitudes = np.cumsum(np.abs(terms), axis=1)
-    held = terms.astype(dtype.limits.dtype)
+    rounded = terms.astype(dtype.limits.dtype)
 
     scatter = _DEVIATIONS * float(dtype.limits.eps) / 2 * np.sqrt(np.square(exact).sum(axis=1))
-    measured = [_largest_share(np.abs(_running_sums(held).astype(np.float64) - exact), magnitudes)]
-    for total in _blocked_sums(held):
+    measured = [_largest_share(np.abs(_running_sums(rounded).astype(np.float64) - exact), magnitudes)]
+    for total in _blocked_sums(rounded):
         measured.append(_largest_share(np.abs(total.astype(np.float64) - exact[:, -1]), magnitudes[:, -1]))
     return max(_largest_share(scatter, magnitudes[:, -1]), _OTHER_ORDERS * max(measured))
 

@@ -1,7 +1,8 @@
 """The cases that a finding may be shown by."""
 
-from pydantic import BaseModel
+from pydantic import BaseModel, field_validator
 
+from conformance.judge.repro_parts import Repro
 from conformance.judge.verdicts import Aspect, Facet, Verdict
 from conformance.record.results import Status
 from conformance.record.schema import Kind
@@ -12,9 +13,15 @@ class Witness(BaseModel):
 
     text: str
     expected: str
-    repro: str
+    repro: Repro
     observed: dict[str, str] = {}  # by release, where it fails
     intermittent: list[str] = []  # the releases on which it fails only some of the time
+
+    @field_validator("repro", mode="before")
+    @classmethod
+    def _read_script(cls, repro: object) -> object:
+        """Format 1 holds a repro as a finished script."""
+        return Repro.from_script(repro) if isinstance(repro, str) else repro
 
 
 class Candidate(BaseModel):

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from conformance.errors import ConformanceError
 from conformance.generate.case import Case
-from conformance.generate.shrink import size, smaller_cases
+from conformance.generate.shrink import Size, size, smaller_cases
 from conformance.generate.traits import OF_SMALL_CASES
 from conformance.judge.expected import Expected
 from conformance.judge.verdicts import Facet, Failure, Judgement, Verdict, WrongKind
@@ -105,7 +105,7 @@ class FailureClusterer:
                 clustering.problems.append(f"clustering `{expected.case.code}` failed: {error!r}")
         return clustering
 
-    def _priority(self, expected: Expected) -> tuple[bool, int, tuple[int, int]]:
+    def _priority(self, expected: Expected) -> tuple[bool, int, Size]:
         """The grid goes before exploration, so that its triggers do not depend on the seed."""
         return expected.case.key not in self.plain_keys, len(expected.traits), size(expected.case)
 
@@ -175,7 +175,7 @@ class FailureClusterer:
         """Returns a smaller case that fails alone. It keeps the signature, so as not to slip to another bug."""
         facet, signature = failure.facet, failure_signature(failure)
 
-        def weight(expected: Expected) -> tuple[int, tuple[int, int]]:
+        def weight(expected: Expected) -> tuple[int, Size]:
             return len(expected.traits_for(facet) - OF_SMALL_CASES), size(expected.case)
 
         def fails_alike(_: Expected, found: Failure) -> bool:

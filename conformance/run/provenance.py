@@ -15,8 +15,9 @@ from pathlib import Path
 
 import conformance
 from conformance.generate import catalogue
-from conformance.generate.case import Case, Scenario
+from conformance.generate.case import Case
 from conformance.generate.draw import DOMAINS
+from conformance.generate.traits import traits_of
 from conformance.record.schema import Settings
 from conformance.reference.registry import OPS
 from conformance.releases.launch import PROCESSOR_LIMITS
@@ -108,7 +109,7 @@ def _imported_names(source: str) -> set[str]:
 
 def _identity(case: Case) -> object:
     """A scenario's labels and APIs are stored with its results, but are not in its key."""
-    return case.key, case.apis, sorted(case.labels) if isinstance(case, Scenario) else []
+    return case.key, case.apis, sorted(traits_of(case))
 
 
 @cache

@@ -60,16 +60,18 @@ def sample(op: Op) -> Iterator[Call]:
     yield ordinary.call()
     variations = [(choice, option) for choice in ordinary.later_choices for option in range(1, choice.total)]
     rng.shuffle(variations)
-    pivots = [(choice, option) for choice, option in variations if option <= choice.pivots]
-    others = [(choice, option) for choice, option in variations if option > choice.pivots]
-    for choice, option in (pivots + others)[:_MAX_VARIATIONS]:  # The pivots come first, float64 among them.
+    paired = [(choice, option) for choice, option in variations if option <= choice.paired]
+    others = [(choice, option) for choice, option in variations if option > choice.paired]
+    for choice, option in (paired + others)[
+        :_MAX_VARIATIONS
+    ]:  # The paired ones come first, float64 among them.
         draw = GridDraw(op, {choice.name: option})
         yield draw.call()
-        # The grid pairs a pivot with any valid option, and any other option with a pivot only.
+        # A paired option meets any valid option in the grid, and any other option meets only paired ones.
         partners = [
             (later.name, later_option)
             for later in draw.later_choices
-            for later_option in range(1, later.valid if option <= choice.pivots else 1 + later.pivots)
+            for later_option in range(1, later.valid if option <= choice.paired else 1 + later.paired)
         ]
         if partners and option < choice.valid:
             yield GridDraw(op, dict([(choice.name, option), rng.choice(partners)])).call()

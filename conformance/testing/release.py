@@ -18,6 +18,7 @@ from conformance.generate import notation, trace
 from conformance.generate.case import Input
 from conformance.judge.expected import Expected
 from conformance.judge.verdicts import Verdict
+from conformance.nested import map_instances
 from conformance.record.schema import Environment, Settings
 from conformance.reference.dtypes import INEXACT, as_dtype
 from conformance.reference.places import Place
@@ -111,8 +112,10 @@ def started(release: Release, settings: Settings) -> Iterator[PaddleRelease]:
 
 def _with_tensors(value: Any) -> Any:
     """Turns the NumPy arrays in an argument into inputs of a case."""
-    if isinstance(value, list | tuple):
-        return type(value)(map(_with_tensors, value))
+    return map_instances(value, object, _as_argument)
+
+
+def _as_argument(value: Any) -> Any:
     if type(value).__name__.endswith("Place") and (place := _PLACE.fullmatch(repr(value))):
         return Place(place[1])  # It comes from a Paddle in the test's own process.
     if not isinstance(value, np.ndarray):

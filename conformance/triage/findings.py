@@ -13,7 +13,6 @@ from conformance.record.candidates import Candidate, Witness
 from conformance.record.results import ResultMatrix, Status
 from conformance.record.schema import Finding, Observation
 from conformance.triage.naming import short_name
-from conformance.worker.spellings import with_stand_ins
 
 _KINDS = ("bug", "untriaged", "change")
 
@@ -169,7 +168,7 @@ class FindingBuilder:
             evidence=best.evidence,
             environment=best.environment,
             same_in_torch=best.same_in_torch,
-            repro=with_stand_ins(witness.repro, self.respelled),
+            repro=witness.repro.script(self.respelled),
         )
 
 

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import re
-from typing import Any, Collection
+from typing import Any
 
 # An API, and the source of what stands in for it where it is missing. Repros carry the same source.
 SPELLINGS = {
@@ -36,18 +35,6 @@ def respell(paddle: Any) -> list[str]:
             if not hasattr(eval(owner, {"paddle": paddle}), name):
                 exec(f"{api} = {source}", {"paddle": paddle})
                 added.append(api)
-        except AttributeError:  # the release has it under neither name
+        except AttributeError:  # The release has it under neither name.
             continue
     return added
-
-
-def with_stand_ins(repro: str, respelled: Collection[str]) -> str:
-    """A repro that also runs on releases which have these APIs only under another name."""
-    head, opening, body = repro.partition("\ntry:\n")
-    needed = [
-        'hasattr({0}, "{1}") or setattr({0}, "{1}", {2})'.format(*api.rsplit(".", 1), source)
-        for api, source in SPELLINGS.items()
-        if api in respelled and re.search(rf"{re.escape(api)}\b", body)
-    ]
-    line = f"    {'; '.join(needed)}  # for older releases\n"
-    return head + opening + line * bool(needed) + body

@@ -1,5 +1,6 @@
 """Findings, from synthetic candidates."""
 
+from conformance.judge.repro_parts import Repro
 from conformance.judge.verdicts import Facet, Verdict
 from conformance.record.candidates import Candidate, Witness
 from conformance.record.results import Blame, Outcome, ResultMatrix
@@ -27,7 +28,7 @@ def candidate(position, confirmed, symptom=Verdict.WRONG_VALUE, **fields):
         trigger=[],
         sort_key=(),
         confirmed=confirmed,
-        witness=Witness(text=f"case {position}", expected="", repro="", observed=observed),
+        witness=Witness(text=f"case {position}", expected="", repro=Repro("", "", "", ""), observed=observed),
         **fields,
     )
 
@@ -80,7 +81,7 @@ def test_a_release_on_which_nothing_failed_alone_is_not_accused():
 
 def test_a_shrunk_witness_is_shown_only_if_it_says_the_same_of_every_release():
     def witness(**statuses):
-        shrunk = Witness(text="small", expected="", repro="")
+        shrunk = Witness(text="small", expected="", repro=Repro("", "", "", ""))
         candidates = [candidate(0, ["a"], shrunk=shrunk, shrunk_statuses=statuses)]
         return findings(candidates, a="X.", b="..")["cause"].witness
 

@@ -136,7 +136,7 @@ def test_a_fault_of_our_environment_is_an_error():
 
 @pytest.mark.parametrize("call", [ADD, UNKNOWN_LENGTHS, "T([1.0])[0]", "T([1.0]).exp_()"])
 def test_a_repro_carries_only_the_patterns_that_its_call_can_earn(call):
-    (pattern,) = re.findall(r're\.search\(r"(.*)", message\)', repro(expect(call), Facet.RESULT))
+    (pattern,) = re.findall(r're\.search\(r"(.*)", message\)', repro(expect(call), Facet.RESULT).script())
     assert re.search(pattern, NO_KERNEL)
     assert not re.search(pattern, "NameError: name 'shape' is not defined")
     assert "histogram" not in pattern

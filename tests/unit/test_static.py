@@ -156,7 +156,7 @@ def test_stdout_comes_back_after_an_exception(capfd):
 
 @pytest.mark.parametrize(("name", "is_short"), [("print-first-n", True), ("print-message", False)])
 def test_a_repro_carries_a_reader(name, is_short):
-    script = repro(Expected(SCENARIOS[name]), Facet.RESULT)
+    script = repro(Expected(SCENARIOS[name]), Facet.RESULT).script()
     assert (len(script.splitlines()) < 25) == is_short
     on_the_reference = script.replace("as np, paddle", "as np, conformance.reference as paddle")
     assert subprocess.run([sys.executable, "-c", on_the_reference]).returncode == 0

@@ -22,13 +22,13 @@ def diagonal_offset(d: Draw, shape: Shape) -> Any:
     """Draws an offset on either side of the main diagonal, and at and past each corner."""
     corners = [side + more for side in (min(length, 5) for length in shape[-2:]) for more in (0, 1)]
     others = sorted({sign * corner for corner in corners if corner > 1 for sign in (1, -1)})
-    return d.pick("offset", d.vary(0, -3, 3), *others, pivots=[1, -1], invalid=[0.5])
+    return d.pick("offset", d.vary(0, -3, 3), *others, pair_with=[1, -1], invalid=[0.5])
 
 
 def two_axes(d: Draw, ndim: int, ordinary: tuple[int, int]) -> tuple[int, int]:
     others = [axes for axes in [(0, 1), (-2, -1), (0, -1), (1 - ndim, 0)] if axes != ordinary]
     invalid = [(0, 0), (0, -ndim), (0, ndim), (-ndim - 1, 1)]
-    return d.pick("axes", ordinary, *others, pivots=[(-1, 0)], invalid=invalid)
+    return d.pick("axes", ordinary, *others, pair_with=[(-1, 0)], invalid=invalid)
 
 
 def resized(shape: Shape, axis: Any, length: int) -> Shape:
@@ -68,17 +68,19 @@ def tensor_to_move(
     return Input(values.at_boundary(d.pick(f"values of {name}", "ordinary", *kinds), tensor.values, dtype))
 
 
-def tensor_with_few_pivots(d: Draw, name: str = "x", min_rank: int = 0) -> Input:
-    """A tensor with few pivots, for an op that has some of its own."""
-    return d.tensor(name, dtype=d.dtype(pivots=()), shape=d.shape(min_rank=min_rank, pivots=[(2, LONG)]))
+def tensor_with_few_pairings(d: Draw, name: str = "x", min_rank: int = 0) -> Input:
+    """A tensor with few paired options, for an op that has some of its own."""
+    return d.tensor(
+        name, dtype=d.dtype(pair_with=()), shape=d.shape(min_rank=min_rank, pair_with=[(2, LONG)])
+    )
 
 
 def tensor_with_nans(d: Draw) -> Input:
     """Draws a tensor that may have NaN in every third place, or everywhere."""
-    x = d.tensor(dtype=d.dtype(pivots=()), shape=d.shape(pivots=()))
+    x = d.tensor(dtype=d.dtype(pair_with=()), shape=d.shape(pair_with=()))
     if x.dtype not in FLOATS:
         return x
-    every = d.pick("gaps", 0, 1, pivots=[3])
+    every = d.pick("gaps", 0, 1, pair_with=[3])
     values = x.values.copy()
     if every:
         values.flat[d.rng("gaps").permutation(values.size)[::every]] = np.nan

@@ -12,8 +12,8 @@ def is_tensor(d: Draw) -> Arguments:
 @domain("is_complex", "is_floating_point", "is_integer", "shape")
 def any_dtype_and_shape(d: Draw) -> Arguments:
     (name,) = d.op.signature.parameters
-    dtype = d.dtype(pivots=[])
-    return {name: d.plain("x", d.shape(pivots=[]), dtype)}
+    dtype = d.dtype(pair_with=[])
+    return {name: d.plain("x", d.shape(pair_with=[]), dtype)}
 
 
 @domain("rank", "numel", "is_empty")
@@ -24,7 +24,7 @@ def any_named_tensor(d: Draw) -> Arguments:
 
 @domain("broadcast_shape")
 def broadcast_shape(d: Draw) -> Arguments:
-    container = d.pick("form", list, pivots=[tuple])
+    container = d.pick("form", list, pair_with=[tuple])
     return dict(zip(("x_shape", "y_shape"), map(container, d.shapes()), strict=True))
 
 
@@ -32,4 +32,4 @@ def broadcast_shape(d: Draw) -> Arguments:
 def broadcast_shapes(d: Draw) -> Arguments:
     left, right = map(list, d.shapes())
     more = ([1], left, [3, *[1] * max(len(left), len(right))], right)
-    return {"shapes": d.pick("count", (left, right), (left,), pivots=[more])}
+    return {"shapes": d.pick("count", (left, right), (left,), pair_with=[more])}

@@ -42,30 +42,34 @@ def equal_all(d: Draw) -> Arguments:
             np.where(last[::-1], other, wide),
         ]
         elements += [np.where(last, special, wide) for special in (np.inf, np.nan) if x.dtype in FLOATS]
-    near, *changed = (Input(values.held(array, x.dtype).reshape(x.shape)) for array in elements)
+    near, *changed = (Input(values.cast(array, x.dtype).reshape(x.shape)) for array in elements)
     reshaped = [Input(x.values.reshape(-1)), Input(x.values[None]), Input(np.stack([x.values] * 2))]
-    wider = Input(values.held(x.wide, DType.float64))
-    return {"x": x, "y": d.pick("y", replace(x), *changed, *reshaped, pivots=[near], invalid=[wider])}
+    wider = Input(values.cast(x.wide, DType.float64))
+    return {"x": x, "y": d.pick("y", replace(x), *changed, *reshaped, pair_with=[near], invalid=[wider])}
 
 
 @domain("allclose")
 def allclose(d: Draw) -> Arguments:
-    rtol, atol = d.pick("tolerances", (1e-5, 1e-8), (0.0, 0.0), (0.0, 4.0), (1e-12, 0.0), pivots=[(0.5, 0.0)])
+    rtol, atol = d.pick(
+        "tolerances", (1e-5, 1e-8), (0.0, 0.0), (0.0, 4.0), (1e-12, 0.0), pair_with=[(0.5, 0.0)]
+    )
     arguments = equal_all(d)
     y, ratio = arguments["y"], d.pick("ratio", 1.0, 1 + 5e-6, 1 + 2e-5, 0.6, 1.8)
     with np.errstate(all="ignore"):
-        arguments["y"] = Input(values.held(y.wide * ratio, y.dtype))
+        arguments["y"] = Input(values.cast(y.wide * ratio, y.dtype))
     return arguments | {"rtol": rtol, "atol": atol, "equal_nan": d.flag("equal_nan")}
 
 
 @domain("isclose")
 def isclose(d: Draw) -> Arguments:
-    dtype = d.dtype(pivots=[DType.complex64])
-    x = d.tensor("x", d.shape(pivots=[]), dtype)
+    dtype = d.dtype(pair_with=[DType.complex64])
+    x = d.tensor("x", d.shape(pair_with=[]), dtype)
     ratios = np.resize([1, 1 + 5e-6, 1 + 2e-5, 0.6, 1.8], x.shape)
     with np.errstate(all="ignore"):
-        near, opposite = (Input(values.held(x.wide * ratio, dtype)) for ratio in (ratios, -1))
-    others = [opposite, Input(values.held(np.full(x.shape, np.inf), dtype)), d.plain("y", x.shape[1:], dtype)]
-    rtol, atol = d.pick("tolerances", (1e-5, 1e-8), (0.0, 0.0), (0.0, 4.0), (1e-12, 0.0), pivots=[(0.5, 0.0)])
-    y = d.pick("y", near, *others, pivots=[replace(x)], invalid=[d.plain("y", (7,), dtype)])
+        near, opposite = (Input(values.cast(x.wide * ratio, dtype)) for ratio in (ratios, -1))
+    others = [opposite, Input(values.cast(np.full(x.shape, np.inf), dtype)), d.plain("y", x.shape[1:], dtype)]
+    rtol, atol = d.pick(
+        "tolerances", (1e-5, 1e-8), (0.0, 0.0), (0.0, 4.0), (1e-12, 0.0), pair_with=[(0.5, 0.0)]
+    )
+    y = d.pick("y", near, *others, pair_with=[replace(x)], invalid=[d.plain("y", (7,), dtype)])
     return {"x": x, "y": y, "rtol": rtol, "atol": atol, "equal_nan": d.flag("equal_nan")}

@@ -42,7 +42,7 @@ def of_a_shape(d: Draw) -> Arguments:
     forms += [[*shape[:1], *(d.integers(length, DType.int32) for length in shape[1:])]]
     invalid = [[-1, *shape], [*shape, -2], [2.5], d.integers([-1, 2]), d.integers([2, 3], DType.float32)]
     return {
-        "shape": d.pick("form", shape, *forms, pivots=[d.integers(shape)], invalid=invalid),
+        "shape": d.pick("form", shape, *forms, pair_with=[d.integers(shape)], invalid=invalid),
         "dtype": _result_dtype(d),
         "requires_grad": d.pick("requires_grad", False, True),
     }
@@ -80,7 +80,7 @@ def stepped_range(d: Draw) -> Arguments:
     if d.flag("as tensors"):
         bounds = tuple(None if bound is None else Input(np.array(bound, type(bound))) for bound in bounds)
     dtypes = ["int32", "int64", "float32", "float64"]
-    dtype = d.pick("result dtype", None, pivots=dtypes, invalid=["bool", "uint8", "float16", "complex64"])
+    dtype = d.pick("result dtype", None, pair_with=dtypes, invalid=["bool", "uint8", "float16", "complex64"])
     return dict(zip(("start", "end", "step"), bounds, strict=True)) | {"dtype": dtype}
 
 
@@ -96,17 +96,17 @@ def logspace(d: Draw) -> Arguments:
 
 
 def _result_dtype(d: Draw) -> str | None:
-    pivots = ["int64", "float64"]
-    others = [str(dtype) for dtype in DType if dtype not in pivots]
-    return d.pick("result dtype", None, *others, pivots=pivots, invalid=["no_such_dtype"])
+    pair_with = ["int64", "float64"]
+    others = [str(dtype) for dtype in DType if dtype not in pair_with]
+    return d.pick("result dtype", None, *others, pair_with=pair_with, invalid=["no_such_dtype"])
 
 
 def _spacing(d: Draw, *intervals: tuple[Any, Any]) -> Arguments:
     ordinary = (d.vary(1, -9, 9), d.vary(9, -9, 9))
     start, stop = d.pick(
-        "interval", ordinary, *_INTERVALS, *intervals, pivots=[(7, -5)], invalid=[(0, np.inf), (np.nan, 1)]
+        "interval", ordinary, *_INTERVALS, *intervals, pair_with=[(7, -5)], invalid=[(0, np.inf), (np.nan, 1)]
     )
-    num = d.pick("num", d.vary(5, 2, 40), 0, 1031, pivots=[1, 2, 3, 4, LONG], invalid=[-1, 2.5])
+    num = d.pick("num", d.vary(5, 2, 40), 0, 1031, pair_with=[1, 2, 3, 4, LONG], invalid=[-1, 2.5])
     given = {"start": start, "stop": stop, "num": num}
     if d.flag("as tensors"):
         given = {
@@ -115,5 +115,5 @@ def _spacing(d: Draw, *intervals: tuple[Any, Any]) -> Arguments:
         }
     dtypes = ["float64", "int64", "int32"]
     return given | {
-        "dtype": d.pick("result dtype", None, "float32", pivots=dtypes, invalid=["float16", "bool"])
+        "dtype": d.pick("result dtype", None, "float32", pair_with=dtypes, invalid=["float16", "bool"])
     }

@@ -15,7 +15,7 @@ def to_tensor(d: Draw) -> Arguments:
     forms = [values.tolist(), source] if values.size else [source]
     scalars = [2.0, 3, True, 1.5j, 0.1, 2**40 + 1, (1, 2.5), [True, 2], [], [[], []]]
     return {
-        "data": d.pick("form", values, *scalars, pivots=forms, invalid=[[[1, 2], [3]], "text", None]),
+        "data": d.pick("form", values, *scalars, pair_with=forms, invalid=[[[1, 2], [3]], "text", None]),
         "dtype": d.pick("result dtype", None, *map(str, DType), invalid=["no_such_dtype"]),
     }
 
@@ -23,9 +23,9 @@ def to_tensor(d: Draw) -> Arguments:
 @domain("as_tensor")
 def as_tensor(d: Draw) -> Arguments:
     """It is another front for to_tensor, whose domain has the boundary values."""
-    source = d.plain("data", d.shape(pivots=[]), d.pick("dtype", DType.float32, *_IN_NUMPY))
+    source = d.plain("data", d.shape(pair_with=[]), d.pick("dtype", DType.float32, *_IN_NUMPY))
     return {
-        "data": d.pick("form", source.as_sent, 0.1, 3, True, pivots=[source.as_sent.tolist(), source]),
+        "data": d.pick("form", source.as_sent, 0.1, 3, True, pair_with=[source.as_sent.tolist(), source]),
         "dtype": d.pick("result dtype", None, *map(str, DType), invalid=["no_such_dtype"]),
     }
 
@@ -40,4 +40,6 @@ def from_numpy(d: Draw) -> Arguments:
 @domain("assign")
 def assign(d: Draw) -> Arguments:
     x = d.tensor()
-    return {"x": d.pick("form", x, x.as_sent.tolist(), 3, 2**40 + 1, True, 2.5, (1, 2), pivots=[x.as_sent])}
+    return {
+        "x": d.pick("form", x, x.as_sent.tolist(), 3, 2**40 + 1, True, 2.5, (1, 2), pair_with=[x.as_sent])
+    }

@@ -34,29 +34,34 @@ def triangle_indices(d: Draw) -> Arguments:
     return {
         "row": rows,
         "col": columns,
-        "offset": d.pick("offset", 0, 2, 3, 4, 5, 40, -2, -3, -4, -40, pivots=[1, -1], invalid=[0.5]),
-        "dtype": d.pick("result dtype", "int64", pivots=["int32"], invalid=["float32", "no_such_dtype"]),
+        "offset": d.pick("offset", 0, 2, 3, 4, 5, 40, -2, -3, -4, -40, pair_with=[1, -1], invalid=[0.5]),
+        "dtype": d.pick("result dtype", "int64", pair_with=["int32"], invalid=["float32", "no_such_dtype"]),
     }
 
 
 @domain("diag")
 def diag(d: Draw) -> Arguments:
     dtype = d.dtype()
-    x = tensor_to_move(d, dtype=dtype, shape=_short(d.shape(min_rank=1, max_rank=2, pivots=[(5,), (3, 1)])))
+    x = tensor_to_move(
+        d, dtype=dtype, shape=_short(d.shape(min_rank=1, max_rank=2, pair_with=[(5,), (3, 1)]))
+    )
     padding = d.pick("padding", 0, -1, edges=[0.1 if dtype in FLOATS else 2**24 + 1])
     return {"x": x, "offset": diagonal_offset(d, x.shape), "padding_value": padding}
 
 
 @domain("diagflat")
 def diagflat(d: Draw) -> Arguments:
-    x = tensor_to_move(d, dtype=d.dtype(), shape=_short(d.shape(max_rank=3, pivots=[(5,)])))
+    x = tensor_to_move(d, dtype=d.dtype(), shape=_short(d.shape(max_rank=3, pair_with=[(5,)])))
     return {"x": x, "offset": diagonal_offset(d, x.shape)}
 
 
 @domain("diag_embed")
 def diag_embed(d: Draw) -> Arguments:
     x = tensor_to_move(
-        d, "input", dtype=d.dtype(pivots=[DType.int64]), shape=_short(d.shape(min_rank=1, pivots=[(2, 3, 4)]))
+        d,
+        "input",
+        dtype=d.dtype(pair_with=[DType.int64]),
+        shape=_short(d.shape(min_rank=1, pair_with=[(2, 3, 4)])),
     )
     first, second = two_axes(d, x.ndim + 1, (-2, -1))
     return {"input": x, "offset": diagonal_offset(d, x.shape[-1:]), "dim1": first, "dim2": second}
@@ -64,7 +69,7 @@ def diag_embed(d: Draw) -> Arguments:
 
 @domain("block_diag")
 def block_diag(d: Draw) -> Arguments:
-    first = d.tensor("inputs", d.shape(max_rank=2, pivots=()), d.dtype(pivots=[DType.int64]))
+    first = d.tensor("inputs", d.shape(max_rank=2, pair_with=()), d.dtype(pair_with=[DType.int64]))
     return {"inputs": _several(d, first, (1, 2), (), (3,), (0,), (0, 2), (2, 0))}
 
 
@@ -72,7 +77,7 @@ def block_diag(d: Draw) -> Arguments:
 def vander(d: Draw) -> Arguments:
     return {
         "x": _short_vector(d, 9),
-        "n": d.pick("n", None, 0, 1, 2, pivots=[7], invalid=[-1]),
+        "n": d.pick("n", None, 0, 1, 2, pair_with=[7], invalid=[-1]),
         "increasing": d.flag("increasing"),
     }
 
@@ -82,16 +87,16 @@ def meshgrid(d: Draw) -> Arguments:
     x = tensor_to_move(
         d,
         dtype=d.dtype(),
-        shape=d.pick("shape", (d.vary(2, 1, 5),), (), pivots=[(1,), (0,), (LONG,)], invalid=[(2, 2)]),
+        shape=d.pick("shape", (d.vary(2, 1, 5),), (), pair_with=[(1,), (0,), (LONG,)], invalid=[(2, 2)]),
     )
     y, z, *more = (
         d.plain(f"vector {index}", [length], x.dtype) for index, length in enumerate([3, 4, 1, 2, 1])
     )
     others = [([x, y],), (x,), (y, x), (x, y, z, *more)]
     inputs = d.pick(
-        "inputs", (x, y), *others, pivots=[(x, y, z)], invalid=[(x, d.plain("y", [3], DType.int32))]
+        "inputs", (x, y), *others, pair_with=[(x, y, z)], invalid=[(x, d.plain("y", [3], DType.int32))]
     )
-    return {"inputs": inputs, "indexing": d.pick("indexing", "ij", pivots=["xy"], invalid=["ji"])}
+    return {"inputs": inputs, "indexing": d.pick("indexing", "ij", pair_with=["xy"], invalid=["ji"])}
 
 
 @domain("cartesian_prod")
@@ -103,14 +108,14 @@ def cartesian_prod(d: Draw) -> Arguments:
 def combinations(d: Draw) -> Arguments:
     return {
         "x": _short_vector(d, 3, 9),
-        "r": d.pick("r", 2, 1, 4, 5, pivots=[3], invalid=[0, -1, 1.5]),
+        "r": d.pick("r", 2, 1, 4, 5, pair_with=[3], invalid=[0, -1, 1.5]),
         "with_replacement": d.flag("with_replacement"),
     }
 
 
 def _matrix_shape(d: Draw) -> tuple[Any, Any]:
-    rows = d.pick("rows", d.vary(3, 1, 9), 4, 19, pivots=[0, 1, 2, 5], invalid=[-1, 2.5])
-    return rows, d.pick("columns", d.vary(4, 1, 9), 2, pivots=[0, 1, 3, 19, None], invalid=[-1, -2, 2.5])
+    rows = d.pick("rows", d.vary(3, 1, 9), 4, 19, pair_with=[0, 1, 2, 5], invalid=[-1, 2.5])
+    return rows, d.pick("columns", d.vary(4, 1, 9), 2, pair_with=[0, 1, 3, 19, None], invalid=[-1, -2, 2.5])
 
 
 def _short(shape: Shape) -> Shape:
@@ -122,7 +127,7 @@ def _several(d: Draw, first: Input, usual: Shape, *others: Shape) -> Any:
     shape = d.pick("shape of y", usual, *others, invalid=[(), (2, 1), (2, 1, 2)])
     second = d.plain("y", shape, d.pick("dtype of y", first.dtype, invalid=[DType.float64, DType.int64]))
     three = [first, second, d.plain("z", usual[::-1], first.dtype)]
-    return d.pick("list", three[:2], (second, first), pivots=[[first], three], invalid=[[]])
+    return d.pick("list", three[:2], (second, first), pair_with=[[first], three], invalid=[[]])
 
 
 def _short_vector(d: Draw, *lengths: int) -> Input:

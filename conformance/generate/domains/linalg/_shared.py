@@ -8,15 +8,15 @@ import numpy as np
 from conformance.generate.case import Input, Values
 from conformance.generate.draw import Arguments, Draw
 from conformance.generate.shapes import LONG, Shape
-from conformance.generate.values import held
+from conformance.generate.values import cast
 from conformance.reference.dtypes import DType
 
 
-def rectangle(d: Draw, pivots: Sequence[Shape] = ()) -> Shape:
+def rectangle(d: Draw, pair_with: Sequence[Shape] = ()) -> Shape:
     m, n = d.vary(4, 1, 6), d.vary(3, 1, 6)
     others = [(1, 1), (1, 3), (3, 1), (3, 3), (17, 17), (19, 9), (1, m, n), (2, 3, m, n)]
     empty = [(0, 0), (0, 3), (3, 0), (0, m, n), (2, 0, 3)]
-    return d.pick("shape", (m, n), *others, *empty, pivots=[(2, 3, 4), *pivots], invalid=[(), (3,)])
+    return d.pick("shape", (m, n), *others, *empty, pair_with=[(2, 3, 4), *pair_with], invalid=[(), (3,)])
 
 
 def in_form(x: Input, transform: Any) -> Input:
@@ -24,7 +24,7 @@ def in_form(x: Input, transform: Any) -> Input:
     if x.ndim < 2 or x.shape[-1] != x.shape[-2] or x.dtype is DType.bool:
         return x
     with np.errstate(all="ignore"):
-        return Input(held(transform(x.wide), x.dtype))
+        return Input(cast(transform(x.wide), x.dtype))
 
 
 def hermitian(values: Values) -> Values:
@@ -54,7 +54,7 @@ def pivots_of(d: Draw, shape: Shape) -> Input:
 
 
 def any_square(d: Draw) -> Arguments:
-    return {"x": structured(d, d.tensor(shape=square_shape(d, pivots=[(9, 9)])))}
+    return {"x": structured(d, d.tensor(shape=square_shape(d, pair_with=[(9, 9)])))}
 
 
 def matrix_operands(
@@ -70,13 +70,17 @@ def factor_shapes(d: Draw) -> tuple[Shape, Shape]:
     m, k, n = d.vary(2, 1, 5), d.vary(3, 1, 9), d.vary(4, 1, 5)
     edges = [lengths for edge in (0, 1, LONG) for lengths in ((edge, k, n), (m, edge, n), (m, k, edge))]
     square = (3, 3, 3)  # where a mix-up of rows and columns raises no error
-    m, k, n = d.pick("lengths", (m, k, n), *edges, (1, 1, 1), (0, 0, 0), (17, 19, 18), pivots=[square])
+    m, k, n = d.pick("lengths", (m, k, n), *edges, (1, 1, 1), (0, 0, 0), (17, 19, 18), pair_with=[square])
     return (m, k), (d.pick("inner length of y", k, invalid=[k + 1, 1, 0]), n)
 
 
-def square_shape(d: Draw, pivots: Sequence[Shape] = ()) -> Shape:
+def square_shape(d: Draw, pair_with: Sequence[Shape] = ()) -> Shape:
     n = d.vary(3, 1, 6)
     others = [(1, 1), (2, 2), (17, 17), (1, n, n), (2, 3, n, n), (0, 0), (0, n, n), (2, 0, 0)]
     return d.pick(
-        "shape", (n, n), *others, pivots=[(2, n, n), *pivots], invalid=[(), (3,), (2, 3), (0, 3), (2, 3, 2)]
+        "shape",
+        (n, n),
+        *others,
+        pair_with=[(2, n, n), *pair_with],
+        invalid=[(), (3,), (2, 3), (0, 3), (2, 3, 2)],
     )

@@ -15,7 +15,7 @@ from conformance.generate.domains.linalg._shared import (
 )
 from conformance.generate.draw import Arguments, Draw, domain
 from conformance.generate.shapes import Shape
-from conformance.generate.values import held, magnitude
+from conformance.generate.values import cast, magnitude
 from conformance.reference.dtypes import DType
 
 domain("linalg.eig", "linalg.eigvals")(any_square)
@@ -31,7 +31,7 @@ def cholesky(d: Draw) -> Arguments:
             with np.errstate(all="ignore"):
                 diagonal = 1.25 * magnitude(matrices).sum(-1, keepdims=True)
             matrices = np.where(np.eye(x.shape[-1], dtype=bool), diagonal, matrices)
-        x = Input(held(matrices, x.dtype))
+        x = Input(cast(matrices, x.dtype))
     return {"x": x, "upper": d.flag("upper")}
 
 
@@ -39,7 +39,7 @@ def cholesky(d: Draw) -> Arguments:
 def qr(d: Draw) -> Arguments:
     return {
         "x": d.tensor(shape=rectangle(d)),
-        "mode": d.pick("result", "reduced", pivots=["complete", "r"], invalid=["q"]),
+        "mode": d.pick("result", "reduced", pair_with=["complete", "r"], invalid=["q"]),
     }
 
 
@@ -50,13 +50,13 @@ def svd(d: Draw) -> Arguments:
 
 @domain("linalg.svdvals")
 def svdvals(d: Draw) -> Arguments:
-    return {"x": d.tensor(shape=rectangle(d, pivots=[(3, 3), (9, 5)]))}
+    return {"x": d.tensor(shape=rectangle(d, pair_with=[(3, 3), (9, 5)]))}
 
 
 @domain("linalg.eigh", "linalg.eigvalsh")
 def eigh(d: Draw) -> Arguments:
     x = in_form(d.tensor(shape=square_shape(d)), d.pick("form", hermitian, np.asarray, np.zeros_like))
-    return {"x": x, "UPLO": d.pick("UPLO", "L", pivots=["U"], invalid=["X"])}
+    return {"x": x, "UPLO": d.pick("UPLO", "L", pair_with=["U"], invalid=["X"])}
 
 
 @domain("linalg.lu")
@@ -75,7 +75,9 @@ def lu_unpack(d: Draw) -> Arguments:
 @domain("linalg.householder_product")
 def householder_product(d: Draw) -> Arguments:
     others = [(1, 1), (3, 1), (9, 9), (1, 4, 3), (2, 2, 3, 2), (0, 0), (3, 0), (0, 3, 2)]
-    shape = d.pick("shape", (d.vary(4, 3, 6), 3), *others, pivots=[(3, 3), (2, 4, 3)], invalid=[(3,), (2, 3)])
+    shape = d.pick(
+        "shape", (d.vary(4, 3, 6), 3), *others, pair_with=[(3, 3), (2, 4, 3)], invalid=[(3,), (2, 3)]
+    )
     return _reflectors(d, shape)
 
 
@@ -83,7 +85,7 @@ def householder_product(d: Draw) -> Arguments:
 def ormqr(d: Draw) -> Arguments:
     m = d.vary(3, 1, 5)
     others = [(4, 2), (2, 4), (1, 1), (9, 9), (2, 2, m, m), (0, 0), (0, m, m)]
-    shape = d.pick("shape", (m, m), *others, pivots=[(2, m, m)])
+    shape = d.pick("shape", (m, m), *others, pair_with=[(2, m, m)])
     given, left = _reflectors(d, shape), d.flag("left", True)
     sides = d.pick("inner length", shape[-2], invalid=[shape[-2] + 1]), d.pick("outer length", 2, 1, 0)
     y = d.plain("y", shape[:-2] + (sides if left else sides[::-1]), given["x"].dtype)
@@ -91,9 +93,9 @@ def ormqr(d: Draw) -> Arguments:
 
 
 def _reflectors(d: Draw, shape: Shape) -> Arguments:
-    x = d.tensor("x", shape, d.dtype(pivots=[DType.complex64]), span=(-1, 1))
+    x = d.tensor("x", shape, d.dtype(pair_with=[DType.complex64]), span=(-1, 1))
     if x.ndim > 1 and d.flag("ones on the diagonal"):  # which stands for ones, whatever it holds
-        x = Input(held(np.where(np.eye(shape[-2], shape[-1], dtype=bool), 1, x.wide), x.dtype))
+        x = Input(cast(np.where(np.eye(shape[-2], shape[-1], dtype=bool), 1, x.wide), x.dtype))
     batch, k = shape[:-2], min(shape[-2:], default=1)
     invalid: list[Any] = [(*batch, k + 1), (2, *batch, k), ()]
     lengths = d.pick("shape of tau", (*batch, k), (*batch, max(k - 1, 0)), (*batch, 0), invalid=invalid)

@@ -12,23 +12,23 @@ domain("linalg.det", "linalg.slogdet", "linalg.matrix_exp")(any_square)
 
 @domain("matrix_transpose")
 def matrix_transpose(d: Draw) -> Arguments:
-    return {"x": d.tensor(shape=d.shape(min_rank=2), dtype=d.dtype(pivots=[DType.complex64]))}
+    return {"x": d.tensor(shape=d.shape(min_rank=2), dtype=d.dtype(pair_with=[DType.complex64]))}
 
 
 @domain("trace")
 def trace(d: Draw) -> Arguments:
     x = d.tensor(shape=d.shape(min_rank=2))
     rows, columns = (*x.shape, 1, 1)[:2]
-    offset = d.pick("offset", 0, -1, columns - 1, columns, columns + 2, -rows, -rows - 2, pivots=[1])
+    offset = d.pick("offset", 0, -1, columns - 1, columns, columns + 2, -rows, -rows - 2, pair_with=[1])
     invalid = [(0, 0), (0, -x.ndim), (0, x.ndim), (-x.ndim - 1, 1)]
-    first, second = d.pick("axes", (0, 1), (1, 0), (-2, -1), pivots=[(-1, 0)], invalid=invalid)
+    first, second = d.pick("axes", (0, 1), (1, 0), (-2, -1), pair_with=[(-1, 0)], invalid=invalid)
     return {"x": x, "offset": offset, "axis1": first, "axis2": second}
 
 
 @domain("linalg.matrix_power")
 def matrix_power(d: Draw) -> Arguments:
     x = d.tensor(shape=square_shape(d))
-    return {"x": x, "n": d.pick("n", 3, 1, 2, 4, 5, 8, 11, -1, -2, -5, pivots=[0, -3], invalid=[0.5])}
+    return {"x": x, "n": d.pick("n", 3, 1, 2, 4, 5, 8, 11, -1, -2, -5, pair_with=[0, -3], invalid=[0.5])}
 
 
 @domain("linalg.cov")
@@ -47,7 +47,7 @@ def cov(d: Draw) -> Arguments:
     return (
         given
         | {"ddof": d.flag("ddof", True)}
-        | d.pick("weights", {}, *others, pivots=[both], invalid=invalid)
+        | d.pick("weights", {}, *others, pair_with=[both], invalid=invalid)
     )
 
 
@@ -55,6 +55,10 @@ def cov(d: Draw) -> Arguments:
 def corrcoef(d: Draw) -> Arguments:
     others = [(4, 1), (2, 2), (2, LONG), (1,), (0,), (0, 3), (3, 0)]
     shape = d.pick(
-        "shape", (d.vary(3, 1, 5), d.vary(4, 2, 7)), *others, pivots=[(5,), (1, 4)], invalid=[(), (2, 3, 4)]
+        "shape",
+        (d.vary(3, 1, 5), d.vary(4, 2, 7)),
+        *others,
+        pair_with=[(5,), (1, 4)],
+        invalid=[(), (2, 3, 4)],
     )
     return {"x": d.tensor(shape=shape), "rowvar": d.flag("rowvar", True)}

@@ -20,8 +20,8 @@ def norm(d: Draw) -> Arguments:
     invalid = [rank, -rank - 1, [0, rank], [0, 0], []]
     return {
         "x": x,
-        "axis": d.pick("axis", None, *others, pivots=[-1, *pairs], invalid=invalid),
-        "p": d.pick("p", None, 2, *_NORM_ORDERS, "fro", "nuc", pivots=[1, inf], invalid=["max"]),
+        "axis": d.pick("axis", None, *others, pair_with=[-1, *pairs], invalid=invalid),
+        "p": d.pick("p", None, 2, *_NORM_ORDERS, "fro", "nuc", pair_with=[1, inf], invalid=["max"]),
         "keepdim": d.pick("keepdim", False, True),
         "dtype": d.pick("result dtype", None, "float64"),
     }
@@ -29,15 +29,15 @@ def norm(d: Draw) -> Arguments:
 
 @domain("linalg.vector_norm", long_sums=ALONG_EACH_AXIS)
 def vector_norm(d: Draw) -> Arguments:
-    x = d.tensor(shape=d.shape(pivots=[]))
+    x = d.tensor(shape=d.shape(pair_with=[]))
     rank = max(x.ndim, 1)
     axis = d.pick(
-        "axis", None, 0, [0], (*range(rank),), pivots=[-1, [-1, 0][:rank]], invalid=[rank, [0, -rank - 1]]
+        "axis", None, 0, [0], (*range(rank),), pair_with=[-1, [-1, 0][:rank]], invalid=[rank, [0, -rank - 1]]
     )
     return {
         "x": x,
         "axis": axis,
-        "p": d.pick("p", 2.0, 1, 0, 3, 0.5, -1, -inf, pivots=[inf], invalid=["fro"]),
+        "p": d.pick("p", 2.0, 1, 0, 3, 0.5, -1, -inf, pair_with=[inf], invalid=["fro"]),
         "keepdim": d.pick("keepdim", False, True),
         "dtype": d.pick("result dtype", None, "float64"),
     }
@@ -45,19 +45,19 @@ def vector_norm(d: Draw) -> Arguments:
 
 @domain("linalg.matrix_norm")
 def matrix_norm(d: Draw) -> Arguments:
-    x = d.tensor(shape=d.shape(min_rank=2, pivots=[(2, 3, 4)]))
+    x = d.tensor(shape=d.shape(min_rank=2, pair_with=[(2, 3, 4)]))
     invalid = [0, [0], [0, 0], [0, x.ndim], [0, -x.ndim - 1]]
     return {
         "x": x,
         "axis": d.pick("axis", (-2, -1), [0, 1], (-1, 0), invalid=invalid),
-        "p": d.pick("p", "fro", -1, -2, 2, inf, -inf, pivots=[1, "nuc"], invalid=[0, 3, "max"]),
+        "p": d.pick("p", "fro", -1, -2, 2, inf, -inf, pair_with=[1, "nuc"], invalid=[0, 3, "max"]),
         "keepdim": d.flag("keepdim"),
     }
 
 
 @domain("renorm")
 def renorm(d: Draw) -> Arguments:
-    x = d.tensor(shape=d.shape(min_rank=1, pivots=[(2, 3, 4)]))
+    x = d.tensor(shape=d.shape(min_rank=1, pair_with=[(2, 3, 4)]))
     return {
         "x": x,
         "p": d.pick("p", 2.0, 1.0, 3.0, 0.5, 1.1, invalid=[0.0, -1.0, inf]),
@@ -68,14 +68,14 @@ def renorm(d: Draw) -> Arguments:
 
 @domain("dist", long_sums=OF_TWO_VECTORS)
 def dist(d: Draw) -> Arguments:
-    return matrix_operands(d, *d.shapes()) | {"p": d.pick("p", 2, 1, *_NORM_ORDERS, pivots=[inf])}
+    return matrix_operands(d, *d.shapes()) | {"p": d.pick("p", 2, 1, *_NORM_ORDERS, pair_with=[inf])}
 
 
 @domain("cdist")
 def cdist(d: Draw) -> Arguments:
     x, y = factor_shapes(d)
     unequal = [((2,), ()), ((1,), (2,)), ((0,), (0,))]
-    left, right = d.pick("batches", ((), ()), *unequal, pivots=[((2,), (2,))], invalid=[((2,), (3,))])
+    left, right = d.pick("batches", ((), ()), *unequal, pair_with=[((2,), (2,))], invalid=[((2,), (3,))])
     p, mode = d.pick(
         "p and mode",
         (2.0, "use_mm_for_euclid_dist_if_necessary"),
@@ -84,14 +84,14 @@ def cdist(d: Draw) -> Arguments:
         invalid=[(-1.0, "use_mm_for_euclid_dist"), (2.0, "fast")],
     )
     shapes = d.pick("ranks", (left + x, right + y[::-1]), invalid=[(x[1:], y[::-1])])
-    return matrix_operands(d, *shapes, pivots=[]) | {"p": p, "compute_mode": mode}
+    return matrix_operands(d, *shapes, pair_with=[]) | {"p": p, "compute_mode": mode}
 
 
 @domain("pdist")
 def pdist(d: Draw) -> Arguments:
     others = [(2, 3), (1, 3), (0, 3), (3, 0), (3, 1), (3, LONG), (17, 2)]
-    shape = d.pick("shape", (d.vary(4, 2, 6), 3), *others, pivots=[(3, 3)], invalid=[(), (3,), (2, 3, 3)])
+    shape = d.pick("shape", (d.vary(4, 2, 6), 3), *others, pair_with=[(3, 3)], invalid=[(), (3,), (2, 3, 3)])
     return {
         "x": d.tensor(shape=shape),
-        "p": d.pick("p", 2.0, *_DISTANCE_ORDERS[1:], pivots=[1, inf], invalid=[-1]),
+        "p": d.pick("p", 2.0, *_DISTANCE_ORDERS[1:], pair_with=[1, inf], invalid=[-1]),
     }

@@ -62,7 +62,7 @@ def matmul(d: Draw) -> Arguments:
         return shape[:-2] + shape[-2:][::-1] if swap else shape
 
     x, y = _batched_factors(d)
-    of_x, of_y = d.pick("transposes", (False, False), (True, False), (False, True), pivots=[(True, True)])
+    of_x, of_y = d.pick("transposes", (False, False), (True, False), (False, True), pair_with=[(True, True)])
     return matrix_operands(d, swapped(x, of_x), swapped(y, of_y)) | {"transpose_x": of_x, "transpose_y": of_y}
 
 
@@ -75,7 +75,7 @@ def mm(d: Draw) -> Arguments:
 def bmm(d: Draw) -> Arguments:
     x, y = factor_shapes(d)
     invalid = [((2,), (3,)), ((2,), (1,)), ((2,), ()), ((), ()), ((2, 2), (2, 2))]
-    left, right = d.pick("batches", ((2,), (2,)), ((0,), (0,)), pivots=[((1,), (1,))], invalid=invalid)
+    left, right = d.pick("batches", ((2,), (2,)), ((0,), (0,)), pair_with=[((1,), (1,))], invalid=invalid)
     return matrix_operands(d, left + x, right + y)
 
 
@@ -92,11 +92,11 @@ def addmm(d: Draw) -> Arguments:
     x, y = factor_shapes(d)
     m, n = x[0], y[1]
     shape = d.pick(
-        "shape of input", (m, n), (1, n), (m, 1), (1, 1), (), pivots=[(n,)], invalid=[(m + 1, n), (n + 1,)]
+        "shape of input", (m, n), (1, n), (m, 1), (1, 1), (), pair_with=[(n,)], invalid=[(m + 1, n), (n + 1,)]
     )
     given = matrix_operands(d, x, d.pick("rank of y", y, invalid=[y[:1], (2, *y)]))
     scalings = [(0.0, 1.0), (1.0, 0.0), (0.1, 1.0), (1.0, 0.1)]
-    beta, alpha = d.pick("beta and alpha", (1.0, 1.0), *scalings, pivots=[(0.5, -2.5)])
+    beta, alpha = d.pick("beta and alpha", (1.0, 1.0), *scalings, pair_with=[(0.5, -2.5)])
     return {"input": d.tensor("input", shape, given["x"].dtype)} | given | {"beta": beta, "alpha": alpha}
 
 
@@ -108,7 +108,7 @@ def baddbmm(d: Draw) -> Arguments:
     broadcast = [(1, m, n), (left, 1, n), (left, m, 1), (1, 1, 1), (m, n), (left, n)]
     shape = d.pick("shape of input", (left, m, n), *broadcast, invalid=[(left, m + 1, n), (left + 1, m, n)])
     given = matrix_operands(
-        d, (left, *x), d.pick("rank of y", (right, *y), invalid=[y]), pivots=[DType.float64]
+        d, (left, *x), d.pick("rank of y", (right, *y), invalid=[y]), pair_with=[DType.float64]
     )
     beta, alpha = d.pick("beta and alpha", (1.0, 1.0), (0.0, 1.0), (1.0, 0.0), (0.1, 0.3), (0.5, -2.5))
     return given | {"input": d.plain("input", shape, given["x"].dtype), "beta": beta, "alpha": alpha}
@@ -120,7 +120,7 @@ def multi_dot(d: Draw) -> Arguments:
     others = [(2, 3, 4), (5, 2, 4, 2), (2, 5, 2, 4, 3), (3, 2, 4, 2, 3, 2), (1, 1, 1, 1), (2, LONG, 3, 2)]
     empty = [(0, 3, 2), (2, 0, 3), (2, 3, 0), (2, 0, 3, 2), (0, 2, 3, 2)]
     lengths = d.pick(
-        "lengths", (2, 3, d.vary(4, 1, 5), 5), *others, *empty, pivots=[(3, 3, 3, 3)], invalid=[(2, 3)]
+        "lengths", (2, 3, d.vary(4, 1, 5), 5), *others, *empty, pair_with=[(3, 3, 3, 3)], invalid=[(2, 3)]
     )
     shapes = list(pairwise(lengths))
     # A single factor is both the first and the last.
@@ -131,7 +131,7 @@ def multi_dot(d: Draw) -> Arguments:
     first, last = d.pick(
         "ends",
         (first, last),
-        pivots=[(first[1:], last), (first, last[:1]), (first[1:], last[:1])],
+        pair_with=[(first[1:], last), (first, last[:1]), (first[1:], last[:1])],
         invalid=invalid,
     )
     dtype = d.dtype()
@@ -149,47 +149,47 @@ def dot(d: Draw) -> Arguments:
 @domain("vecdot", long_sums=OF_TWO_VECTORS)
 def vecdot(d: Draw) -> Arguments:
     x, y = d.pick("shapes", ((2, 3), (2, 3)), *_VECDOT_SHAPES, invalid=[((2, 3), (2,)), ((0,), (2,))])
-    return matrix_operands(d, x, y, pivots=[]) | {"axis": d.axis(max(len(x), len(y)))}
+    return matrix_operands(d, x, y, pair_with=[]) | {"axis": d.axis(max(len(x), len(y)))}
 
 
 @domain("inner", long_sums=OF_TWO_VECTORS)
 def inner(d: Draw) -> Arguments:
-    k = d.pick("length", d.vary(3, 1, 9), 0, LONG, pivots=[1])
+    k = d.pick("length", d.vary(3, 1, 9), 0, LONG, pair_with=[1])
     other = d.pick("length of y", k, invalid=[k + 1, 1, 0])
     x = d.pick("shape", (k,), (), (2, k), (1, k), (0, k), (2, 3, k))
-    y = d.pick("shape of y", (4, other), (), (1, other), (0, other), (2, 2, other), pivots=[(other,)])
-    return matrix_operands(d, x, y, pivots=[])
+    y = d.pick("shape of y", (4, other), (), (1, other), (0, other), (2, 2, other), pair_with=[(other,)])
+    return matrix_operands(d, x, y, pair_with=[])
 
 
 @domain("outer")
 def outer(d: Draw) -> Arguments:
     x = d.pick("shape", (d.vary(3, 1, 6),), (), (1,), (0,), (2, 0), (LONG,), (2, 3))
     return matrix_operands(
-        d, x, d.pick("shape of y", (d.vary(2, 1, 6),), (), (1,), (0,), (LONG,), (2, 1, 2)), pivots=[]
+        d, x, d.pick("shape of y", (d.vary(2, 1, 6),), (), (1,), (0,), (LONG,), (2, 1, 2)), pair_with=[]
     )
 
 
 @domain("cross")
 def cross(d: Draw) -> Arguments:
     others = [(3,), (3, 1), (2, 3, 4), (2, 3, 2, 3), (LONG, 3), (3, LONG), (0, 3), (3, 0)]
-    shape = d.pick("shape", (d.vary(2, 1, 5), 3), *others, pivots=[(3, 3)], invalid=[(), (2,), (2, 4)])
+    shape = d.pick("shape", (d.vary(2, 1, 5), 3), *others, pair_with=[(3, 3)], invalid=[(), (2,), (2, 4)])
     operands = matrix_operands(
         d, shape, d.pick("shape of y", shape, invalid=[(3,), (4, 3), *off_by_one(shape)])
     )
     threes = [axis for axis in range(-len(shape), len(shape)) if shape[axis] == 3]
-    return operands | {"axis": d.pick("axis", 9, *threes[:-1], pivots=threes[-1:], invalid=[0, 2, -3])}
+    return operands | {"axis": d.pick("axis", 9, *threes[:-1], pair_with=threes[-1:], invalid=[0, 2, -3])}
 
 
 @domain("kron")
 def kron(d: Draw) -> Arguments:
-    shape = d.pick("shape of y", (3, 2), (), (1, 1), (0, 2), (2, 1, 2), pivots=[(2,)])
+    shape = d.pick("shape of y", (3, 2), (), (1, 1), (0, 2), (2, 1, 2), pair_with=[(2,)])
     return matrix_operands(d, d.shape(max_rank=4), shape)
 
 
 @domain("tensordot", long_sums=[LongSum(WIDE, TALL, axes=1)])
 def tensordot(d: Draw) -> Arguments:
     n = d.pick("length", d.vary(3, 1, 5), 0, 9)
-    of_x, of_y = d.pick("broadcast", (n, n), (n, 1), pivots=[(1, n)], invalid=[(n, n + 1), (0, n)])
+    of_x, of_y = d.pick("broadcast", (n, n), (n, 1), pair_with=[(1, n)], invalid=[(n, n + 1), (0, n)])
     both: Any = [d.integers([1, 2]), d.integers([0, 1])]
     same: list[Any] = [
         [0, 1],
@@ -212,7 +212,7 @@ def tensordot(d: Draw) -> Arguments:
     ]
     faulty = [((2, 2), (2, 2), axes) for axes in (-1, 3, [[2], [0]], [[0], [-3]], [[0, 0], [0, 1]], 0.5)]
     x, y, axes = d.pick("axes", *forms, invalid=faulty)
-    return matrix_operands(d, x, y, pivots=[]) | {"axes": axes}
+    return matrix_operands(d, x, y, pair_with=[]) | {"axes": axes}
 
 
 @domain("einsum", long_sums=[LongSum("ij,jk->ik", WIDE, TALL)])
@@ -220,17 +220,19 @@ def einsum(d: Draw) -> Arguments:
     equation = d.pick("equation", "ij,jk->ik", *_EQUATIONS, invalid=_FAULTY_EQUATIONS)
     usual = {"i": 2, "j": d.vary(3, 1, 5), "k": 4, "l": 5, "b": 3}
     changes = [{"j": 1}, {"k": 0}, {"j": LONG}]
-    lengths = usual | d.pick("lengths", {}, *changes, pivots=[{"j": 0}, {"i": 0}, dict.fromkeys("ijkl", 3)])
+    lengths = usual | d.pick(
+        "lengths", {}, *changes, pair_with=[{"j": 0}, {"i": 0}, dict.fromkeys("ijkl", 3)]
+    )
     # What differs in the operands after the first.
     spread, other = d.pick(
-        "others", ((3, 2), {}), pivots=[((1,), {}), ((3, 2), {"j": 1})], invalid=[((3, 2), {"j": 7})]
+        "others", ((3, 2), {}), pair_with=[((1,), {}), ((3, 2), {"j": 1})], invalid=[((3, 2), {"j": 7})]
     )
 
     def shape(term: str, under_dots: Shape, sizes: dict[str, int]) -> Shape:
         return tuple(n for letter in term for n in (under_dots if letter == "*" else [sizes.get(letter, 2)]))
 
     first, *rest = equation.lower().replace(" ", "").replace("...", "*").partition("->")[0].split(",")
-    dtype = d.dtype(pivots=[])
+    dtype = d.dtype(pair_with=[])
     x = d.tensor("x", d.pick("rank", shape(first, (3, 2), lengths), invalid=[(2,), (2, 3, 1)]), dtype)
     others = [
         d.plain(f"y{index}", shape(term, spread, lengths | other), dtype) for index, term in enumerate(rest)
@@ -259,7 +261,11 @@ def _batched_factors(d: Draw) -> tuple[Shape, Shape]:
         *(batches[::-1] for batches in unequal),
     ]
     left, right = d.pick(
-        "batches", ((), ()), *others, pivots=[((2,), (2,)), ((), None)], invalid=[((2,), (3,)), ((0,), (2,))]
+        "batches",
+        ((), ()),
+        *others,
+        pair_with=[((2,), (2,)), ((), None)],
+        invalid=[((2,), (3,)), ((0,), (2,))],
     )
     shapes = x[1:] if left is None else left + x, y[:1] if right is None else right + y
     return d.pick("ranks", shapes, invalid=[((), ()), ((), (1,)), ((1, 1), ())])

@@ -28,7 +28,7 @@ def inverse(d: Draw) -> Arguments:
 @domain("linalg.pinv")
 def pinv(d: Draw) -> Arguments:
     tensor: Any = d.integers(0.5, DType.float32)
-    return _any_or_hermitian(d) | {"rcond": d.pick("rcond", 1e-15, 0.0, 0.5, 2.0, tensor, pivots=[0.05])}
+    return _any_or_hermitian(d) | {"rcond": d.pick("rcond", 1e-15, 0.0, 0.5, 2.0, tensor, pair_with=[0.05])}
 
 
 @domain("linalg.solve")
@@ -42,7 +42,7 @@ def solve(d: Draw) -> Arguments:
 def triangular_solve(d: Draw) -> Arguments:
     x = _well_conditioned(d)
     forms = [(False, False, False), (True, True, False), (True, False, True), (False, True, False)]
-    upper, transpose, unit = d.pick("flags", (True, False, False), *forms, pivots=[(False, True, True)])
+    upper, transpose, unit = d.pick("flags", (True, False, False), *forms, pair_with=[(False, True, True)])
     return {
         "x": x,
         "y": _right_hand_side(d, x),
@@ -70,7 +70,7 @@ def cholesky_inverse(d: Draw) -> Arguments:
 @domain("linalg.lu_solve")
 def lu_solve(d: Draw) -> Arguments:
     lu = _well_conditioned(d)
-    trans = d.pick("trans", "N", "T", pivots=["C"], invalid=["X"])
+    trans = d.pick("trans", "N", "T", pair_with=["C"], invalid=["X"])
     return {"b": _right_hand_side(d, lu), "lu": lu, "pivots": pivots_of(d, lu.shape), "trans": trans}
 
 
@@ -80,7 +80,7 @@ def lstsq(d: Draw) -> Arguments:
     return {
         "x": x,
         "y": _right_hand_side(d, x),
-        "driver": d.pick("driver", "gelsd", "gelsy", "gelss", pivots=[None, "gels"], invalid=["gesv"]),
+        "driver": d.pick("driver", "gelsd", "gelsy", "gelss", pair_with=[None, "gels"], invalid=["gesv"]),
         "rcond": d.pick("rcond", None, 0.01, 0.5),
     }
 
@@ -101,13 +101,13 @@ def matrix_rank(d: Draw) -> Arguments:
         {"tol": -1.0},
         {"tol": d.plain("too many", (5,), DType.float32, (0, 1))},
     ]
-    return given | d.pick("tolerance", {}, *others, pivots=[{"tol": 0.1}], invalid=invalid)
+    return given | d.pick("tolerance", {}, *others, pair_with=[{"tol": 0.1}], invalid=invalid)
 
 
 @domain("linalg.cond")
 def cond(d: Draw) -> Arguments:
     shape = rectangle(d) if d.pick("rectangle", False, True) else square_shape(d)
-    p = d.pick("p", None, 2, "nuc", -1, inf, -inf, pivots=[-2, 1, "fro"], invalid=[0, 3, "max"])
+    p = d.pick("p", None, 2, "nuc", -1, inf, -inf, pair_with=[-2, 1, "fro"], invalid=[0, 3, "max"])
     return {"x": d.tensor(shape=shape), "p": p}
 
 

@@ -17,8 +17,8 @@ INT_MAX = 2**31 - 1
 _ALL = slice(None)
 
 
-def tensor_to_move_with_few_pivots(d: Draw, name: str = "x", min_rank: int = 0) -> Input:
-    return tensor_to_move(d, name, dtype=d.dtype(), shape=d.shape(min_rank=min_rank, pivots=[(2, 3, 4)]))
+def tensor_to_move_with_few_pairings(d: Draw, name: str = "x", min_rank: int = 0) -> Input:
+    return tensor_to_move(d, name, dtype=d.dtype(), shape=d.shape(min_rank=min_rank, pair_with=[(2, 3, 4)]))
 
 
 def bool_mask(d: Draw, shape: Shape) -> Input:
@@ -45,7 +45,7 @@ def index_vector(d: Draw, length: int, ordinary: int) -> Input:
 
 def coordinate_index(d: Draw, shape: Shape) -> Input:
     """Positions along the first axes of `shape`, in the last axis. The boundaries are in the last of them."""
-    depth = d.pick("depth", min(len(shape), 2), 0, len(shape), pivots=[1], invalid=[len(shape) + 1])
+    depth = d.pick("depth", min(len(shape), 2), 0, len(shape), pair_with=[1], invalid=[len(shape) + 1])
     batch = d.pick("batch", (d.vary(2, 1, 6),), (), (1,), (0,), (2, 3), (LONG,))
     if not depth:
         return d.integers(np.zeros((*batch, 0)))
@@ -57,11 +57,11 @@ def coordinate_index(d: Draw, shape: Shape) -> Input:
 
 
 def slice_step(d: Draw) -> Any:
-    return d.pick("step", 1, 3, -3, LONG + 1, pivots=[2, -1, -2], invalid=[0])
+    return d.pick("step", 1, 3, -3, LONG + 1, pair_with=[2, -1, -2], invalid=[0])
 
 
 def few_dtypes(d: Draw) -> DType:
-    """Every dtype, but none as a pivot, which leaves those to the positions."""
+    """Every dtype, but none is paired, which leaves pairing to the positions."""
     return d.pick("dtype", DType.float32, *(dtype for dtype in DType if dtype is not DType.float32))
 
 
@@ -80,7 +80,7 @@ def list_with(d: Draw, x: Input, shape: Shape) -> Any:
     ]
     misfits += [d.plain("y", shape, dtype) for dtype in (DType.float64, DType.int32)]
     invalid = [[], *([x, misfit] for misfit in misfits)]
-    return d.pick("list", [x, y], (y, x), [x], [x, y, *more], pivots=[[y, x, more[0]]], invalid=invalid)
+    return d.pick("list", [x, y], (y, x), [x], [x, y, *more], pair_with=[[y, x, more[0]]], invalid=invalid)
 
 
 def indices_along(d: Draw, shape: Shape, axis: Any, broadcast: bool) -> Input:
@@ -88,7 +88,7 @@ def indices_along(d: Draw, shape: Shape, axis: Any, broadcast: bool) -> Input:
     count = d.pick("count", min(d.vary(2, 1, 6), max(length, 1)), 1, 0, length + 1)
     narrow = [1] * len(shape) if broadcast else [max(side - 1, min(side, 1)) for side in shape]
     across = d.pick(
-        "across", shape, pivots=[tuple(narrow)], invalid=[tuple(side + 1 for side in shape), shape[1:]]
+        "across", shape, pair_with=[tuple(narrow)], invalid=[tuple(side + 1 for side in shape), shape[1:]]
     )
     own = resized(across, axis, count)
     index = d.index("index", length, own, negative=True)
@@ -112,7 +112,7 @@ def integer_list(d: Draw, name: str, numbers: Sequence[int], scalars: bool = Tru
 
 
 def _slice_item(d: Draw, shape: Shape) -> Any:
-    """The direction comes with the bounds, so that the grid pairs each bound, either way, with each pivot."""
+    """The direction comes with the bounds, so that the grid pairs each bound, either way, with each paired option."""
     stride, length = slice_step(d), length_of(shape, 0)
     start, end, stride = d.pick("bounds", *slice_bounds(d, length, stride), *slice_bounds(d, length, -stride))
     own = None if stride == 1 else stride
@@ -143,8 +143,10 @@ def _mask_item(d: Draw, shape: Shape) -> Any:
 
 def subscript(d: Draw, shape: Shape) -> Any:
     """One item with its boundaries, in each place and each company."""
-    ordinary, *pivots = product((_slice_item, _number_item, _array_item, _mask_item), (False, len(shape) > 1))
-    kind, last = d.pick("kind", ordinary, pivots=pivots)
+    ordinary, *pair_with = product(
+        (_slice_item, _number_item, _array_item, _mask_item), (False, len(shape) > 1)
+    )
+    kind, last = d.pick("kind", ordinary, pair_with=pair_with)
     item = kind(d, shape[-1:] if last else shape)
     own = (..., item) if last else (item,)
     others = [(None, *own), (*own, None), (*own, ...), (0, *own), (slice(None, None, -1), *own), ([0], *own)]
@@ -156,4 +158,4 @@ def subscript(d: Draw, shape: Shape) -> Any:
 
 def subscripted_shape(d: Draw) -> Shape:
     """Rows enough for a step to matter."""
-    return d.shape() if d.pick("any shape", False, pivots=[True]) else (4, 3)
+    return d.shape() if d.pick("any shape", False, pair_with=[True]) else (4, 3)

@@ -18,7 +18,7 @@ from conformance.generate.domains.manipulation._shared import (
     slice_step,
     subscript,
     subscripted_shape,
-    tensor_to_move_with_few_pivots,
+    tensor_to_move_with_few_pairings,
 )
 from conformance.generate.draw import Arguments, Draw, domain
 from conformance.generate.shapes import LONG
@@ -47,24 +47,24 @@ def strided_slice(d: Draw) -> Arguments:
 
 @domain("narrow")
 def narrow(d: Draw) -> Arguments:
-    x = tensor_to_move_with_few_pivots(d, "input", min_rank=1)
+    x = tensor_to_move_with_few_pairings(d, "input", min_rank=1)
     axis = d.axis(x.ndim)
     own = length_of(x.shape, axis)
     start = min(d.vary(1, 0, 4), own)
     others = [(0, own), (0, 0), (own, 0), (-own, own), (d.integers(start), own - start)]
     invalid = [(1, own), (-1, 2), (own + 1, 0), (-own - 1, 1), (0, -1)]
-    first, length = d.pick("range", (start, own - start), *others, pivots=[(-1, 1)], invalid=invalid)
+    first, length = d.pick("range", (start, own - start), *others, pair_with=[(-1, 1)], invalid=invalid)
     return {"input": x, "dim": axis, "start": first, "length": length}
 
 
 @domain("crop")
 def crop(d: Draw) -> Arguments:
-    x = tensor_to_move_with_few_pivots(d, min_rank=1)
+    x = tensor_to_move_with_few_pairings(d, min_rank=1)
     own, inner = list(x.shape), [max(length - 1, 1) for length in x.shape]
     invalid = [[length + 1 for length in own], own[1:], [*own[1:], -2]]
-    shape = d.pick("lengths", inner, None, own, [1] * x.ndim, pivots=[[*inner[:-1], -1]], invalid=invalid)
+    shape = d.pick("lengths", inner, None, own, [1] * x.ndim, pair_with=[[*inner[:-1], -1]], invalid=invalid)
     room = [int(length > 1 and shape not in (None, own)) for length in own]
-    offsets = d.pick("offsets", room, [0] * x.ndim, pivots=[None], invalid=[own, [-1] * x.ndim, room[1:]])
+    offsets = d.pick("offsets", room, [0] * x.ndim, pair_with=[None], invalid=[own, [-1] * x.ndim, room[1:]])
     given = {"shape": shape, "offsets": offsets}
     return {"x": x} | {
         name: integer_list(d, name, numbers, scalars=False)
@@ -75,7 +75,9 @@ def crop(d: Draw) -> Arguments:
 
 @domain("diagonal")
 def diagonal(d: Draw) -> Arguments:
-    x = tensor_to_move(d, dtype=d.dtype(pivots=[DType.int64]), shape=d.shape(min_rank=2, pivots=[(2, 3, 4)]))
+    x = tensor_to_move(
+        d, dtype=d.dtype(pair_with=[DType.int64]), shape=d.shape(min_rank=2, pair_with=[(2, 3, 4)])
+    )
     first, second = two_axes(d, x.ndim, (0, 1))
     return {"x": x, "offset": diagonal_offset(d, x.shape), "axis1": first, "axis2": second}
 
@@ -109,10 +111,10 @@ def index_sample(d: Draw) -> Arguments:
 
 @domain("take")
 def take(d: Draw) -> Arguments:
-    x = tensor_to_move(d, dtype=d.dtype(pivots=()), shape=d.shape(pivots=()))
-    shape = d.pick("shape of index", (d.vary(4, 1, 6),), (), (0,), (LONG,), pivots=[(2, 2)])
+    x = tensor_to_move(d, dtype=d.dtype(pair_with=()), shape=d.shape(pair_with=()))
+    shape = d.pick("shape of index", (d.vary(4, 1, 6),), (), (0,), (LONG,), pair_with=[(2, 2)])
     index, size = d.index("index", x.values.size, shape, negative=True), x.values.size
-    mode = d.pick("mode of take", "raise", pivots=["wrap", "clip"], invalid=["reflect"])
+    mode = d.pick("mode of take", "raise", pair_with=["wrap", "clip"], invalid=["reflect"])
     if mode != "raise":
         turns = np.resize([0, 1, -2, 3, -1], shape)
         index = d.integers(index.wide + size * turns, index.dtype)
@@ -121,7 +123,9 @@ def take(d: Draw) -> Arguments:
 
 @domain("take_along_axis")
 def take_along_axis(d: Draw) -> Arguments:
-    x = tensor_to_move(d, "arr", dtype=d.dtype(pivots=()), shape=d.shape(min_rank=1, pivots=[(2, 3, 4)]))
+    x = tensor_to_move(
+        d, "arr", dtype=d.dtype(pair_with=()), shape=d.shape(min_rank=1, pair_with=[(2, 3, 4)])
+    )
     axis, broadcast = d.axis(x.ndim), d.flag("broadcast", True)
     return {
         "arr": x,
@@ -152,14 +156,19 @@ def multiplex(d: Draw) -> Arguments:
 @domain("shard_index")
 def shard_index(d: Draw) -> Arguments:
     dtype = d.dtype()
-    total = d.pick("index_num", d.vary(20, 1, 40), 1, 2**24 + 1, INT_MAX, pivots=[7])
-    count = d.pick("nshards", d.vary(2, 1, 9), 1, 21, pivots=[3], invalid=[0, -1])
-    shard = d.pick("shard_id", count // 2, count - 1, pivots=[0], invalid=[count, -1])
+    total = d.pick("index_num", d.vary(20, 1, 40), 1, 2**24 + 1, INT_MAX, pair_with=[7])
+    count = d.pick("nshards", d.vary(2, 1, 9), 1, 21, pair_with=[3], invalid=[0, -1])
+    shard = d.pick("shard_id", count // 2, count - 1, pair_with=[0], invalid=[count, -1])
     shape = d.pick("shape", (8, 1), (1, 1), (2, 4, 1), (LONG, 1), (0, 1), (1,), invalid=[(4, 2), (8,), ()])
     size = -(-total // max(count, 1))
     edges = np.clip([size, size - 1, 0, total - 1, 2 * size, 2 * size - 1, 1, size + 1], 0, total - 1)
-    held = np.resize(d.pick("values", edges, invalid=[[total], [-1]]), shape)
-    arguments = {"input": d.integers(held, dtype), "index_num": total, "nshards": count, "shard_id": shard}
+    elements = np.resize(d.pick("values", edges, invalid=[[total], [-1]]), shape)
+    arguments = {
+        "input": d.integers(elements, dtype),
+        "index_num": total,
+        "nshards": count,
+        "shard_id": shard,
+    }
     return arguments | {"ignore_value": d.pick("ignore_value", -1, 0, -100)}
 
 

@@ -7,7 +7,7 @@ from conformance.generate.domains._shared import length_of, resized, tensor_to_m
 from conformance.generate.domains.manipulation._shared import (
     list_with,
     maybe_tensor,
-    tensor_to_move_with_few_pivots,
+    tensor_to_move_with_few_pairings,
 )
 from conformance.generate.draw import Arguments, Draw, domain
 from conformance.generate.shapes import LONG
@@ -32,7 +32,7 @@ def stack(d: Draw) -> Arguments:
 
 @domain("hstack", "vstack", "dstack", "column_stack")
 def stackable(d: Draw) -> Arguments:
-    x = tensor_to_move(d, dtype=d.dtype(), shape=d.shape(pivots=[(5,), (2, 3, 4)]))
+    x = tensor_to_move(d, dtype=d.dtype(), shape=d.shape(pair_with=[(5,), (2, 3, 4)]))
     length = d.pick("length", d.vary(3, 1, 5), 0, 1)
     return {"x": list_with(d, x, resized(x.shape, _own_axis(d), length))}
 
@@ -52,7 +52,7 @@ def split(d: Draw) -> Arguments:
         [length + 1, -1],
         [length + 2, -2],
     ]
-    cut = d.pick("sections", 2, *_counts(length), 0, *lists, pivots=[[1, length - 1]], invalid=invalid)
+    cut = d.pick("sections", 2, *_counts(length), 0, *lists, pair_with=[[1, length - 1]], invalid=invalid)
     return {"x": x, "num_or_sections": cut, "axis": maybe_tensor(d, axis)}
 
 
@@ -65,7 +65,7 @@ def chunk(d: Draw) -> Arguments:
 
 @domain("tensor_split")
 def tensor_split(d: Draw) -> Arguments:
-    x = tensor_to_move_with_few_pivots(d, min_rank=1)
+    x = tensor_to_move_with_few_pairings(d, min_rank=1)
     axis = d.axis(x.ndim)
     return {"x": x, "num_or_indices": _cuts(d, length_of(x.shape, axis)), "axis": maybe_tensor(d, axis)}
 
@@ -73,7 +73,7 @@ def tensor_split(d: Draw) -> Arguments:
 @domain("hsplit", "vsplit", "dsplit")
 def split_along_own_axis(d: Draw) -> Arguments:
     dtype = d.dtype()
-    shape = d.shape(min_rank={1: 1, 0: 2, 2: 3}[_own_axis(d)], pivots=[(2, 3, 2, 2), (2, 0, 3)])
+    shape = d.shape(min_rank={1: 1, 0: 2, 2: 3}[_own_axis(d)], pair_with=[(2, 3, 2, 2), (2, 0, 3)])
     return {
         "x": tensor_to_move(d, "x", shape, dtype),
         "num_or_indices": _cuts(d, length_of(shape, min(_own_axis(d), len(shape) - 1))),
@@ -112,7 +112,7 @@ def _counts(length: int) -> list[int]:
 def _cuts(d: Draw, length: int) -> Any:
     counts = [1, min(length, 6) + 1]
     positions = [[], (1, 2), [0, length], [1, 1], [length + 2], [-1], [2, 1], [-length - 2]]
-    return d.pick("cuts", d.vary(2, 1, 5), *counts, *positions, pivots=[[1], 3], invalid=[0, -1, 1.5])
+    return d.pick("cuts", d.vary(2, 1, 5), *counts, *positions, pair_with=[[1], 3], invalid=[0, -1, 1.5])
 
 
 def _to_take_apart(d: Draw, name: str) -> tuple[Input, Any]:

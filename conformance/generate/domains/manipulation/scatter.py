@@ -34,19 +34,19 @@ def setitem(d: Draw) -> Arguments:
 @domain("Tensor.fill_")
 def fill_(d: Draw) -> Arguments:
     dtype = d.dtype()
-    return {"x": d.plain("x", d.shape(pivots=[]), dtype), "value": _fill_value(d)}
+    return {"x": d.plain("x", d.shape(pair_with=[]), dtype), "value": _fill_value(d)}
 
 
 @domain("Tensor.zero_")
 def zero_(d: Draw) -> Arguments:
-    return {"x": d.tensor(dtype=d.dtype(pivots=[]), shape=d.shape(pivots=[]))}
+    return {"x": d.tensor(dtype=d.dtype(pair_with=[]), shape=d.shape(pair_with=[]))}
 
 
 @domain("Tensor.fill_diagonal_")
 def fill_diagonal_(d: Draw) -> Arguments:
     dtype = d.dtype()
     others = [(1, 1), (1, 3), (3, 1), (0, 0), (0, 3), (2, 0), (3, 3, 3), (2, 2, 2, 2), (9, 9)]
-    shape = d.pick("shape", (3, 3), *others, pivots=[(2, 4), (7, 2)], invalid=[(), (3,), (2, 3, 3)])
+    shape = d.pick("shape", (3, 3), *others, pair_with=[(2, 4), (7, 2)], invalid=[(), (3,), (2, 3, 3)])
     return {
         "x": d.plain("x", shape, dtype),
         "value": _fill_value(d),
@@ -86,7 +86,7 @@ def put_along_axis(d: Draw) -> Arguments:
         others = [(), indices.shape[-1:]] if broadcast else [tuple(length + 1 for length in indices.shape)]
         values = _written_values(d, indices.shape, x.dtype, *others)
     reductions = ["mul", "multiply", "mean", "amin", "amax"]
-    reduce = d.pick("reduce", "assign", *reductions, pivots=["add"], invalid=["max"])
+    reduce = d.pick("reduce", "assign", *reductions, pair_with=["add"], invalid=["max"])
     options = {"reduce": reduce, "include_self": d.pick("include_self", True, False), "broadcast": broadcast}
     return {"arr": x, "indices": indices, "values": values, "axis": axis} | options
 
@@ -100,14 +100,14 @@ def scatter_add(d: Draw) -> Arguments:
 @domain("scatter_reduce")
 def scatter_reduce(d: Draw) -> Arguments:
     x = d.plain(
-        "x", dtype=d.dtype(pivots=()), shape=d.pick("shape", (2, 3), (5,), (2, 3, 4), (0, 3), (2, LONG))
+        "x", dtype=d.dtype(pair_with=()), shape=d.pick("shape", (2, 3), (5,), (2, 3, 4), (0, 3), (2, LONG))
     )
     axis = d.pick("axis", -1, 0, invalid=[x.ndim])
     length = length_of(x.shape, axis)
     index = d.integers(
         d.rng("index").integers(0, max(length - 1, 1), resized(x.shape, axis, d.vary(3, 1, 6)))
     )
-    reduce = d.pick("reduce", "sum", "amin", pivots=["prod", "mean", "amax"], invalid=["max"])
+    reduce = d.pick("reduce", "sum", "amin", pair_with=["prod", "mean", "amax"], invalid=["max"])
     arguments = {"input": x, "dim": axis, "index": index, "src": _source(d, index.shape, x.dtype)}
     return arguments | {"reduce": reduce, "include_self": d.flag("include_self", True)}
 
@@ -130,7 +130,7 @@ def index_put(d: Draw) -> Arguments:
         (first, *(Input(index.values.reshape(-1)[:1]) for index in rest)),
     ]
     indices = d.pick(
-        "indices", (first,), *others, pivots=[(first, *rest)], invalid=[(first,) * 4, (masks[2],)]
+        "indices", (first,), *others, pair_with=[(first, *rest)], invalid=[(first,) * 4, (masks[2],)]
     )
     try:
         selected = x.values[tuple(index.values * (index.dtype is DType.bool) for index in indices)].shape
@@ -170,7 +170,7 @@ def masked_scatter(d: Draw) -> Arguments:
     except ValueError:
         count = 1
     shape = d.pick(
-        "shape of value", (count + 2,), (2, count), pivots=[(count,)], invalid=[(max(count - 1, 0),)]
+        "shape of value", (count + 2,), (2, count), pair_with=[(count,)], invalid=[(max(count - 1, 0),)]
     )
     return {"x": x, "mask": chosen, "value": tensor_to_move(d, "value", shape, x.dtype)}
 
@@ -178,7 +178,7 @@ def masked_scatter(d: Draw) -> Arguments:
 @domain("slice_scatter")
 def slice_scatter(d: Draw) -> Arguments:
     x = _destination(d)
-    axis, step = d.axis(x.ndim, max(x.ndim - 1, 0)), d.pick("step", 1, 3, -2, pivots=[2, -1], invalid=[0])
+    axis, step = d.axis(x.ndim, max(x.ndim - 1, 0)), d.pick("step", 1, 3, -2, pair_with=[2, -1], invalid=[0])
     own = (axis, *d.pick("bounds", *slice_bounds(d, length_of(x.shape, axis), step)))
     rest = [(dim, 1, length, 1) for dim, length in enumerate(x.shape) if axis not in (dim, dim - x.ndim)]
     chosen, shape = d.pick("axes", [own], [*rest, own]), x.shape
@@ -196,7 +196,9 @@ def select_scatter(d: Draw) -> Arguments:
     x = _destination(d, 1, DType.int64, DType.complex64)
     axis = d.axis(x.ndim)
     length = length_of(x.shape, axis)
-    index = d.pick("index", length // 2, 0, length - 1, -length, pivots=[-1], invalid=[length, -length - 1])
+    index = d.pick(
+        "index", length // 2, 0, length - 1, -length, pair_with=[-1], invalid=[length, -length - 1]
+    )
     shape = tuple(side for side in resized(x.shape, axis, -1) if side >= 0)
     return {"x": x, "values": _written_values(d, shape, x.dtype), "axis": axis, "index": index}
 
@@ -218,7 +220,7 @@ def _assigned_value(d: Draw, shape: Shape, dtype: DType) -> Any:
     others: list[Any] = [d.plain("value", other, dtype) for other in shapes]
     others += [d.plain("value", shape, other) for other in (DType.float64, DType.int32)]
     others += [whole.as_sent, 0.1, -0.0, True, np.inf, np.nan, 2**53 + 1, 1.5j]
-    return d.pick("value", whole, *others, pivots=[7])
+    return d.pick("value", whole, *others, pair_with=[7])
 
 
 def _selected(x: Input, index: Any) -> Shape:
@@ -244,7 +246,7 @@ def _sparse(d: Draw, shape: Shape, dtype: DType) -> Arguments:
 
 
 def _scattered(d: Draw, broadcast: bool) -> tuple[Input, Any, Input]:
-    x = d.plain("x", dtype=d.dtype(pivots=()), shape=d.shape(min_rank=1, pivots=()))
+    x = d.plain("x", dtype=d.dtype(pair_with=()), shape=d.shape(min_rank=1, pair_with=()))
     axis = d.axis(x.ndim)
     return x, axis, indices_along(d, x.shape, axis, broadcast)
 
@@ -268,7 +270,9 @@ def _source(d: Draw, shape: Shape, dtype: DType) -> Input:
 
 
 def _destination(d: Draw, min_rank: int = 1, *dtypes: DType) -> Input:
-    return d.plain("x", dtype=d.dtype(pivots=dtypes), shape=d.shape(min_rank=min_rank, pivots=[(2, 3, 4)]))
+    return d.plain(
+        "x", dtype=d.dtype(pair_with=dtypes), shape=d.shape(min_rank=min_rank, pair_with=[(2, 3, 4)])
+    )
 
 
 def _rows(d: Draw, *dtypes: DType) -> Arguments:
@@ -283,7 +287,7 @@ def _fill(d: Draw, dtype: DType) -> Any:
 
 
 def _masked(d: Draw) -> Arguments:
-    dtype = d.dtype(pivots=[DType.int64])
+    dtype = d.dtype(pair_with=[DType.int64])
     own, other = d.shapes()
     x, chosen = tensor_to_move(d, "x", own, dtype), bool_mask(d, other)
     return {"x": x, "mask": d.pick("dtype of mask", chosen, invalid=[d.integers(chosen.values)])}

@@ -7,7 +7,7 @@ import numpy as np
 
 from conformance.generate.case import Input
 from conformance.generate.domains._shared import length_of, resized, tensor_to_move, two_axes
-from conformance.generate.domains.manipulation._shared import integer_list, tensor_to_move_with_few_pivots
+from conformance.generate.domains.manipulation._shared import integer_list, tensor_to_move_with_few_pairings
 from conformance.generate.draw import Arguments, Draw, domain
 from conformance.generate.shapes import Shape
 from conformance.reference.dtypes import DType
@@ -21,7 +21,7 @@ def reshape(d: Draw) -> Arguments:
     if size == 1:
         others.append([])
     invalid = [[size + 1], [size - 1], [-1, -1], [-2, -size // 2], [size + 1, -1], [*own, 0], []]
-    lengths = d.pick("lengths", own[::-1], *others, pivots=[[-1, *own[:1]]], invalid=invalid)
+    lengths = d.pick("lengths", own[::-1], *others, pair_with=[[-1, *own[:1]]], invalid=invalid)
     return {"x": x, "shape": integer_list(d, "shape", lengths)}
 
 
@@ -38,12 +38,12 @@ def ravel(d: Draw) -> Arguments:
 
 @domain("unflatten")
 def unflatten(d: Draw) -> Arguments:
-    dtype, shape = d.dtype(), d.shape(min_rank=1, pivots=[(2, 3, 4)])
+    dtype, shape = d.dtype(), d.shape(min_rank=1, pair_with=[(2, 3, 4)])
     axis = d.axis(len(shape))
     half = length_of(shape, axis)
     others = [[2 * half], [-1], [half, 1, 2]]
     invalid = [[2, half + 1], [-1, -1], [-2, -half], [2 * half + 1, -1], []]
-    lengths = d.pick("lengths", [2, half], *others, pivots=[[-1, 2]], invalid=invalid)
+    lengths = d.pick("lengths", [2, half], *others, pair_with=[[-1, 2]], invalid=invalid)
     x = tensor_to_move(d, "x", resized(shape, axis, 2 * half), dtype)
     return {"x": x, "axis": axis, "shape": integer_list(d, "shape", lengths)}
 
@@ -66,9 +66,9 @@ def unsqueeze(d: Draw) -> Arguments:
 
 @domain("atleast_1d", "atleast_2d", "atleast_3d")
 def several_inputs(d: Draw) -> Arguments:
-    x = tensor_to_move(d, dtype=d.dtype(), shape=d.shape(pivots=[(), (5,), (2, 3, 4)]))
+    x = tensor_to_move(d, dtype=d.dtype(), shape=d.shape(pair_with=[(), (5,), (2, 3, 4)]))
     y = d.plain("y", (), DType.float64)
-    return {"inputs": d.pick("inputs", (x,), (x, 2.5, 3), (x, [1, 2]), pivots=[(x, y)])}
+    return {"inputs": d.pick("inputs", (x,), (x, 2.5, 3), (x, [1, 2]), pair_with=[(x, y)])}
 
 
 @domain("broadcast_to", "expand")
@@ -90,7 +90,7 @@ def broadcast_tensors(d: Draw) -> Arguments:
     x, y = tensor_to_move(d, "x", a, dtype), d.plain("y", b, dtype)
     three = [x, y, d.plain("z", (2, *[1] * min(len(a), 4)), dtype)]
     invalid = [[], [x, d.plain("y", b, DType.int32)]]
-    return {"input": d.pick("list", [x, y], (x, y), [x], pivots=[three], invalid=invalid)}
+    return {"input": d.pick("list", [x, y], (x, y), [x], pair_with=[three], invalid=invalid)}
 
 
 @domain("expand_as")
@@ -106,20 +106,20 @@ def tile(d: Draw) -> Arguments:
     x = tensor_to_move(d)
     each = [(2, 1, 3)[axis % 3] for axis in range(x.ndim)]
     others = [[1] * x.ndim, [1], [], [0], [*each[:-1], 0], [1, 1, *each]]
-    times = d.pick("times", each, *others, pivots=[[d.vary(2, 1, 4)], [2, *each]], invalid=[[-1], [-2, 1]])
+    times = d.pick("times", each, *others, pair_with=[[d.vary(2, 1, 4)], [2, *each]], invalid=[[-1], [-2, 1]])
     return {"x": x, "repeat_times": integer_list(d, "times", times, scalars=False)}
 
 
 @domain("repeat_interleave")
 def repeat_interleave(d: Draw) -> Arguments:
-    x = tensor_to_move_with_few_pivots(d)
+    x = tensor_to_move_with_few_pairings(d)
     axis = d.axis(x.ndim, None)
     length = x.values.size if axis is None else length_of(x.shape, axis)
     each = np.resize([2, 0, 1, 3], length)
     tensors = [d.integers(counts) for counts in (2, [2], each * 0)] + [d.integers(each, DType.int32)]
     invalid = [-1, 1.5, d.integers(each - 1), d.integers([*each, 1])]
     repeats: Any = d.pick(
-        "repeats", d.vary(2, 1, 4), 1, 0, *tensors, pivots=[d.integers(each)], invalid=invalid
+        "repeats", d.vary(2, 1, 4), 1, 0, *tensors, pair_with=[d.integers(each)], invalid=invalid
     )
     total = int(np.resize(repeats.values, length).sum() if isinstance(repeats, Input) else repeats * length)
     size = d.pick("output_size", None, total, invalid=[total + 1, total - 1])
@@ -142,13 +142,13 @@ def transpose(d: Draw) -> Arguments:
     ]
     return {
         "x": x,
-        "perm": d.pick("perm", rotated, *others, *faults[:1], pivots=[shuffled], invalid=faults[1:]),
+        "perm": d.pick("perm", rotated, *others, *faults[:1], pair_with=[shuffled], invalid=faults[1:]),
     }
 
 
 @domain("swapaxes")
 def swapaxes(d: Draw) -> Arguments:
-    x = tensor_to_move_with_few_pivots(d)
+    x = tensor_to_move_with_few_pairings(d)
     return {"x": x, "axes": (d.axis(x.ndim, 0, "first"), d.axis(x.ndim, -1, "second"))}
 
 
@@ -159,7 +159,7 @@ def permute(d: Draw) -> Arguments:
 
 @domain("moveaxis")
 def moveaxis(d: Draw) -> Arguments:
-    x = tensor_to_move_with_few_pivots(d)
+    x = tensor_to_move_with_few_pairings(d)
     every = list(range(x.ndim))
     several = [(every, every[1:] + every[:1]), ((0, -1), (-1, 0)), ([-1], [0]), ([], [])]
     invalid = [([0, 0], [0, 1]), ([0, 1], [0, -x.ndim]), ([0, 1], [1])]
@@ -180,14 +180,14 @@ def flip(d: Draw) -> Arguments:
     x = tensor_to_move(d)
     every = list(range(x.ndim))
     several = [[0], [-1], tuple(every[::-1]), [axis - x.ndim for axis in every[1:]]]
-    axes = d.pick("axes", None, *several, pivots=[every], invalid=[[], [0, 0], [0, x.ndim]])
+    axes = d.pick("axes", None, *several, pair_with=[every], invalid=[[], [0, 0], [0, x.ndim]])
     return {"x": x, "axis": d.axis(x.ndim) if axes is None else axes}
 
 
 @domain("rot90")
 def rot90(d: Draw) -> Arguments:
-    x = tensor_to_move_with_few_pivots(d, min_rank=2)
-    k, axes = d.pick("k", 1, 0, 4, 5, -2, -3, pivots=[2, -1]), two_axes(d, x.ndim, (0, 1))
+    x = tensor_to_move_with_few_pairings(d, min_rank=2)
+    k, axes = d.pick("k", 1, 0, 4, 5, -2, -3, pair_with=[2, -1]), two_axes(d, x.ndim, (0, 1))
     return {"x": x, "k": k, "axes": d.pick("number of axes", axes, list(axes), invalid=[[0], [0, 1, 0]])}
 
 

@@ -12,11 +12,11 @@ from conformance.reference.dtypes import DType
 @domain("cast", "Tensor.astype")
 def to_each_dtype(d: Draw) -> Arguments:
     x = d.tensor()
-    pivots = ["int32", "bool"]
-    others = [str(dtype) for dtype in DType if dtype not in ("float64", *pivots)]
+    pair_with = ["int32", "bool"]
+    others = [str(dtype) for dtype in DType if dtype not in ("float64", *pair_with)]
     return {
         "x": x,
-        "dtype": d.pick("result dtype", "float64", *others, pivots=pivots, invalid=["no_such_dtype"]),
+        "dtype": d.pick("result dtype", "float64", *others, pair_with=pair_with, invalid=["no_such_dtype"]),
     }
 
 
@@ -30,7 +30,7 @@ def tolist(d: Draw) -> Arguments:
 def view(d: Draw) -> Arguments:
     x = _viewed_tensor(d)
     dtypes = [str(dtype) for dtype in DType if dtype is not DType.int32]
-    target = _shape_like(d, x, [-1], [-1, *x.shape[-1:]], *dtypes, pivots=("int32",))
+    target = _shape_like(d, x, [-1], [-1, *x.shape[-1:]], *dtypes, pair_with=("int32",))
     return {
         "x": x,
         "shape_or_dtype": d.pick("form", target, invalid=[[-1, -1], [-2, 3], [-1, 4], "no_such_dtype"]),
@@ -41,7 +41,10 @@ def view(d: Draw) -> Arguments:
 def view_as(d: Draw) -> Arguments:
     x = _viewed_tensor(d)
     shape = _shape_like(d, x)
-    return {"x": x, "other": d.plain("other", shape, d.pick("dtype of other", x.dtype, pivots=[DType.int32]))}
+    return {
+        "x": x,
+        "other": d.plain("other", shape, d.pick("dtype of other", x.dtype, pair_with=[DType.int32])),
+    }
 
 
 @domain("as_strided")
@@ -60,7 +63,7 @@ def as_strided(d: Draw) -> Arguments:
     ]
     invalid = [([size + 1], [1]), ([2], [size]), ([2, 2], [1]), ([2], [1, 1]), ([-1], [1]), ([2], [-1])]
     overlapping = ([max(size - 1, 0), 2], [1, 1])
-    shape, stride = d.pick("view", ([half, 2], [1, half]), *views, pivots=[overlapping], invalid=invalid)
+    shape, stride = d.pick("view", ([half, 2], [1, half]), *views, pair_with=[overlapping], invalid=invalid)
     return {"x": x, "shape": shape, "stride": stride, "offset": d.pick("offset", 0, invalid=[1, 4, -4])}
 
 
@@ -78,10 +81,10 @@ def unfold(d: Draw) -> Arguments:
 
 
 def _viewed_tensor(d: Draw) -> Input:
-    return operand(d, "x", d.shape(pivots=[(2, 3, 4)]), d.dtype())
+    return operand(d, "x", d.shape(pair_with=[(2, 3, 4)]), d.dtype())
 
 
-def _shape_like(d: Draw, x: Input, *others: Any, pivots: tuple[Any, ...] = ()) -> Any:
+def _shape_like(d: Draw, x: Input, *others: Any, pair_with: tuple[Any, ...] = ()) -> Any:
     d.contiguous_only = True
     size = x.values.size
     shapes: list[Shape] = [
@@ -91,4 +94,4 @@ def _shape_like(d: Draw, x: Input, *others: Any, pivots: tuple[Any, ...] = ()) -
         () if size == 1 else (1, *x.shape),
     ]
     invalid = [(size + 1,), (max(size - 1, 0),), (2, size), (), (0,)]
-    return d.pick("target", (size,), *shapes, *others, pivots=[x.shape[::-1], *pivots], invalid=invalid)
+    return d.pick("target", (size,), *shapes, *others, pair_with=[x.shape[::-1], *pair_with], invalid=invalid)

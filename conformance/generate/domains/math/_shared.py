@@ -8,9 +8,9 @@ from conformance.generate.values import POSITIVE
 from conformance.reference.dtypes import DType
 
 
-def dtype_and_shapes(d: Draw, pivots: Collection[DType] = ()) -> tuple[DType, Shape, Shape]:
-    """A dtype and two shapes. One pivot stands for both broadcasting and a long axis, to keep the grid small."""
-    return d.dtype(pivots=pivots), *d.shapes(pivots=[((LONG,), (2, LONG))])
+def dtype_and_shapes(d: Draw, pair_with: Collection[DType] = ()) -> tuple[DType, Shape, Shape]:
+    """A dtype and two shapes. One paired option stands for both broadcasting and a long axis, to keep the grid small."""
+    return d.dtype(pair_with=pair_with), *d.shapes(pair_with=[((LONG,), (2, LONG))])
 
 
 def real_operands(d: Draw) -> Arguments:

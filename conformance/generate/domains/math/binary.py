@@ -9,7 +9,7 @@ from conformance.generate.domains._shared import two_operands
 from conformance.generate.domains.math._shared import dtype_and_shapes, real_operands
 from conformance.generate.draw import Arguments, Draw, domain
 from conformance.generate.long_sums import IN_THE_GRADIENT_OF_Y
-from conformance.generate.values import POSITIVE, held
+from conformance.generate.values import POSITIVE, cast
 from conformance.reference.dtypes import INTS, WIDE_INTS, DType
 
 domain("fmax", "fmin", "logaddexp", "heaviside", "nextafter")(real_operands)
@@ -55,17 +55,17 @@ def copysign(d: Draw) -> Arguments:
     return (
         real_operands(d)
         if sign is None
-        else {"x": d.plain("x", (2, 3), d.dtype(pivots=[DType.int64])), "y": sign}
+        else {"x": d.plain("x", (2, 3), d.dtype(pair_with=[DType.int64])), "y": sign}
     )
 
 
 @domain("ldexp")
 def ldexp(d: Draw) -> Arguments:
     dtype, x_shape, y_shape = dtype_and_shapes(d, [DType.float64])
-    y_dtype = d.pick("dtype of y", DType.int32, DType.int64, DType.float64, pivots=[DType.float32])
+    y_dtype = d.pick("dtype of y", DType.int32, DType.int64, DType.float64, pair_with=[DType.float32])
     y = d.plain("y", y_shape, y_dtype)
     factor = d.pick("size of y", 1, 0, 13, 120)
-    return {"x": d.tensor("x", x_shape, dtype), "y": Input(held(y.wide * factor, y_dtype))}
+    return {"x": d.tensor("x", x_shape, dtype), "y": Input(cast(y.wide * factor, y_dtype))}
 
 
 @domain("lerp")
@@ -76,7 +76,7 @@ def lerp(d: Draw) -> Arguments:
         d.plain("weight", shape, dtype, (0.0, 1.0)) for shape in (x_shape, (), (2, *[1] * x.ndim))
     )
     unfit = d.plain("weight", (7,), dtype)
-    weight = d.pick("weight", 0.3, 0.0, 0.5, 1.0, 1.7, -0.4, *others, pivots=[each], invalid=[1, unfit])
+    weight = d.pick("weight", 0.3, 0.0, 0.5, 1.0, 1.7, -0.4, *others, pair_with=[each], invalid=[1, unfit])
     return {"x": x, "y": y, "weight": weight}
 
 
@@ -87,7 +87,7 @@ def integers_with_magnitudes(d: Draw) -> Arguments:
     if d.pick("lowest", False, invalid=[True]):
         return dict.fromkeys(given, d.integers([DType.int64.limits.min]))
     return {
-        name: Input(held(np.maximum(x.wide, -x.dtype.limits.max), x.dtype)) if x.dtype in WIDE_INTS else x
+        name: Input(cast(np.maximum(x.wide, -x.dtype.limits.max), x.dtype)) if x.dtype in WIDE_INTS else x
         for name, x in given.items()
     }
 
@@ -103,6 +103,6 @@ def shift_counts(d: Draw) -> Arguments:
     counts = d.pick("counts", few, few * 0, bits - few, few * 0 + bits - 1, bits - 1 + few, invalid=[-few])
     return {
         "x": d.tensor("x", x_shape, dtype),
-        "y": Input(held(counts, dtype)),
+        "y": Input(cast(counts, dtype)),
         "is_arithmetic": d.flag("is_arithmetic", True),
     }

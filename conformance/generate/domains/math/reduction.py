@@ -5,7 +5,7 @@ from conformance.generate.domains._shared import (
     along_axes_with_dtype,
     along_axes_with_nans,
     reduction_arguments,
-    tensor_with_few_pivots,
+    tensor_with_few_pairings,
 )
 from conformance.generate.draw import Arguments, Draw, domain
 from conformance.generate.long_sums import ALONG_EACH_AXIS
@@ -21,16 +21,16 @@ domain("nansum", long_sums=ALONG_EACH_AXIS)(along_axes_with_nans)
 
 @domain("reduce_as")
 def reduce_as(d: Draw) -> Arguments:
-    x = d.tensor(shape=d.shape(pivots=[(2, 3, 4)]), dtype=d.dtype(pivots=[DType.int64, DType.float64]))
+    x = d.tensor(shape=d.shape(pair_with=[(2, 3, 4)]), dtype=d.dtype(pair_with=[DType.int64, DType.float64]))
     ones = (1,) * x.ndim
     shapes = [(), ones, ones[:1] + x.shape[1:], x.shape[-1:]]
     invalid = [(1, *x.shape), (2, *x.shape), *off_by_one(x.shape)]
-    pivots = [x.shape[:-1] + ones[:1], x.shape]
-    shape = d.pick("shape of target", x.shape[1:], *shapes, pivots=pivots, invalid=invalid)
+    pair_with = [x.shape[:-1] + ones[:1], x.shape]
+    shape = d.pick("shape of target", x.shape[1:], *shapes, pair_with=pair_with, invalid=invalid)
     return {"x": x, "target": d.plain("target", shape, x.dtype)}
 
 
 @domain("amax", "amin", "count_nonzero")
-def along_axes_with_few_pivots(d: Draw) -> Arguments:
-    x = tensor_with_few_pivots(d)
+def along_axes_with_few_pairings(d: Draw) -> Arguments:
+    x = tensor_with_few_pairings(d)
     return reduction_arguments(d, x, d.axes(x.ndim))

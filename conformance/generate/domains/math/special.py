@@ -7,7 +7,7 @@ from conformance.generate.domains._shared import any_values
 from conformance.generate.domains.math._shared import dtype_and_shapes, positive_values, within_one
 from conformance.generate.draw import Arguments, Draw, domain
 from conformance.generate.shapes import LONG
-from conformance.generate.values import POSITIVE, held
+from conformance.generate.values import POSITIVE, cast
 from conformance.reference.ops.math.special import FAR_LEFT
 
 domain("erf", "i0", "i1", "i0e", "i1e")(any_values)
@@ -18,14 +18,14 @@ domain("erfinv")(within_one)
 @domain("digamma")
 def digamma(d: Draw) -> Arguments:
     """Far to the left, the derivatives take minutes in every library, except at a pole."""
-    x = d.tensor(dtype=d.dtype(), shape=d.shape(pivots=[(2, LONG)]), span=POSITIVE)
+    x = d.tensor(dtype=d.dtype(), shape=d.shape(pair_with=[(2, LONG)]), span=POSITIVE)
     far = x.wide.real < FAR_LEFT
-    return {"x": Input(held(np.where(far, np.round(x.wide), x.wide), x.dtype)) if far.any() else x}
+    return {"x": Input(cast(np.where(far, np.round(x.wide), x.wide), x.dtype)) if far.any() else x}
 
 
 @domain("polygamma")
 def polygamma(d: Draw) -> Arguments:
-    return digamma(d) | {"n": d.pick("n", 1, 0, 3, 7, pivots=[2], invalid=[-1, 1.5])}
+    return digamma(d) | {"n": d.pick("n", 1, 0, 3, 7, pair_with=[2], invalid=[-1, 1.5])}
 
 
 @domain("multigammaln")

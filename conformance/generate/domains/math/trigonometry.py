@@ -12,7 +12,7 @@ domain("asin", "acos", "atanh")(within_one)
 @domain("stanh")
 def stanh(d: Draw) -> Arguments:
     a, b = d.pick(
-        "scales", (0.67, 1.7159), (-2.0, 0.5), (0.0, 1.0), (1.0, 0.0), (0.1, -3.0), pivots=[(0.5, 2.0)]
+        "scales", (0.67, 1.7159), (-2.0, 0.5), (0.0, 1.0), (1.0, 0.0), (0.1, -3.0), pair_with=[(0.5, 2.0)]
     )
     return any_values(d) | {"scale_a": a, "scale_b": b}
 

@@ -40,13 +40,13 @@ def log1p(d: Draw) -> Arguments:
 
 @domain("logit")
 def logit(d: Draw) -> Arguments:
-    x = d.tensor(dtype=d.dtype(), shape=d.shape(pivots=[(2, LONG)]), span=(0.0, 1.0))
-    return {"x": x, "eps": d.pick("eps", None, 0.0, 1e-8, 1e-3, 0.5, pivots=[0.2], invalid=[0.7, -0.1])}
+    x = d.tensor(dtype=d.dtype(), shape=d.shape(pair_with=[(2, LONG)]), span=(0.0, 1.0))
+    return {"x": x, "eps": d.pick("eps", None, 0.0, 1e-8, 1e-3, 0.5, pair_with=[0.2], invalid=[0.7, -0.1])}
 
 
 @domain("round")
 def round_(d: Draw) -> Arguments:
-    return any_values(d) | {"decimals": d.pick("decimals", 0, 1, 3, 12, -2, pivots=[-1], invalid=[0.5])}
+    return any_values(d) | {"decimals": d.pick("decimals", 0, 1, 3, 12, -2, pair_with=[-1], invalid=[0.5])}
 
 
 @domain("trunc")
@@ -62,7 +62,7 @@ def scale(d: Draw) -> Arguments:
         "scale": d.pick(
             "scale", 2.0, 1.0, 0.0, -3, 1.5, 0.1, np.inf, _scalar_tensor(2.0), _scalar_tensor(-0.5)
         ),
-        "bias": d.pick("bias", 0.0, -3, 0.5, 0.1, pivots=[1.0]),
+        "bias": d.pick("bias", 0.0, -3, 0.5, 0.1, pair_with=[1.0]),
         "bias_after_scale": d.pick("order", True, False),
         "act": d.pick("act", None, "tanh", "sigmoid", "relu", "softmax", invalid=["no_such_activation"]),
     }
@@ -71,7 +71,7 @@ def scale(d: Draw) -> Arguments:
 @domain("increment")
 def increment(d: Draw) -> Arguments:
     dtype = d.dtype()
-    shape = d.pick("shape", (1,), (1, 1), pivots=[()], invalid=[(2,), (0,)])
+    shape = d.pick("shape", (1,), (1, 1), pair_with=[()], invalid=[(2,), (0,)])
     return {
         "x": d.tensor("x", shape, dtype),
         "value": d.pick("value", 1.0, 0.0, -2.0, 3, 0.5, 0.1, 2**24 + 1),
@@ -92,7 +92,7 @@ def clip(d: Draw) -> Arguments:
         (-1, 2),
         *others,
         *others_as_tensors,
-        pivots=[(0, None), (None, 1)],
+        pair_with=[(0, None), (None, 1)],
         edges=[(-(2**40), 2**40 + 1)],
         invalid=[(2, -1), (d.plain("min", (4,), DType.float32), None)],
     )
@@ -102,7 +102,7 @@ def clip(d: Draw) -> Arguments:
 @domain("nan_to_num")
 def nan_to_num(d: Draw) -> Arguments:
     others = [(0.0, 7.0, None), (0.0, None, -7.0), (np.nan, np.inf, -np.inf), (3, 0, 0), (0.0, -np.inf, 5.0)]
-    numbers = d.pick("numbers", (0.0, None, None), *others, pivots=[(0.1, 1e30, -2.5)])
+    numbers = d.pick("numbers", (0.0, None, None), *others, pair_with=[(0.1, 1e30, -2.5)])
     return {"x": d.tensor()} | dict(zip(("nan", "posinf", "neginf"), numbers, strict=True))
 
 

@@ -25,14 +25,14 @@ def per_channel_vector(d: Draw, name: str, length: int, dtype: DType, span: Span
     return d.plain(name, d.pick(f"shape of {name}", (length,), invalid=wrong), dtype, span)
 
 
-def shape_and_layout(d: Draw, ordinary: Shape, *others: Shape, pivots: Any = ()) -> tuple[Shape, str]:
+def shape_and_layout(d: Draw, ordinary: Shape, *others: Shape, pair_with: Any = ()) -> tuple[Shape, str]:
     """A shape, given with the channels second, in each layout."""
     batch, channels, *rest = ordinary
     ordinary = (d.vary(batch, 1, 4), channels * d.vary(1, 1, 3), *(d.vary(length, 2, 6) for length in rest))
     edges = [(*ordinary[:dim], edge, *ordinary[dim + 1 :]) for dim in range(3) for edge in (0, 1)]
-    shape = d.pick("shape", ordinary, *others, *edges, pivots=pivots, invalid=[(), (4,)])
+    shape = d.pick("shape", ordinary, *others, *edges, pair_with=pair_with, invalid=[(), (4,)])
     first = {2: "NC", 3: "NCL", 5: "NCDHW"}.get(len(shape), "NCHW")
-    layout = d.pick("layout", first, pivots=[f"N{first[2:]}C"], invalid=["CHWN"])
+    layout = d.pick("layout", first, pair_with=[f"N{first[2:]}C"], invalid=["CHWN"])
     return (shape if layout == first else (*shape[:1], *shape[2:], *shape[1:2])), layout
 
 
@@ -41,7 +41,7 @@ def vector_batches(d: Draw, first: str, *others: str) -> Arguments:
     dtype = d.dtype()
     n, width = d.vary(2, 1, 5), d.vary(3, 1, 9)
     shapes = [(1, width), (n, 1), (1, 1), (width,), (LONG, 2), (2, 3, 4), (0, width), (n, 0), (0,)]
-    shape = d.pick("shape", (n, width), *shapes, pivots=[(2, LONG)], invalid=[()])
+    shape = d.pick("shape", (n, width), *shapes, pair_with=[(2, LONG)], invalid=[()])
     x = d.tensor(first, shape, dtype)
     mirrored = Input(np.flip(x.values).copy())
     given = {first: x} | {name: d.plain(name, shape, dtype) for name in others}
@@ -50,7 +50,7 @@ def vector_batches(d: Draw, first: str, *others: str) -> Arguments:
         given[others[-1]],
         x,
         *(d.plain("last", smaller, dtype) for smaller in (shape[-1:], (*shape[:-1], 1))),
-        pivots=[mirrored],
+        pair_with=[mirrored],
         invalid=[d.plain("last", (*shape[:-1], width + 1), dtype)],
     )
     return given | {others[-1]: last}

@@ -10,22 +10,24 @@ from conformance.generate.values import SIGNED, Span
 from conformance.reference.dtypes import DType
 
 _WIDE_SPAN: Span = (-8.0, 8.0)  # reaches past every corner
-_PIVOTS = [(2, LONG), (2, 3, 4)]
+_PAIRED_SHAPES = [(2, LONG), (2, 3, 4)]
 
 
 @functional("relu", "relu6", "hardswish", "swish", "mish", "tanhshrink")
 def real(d: Draw) -> Arguments:
     dtype = d.dtype()
-    return {"x": d.tensor("x", d.shape(pivots=[*_PIVOTS, (5,), (1031,)]), dtype, _WIDE_SPAN)}
+    return {"x": d.tensor("x", d.shape(pair_with=[*_PAIRED_SHAPES, (5,), (1031,)]), dtype, _WIDE_SPAN)}
 
 
-def _with_options(names: str, ordinary: Any, pivot: Any, *others: Any, invalid: Any = ()) -> DrawArguments:
+def _with_options(names: str, ordinary: Any, paired: Any, *others: Any, invalid: Any = ()) -> DrawArguments:
     """The values of the named parameters go together."""
 
     def arguments(d: Draw) -> Arguments:
         dtype = d.dtype()
-        x = d.tensor("x", d.shape(pivots=_PIVOTS[: 1 if len(d.op.dtypes) > 3 else 2]), dtype, _WIDE_SPAN)
-        chosen = d.pick(names, ordinary, *others, pivots=[pivot], invalid=invalid)
+        x = d.tensor(
+            "x", d.shape(pair_with=_PAIRED_SHAPES[: 1 if len(d.op.dtypes) > 3 else 2]), dtype, _WIDE_SPAN
+        )
+        chosen = d.pick(names, ordinary, *others, pair_with=[paired], invalid=invalid)
         return {"x": x} | dict(zip(names.split(), chosen if " " in names else [chosen], strict=True))
 
     return arguments
@@ -44,12 +46,12 @@ functional("leaky_relu")(_with_options("negative_slope", 0.01, 0.25, 0.0, 1.0, 2
 def prelu(d: Draw) -> Arguments:
     dtype = d.dtype()
     shape, layout = shape_and_layout(
-        d, (2, 3, 2, 2), (2, 3, 4), (2, 3, 2, 1, 2), (1, LONG, 2), pivots=[(2, 3)]
+        d, (2, 3, 2, 2), (2, 3, 4), (2, 3, 2, 1, 2), (1, LONG, 2), pair_with=[(2, 3)]
     )
     x = d.tensor("x", shape, dtype)
     channels = (*shape, 1, 1)[1] if layout[1] == "C" else (1, *shape)[-1]
     weights = d.pick(
-        "shape of weight", (channels,), (), pivots=[(1,)], invalid=[(channels + 1,), (1, 1), (0,)]
+        "shape of weight", (channels,), (), pair_with=[(1,)], invalid=[(channels + 1,), (1, 1), (0,)]
     )
     # A single weight has only one sign, and the everyday slope is small and positive.
     span = d.pick("span of weight", (0.0, 1.0), SIGNED, (-3.0, 0.0))
@@ -75,7 +77,7 @@ functional("thresholded_relu")(
 
 @functional("sigmoid", "silu", "softsign", "log_sigmoid")
 def real_or_complex(d: Draw) -> Arguments:
-    dtype = d.dtype(pivots=[DType.float64, DType.complex64])
+    dtype = d.dtype(pair_with=[DType.float64, DType.complex64])
     return {"x": d.tensor("x", d.shape(), dtype, _WIDE_SPAN)}
 
 
@@ -96,7 +98,7 @@ def glu(d: Draw) -> Arguments:
 
 @functional("swiglu")
 def swiglu(d: Draw) -> Arguments:
-    dtype, shape = d.dtype(), d.shape(min_rank=1, pivots=_PIVOTS[:1])
+    dtype, shape = d.dtype(), d.shape(min_rank=1, pair_with=_PAIRED_SHAPES[:1])
     if d.flag("in one tensor"):
         return {"x": d.tensor("x", _even(shape, -1), dtype)}
     other = d.pick("shape of y", shape, invalid=[None, shape[1:], shape[::-1]])
@@ -108,9 +110,9 @@ def swiglu(d: Draw) -> Arguments:
 def maxout(d: Draw) -> Arguments:
     dtype = d.dtype()
     others = [(1, 6, 1, 1), (1, 6, LONG, 1), (2, 6, 3)]
-    shape, layout = shape_and_layout(d, (2, 6, 2, 3), *others, pivots=[(1, 12, 3, 6)])
+    shape, layout = shape_and_layout(d, (2, 6, 2, 3), *others, pair_with=[(1, 12, 3, 6)])
     axis = d.pick("axis", 1, invalid=[0, 2, 4]) if layout[1] == "C" else d.pick("axis", 3, -1)
-    groups = d.pick("groups", 2, 1, 6, pivots=[3], invalid=[0, -2, 4, 7])
+    groups = d.pick("groups", 2, 1, 6, pair_with=[3], invalid=[0, -2, 4, 7])
     return {"x": d.tensor("x", shape, dtype), "groups": groups, "axis": axis}
 
 

@@ -12,7 +12,7 @@ from conformance.generate.draw import Arguments, Draw, domain
 from conformance.generate.images import FEW_BOUNDARIES, operand, replaced
 from conformance.generate.long_sums import OF_TWO_MATRICES, WIDE, LongSum
 from conformance.generate.shapes import LONG, Shape, off_by_one
-from conformance.generate.values import held
+from conformance.generate.values import cast
 from conformance.reference.dtypes import FLOATS, DType
 from conformance.reference.helpers.windows import formats
 
@@ -20,7 +20,7 @@ from conformance.reference.helpers.windows import formats
 @domain("nn.functional.linear", long_sums=OF_TWO_MATRICES)
 def linear(d: Draw) -> Arguments:
     rows, features, outputs = _layer_lengths(d, 2, 3, 4)
-    batch = d.pick("batch", (rows,), (), (2, 1, rows), (0, rows), pivots=[(3, rows)])
+    batch = d.pick("batch", (rows,), (), (2, 1, rows), (0, rows), pair_with=[(3, rows)])
     x = operand(d, "x", (*batch, features), d.dtype())
     return {"x": x} | _parameters(d, (features, outputs), (outputs,), x.dtype)
 
@@ -45,9 +45,11 @@ def embedding(d: Draw) -> Arguments:
     ]
     return {
         "x": _ids(d, rows, past=(2**30,)),
-        "weight": operand(d, "weight", shape, d.dtype("dtype of weight", FLOATS, pivots=()), FEW_BOUNDARIES),
+        "weight": operand(
+            d, "weight", shape, d.dtype("dtype of weight", FLOATS, pair_with=()), FEW_BOUNDARIES
+        ),
         "padding_idx": d.pick(
-            "padding_idx", None, 0, -rows, pivots=[1, -1], invalid=[rows, -rows - 1, -rows - 2]
+            "padding_idx", None, 0, -rows, pair_with=[1, -1], invalid=[rows, -rows - 1, -rows - 2]
         ),
         **d.pick("options", {}, *options),
     }
@@ -55,11 +57,11 @@ def embedding(d: Draw) -> Arguments:
 
 @domain("nn.functional.one_hot")
 def one_hot(d: Draw) -> Arguments:
-    count = d.pick("classes", d.vary(4, 2, 9), 2, pivots=[1, 19])
+    count = d.pick("classes", d.vary(4, 2, 9), 2, pair_with=[1, 19])
     forms = [count + 3, d.integers(count, DType.int32)]
     return {
         "x": _ids(d, count),
-        "num_classes": d.pick("num_classes", count, *forms, pivots=[-1], invalid=[0, -2]),
+        "num_classes": d.pick("num_classes", count, *forms, pair_with=[-1], invalid=[0, -2]),
     }
 
 
@@ -69,7 +71,7 @@ def label_smooth(d: Draw) -> Arguments:
     label = d.tensor("label", d.shape(min_rank=1), dtype, UNIT)
     classes = (1, *label.shape)[-1]
     shape = d.pick(
-        "prior", None, (classes,), pivots=[(1, classes)], invalid=[(1, classes + 1), (1, classes - 1)]
+        "prior", None, (classes,), pair_with=[(1, classes)], invalid=[(1, classes + 1), (1, classes - 1)]
     )
     return {
         "label": label,
@@ -80,12 +82,12 @@ def label_smooth(d: Draw) -> Arguments:
 
 @domain("nn.functional.sequence_mask")
 def sequence_mask(d: Draw) -> Arguments:
-    longest = d.pick("longest", d.vary(4, 2, 9), 1, pivots=[19])
+    longest = d.pick("longest", d.vary(4, 2, 9), 1, pair_with=[19])
     lengths: list[Any] = [longest, longest - 1, d.integers([longest + 1], DType.int32)]
     dtypes = ["bool", "int8", "int32", "float32", "float64"]
     return {
         "x": _ids(d, longest + 1),
-        "maxlen": d.pick("maxlen", None, *lengths, pivots=[longest + 2], invalid=[0, -1]),
+        "maxlen": d.pick("maxlen", None, *lengths, pair_with=[longest + 2], invalid=[0, -1]),
         "dtype": d.pick("result dtype", "int64", *dtypes, invalid=["uint8", "float16", "complex64"]),
     }
 
@@ -104,18 +106,18 @@ def gather_tree(d: Draw) -> Arguments:
     invalid += [np.resize(links, unfit) for unfit in (shape[1:], (steps + 1, *shape[1:]), (1, *shape[1:]))]
     links = d.pick("parents", links, np.zeros(shape), np.full(shape, width - 1), invalid=invalid)
     own = d.pick("dtype of parents", dtype, invalid=[DType.int32, DType.float32])
-    return {"ids": d.tensor("ids", shape, dtype), "parents": Input(held(links, own))}
+    return {"ids": d.tensor("ids", shape, dtype), "parents": Input(cast(links, own))}
 
 
 @domain("nn.functional.pad")
 def pad(d: Draw) -> Arguments:
     mode = d.pick(
-        "mode of padding", "constant", pivots=["reflect", "replicate", "circular"], invalid=["mirror"]
+        "mode of padding", "constant", pair_with=["reflect", "replicate", "circular"], invalid=["mirror"]
     )
     rank, last = d.pick("layout", (2, False), (2, True), (1, False), (1, True), (3, False), (3, True))
     value = d.pick("value", 0.0, 2, 0.1, -np.inf, np.nan, 2**24 + 1) if mode == "constant" else 0.0
     if mode == "constant" and d.flag("any rank"):
-        x = images.operand(d, "x", d.shape(pivots=()), d.dtype(pivots=()))
+        x = images.operand(d, "x", d.shape(pair_with=()), d.dtype(pair_with=()))
         every = [1, 2, 0, 1, 1, 0] * 2
         sides = d.pick(
             "sides", every[: 2 * x.ndim], every[:2], (0, 0), invalid=[every[:3], every[: 2 * x.ndim + 2]]
@@ -128,7 +130,7 @@ def pad(d: Draw) -> Arguments:
             d.pick("channels", 2, 1, 0),
             lengths,
             last,
-            d.dtype(pivots=[DType.float64] if mode == "constant" else []),
+            d.dtype(pair_with=[DType.float64] if mode == "constant" else []),
         ),
         "pad": _sides(d, lengths),
         "mode": mode,
@@ -142,7 +144,7 @@ def pad(d: Draw) -> Arguments:
 @domain("nn.functional.zeropad2d")
 def zeropad2d(d: Draw) -> Arguments:
     last, lengths = images.is_channels_last(d), images.spatial_lengths(d, (3, 4))
-    x = images.images(d, d.pick("channels", 2, 0, 5, pivots=[1, 3]), lengths, last, d.dtype())
+    x = images.images(d, d.pick("channels", 2, 0, 5, pair_with=[1, 3]), lengths, last, d.dtype())
     return {"x": x, "padding": _sides(d, lengths, 1)} | images.format_argument(d, 2, last)
 
 
@@ -155,7 +157,7 @@ def cosine_similarity(d: Draw) -> Arguments:
 @functional("pairwise_distance")
 def pairwise_distance(d: Draw) -> Arguments:
     return vector_batches(d, "x", "y") | {
-        "p": d.pick("p", 2.0, 3, 0.5, 0, -1.0, inf, -inf, pivots=[1.0]),
+        "p": d.pick("p", 2.0, 3, 0.5, 0, -1.0, inf, -inf, pair_with=[1.0]),
         "epsilon": d.pick("epsilon", 1e-6, 0.0, 0.25),
         "keepdim": d.pick("keepdim", False, True),
     }
@@ -164,7 +166,7 @@ def pairwise_distance(d: Draw) -> Arguments:
 def _layer_lengths(d: Draw, *ordinary: int) -> Shape:
     lengths = tuple(d.vary(length, 1, 6) for length in ordinary)
     edges = [replaced(lengths, axis, edge) for axis in range(len(lengths)) for edge in (0, 1, LONG)]
-    return d.pick("lengths", lengths, *edges, pivots=[(3,) * len(lengths)])
+    return d.pick("lengths", lengths, *edges, pair_with=[(3,) * len(lengths)])
 
 
 def _parameters(d: Draw, weight: Shape, bias: Shape, dtype: DType) -> Arguments:
@@ -175,20 +177,20 @@ def _parameters(d: Draw, weight: Shape, bias: Shape, dtype: DType) -> Arguments:
     unfit = [d.plain("bias", shape, dtype) for shape in (*off_by_one(bias), (), (1,), (0,), (1, *bias))]
     return {
         "weight": operand(d, "weight", weight, other, FEW_BOUNDARIES),
-        "bias": d.pick("bias", None, pivots=[d.plain("bias", bias, dtype)], invalid=unfit),
+        "bias": d.pick("bias", None, pair_with=[d.plain("bias", bias, dtype)], invalid=unfit),
     }
 
 
 def _ids(d: Draw, count: int, past: tuple[int, ...] = ()) -> Input:
-    shape = d.shape(max_rank=4, pivots=[(5,), (2, 3, 4)])
+    shape = d.shape(max_rank=4, pair_with=[(5,), (2, 3, 4)])
     size = int(np.prod(shape))
     spread = np.resize(d.rng("x").permutation(max(count, 1)), size)
     invalid = [np.where(np.arange(size) == 0, stray, spread) for stray in (count, -1, -count - 1, *past)]
     ids = d.pick(
-        "ids", spread, np.zeros(size), np.full(size, count - 1), pivots=[spread // 2], invalid=invalid
+        "ids", spread, np.zeros(size), np.full(size, count - 1), pair_with=[spread // 2], invalid=invalid
     )
-    pivots = [] if "weight" in d.op.signature.parameters else [DType.int32]
-    return Input(held(ids, d.dtype(pivots=pivots)).reshape(shape))
+    pair_with = [] if "weight" in d.op.signature.parameters else [DType.int32]
+    return Input(cast(ids, d.dtype(pair_with=pair_with)).reshape(shape))
 
 
 def _sides(d: Draw, lengths: Shape, *others: Any) -> Any:

@@ -17,7 +17,7 @@ _GROUPINGS = [(3, 1, 1), (2, 1, 2), (2, 2, 1), (1, 1, 1), (1, 17, 2), (1, 2, 17)
 def convolution(d: Draw) -> Arguments:
     rank, transposed = images.rank_of(d), d.op.name.endswith("transpose")
     general = d.flag("with strides, padding, groups and a bias")
-    last, dtype = images.is_channels_last(d), d.dtype(pivots=())
+    last, dtype = images.is_channels_last(d), d.dtype(pair_with=())
     groups, depth, filters = d.pick("channels", (1 + general, 2, 3), *_GROUPINGS)
     lengths = images.spatial_lengths(
         d, ((2, 3, 4) if transposed else (3, 4, 5))[-rank:], long=9 if rank == 3 else 19
@@ -55,7 +55,9 @@ def convolution(d: Draw) -> Arguments:
 @domain("nn.functional.unfold")
 def unfold(d: Draw) -> Arguments:
     lengths = images.spatial_lengths(d, (5, 6))
-    return {"x": images.images(d, d.pick("channels", 2, 0, 3, pivots=[1]), lengths, last=False)} | _blocks(d)
+    return {"x": images.images(d, d.pick("channels", 2, 0, 3, pair_with=[1]), lengths, last=False)} | _blocks(
+        d
+    )
 
 
 @domain("nn.functional.fold")
@@ -64,7 +66,7 @@ def fold(d: Draw) -> Arguments:
     kernel, strides, pads, gaps = (np.resize(option, 4).astype(int) for option in blocks.values())
     rooms = lengths + pads[:2] + pads[2:] - (kernel[:2] - 1) * gaps[:2] - 1
     count = int(prod((rooms // strides[:2].clip(1) + 1).clip(1)))
-    depth = d.pick("channels", 2, 0, 3, pivots=[1]) * int(prod(kernel[:2].clip(1)))
+    depth = d.pick("channels", 2, 0, 3, pair_with=[1]) * int(prod(kernel[:2].clip(1)))
     depth, count = d.pick("blocks", (depth, count), invalid=off_by_one((depth, count)))
     sizes = d.pick("output sizes", list(lengths), lengths, invalid=[lengths[0], [*lengths, 1], [-1, 6]])
     return {"x": images.images(d, depth, (count,), last=False), "output_sizes": sizes} | blocks

@@ -17,7 +17,7 @@ _OTHER_IMAGES = [(2, 4, 2, 1, 3), (1, 4, 1, 1), (2, 4, LONG), (1, 2 * LONG, 2)]
 def batch_norm(d: Draw) -> Arguments:
     given, channels = _normalised(d, (5, 4), (1, 4))
     modes = [(True, True), (False, False), (False, True), (True, False)]
-    training, use_global_stats = d.pick("mode of use", (True, None), *modes, pivots=[(False, None)])
+    training, use_global_stats = d.pick("mode of use", (True, None), *modes, pair_with=[(False, None)])
     return given | {
         "running_mean": per_channel_vector(d, "running_mean", channels, given["x"].dtype, SIGNED),
         "running_var": per_channel_vector(d, "running_var", channels, given["x"].dtype),
@@ -32,7 +32,7 @@ def layer_norm(d: Draw) -> Arguments:
     x = d.tensor()
     last = list(x.shape[-1:])
     wrong = [[], [2], [1, *x.shape]]
-    shape: Any = d.pick("normalized", last, *last, x.shape, pivots=[list(x.shape[-2:])], invalid=wrong)
+    shape: Any = d.pick("normalized", last, *last, x.shape, pair_with=[list(x.shape[-2:])], invalid=wrong)
     length = shape if isinstance(shape, int) else prod(shape)
     return {"x": x, "normalized_shape": shape, "epsilon": _epsilon(d)} | _affine(d, length, x.dtype)
 
@@ -52,9 +52,9 @@ def group_norm(d: Draw) -> Arguments:
 @functional("local_response_norm")
 def local_response_norm(d: Draw) -> Arguments:
     dtype = d.dtype()
-    shape, layout = shape_and_layout(d, (2, 4, 2, 3), *_OTHER_IMAGES, (2, 4), pivots=[(2, 5, 3)])
-    alpha, beta, k = d.pick("constants", (0.5, 0.75, 1.0), (0.1, 2.0, 0.5), pivots=[(1e-4, 0.75, 1.0)])
-    size = d.pick("size", 3, 1, 4, 9, pivots=[2], invalid=[0, -1])
+    shape, layout = shape_and_layout(d, (2, 4, 2, 3), *_OTHER_IMAGES, (2, 4), pair_with=[(2, 5, 3)])
+    alpha, beta, k = d.pick("constants", (0.5, 0.75, 1.0), (0.1, 2.0, 0.5), pair_with=[(1e-4, 0.75, 1.0)])
+    size = d.pick("size", 3, 1, 4, 9, pair_with=[2], invalid=[0, -1])
     return {
         "x": d.tensor("x", shape, dtype),
         "size": size,
@@ -79,7 +79,7 @@ def normalize(d: Draw) -> Arguments:
 def _normalised(d: Draw, *more_shapes: tuple[int, ...]) -> tuple[Arguments, int]:
     """Returns the arguments that the norms share, and the number of channels."""
     dtype = d.dtype()
-    shape, layout = shape_and_layout(d, (2, 4, 2, 3), *_OTHER_IMAGES, *more_shapes, pivots=[(3, 4, 5)])
+    shape, layout = shape_and_layout(d, (2, 4, 2, 3), *_OTHER_IMAGES, *more_shapes, pair_with=[(3, 4, 5)])
     channels = (*shape, 1, 1)[1] if layout[1] == "C" else (1, *shape)[-1]
     return {"x": d.tensor("x", shape, dtype), "data_format": layout} | _affine(d, channels, dtype), channels
 
@@ -89,5 +89,5 @@ def _epsilon(d: Draw) -> float:
 
 
 def _affine(d: Draw, length: int, dtype: DType) -> Arguments:
-    names = d.pick("affine", ["weight", "bias"], ["weight"], ["bias"], pivots=[[]])
+    names = d.pick("affine", ["weight", "bias"], ["weight"], ["bias"], pair_with=[[]])
     return {name: per_channel_vector(d, name, length, dtype, SIGNED) for name in names}

@@ -11,7 +11,7 @@ from conformance.generate.case import Input
 from conformance.generate.domains.nn._shared import functional
 from conformance.generate.draw import Arguments, Draw, domain
 from conformance.generate.long_sums import TERMS, LongSum, Placeholder
-from conformance.generate.values import POSITIVE, SIGNED, Span, held
+from conformance.generate.values import POSITIVE, SIGNED, Span, cast
 from conformance.reference.dtypes import DType
 from conformance.reference.helpers.windows import formats
 
@@ -35,7 +35,7 @@ def max_pooling(d: Draw) -> Arguments:
 
 @domain(*_ops("lp", "12"))
 def lp_pooling(d: Draw) -> Arguments:
-    order = d.pick("norm_type", 2, 1, 4, 0.5, 1.5, inf, pivots=[3.0], invalid=[0, -2])
+    order = d.pick("norm_type", 2, 1, 4, 0.5, 1.5, inf, pair_with=[3.0], invalid=[0, -2])
     return _pooling(d, SIGNED if order in (2, 4) else POSITIVE) | {"norm_type": order}
 
 
@@ -45,9 +45,11 @@ def adaptive_pooling(d: Draw) -> Arguments:
     rank = images.rank_of(d)
     arguments = _pooled_images(d, images.is_channels_last(d))
     sizes: list[Any] = [3, 5, 6, 13, [2, 3, 4][-rank:], (4, 1, 2)[-rank:], [2, 2, None][-rank:]]
-    pivots = [1, 7, 2, 9][: 6 - len(d.op.signature.parameters)]
+    pair_with = [1, 7, 2, 9][: 6 - len(d.op.signature.parameters)]
     invalid = [0, -1, [2] * (rank + 1), [2] * (rank - 1)]
-    arguments["output_size"] = d.pick("output size", d.vary(4, 1, 9), *sizes, pivots=pivots, invalid=invalid)
+    arguments["output_size"] = d.pick(
+        "output size", d.vary(4, 1, 9), *sizes, pair_with=pair_with, invalid=invalid
+    )
     if "return_mask" in d.op.signature.parameters:
         arguments["return_mask"] = d.flag("return_mask")
     return arguments
@@ -60,13 +62,13 @@ def unpooling(d: Draw) -> Arguments:
     x = images.images(d, d.pick("channels", 2, 1, 0), counts, False, d.dtype())
     uneven = ([1, 3, 2][-rank:], (2, 3, 4)[-rank:], [0, 1, 0][-rank:])
     window: Any = d.pick(
-        "window", (2, None, 0), (1, None, 0), (2, 3, 0), (3, 1, 0), uneven, pivots=[(3, 2, 1)]
+        "window", (2, None, 0), (1, None, 0), (2, 3, 0), (3, 1, 0), uneven, pair_with=[(3, 2, 1)]
     )
     kernel, stride, padding = (
         np.broadcast_to(window[0] if option is None else option, rank) for option in window
     )
     usual = (np.array(counts) - 1) * stride + kernel - 2 * padding
-    more = d.pick("more", None, 0, 5, pivots=[1])
+    more = d.pick("more", None, 0, 5, pair_with=[1])
     lengths = (usual + (more or 0)).tolist()
     sizes: list[Any] = (
         [None] if more is None else [[*x.shape[:2], *lengths], lengths, (*x.shape[:2], *lengths)]
@@ -100,7 +102,7 @@ def _pooled_images(d: Draw, last: bool, span: Span = SIGNED) -> Arguments:
     rank = images.rank_of(d)
     lengths = images.spatial_lengths(d, (3, 5, 6)[-rank:], long=9 if rank == 3 else 19)
     dtype = d.dtype(
-        pivots=() if {"data_format", "stride"} <= {*d.op.signature.parameters} else [DType.float64]
+        pair_with=() if {"data_format", "stride"} <= {*d.op.signature.parameters} else [DType.float64]
     )
     x = images.images(d, d.pick("channels", 2, 1, 0, 5), lengths, last, dtype, span)
     return {"x": x} | images.format_argument(d, rank, last)
@@ -111,7 +113,7 @@ def _indices(d: Draw, x: Input, spots: Any, room: int) -> Input:
     wrong = [np.where(first, stray, spots) for stray in (room, -1, 2**30)]
     wrong += [spots[..., 1:], np.concatenate([spots, spots], -1)] if x.ndim else []
     dtype = d.pick("dtype of indices", DType.int32, DType.int64, invalid=[DType.float32])
-    return Input(held(d.pick("indices", spots, invalid=wrong), dtype))
+    return Input(cast(d.pick("indices", spots, invalid=wrong), dtype))
 
 
 def _places_of_maxima(d: Draw, x: Input, lengths: Sequence[int], *window: Any) -> Any:

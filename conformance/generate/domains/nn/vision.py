@@ -18,12 +18,12 @@ _COORDINATES = ("zeros", "ones", "halves", "large", "huge", "nan", "inf")
 
 @domain("nn.functional.interpolate", "nn.functional.upsample")
 def interpolation(d: Draw) -> Arguments:
-    """`upsample` is the same function, so its pivots are the modes that `interpolate` pairs with little."""
+    """`upsample` is the same function, so its paired options are the modes that `interpolate` pairs with little."""
     usual, rare = [("nearest", 2), ("bicubic", 2)], [("trilinear", 3), ("linear", 1)]
-    pivots, others = (usual, rare) if d.op.name.endswith("interpolate") else (rare, usual)
+    pair_with, others = (usual, rare) if d.op.name.endswith("interpolate") else (rare, usual)
     invalid = [("bilinear", 1), ("linear", 2), ("trilinear", 2), ("lanczos", 2)]
     mode, rank = d.pick(
-        "mode of resizing", ("bilinear", 2), *others, *_RARER_MODES, pivots=pivots, invalid=invalid
+        "mode of resizing", ("bilinear", 2), *others, *_RARER_MODES, pair_with=pair_with, invalid=invalid
     )
     last = d.flag("channels last")
     lengths = images.spatial_lengths(d, (2, 3, 5)[-rank:], long=9 if rank == 3 else 19)
@@ -45,7 +45,7 @@ def interpolation(d: Draw) -> Arguments:
 
 @functional("affine_grid")
 def affine_grid(d: Draw) -> Arguments:
-    rank, batch = d.pick("rank", 2, pivots=[3]), d.pick("batch", 2, 1, 0)
+    rank, batch = d.pick("rank", 2, pair_with=[3]), d.pick("batch", 2, 1, 0)
     shape = [batch, 2, *images.spatial_lengths(d, (2, 3, 4)[-rank:], long=9)]
     wrong = [shape[:3], [*shape, 2], [batch + 1, *shape[1:]], [*shape[:-1], -1]]
     others = [(batch, rank, rank), (batch, rank + 1, rank + 1), (rank, rank + 1)]
@@ -59,7 +59,7 @@ def affine_grid(d: Draw) -> Arguments:
 
 @functional("grid_sample")
 def grid_sample(d: Draw) -> Arguments:
-    rank = d.pick("rank", 2, pivots=[3])
+    rank = d.pick("rank", 2, pair_with=[3])
     lengths = images.spatial_lengths(d, (2, 3, 5)[-rank:], long=9)
     x = images.images(d, d.pick("channels", 2, 1, 0), lengths, False)
     batch = (*x.shape, 1)[0]
@@ -70,8 +70,8 @@ def grid_sample(d: Draw) -> Arguments:
     return {
         "x": x,
         "grid": images.operand(d, "grid", shape, x.dtype, _COORDINATES, (-reach, reach)),
-        "mode": d.pick("mode of sampling", "bilinear", pivots=["nearest"], invalid=["area"]),
-        "padding_mode": d.pick("padding_mode", "zeros", "border", pivots=["reflection"], invalid=["wrap"]),
+        "mode": d.pick("mode of sampling", "bilinear", pair_with=["nearest"], invalid=["area"]),
+        "padding_mode": d.pick("padding_mode", "zeros", "border", pair_with=["reflection"], invalid=["wrap"]),
         "align_corners": d.flag("align_corners", True),
     }
 
@@ -79,8 +79,8 @@ def grid_sample(d: Draw) -> Arguments:
 @domain("nn.functional.pixel_shuffle", "nn.functional.pixel_unshuffle", "nn.functional.channel_shuffle")
 def shuffling(d: Draw) -> Arguments:
     _, name, _ = d.op.signature.parameters
-    last, factor = images.is_channels_last(d), d.pick("factor", 2, pivots=[1, 3])
-    channels, lengths = d.pick("channels", 3, 0, 2, pivots=[1]), images.spatial_lengths(d, (2, 3), long=9)
+    last, factor = images.is_channels_last(d), d.pick("factor", 2, pair_with=[1, 3])
+    channels, lengths = d.pick("channels", 3, 0, 2, pair_with=[1]), images.spatial_lengths(d, (2, 3), long=9)
     if name == "downscale_factor":
         lengths = tuple(length * factor for length in lengths)
     else:
@@ -94,8 +94,8 @@ def shuffling(d: Draw) -> Arguments:
 @functional("temporal_shift")
 def temporal_shift(d: Draw) -> Arguments:
     last, lengths = images.is_channels_last(d), images.spatial_lengths(d, (2, 2), long=9)
-    clips, count = d.pick("clips", 2, 1, 0), d.pick("frames", 3, 2, pivots=[1])
-    channels = d.pick("channels", d.vary(4, 2, 9), 1, 0, 10, pivots=[7])
+    clips, count = d.pick("clips", 2, 1, 0), d.pick("frames", 3, 2, pair_with=[1])
+    channels = d.pick("channels", d.vary(4, 2, 9), 1, 0, 10, pair_with=[7])
     shape = (clips * count, *lengths, channels) if last else (clips * count, channels, *lengths)
     shape = d.pick("rank of x", shape, invalid=[shape[1:], (*shape, 1), ()])
     return images.format_argument(d, 2, last) | {

@@ -6,17 +6,17 @@ from math import prod
 import numpy as np
 
 from conformance.generate.case import Input
-from conformance.generate.domains._shared import index_dtype, tensor_with_few_pivots
+from conformance.generate.domains._shared import index_dtype, tensor_with_few_pairings
 from conformance.generate.domains.search._shared import with_repeats
 from conformance.generate.draw import Arguments, Draw, domain
 from conformance.generate.shapes import LONG, Shape
-from conformance.generate.values import held
+from conformance.generate.values import cast
 from conformance.reference.dtypes import FLOATS, DType
 
 
 @domain("where")
 def where(d: Draw) -> Arguments:
-    kind = d.pick("form", "tensors", "positions", pivots=["number"], invalid=["only x"])
+    kind = d.pick("form", "tensors", "positions", pair_with=["number"], invalid=["only x"])
     dtype = d.dtype(among=FLOATS | {DType.int32, DType.int64})
     x_shape, y_shape = d.shapes()
     shape = d.pick("shape of condition", x_shape, y_shape, (), x_shape[-1:], (2, *[1] * len(x_shape)))
@@ -44,13 +44,13 @@ def nonzero(d: Draw) -> Arguments:
 
 @domain("argwhere")
 def argwhere(d: Draw) -> Arguments:
-    return {"input": d.tensor("input", dtype=d.dtype(pivots=[DType.bool]))}
+    return {"input": d.tensor("input", dtype=d.dtype(pair_with=[DType.bool]))}
 
 
 @domain("searchsorted")
 def searchsorted(d: Draw) -> Arguments:
-    x = d.tensor("values", dtype=d.dtype(pivots=()), shape=d.shape(pivots=()))
-    sequence = _sequence(d, x, d.pick("batch", (), pivots=[x.shape[:-1]], invalid=[(5,), x.shape]))
+    x = d.tensor("values", dtype=d.dtype(pair_with=()), shape=d.shape(pair_with=()))
+    sequence = _sequence(d, x, d.pick("batch", (), pair_with=[x.shape[:-1]], invalid=[(5,), x.shape]))
     arguments = {"sorted_sequence": sequence, "values": x} | _search_options(d)
     order = np.broadcast_to(np.arange(sequence.shape[-1])[::-1], sequence.shape)
     by_sorter = {"sorted_sequence": Input(sequence.values[..., ::-1].copy()), "sorter": d.integers(order)}
@@ -61,7 +61,7 @@ def searchsorted(d: Draw) -> Arguments:
 
 @domain("bucketize")
 def bucketize(d: Draw) -> Arguments:
-    x = tensor_with_few_pivots(d)
+    x = tensor_with_few_pairings(d)
     return {
         "x": x,
         "sorted_sequence": _sequence(d, x, d.pick("batch", (), invalid=[(2,)])),
@@ -70,8 +70,8 @@ def bucketize(d: Draw) -> Arguments:
 
 @domain("isin")
 def isin(d: Draw) -> Arguments:
-    x = d.tensor(dtype=d.dtype(pivots=()), shape=d.shape(pivots=()))
-    shape = d.pick("shape of test_x", (d.vary(3, 1, 6),), (), (0,), (2, 2), pivots=[(LONG,)])
+    x = d.tensor(dtype=d.dtype(pair_with=()), shape=d.shape(pair_with=()))
+    shape = d.pick("shape of test_x", (d.vary(3, 1, 6),), (), (0,), (2, 2), pair_with=[(LONG,)])
     test_x = _relatives(d, x, shape)
     if unique := d.flag("assume_unique"):
         test_x = Input(test_x.values.reshape(-1)[np.sort(np.unique(test_x.wide, return_index=True)[1])])
@@ -83,14 +83,14 @@ def unique(d: Draw) -> Arguments:
     x = d.tensor()
     extras = ["return_index", "return_inverse", "return_counts"]
     subsets = [list(subset) for count in (1, 2) for subset in combinations(extras, count)]
-    wanted = d.pick("results", extras, *subsets, pivots=[[]])
+    wanted = d.pick("results", extras, *subsets, pair_with=[[]])
     options = {"axis": d.axis(x.ndim, ordinary=None), "sorted": d.pick("sorted", True, False)}
     return {"x": x} | dict.fromkeys(wanted, True) | options | index_dtype(d)
 
 
 @domain("unique_consecutive")
 def unique_consecutive(d: Draw) -> Arguments:
-    x = with_repeats(d, tensor_with_few_pivots(d))
+    x = with_repeats(d, tensor_with_few_pairings(d))
     inverse, counts = d.pick("results", (True, True), (True, False), (False, True), (False, False))
     return {
         "x": x,
@@ -124,4 +124,4 @@ def _relatives(d: Draw, x: Input, shape: Shape) -> Input:
             d.rng("shared").permutation(x.values.reshape(-1)[:8]), (prod(shape) + 1) // 2
         )
     wider = DType.float64 if x.dtype in FLOATS else DType.int64
-    return Input(held(values, d.pick("dtype of relatives", x.dtype, wider)))
+    return Input(cast(values, d.pick("dtype of relatives", x.dtype, wider)))

@@ -13,7 +13,7 @@ def var(d: Draw) -> Arguments:
     corrections = [{"correction": correction} for correction in (0, 2, 0.5, 7)]
     corrections.append({"unbiased": False, "correction": 2})
     return along_axes(d) | d.pick(
-        "divisor", {}, {"unbiased": True}, *corrections, pivots=[{"unbiased": False}]
+        "divisor", {}, {"unbiased": True}, *corrections, pair_with=[{"unbiased": False}]
     )
 
 

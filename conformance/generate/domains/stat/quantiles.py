@@ -5,13 +5,17 @@ from typing import Any
 import numpy as np
 
 from conformance.generate.case import Input
-from conformance.generate.domains._shared import reduction_arguments, tensor_with_few_pivots, tensor_with_nans
+from conformance.generate.domains._shared import (
+    reduction_arguments,
+    tensor_with_few_pairings,
+    tensor_with_nans,
+)
 from conformance.generate.draw import Arguments, Draw, domain
 
 
 @domain("median")
 def median(d: Draw) -> Arguments:
-    x = tensor_with_few_pivots(d)
+    x = tensor_with_few_pairings(d)
     return reduction_arguments(d, x, d.axis(x.ndim, None)) | _mode(d)
 
 
@@ -28,13 +32,13 @@ def quantiles(d: Draw) -> Arguments:
     others = [0, 1, 0.5, 0.999, [0.7], *tensors]
     q = d.pick("q", d.vary(35, 0, 99) / 100, *others, [0.9, 0.1, 0.5], invalid=[-0.1, 1.5, [0.5, 2], []])
     how = d.pick(
-        "interpolation", "linear", "lower", "midpoint", "nearest", pivots=["higher"], invalid=["cubic"]
+        "interpolation", "linear", "lower", "midpoint", "nearest", pair_with=["higher"], invalid=["cubic"]
     )
     return reduction_arguments(d, x, _one_or_several(d, x.ndim)) | {"q": q, "interpolation": how}
 
 
 def _mode(d: Draw) -> Arguments:
-    return {"mode": d.pick("mode of median", "avg", pivots=["min"], invalid=["max"])}
+    return {"mode": d.pick("mode of median", "avg", pair_with=["min"], invalid=["max"])}
 
 
 def _one_or_several(d: Draw, ndim: int) -> Any:

@@ -7,18 +7,18 @@ import numpy as np
 from conformance.generate.case import Input
 from conformance.generate.draw import Arguments, Draw
 from conformance.generate.shapes import LONG, Shape
-from conformance.generate.values import SIGNED, Span, held, near
+from conformance.generate.values import SIGNED, Span, cast, near
 from conformance.reference.dtypes import DType
 
 
-def loss_reduction(d: Draw, *more: str, pivots: Sequence[str] = ("none",)) -> Arguments:
-    others = [name for name in ("none", "sum", *more) if name not in pivots]
-    return {"reduction": d.pick("reduction", "mean", *others, pivots=pivots, invalid=["average"])}
+def loss_reduction(d: Draw, *more: str, pair_with: Sequence[str] = ("none",)) -> Arguments:
+    others = [name for name in ("none", "sum", *more) if name not in pair_with]
+    return {"reduction": d.pick("reduction", "mean", *others, pair_with=pair_with, invalid=["average"])}
 
 
 def predictions(d: Draw, span: Span = SIGNED) -> Input:
-    dtype = d.dtype(pivots=[DType.float64])
-    return d.tensor("input", d.shape(max_rank=4, pivots=[(2, LONG)]), dtype, span)
+    dtype = d.dtype(pair_with=[DType.float64])
+    return d.tensor("input", d.shape(max_rank=4, pair_with=[(2, LONG)]), dtype, span)
 
 
 def label_shape(d: Draw, x: Input) -> Shape:
@@ -27,7 +27,7 @@ def label_shape(d: Draw, x: Input) -> Shape:
 
 
 def cycled_tensor(elements: Sequence[float], shape: Shape, dtype: DType) -> Input:
-    return Input(held(np.resize(elements, shape), dtype))
+    return Input(cast(np.resize(elements, shape), dtype))
 
 
 def regression_targets(d: Draw, x: Input) -> Input:
@@ -35,5 +35,5 @@ def regression_targets(d: Draw, x: Input) -> Input:
     close = Input(near(x.values, x.shape, x.dtype))
     other = d.plain("label", x.shape, DType.float64)
     return d.pick(
-        "label", plain, cycled_tensor([0, 1, -1], x.shape, x.dtype), pivots=[close], invalid=[other]
+        "label", plain, cycled_tensor([0, 1, -1], x.shape, x.dtype), pair_with=[close], invalid=[other]
     )

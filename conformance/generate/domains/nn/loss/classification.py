@@ -9,7 +9,7 @@ from conformance.generate.domains.nn._shared import UNIT, functional, per_channe
 from conformance.generate.domains.nn.loss._shared import loss_reduction
 from conformance.generate.draw import Arguments, Draw
 from conformance.generate.shapes import LONG, Shape, off_by_one
-from conformance.generate.values import SIGNED, held
+from conformance.generate.values import SIGNED, cast
 from conformance.reference.dtypes import DType
 
 
@@ -25,16 +25,16 @@ def nll_loss(d: Draw) -> Arguments:
 @functional("cross_entropy")
 def cross_entropy(d: Draw) -> Arguments:
     dtype, shape = d.dtype(), _scores_shape(d)
-    kind = d.pick("labels", "hard", "kept", "whole floats", pivots=["soft"])
+    kind = d.pick("labels", "hard", "kept", "whole floats", pair_with=["soft"])
     labels = _soft_labels(d, shape, dtype) if kind == "soft" else _hard_labels(d, shape, kind == "kept")
     if kind == "whole floats":
-        labels["label"] = Input(held(labels["label"].values, dtype))
+        labels["label"] = Input(cast(labels["label"].values, dtype))
     use_softmax = d.pick("use_softmax", True, False)
     x = d.tensor("input", shape, dtype, SIGNED if use_softmax else UNIT)
     weight = per_channel_vector(d, "weight", (1, *shape)[-1], dtype) if d.flag("weighted") else None
     options: Arguments = {"weight": weight, "use_softmax": use_softmax}
-    options |= {"label_smoothing": d.pick("smoothing", 0.0, 0.1, pivots=[0.25], invalid=[1.5])}
-    return _along_an_axis(d, "input", x, labels) | options | loss_reduction(d, pivots=())
+    options |= {"label_smoothing": d.pick("smoothing", 0.0, 0.1, pair_with=[0.25], invalid=[1.5])}
+    return _along_an_axis(d, "input", x, labels) | options | loss_reduction(d, pair_with=())
 
 
 @functional("softmax_with_cross_entropy")
@@ -53,7 +53,7 @@ def dice_loss(d: Draw) -> Arguments:
     dtype, shape = d.dtype(), _scores_shape(d)
     samples = (*shape[:-1], 1)
     label = d.index("label", (1, *shape)[-1], d.pick("samples", samples, invalid=off_by_one(samples)))
-    epsilon = d.pick("epsilon", 1e-5, 0.5, pivots=[0.0])
+    epsilon = d.pick("epsilon", 1e-5, 0.5, pair_with=[0.0])
     return {"input": d.tensor("input", shape, dtype, UNIT), "label": label, "epsilon": epsilon}
 
 
@@ -62,7 +62,9 @@ def _scores_shape(d: Draw) -> Shape:
     n, classes = d.vary(4, 1, 6), d.vary(3, 2, 9)
     others = [(1, classes), (n, 1), (classes, classes), (2, LONG), (LONG, 2), (2, 1, 3, 4), (2, 2, 1, 2, 3)]
     empty = [(0, classes), (n, 0), (2, 0, classes)]
-    return d.pick("shape", (n, classes), *others, *empty, (classes,), pivots=[(2, n, classes)], invalid=[()])
+    return d.pick(
+        "shape", (n, classes), *others, *empty, (classes,), pair_with=[(2, n, classes)], invalid=[()]
+    )
 
 
 def _hard_labels(d: Draw, shape: Shape, kept: bool) -> Arguments:
@@ -71,7 +73,7 @@ def _hard_labels(d: Draw, shape: Shape, kept: bool) -> Arguments:
     label = d.index("label", (1, *shape)[-1], d.pick("samples", samples, invalid=off_by_one(samples)))
     index, is_used = d.pick("ignored", (-100, False), (-100, True), (-1, True), (255, True), (0, False))
     if is_used:
-        label = Input(held(np.where(np.arange(label.values.size) % 3, label.values.flat, index), label.dtype))
+        label = Input(cast(np.where(np.arange(label.values.size) % 3, label.values.flat, index), label.dtype))
         label = Input(label.values.reshape(samples))
     return {"label": label, "ignore_index": index}
 
@@ -86,11 +88,11 @@ def _soft_labels(d: Draw, shape: Shape, dtype: DType) -> Arguments:
     """The shares are sixty-fourths, which add up to exactly 1 in every dtype."""
     classes = max((1, *shape)[-1], 1)
     counts = d.rng("label").multinomial(64, [1 / classes] * classes, prod(shape[:-1]))
-    return {"label": Input(held(np.resize(counts / 64, shape), dtype)), "soft_label": True}
+    return {"label": Input(cast(np.resize(counts / 64, shape), dtype)), "soft_label": True}
 
 
 def _along_an_axis(d: Draw, name: str, x: Input, labels: Arguments) -> Arguments:
-    axis = d.pick("axis", -1, x.ndim - 1, -2, pivots=[max(x.ndim - 2, 0)], invalid=[x.ndim, -x.ndim - 1])
+    axis = d.pick("axis", -1, x.ndim - 1, -2, pair_with=[max(x.ndim - 2, 0)], invalid=[x.ndim, -x.ndim - 1])
     label = labels["label"]
     return labels | {
         name: _moved(x, axis),

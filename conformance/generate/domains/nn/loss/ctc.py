@@ -7,7 +7,7 @@ from conformance.generate.domains.nn._shared import functional
 from conformance.generate.domains.nn.loss._shared import loss_reduction
 from conformance.generate.draw import Arguments, Draw
 from conformance.generate.shapes import LONG
-from conformance.generate.values import held
+from conformance.generate.values import cast
 from conformance.reference.dtypes import DType
 
 
@@ -42,14 +42,14 @@ def _lengths(d: Draw, name: str, n: int, longest: int) -> Input:
         np.maximum(full - 1, 0),
         np.where(last, 0, full),
         np.zeros(n),
-        pivots=[np.where(last, (longest + 1) // 2, full)],
+        pair_with=[np.where(last, (longest + 1) // 2, full)],
         invalid=[
             *(np.where(last, length, full) for length in (longest + 1, -1)),
             full[1:],
             np.full(n + 1, longest),
         ],
     )
-    return Input(held(lengths, d.pick(f"dtype of {name}", DType.int64, invalid=[DType.int32])))
+    return Input(cast(lengths, d.pick(f"dtype of {name}", DType.int64, invalid=[DType.int32])))
 
 
 def _labels(d: Draw, used: Values, classes: int, blank: int) -> Input:
@@ -69,4 +69,4 @@ def _labels(d: Draw, used: Values, classes: int, blank: int) -> Input:
             mixed.ravel(),
         ],
     )
-    return Input(held(labels, d.pick("dtype of labels", DType.int32, invalid=[DType.int64])))
+    return Input(cast(labels, d.pick("dtype of labels", DType.int32, invalid=[DType.int64])))

@@ -17,7 +17,7 @@ from conformance.generate.values import POSITIVE, SIGNED
 
 @functional("square_error_cost")
 def square_error_cost(d: Draw) -> Arguments:
-    x = d.tensor("input", d.shape(pivots=[(2, LONG), (2, 3, 4), (5,)]))
+    x = d.tensor("input", d.shape(pair_with=[(2, LONG), (2, 3, 4), (5,)]))
     return {"input": x, "label": regression_targets(d, x)}
 
 
@@ -54,7 +54,7 @@ def binary_cross_entropy_with_logits(d: Draw) -> Arguments:
 def sigmoid_focal_loss(d: Draw) -> Arguments:
     x = predictions(d)
     shape = d.pick("normalizer", None, (), (1,), invalid=[(1, 1)])
-    alpha, gamma = d.pick("focus", (0.25, 2.0), (0, 1), (1, 0.5), (0.1, 1.3), pivots=[(0.5, 0.0)])
+    alpha, gamma = d.pick("focus", (0.25, 2.0), (0, 1), (1, 0.5), (0.1, 1.3), pair_with=[(0.5, 0.0)])
     return loss_reduction(d) | {
         "logit": x,
         "label": _probability_labels(d, x),
@@ -79,13 +79,13 @@ def log_loss(d: Draw) -> Arguments:
     dtype = d.dtype()
     others = [(0, 1), (2, 1), (1031, 1)]
     shape = d.pick(
-        "shape", (d.vary(5, 1, 9), 1), *others, pivots=[(LONG, 1), (1, 1)], invalid=[(), (5,), (2, 3)]
+        "shape", (d.vary(5, 1, 9), 1), *others, pair_with=[(LONG, 1), (1, 1)], invalid=[(), (5,), (2, 3)]
     )
     x = d.tensor("input", shape, dtype, UNIT)
     return {
         "input": x,
         "label": _probability_labels(d, x),
-        "epsilon": d.pick("epsilon", 1e-4, 1e-7, pivots=[0.25, 0.0]),
+        "epsilon": d.pick("epsilon", 1e-4, 1e-7, pair_with=[0.25, 0.0]),
     }
 
 
@@ -125,7 +125,7 @@ def _probability_labels(d: Draw, x: Input) -> Input:
     return d.pick(
         "label",
         cycled_tensor([1, 0, 0, 1, 1], shape, x.dtype),
-        pivots=[d.plain("label", shape, x.dtype, UNIT)],
+        pair_with=[d.plain("label", shape, x.dtype, UNIT)],
     )
 
 

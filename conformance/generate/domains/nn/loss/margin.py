@@ -15,7 +15,7 @@ from conformance.generate.domains.nn.loss._shared import (
 )
 from conformance.generate.draw import Arguments, Draw
 from conformance.generate.shapes import LONG, Shape
-from conformance.generate.values import held
+from conformance.generate.values import cast
 from conformance.reference.dtypes import DType
 
 
@@ -54,7 +54,7 @@ def multi_margin_loss(d: Draw) -> Arguments:
     return loss_reduction(d) | {
         "input": x,
         "label": d.index("label", classes, d.pick("shape of label", (n,), invalid=[(n + 1,), (n, 1)])),
-        "p": d.pick("p", 1, 3, pivots=[2], invalid=[0]),
+        "p": d.pick("p", 1, 3, pair_with=[2], invalid=[0]),
         "margin": d.pick("margin", 1.0, 0.1, 0.0, 2, -0.5),
         "weight": per_channel_vector(d, "weight", classes, x.dtype) if d.flag("weighted") else None,
     }
@@ -73,11 +73,11 @@ def multi_label_margin_loss(d: Draw) -> Arguments:
         np.full_like(every, -1),
         np.where(np.arange(n)[:, None] == 0, -1, some),
         np.minimum(some, 0),
-        pivots=[np.where(places == 1, -1, every)],
+        pair_with=[np.where(places == 1, -1, every)],
         invalid=[*(np.where(places == 0, stray, some) for stray in (classes, -2)), some[1:], some[:, 1:]],
     )
     dtype = d.pick("dtype of label", DType.int64, DType.int32, invalid=[DType.float32])
-    return {"input": x, "label": Input(held(label, dtype))} | loss_reduction(d)
+    return {"input": x, "label": Input(cast(label, dtype))} | loss_reduction(d)
 
 
 @functional("triplet_margin_loss")
@@ -100,18 +100,18 @@ def triplet_margin_with_distance_loss(d: Draw) -> Arguments:
 def npair_loss(d: Draw) -> Arguments:
     x, n, _ = _score_matrix(d, "anchor")
     count = d.pick("number of labels", n, invalid=[n + 1, 1])
-    labels = d.pick("labels", np.arange(count), np.ones(count), pivots=[np.resize([7, -2, 7, 7], count)])
+    labels = d.pick("labels", np.arange(count), np.ones(count), pair_with=[np.resize([7, -2, 7, 7], count)])
     dtype = d.pick("dtype of labels", DType.int64, DType.float32, DType.float64, invalid=[DType.int32])
     return {
         "anchor": x,
         "positive": d.pick("positive", d.plain("positive", x.shape, x.dtype), x),
-        "labels": Input(held(labels, dtype)),
-        "l2_reg": d.pick("l2_reg", 0.002, 0.0, pivots=[0.5]),
+        "labels": Input(cast(labels, dtype)),
+        "l2_reg": d.pick("l2_reg", 0.002, 0.0, pair_with=[0.5]),
     }
 
 
 def _signs(d: Draw, shape: Shape, dtype: DType, *other_dtypes: DType) -> Input:
-    signs = d.pick("label", [1, -1, -1, 1, 1], [1], pivots=[[-1]], invalid=[[0, 2]])
+    signs = d.pick("label", [1, -1, -1, 1, 1], [1], pair_with=[[-1]], invalid=[[0, 2]])
     return cycled_tensor(signs, shape, d.pick("dtype of label", dtype, *other_dtypes))
 
 
@@ -124,6 +124,6 @@ def _score_matrix(d: Draw, name: str) -> tuple[Input, int, int]:
     dtype = d.dtype()
     n, width = d.vary(3, 1, 5), d.vary(4, 2, 9)
     edges = [(1, width), (n, 1), (1, 1), (LONG, 2), (0, width), (n, 0)]
-    n, width = d.pick("shape", (n, width), *edges, pivots=[(2, LONG)])
+    n, width = d.pick("shape", (n, width), *edges, pair_with=[(2, LONG)])
     shape = d.pick("rank", (n, width), invalid=[(), (width,), (n, width, 2)])
     return d.tensor(name, shape, dtype), n, width
