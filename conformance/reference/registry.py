@@ -31,7 +31,7 @@ _USUAL_OPERANDS = frozenset({"x", "y", "input", "inputs", "other", "value"})
 class Op:
     """The one record of an op. It is made by `@op`, whose docstring explains the fields.
 
-    Generation, judging and the self-check read an op's peculiarities from here, and never test its name.
+    Generation, judging and the self-check read an op's peculiarities from here.
     """
 
     function: Callable[..., Any]
