@@ -37,13 +37,19 @@ def absolute_error(dtype: DType) -> float:
 
 
 class Noisy(NumPy):
+    """A backend whose arrays perturb the result of each operation by as much as `dtype` may round it.
+
+    `sample` seeds the perturbations. Where kernels may go either of two ways, as at an underflow, odd samples take
+    one way and even samples the other.
+    """
+
     def __init__(self, dtype: DType, sample: int) -> None:
         self.dtype = dtype
         self.error = relative_error(dtype)
         self.limits = dtype.limits
         self.rng = np.random.default_rng(sample)
-        self.odd = sample % 2 == 1
-        self.roundings = 0
+        self.is_odd_sample = sample % 2 == 1
+        self.roundings = 0  # how many inexact operations there have been
 
     def __getattr__(self, name: str) -> Any:
         found = super().__getattr__(name)
@@ -60,12 +66,13 @@ class Noisy(NumPy):
         if values.dtype.kind not in "fc":
             return self.adopt(total)
         terms = np.bincount(positions, minlength=size)
-        magnitude = super().scatter_add(size, positions, _finite_size(values))
+        magnitude = super().scatter_add(size, positions, _finite_magnitude(values))
         fullest = values[positions == terms.argmax()] if size else values
         error = self._error_of_sums(fullest.reshape(1, -1))
         return self.adopt(np.where(terms > 1, self.summed(total, magnitude, error), total))
 
     def adopt(self, value: Any) -> Any:
+        """Makes the arrays in `value` noisy ones, so that what is done to them comes back to `apply`."""
         if isinstance(value, np.ndarray | np.generic):
             array = np.asarray(value).view(_NoisyArray)
             array.backend = self
@@ -73,8 +80,12 @@ class Noisy(NumPy):
         return type(value)(map(self.adopt, value)) if type(value) in (list, tuple) else value
 
     def apply(self, ufunc: np.ufunc, method: str, inputs: list[Any], options: dict[str, Any]) -> Any:
+        """Runs a ufunc on plain arrays, and adds the error that a kernel may make."""
         run, name = getattr(ufunc, method), ufunc.__name__
-        if self.odd and name in ("add", "subtract"):  # a kernel may round a Python number before it cancels
+        if self.is_odd_sample and name in (
+            "add",
+            "subtract",
+        ):  # A kernel may round a Python number before it cancels.
             inputs = [float(self.limits.dtype.type(x)) if type(x) is float else x for x in inputs]
         out = run(*inputs, **options)
         kind = np.asarray(out).dtype.kind
@@ -88,15 +99,15 @@ class Noisy(NumPy):
                 terms = _terms_of_product(*inputs)
             else:
                 terms = _terms_along(inputs[0], options.get("axis", 0))
-            magnitude = np.abs(run(*map(_finite_size, inputs), **options))
-            if name == "matmul" and self.rng.integers(2):  # its products may underflow
+            magnitude = np.abs(run(*map(_finite_magnitude, inputs), **options))
+            if name == "matmul" and self.rng.integers(2):  # Its products may underflow.
                 out = np.where((magnitude < float(self.limits.tiny)) & np.isfinite(out), 0, out)
             return self.summed(out, magnitude, self._error_of_sums(terms))
         if name == "multiply" and method != "__call__":
             return self._multiplied(out, lambda x: np.abs(run(x, **options)), np.abs(inputs[0]))
         if name in _CORRECTLY_ROUNDED:
-            return self._in_range(self._shaken(out), inputs, sums=name in ("add", "subtract"))
-        out = run(*map(self._shaken, inputs), **options)
+            return self._in_range(self._perturbed(out), inputs, sums=name in ("add", "subtract"))
+        out = run(*map(self._perturbed, inputs), **options)
         return self._in_range(out * (1 + self.noise(out)), inputs, sums=False)
 
     def noise(self, like: Any) -> Any:
@@ -106,8 +117,8 @@ class Noisy(NumPy):
 
     def summed(self, total: Any, magnitude: Any, error: float) -> Any:
         """`error` is a share of the terms' `magnitude`. The total is rounded once more at the end."""
-        shaken = total + (magnitude * error / self.error + _finite_size(total)) * self.noise(total)
-        return np.where(magnitude > float(self.limits.max), _anything(total, self.odd), shaken)
+        perturbed = total + (magnitude * error / self.error + _finite_magnitude(total)) * self.noise(total)
+        return np.where(magnitude > float(self.limits.max), _anything(total, self.is_odd_sample), perturbed)
 
     def _error_of_sums(self, terms: NDArray[Any]) -> float:
         """The worst case will do for a short sum. In a long one, the terms' own errors partly cancel."""
@@ -122,11 +133,11 @@ class Noisy(NumPy):
         too_small = product(np.minimum(plain, 1)) < float(self.limits.tiny)
         return np.where(
             too_large | too_small,
-            _anything(total, self.odd),
-            self.summed(total, _finite_size(total), sizes.size * float(self.limits.eps) / 2),
+            _anything(total, self.is_odd_sample),
+            self.summed(total, _finite_magnitude(total), sizes.size * float(self.limits.eps) / 2),
         )
 
-    def _shaken(self, value: Any) -> Any:
+    def _perturbed(self, value: Any) -> Any:
         """Small integers stay as they are: they are exact in every dtype, and pow(-2, 3.0001) is NaN."""
         if np.asarray(value).dtype.kind not in "fc":
             return value
@@ -140,15 +151,17 @@ class Noisy(NumPy):
             plain = plain & np.isfinite(x) & (x != 0)
         size, tiny = np.abs(out), float(self.limits.tiny)
         underflows = (size < tiny) & ((size > 0) if sums else plain)
-        out = np.where(underflows, tiny if self.odd and not sums else 0, out)
+        out = np.where(underflows, tiny if self.is_odd_sample and not sums else 0, out)
         if np.iscomplexobj(out):
             # Complex arithmetic is made of real steps, which square its operands.
             lost = plain & ~(size <= float(self.limits.max))
             for x in () if sums else inputs:
                 lost = lost | ((x != 0) & (np.abs(np.log(np.abs(x))) * 2 > -np.log(tiny)))
-            out = np.where(lost, np.nan if self.odd else 0, out)
+            out = np.where(lost, np.nan if self.is_odd_sample else 0, out)
         else:
-            out = np.where(plain & np.isinf(out) & self.odd, np.copysign(_FLOAT64.max / 2, out), out)
+            out = np.where(
+                plain & np.isinf(out) & self.is_odd_sample, np.copysign(_FLOAT64.max / 2, out), out
+            )
             out = np.where(np.abs(out) > float(self.limits.max), out * np.inf, out)
         return out
 
@@ -157,7 +170,7 @@ class Noisy(NumPy):
 
 
 def _terms_along(values: Any, axis: Any) -> NDArray[Any]:
-    """A row for each sum."""
+    """The terms of a reduction, with a row for each sum."""
     values = np.atleast_1d(values)
     axes = range(values.ndim) if axis is None else normalize_axis_tuple(axis, values.ndim)
     length = prod(values.shape[summed] for summed in axes)
@@ -166,7 +179,7 @@ def _terms_along(values: Any, axis: Any) -> NDArray[Any]:
 
 
 def _terms_of_product(left: Any, right: Any) -> NDArray[Any]:
-    """A row for each of some elements of `left @ right`."""
+    """The terms of `left @ right`, with a row for each of some of its elements."""
     rows = np.atleast_2d(left)[..., :, None, :]
     columns = np.atleast_2d(right.mT if right.ndim > 1 else right)[..., None, :, :]
     rows, columns = np.broadcast_arrays(rows, columns)
@@ -177,16 +190,18 @@ def _terms_of_product(left: Any, right: Any) -> NDArray[Any]:
     return np.asarray(rows[chosen] * columns[chosen])
 
 
-def _finite_size(values: Any) -> Any:
+def _finite_magnitude(values: Any) -> Any:
     return np.where(np.isfinite(values), np.abs(values), 0)
 
 
-def _anything(values: Any, odd: bool) -> Any:
+def _anything(values: Any, is_odd_sample: bool) -> Any:
     """Infinitely far from the answer in some sample, whether a NaN in `values` is right or from an earlier step."""
-    return np.where(np.isnan(values) & odd, 0, np.nan)
+    return np.where(np.isnan(values) & is_odd_sample, 0, np.nan)
 
 
 class _NoisyArray(np.ndarray[Any, Any]):
+    """An array that hands each ufunc to its backend."""
+
     backend: Noisy
 
     def __array_finalize__(self, source: Any) -> None:
@@ -213,11 +228,11 @@ class _Normwise:
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
         function = getattr(self.namespace, name)
-        return lambda *args, **kwargs: self._shaken(function(*map(self._shaken, args), **kwargs))
+        return lambda *args, **kwargs: self._perturbed(function(*map(self._perturbed, args), **kwargs))
 
-    def _shaken(self, value: Any) -> Any:
+    def _perturbed(self, value: Any) -> Any:
         if isinstance(value, tuple):
-            return tuple(map(self._shaken, value))
+            return tuple(map(self._perturbed, value))
         if isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "fc" and value.size:
             value = np.asarray(value)
             # Independent errors cancel along a long axis, and those of a factorisation need not.

@@ -215,11 +215,11 @@ _NEEDS_LENGTHS = (
 _OUR_ENVIRONMENT = re.compile(r"^(ModuleNotFoundError|ImportError)|module 'numpy' has no|dynamic library")
 _USERS_STACK = re.compile(r'In user code:|^ *File ".*", line \d+.*(\n {6,}.*)?', re.MULTILINE)
 _NOISE = re.compile(r"\s*\(at [^)]*\)|\s*\[Hint.*|\s*\[operator <.*| at \[?\(?/\S+|0x[0-9a-f]+", re.DOTALL)
-_SERIAL_NAME = re.compile(r"(generated_tensor|tmp|auto)_\d\w*")  # differs with what ran before
+_SERIAL_NAME = re.compile(r"(generated_tensor|tmp|auto)_\d\w*")  # It differs with what ran before.
 
 
 def excuses(valid_input: bool, in_place: bool, unknown_dims: bool) -> Iterator[tuple[Excuse, Verdict]]:
-    """Those that are open to a case of this sort."""
+    """Yields the excuses that are open to a case of this sort, each with the verdict that it gives."""
     tables: list[tuple[Sequence[Excuse], Verdict]] = [
         (_NO_API, Verdict.ABSENT),
         (_NO_KERNEL, Verdict.UNSUPPORTED),
@@ -269,7 +269,10 @@ def classify_exception(
     unknown_dims: bool = False,
     code: str | None = None,
 ) -> Verdict | None:
-    """None for a refusal of the input itself. `code` is the source of the call, where it is known."""
+    """Says what the release lacks, or returns None for a refusal of the input itself.
+
+    `code` is the source of the call, where it is known.
+    """
     if _OUR_ENVIRONMENT.search(message):
         return Verdict.ERROR
     for pattern, verdict in patterns(valid_input, in_place, unknown_dims, code).items():
@@ -279,7 +282,7 @@ def classify_exception(
 
 
 def normalize_message(message: str) -> str:
-    """Without the stacks, the source paths, the addresses and the serial numbers of tensors."""
+    """The message without the stacks, the source paths, the addresses and the serial numbers of tensors."""
     kind, _, text = message.partition(": ")
     text = _USERS_STACK.sub("", text)
     text = re.split(r"Error Message Summary:\s*-+|\n {4,}(?=\w+Error: )", text)[-1]

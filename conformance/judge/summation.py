@@ -48,7 +48,7 @@ def _largest_share(errors: NDArray[Any], magnitudes: NDArray[Any]) -> float:
 
 
 def _blocked_sums(terms: NDArray[Any]) -> Iterator[NDArray[Any]]:
-    """Lane by lane, and pairwise."""
+    """Yields the totals of the rows when they are summed lane by lane, and pairwise."""
     for lanes in _LANES:
         yield _running_sums(_running_sums(_folded(terms, lanes))[:, -1])[:, -1]
     while terms.shape[1] > 1:

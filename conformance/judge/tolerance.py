@@ -12,7 +12,7 @@ from conformance.reference.dtypes import INEXACT, DType
 SAMPLES = 24
 NO_USEFUL_BOUND = "no useful error bound"
 
-_USEFUL_SHARE = 0.01  # of an answer's scale. A wider bound would let a real error through.
+_USEFUL_SHARE = 0.01  # A bound wider than this share of an answer's scale would let a real error through.
 _USEFUL_EPSILONS = 32  # 16-bit floats cannot do as well as that.
 
 

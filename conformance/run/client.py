@@ -68,7 +68,7 @@ class Worker:
         reports: list[Report] = []
         for start in range(0, len(jobs), _BATCH_SIZE):
             some_jobs = jobs[start : start + _BATCH_SIZE]
-            reports += self._request(Batch(some_jobs, _BATCH_LIMITS, poison_memory=True, log_stages=False))
+            reports += self._request(some_jobs, _BATCH_LIMITS, poison_memory=True, log_stages=False)
         return [
             self.run_isolated(job) if report.death else report
             for job, report in zip(jobs, reports, strict=True)
@@ -76,13 +76,13 @@ class Worker:
 
     def run_unconfirmed(self, jobs: Sequence[Job]) -> list[Report]:
         """Serves a search whose result is confirmed later. It spares the fork, which costs as much as 200 cases."""
-        return self._request(Batch(jobs, _BATCH_LIMITS, poison_memory=True, fresh_child=False))
+        return self._request(jobs, _BATCH_LIMITS, poison_memory=True, fresh_child=False)
 
     def run_isolated(self, job: Job, poison_memory: bool = False) -> Report:
         """Runs one job in a fresh child, as a user would."""
         if job in self._hangs:  # A hang is too slow to wait for twice.
             return self._hangs[job]
-        [report] = self._request(Batch([job], _ISOLATED_LIMITS, poison_memory))
+        [report] = self._request([job], _ISOLATED_LIMITS, poison_memory)
         if report.death == HANG:
             self._hangs[job] = report
         return report
@@ -111,7 +111,16 @@ class Worker:
             raise ConformanceError(f"{self.name} is not usable: {message.error or message.death}")
         return message
 
-    def _request(self, batch: Batch) -> list[Report]:
+    def _request(
+        self,
+        jobs: Sequence[Job],
+        limits: Limits,
+        poison_memory: bool,
+        fresh_child: bool = True,
+        log_stages: bool = True,
+    ) -> list[Report]:
+        pickled_jobs = pickle.dumps(list(jobs), PICKLE_PROTOCOL)
+        batch = Batch(pickled_jobs, len(jobs), limits, poison_memory, fresh_child, log_stages)
         try:
             self._pipe.send_bytes(pickle.dumps(batch, PICKLE_PROTOCOL))
         except OSError:

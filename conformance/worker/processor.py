@@ -24,7 +24,7 @@ _ONEDNN_LIMITS = {
 
 
 def features(environment: Mapping[str, str] = os.environ) -> list[str] | None:
-    """Without those that oneDNN is told to leave unused. None where the system does not tell them."""
+    """The features, without those that oneDNN is told to leave unused. It is None if the system does not tell."""
     cpuinfo = Path("/proc/cpuinfo")
     flags = re.search(r"(?m)^flags\s*:(.*)", cpuinfo.read_text()) if cpuinfo.exists() else None
     if not flags:

@@ -79,11 +79,13 @@ class Limits(NamedTuple):
 class Batch(NamedTuple):
     """A request to run some jobs, one after the other."""
 
-    jobs: Sequence[Job]
+    pickled_jobs: bytes  # Only the child that runs them unpickles them, which spares the worker's time.
+    size: int  # how many jobs there are
     limits: Limits
     poison_memory: bool  # whether fresh memory is filled with a pattern, in place of zeros
-    fresh_child: bool = True
-    log_stages: bool = True  # A death is then blamed on the right stage, at the cost of a write for each.
+    fresh_child: bool
+    log_stages: bool  # A death is then blamed on the right stage, at the cost of a write for each.
+    start: int = 0  # The worker raises this when a child has died and the next goes on.
 
 
 class Stage(Enum):

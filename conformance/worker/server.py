@@ -17,7 +17,7 @@ from conformance.worker.child import Child, Progress, cheapen_forks, set_memory_
 from conformance.worker.fingerprint import fingerprint, load
 from conformance.worker.modes import execute
 from conformance.worker.process import cap_memory, die_with_parent
-from conformance.worker.protocol import PICKLE_PROTOCOL, Batch, Report, describe_error
+from conformance.worker.protocol import PICKLE_PROTOCOL, Batch, Job, Report, describe_error
 
 _HEADROOM = 2 << 30  # A job may allocate so many bytes. A tighter cap fakes errors and hangs.
 _TIMEOUT = 300.0  # So many seconds without progress are enough for a child to import Paddle.
@@ -46,26 +46,26 @@ class Server:
         """A pickled `Report` for each job. When the child dies, its job is blamed and a new child goes on."""
         idle_timeout = batch.limits.idle_seconds if self.device == "cpu" else _TIMEOUT
         reports: list[bytes] = []
-        while remaining := batch.jobs[len(reports) :]:
+        while len(reports) < batch.size:
             if batch.fresh_child or not self.child.alive:
                 self.child.close()
                 self.child = Child(self._run)
-            performed = self.child.perform(batch._replace(jobs=remaining), _TIMEOUT, idle_timeout)
-            reports += performed[: len(remaining)]
-        return reports
+            reports += self.child.perform(batch._replace(start=len(reports)), _TIMEOUT, idle_timeout)
+        return reports[: batch.size]  # A child may also die after its last job.
 
     def _take_fingerprint(self, _: None) -> Iterator[Progress]:
         yield Progress(fingerprint(self.load(self.device), self.device), is_final=True)
 
     def _run(self, batch: Batch) -> Iterator[Progress]:
         paddle = self.load(self.device).paddle
+        jobs: list[Job] = pickle.loads(batch.pickled_jobs)
         # CUDA reserves far more memory than it uses, and compiles kernels on first use.
         has_limits = self.device == "cpu"
         if has_limits:
             cap_memory(_HEADROOM)
         set_memory_poisoning(batch.poison_memory)
         gc.freeze()  # Otherwise each collection would go through all the jobs.
-        for job in batch.jobs:
+        for job in jobs[batch.start :]:
             builds_program = job.mode.executor.builds_program
             if has_limits:  # SIGPROF kills the child.
                 extra = _EXTRA_CPU_SECONDS if job.is_slow or builds_program else 0
