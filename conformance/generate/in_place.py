@@ -11,23 +11,8 @@ from conformance.worker.modes import Mode
 
 # These may lead to another kernel, or to a result that does not fit. So may each optional argument.
 _KERNEL_TRAITS = {
-    "float64",
-    "integer",
-    "bool",
-    "half",
-    "complex",
-    "mixed-dtypes",
-    "right-scalar",
-    "nan",
-    "zero",
-}
-_KERNEL_TRAITS |= {
-    "0-dim",
-    "zero-size",
-    "long-axis",
-    "left-lower-rank",
-    "right-lower-rank",
-    "partial-gradient",
+    *("float64", "integer", "bool", "half", "complex", "mixed-dtypes", "right-scalar", "nan", "zero"),
+    *("0-dim", "zero-size", "long-axis", "left-lower-rank", "right-lower-rank", "partial-gradient"),
 }
 
 
