@@ -55,7 +55,7 @@ class Uncovered(Skipped):
 
 
 def prepare(text: str, backend: NumPy, device: str | None = None) -> Expected:
-    """The text is in the tracer's form or in that of a witness. `device` is that of the releases."""
+    """Reads a call in the tracer's form or in that of a witness. `device` is that of the releases."""
     try:
         traced = trace.parse(text)
     except Malformed as malformed:
@@ -115,9 +115,8 @@ def _traced_call(traced: Traced, by_hand: bool) -> Call:
     call = _bind(api, args, traced.kwargs)
     if api in OPERATORS and not api.endswith("item__"):
         operands = list(call.arguments.values())
-        if len(operands) != OPERATORS[api].count("{}") or not all(
-            isinstance(operand, TensorSpec | Scalar) for operand in operands
-        ):
+        are_plain = all(isinstance(operand, TensorSpec | Scalar) for operand in operands)
+        if len(operands) != OPERATORS[api].count("{}") or not are_plain:
             raise Skipped(_NO_ARGUMENT, "an operator takes tensors and numbers only")
     return call
 
@@ -162,9 +161,8 @@ def _with_valid_values(call: Call, backend: NumPy) -> Expected:
         if tried and candidate.key in tried:
             continue
         expected = _expected(candidate, backend)
-        if (expected.is_specified and expected.all_finite) or "dtype" in (
-            expected.interpretation.unspecified or ""
-        ):
+        has_unspecified_dtype = "dtype" in (expected.interpretation.unspecified or "")  # No values mend that.
+        if (expected.is_specified and expected.all_finite) or has_unspecified_dtype:
             return expected
         tried[candidate.key] = expected
         refusable = [
@@ -195,9 +193,8 @@ def _expected(call: Call, backend: NumPy) -> Expected:
     headroom = _HEADROOM + _BYTES_PER_ELEMENT * sum(x.values.size for x in call.inputs.values())
     with _memory_cap(headroom) if backend.device == "cpu" else nullcontext():  # CUDA reserves far more.
         expected = Expected(call, backend)
-    if _OUT_OF_MEMORY.search(f"{expected.reference_error} {expected.interpretation.unspecified}") or (
-        sum(prod(answer.packed.shape) for answer in expected.outputs) > MAX_ELEMENTS
-    ):
+    out_of_memory = _OUT_OF_MEMORY.search(f"{expected.reference_error} {expected.interpretation.unspecified}")
+    if out_of_memory or sum(prod(answer.packed.shape) for answer in expected.outputs) > MAX_ELEMENTS:
         raise Skipped(_TOO_LARGE)
     if other_form := _NO_TENSOR.search(expected.reference_error or ""):
         raise Skipped(_NO_ARGUMENT, f"{other_form[1]} in the place of a tensor")

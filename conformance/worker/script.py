@@ -20,6 +20,7 @@ import signal
 import sys
 import time
 import traceback
+import zlib
 from typing import Any, Callable
 
 # The variants of a run.
@@ -56,10 +57,11 @@ def run_script(script: str, result_path: str, variant: str, packages: list[str])
     if variant == CLOCK:
         _distort_clocks()
     elif variant == ARRAYS:
-        facts["array_dtypes"] = _ArrayLog().entries
+        _ArrayLog(facts).start()
     _note_own_exits(facts, result_path)
     write_result({**facts, "error": NATIVE_EXIT}, result_path)
-    return {**facts, **_execute(script)}
+    ending = _execute(script)  # This may add to the facts.
+    return {**facts, **ending}
 
 
 def _execute(script: str) -> dict[str, Any]:
@@ -131,10 +133,17 @@ def _distort_clocks() -> None:
 
 
 class _ArrayLog:
-    """Notes the dtype of the first array that goes into Paddle, or comes out of it, on each line."""
+    """Adds two facts about the NumPy arrays that go into Paddle and come out of it.
 
-    def __init__(self) -> None:
-        self.entries: dict[str, str] = {}  # by "in FILE:LINE" or "out FILE:LINE", in the order of events
+    `array_dtypes` has the dtype of the first on each line, by "in FILE:LINE" or "out FILE:LINE", in the order of
+    events. `input_checksum` covers the values of all that go in.
+    """
+
+    def __init__(self, facts: dict[str, Any]) -> None:
+        self._facts = facts
+        facts.update(array_dtypes={}, input_checksum=0)
+
+    def start(self) -> None:
         if "paddle" in sys.modules:
             self._watch(sys.modules["paddle"])
         else:  # The script may set flags before it imports Paddle.
@@ -168,20 +177,22 @@ class _ArrayLog:
             caller = sys._getframe(1)
             place = f"{os.path.basename(caller.f_code.co_filename)}:{caller.f_lineno}"
             names_dtype = name == "to_tensor" and (len(args) > 1 or kwargs.get("dtype") is not None)
-            if not names_dtype:
-                self._note(f"in {place}", [*args, *kwargs.values()])
+            for array in _arrays_among([*args, *kwargs.values()]):
+                self._facts["input_checksum"] = zlib.crc32(array.tobytes(), self._facts["input_checksum"])
+                if not names_dtype:
+                    self._facts["array_dtypes"].setdefault(f"in {place}", array.dtype.name)
             result = function(*args, **kwargs)
-            self._note(f"out {place}", [result])
+            for array in _arrays_among([result]):
+                self._facts["array_dtypes"].setdefault(f"out {place}", array.dtype.name)
             return result
 
         return wrapper
 
-    def _note(self, event: str, values: list[Any]) -> None:
-        import numpy
 
-        for value in values:
-            if isinstance(value, (numpy.ndarray, numpy.generic)):
-                self.entries.setdefault(event, value.dtype.name)
+def _arrays_among(values: list[Any]) -> list[Any]:
+    import numpy
+
+    return [value for value in values if isinstance(value, (numpy.ndarray, numpy.generic))]
 
 
 def write_result(result: dict[str, Any], path: str) -> None:

@@ -197,6 +197,15 @@ def test_numpys_promotion_is_not_blamed_on_paddle(cli, tmp_path):
     assert "s.py:2 hands Paddle float32 under NumPy 1." in done.stderr
 
 
+def test_numpys_rounding_is_not_blamed_on_a_float64_tensor(cli, tmp_path):
+    code = """
+import numpy as np, paddle
+print(paddle.to_tensor(np.ones(2, "float32") / np.sqrt(2), "float64").tolist())
+"""
+    done = check_script(cli, tmp_path, code, "--paddle=2.4.2")
+    assert verdicts(done) == [["pass"]]
+
+
 def test_releases_disagree_on_what_the_reference_cannot_judge(cli, tmp_path):
     code = """
 import paddle
@@ -231,7 +240,7 @@ def test_with_adds_a_package_and_leaves_the_release_as_it_is(cli, tmp_path):
 # Under the name `paddle`, the reference keeps a `__name__` of its own.
 OFF_ON_PADDLE = """
 import paddle
-x = paddle.to_tensor([1.0], "{dtype}") / 3  # no float16 here
+x = paddle.to_tensor(1.0, "{dtype}") / 3  # no float16 here
 print(float(x) + {error} * (paddle.__name__ == "paddle"))
 """
 

@@ -1,14 +1,15 @@
 """Tells whether two releases agree on a script, apart from chance, the clock and NumPy."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 
 from conformance.check.script.result import ScriptResult
 from conformance.check.script.source import asserts_something
 from conformance.check.script.stdout import Stdout, steady_parts, without_paddles_wording
-from conformance.reference.dtypes import DType
+from conformance.judge.tolerance import coarsest_float
+from conformance.reference.dtypes import ALL, DType
 from conformance.worker.script import ARRAYS, CLOCK, PLAIN
 
 _MAX_RUNS = 5  # A coin repeats so often on two releases, and differs between them, once in 500 checks.
@@ -50,9 +51,9 @@ class ScriptRuns:
         return self.results[1]
 
     @cached_property
-    def array_dtypes(self) -> Mapping[str, str]:
-        """These take a run of their own, so that the wrappers that note them cannot change a verdict."""
-        return self._run_variant(ARRAYS).array_dtypes
+    def with_arrays(self) -> ScriptResult:
+        """A run that logs NumPy arrays. It is kept apart, so that the logging cannot change a verdict."""
+        return self._run_variant(ARRAYS)
 
 
 class Agreement(NamedTuple):
@@ -69,6 +70,10 @@ def compare(one: ScriptRuns, other: ScriptRuns, source: str, precision: DType) -
     while compared.difference and (rerunnable := [runs for runs in (one, other) if runs.may_rerun]):
         min(rerunnable, key=lambda runs: len(runs.results)).rerun()
         compared = compare_so_far(one, other, source, precision)
+    if not compared.difference:
+        return compared
+    precision = precision_of_inputs(one, other, precision)
+    compared = compare_so_far(one, other, source, precision)
     if compared.difference and (note := numpy_difference(one, other)):
         compared = compare_so_far(one, other, source, precision, compare_dtypes=False)._replace(note=note)
         if compared.difference:
@@ -114,13 +119,25 @@ def left_out_note(stdout: Stdout) -> str:
     )
 
 
+def precision_of_inputs(one: ScriptRuns, other: ScriptRuns, precision: DType) -> DType:
+    """Coarsens the precision if NumPy 1 and NumPy 2 hand Paddle other values.
+
+    One of them may have rounded to float32 what the other kept in float64, whatever the dtype of the tensor.
+    """
+    if not _numpy_promotes_otherwise(one, other):
+        return precision
+    if one.with_arrays.input_checksum == other.with_arrays.input_checksum:
+        return precision
+    names = {*one.with_arrays.array_dtypes.values(), *other.with_arrays.array_dtypes.values()}
+    return coarsest_float([precision, DType.float32, *(dtype for dtype in ALL if dtype.value in names)])
+
+
 def numpy_difference(one: ScriptRuns, other: ScriptRuns) -> str:
     """Describes an array that the script hands to Paddle in two dtypes because NumPy 2 promotes otherwise."""
-    major_versions = {runs.first.numpy_version.partition(".")[0] for runs in (one, other)} - {""}
-    if len(major_versions) < 2:
+    if not _numpy_promotes_otherwise(one, other):
         return ""
-    for event, dtype in one.array_dtypes.items():
-        other_dtype = other.array_dtypes.get(event, dtype)
+    for event, dtype in one.with_arrays.array_dtypes.items():
+        other_dtype = other.with_arrays.array_dtypes.get(event, dtype)
         if other_dtype == dtype:
             continue
         direction, _, place = event.partition(" ")
@@ -132,3 +149,8 @@ def numpy_difference(one: ScriptRuns, other: ScriptRuns) -> str:
             " That is NumPy's doing, so dtypes are not compared. Name the dtype there."
         )
     return ""
+
+
+def _numpy_promotes_otherwise(one: ScriptRuns, other: ScriptRuns) -> bool:
+    major_versions = {runs.first.numpy_version.partition(".")[0] for runs in (one, other)} - {""}
+    return len(major_versions) > 1

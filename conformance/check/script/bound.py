@@ -19,7 +19,7 @@ _NUMPY_ERROR = 1e-12  # as a share of a number's scale
 
 
 class Sample(NamedTuple):
-    """What the reference prints under one interpretation of the contract, without rounding errors and with them."""
+    """What the reference prints under one interpretation, without rounding errors and with them."""
 
     exact: Stdout
     noisy: Stdout
@@ -86,14 +86,14 @@ class _PrintedAnswers:
         noisy = self._packed(sample.noisy if sample else None)
         answers = [self.integers, self.floats]
         useful_tolerances: list[float | Values] = [0, self._useful_tolerance]
-        for answer, under_reading, with_noise, useful in zip(
+        for answer, interpreted, with_noise, useful in zip(
             answers, exact, noisy, useful_tolerances, strict=True
         ):
-            answer.widen_by_reading(under_reading, bool(sample and sample.has_open_elements))
-            answer.widen_by_rounding(under_reading, with_noise, useful)
+            answer.widen_by_reading(interpreted, bool(sample and sample.has_open_elements))
+            answer.widen_by_rounding(interpreted, with_noise, useful)
             if sample and sample.has_validators:
                 # The samples miss some valid orders of ties, so beyond their range nobody can be blamed.
-                answer.widen_by_rounding(answer.packed, under_reading, useful=0)
+                answer.widen_by_rounding(answer.packed, interpreted, useful=0)
 
     def _packed(self, stdout: Stdout | None) -> Sequence[Packed | None]:
         """Returns the integers and the floats. The first is None if the sample prints a float among them."""

@@ -2,35 +2,33 @@
 
 import os
 import re
-from collections.abc import Iterator
 from functools import cached_property
-from typing import NamedTuple
 
-from conformance.check.script.agreement import ScriptRuns, left_out_note, numpy_difference, vacuous_reason
-from conformance.check.script.bound import Sample, judge_numbers
+from conformance.check.script.agreement import (
+    ScriptRuns,
+    left_out_note,
+    numpy_difference,
+    precision_of_inputs,
+    vacuous_reason,
+)
+from conformance.check.script.bound import judge_numbers
 from conformance.check.script.result import KILLED, NOT_RUN, TIMED_OUT, ScriptResult
 from conformance.check.script.runner import ScriptRunner
+from conformance.check.script.sampler import Sampler
 from conformance.check.script.source import branches_on_version, named_dtypes
 from conformance.check.script.stdout import Stdout, steady_parts
 from conformance.judge.exceptions import judge_lack, judge_refusal, symptom_of_death
-from conformance.judge.tolerance import NO_USEFUL_BOUND, SAMPLES, coarsest_float
+from conformance.judge.tolerance import NO_USEFUL_BOUND, coarsest_float
 from conformance.judge.verdicts import Verdict
 from conformance.reference.dtypes import DType
 from conformance.worker import processor
 from conformance.worker.protocol import HANG
-from conformance.worker.script import NATIVE_EXIT, PLAIN
+from conformance.worker.script import NATIVE_EXIT
 
 _DEATHS = {TIMED_OUT, KILLED, NATIVE_EXIT}
 _SYNTAX_ERRORS = {"SyntaxError", "IndentationError", "TabError"}
 _FAULTS_OF_THE_SCRIPT = {"NameError", "FileNotFoundError"}  # unless it finishes on another release
 _FROM_A_KERNEL = re.compile(r"\(at \S+:\d+\)|<built-in function")
-
-
-class _SampleRuns(NamedTuple):
-    """The reference's runs under one interpretation of the contract."""
-
-    exact: ScriptResult
-    noisy: ScriptResult
 
 
 class ScriptJudge:
@@ -44,7 +42,7 @@ class ScriptJudge:
         self._runner = runner
         self._source = source
         self._reference = ScriptRuns("the reference", runner.on_reference)
-        self._sample_runs: dict[int, _SampleRuns] = {}  # by the number of the interpretation
+        self._samplers: dict[DType, Sampler] = {}
         self.expected = self._reference.first
         self.notes: list[str] = []
 
@@ -110,22 +108,26 @@ class ScriptJudge:
 
     def _confirmed_verdict(self, runs: ScriptRuns) -> Verdict:
         """A symptom stands only if NumPy does not explain it, and a fresh process shows it again."""
-        verdict = self._judge_run(runs.first)
+        verdict = self._judge_run(runs.first, self.precision)
         if not verdict.is_symptom:
             return verdict
+        precision = precision_of_inputs(runs, self._reference, self.precision)
         if note := numpy_difference(runs, self._reference):
             self.notes.append(note)
-            verdict = self._judge_run(runs.first, compare_dtypes=False)
+            verdict = self._judge_run(runs.first, precision, compare_dtypes=False)
             return Verdict.UNSPECIFIED if verdict.is_symptom else verdict
-        return verdict if self._judge_run(runs.second()).is_symptom else Verdict.UNSPECIFIED
-
-    def _judge_run(self, result: ScriptResult, compare_dtypes: bool = True) -> Verdict:
-        verdict = self._judge_ending(result)
-        if verdict is Verdict.PASS:
-            return self._judge_stdout(result.stdout, compare_dtypes)
-        if verdict.is_symptom and not (self._samples_take_the_same_way and self._reference.ends_alike):
+        if precision is not self.precision:
+            verdict = self._judge_run(runs.first, precision)
+        if verdict.is_symptom and not self._judge_run(runs.second(), precision).is_symptom:
             return Verdict.UNSPECIFIED
         return verdict
+
+    def _judge_run(self, result: ScriptResult, precision: DType, compare_dtypes: bool = True) -> Verdict:
+        sampler = self._samplers.setdefault(precision, Sampler(self._runner, self._reference, precision))
+        verdict = self._judge_ending(result)
+        if verdict is Verdict.PASS:
+            return self._judge_stdout(result.stdout, sampler, compare_dtypes)
+        return Verdict.UNSPECIFIED if verdict.is_symptom and not sampler.is_steady else verdict
 
     def _judge_ending(self, result: ScriptResult) -> Verdict:
         """Goes by how the two runs end, whatever they print."""
@@ -140,64 +142,35 @@ class ScriptJudge:
             is_refusal = result.line == self.expected.line
         if not is_refusal:
             return Verdict.UNSPECIFIED
-        return judge_refusal(
-            result.exception, valid_input=is_valid, may_refuse=self.expected.may_refuse
-        ).verdict
+        judgement = judge_refusal(result.exception, valid_input=is_valid, may_refuse=self.expected.may_refuse)
+        return judgement.verdict
 
-    def _judge_stdout(self, observed: Stdout, compare_dtypes: bool) -> Verdict:
+    def _judge_stdout(self, observed: Stdout, sampler: Sampler, compare_dtypes: bool) -> Verdict:
         expected = self.expected.stdout
-        if not self._passes_without_samples(expected, observed):
+        if not _passes_without_samples(expected, observed, sampler.precision):
             self._reference.second()
             expected, observed = steady_parts(self._reference.stdouts, [observed])
             self.notes.append(left_out_note(expected))
         if not compare_dtypes:
             expected, observed = expected.without_dtypes(), observed.without_dtypes()
-        if not self._passes_without_samples(expected, observed):
-            verdict = self._judge_difference(expected, observed)
+        if not _passes_without_samples(expected, observed, sampler.precision):
+            verdict = self._judge_difference(expected, observed, sampler)
             if verdict is not Verdict.PASS:
                 return verdict
         proves_nothing = self.expected.finished and vacuous_reason(expected, self._source)
         return Verdict.UNSPECIFIED if proves_nothing else Verdict.PASS
 
-    def _passes_without_samples(self, expected: Stdout, observed: Stdout) -> bool:
-        if expected.words != observed.words:
-            return False
-        return judge_numbers(expected, observed, self.precision) is Verdict.PASS
-
-    def _judge_difference(self, expected: Stdout, observed: Stdout) -> Verdict:
+    def _judge_difference(self, expected: Stdout, observed: Stdout, sampler: Sampler) -> Verdict:
         if branches_on_version(self._source):
             return Verdict.UNSPECIFIED
         if expected.words != observed.words:
             verdict = expected.symptom(observed, self._source)
-            return verdict if verdict.is_symptom and self._samples_take_the_same_way else Verdict.UNSPECIFIED
-        verdict = judge_numbers(expected, observed, self.precision, self._samples(expected))
+            return verdict if verdict.is_symptom and sampler.is_steady else Verdict.UNSPECIFIED
+        verdict = judge_numbers(expected, observed, sampler.precision, sampler.samples(expected))
         if verdict is Verdict.UNSPECIFIED:
-            self.notes.append(
-                f"A number differs from the reference's, but there is {NO_USEFUL_BOUND} for it."
-            )
+            self.notes.append(f"A number differs from the reference's, but it has {NO_USEFUL_BOUND}.")
         return verdict
 
-    @cached_property
-    def _samples_take_the_same_way(self) -> bool:
-        """Whether rounding and ties change nothing but numbers in what the script does."""
-        self._reference.second()
-        expected, _ = steady_parts(self._reference.stdouts, [self.expected.stdout])
-        return all(sample is not None for sample in self._samples(expected))
 
-    def _samples(self, expected: Stdout) -> Iterator[Sample | None]:
-        """Yields samples with the gaps of `expected`. One that ends or is worded otherwise is None, and the last."""
-        for interpretation in range(1, SAMPLES + 1):
-            runs = self._run_sample(interpretation)
-            exact, noisy = (run.stdout.without(expected.gaps) for run in runs)
-            ends_alike = all(run.error == self.expected.error for run in runs)
-            if not (ends_alike and exact.words == noisy.words == expected.words):
-                yield None
-                return
-            yield Sample(exact, noisy, runs.exact.has_open_elements, runs.exact.has_validators)
-
-    def _run_sample(self, interpretation: int) -> _SampleRuns:
-        if interpretation not in self._sample_runs:
-            noisy = self._runner.on_reference(PLAIN, interpretation, noise=self.precision)
-            exact = self._runner.on_reference(PLAIN, interpretation) if noisy.made_choices else self.expected
-            self._sample_runs[interpretation] = _SampleRuns(exact, noisy)
-        return self._sample_runs[interpretation]
+def _passes_without_samples(expected: Stdout, observed: Stdout, precision: DType) -> bool:
+    return expected.words == observed.words and judge_numbers(expected, observed, precision) is Verdict.PASS

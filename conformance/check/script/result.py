@@ -28,7 +28,10 @@ class ScriptResult:
     raised_by_script: bool = False
     passed_through_paddle: bool = False  # whether the traceback has a frame of Paddle's Python code
     numpy_version: str = ""
-    array_dtypes: Mapping[str, str] = field(default_factory=dict)  # only in a run of the variant `ARRAYS`
+
+    # Only a run of the variant `ARRAYS` tells these.
+    array_dtypes: Mapping[str, str] = field(default_factory=dict)
+    input_checksum: int = 0  # of the NumPy arrays that went into Paddle
 
     # Only the reference tells the rest.
     skip_reason: str = ""  # why its run proves nothing

@@ -121,7 +121,7 @@ class ScriptRunner:
             return ScriptResult(Stdout(""), NOT_RUN, str(error))
 
     def on_reference(self, variant: str, interpretation: int = 0, noise: str | None = None) -> ScriptResult:
-        """`interpretation` numbers an interpretation of the contract. `noise` names a dtype whose rounding is imitated."""
+        """Interpretation 0 of the contract is the usual one. `noise` is a dtype whose rounding to imitate."""
         python = own(".reference", Path(sys.executable))
         try:
             files = self._prepare_files(python)
