@@ -101,9 +101,9 @@ class Comparison:
 
     @cached_property
     def is_same_build(self) -> bool:
-        """A published release does not change, unless --env changes it."""
-        names = {name for name, _ in self.old.env.items() ^ self.new.env.items()}
-        only_limits = all(any(fnmatchcase(name, glob) for glob in PROCESSOR_LIMITS) for name in names)
+        """A published release does not change, unless --env sets more than limits on the processor."""
+        differing = {name for name, _ in self.old.env.items() ^ self.new.env.items()}
+        only_limits = all(any(fnmatchcase(name, glob) for glob in PROCESSOR_LIMITS) for name in differing)
         return self.old.release == self.new.release and is_numbered(self.new.release) and only_limits
 
     @cached_property
@@ -117,9 +117,8 @@ class Comparison:
     def intermittent(self) -> set[str]:
         """The old release's causes that come and go. One that does so on any release may look steady by luck."""
         on_both_sides = self.old.causes & self.new.causes
-        return self.old.intermittent | (
-            on_both_sides & (self.old.ever_intermittent | self.new.ever_intermittent)
-        )
+        on_any_release = self.old.ever_intermittent | self.new.ever_intermittent
+        return self.old.intermittent | (on_both_sides & on_any_release)
 
     @cached_property
     def _old_cases_by_cause(self) -> Counter[str]:
@@ -179,6 +178,7 @@ class Comparison:
         return change.cause in flickering and change.section is not Section.STOPS_WORKING
 
     def _is_gone_beyond_luck(self, cause: str) -> bool:
+        """A baseline file does not count a cause's cases, so against one this never holds."""
         return cause not in self._remaining_causes and self._old_cases_by_cause[cause] >= _CASES_BEYOND_LUCK
 
     def _is_no_news(self, change: Change, group: CaseGroup) -> bool:
@@ -207,6 +207,7 @@ class Comparison:
         return all(op in coverage and old.baseline.states(op, coverage[op]) for op in ops)
 
     def _follows_processor(self, group: CaseGroup) -> bool:
+        """Whether the old release, replayed on another processor than its own, now ends the cases the same way."""
         baseline_too = group.replay is not None and group.replay.result == "baseline_too"
         return baseline_too and Aspect.PROCESSOR in self.platform_differences
 

@@ -1,6 +1,5 @@
 """The gate: a comparison with a baseline, whose losses are regressions once a replay has confirmed them."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from conformance.compare.baseline import ReleaseBaseline
@@ -43,6 +42,7 @@ def is_intermittent(group: CaseGroup, comparison: Comparison) -> bool:
 
 
 def build(old: Side, new: RunSide, replays: Sequence[Replay], can_run_old: bool) -> Gate:
+    """The gate that follows from the two sides and the replays. It needs no Paddle."""
     comparison = Comparison(old, new, replays=replays)
     diff = comparison.diff()
     cases = comparison.shared_cases
@@ -65,23 +65,6 @@ def build(old: Side, new: RunSide, replays: Sequence[Replay], can_run_old: bool)
         baseline_in_run=isinstance(old, RunSide),
         replays=sorted(replays, key=lambda replay: (replay.op, replay.positions)),
     )
-
-
-def rebuilt(run: Run) -> list[Gate]:
-    """The run's gates after a merge or a new triage, so that they still agree with `diff`. No replay is repeated.
-
-    The gates of shards become one. A gate against a file stays as it is, since the run does not hold the file.
-    """
-    gates = []
-    replays: dict[tuple[str, str], list[Replay]] = defaultdict(list)
-    for gate in run.gates:
-        if gate.baseline_in_run and {gate.baseline, gate.release} <= set(run.release_names):
-            replays[gate.baseline, gate.release] += gate.replays
-        else:
-            gates.append(gate)
-    for (old, new), pooled in replays.items():
-        gates.append(build(RunSide(run, old), RunSide(run, new), pooled, can_run_old=True))
-    return gates
 
 
 def _discovered(comparison: Comparison, diff: Diff) -> list[Change]:

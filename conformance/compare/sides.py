@@ -17,6 +17,7 @@ _NOT_SHARED = " "
 _NOT_KNOWN = "!"
 
 _NOT_TRIED = (Verdict.ERROR, Verdict.SKIPPED)
+# The marks of a baseline file are the letters of its states. Each stands for the plainest outcome of its kind.
 _BASELINE_OUTCOMES: Mapping[str, Outcome | None] = {
     State.DIFFERENTIATES: Outcome(verdict=Verdict.PASS, returned=True, gradient=True, judged=tuple(Facet)),
     State.WORKS: Outcome(verdict=Verdict.PASS, returned=True, gradient=False, judged=tuple(Facet)),
@@ -132,9 +133,9 @@ class BaselineSide(Side):
 
     def outcomes(self, op: str) -> Mapping[str, Outcome | None]:
         # A baseline of format 1 has no platform, and does not say which cases had a gradient.
-        return (
-            _BASELINE_OUTCOMES if self.platform else {**_BASELINE_OUTCOMES, State.WORKS: _WORKS_IN_FORMAT_1}
-        )
+        if not self.platform:
+            return {**_BASELINE_OUTCOMES, State.WORKS: _WORKS_IN_FORMAT_1}
+        return _BASELINE_OUTCOMES
 
     def examples(self, op: str, matrix: ResultMatrix) -> Mapping[int, str]:
         return {}
@@ -205,12 +206,10 @@ def shared_cases(
         for marks, cases in replayed_marks.items():
             if group := groups.get(marks):
                 group.cases -= cases
-                replayed.append(
-                    replace(group, cases=cases, example=replay.example or group.example, replay=replay)
-                )
-    return SharedCases(
-        cache[key].total, [group for group in (*groups.values(), *replayed) if group.cases > 0]
-    )
+                example = replay.example or group.example
+                replayed.append(replace(group, cases=cases, example=example, replay=replay))
+    not_replayed = [group for group in groups.values() if group.cases > 0]
+    return SharedCases(cache[key].total, not_replayed + replayed)
 
 
 def positions_of(group: CaseGroup, old: Side, new: RunSide) -> list[int]:

@@ -115,21 +115,11 @@ def test_what_the_old_release_now_does_too_is_no_regression(processor, section):
     assert causes(getattr(diff_of(run), section)) == ["bug"]
 
 
-def test_the_gates_of_shards_become_one():
-    run = gated_run()
-    (whole,) = run.gates
-    run.gates = [
-        schema.Gate(release="rc", baseline="3.3.1", baseline_in_run=True, replays=[replay])
-        for replay in whole.replays
-    ]
-    assert gate.rebuilt(run) == [whole]
-
-
 def test_a_regression_stays_one_if_triage_gives_it_the_old_cause():
     run = gated(factories.run(PAIR, {"paddle.pow": [(failing("slight"), failing("gross"))]}))
     again = factories.run(PAIR, {"paddle.pow": [(failing("slight"), failing("slight"))]})
-    again.gates = run.gates
-    assert causes(gate.rebuilt(again)[0].regressions) == ["slight"]
+    old, new = (RunSide(again, release) for release in PAIR)
+    assert causes(gate.build(old, new, run.gates[0].replays, can_run_old=True).regressions) == ["slight"]
 
 
 def test_a_baseline_of_format_1_leaves_a_lost_gradient_to_the_replay():
