@@ -35,6 +35,11 @@ class FailureSignature(NamedTuple):
     kinds: frozenset[WrongKind]
     error_size: int
 
+    @property
+    def without_elements(self) -> tuple[Facet, Verdict, str]:
+        """The part that does not depend on the values of the elements."""
+        return self.facet, self.symptom, self.message
+
 
 def failure_signature(failure: Failure) -> FailureSignature:
     if failure.symptom is Verdict.ACCEPTS_INVALID:
@@ -75,6 +80,7 @@ class Clustering:
     """The clusters of one op on one release."""
 
     judgements: dict[Expected, Judgement]  # corrected where a failure did not repeat alone
+    witnessed_signatures: Collection[object]  # of the known witnesses' failures, without their elements
     clusters: list[FailureCluster] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
@@ -93,8 +99,13 @@ class FailureClusterer:
     witness_keys: Collection[str] = ()
 
     def cluster(self, judgements: Mapping[Expected, Judgement]) -> Clustering:
-        clustering = Clustering(dict(judgements))
         failing = [expected for expected, judgement in judgements.items() if judgement.failures]
+        witnessed_signatures = {
+            failure_signature(failure).without_elements
+            for expected in filter(self._is_witness, failing)
+            for failure in judgements[expected].failures
+        }
+        clustering = Clustering(dict(judgements), witnessed_signatures)
         for expected in sorted(failing, key=self._priority):
             try:
                 for failure in judgements[expected].failures:
@@ -120,7 +131,7 @@ class FailureClusterer:
         alone = self.session.confirm(expected, facet)
         clustering.judgements[expected] = _corrected(in_batch, alone, facet)
         if confirmed := alone.failure(facet):
-            clustering.clusters.append(self._new_cluster(expected, confirmed, clustering.clusters))
+            clustering.clusters.append(self._new_cluster(expected, confirmed, clustering))
 
     def _cluster_to_join(
         self, expected: Expected, failure: Failure, clusters: list[FailureCluster]
@@ -136,22 +147,26 @@ class FailureClusterer:
                 return cluster
         return None
 
-    def _new_cluster(
-        self, expected: Expected, failure: Failure, clusters: list[FailureCluster]
-    ) -> FailureCluster:
+    def _new_cluster(self, expected: Expected, failure: Failure, clustering: Clustering) -> FailureCluster:
         signature, traits = failure_signature(failure), expected.traits_for(failure.facet)
         cluster = FailureCluster(expected, signature, {expected: failure}, required=traits, trigger=traits)
         if self._is_witness(expected):
             return cluster
-        alike = _with_signature(clusters, signature)
-        if narrower := next((other for other in alike if other.trigger <= traits), None):
+        alike = _with_signature(clustering.clusters, signature)
+        if covering := next((other for other in alike if other.trigger <= traits), None):
             # An earlier case has shown that these traits suffice, so shrinking would find nothing new.
-            cluster.trigger = narrower.trigger
-            if self._is_witness(narrower.first):
-                cluster.required = narrower.trigger
-        elif self._is_worth_shrinking(cluster, clusters) and (shrunk := self._shrink(expected, failure)):
-            cluster.shrunk = shrunk
-            cluster.trigger = traits & shrunk.case.traits
+            cluster.trigger = covering.trigger
+            if self._is_witness(covering.first):
+                cluster.required = covering.trigger
+        elif self._is_worth_shrinking(cluster, clustering.clusters):
+            # Where a known witness fails alike, there is a small case already, and only the trigger is sought.
+            only_traits = (
+                expected.case.key in self.plain_keys
+                and signature.without_elements in clustering.witnessed_signatures
+            )
+            cluster.shrunk = self._shrink(expected, failure, only_traits)
+            if cluster.shrunk:
+                cluster.trigger = traits & cluster.shrunk.case.traits
         return cluster
 
     def _is_worth_shrinking(self, cluster: FailureCluster, earlier: list[FailureCluster]) -> bool:
@@ -171,7 +186,7 @@ class FailureClusterer:
     def _is_witness(self, expected: Expected) -> bool:
         return expected.case.key in self.witness_keys
 
-    def _shrink(self, original: Expected, failure: Failure) -> Shrunk | None:
+    def _shrink(self, original: Expected, failure: Failure, only_traits: bool) -> Shrunk | None:
         """Returns a smaller case that fails alone. It keeps the signature, so as not to slip to another bug."""
         facet, signature = failure.facet, failure_signature(failure)
 
@@ -184,7 +199,8 @@ class FailureClusterer:
         allowed_traits = original.traits_for(facet) | OF_SMALL_CASES
         smallest = original
         for _ in range(_MAX_SHRINK_STEPS):
-            limit = weight(smallest)
+            trait_count, current_size = weight(smallest)
+            limit = (trait_count, Size(0, 0) if only_traits else current_size)
             lighter = [
                 smaller
                 for smaller in dict.fromkeys(map(self.expect, smaller_cases(smallest.case)))
