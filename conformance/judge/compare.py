@@ -129,10 +129,14 @@ class _Inspection:
             self._inspect_gradients()
 
     def _inspect_backward_refusal(self, message: str) -> None:
-        if self.report["stage"] != "backward" or any(
-            _of_inference(self.expected, self.report.get("inferred", []))
-        ):
-            return  # the upstream gradient is declared with the inferred shape, which may be the trouble
+        if self.report["stage"] != "backward":
+            return
+        if _misinferred(self.expected, self.report.get("inferred", [])):
+            # We declare the upstream gradient with the inferred shape, which may be the trouble.
+            self.shortfalls.append(
+                Judgement(Verdict.UNSPECIFIED, reason="gradient of a wrongly inferred shape")
+            )
+            return
         if lack := _of_lack(self.expected, message, self.capabilities):
             verdict = Verdict.ERROR if lack.verdict is Verdict.ERROR else Verdict.UNSUPPORTED
             note = f"{NO_BACKWARD}: {lack.note}"
@@ -261,11 +265,18 @@ def _of_refusal(expected: Expected, message: str) -> Judgement:
 
 
 def _of_inference(expected: Expected, shapes: list[list[int]]) -> Iterator[Failure]:
-    for inferred, answer in zip(shapes, expected.outputs, strict=False):
-        true = answer.packed[1]
-        fits = len(inferred) == len(true) and all(n in (-1, m) for n, m in zip(inferred, true, strict=True))
-        if not fits and not _hinges_on_a_hidden_one(expected):
+    for inferred in _misinferred(expected, shapes):
+        if not _hinges_on_a_hidden_one(expected):
             yield Failure(Facet.SHAPE, Verdict.WRONG_SHAPE, f"inferred shape {inferred}")
+
+
+def _misinferred(expected: Expected, shapes: list[list[int]]) -> list[list[int]]:
+    return [
+        inferred
+        for inferred, answer in zip(shapes, expected.outputs, strict=False)
+        if len(inferred) != len(answer.packed[1])
+        or any(length not in (-1, true) for length, true in zip(inferred, answer.packed[1], strict=True))
+    ]
 
 
 def _hinges_on_a_hidden_one(expected: Expected) -> bool:
