@@ -126,8 +126,14 @@ class _Inspection:
             self._inspect_gradients()
 
     def _inspect_backward_refusal(self, message: str) -> None:
-        if self.report.stage is not Stage.BACKWARD or any(_inference_failures(self.expected, self.report)):
-            return  # The upstream gradient is declared with the inferred shape, which may be the trouble.
+        if self.report.stage is not Stage.BACKWARD:
+            return
+        if _misinferred_shapes(self.expected, self.report):
+            # The upstream gradient is declared with the inferred shape, which may be the trouble.
+            self.shortfalls.append(
+                Judgement(Verdict.UNSPECIFIED, reason="gradient of a wrongly inferred shape")
+            )
+            return
         if lack := _judge_lack(self.expected, message, self.capabilities):
             verdict = Verdict.ERROR if lack.verdict is Verdict.ERROR else Verdict.UNSUPPORTED
             note = f"{NO_BACKWARD}: {lack.note}"
@@ -257,14 +263,18 @@ def _judge_refusal(expected: Expected, message: str) -> Judgement:
 
 
 def _inference_failures(expected: Expected, report: Report) -> Iterator[Failure]:
-    """Yields a failure for each shape that a program inferred wrongly."""
-    for inferred, answer in zip(report.inferred, expected.outputs, strict=False):
-        shape = answer.packed.shape
-        fits = len(inferred) == len(shape) and all(
-            told in (-1, length) for told, length in zip(inferred, shape, strict=True)
-        )
-        if not fits and not _rank_depends_on_unknown_length(expected):
+    for inferred in _misinferred_shapes(expected, report):
+        if not _rank_depends_on_unknown_length(expected):
             yield Failure(Facet.SHAPE, Verdict.WRONG_SHAPE, f"inferred shape {inferred}")
+
+
+def _misinferred_shapes(expected: Expected, report: Report) -> list[list[int]]:
+    return [
+        inferred
+        for inferred, answer in zip(report.inferred, expected.outputs, strict=False)
+        if len(inferred) != len(answer.packed.shape)
+        or any(told not in (-1, length) for told, length in zip(inferred, answer.packed.shape, strict=True))
+    ]
 
 
 def _rank_depends_on_unknown_length(expected: Expected) -> bool:
