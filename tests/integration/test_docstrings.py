@@ -21,7 +21,7 @@ from conformance.reference.dtypes import INEXACT
 from conformance.reference.registry import OP_OF_API
 from conformance.releases.select import select
 from conformance.triage import known_issues
-from conformance.worker.protocol import unpack
+from conformance.worker.protocol import Packed, unpack
 from tests.integration import docstring_examples
 
 pytestmark = pytest.mark.xdist_group("docstrings")
@@ -118,7 +118,7 @@ def raised_in_example(error):
 def revived(value):
     if isinstance(value, list):
         return [revived(item) for item in value]
-    array = unpack(value["packed"]).copy()
+    array = unpack(Packed(*value["packed"])).copy()
     if value["stop_gradient"] is None:
         return array
     return reference.to_tensor(array, stop_gradient=value["stop_gradient"])
@@ -131,21 +131,20 @@ def difference(ours, theirs, other):
     if (
         isinstance(ours, dict)
         and isinstance(theirs, dict)
-        and agree(*(value["packed"] for value in (ours, theirs, other)))
+        and agree(*(Packed(*value["packed"]) for value in (ours, theirs, other)))
     ):
         return None
     return f"the reference has {shown(ours)}, and Paddle {shown(theirs)}"
 
 
 def agree(ours, theirs, other):
-    if ours == theirs or ours[:2] != theirs[:2]:
+    if ours == theirs or not ours.has_type_of(theirs):
         return ours == theirs
     answer, dtype = Answer(ours), dtype_of(ours)
     with np.errstate(invalid="ignore"):
         answer.widen_by_reading(other, has_open_elements=True)
-        largest = np.abs(answer.values[np.isfinite(answer.values)]).max(
-            initial=1
-        )  # smaller ones may be cancelled
+        # Smaller elements may come from cancellation, so the largest sets the error.
+        largest = np.abs(answer.values[np.isfinite(answer.values)]).max(initial=1)
         rounding = largest * relative_error(dtype) if dtype in INEXACT else 0
         return (
             distance(answer.nearest(widened(theirs)), widened(theirs)) <= answer.tolerance + rounding
@@ -159,7 +158,8 @@ def is_filed(api, statement):
 
 def shown(value):
     if isinstance(value, dict):
-        return f"{dtype_of(value['packed'])} {widened(value['packed']).tolist()}"[:200]
+        packed = Packed(*value["packed"])
+        return f"{dtype_of(packed)} {widened(packed).tolist()}"[:200]
     return value and [shown(item) for item in value]
 
 
