@@ -41,6 +41,7 @@ from conformance.reference.dtypes import (
 )
 from conformance.reference.helpers import ties
 from conformance.reference.helpers.elements import numbers, reals
+from conformance.reference.helpers.nn import optional_gradient
 from conformance.reference.helpers.ranking import TopK
 from conformance.reference.helpers.reducing import as_terms
 from conformance.reference.ops.manipulation.join import concat
@@ -215,7 +216,10 @@ def _doubled_areas(y: Tensor, x: Tensor | None, dx: float | Tensor | None, axis:
     if not y.shape[along] or y.dtype not in FLOATS:
         raise_unspecified("no floats to integrate")
     if x is None:
-        widths = dx if isinstance(dx, Tensor) else constant(1.0 if dx is None else dx, y.dtype)
+        if isinstance(dx, Tensor):
+            widths = optional_gradient(dx, "spacing, which is documented as a number")
+        else:
+            widths = constant(1.0 if dx is None else dx, y.dtype)
         if widths.ndim or widths.dtype is not y.dtype:
             raise_unspecified("spacing that is not one number of the same dtype")
     elif dx is not None or x.dtype is not y.dtype or x.shape not in (y.shape, [y.shape[along]]):
