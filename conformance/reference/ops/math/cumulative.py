@@ -16,7 +16,7 @@ from conformance.reference.arguments import (
     integer,
 )
 from conformance.reference.backend import Array, xp
-from conformance.reference.builders import apply, move, reshaped
+from conformance.reference.builders import apply, move, optional_gradient, reshaped
 from conformance.reference.contract import (
     TIE,
     either,
@@ -41,7 +41,6 @@ from conformance.reference.dtypes import (
 )
 from conformance.reference.helpers import ties
 from conformance.reference.helpers.elements import numbers, reals
-from conformance.reference.helpers.nn import optional_gradient
 from conformance.reference.helpers.ranking import TopK
 from conformance.reference.helpers.reducing import as_terms
 from conformance.reference.ops.manipulation.join import concat
