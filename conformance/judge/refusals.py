@@ -59,6 +59,11 @@ _NO_SUCH_FORM = (
         r"^AssertionError: (We [oO]nly support|'detach' \w+).* in (dynamic graph|imperative) mode",
     ),
     Excuse(
+        "tensor for axes in a program",
+        r"^TypeError: bool\(Tensor\) is not supported in static",
+        r"tensordot\(.*=\[?axes",
+    ),
+    Excuse(
         "type of argument",
         r"^TypeError: The type of '\w+' in ATTRIBUTE must be .* <class '(int|float|list|tuple)'>\.",
     ),
