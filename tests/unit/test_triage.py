@@ -1,4 +1,4 @@
-"""Clustering and triage, on a made-up release that gets `abs` wrong."""
+"""Clustering and triage, on a synthetic release that gets `abs` wrong."""
 
 from types import SimpleNamespace
 
