@@ -3,13 +3,16 @@ import re
 import shlex
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from conformance.cli import options as shared
 from conformance.record import schema, sources
-from conformance.record.store import Shard
 from conformance.report.extent import NOTHING_COMPARED, Extent
 from conformance.report.findings import bugs, totals
 from conformance.report.gates import gates
+
+if TYPE_CHECKING:
+    from conformance.record.store import Shard
 
 _LISTED = 30  # findings in the table that ends a run
 
@@ -152,7 +155,9 @@ def _print_gates(run: schema.Run, output_format: str) -> None:
             )
 
 
-def _shard(text: str) -> Shard:
+def _shard(text: str) -> "Shard":
+    from conformance.record.store import Shard  # It imports NumPy, which `--help` does without.
+
     numbers = re.fullmatch(r"\s*(\d+)\s*/\s*(\d+)\s*", text)
     if not numbers or not 1 <= int(numbers[1]) <= int(numbers[2]):
         raise argparse.ArgumentTypeError(f"{text!r} is not I/N with I from 1 to N, such as 2/4")

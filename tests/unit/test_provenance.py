@@ -72,6 +72,6 @@ def test_only_the_witnesses_of_the_op_count():
 
 
 def test_the_settings_and_the_called_ops_count():
-    usual = provenance.op_digest("paddle.abs", [], Settings(), [])
-    assert provenance.op_digest("paddle.abs", [], Settings(seed=1), []) != usual
-    assert provenance.op_digest("paddle.abs", ["paddle.fft.rfft"], Settings(), []) != usual
+    default = provenance.op_digest("paddle.abs", [], Settings(), [])
+    assert provenance.op_digest("paddle.abs", [], Settings(seed=1), []) != default
+    assert provenance.op_digest("paddle.abs", ["paddle.fft.rfft"], Settings(), []) != default
