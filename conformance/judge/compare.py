@@ -268,7 +268,7 @@ def _inference_failures(expected: Expected, report: Report) -> Iterator[Failure]
             yield Failure(Facet.SHAPE, Verdict.WRONG_SHAPE, f"inferred shape {inferred}")
 
 
-def _misinferred_shapes(expected: Expected, report: Report) -> list[list[int]]:
+def _misinferred_shapes(expected: Expected, report: Report) -> list[Sequence[int]]:
     return [
         inferred
         for inferred, answer in zip(report.inferred, expected.outputs, strict=False)

@@ -11,7 +11,7 @@ from conformance.releases.select import select
 from conformance.run.client import Worker
 from conformance.run.op_run import run_op
 from conformance.run.session import ReleaseSession
-from tools.fault_injection import wrapped
+from tools.fault_injection import python_with_fault
 
 SCENARIO = """\
 # covers: paddle.tanh, paddle.multiply
@@ -36,7 +36,7 @@ paddle.tanh = tanh
 def test_a_wrong_gradient_under_a_scenario_is_found_shrunk_and_reproduced(tmp_path, worker, mode):
     (tmp_path / "gated.py").write_text(SCENARIO.format(mode=mode))
     expected = Expected(scenarios.read(tmp_path / "gated.py"))
-    faulty_python = wrapped(tmp_path / "faulty", STEEP_TANH)
+    faulty_python = python_with_fault(tmp_path / "faulty", STEEP_TANH)
     with Worker(launch.own("faulty", faulty_python)) as faulty:
         sessions = {"sound": ReleaseSession(worker), "faulty": ReleaseSession(faulty)}
         results = run_op("paddle.tanh", [expected], sessions)
