@@ -141,7 +141,7 @@ class FailureClusterer:
             return None
         traits = expected.traits_for(failure.facet)
         is_plain = expected.case.key in self.plain_keys
-        for cluster in _with_signature(clusters, failure_signature(failure)):
+        for cluster in _alike(clusters, failure):
             required = cluster.required if is_plain else cluster.trigger
             if required <= traits and not self._is_witness(cluster.first):
                 return cluster
@@ -152,7 +152,7 @@ class FailureClusterer:
         cluster = FailureCluster(expected, signature, {expected: failure}, required=traits, trigger=traits)
         if self._is_witness(expected):
             return cluster
-        alike = _with_signature(clustering.clusters, signature)
+        alike = _alike(clustering.clusters, failure)
         if covering := next((other for other in alike if other.trigger <= traits), None):
             # An earlier case has shown that these traits suffice, so shrinking would find nothing new.
             cluster.trigger = covering.trigger
@@ -218,8 +218,21 @@ class FailureClusterer:
         return Shrunk(smallest, confirmed, alone) if confirmed and fails_alike(smallest, confirmed) else None
 
 
-def _with_signature(clusters: list[FailureCluster], signature: FailureSignature) -> list[FailureCluster]:
-    return [cluster for cluster in clusters if cluster.signature == signature]
+def _alike(clusters: list[FailureCluster], failure: Failure) -> list[FailureCluster]:
+    """Returns the clusters that have this signature, and whose first output shows NaN and infinity as this does.
+
+    Those may be right where they stand, and so not be in the signature, but a rule can still tell them apart.
+    """
+    signature, shown = failure_signature(failure), _non_finite_shown(failure)
+    return [
+        cluster
+        for cluster in clusters
+        if cluster.signature == signature and _non_finite_shown(cluster.members[cluster.first]) == shown
+    ]
+
+
+def _non_finite_shown(failure: Failure) -> list[str]:
+    return [word for word in ("nan", "inf") if failure.errors and word in failure.observed]
 
 
 def _corrected(in_batch: Judgement, alone: Judgement, facet: Facet) -> Judgement:

@@ -1,5 +1,6 @@
 """Clustering and triage, on a synthetic release that gets `abs` wrong."""
 
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -141,3 +142,14 @@ def test_an_infinite_error_survives_the_store(tmp_path):
 def test_a_signature_leaves_out_the_particulars_of_the_input(symptom, first, second, alike):
     signatures = {failure_signature(Failure(Facet.RESULT, symptom, text)) for text in (first, second)}
     assert (len(signatures) == 1) is alike
+
+
+def test_an_output_that_shows_nan_starts_a_cluster_of_its_own():
+    session = FakeSession()
+    plain, with_nan = answers(NEGATIVE, NEGATIVE_METHOD)
+    judgements = {expected: session.confirm(expected) for expected in (plain, with_nan)}
+    [failure] = judgements[with_nan].failures
+    judgements[with_nan] = replace(judgements[with_nan], failures=(replace(failure, observed="[1.0, nan]"),))
+    session.confirm = lambda expected, facet=None: judgements.get(expected, Judgement(Verdict.PASS))
+    clusters = FailureClusterer(session, Expected).cluster(judgements).clusters
+    assert [list(cluster.members) for cluster in clusters] == [[plain], [with_nan]]
