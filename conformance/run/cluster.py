@@ -23,7 +23,8 @@ _MAX_SHRINK_STEPS = 24
 _NUMBERS = re.compile(r"-?\d[\d.e+-]*(, ?-?\d+)*,?")
 _TELLING_SHAPES = ("shape [0]", "shape [1]")
 _FINITE_KINDS = frozenset({WrongKind.ZERO, WrongKind.COPY, WrongKind.NUMBER})
-_ERROR_SIZES = (1e-4, 1)  # These part lost digits, plausible values and values that are far off.
+# These part lost digits, plausible values and values that are far off. Rounding must not move an error of 1e-4 across.
+_ERROR_SIZES = (3e-4, 1)
 
 
 class FailureSignature(NamedTuple):
