@@ -85,3 +85,13 @@ def test_each_shipped_witness_is_within_reach_of_its_own_rules():
 def test_a_rule_limits_the_wrong_elements_that_it_explains(limits, errors, fits):
     rule = known_issues.Rule(ops=["paddle.add"], symptoms=["wrong-value"], **limits)
     assert rule.fits("paddle.add", Failure(Facet.RESULT, Verdict.WRONG_VALUE, "", errors)) is fits
+
+
+def test_each_shipped_rule_says_what_is_observed():
+    def is_open(rule):
+        if {"crash", "rejects-valid"} & set(rule.symptoms) and not rule.observed:
+            return True
+        has_limits = rule.observed or rule.gives or rule.max_error is not None
+        return {"wrong-value", "wrong-grad"} & set(rule.symptoms) and not has_limits
+
+    assert [issue.id for issue in known_issues.load() if any(map(is_open, issue.explains))] == []
