@@ -10,4 +10,4 @@ with paddle.static.program_guard(paddle.static.Program(), paddle.static.Program(
     loss = y * y
     paddle.static.append_backward(loss)
     _, prints = printed(lambda: executor.run(feed=feed, fetch_list=[loss]))
-    out = [str([it["data"] for it in prints])]
+    out = [str([fields["data"] for fields in prints])]

@@ -7,4 +7,12 @@ with paddle.static.program_guard(paddle.static.Program(), paddle.static.Program(
     feed = {"x": np.array([[1.5, -2, 3], [4, 5, 6.25]], "float32")}
     y = paddle.static.Print(x)
     fetched, prints = printed(lambda: executor.run(feed=feed, fetch_list=[y]))
-    out = [fetched[0], str([("name" in it, it.get("shape"), it.get("dtype"), it["data"]) for it in prints])]
+    out = [
+        fetched[0],
+        str(
+            [
+                ("name" in fields, fields.get("shape"), fields.get("dtype"), fields["data"])
+                for fields in prints
+            ]
+        ),
+    ]

@@ -8,4 +8,4 @@ with paddle.static.program_guard(paddle.static.Program(), paddle.static.Program(
     feed = {"x": paddle.base.create_lod_tensor(rows, [[1, 3]], paddle.CPUPlace())}
     y = paddle.static.Print(paddle.static.Print(x, print_tensor_lod=False))
     fetched, prints = printed(lambda: executor.run(feed=feed, fetch_list=[y], return_numpy=False))
-    out = [str(fetched[0].lod()), str([it.get("lod") for it in prints])]
+    out = [str(fetched[0].lod()), str([fields.get("lod") for fields in prints])]

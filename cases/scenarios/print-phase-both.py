@@ -9,4 +9,4 @@ with paddle.static.program_guard(paddle.static.Program(), paddle.static.Program(
     y = paddle.static.Print(x, print_phase="both")
     wanted = paddle.static.gradients([y * y], [x], [upstream])
     fetched, prints = printed(lambda: executor.run(feed=feed, fetch_list=wanted))
-    out = [fetched[0], str([it["data"] for it in prints])]
+    out = [fetched[0], str([fields["data"] for fields in prints])]

@@ -9,4 +9,4 @@ with paddle.static.program_guard(paddle.static.Program(), paddle.static.Program(
     y = paddle.static.Print(x)
     wanted = paddle.static.gradients([x * x], [x], [upstream])
     _, prints = printed(lambda: executor.run(feed=feed, fetch_list=[y, *wanted]))
-    out = [str([it["data"] for it in prints])]
+    out = [str([fields["data"] for fields in prints])]

@@ -9,4 +9,4 @@ with paddle.static.program_guard(paddle.static.Program(), paddle.static.Program(
     for summarize in (1, 7, 25, 26, -1):
         y = paddle.static.Print(y, summarize=summarize)
     _, prints = printed(lambda: executor.run(feed=feed, fetch_list=[y]))
-    out = [str([it["data"] for it in prints])]
+    out = [str([fields["data"] for fields in prints])]

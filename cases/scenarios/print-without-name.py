@@ -7,4 +7,4 @@ with paddle.static.program_guard(paddle.static.Program(), paddle.static.Program(
     feed = {"x": np.array([[1.5, -2, 3], [4, 5, 6.25]], "float32")}
     y = paddle.static.Print(paddle.static.Print(x, print_tensor_name=False))
     _, prints = printed(lambda: executor.run(feed=feed, fetch_list=[y]))
-    out = [str([("name" in it, it["data"]) for it in prints])]
+    out = [str([("name" in fields, fields["data"]) for fields in prints])]

@@ -5,4 +5,4 @@ executor = paddle.static.Executor(paddle.CPUPlace())
 with paddle.static.program_guard(paddle.static.Program(), paddle.static.Program()):
     x, y = paddle.static.data("x", [3], "float32"), paddle.static.data("y", [3], "float32")
     x.stop_gradient = y.stop_gradient = False
-    out = [str([it is None for it in paddle.static.gradients([x * x], [x, y])])]
+    out = [str([gradient is None for gradient in paddle.static.gradients([x * x], [x, y])])]

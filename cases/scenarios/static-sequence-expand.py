@@ -12,4 +12,8 @@ with paddle.static.program_guard(paddle.static.Program(), paddle.static.Program(
     )
     expanded = paddle.static.nn.sequence_expand(paddle.static.Print(x), y, ref_level=0)
     fetched, prints = printed(lambda: executor.run(feed=feed, fetch_list=[expanded], return_numpy=False))
-    out = [np.array(fetched[0]), str(fetched[0].lod()), str([(it.get("lod"), it["data"]) for it in prints])]
+    out = [
+        np.array(fetched[0]),
+        str(fetched[0].lod()),
+        str([(fields.get("lod"), fields["data"]) for fields in prints]),
+    ]

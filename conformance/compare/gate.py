@@ -26,9 +26,8 @@ def suspects(comparison: Comparison, can_run_old: bool) -> Iterator[CaseGroup]:
         if group.is_worse:
             is_suspect = not (comes_and_goes and comparison.is_same_build)
         elif group.old_state is State.FAILS and not group.new.blames:
-            is_suspect = (
-                False  # A call that was wrong and is now refused stops working, but has not regressed.
-            )
+            # A call that was wrong and is now refused stops working, but has not regressed.
+            is_suspect = False
         else:  # Only the old release can tell whether a case that it failed, or never met, was better there.
             is_suspect = can_run_old and not comes_and_goes
         if is_suspect:

@@ -127,8 +127,8 @@ def _gradients_source(expected: Expected, place: str, feed: dict[str, Values], s
 
 def _printed_source(action: str) -> str:
     """The source of `printed`, or a shorter one that does where only the elements are looked at."""
-    # A scenario reads a field of a printed tensor as it["name"], it.get("name") or "name" in it.
-    if set(re.findall(r'\bit(?:\[|\.get\()"(\w+)"|"(\w+)" in it\b', action)) == {("data", "")}:
+    # A scenario reads a field of a printed tensor as fields["name"], fields.get("name") or "name" in fields.
+    if set(re.findall(r'\bfields(?:\[|\.get\()"(\w+)"|"(\w+)" in fields\b', action)) == {("data", "")}:
         return _PRINTED_ELEMENTS_ONLY
     return re.sub(r"  # (type|noqa|fmt):.*", "", inspect.getsource(printed))
 

@@ -165,8 +165,7 @@ class ResultMatrix(BaseModel):
 def example_rank(traits: Collection[str], is_fixed: bool) -> tuple[bool, int]:
     """Orders cases with the best example first."""
     oddity = len(traits)
-    if (
-        "zero-size" in traits
-    ):  # An empty tensor has no values, and so few traits, but it makes a poor example.
+    # An empty tensor has no values, and so few traits, but it makes a poor example.
+    if "zero-size" in traits:
         oddity += 3
     return not is_fixed, oddity

@@ -147,9 +147,8 @@ class StoredGate(BaseModel):
 
     gate: Gate
     ops: list[str] = []  # those that were gated; empty if the gate comes from format 1
-    accepted: dict[str, Any] | None = (
-        None  # the baseline file's entry, unless the run itself has that release
-    )
+    # The baseline file's entry, unless the run itself has that release.
+    accepted: dict[str, Any] | None = None
 
 
 def now() -> str:

@@ -163,11 +163,11 @@ class _Scheduler:
         finished = imap_unordered(_run_task, tasks, make_runner, self.plan.jobs, ", ".join(names))
         with closing(finished):
             for results in finished:
+                # After a problem the environment may be at fault, so the op is tried again next time.
                 provenances = {
                     release: Provenance(inputs=self._inputs_digest(results, release), build=builds[release])
                     for release in results.coverage.results
-                    if release
-                    not in results.problems  # The environment may be at fault, so it is tried again.
+                    if release not in results.problems
                 }
                 self._fresh.append(results.model_copy(update={"provenance": provenances}))
                 if provenances:
