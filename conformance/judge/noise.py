@@ -82,10 +82,11 @@ class Noisy(NumPy):
     def apply(self, ufunc: np.ufunc, method: str, inputs: list[Any], options: dict[str, Any]) -> Any:
         """Runs a ufunc on plain arrays, and adds the error that a kernel may make."""
         run, name = getattr(ufunc, method), ufunc.__name__
+        # A kernel may round a Python number before it cancels.
         if self.is_odd_sample and name in (
             "add",
             "subtract",
-        ):  # A kernel may round a Python number before it cancels.
+        ):
             inputs = [float(self.limits.dtype.type(x)) if type(x) is float else x for x in inputs]
         out = run(*inputs, **options)
         kind = np.asarray(out).dtype.kind

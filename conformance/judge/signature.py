@@ -28,9 +28,8 @@ def signature_of(expected: Expected, report: Report) -> Signature:
     if not expected.interpretation.unspecified:
         return Signature()
     dtypes = ", ".join(dict.fromkeys(str(dtype_of(output) or "text") for output in outputs))
-    if (
-        expected.invalid_reason or expected.interpretation.may_refuse
-    ):  # The values may be whatever lay in memory.
+    # The values may be whatever lay in memory.
+    if expected.invalid_reason or expected.interpretation.may_refuse:
         return Signature(dtypes=dtypes)
     usual = [answer.packed for answer in expected.outputs]
     if len(usual) == len(outputs) and all(map(_is_close, usual, outputs)):

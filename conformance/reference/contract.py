@@ -24,9 +24,8 @@ TIE = "order of equal elements"
 FORMULA = "formulas that differ only in rounding or overflow"
 
 _MOST_ELEMENTS = 10**7
-_IN_TURN = (
-    6  # So many interpretations take the options of every choice in turn. Later ones mix them at random.
-)
+# So many interpretations take the options of every choice in turn. Later ones mix them at random.
+_IN_TURN = 6
 
 
 class InvalidArgument(ValueError):

@@ -62,9 +62,8 @@ def sample(op: Op) -> Iterator[Call]:
     rng.shuffle(variations)
     paired = [(choice, option) for choice, option in variations if option <= choice.paired]
     others = [(choice, option) for choice, option in variations if option > choice.paired]
-    for choice, option in (paired + others)[
-        :_MAX_VARIATIONS
-    ]:  # The paired ones come first, float64 among them.
+    # The paired ones come first, float64 among them.
+    for choice, option in (paired + others)[:_MAX_VARIATIONS]:
         draw = GridDraw(op, {choice.name: option})
         yield draw.call()
         # A paired option meets any valid option in the grid, and any other option meets only paired ones.
