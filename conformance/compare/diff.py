@@ -175,6 +175,8 @@ class Comparison:
     def _may_be_chance(self, change: Change, flickering: set[str]) -> bool:
         if change.cause in self.intermittent:
             return True
+        if change.symptom is Verdict.CRASH and self.is_same_build and change.cause in self.old.causes:
+            return True  # Whether a known stray access kills the process depends on what lies there.
         return change.cause in flickering and change.section is not Section.STOPS_WORKING
 
     def _is_gone_beyond_luck(self, cause: str) -> bool:
@@ -220,7 +222,7 @@ class Comparison:
             reason = self.platform_differences[finding.environment]
         elif self._follows_processor(group):
             reason = self.platform_differences[Aspect.PROCESSOR]
-        elif self.is_same_build and group.old_state is not None:
+        elif self.is_same_build and group.old_state is not None and change.status != "uncertain":
             reason = " or ".join(self.platform_differences.values())
         else:
             return change

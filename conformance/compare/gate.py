@@ -7,6 +7,7 @@ from conformance.compare.classify import losses
 from conformance.compare.diff import Comparison, Diff
 from conformance.compare.sides import BaselineSide, CaseGroup, RunSide, Side
 from conformance.compare.worsening import State
+from conformance.judge.verdicts import Verdict
 from conformance.record.schema import Change, Gate, Replay, Run, Section
 
 
@@ -37,7 +38,8 @@ def suspects(comparison: Comparison, can_run_old: bool) -> Iterator[CaseGroup]:
 def is_intermittent(group: CaseGroup, comparison: Comparison) -> bool:
     """Whether the cases fail only for known causes that come and go, and so may have passed before by luck."""
     causes = {blame.cause for blame in group.new.blames}
-    return bool(causes) and causes <= comparison.intermittent
+    crashes_again = group.new.verdict is Verdict.CRASH and comparison.is_same_build
+    return bool(causes) and causes <= (comparison.old.causes if crashes_again else comparison.intermittent)
 
 
 def build(old: Side, new: RunSide, replays: Sequence[Replay], can_run_old: bool) -> Gate:

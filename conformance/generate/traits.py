@@ -265,8 +265,8 @@ def _of_values(arrays: list[Values], scalars: list[Scalar]) -> Iterator[str]:
     parts = [
         part.view(np.float64) if part.dtype.kind == "c" else part for part in map(np.ascontiguousarray, parts)
     ]
-    values = np.sort(np.concatenate(parts, dtype=np.float64))
-    finite = values[np.isfinite(values)]
+    values = np.concatenate(parts, dtype=np.float64)
+    finite = np.sort(values[np.isfinite(values)])
     sizes = np.abs(finite)
     with np.errstate(over="ignore"):
         gaps = np.diff(finite)
@@ -274,7 +274,7 @@ def _of_values(arrays: list[Values], scalars: list[Scalar]) -> Iterator[str]:
         "nan": np.isnan(values),
         "inf": np.isinf(values),
         "zero": finite == 0,
-        "negative-zero": (finite == 0) & np.signbit(finite),
+        "negative-zero": (values == 0) & np.signbit(values),  # A vectorised sort may lose that sign.
         "negative": values < 0,
         "half-way": sizes % 1 == 0.5,
         "large": sizes >= 16,

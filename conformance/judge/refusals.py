@@ -60,7 +60,7 @@ _NO_SUCH_FORM = (
     ),
     Excuse(
         "tensor for axes in a program",
-        r"^TypeError: bool\(Tensor\) is not supported in static",
+        r"^TypeError: (bool\(Tensor\) is not supported in static|list indices must be integers .*Value)",
         r"tensordot\(.*=\[?axes",
     ),
     Excuse(

@@ -12,6 +12,7 @@ from conformance.generate.values import magnitude
 
 # One op for each way to derive an input: moduli, ranks among ties, a sorted sequence, a dominant diagonal.
 OPS = ["abs", "sin", "isclose", "searchsorted", "cholesky", "linalg.cholesky_inverse"]
+OPS += ["nn.functional.mse_loss"]  # Its mixtures hinge on a trait that sorting can lose.
 
 PRINT_DIGESTS = """
 import json, sys
@@ -29,10 +30,12 @@ def digests(**settings):
     return json.loads(subprocess.check_output(command, env=os.environ | settings))
 
 
-def test_digests_are_the_same_without_vector_instructions():
+def test_digests_are_the_same_with_fewer_vector_instructions():
     full = digests()
-    plain = digests(NPY_DISABLE_CPU_FEATURES=" ".join(__cpu_dispatch__), OPENBLAS_CORETYPE="Nehalem")
-    assert [op for op in OPS if full[op] != plain[op]] == []
+    avx512 = [feature for feature in __cpu_dispatch__ if feature.startswith(("AVX512", "X86_V4"))]
+    for disabled in (avx512, __cpu_dispatch__):
+        limited = digests(NPY_DISABLE_CPU_FEATURES=" ".join(disabled), OPENBLAS_CORETYPE="Nehalem")
+        assert [op for op in OPS if full[op] != limited[op]] == []
 
 
 def test_magnitude_is_the_modulus_over_the_whole_range():

@@ -20,6 +20,7 @@ OUTCOMES = {
     "g": Outcome(verdict=Verdict.PASS, returned=True, gradient=True),
     "k": Outcome(verdict=Verdict.UNSUPPORTED, returned=True, gradient=False, reason=NO_BACKWARD),
     "p": Outcome(verdict=Verdict.UNSUPPORTED, reason=NO_PROCESSOR_SUPPORT),
+    "c": Outcome(verdict=Verdict.CRASH, blames=(Blame(Facet.RESULT, Verdict.CRASH, "X"),)),
     "r": Outcome(verdict=Verdict.PASS, said="ValueError"),
     "u": Outcome(verdict=Verdict.UNSUPPORTED, said="no kernel"),
     **{
@@ -112,6 +113,12 @@ def test_a_release_does_not_regress_or_improve_by_moving_to_another_processor():
     expected = {"environment": ["X, which goes with the processor (-avx512f)"]}
     assert changes_between("....", ".X..", {"processor": AVX2}, processor=AVX512) == expected
     assert changes_between(".X..", "....", {"processor": AVX2}, processor=AVX512) == expected
+
+
+def test_a_further_crash_of_a_known_cause_is_chance_only_in_the_same_build():
+    assert changes_between(".X..", ".Xc.") == {}
+    assert changes_between(".X..", ".Xc.", {"processor": AVX2}, processor=AVX512) == {}
+    assert changes_between(".X..", ".Xc.", {"name": "rc"}) == {"regressed": ["X"]}
 
 
 def test_another_build_regresses_on_any_processor():
