@@ -222,7 +222,7 @@ class Comparison:
             reason = self.platform_differences[finding.environment]
         elif self._follows_processor(group):
             reason = self.platform_differences[Aspect.PROCESSOR]
-        elif self.is_same_build and group.old_state is not None and change.status != "uncertain":
+        elif self.is_same_build and _has_turned(group) and change.status != "uncertain":
             reason = " or ".join(self.platform_differences.values())
         else:
             return change
@@ -270,6 +270,11 @@ def _confirm(change: Change, group: CaseGroup) -> None:
     change.status = "confirmed"
     if change.note in (Note.NEVER_WORKED, Note.NOT_IN_BASELINE):
         change.note = Note.FAILS_WORSE if group.old_state is State.FAILS else Note.NONE
+
+
+def _has_turned(group: CaseGroup) -> bool:
+    """Whether the old side knows the cases, and they do not simply fail on both sides."""
+    return group.old_state is not None and not (group.old_state is State.FAILS and group.new.blames)
 
 
 def _survived_by_luck(group: CaseGroup) -> bool:
