@@ -222,7 +222,7 @@ class Comparison:
             reason = self.platform_differences[finding.environment]
         elif self._follows_processor(group):
             reason = self.platform_differences[Aspect.PROCESSOR]
-        elif self.is_same_build and _has_turned(group) and change.status != "uncertain":
+        elif self.is_same_build and _has_turned(group) and not _may_not_repeat(change):
             reason = " or ".join(self.platform_differences.values())
         else:
             return change
@@ -270,6 +270,10 @@ def _confirm(change: Change, group: CaseGroup) -> None:
     change.status = "confirmed"
     if change.note in (Note.NEVER_WORKED, Note.NOT_IN_BASELINE):
         change.note = Note.FAILS_WORSE if group.old_state is State.FAILS else Note.NONE
+
+
+def _may_not_repeat(change: Change) -> bool:
+    return change.status == "uncertain" or (change.symptom is Verdict.CRASH and change.status != "confirmed")
 
 
 def _has_turned(group: CaseGroup) -> bool:

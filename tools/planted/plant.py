@@ -204,6 +204,7 @@ def _wrap(paddle, true, fault, signature):
         if not from_script or paddle.in_dynamic_mode() == fault.static:
             return call.got
         try:
+            _ = call.bound  # A keyword alias does not bind, and must not pass for a fault.
             with np.errstate(all="ignore"):
                 effect = fault.decide(*(call[name] for name in wanted))
         except Exception:  # an input that the fault was not written for
