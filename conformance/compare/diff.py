@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from fnmatch import fnmatchcase
 from functools import cached_property
 
 from pydantic import BaseModel
@@ -12,7 +11,7 @@ from conformance.compare.sides import BaselineSide, CaseGroup, GroupCache, RunSi
 from conformance.compare.worsening import State
 from conformance.judge.verdicts import Aspect, Verdict
 from conformance.record.schema import Change, Replay, Run, Section
-from conformance.releases.launch import PROCESSOR_LIMITS
+from conformance.releases.launch import limits_processor
 from conformance.releases.table import is_numbered
 
 _SYMPTOMS_OF_STRAY_MEMORY = (Verdict.CRASH, Verdict.HANG, Verdict.WRONG_VALUE, Verdict.WRONG_GRAD)
@@ -103,7 +102,7 @@ class Comparison:
     def is_same_build(self) -> bool:
         """A published release does not change, unless --env sets more than limits on the processor."""
         differing = {name for name, _ in self.old.env.items() ^ self.new.env.items()}
-        only_limits = all(any(fnmatchcase(name, glob) for glob in PROCESSOR_LIMITS) for name in differing)
+        only_limits = all(map(limits_processor, differing))
         return self.old.release == self.new.release and is_numbered(self.new.release) and only_limits
 
     @cached_property

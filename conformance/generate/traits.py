@@ -111,8 +111,7 @@ def traits_of(case: Case) -> set[str]:
         found.update(_of_spelling(case), _of_arguments(case, operands))
     elif isinstance(case, Scenario):
         found.update(case.labels)
-    while implied := {IMPLIES[trait] for trait in found if trait in IMPLIES} - found:
-        found |= implied
+    found = with_implied(found)
     # These come last, since unknown lengths imply static mode only among cases that are static.
     if case.mode is not Mode.DYNAMIC:
         found.add(case.mode.value)
@@ -147,6 +146,13 @@ def operands_of(case: Case) -> list[Input]:
 
 def _is_operand(call: Call, name: str) -> bool:
     return name in OP_OF_API[call.api].operands
+
+
+def with_implied(traits: set[str]) -> set[str]:
+    """Adds the traits that follow from these."""
+    while implied := {IMPLIES[trait] for trait in traits if trait in IMPLIES} - traits:
+        traits = traits | implied
+    return traits
 
 
 def most_specific(traits: frozenset[str]) -> list[str]:

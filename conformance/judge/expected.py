@@ -84,8 +84,7 @@ class Expected:
         )
 
     def traits_for(self, facet: Facet) -> frozenset[str]:
-        """The ordinary reduction is over every axis, so its 0-dim result is special only to a shape."""
-        return self.traits if facet is Facet.SHAPE else self.traits - {"0-dim-result"}
+        return facet.relevant(self.traits)
 
     @cached_property
     def precision(self) -> DType:

@@ -49,6 +49,10 @@ class Facet(StrEnum):
     DTYPE = "dtype"
     GRAD = "grad"
 
+    def relevant(self, traits: frozenset[str]) -> frozenset[str]:
+        """The ordinary reduction is over every axis, so its 0-dim result is special only to a shape."""
+        return traits if self is Facet.SHAPE else traits - {"0-dim-result"}
+
 
 class Aspect(StrEnum):
     """The parts of the environment that a result may go with."""

@@ -10,7 +10,7 @@ from conformance.releases.home import bundle_folder
 from conformance.releases.table import Recipe
 
 # These make oneDNN and NumPy behave as on a lesser processor.
-PROCESSOR_LIMITS = ("*_MAX_CPU_ISA", "NPY_DISABLE_CPU_FEATURES")
+_PROCESSOR_LIMITS = ("*_MAX_CPU_ISA", "NPY_DISABLE_CPU_FEATURES")
 # All that a managed release sees of the user's environment: PYTHONPATH or FLAGS_* could pass for a bug.
 _INHERITED = (
     "HOME",
@@ -33,6 +33,10 @@ class Interpreter:
     environment: Mapping[str, str] = field(repr=False)
 
 
+def limits_processor(variable: str) -> bool:
+    return any(fnmatchcase(variable, pattern) for pattern in _PROCESSOR_LIMITS)
+
+
 def own(name: str, python: Path) -> Interpreter:
     """A user's interpreter keeps the user's environment, which it may need to find its libraries."""
     return Interpreter(name, (str(python),), dict(os.environ))
@@ -43,7 +47,7 @@ def managed(recipe: Recipe, folder: Path) -> Interpreter:
     environment = {
         name: value
         for name, value in os.environ.items()
-        if any(fnmatchcase(name, pattern) for pattern in (*_INHERITED, *PROCESSOR_LIMITS))
+        if any(fnmatchcase(name, pattern) for pattern in _INHERITED) or limits_processor(name)
     }
     environment["PYTHONUTF8"] = "1"
     python = str(folder / "bin" / "python")

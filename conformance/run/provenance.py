@@ -8,7 +8,6 @@ import hashlib
 import os
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from fnmatch import fnmatchcase
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -20,7 +19,7 @@ from conformance.generate.draw import DOMAINS
 from conformance.generate.traits import traits_of
 from conformance.record.schema import Settings
 from conformance.reference.registry import OPS
-from conformance.releases.launch import PROCESSOR_LIMITS
+from conformance.releases.launch import limits_processor
 from conformance.releases.select import Managed, Release
 from conformance.worker import processor
 
@@ -119,11 +118,7 @@ def _libraries() -> list[str]:
 
 @cache
 def _processor() -> object:
-    limits = [
-        (name, value)
-        for name, value in sorted(os.environ.items())
-        if any(fnmatchcase(name, pattern) for pattern in PROCESSOR_LIMITS)
-    ]
+    limits = [(name, value) for name, value in sorted(os.environ.items()) if limits_processor(name)]
     return processor.features(), limits
 
 

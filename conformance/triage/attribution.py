@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from conformance.generate.traits import IMPLIES, OF_SMALL_CASES, most_specific, traits_of
+from conformance.generate.traits import OF_SMALL_CASES, most_specific, traits_of, with_implied
 from conformance.judge.verdicts import Facet, Failure, Verdict
 from conformance.record.candidates import Candidate, Witness
 from conformance.record.results import KEY_LENGTH, Outcome, ResultMatrix, example_rank
@@ -154,8 +154,7 @@ def _attribute_format_1(results: OpResults, known: Sequence[KnownIssue]) -> Attr
 def _matches_by_release(candidate: Candidate, known: Sequence[KnownIssue]) -> list[KnownIssue | None]:
     traits = set(candidate.trigger)  # It holds only the most specific ones.
     traits |= {f"with-{trait.partition(':')[0]}" for trait in traits if ":" in trait}
-    while implied := {IMPLIES[trait] for trait in traits if trait in IMPLIES} - traits:
-        traits |= implied
+    traits = with_implied(traits)
     failures = [
         Failure(candidate.facet, candidate.symptom, candidate.witness.observed.get(release, ""))
         for release in candidate.confirmed

@@ -8,7 +8,7 @@ so only where its rules also describe what was observed, so that other garbage i
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from conformance.judge.verdicts import Facet, Failure
+from conformance.judge.verdicts import Failure
 from conformance.record.results import KEY_LENGTH
 from conformance.record.store import Cluster, OpResults
 from conformance.triage.known_issues import KnownIssue, match
@@ -143,9 +143,7 @@ class CauseFinder:
         )
 
     def _traits_of(self, cluster: Cluster, position: int) -> frozenset[str]:
-        """The ordinary reduction is over every axis, so its 0-dim result is special only to a shape."""
-        traits = frozenset(self.results.traits[position].split())
-        return traits if cluster.facet is Facet.SHAPE else traits - {"0-dim-result"}
+        return cluster.facet.relevant(frozenset(self.results.traits[position].split()))
 
     def _failure(self, cluster: Cluster, position: int) -> Failure:
         return self._as_failure(cluster, cluster.members[position])
