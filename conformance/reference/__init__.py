@@ -7,10 +7,10 @@ Array API standard decide.
 import importlib
 import pkgutil
 
-from conformance.reference import ops, static
+from conformance.reference import nn, ops, optimizer, static
 from conformance.reference.contract import InvalidArgument
 from conformance.reference.dtypes import DType
-from conformance.reference.registry import publish
+from conformance.reference.modules import public_module, publish
 from conformance.reference.tensor import Tensor, grad
 
 __all__ = ["CONTRACT", "InvalidArgument", "Tensor", "grad", "static"]
@@ -19,5 +19,8 @@ CONTRACT = "3.3.1"
 
 for _dtype in DType:
     publish(f"paddle.{_dtype}", _dtype)
-for _module in pkgutil.walk_packages(ops.__path__, f"{ops.__name__}."):
-    importlib.import_module(_module.name)
+for _package in (ops, nn, optimizer):
+    for _module in pkgutil.walk_packages(_package.__path__, f"{_package.__name__}."):
+        importlib.import_module(_module.name)
+for _name in ("autograd", "compat", "nn.initializer", "nn.utils", "optimizer.lr", "signal", "static"):
+    public_module(f"paddle.{_name}")

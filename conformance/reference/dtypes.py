@@ -8,7 +8,7 @@ import ml_dtypes
 import numpy as np
 
 from conformance.reference.backend import Array, xp
-from conformance.reference.contract import InvalidArgument, unspecified_where
+from conformance.reference.contract import InvalidArgument, require, unspecified_where
 
 Scalar = bool | int | float | complex
 
@@ -80,6 +80,19 @@ def as_dtype(dtype: Any) -> DType:
         return DType.bfloat16 if name == "uint16" else DType(name)
     except (TypeError, ValueError):
         raise InvalidArgument("unknown dtype") from None
+
+
+_default = [DType.float32]
+
+
+def default_dtype() -> DType:
+    """Returns the dtype of a float for which none is asked."""
+    return _default[0]
+
+
+def set_default_dtype(d: Any) -> None:
+    require(as_dtype(d) in FLOATS, "default dtype that is no float")
+    _default[0] = as_dtype(d)
 
 
 def of_scalar(value: Scalar) -> DType:

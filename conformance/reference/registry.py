@@ -1,11 +1,9 @@
 """`@op` gives a function its place in Paddle's API: as a function, a method, an operator and in place."""
 
 import inspect
-import sys
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial, wraps
-from types import SimpleNamespace
 from typing import Any, TypeVar, cast
 
 from conformance.nested import instances_in
@@ -16,6 +14,7 @@ from conformance.reference.call_forms import CallForms, CheckOut, Rewrite, fitti
 from conformance.reference.dtypes import ALL, COMPLEX, DType, rounded
 from conformance.reference.in_place import write_in_place
 from conformance.reference.invariants import Invariants, whole_result
+from conformance.reference.modules import publish
 from conformance.reference.tensor import Tensor
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -144,15 +143,6 @@ functional = partial(op, module="paddle.nn.functional", method=False)
 linalg = partial(op, module="paddle.linalg")
 # Registers an op that leaves each element as it is, down to the sign of a zero.
 moving = partial(op, signed_zeros=True, complex_specials=True)
-
-
-def publish(api: str, value: object) -> None:
-    """Makes `paddle.a.b` of Paddle `conformance.reference.a.b` here."""
-    _, *path, name = api.split(".")
-    owner: Any = sys.modules[__package__]
-    for part in path:
-        owner = Tensor if part == "Tensor" else vars(owner).setdefault(part, SimpleNamespace())
-    setattr(owner, name, value)
 
 
 def importing_module() -> str:

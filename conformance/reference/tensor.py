@@ -1,6 +1,7 @@
 """The tensor. Its ops are attached as methods by `registry`."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from itertools import count
 from math import prod
 from typing import TYPE_CHECKING, Any
@@ -151,6 +152,12 @@ class Tensor:
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         return np.asarray(self.numpy(), dtype)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Tensor":
+        twin = copy(self)
+        twin.storage, twin.node = Storage(self.array), Node(tuple(self.shape), self.dtype)
+        twin.name = f"{self.name}_deepcopy_{next(_serial)}"
+        return twin
 
     def __bool__(self) -> bool:
         return bool(self.item())

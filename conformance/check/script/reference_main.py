@@ -8,14 +8,15 @@ run, and later its exit status.
 import json
 import os
 import sys
-from types import FrameType, ModuleType, SimpleNamespace
-from typing import Any, NamedTuple, NoReturn
+from types import FrameType
+from typing import Any, NamedTuple
 
 import conformance.reference
 from conformance.judge.noise import Noisy
 from conformance.reference import contract
 from conformance.reference.backend import NumPy, using
 from conformance.reference.dtypes import DType
+from conformance.reference.modules import MODULES, missing_names
 from conformance.reference.tensor import Tensor
 from conformance.worker.process import die_with_parent
 from conformance.worker.script import run_script, write_result
@@ -41,7 +42,6 @@ class _Observer:
 
     def __init__(self, script: str) -> None:
         self._script = script
-        self.missing_names: list[str] = []
         self.exceptions: dict[int, BaseException] = {}  # by id, since each is seen once in every frame
         self.dtypes: set[DType] = set()
 
@@ -53,16 +53,11 @@ class _Observer:
             self.dtypes.add(tensor.dtype)
 
         Tensor.__init__ = make_and_note  # type: ignore[method-assign, assignment]
-        vars(conformance.reference)["__getattr__"] = self._note_missing
+        missing_names.clear()
         sys.settrace(self._trace)
 
     def stop(self) -> None:
         sys.settrace(None)
-
-    def _note_missing(self, name: str) -> NoReturn:
-        if not name.startswith("_"):
-            self.missing_names.append(name)
-        raise AttributeError(f"module 'paddle' has no attribute {name!r}")
 
     def _trace(self, frame: FrameType, event: str, argument: Any) -> Any:
         if event == "exception":
@@ -75,7 +70,7 @@ class _Observer:
 
 def main() -> None:
     die_with_parent()
-    _register_module("paddle", conformance.reference)
+    sys.modules.update(MODULES)
     vars(conformance.reference)["__version__"] = conformance.reference.CONTRACT
     for line in sys.stdin:
         request = Request(**json.loads(line))
@@ -108,8 +103,8 @@ def _run(request: Request) -> None:
         result = run_script(request.script, request.result, request.variant, [request.packages])
         observer.stop()
     uncaught = 1 if "line" in result else 0
-    if observer.missing_names:
-        result["skip_reason"] = f"it has no paddle.{observer.missing_names[0]}"
+    if missing_names:
+        result["skip_reason"] = f"it has no {missing_names[0]}"
     elif len(observer.exceptions) > uncaught:
         result["skip_reason"] = "the script catches an exception"
     elif interpretation.unspecified:
@@ -122,16 +117,6 @@ def _run(request: Request) -> None:
         has_validators=bool(interpretation.validators),
     )
     write_result(result, request.result)
-
-
-def _register_module(name: str, module: object) -> None:
-    """Registers the parts of the module too, for `import paddle.nn.functional as F`."""
-    sys.modules[name] = module  # type: ignore[assignment]
-    for part, member in list(vars(module).items()):
-        is_static = isinstance(member, ModuleType) and member.__name__ == "conformance.reference.static"
-        if is_static or isinstance(member, SimpleNamespace):
-            vars(member).setdefault("__spec__", None)
-            _register_module(f"{name}.{part}", member)
 
 
 if __name__ == "__main__":

@@ -22,7 +22,8 @@ from conformance.reference.dtypes import (
     DType,
     common,
 )
-from conformance.reference.registry import op, publish
+from conformance.reference.modules import publish
+from conformance.reference.registry import op
 from conformance.reference.tensor import Tensor
 
 Relation = Callable[[Array, Array], Array]

@@ -2,7 +2,7 @@
 
 from types import SimpleNamespace
 
-from conformance.reference.registry import publish
+from conformance.reference.modules import publish
 from conformance.reference.static.backward import append_backward, gradients
 from conformance.reference.static.executor import Executor
 from conformance.reference.static.lod import create_lod_tensor, sequence_expand

@@ -32,8 +32,9 @@ from conformance.reference.helpers.indexing import (
     index_values,
     selection,
 )
+from conformance.reference.modules import publish
 from conformance.reference.ops.manipulation.join import stack
-from conformance.reference.registry import moving, op, publish
+from conformance.reference.registry import moving, op
 from conformance.reference.tensor import Tensor
 
 

@@ -1,0 +1,1 @@
+"""`paddle.optimizer`. Every file here is imported, and its classes publish themselves."""
