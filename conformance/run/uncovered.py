@@ -15,7 +15,7 @@ UNLISTED = "in no table of reasons"
 _NAMES = {
     "random": """
         alpha_dropout bernoulli bernoulli_ binomial cauchy_ class_center_sample dropout dropout1d dropout2d
-        dropout3d feature_alpha_dropout fractional_max_pool2d fractional_max_pool3d geometric_ gumbel_softmax
+        dropout3d feature_alpha_dropout geometric_ gumbel_softmax
         log_normal log_normal_ multinomial normal normal_ pca_lowrank poisson rand rand_like randint
         randint_like randn randn_like randperm rrelu standard_gamma standard_normal svd_lowrank uniform
     """,
@@ -38,9 +38,6 @@ _NAMES = {
         MmapStorage Model ParamAttr Size Tensor dtype
     """,
     "used by every case with a gradient": "grad",
-    "not yet covered": """
-        adaptive_log_softmax_with_loss hsigmoid_loss rnnt_loss
-    """,
 }
 _REASONS = {name: reason for reason, names in _NAMES.items() for name in names.split()}
 

@@ -176,6 +176,15 @@ def adaptive_means(x: Tensor, output_size: Any) -> Tensor:
 
 
 def adaptive_taps(x: Tensor, output_size: Any) -> list[Taps]:
+    taps = []
+    for length, count in zip(x.shape[2:], pooled_lengths(x, output_size), strict=True):
+        scaled = np.arange(count + 1) * length
+        taps.append(taps_between(scaled[:-1] // count, -(-scaled[1:] // count)))
+    return taps
+
+
+def pooled_lengths(x: Tensor, output_size: Any) -> list[int]:
+    """Reads an output size, in which None keeps the length of its axis."""
     lengths = x.shape[2:]
     if isinstance(output_size, list | tuple):
         require(len(output_size) == len(lengths), "not one output size for each axis")
@@ -183,13 +192,12 @@ def adaptive_taps(x: Tensor, output_size: Any) -> list[Taps]:
     counts = per_axis(output_size, len(lengths), "output size", least=0)
     if not all(lengths + counts):
         raise_unspecified("image with no elements")
-    taps = []
-    for length, count in zip(lengths, counts, strict=True):
-        scaled = np.arange(count + 1)[:, None] * length
-        starts, ends = scaled[:-1] // count, -(-scaled[1:] // count)
-        positions = starts + np.arange((ends - starts).max())
-        taps.append(np.where(positions < ends, positions, -1))
-    return taps
+    return counts
+
+
+def taps_between(starts: Positions, ends: Positions) -> Taps:
+    positions = starts[:, None] + np.arange((ends - starts).max())
+    return np.where(positions < ends[:, None], positions, -1)
 
 
 def window_sizes(taps: Sequence[Taps]) -> Any:

@@ -55,6 +55,18 @@ def adaptive_pooling(d: Draw) -> Arguments:
     return arguments
 
 
+@domain(*_ops("fractional_max", "23"))
+def fractional_pooling(d: Draw) -> Arguments:
+    rank = images.rank_of(d)
+    sizes = [(2, 3, 4)[-rank:], [2, 2, None][-rank:], 3, 1]
+    return _pooled_images(d, last=False) | {
+        "output_size": d.pick("output size", [2, 4, 5][-rank:], *sizes, invalid=[0, 9, [2] * (rank + 1)]),
+        "kernel_size": d.pick("kernel", None, 1, [1, 2, 1][-rank:], pair_with=[2], invalid=[-1, 9]),
+        "random_u": d.pick("random_u", 0.3, 0.11, 0.57, invalid=[0.0, 1.0]),
+        "return_mask": d.pick("return_mask", False, True),
+    }
+
+
 @functional("max_unpool1d", "max_unpool2d", "max_unpool3d")
 def unpooling(d: Draw) -> Arguments:
     rank = images.rank_of(d)

@@ -5,6 +5,7 @@ from math import inf, prod
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from conformance.reference.arguments import Integers, converted, integers
 from conformance.reference.backend import xp
@@ -17,9 +18,10 @@ from conformance.reference.contract import (
     raise_unspecified,
     require,
     require_room,
+    require_specified,
     unspecified,
 )
-from conformance.reference.dtypes import FLOATS_BUT_BFLOAT, FULL_FLOATS, WIDE_INTS, DType, floating
+from conformance.reference.dtypes import FLOATS, FLOATS_BUT_BFLOAT, FULL_FLOATS, WIDE_INTS, DType, floating
 from conformance.reference.helpers import ties
 from conformance.reference.helpers.elements import reals
 from conformance.reference.helpers.windows import (
@@ -31,6 +33,8 @@ from conformance.reference.helpers.windows import (
     in_format,
     move_among,
     per_axis,
+    pooled_lengths,
+    taps_between,
     window_means,
     window_positions,
     window_sizes,
@@ -186,6 +190,28 @@ def adaptive_max_pool3d(x: Tensor, output_size: Any, return_mask: bool = False) 
     return _maxima(x, adaptive_taps(channels_first(x, 3), output_size), return_mask)
 
 
+@functional(FLOATS)
+def fractional_max_pool2d(
+    x: Tensor,
+    output_size: Any,
+    kernel_size: Integers | None = None,
+    random_u: float | None = None,
+    return_mask: bool = False,
+) -> Maxima:
+    return _maxima(x, _fractional_taps(channels_first(x, 2), output_size, kernel_size, random_u), return_mask)
+
+
+@functional(FLOATS)
+def fractional_max_pool3d(
+    x: Tensor,
+    output_size: Any,
+    kernel_size: Integers | None = None,
+    random_u: float | None = None,
+    return_mask: bool = False,
+) -> Maxima:
+    return _maxima(x, _fractional_taps(channels_first(x, 3), output_size, kernel_size, random_u), return_mask)
+
+
 @functional(_UNPOOL_DTYPES)
 def max_unpool1d(
     x: Tensor,
@@ -308,6 +334,40 @@ def _maxima(x: Tensor, taps: Sequence[Taps], return_mask: bool) -> Maxima:
     return out, ties.judged_by(
         mask, chosen.shape, lambda _, indices: np.asarray((wins & (where == indices)).any(-1))
     )
+
+
+def _fractional_taps(x: Tensor, output_size: Any, kernel_size: Any, shift: float | None) -> list[Taps]:
+    if shift is None:
+        unspecified("windows that are placed at random")
+        shift = 0.01
+    require(0 < shift < 1, "random_u out of range")
+    axes = list(zip(x.shape[2:], pooled_lengths(x, output_size), strict=True))
+    if kernel_size is None:
+        return [_disjoint_taps(length, count, shift) for length, count in axes]
+    sizes = per_axis(kernel_size, len(axes), "kernel size", least=0)
+    return [_overlapping_taps(*axis, size, shift) for axis, size in zip(axes, sizes, strict=True)]
+
+
+def _disjoint_taps(length: int, count: int, shift: float) -> Taps:
+    require_specified(count <= length, "more windows than elements")
+    bounds = _whole_parts(length / count * (np.arange(count + 1) + shift))
+    if bounds[-1] > length:
+        unspecified("random_u at which the documented windows leave the image")
+    return taps_between(bounds[:-1] - bounds[0], bounds[1:] - bounds[0])
+
+
+def _overlapping_taps(length: int, count: int, size: int, shift: float) -> Taps:
+    """The docstring does not place windows of a given size. As in torch, they reach from edge to edge."""
+    require_specified(size > 0 and count + size - 1 <= length, "more windows than elements")
+    require_specified(count > 1, "single window, which cannot lie at both edges")
+    starts = _whole_parts((length - size) / (count - 1) * (np.arange(count) + shift))
+    return taps_between(starts - starts[0], starts - starts[0] + size)
+
+
+def _whole_parts(positions: NDArray[Any]) -> NDArray[Any]:
+    if np.isclose(positions, np.rint(positions), rtol=2.0**-20, atol=0).any():
+        unspecified("length that depends on rounding")
+    return positions.astype(np.int64)
 
 
 def _unpooled(x: Tensor, indices: Tensor, lengths: list[int]) -> Tensor:

@@ -1,6 +1,8 @@
 """The oracles of the ops in `reference/ops/nn/loss`."""
 
 from functools import partial
+from itertools import combinations
+from math import comb
 from typing import Any
 
 import torch
@@ -105,6 +107,67 @@ def _ctc(x: Any, labels: Any, steps: Any, lengths: Any, norm_by_times: bool = Fa
     return F.ctc_loss(x.log_softmax(-1), labels, steps, lengths, **options)
 
 
+def _transducer(
+    x: Any,
+    labels: Any,
+    steps: Any,
+    lengths: Any,
+    blank: int = 0,
+    fastemit_lambda: float = 0.001,
+    reduction: str = "mean",
+) -> Any:
+    """torch has none, so this lists every path: each is a choice of the moves that emit a label."""
+    emitted = torch.where(x.isfinite(), with_gradient_of(x * (1 + fastemit_lambda), x), x)
+    losses = []
+    for sample, (count, length) in enumerate(zip(steps.tolist(), lengths.tolist(), strict=True)):
+        if comb(count - 1 + length, length) > 100:
+            raise ValueError("too many paths")
+        paths = []
+        for emissions in combinations(range(count - 1 + length), length):
+            done, total = 0, 0
+            for move in range(count + length):
+                if move in emissions:
+                    total = total + emitted[sample, move - done, done, labels[sample, done]]
+                    done += 1
+                else:
+                    total = total + x[sample, move - done, done, blank]
+            paths.append(total)
+        losses.append(-torch.stack(paths).logsumexp(0))
+    return _reduced(torch.stack(losses), reduction)
+
+
+def _hierarchical_sigmoid(
+    x: Any,
+    label: Any,
+    classes: int,
+    weight: Any,
+    bias: Any = None,
+    path_table: Any = None,
+    path_code: Any = None,
+) -> Any:
+    """torch has none, so this adds up its binary cross entropies from each leaf to the root of a heap."""
+    scores = F.linear(x, weight, None if bias is None else bias[:, 0])
+    losses = []
+    for sample, leaf in enumerate((label.flatten() + classes).tolist()):
+        if path_table is None:
+            path = [((leaf >> level + 1) - 1, leaf >> level & 1) for level in range(leaf.bit_length() - 1)]
+        else:
+            path = list(zip(path_table[sample].tolist(), path_code[sample].tolist(), strict=True))
+        nodes, turns = torch.tensor([step for step in path if step[0] >= 0]).T
+        losses.append(F.binary_cross_entropy_with_logits(scores[sample, nodes], turns.double()) * len(nodes))
+    return torch.stack(losses)[:, None]
+
+
+def _adaptive_softmax(
+    x: Any, label: Any, head_weight: Any, tail_weights: Any, cutoffs: Any, head_bias: Any = None
+) -> Any:
+    layer = torch.nn.AdaptiveLogSoftmaxWithLoss(x.shape[-1], cutoffs[-1], cutoffs[:-1], 1.0, True)
+    weights = {"head.weight": head_weight.T, "head.bias": head_bias}
+    for cluster, pair in enumerate(tail_weights):
+        weights |= {f"tail.{cluster}.{stage}.weight": weight.T for stage, weight in enumerate(pair)}
+    return tuple(torch.func.functional_call(layer, weights, (x, label)))
+
+
 def _reduced(losses: Any, reduction: str) -> Any:
     return losses if reduction == "none" else getattr(losses, reduction)()
 
@@ -137,4 +200,7 @@ ORACLES: dict[str, Oracle] = {
     "triplet_margin_with_distance_loss": _triplet,
     "npair_loss": _npair,
     "ctc_loss": _ctc,
+    "rnnt_loss": _transducer,
+    "hsigmoid_loss": _hierarchical_sigmoid,
+    "adaptive_log_softmax_with_loss": _adaptive_softmax,
 }

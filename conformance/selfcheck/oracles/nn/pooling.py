@@ -45,6 +45,16 @@ def _adaptive_maximum(x: Any, output_size: Any, return_mask: bool = False) -> An
     return getattr(F, f"adaptive_max_pool{x.ndim - 2}d")(x, output_size, return_mask)
 
 
+def _fractional_maximum(
+    x: Any, output_size: Any, kernel_size: Any, random_u: float, return_mask: bool = False
+) -> Any:
+    """torch has only the windows of a given size."""
+    rank = x.ndim - 2
+    samples = x.new_full((*x.shape[:2], rank), random_u)
+    function = getattr(F, f"fractional_max_pool{rank}d")
+    return function(x, kernel_size, output_size, return_indices=return_mask, _random_samples=samples)
+
+
 def _unpooled(x: Any, indices: Any, kernel: Any, **options: Any) -> Any:
     return getattr(F, f"max_unpool{x.ndim - 2}d")(x, indices, kernel, **options)
 
@@ -64,6 +74,8 @@ ORACLES: dict[str, Oracle] = {
     "adaptive_max_pool1d": in_any_format(_adaptive_maximum),
     "adaptive_max_pool2d": in_any_format(_adaptive_maximum),
     "adaptive_max_pool3d": in_any_format(_adaptive_maximum),
+    "fractional_max_pool2d": _fractional_maximum,
+    "fractional_max_pool3d": _fractional_maximum,
     "max_unpool1d": in_any_format(_unpooled),
     "max_unpool2d": in_any_format(_unpooled),
     "max_unpool3d": in_any_format(_unpooled),

@@ -11,16 +11,14 @@ from conformance.reference.contract import (
     FORMULA,
     add_trait,
     either,
-    may_refuse,
     raise_unspecified,
-    require,
     unspecified,
 )
 from conformance.reference.dtypes import FULL_FLOATS, DType
 from conformance.reference.helpers.nn import floats, masked, unspecified_elements
 from conformance.reference.ops.manipulation.join import stack
 from conformance.reference.ops.nn.activation import log_softmax
-from conformance.reference.ops.nn.loss._shared import reduced
+from conformance.reference.ops.nn.loss._shared import reduced, unpadded_samples
 from conformance.reference.registry import functional
 from conformance.reference.tensor import Tensor, result
 
@@ -59,7 +57,6 @@ def ctc_loss(
 def _samples(
     scores: Tensor, labels: Tensor, input_lengths: Tensor, label_lengths: Tensor, blank: int
 ) -> list[tuple[int, Any]]:
-    """The number of steps of each sample, and its label without the padding, on the host."""
     floats(scores)
     if labels.dtype is not DType.int32 or {input_lengths.dtype, label_lengths.dtype} != {DType.int64}:
         raise_unspecified("undocumented dtype")
@@ -68,22 +65,10 @@ def _samples(
     if not scores.size:
         raise_unspecified("no scores")
     longest, count, classes = scores.shape
-    rows, steps, lengths = (xp.to_host(x.array) for x in (labels, input_lengths, label_lengths))
-    require(len(rows) == len(steps) == len(lengths) == count, "batches of different sizes")
-    require(0 <= blank < classes, "blank out of range")
-    require(((steps >= 0) & (steps <= longest)).all(), "input length out of range")
-    require(((lengths >= 0) & (lengths <= rows.shape[1])).all(), "label length out of range")
-    known, used = (rows >= 0) & (rows < classes), np.arange(rows.shape[1]) < lengths[:, None]
-    require(known[used].all(), "label out of range")
-    if (rows[used] == blank).any():
-        unspecified("blank within a label")
-    if steps.max() < longest or lengths.max() < rows.shape[1]:
-        may_refuse("padding beyond the longest sample")
-    if not known.all():
-        may_refuse("label padded with a number that is no class")
-    add_trait("no-labels", not lengths.any())
-    add_trait("empty-sample", ((steps == 0) & (lengths == 0)).any())
-    return [(int(n), row[:length]) for n, row, length in zip(steps, rows, lengths, strict=True)]
+    samples = unpadded_samples(labels, input_lengths, label_lengths, longest, count, classes, blank)
+    add_trait("no-labels", not any(len(label) for _, label in samples))
+    add_trait("empty-sample", any(not steps and not len(label) for steps, label in samples))
+    return samples
 
 
 def _sequence_loss(scores: Tensor, label: Any, blank: int, per_step: bool) -> Tensor:
