@@ -110,7 +110,7 @@ class Sliding:
         sizes, strides = per_axis(kernel, rank, "kernel size"), per_axis(stride, rank, "stride")
         dilations = per_axis(dilation, rank, "dilation")
         if not isinstance(padding, str):
-            return cls(sizes, strides, dilations, _given_pads(padding, rank, data_format))
+            return cls(sizes, strides, dilations, given_pads(padding, rank, data_format))
         require(padding.upper() in ("SAME", "VALID"), "unknown padding")
         if padding.upper() == "VALID":
             return cls(sizes, strides, dilations, [(0, 0)] * rank)
@@ -153,7 +153,7 @@ class Sliding:
         ]
 
 
-def _given_pads(padding: Any, rank: int, data_format: str) -> Pads:
+def given_pads(padding: Any, rank: int, data_format: str) -> Pads:
     is_list = isinstance(padding, list | tuple)
     if is_list and padding and all(isinstance(pair, list | tuple) for pair in padding):
         pairs = [integers(pair) for pair in padding]

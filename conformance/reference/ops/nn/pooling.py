@@ -350,6 +350,7 @@ def _fractional_taps(x: Tensor, output_size: Any, kernel_size: Any, shift: float
 
 def _disjoint_taps(length: int, count: int, shift: float) -> Taps:
     require_specified(count <= length, "more windows than elements")
+    add_trait("uneven-windows", length % count)
     bounds = _whole_parts(length / count * (np.arange(count + 1) + shift))
     if bounds[-1] > length:
         unspecified("random_u at which the documented windows leave the image")

@@ -52,18 +52,19 @@ def _sequence_loss(logs: Tensor, sample: int, steps: int, label: Any, blank: int
     if not (xp.all(xp.isfinite(blanks.array)) and xp.all(xp.isfinite(emissions.array))):
         unspecified("logarithm of a probability that is not finite")
     before = _arrivals(blanks.array[:-1], emissions.array)
-    after = xp.flip(_arrivals(xp.flip(blanks.array[:-1]), xp.flip(emissions.array)))
-    total = before[-1, -1]
-    last_blank = xp.from_host(np.eye(1, length + 1, length))
+    after = xp.flip(_arrivals(xp.flip(blanks.array[:-1]), xp.flip(emissions.array))) + blanks.array[-1, -1]
+    total = before[-1, -1] + blanks.array[-1, -1]
 
     def blank_rule(g: Array) -> Array:
-        return -g * xp.concat([xp.exp(before[:-1] + blanks.array[:-1] + after[1:] - total), last_blank])
+        """A path ends with a blank from the last node."""
+        ends = xp.from_host(np.where(np.arange(length + 1) == length, 0.0, -np.inf)[None])
+        return -g * xp.exp(before + blanks.array + xp.concat([after[1:], ends]) - total)
 
     def emission_rule(g: Array) -> Array:
         """FastEmit leaves the loss as it is, and strengthens the gradient of the labels."""
         return -g * (1 + fastemit) * xp.exp(before[:, :-1] + emissions.array + after[:, 1:] - total)
 
-    return result(-total - blanks.array[-1, -1], logs.dtype, (blanks, blank_rule), (emissions, emission_rule))
+    return result(-total, logs.dtype, (blanks, blank_rule), (emissions, emission_rule))
 
 
 def _arrivals(down: Array, right: Array) -> Array:
