@@ -30,3 +30,12 @@ def map_instances(value: Any, kind: type[T], change: Callable[[T], Any]) -> Any:
         items = [map_instances(item, kind, change) for item in value]
         return getattr(value, "_make", type(value))(items)  # A named tuple is made in its own way.
     return change(value) if isinstance(value, kind) else value
+
+
+def map_alike(combine: Callable[..., Any], *values: Any) -> Any:
+    """Combines the leaves at the same place of values that nest alike, and nests the results as the first does."""
+    first = values[0]
+    if isinstance(first, (list, tuple)):
+        items = [map_alike(combine, *(value[index] for value in values)) for index in range(len(first))]
+        return getattr(first, "_make", type(first))(items)
+    return combine(*values)

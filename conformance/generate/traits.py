@@ -67,6 +67,8 @@ PHRASES = {
     "empty-sample": "a sample has no time steps and no label",
     "label-does-not-fit": "a label needs more time steps than its sample has",
     "vanishing-probability": "a probability is too small for the dtype",
+    "odd-length": "the length of the transform is odd",
+    "past-the-signal": "more samples are asked for than the frames hold",
     "overlapping": "an element appears in the view several times",
     "strided": "an input is not contiguous",
     "gradient": "an input needs a gradient",

@@ -48,8 +48,8 @@ def _to_real(x: Tensor, s: Lengths, axes: Lengths, norm: str, inverse: bool) -> 
     return result(xp.real(out.array), real_part(out.dtype), (out, lambda g: xp.astype(g, xp.complex128)))
 
 
-def _register(name: str, transform: Transform, dtypes: frozenset[DType]) -> None:
-    """Registers the transform three times: along one axis, along two, and along any number."""
+def _register(name: str, transform: Transform, dtypes: frozenset[DType]) -> Callable[..., Tensor]:
+    """Registers the transform along one axis, along two, and along any number. Returns the first of the three."""
 
     def one(x: Tensor, n: int | None = None, axis: int | None = -1, norm: str = "backward") -> Tensor:
         return transform(x, None if n is None else [n], [-1 if axis is None else axis], norm)
@@ -67,15 +67,16 @@ def _register(name: str, transform: Transform, dtypes: frozenset[DType]) -> None
     definitions: dict[str, Callable[..., Tensor]] = {"": one, "2": two, "n": many}
     for suffix, definition in definitions.items():
         definition.__name__ = name + suffix
-        _fft_op(dtypes, keywords="input dim out")(definition)
+        definitions[suffix] = _fft_op(dtypes, keywords="input dim out")(definition)
+    return definitions[""]
 
 
-_register("fft", partial(_complex, inverse=False), FULL_INEXACT)
-_register("ifft", partial(_complex, inverse=True), FULL_INEXACT)
-_register("rfft", partial(_from_real, inverse=False), FULL_FLOATS)
-_register("ihfft", partial(_from_real, inverse=True), FULL_FLOATS)
-_register("hfft", partial(_to_real, inverse=False), FULL_INEXACT)
-_register("irfft", partial(_to_real, inverse=True), FULL_INEXACT)
+fft = _register("fft", partial(_complex, inverse=False), FULL_INEXACT)
+ifft = _register("ifft", partial(_complex, inverse=True), FULL_INEXACT)
+rfft = _register("rfft", partial(_from_real, inverse=False), FULL_FLOATS)
+ihfft = _register("ihfft", partial(_from_real, inverse=True), FULL_FLOATS)
+hfft = _register("hfft", partial(_to_real, inverse=False), FULL_INEXACT)
+irfft = _register("irfft", partial(_to_real, inverse=True), FULL_INEXACT)
 
 
 @_fft_op(FULL_FLOATS, keywords="device out")

@@ -308,7 +308,9 @@ def _softmax_as_in_torch(input: Tensor, dim: int | None = None, dtype: Any = Non
 
 
 _softmax_as_in_torch.__name__ = "softmax"
-op(FLOATS, keywords="out")(_softmax_as_in_torch)
+softmax_as_in_torch = op(FLOATS, also=["paddle.compat.nn.functional.softmax"], keywords="out")(
+    _softmax_as_in_torch
+)
 
 
 @functional(FULL_FLOATS)
