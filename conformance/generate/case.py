@@ -4,7 +4,7 @@ import hashlib
 import keyword
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from inspect import Parameter
 from typing import Any, ClassVar, Self
@@ -18,11 +18,10 @@ from conformance.reference.in_place import is_in_place
 from conformance.reference.places import Place
 from conformance.reference.registry import OP_OF_API
 from conformance.worker.modes import Mode
-from conformance.worker.protocol import Feed, Job, pack
+from conformance.worker.protocol import Feed, Job, Packed, pack
+from conformance.worker.recipes import PERIOD, Recipe, Repeated, Seeded, packed_by_recipe, repeats
 
 Values = NDArray[Any]
-
-PERIOD = 37  # The values in a very long tensor repeat after so many.
 
 _BINARY_SYMBOLS = {
     "add": "+",
@@ -70,6 +69,46 @@ class Input:
     strided: bool = False
     device: str = ""  # "cpu" or "cuda", if the text of the call asks for one
     unknown_dims: bool = False  # whether a program is built without knowing the first two lengths
+    made_from: Seeded | None = None  # It counts only for as long as `values` is its very array.
+
+    @classmethod
+    def from_seed(cls, seeded: Seeded, grad: bool = False) -> Self:
+        return cls(seeded.array, grad, made_from=seeded)
+
+    @property
+    def seeded(self) -> Seeded | None:
+        """The seed and the shape that the elements follow from, if there are any."""
+        return self.made_from if self.made_from and self.made_from.array is self.values else None
+
+    @property
+    def recipe(self) -> Recipe | None:
+        """A short description of the elements, which a large tensor has."""
+        if not self.seeded and repeats(self.values):
+            return Repeated(pack(self.as_sent.reshape(-1)[:PERIOD]), self.shape)
+        return self.seeded
+
+    @property
+    def source(self) -> str:
+        """A Python expression for `as_sent`, given `np`, `nan` and `inf`. It is short if there is a recipe."""
+        return self.seeded.source if self.seeded else array_literal(self.as_sent)
+
+    @property
+    def packed(self) -> Packed:
+        recipe = self.recipe
+        return packed_by_recipe(recipe) if recipe else pack(self.as_sent)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A large tensor is pickled as its recipe."""
+        state = {field.name: getattr(self, field.name) for field in fields(self)}
+        return state | {"values": self.recipe or self.values, "made_from": self.seeded}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        values = state["values"]
+        if isinstance(values, Seeded | Repeated):
+            values = values.array
+            if values.dtype == np.uint16:
+                values = values.view(DType.bfloat16.storage)
+        vars(self).update(state, values=values)
 
     @property
     def dtype(self) -> DType:
@@ -160,8 +199,7 @@ class Case(ABC):
     def job(self) -> Job:
         """The case as it is sent to a worker."""
         feeds = tuple(
-            Feed(name, pack(x.as_sent), x.grad, x.strided, x.declared_shape)
-            for name, x in self.inputs.items()
+            Feed(name, x.packed, x.grad, x.strided, x.declared_shape) for name, x in self.inputs.items()
         )
         is_slow = not (self.is_single_call and feeds)
         return Job(self.code, feeds, self.mode, self.written_input, is_slow)
@@ -359,12 +397,6 @@ def array_literal(values: Values) -> str:
     if not values.size:
         return f'np.zeros({list(values.shape)}, "{values.dtype.name}")'
     return f'np.array({elements_literal(values)}, "{values.dtype.name}")'
-
-
-def repeats(values: Values) -> bool:
-    """Whether a long array is its first `PERIOD` elements over and over."""
-    flat = values.reshape(-1)
-    return flat.size > 2 * PERIOD and flat[PERIOD:].tobytes() == flat[:-PERIOD].tobytes()
 
 
 def elements_literal(values: Values) -> str:

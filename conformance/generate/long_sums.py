@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from conformance.generate.case import PERIOD, Call, Input
+from conformance.generate.case import Call, Input
 from conformance.generate.notation import call_of
 from conformance.generate.values import ordinary
 from conformance.reference.dtypes import DType
+from conformance.worker.recipes import PERIOD
 
 TERMS = 200_003  # A prime leaves a tail after blocks of any size.
 
@@ -44,5 +45,5 @@ IN_THE_GRADIENT_OF_Y = [LongSum(TALL, Placeholder((2,)))]
 
 
 def _tensor(rng: np.random.Generator, shape: tuple[int, ...], dtype: DType) -> Input:
-    """The values repeat, so that a witness can spell them out."""
+    """The values repeat, so the tensor has a `Repeated` recipe."""
     return Input(np.resize(ordinary(rng, (PERIOD,), dtype, _SPAN), shape), grad=True)

@@ -3,6 +3,7 @@
 The text is parsed and never evaluated. `strided(tensor)` is a tensor that is not contiguous, and
 `unknown_dims(tensor)` is one whose first two lengths a program is not told. The name of a mode around a call, as in
 `static(call)`, runs it in that mode, and `static(call, unknown_dims=True)` does so with all such lengths unknown.
+The data of a large tensor is `seeded(seed, shape, low, high)`, with the other fields of `Seeded` as keywords.
 """
 
 import ast
@@ -18,22 +19,14 @@ import numpy as np
 
 from conformance.errors import ConformanceError, suggestion
 from conformance.generate import trace
-from conformance.generate.case import (
-    OPERATORS,
-    PERIOD,
-    Call,
-    Case,
-    Input,
-    Scenario,
-    elements_literal,
-    repeats,
-)
+from conformance.generate.case import OPERATORS, Call, Case, Input, Scenario, elements_literal, literal
 from conformance.generate.trace import TensorSpec, full_name, tensor_spec
 from conformance.nested import instances_in, map_instances
-from conformance.reference.dtypes import as_dtype, of_scalar
+from conformance.reference.dtypes import DType, as_dtype, of_scalar
 from conformance.reference.places import Place
 from conformance.reference.registry import OP_OF_API
 from conformance.worker.modes import Mode
+from conformance.worker.recipes import FORMS, PERIOD, Seeded, repeats
 
 MAX_ELEMENTS = 1_000_000
 _MAX_MESSAGE = 200
@@ -209,14 +202,21 @@ def _same(value: object, default: object) -> bool:
 
 
 def _write_tensor(x: Input) -> str:
-    data = elements_literal(x.values) if x.values.size else f"np.zeros({list(x.shape)})"
-    if repeats(x.values):
-        data = f"np.resize({elements_literal(x.values.reshape(-1)[:PERIOD])}, {list(x.shape)})"
     options = ", stop_gradient=False" if x.grad else ""
-    text = f'paddle.to_tensor({data}, "{x.dtype}"{options})'
+    text = f'paddle.to_tensor({_write_data(x)}, "{x.dtype}"{options})'
     if x.strided:
         text = f"strided({text})"
     return f"unknown_dims({text})" if x.unknown_dims else text
+
+
+def _write_data(x: Input) -> str:
+    if seeded := x.seeded:
+        given = {"levels": seeded.levels, "form": seeded.form, "diagonal": seeded.diagonal}
+        options = "".join(f", {name}={literal(value)}" for name, value in given.items() if value)
+        return f"seeded({seeded.seed}, {list(x.shape)}, {seeded.low!r}, {seeded.high!r}{options})"
+    if repeats(x.values):
+        return f"np.resize({elements_literal(x.values.reshape(-1)[:PERIOD])}, {list(x.shape)})"
+    return elements_literal(x.values) if x.values.size else f"np.zeros({list(x.shape)})"
 
 
 def _operator_of(node: ast.expr) -> tuple[type, list[ast.expr]]:
@@ -245,7 +245,10 @@ def _call(node: ast.expr) -> Call:
                 raise ValueError(f"in {call.mode} mode, nothing is written in place")
             return _with_unknown_dims(call, True) if _keywords(node).get("unknown_dims") is True else call
     api, operands = _api_and_operands(node)
-    return call_of(api, *map(_value, operands), **(_keywords(node) if isinstance(node, ast.Call) else {}))
+    args, kwargs = list(map(_value, operands)), _keywords(node) if isinstance(node, ast.Call) else {}
+    if instances_in([*args, *kwargs.values()], Seeded):
+        raise ValueError("seeded(...) stands only for the data of a tensor that is an argument")
+    return call_of(api, *args, **kwargs)
 
 
 def _api_and_operands(node: ast.expr) -> tuple[str, list[ast.expr]]:
@@ -305,13 +308,40 @@ def _to_tensor(
     *,
     device: Place | str | None = None,
 ) -> Input:
+    where = _device(device if place is None else place)
+    if isinstance(data, Seeded):
+        return replace(_from_seed(data, as_dtype(dtype or data.dtype)), grad=not stop_gradient, device=where)
     values = np.asarray(data)
     if values.dtype.kind not in "biufc":
         raise ValueError("a tensor holds numbers only")
     own = values.dtype if isinstance(data, np.ndarray) else of_scalar(values.dtype.type(0).item())
     with np.errstate(all="ignore"):
         values = values.astype(as_dtype(own if dtype is None else dtype).storage)
-    return Input(values, not stop_gradient, device=_device(device if place is None else place))
+    return Input(values, not stop_gradient, device=where)
+
+
+def _seeded(
+    seed: int, shape: Any, low: float, high: float, levels: int = 0, form: str = "", diagonal: float = 0
+) -> Seeded:
+    """A recipe's fields become source code, so nothing but plain numbers may get into them."""
+    if not all(type(number) is int and number >= 0 for number in (seed, levels, *shape)):
+        raise ValueError("the seed, the lengths and the levels of seeded(...) are whole numbers from 0 up")
+    if not all(type(number) in (int, float) and abs(number) < 2**62 for number in (low, high, diagonal)):
+        raise ValueError("the bounds and the diagonal of seeded(...) are numbers below 2**62")
+    if form not in FORMS:
+        raise ValueError(f"the forms of seeded(...) are {', '.join(filter(None, FORMS))}")
+    if len(shape) < (2 if diagonal or form not in ("", "sorted") else 1):
+        raise ValueError("the shape of seeded(...) has too few axes")
+    _check_size(shape)
+    _check_size([levels])
+    return Seeded(seed, tuple(shape), "float32", low, high, levels, form, diagonal)
+
+
+def _from_seed(seeded: Seeded, dtype: DType) -> Input:
+    if dtype is DType.bfloat16:
+        raise ValueError("seeded(...) makes no bfloat16, which NumPy lacks")
+    with np.errstate(all="ignore"):
+        return Input.from_seed(replace(seeded, dtype=str(dtype)))
 
 
 def _full(
@@ -339,9 +369,13 @@ def _device(place: Place | str | None) -> str:
     raise ValueError(f"an input may lie on the CPU or on the first GPU, and not on {name!r}")
 
 
-def _zeros(shape: Any, dtype: Any = "float64") -> Any:
+def _check_size(shape: Any) -> None:
     if np.prod(shape, dtype=float) > MAX_ELEMENTS:
         raise ValueError(f"a tensor may have at most {MAX_ELEMENTS:,} elements")
+
+
+def _zeros(shape: Any, dtype: Any = "float64") -> Any:
+    _check_size(shape)
     return np.zeros(shape, as_dtype(dtype).storage)
 
 
@@ -360,6 +394,7 @@ _MAKERS: dict[str, Callable[..., Any]] = {
     "paddle.CUDAPlace": lambda number: Place(f"gpu:{int(number)}"),
     "paddle.CUDAPinnedPlace": lambda: Place("gpu_pinned"),
     "Tensor": tensor_spec,
+    "seeded": _seeded,
     "strided": lambda tensor: replace(tensor, strided=True),
     "unknown_dims": lambda tensor: replace(tensor, unknown_dims=True),
 }
