@@ -6,6 +6,7 @@ from conformance.generate.case import Call, Case
 from conformance.generate.draw import DOMAINS, Draw
 from conformance.generate.grid import grid
 from conformance.generate.scenarios import written
+from conformance.generate.views import writes_through_views
 from conformance.reference.dtypes import DType
 from conformance.reference.registry import OPS, Op
 
@@ -31,7 +32,7 @@ def spellings() -> dict[str, Sequence[str]]:
 
 def fixed_cases(name: str) -> list[Case]:
     """The generated cases that are the same for every seed."""
-    return [*grid(OPS[name]), *long_sums(OPS[name])] if name in DOMAINS else []
+    return [*grid(OPS[name]), *long_sums(OPS[name]), *writes_through_views(name)] if name in DOMAINS else []
 
 
 def long_sums(op: Op) -> Iterator[Call]:

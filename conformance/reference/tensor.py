@@ -128,9 +128,13 @@ class Tensor:
         """Takes over the value of `other`, for an op that stores its result in a tensor of the caller's."""
         if other.size != self.size:  # its views keep the old elements
             self.storage = Storage(other.array)
-        self.array, self.dtype, self.node = other.array, other.dtype, other.node
-        self.stop_gradient = other.stop_gradient
+        self.array, self.dtype = other.array, other.dtype
+        self.take_history(other)
         return self
+
+    def take_history(self, other: "Tensor") -> None:
+        """Lets its gradient go where that of `other` goes, whose elements have been written to it."""
+        self.node, self.stop_gradient = other.node, other.stop_gradient
 
     def cpu(self) -> "Tensor":
         return self._moved_to(CPUPlace())
@@ -192,6 +196,15 @@ class View(Tensor):
 
     def __init__(self, base: Tensor, reshaped: Tensor) -> None:
         vars(self).update(vars(reshaped), storage=base.storage)
+        self._base = base
+        self.node.is_outdated = lambda: False  # The gradient of a reshape reads no elements.
+
+    def take_history(self, other: Tensor) -> None:
+        super().take_history(other)
+        base, shape = self._base, tuple(other.shape)
+        is_shared = base.storage is self.storage and base.dtype is self.dtype
+        if is_shared and (base.stop_gradient or not base.is_leaf):
+            base.take_history(result(base.array, base.dtype, (other, lambda g: xp.reshape(g, shape))))
 
     @property
     def array(self) -> Array:

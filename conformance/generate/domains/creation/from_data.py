@@ -10,6 +10,10 @@ domain("clone", "Tensor.detach")(any_values)
 
 @domain("to_tensor")
 def to_tensor(d: Draw) -> Arguments:
+    kinds = [(dtype, shape) for dtype in DType for shape in ((), (1, 2))]
+    if kind := d.pick("list of tensors", None, *kinds):
+        dtype, shape = kind
+        return {"data": [d.plain(name, shape, dtype) for name in ("first", "second")]}
     source = d.tensor("data", dtype=d.dtype(among=ALL - {DType.bfloat16}))
     values = source.as_sent
     forms = [values.tolist(), source] if values.size else [source]

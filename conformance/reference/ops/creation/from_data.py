@@ -10,7 +10,7 @@ from conformance.reference.backend import Array, xp
 from conformance.reference.contract import InvalidArgument, raise_unspecified, require, unspecified
 from conformance.reference.dtypes import DType, Scalar, as_dtype
 from conformance.reference.ops.creation._shared import FILL_DTYPES, new_leaf
-from conformance.reference.registry import moving, op
+from conformance.reference.registry import moving, op, tensors_in
 from conformance.reference.tensor import Tensor, result
 
 _DEFAULTS = {DType.float64: DType.float32, DType.complex128: DType.complex64}
@@ -18,7 +18,7 @@ _DEFAULTS = {DType.float64: DType.float32, DType.complex128: DType.complex64}
 
 @moving(method=False, keywords="device", operands=["data"])
 def to_tensor(data: Any, dtype: Any = None, place: Any = None, stop_gradient: bool = True) -> Tensor:
-    """Arrays and tensors keep their dtype, and Python floats become float32."""
+    """Arrays, tensors and lists of tensors keep their dtype, and Python floats become float32."""
     try:
         values = np.asarray(_plain(data))
     except ValueError:
@@ -26,7 +26,7 @@ def to_tensor(data: Any, dtype: Any = None, place: Any = None, stop_gradient: bo
     require(values.dtype.kind in "biufc", "data that is not numbers")
     own = as_dtype(values.dtype)
     values = values.view(own.storage).astype(own.wide)
-    if not isinstance(data, Tensor | np.ndarray | np.generic):
+    if not (isinstance(data, np.ndarray | np.generic) or tensors_in(data)):
         own = _DEFAULTS.get(own, own)
     dtype = own if dtype is None else as_dtype(dtype)
     return new_leaf(xp.from_host(values), dtype, place, not stop_gradient)

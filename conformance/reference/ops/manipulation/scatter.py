@@ -70,7 +70,7 @@ def __setitem__(x: Tensor, index: Any, value: Any) -> None:
     out = overwritten(x, key, move(lambda positions: positions.reshape(positions.shape[extra:]), new))
     x.array = out.array
     if not out.stop_gradient:
-        x.node, x.stop_gradient = out.node, False
+        x.take_history(out)
 
 
 @moving(module=None)
