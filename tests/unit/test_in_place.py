@@ -6,6 +6,7 @@ import pytest
 from conformance import reference as paddle
 from conformance.errors import ConformanceError
 from conformance.generate import catalogue, notation
+from conformance.generate.views import writes_through_views
 from conformance.judge.compare import judge
 from conformance.judge.expected import Expected
 from conformance.judge.verdicts import Verdict
@@ -119,3 +120,13 @@ def test_a_diagonal_is_filled(shape, options, positions):
     x = paddle.ones(shape).zero_()
     x.fill_diagonal_(7, **options)
     assert np.flatnonzero(x.numpy() == 7).tolist() == positions
+
+
+@pytest.mark.parametrize("op", ["paddle.scale", "paddle.Tensor.zero_", "paddle.Tensor.__setitem__"])
+def test_a_write_through_a_view_keeps_the_gradient_of_the_base_in_step(op):
+    cases = list(writes_through_views(op))
+    assert cases
+    for case in cases:
+        expected = Expected(case)
+        assert expected.is_specified, case.code
+        assert not expected.outputs[0].values.any(), case.code

@@ -123,3 +123,10 @@ def test_loose_arguments_are_written_loose():
     case = catalogue.fixed_cases("paddle.meshgrid")[0]
     assert case.code == "out = paddle.meshgrid(inputs0, inputs1)"
     assert notation.parse(notation.write(case)).key == case.key
+
+
+@pytest.mark.parametrize("dtype", ["bfloat16", "float64", "int32"])
+def test_a_list_of_tensors_keeps_their_values_and_dtype(dtype):
+    out = paddle.to_tensor([paddle.to_tensor(3, dtype), paddle.to_tensor(5, dtype)])
+    assert out.tolist() == [3, 5]
+    assert out.dtype == dtype

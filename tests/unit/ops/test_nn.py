@@ -478,3 +478,24 @@ def test_gather_tree_walks_back_from_the_last_step():
     assert F.gather_tree(ids, parents).tolist() == [[[2, 2]], [[4, 3]], [[5, 6]]]
     with pytest.raises(InvalidArgument, match="parent out of range"):
         F.gather_tree(ids, parents + 1)
+
+
+def test_fractional_pooling_cuts_the_documented_windows():
+    x = tensor([[[[2, 4, 3, 1, 5, 2, 3]]]])
+    assert F.fractional_max_pool2d(x, [1, 5], random_u=0.3).tolist() == [[[[2, 4, 1, 5, 3]]]]
+
+
+@pytest.mark.parametrize("classes", [2, 5, 8])
+def test_the_chances_of_a_hierarchical_sigmoid_add_up_to_one(classes):
+    weight = tensor(np.linspace(-1, 2, classes - 1)[:, None])
+    losses = F.hsigmoid_loss(tensor([[0.7]] * classes), paddle.arange(classes), classes, weight)
+    assert np.exp(-losses.numpy()).sum() == pytest.approx(1)
+
+
+def test_fast_emit_strengthens_only_the_gradient_of_the_labels():
+    logs = tensor(np.full([1, 1, 2, 2], log(0.5)), grad=True)
+    ones = [paddle.to_tensor(value, "int32") for value in ([[1]], [1], [1])]
+    loss = F.rnnt_loss(logs, *ones, fastemit_lambda=0.5)
+    loss.backward()
+    assert loss.item() == pytest.approx(log(4))
+    np.testing.assert_allclose(logs.grad.numpy()[0, 0], [[0, -1.5], [-1, 0]])

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from conformance.reference.autograd import Storage
 from conformance.reference.backend import Array, xp
-from conformance.reference.contract import InvalidArgument, raise_unspecified, require, unspecified
+from conformance.reference.contract import InvalidArgument, add_trait, raise_unspecified, require, unspecified
 from conformance.reference.dtypes import DType, Scalar, as_dtype
 from conformance.reference.ops.creation._shared import FILL_DTYPES, new_leaf
 from conformance.reference.registry import moving, op, tensors_in
@@ -26,6 +26,7 @@ def to_tensor(data: Any, dtype: Any = None, place: Any = None, stop_gradient: bo
     require(values.dtype.kind in "biufc", "data that is not numbers")
     own = as_dtype(values.dtype)
     values = values.view(own.storage).astype(own.wide)
+    add_trait("list-of-tensors", isinstance(data, list | tuple) and tensors_in(data))
     if not (isinstance(data, np.ndarray | np.generic) or tensors_in(data)):
         own = _DEFAULTS.get(own, own)
     dtype = own if dtype is None else as_dtype(dtype)

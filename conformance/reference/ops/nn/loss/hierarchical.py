@@ -61,7 +61,7 @@ def hsigmoid_loss(
     if bias is not None:
         require_specified(bias.shape == [weight.shape[0], 1], "bias of an undocumented shape")
         scores = scores + move(lambda positions: positions[nodes, 0], floats(input, bias)[1])
-    add_trait("distant-scores", xp.any(xp.abs(scores.array) > 40))
+    add_trait("large-score", xp.any(xp.abs(scores.array) > 40))
     targets = Tensor(xp.from_host(turns.astype(float)), input.dtype)
     losses = binary_cross_entropy_with_logits(masked(scores, on_path), targets, reduction="none")
     return sum(masked(losses, on_path), 1, keepdim=True)
@@ -89,7 +89,6 @@ def adaptive_log_softmax_with_loss(
     sizes = [bounds[0], *(widening.shape[1] for _, widening in tail_weights)]
     fits = head_weight.shape[1] == bounds[0] + len(tail_weights) and np.cumsum(sizes).tolist() == bounds
     require_specified(fits, "weights for other cutoffs")
-    add_trait("label-in-the-tail", (classes >= bounds[0]).any())
     out = move(lambda positions: positions[np.arange(label.size), classes].reshape(label.shape), logs)
     return out, -mean(out)
 
