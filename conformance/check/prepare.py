@@ -32,7 +32,7 @@ _OTHER_DEVICE = "an input lies on another device than the check runs on"
 _TOO_LARGE = f"the tensors are too large (the limit is {MAX_ELEMENTS:,} elements)"
 
 _HEADROOM = 128 << 20
-_BYTES_PER_ELEMENT = 400
+_BYTES_PER_ELEMENT = 1000  # A convolution's windows and result may be twenty times the size of its input.
 _TRACERS_FORM = re.compile(r"\b(Tensor\(|list\[)|, \)$")
 _NO_TENSOR = re.compile(r"'(bool|int|float|complex|str|list|tuple)' object has no attribute")
 _OUT_OF_MEMORY = re.compile(r"MemoryError|fit in memory|too big|Maximum allowed")

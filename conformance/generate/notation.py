@@ -28,7 +28,7 @@ from conformance.reference.registry import OP_OF_API
 from conformance.worker.modes import Mode
 from conformance.worker.recipes import FORMS, PERIOD, Seeded, repeats
 
-MAX_ELEMENTS = 1_000_000
+MAX_ELEMENTS = 10_000_000
 _MAX_MESSAGE = 200
 _SUMMARY_LENGTH = 160
 _MODES = {mode.value: mode for mode in Mode if mode is not Mode.DYNAMIC}

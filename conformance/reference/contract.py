@@ -23,7 +23,8 @@ KINK = "slope at a kink"
 TIE = "order of equal elements"
 FORMULA = "formulas that differ only in rounding or overflow"
 
-_MOST_ELEMENTS = 10**7
+# It takes 800 MB. The windows of ResNet's first convolution have as many elements at a batch of 54.
+_MOST_ELEMENTS = 10**8
 # So many interpretations take the options of every choice in turn. Later ones mix them at random.
 _IN_TURN = 6
 

@@ -87,8 +87,8 @@ def test_spellings(line, code):
         ("paddle.dot(tuple(Tensor([2],F),), Tensor([2],F))", "tuple in the place of a tensor"),
         ("paddle.cast(Tensor([2],F), Dtype(float8_e5m2))", "no such dtype"),
         ("paddle.gather(Tensor([0],F), Tensor([2],I))", "no valid values"),
-        ("paddle.abs(Tensor([1000001],F))", "too large"),
-        ("paddle.ones(list[1000001,])", "too large"),
+        ("paddle.abs(Tensor([10000001],F))", "too large"),
+        ("paddle.ones(list[10000001,])", "too large"),
         ("paddle.tile(Tensor([9],F), list[90000000,])", "too large"),
     ],
 )

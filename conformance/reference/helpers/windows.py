@@ -58,27 +58,48 @@ def move_among(fill: Scalar, arrange: Callable[..., Positions], *sources: Tensor
 
 def windows_of(x: Tensor, taps: Sequence[Taps], fill: Scalar = 0) -> Tensor:
     """Gathers the windows, in the shape [batch, channel, *windows, element of the window]."""
-    where = window_positions(taps, x.shape[2:])
-    require_room(*x.shape[:2], where.size)
-    planes = (*x.shape[:2], prod(x.shape[2:]))
-    return move_among(
-        fill, lambda positions: np.where(where < 0, 0, positions.reshape(planes)[:, :, where]), x
+    where, lengths = window_positions(taps, x.shape[2:]), x.shape[2:]
+    return result(_gathered(x.array, where, fill), x.dtype, (x, lambda g: _scattered(g, where, lengths)))
+
+
+def columns_of(x: Tensor, taps: Sequence[Taps]) -> Tensor:
+    """Gathers the windows for a matrix product, in the shape [batch, channel, element of the window, window]."""
+    where, lengths = _column_positions(taps, x.shape[2:]), x.shape[2:]
+    return result(_gathered(x.array, where), x.dtype, (x, lambda g: _scattered(g, where, lengths)))
+
+
+def overlaid(columns: Tensor, taps: Sequence[Taps], lengths: Sequence[int]) -> Tensor:
+    """The adjoint of `columns_of`: each window is added where it lies."""
+    where = _column_positions(taps, lengths)
+    return result(
+        _scattered(columns.array, where, lengths), columns.dtype, (columns, lambda g: _gathered(g, where))
     )
 
 
-def overlaid(windows: Tensor, taps: Sequence[Taps], lengths: Sequence[int]) -> Tensor:
-    """The adjoint of `windows_of`: each window is added where it lies."""
-    shape, where = (*windows.shape[:2], *lengths), window_positions(taps, lengths).reshape(-1)
-    require_room(*shape)
-    starts = np.arange(prod(shape[:2]))[:, None] * prod(lengths)
-    targets = xp.from_host(np.where(where < 0, 0, 1 + starts + where).reshape(-1))
-    total = xp.scatter_add(1 + prod(shape), targets, xp.reshape(windows.array, (-1,)))
+def _gathered(images: Array, where: Positions, fill: Scalar = 0) -> Array:
+    """Takes the same positions from the plane of each channel. A place before the plane holds the padding."""
+    batch, channels, *lengths = images.shape
+    require_room(batch, channels, where.size)
+    padding = xp.full((batch, channels, 1), fill, dtype=images.dtype)
+    planes = xp.concat([padding, xp.reshape(images, (batch, channels, prod(lengths)))], axis=2)
+    taken = xp.take(planes, xp.from_host(where.reshape(-1) + 1), axis=2)
+    return xp.reshape(taken, (batch, channels, *where.shape))
 
-    def rule(g: Array) -> Array:
-        flat = xp.concat([xp.zeros(1, dtype=g.dtype), xp.reshape(g, (-1,))])
-        return xp.reshape(flat[targets], tuple(windows.shape))
 
-    return result(xp.reshape(total[1:], shape), windows.dtype, (windows, rule))
+def _scattered(values: Array, where: Positions, lengths: Sequence[int]) -> Array:
+    """The adjoint of `_gathered`."""
+    batch, channels, plane = *values.shape[:2], 1 + prod(lengths)
+    require_room(batch, channels, *lengths)
+    targets = np.arange(batch * channels)[:, None] * plane + (where.reshape(-1) + 1)
+    total = xp.scatter_add(
+        batch * channels * plane, xp.from_host(targets.reshape(-1)), xp.reshape(values, (-1,))
+    )
+    return xp.reshape(xp.reshape(total, (batch, channels, plane))[..., 1:], (batch, channels, *lengths))
+
+
+def _column_positions(taps: Sequence[Taps], lengths: Sequence[int]) -> Positions:
+    where = window_positions(taps, lengths)
+    return where.reshape(prod(where.shape[:-1]), where.shape[-1]).T
 
 
 def window_positions(taps: Sequence[Taps], lengths: Sequence[int]) -> Positions:

@@ -38,7 +38,6 @@ from conformance.reference.registry import op
 from conformance.reference.tensor import Tensor, result
 
 Number = Scalar | Tensor
-_LONGEST_RANGE = 10**7
 
 
 @op(method=False, keywords="device out", rewrite=loose_lengths(0))
@@ -135,16 +134,12 @@ def arange(
     ):
         unspecified("bound that the dtype cannot hold")
     count = _length(first, last, stride, exact=dtype in INTS)
-    if count > _LONGEST_RANGE:
-        raise_unspecified("range that may not fit in memory")
+    require_room(count)
     positions = xp.from_host(np.arange(count))
     if dtype in INTS:
         return new_leaf(int(first) + positions * int(stride), dtype, place, requires_grad)
-    terms = xp.from_host(np.where(np.arange(count), float(stride), float(first)))
-    values = either(
-        first + xp.astype(positions, xp.float64) * stride, xp.cumulative_sum(terms), reason=FORMULA
-    )
-    return new_leaf(values, dtype, place, requires_grad)
+    # Adding the step again and again is no valid formula: its error grows until the spacing is not even.
+    return new_leaf(first + xp.astype(positions, xp.float64) * stride, dtype, place, requires_grad)
 
 
 @op(FULL_REALS, method=False, keywords="device out")

@@ -8,16 +8,16 @@ import numpy as np
 
 from conformance.reference.arguments import Integers, integer, integers
 from conformance.reference.backend import xp
-from conformance.reference.builders import move, reshaped
+from conformance.reference.builders import reshaped
 from conformance.reference.contract import may_refuse, raise_unspecified, require, unspecified
 from conformance.reference.dtypes import FLOATS_BUT_BFLOAT, FULL_FLOATS, FULL_INEXACT
 from conformance.reference.helpers.windows import (
     Sliding,
     channels_first,
+    columns_of,
     in_format,
     overlaid,
     per_axis,
-    windows_of,
 )
 from conformance.reference.ops.linalg.products import matmul
 from conformance.reference.ops.math.binary import add
@@ -128,7 +128,8 @@ def unfold(
     x = channels_first(x, 2)
     sliding = Sliding.over(x, kernel_sizes, strides, _by_axis(paddings), dilations)
     counts = sliding.counts(x.shape[2:])
-    return _columns(windows_of(x, sliding.taps(x.shape[2:], counts)))
+    columns = columns_of(x, sliding.taps(x.shape[2:], counts))
+    return reshaped(columns, [x.shape[0], prod(columns.shape[1:3]), prod(counts)])
 
 
 @functional(
@@ -156,7 +157,8 @@ def fold(
     counts, size = sliding.counts(lengths), prod(sliding.kernel)
     require(x.shape[1] % size == 0, "channels that the kernel does not divide")
     require(x.shape[2] == prod(counts), "another number of blocks")
-    return overlaid(_windows(x, x.shape[1] // size, size), sliding.taps(lengths, counts), lengths)
+    columns = reshaped(x, [x.shape[0], x.shape[1] // size, size, prod(counts)])
+    return overlaid(columns, sliding.taps(lengths, counts), lengths)
 
 
 def _convolved(
@@ -180,7 +182,7 @@ def _convolved(
     if any(map(any, sliding.pads)) and not xp.all(xp.isfinite(weight.array)):
         unspecified("infinite or NaN weight, which a kernel may multiply by the padding")
     counts, terms = sliding.counts(lengths), depth * prod(kernel)
-    columns = _columns(windows_of(x, sliding.taps(lengths, counts)))
+    columns = columns_of(x, sliding.taps(lengths, counts))
     out = matmul(
         reshaped(weight, [groups, filters // groups, terms]),
         reshaped(columns, [batch, groups, terms, prod(counts)]),
@@ -219,7 +221,8 @@ def _transposed_convolution(
         reshaped(x, [batch, groups, channels // groups, prod(counts)]),
         transpose_x=True,
     )
-    out = overlaid(_windows(columns, groups * filters, prod(kernel)), sliding.taps(lengths, counts), lengths)
+    columns = reshaped(columns, [batch, groups * filters, prod(kernel), prod(counts)])
+    out = overlaid(columns, sliding.taps(lengths, counts), lengths)
     return in_format(_biased(out, bias), data_format)
 
 
@@ -229,23 +232,6 @@ def _by_axis(paddings: Integers) -> Integers:
     if isinstance(paddings, Tensor):
         may_refuse("tensor where a number or a list is documented")
     return [*sides[::2], *sides[1::2]] if len(sides) == 4 else paddings
-
-
-def _columns(windows: Tensor) -> Tensor:
-    """Lays the windows out as [batch, channel and element of the window, window]."""
-    batch, channels, *counts, size = windows.shape
-    return move(
-        lambda positions: np.moveaxis(positions, -1, 2).reshape(batch, channels * size, prod(counts)), windows
-    )
-
-
-def _windows(columns: Tensor, channels: int, size: int) -> Tensor:
-    return move(
-        lambda positions: positions.reshape(len(positions), channels, size, positions.shape[-1]).swapaxes(
-            2, 3
-        ),
-        columns,
-    )
 
 
 def _check_filters(x: Tensor, weight: Tensor, groups: int) -> None:
