@@ -22,5 +22,14 @@ for _dtype in DType:
 for _package in (ops, nn, optimizer):
     for _module in pkgutil.walk_packages(_package.__path__, f"{_package.__name__}."):
         importlib.import_module(_module.name)
-for _name in ("autograd", "compat", "nn.initializer", "nn.utils", "optimizer.lr", "signal", "static"):
+for _name in (
+    "autograd",
+    "compat",
+    "nn.initializer",
+    "nn.utils",
+    "optimizer.lr",
+    "regularizer",
+    "signal",
+    "static",
+):
     public_module(f"paddle.{_name}")

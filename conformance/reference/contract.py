@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from conformance.reference.backend import Array, xp
+from conformance.reference.draws import Drawn
 
 T = TypeVar("T")
 
@@ -56,6 +57,7 @@ class Interpretation:
     outputs: list[Any] = field(default_factory=list)  # the tensors that the last call returned
     signed_zeros: bool = True
     traits: set[str] = field(default_factory=set)
+    last_draw: Drawn | None = None
 
     @cached_property
     def rng(self) -> np.random.Generator:
@@ -121,6 +123,11 @@ def add_trait(trait: str, holds: object) -> None:
     """Gives the case a trait that only the op can tell. It names findings, and changes no verdict."""
     if holds:
         _interpretations[-1].traits.add(trait)
+
+
+def note_draw(drawn: Drawn) -> None:
+    """The result is random, and any that follows this law is valid."""
+    _interpretations[-1].last_draw = drawn
 
 
 def zero_sign_is_free() -> None:

@@ -43,6 +43,7 @@ class Op:
     target: str
     mutates: bool
     invariants: Invariants
+    is_random: bool
     hermitian: bool
     scales_gradient: str | None
     source_module: str  # The module that declares it. An edit there makes its stored results stale.
@@ -77,6 +78,7 @@ def op(
     signed_zeros: bool = False,
     complex_specials: bool = False,
     invariants: Invariants = whole_result,
+    is_random: bool = False,
     hermitian: bool = False,
     scales_gradient: str | None = None,
 ) -> Callable[[F], F]:
@@ -100,6 +102,7 @@ def op(
         signed_zeros: Whether the sign of a zero result is specified.
         complex_specials: Whether the result for a complex infinity or NaN is specified.
         invariants: Gives what a case compares, where that is not the result as it stands.
+        is_random: Whether it may draw random numbers, which it tells by `note_draw`.
         hermitian: Whether its matrix can only change in a way that keeps it Hermitian.
         scales_gradient: The flag, if any, that asks for a gradient which is not the slope.
     """
@@ -124,6 +127,7 @@ def op(
             target=target or next(iter(parameters), ""),
             mutates=mutates,
             invariants=invariants,
+            is_random=is_random,
             hermitian=hermitian,
             scales_gradient=scales_gradient,
             source_module=importing_module(),
