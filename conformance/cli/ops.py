@@ -23,9 +23,11 @@ def add_to(commands: shared.Commands) -> None:
 
 def perform(options: argparse.Namespace) -> int:
     from conformance.generate import catalogue
+    from conformance.reference.classes import CLASSES
     from conformance.reference.dtypes import DType
     from conformance.reference.registry import OPS
 
+    records = {**OPS, **CLASSES}
     spellings = catalogue.spellings()
     reasons = _uncovered(options.paddle, {api for apis in spellings.values() for api in apis})
     chosen = select_ops(options.op, spellings | {name: [name] for name in reasons})
@@ -33,7 +35,7 @@ def perform(options: argparse.Namespace) -> int:
         {
             "op": name,
             "spellings": list(spellings[name]),
-            "dtypes": [dtype for dtype in DType if name in OPS and dtype in OPS[name].dtypes],
+            "dtypes": [dtype for dtype in DType if name in records and dtype in records[name].dtypes],
             **({"cases": len(catalogue.fixed_cases(name))} if options.cases else {}),
         }
         for name in chosen

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from conformance.cli import options as shared
 from conformance.errors import ConformanceError
+from conformance.generate.catalogue import spellings
 from conformance.globs import select_ops
 from conformance.report.tables import table
 
@@ -31,11 +32,13 @@ def add_to(commands: shared.Commands) -> None:
 def perform(options: argparse.Namespace) -> int:
     from tqdm import tqdm
 
-    from conformance.generate.draw import DOMAINS
+    from conformance.generate.draw import CLASS_DOMAINS, DOMAINS
     from conformance.reference.backend import cuda_lack
-    from conformance.reference.registry import OPS
 
-    ops = select_ops(options.op, {name: OPS[name].apis for name in DOMAINS})
+    ops = select_ops(
+        options.op,
+        {name: apis for name, apis in spellings().items() if name in DOMAINS or name in CLASS_DOMAINS},
+    )
     if not find_spec("torch"):
         raise ConformanceError("selfcheck needs torch. Install conformance[torch].")
     if options.device == "cuda" and (lack := cuda_lack()):

@@ -142,7 +142,7 @@ class Input:
 class Case(ABC):
     """A short program, its named input tensors, and the mode in which it is executed.
 
-    This is all that running, judging and repros know of a case. The program is written either as one `Call` or as
+    This is all that running, judging and repros know of a case. The program is written as one `Call`, as an `ObjectCase` or as
     the script of a `Scenario`, and only the modules of this package look at which.
     """
 
@@ -377,6 +377,10 @@ def literal(value: Any, write: Callable[[Input], str] = repr) -> str:
         case tuple():
             items = ", ".join(literal(item, write) for item in value)
             return f"({items},)" if len(value) == 1 else f"({items})"
+        case dict():
+            return (
+                f"{{{', '.join(f'{literal(key)}: {literal(item, write)}' for key, item in value.items())}}}"
+            )
         case slice():
             return "slice" + literal((value.start, value.stop, value.step), write)
         case Place():
@@ -389,6 +393,11 @@ def literal(value: Any, write: Callable[[Input], str] = repr) -> str:
         case str():
             return f'"{value}"' if value.isidentifier() else repr(str(value))
     return "..." if value is Ellipsis else repr(value)
+
+
+def is_same(value: object, default: object) -> bool:
+    """Whether an argument is its default, and so need not be written."""
+    return type(value) is type(default) and value == default
 
 
 def array_literal(values: Values) -> str:

@@ -1,15 +1,19 @@
-"""All that a run can cover: ops, whose cases come from a domain, and topics, whose cases are scenarios."""
+"""All that a run can cover: ops and classes, whose cases come from a domain, and topics, whose cases are scenarios."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from math import ceil
 
 from conformance.generate.case import Call, Case
-from conformance.generate.draw import DOMAINS, Draw
+from conformance.generate.class_grid import class_grid
+from conformance.generate.draw import CLASS_DOMAINS, DOMAINS, Draw
 from conformance.generate.grid import grid
 from conformance.generate.scenarios import written
 from conformance.generate.views import writes_through_views
+from conformance.reference.classes import CLASSES
 from conformance.reference.dtypes import DType
 from conformance.reference.registry import OPS, Op
 
+_CLASS_SHARE = 0.2  # of the examples that an op gets, since a class has few choices of its own
 ScenarioSource = Callable[[int, int], Iterable[Case]]  # from a seed and a number of examples
 
 
@@ -23,15 +27,18 @@ TOPICS: dict[str, ScenarioSource] = {"paddle.Tensor.backward": _sequences}
 
 
 def covered() -> list[str]:
-    return sorted({*DOMAINS, *TOPICS, *(scenario.op for scenario in written())})
+    return sorted({*DOMAINS, *CLASS_DOMAINS, *TOPICS, *(scenario.op for scenario in written())})
 
 
 def spellings() -> dict[str, Sequence[str]]:
-    return {name: OPS[name].apis if name in OPS else [name] for name in covered()}
+    records = {**OPS, **CLASSES}
+    return {name: records[name].apis if name in records else [name] for name in covered()}
 
 
 def fixed_cases(name: str) -> list[Case]:
     """The generated cases that are the same for every seed."""
+    if name in CLASS_DOMAINS:
+        return list({case.key: case for case in class_grid(CLASSES[name])}.values())
     return [*grid(OPS[name]), *long_sums(OPS[name]), *writes_through_views(name)] if name in DOMAINS else []
 
 
@@ -49,8 +56,10 @@ def written_cases(name: str) -> list[Case]:
 
 
 def explored_cases(name: str, seed: int, examples: int) -> list[Case]:
-    from conformance.generate.explore import explore  # It is slow to import.
+    from conformance.generate.explore import explore, explore_class  # It is slow to import.
 
+    if name in CLASS_DOMAINS:
+        return list(explore_class(CLASSES[name], seed, ceil(examples * _CLASS_SHARE)))
     if name in TOPICS:
         return list(TOPICS[name](seed, examples))
     return list(explore(OPS[name], seed, examples)) if name in DOMAINS else []

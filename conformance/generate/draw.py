@@ -17,16 +17,18 @@ from conformance.generate.case import OPERATORS, Call, Input
 from conformance.generate.in_place import in_place_spellings
 from conformance.generate.long_sums import LongSum
 from conformance.generate.notation import call_with
+from conformance.generate.objects import ObjectCase
 from conformance.generate.shapes import Shape
 from conformance.generate.values import SIGNED, Span
 from conformance.reference.dtypes import INEXACT, DType
 from conformance.reference.in_place import is_in_place
-from conformance.reference.registry import Op, importing_module
+from conformance.reference.registry import OPS, Api, importing_module
 from conformance.worker.modes import Mode
 
 T = TypeVar("T")
 Arguments = dict[str, Any]
 DrawArguments = Callable[["Draw"], Arguments]
+DrawCase = Callable[["Draw"], ObjectCase]
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,15 @@ class Domain:
     source_module: str = ""  # The module that declares it. An edit there makes the op's stored results stale.
 
 
+class ClassDomain(NamedTuple):
+    """The cases of one class."""
+
+    case: DrawCase
+    source_module: str
+
+
 DOMAINS: dict[str, Domain] = {}
+CLASS_DOMAINS: dict[str, ClassDomain] = {}
 
 _BY_ORDINARINESS = [DType.float32, DType.int64, DType.bool, DType.complex64, *DType]
 _PAIRED_DTYPES = (DType.int64, DType.float64, DType.complex64)
@@ -60,6 +70,16 @@ _LEFT_SCALARS = [2, 2.5, 0, -3, 0.1, np.inf]
 def domain(*ops: str, long_sums: Sequence[LongSum] = ()) -> Callable[[DrawArguments], DrawArguments]:
     def register(function: DrawArguments) -> DrawArguments:
         DOMAINS.update({f"paddle.{op}": Domain(function, long_sums, importing_module()) for op in ops})
+        return function
+
+    return register
+
+
+def class_domain(*classes: str) -> Callable[[DrawCase], DrawCase]:
+    def register(function: DrawCase) -> DrawCase:
+        CLASS_DOMAINS.update(
+            {f"paddle.{name}": ClassDomain(function, importing_module()) for name in classes}
+        )
         return function
 
     return register
@@ -87,7 +107,7 @@ class _Operand(NamedTuple):
 class Draw:
     """Answers the choices of a domain. This class makes the ordinary call, and its subclasses vary it."""
 
-    def __init__(self, op: Op, seed: int = 0) -> None:
+    def __init__(self, op: Api, seed: int = 0) -> None:
         self.op = op
         self.seed = seed
         self.contiguous_only = False  # for an op that reads memory, whose layout the reference does not have
@@ -261,6 +281,10 @@ class Draw:
         """A tensor where an axis, a count or a shape belongs."""
         return Input(np.array(numbers, dtype.storage))
 
+    def object_case(self) -> ObjectCase:
+        """What the domain of a class makes. It is to a class what `call` is to an op."""
+        return CLASS_DOMAINS[self.op.name].case(self)
+
     def call(self) -> Call:
         """The domain's arguments, and the choices that every op has: spelling, gradients, layout and mode."""
         call = call_with(self.op.name, DOMAINS[self.op.name].arguments(self))
@@ -287,7 +311,7 @@ class Draw:
         operators = [api for api in self.op.apis if api in OPERATORS and api != self.op.name]
         if self.operator_only and len(call.arguments) == 2:
             return operators[0]
-        in_place = in_place_spellings(self.op, call)
+        in_place = in_place_spellings(OPS[self.op.name], call)
         if in_place and self.vary(0, 0, 7) == 7:  # The grid has its own few cases for these.
             return in_place[self.vary(0, 0, len(in_place) - 1)]
         operators = [api for api in operators if OPERATORS[api].count("{}") == len(call.arguments)]

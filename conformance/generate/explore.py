@@ -8,8 +8,10 @@ import hypothesis
 from hypothesis import strategies as st
 
 from conformance.generate.case import Call
+from conformance.generate.class_grid import by_position
 from conformance.generate.draw import Choice, Draw
-from conformance.reference.registry import Op
+from conformance.generate.objects import ObjectCase
+from conformance.reference.registry import Api, Op
 
 T = TypeVar("T")
 
@@ -29,7 +31,7 @@ SETTINGS = hypothesis.settings(
 class _RandomDraw(Draw):
     """Leaves every choice to Hypothesis."""
 
-    def __init__(self, op: Op, seed: int, draw: Callable[[st.SearchStrategy[int]], int]) -> None:
+    def __init__(self, op: Api, seed: int, draw: Callable[[st.SearchStrategy[int]], int]) -> None:
         super().__init__(op, seed)
         self.draw = draw
 
@@ -55,3 +57,12 @@ def explore(op: Op, seed: int, count: int) -> list[Call]:
         return _RandomDraw(op, seed * 100 + draw(_between(0, 99)), draw).call()
 
     return examples_of(calls(), f"{seed} {op.name}", count)
+
+
+def explore_class(record: Api, seed: int, count: int) -> list[ObjectCase]:
+    @st.composite
+    def cases(draw: st.DrawFn) -> ObjectCase:
+        case = _RandomDraw(record, seed * 100 + draw(_between(0, 99)), draw).object_case()
+        return by_position(case) if draw(_between(0, 3)) == 3 else case
+
+    return examples_of(cases(), f"{seed} {record.name}", count)

@@ -11,7 +11,7 @@ from conformance.generate.draw import Choice, Draw
 from conformance.generate.in_place import in_place_cases
 from conformance.generate.keywords import keyword_cases
 from conformance.generate.traits import traits_of
-from conformance.reference.registry import Op
+from conformance.reference.registry import Api, Op
 from conformance.worker.modes import Mode
 
 _STATIC_ONE_IN = 16  # A static case costs as much as twenty dynamic ones.
@@ -28,7 +28,7 @@ class Variation(NamedTuple):
 class GridDraw(Draw):
     """Takes the given option at some choices, and the ordinary one at all others."""
 
-    def __init__(self, op: Op, variations: dict[str, int]) -> None:
+    def __init__(self, op: Api, variations: dict[str, int]) -> None:
         super().__init__(op)
         self.variations = variations
         # The grid goes on to vary only the choices after the last variation, so that no pair comes twice.
@@ -42,7 +42,7 @@ class GridDraw(Draw):
         return self.variations.get(choice.name, 0)
 
 
-class _ValidGridDraw(GridDraw):
+class ValidGridDraw(GridDraw):
     """Falls back on the ordinary option where an earlier variation has left fewer valid ones."""
 
     def choose(self, choice: Choice) -> int:
@@ -87,7 +87,7 @@ def _mixtures(op: Op, singles: dict[Variation, Call]) -> Iterator[Call]:
     rng = Draw(op).rng("mixtures")
     for _ in range(min(2 * pairs, _MIXTURES)):
         chosen = {name: int(rng.choice(among)) for name, among in options.items() if rng.random() < 2 / 3}
-        yield _ValidGridDraw(op, chosen).call()
+        yield ValidGridDraw(op, chosen).call()
 
 
 def _extend(op: Op, variations: dict[str, int], depth: int, unpaired: int) -> Iterator[Call]:

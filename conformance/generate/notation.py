@@ -19,7 +19,17 @@ import numpy as np
 
 from conformance.errors import ConformanceError, suggestion
 from conformance.generate import trace
-from conformance.generate.case import OPERATORS, Call, Case, Input, Scenario, elements_literal, literal
+from conformance.generate.case import (
+    OPERATORS,
+    Call,
+    Case,
+    Input,
+    Scenario,
+    elements_literal,
+    is_same,
+    literal,
+)
+from conformance.generate.objects import ObjectCase
 from conformance.generate.trace import TensorSpec, full_name, tensor_spec
 from conformance.nested import instances_in, map_instances
 from conformance.reference.dtypes import DType, as_dtype, of_scalar
@@ -48,6 +58,8 @@ def write(case: Case, tensor: Callable[[Input], str] | None = None) -> str:
     tensor = tensor or _write_tensor
     if not isinstance(case, Call):
         lines = [] if case.mode is Mode.DYNAMIC else [f"# mode: {case.mode}"]
+        if isinstance(case, ObjectCase) and case.setup:
+            lines.insert(0, f"# covers: {case.constructor.api}")
         lines += [f"{name} = {tensor(x)}" for name, x in case.inputs.items()]
         return "\n".join([*lines, case.code])
     if case.mode is Mode.DYNAMIC:
@@ -61,6 +73,14 @@ def summary(case: Case) -> str:
     """The case on one short line. A long call loses the values of its tensors, and a scenario is only named."""
     if isinstance(case, Scenario):
         return f"the scenario {', '.join(sorted(case.labels)) or case.key}"
+    if isinstance(case, ObjectCase):
+        inputs = [
+            f"{name}: {x.dtype}{list(x.shape)}"
+            for name, x in case.inputs.items()
+            if name not in case.state.values()
+        ]
+        text = "; ".join([repr(case.constructor), *inputs, *case.use]).replace("\n", " ")
+        return text if len(text) <= _SUMMARY_LENGTH else f"{text[: _SUMMARY_LENGTH - 3]}..."
     if sum(x.values.size + x.ndim for x in case.inputs.values()) < _SUMMARY_LENGTH:
         text = write(case)
         if len(text) <= _SUMMARY_LENGTH:
@@ -151,7 +171,7 @@ def call_with(api: str, given: Mapping[str, Any]) -> Call:
     parameters = OP_OF_API[api].signature.parameters
     names = sorted(given, key=list(parameters).index)
     return Call(
-        api, {name: given[name] for name in names if not _same(given[name], parameters[name].default)}
+        api, {name: given[name] for name in names if not is_same(given[name], parameters[name].default)}
     )
 
 
@@ -195,10 +215,6 @@ def _reading(what: str = "call") -> Iterator[None]:
 
 def _tree(text: str) -> ast.expr:
     return ast.parse(text.strip(), mode="eval").body
-
-
-def _same(value: object, default: object) -> bool:
-    return type(value) is type(default) and value == default
 
 
 def _write_tensor(x: Input) -> str:

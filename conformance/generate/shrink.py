@@ -1,5 +1,7 @@
 """The smaller cases that shrinking tries in place of a failing one. Many are invalid, which the reference finds out."""
 
+import ast
+import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
@@ -11,6 +13,7 @@ import numpy as np
 
 from conformance.generate.case import OPERATORS, Call, Case, Input, Scenario, Values
 from conformance.generate.keywords import with_out
+from conformance.generate.objects import ObjectCase
 from conformance.generate.traits import operands_of
 from conformance.generate.values import cast, magnitude
 from conformance.reference.dtypes import INEXACT, DType
@@ -43,6 +46,8 @@ def smaller_cases(case: Case) -> Iterator[Case]:
         for call in chain(_in_spelling(case), _in_execution(case), _in_arguments(case), _in_elements(case)):
             # The tensors of out= must go on fitting the result.
             yield (with_out(call) or call) if case.buffers else call
+    elif isinstance(case, ObjectCase):
+        yield from chain(_in_object(case), _in_execution(case), _in_elements(case))
     elif isinstance(case, Scenario):
         for step in case.steps:
             rest = tuple(other for other in case.steps if other != step)
@@ -53,6 +58,32 @@ def smaller_cases(case: Case) -> Iterator[Case]:
 
 def size(case: Case) -> Size:
     return Size(sum(x.values.size + x.ndim for x in case.inputs.values()), len(case.code))
+
+
+def _in_object(case: ObjectCase) -> Iterator[ObjectCase]:
+    """Tries a plainer constructor, fewer steps and results, less state, and shorter axes."""
+    constructor = case.constructor
+    yield replace(case, constructor=replace(constructor.by_position(constructor.required), api=case.op))
+    for name in constructor.arguments:
+        yield replace(case, constructor=constructor.with_arguments(_without(constructor.arguments, name)))
+    for index in range(len(case.steps)):
+        yield replace(case, steps=case.steps[:index] + case.steps[index + 1 :])
+    if case.result and isinstance(listed := ast.parse(case.result, mode="eval").body, ast.List):
+        for result in map(ast.unparse, listed.elts):
+            used = [step for step in case.steps if not re.match(r"y\d+ = ", step) or step.startswith(result)]
+            yield from (replace(case, result=result), replace(case, result=result, steps=tuple(used)))
+    for key in case.state:
+        yield replace(case, state=_without(case.state, key))
+    floats = [x for x in case.inputs.values() if x.dtype in INEXACT]
+    yield case.with_inputs(partial(_cast, floats, DType.float32))
+    # A length of the inputs is often an argument too, as the number of channels is.
+    for length in sorted({length for x in case.inputs.values() for length in x.shape if length > 2}):
+        arguments = {
+            name: 2 if type(value) is int and value == length else value
+            for name, value in constructor.arguments.items()
+        }
+        shorter = _edited(case, list(case.inputs.values()), partial(_resized, length, 2))
+        yield replace(shorter, constructor=constructor.with_arguments(arguments))
 
 
 def _in_keywords(call: Call) -> Iterator[Call]:

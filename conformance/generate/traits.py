@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from conformance.generate.case import OPERATORS, Call, Case, Input, Scenario, Values
+from conformance.generate.objects import New, ObjectCase, Source
 from conformance.nested import instances_in
 from conformance.reference.dtypes import COMPLEX, HALVES, INEXACT, DType, Scalar, as_dtype
 from conformance.reference.registry import OP_OF_API
@@ -81,6 +82,9 @@ PHRASES = {
     "method": "called as a method",
     "in-place": "called in place",
     "operator": "written as an operator",
+    "by-position": "optional arguments are given by position",
+    "by-keyword": "required arguments are given by keyword",
+    "several-steps": "it is used several times",
     **{mode.value: mode.executor.phrase for mode in Mode if mode is not Mode.DYNAMIC},
     "unknown-dims": "lengths are unknown until the program runs",
 }
@@ -118,6 +122,8 @@ def traits_of(case: Case) -> set[str]:
         found.update(_of_spelling(case), _of_arguments(case, operands))
     elif isinstance(case, Scenario):
         found.update(case.labels)
+    elif isinstance(case, ObjectCase):
+        found.update(_of_constructor(case.constructor), _of_use(case))
     found = with_implied(found)
     # These come last, since unknown lengths imply static mode only among cases that are static.
     if case.mode is not Mode.DYNAMIC:
@@ -145,6 +151,9 @@ def traits_with_result(
 
 def operands_of(case: Case) -> list[Input]:
     """The tensors that the program computes on, as against those such as an index, which say what to do."""
+    if isinstance(case, ObjectCase):  # Integers beside floats are labels or lengths.
+        given = [x for name, x in case.inputs.items() if name not in case.state.values()]
+        return [x for x in given if x.dtype in INEXACT] or given
     if not isinstance(case, Call):
         return list(case.inputs.values())
     named = [value for name, value in case.arguments.items() if _is_operand(case, name)]
@@ -181,6 +190,8 @@ def phrase(trait: str) -> str:
         return f"the input is invalid ({detail})"
     if subject == "as":
         return f"called as {detail}"
+    if subject == "calls":
+        return f"{detail} is called"
     if subject == "alias":
         return f"the keyword {detail} is used"
     if subject.startswith("with-"):
@@ -232,6 +243,30 @@ def _of_arguments(call: Call, operands: list[Input]) -> Iterator[str]:
             yield f"{name}:{count}"
     if operands and "index" in call.arguments:
         yield from (f"index:{detail}" for detail in _of_slices(call.arguments["index"], operands[0].shape))
+
+
+def _of_constructor(constructor: New) -> Iterator[str]:
+    if constructor.positional != constructor.required:
+        yield "by-position" if constructor.positional > constructor.required else "by-keyword"
+    for name, value in constructor.arguments.items():
+        if name not in constructor.parameters or constructor.parameters[name].default is not Parameter.empty:
+            yield f"with-{name}"
+        yield from (f"{name}:{detail}" for detail in _of_argument(value))
+        for inner in instances_in(value, New):
+            yield from _of_constructor(inner)
+
+
+def _of_use(case: ObjectCase) -> Iterator[str]:
+    """The methods of the object that the steps call, and the keywords that they give it."""
+    source = "\n".join(case.use)
+    calls = re.findall(rf"\b{case.variable}(?:\.(\w+))?\((.*)", source)
+    yield from (f"calls:{method}" for method, _ in calls if method)
+    yield from (f"with-{keyword}" for _, rest in calls for keyword in re.findall(r"(\w+)=(?!=)", rest))
+    methods = [method for method, _ in calls]
+    if len(set(methods)) < len(methods) or re.search(r"^for ", source, re.MULTILINE):
+        yield "several-steps"
+    if case.constructor.api != case.op:
+        yield f"as:{case.constructor.api.rpartition('.')[2]}"
 
 
 def _of_layout_and_gradients(case: Case) -> Iterator[str]:
@@ -328,6 +363,12 @@ def _of_argument(value: Any) -> Iterator[str]:
                 yield "several" if value else "empty"
             for item in value:
                 yield from _of_argument(item)
+        case dict():
+            yield from (f"with-{key}" for key in value)
+        case New():
+            yield value.api.rpartition(".")[2]
+        case Source():
+            return
         case slice():
             yield "a-slice"
             if any(isinstance(bound, int) and bound < 0 for bound in (value.start, value.stop)):

@@ -28,11 +28,15 @@ _USES = {
 }
 _TENSOR = r"(Tensor|VarBase|Variable|Value)'"
 _SUBSCRIPT = r"[\w)]\["
+_OBJECT = r"= paddle\.(nn|optimizer)[\w.]*\.[A-Z]"
 _NUMBER = r"[ (=]-?(\d|True|False|inf|nan)"
 
 _NO_API = (
     Excuse(
         "attribute", rf"^AttributeError: (module 'paddle\S*|\S*{_TENSOR} object) has no attribute 'ATTRIBUTE'"
+    ),
+    Excuse(
+        "member of an object", r"^AttributeError: 'ATTRIBUTE' object has no attribute 'ATTRIBUTE'", _OBJECT
     ),
     Excuse("attribute by name", r"^AttributeError: module 'paddle' has no attribute", r"getattr\(paddle,"),
     Excuse("keyword", r"^TypeError: (\S+ )?got an unexpected keyword argument 'KEYWORD'"),
@@ -46,6 +50,7 @@ _NO_API = (
 )
 # Forms of call that came later. To invalid input, such a complaint is simply the right answer.
 _NO_SUCH_FORM = (
+    Excuse("later position", r"^TypeError: \S*__init__\(\) takes .* positional arguments? but", _OBJECT),
     Excuse(
         "optional argument",
         r"^TypeError: ATTRIBUTE\(\) missing \d required positional",

@@ -21,6 +21,7 @@ class Storage:
 
     array: Array
     version: int = 0  # counts new values, which a graph built earlier may or may not see
+    is_drawn: bool = False  # whether a random initializer gave them, so that no release has the same
 
 
 @dataclass(eq=False)

@@ -27,16 +27,27 @@ _USUAL_OPERANDS = frozenset({"x", "y", "input", "inputs", "other", "value"})
 
 
 @dataclass(frozen=True)
-class Op:
+class Api:
+    """What the records of ops and of classes have in common."""
+
+    signature: inspect.Signature
+    apis: Sequence[str]  # Every spelling, of which the first is its name.
+    dtypes: Collection[DType]
+    source_module: str  # The module that declares it. An edit there makes its stored results stale.
+
+    @property
+    def name(self) -> str:
+        return self.apis[0]
+
+
+@dataclass(frozen=True)
+class Op(Api):
     """The one record of an op. It is made by `@op`, whose docstring explains the fields.
 
     Generation, judging and the self-check read an op's peculiarities from here.
     """
 
     function: Callable[..., Any]
-    signature: inspect.Signature
-    apis: Sequence[str]  # Every spelling, of which the first names the op.
-    dtypes: Collection[DType]
     operands: Collection[str]
     forms: CallForms
     keywords: Mapping[str, Collection[str]]  # The keywords that each spelling documents, if it has any.
@@ -46,11 +57,6 @@ class Op:
     is_random: bool
     hermitian: bool
     scales_gradient: str | None
-    source_module: str  # The module that declares it. An edit there makes its stored results stale.
-
-    @property
-    def name(self) -> str:
-        return self.apis[0]
 
 
 OPS: dict[str, Op] = {}
@@ -240,6 +246,8 @@ def _as_variant(record: Op) -> Callable[..., Any]:
 def _note_freedom(tensors: list[Tensor], dtypes: Collection[DType], complex_specials: bool) -> None:
     if tensors and tensors[0].dtype not in dtypes:
         contract.unspecified("undocumented dtype")
+    if any(x.storage.is_drawn for x in tensors):
+        contract.unspecified("weights that were drawn at random")
     if not complex_specials and any(x.dtype in COMPLEX and not xp.all(xp.isfinite(x.array)) for x in tensors):
         contract.unspecified("complex infinity or NaN")
 

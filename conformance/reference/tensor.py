@@ -123,6 +123,7 @@ class Tensor:
         require(as_dtype(values.dtype) is self.dtype, "value of another dtype")
         self.array = xp.from_host(values.view(self.dtype.storage).astype(self.dtype.wide))
         self.storage.version += 1
+        self.storage.is_drawn = isinstance(value, Tensor) and value.storage.is_drawn
 
     def become(self, other: "Tensor") -> "Tensor":
         """Takes over the value of `other`, for an op that stores its result in a tensor of the caller's."""
@@ -159,7 +160,7 @@ class Tensor:
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Tensor":
         twin = copy(self)
-        twin.storage, twin.node = Storage(self.array), Node(tuple(self.shape), self.dtype)
+        twin.storage, twin.node = copy(self.storage), Node(tuple(self.shape), self.dtype)
         twin.name = f"{self.name}_deepcopy_{next(_serial)}"
         return twin
 

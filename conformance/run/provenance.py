@@ -15,9 +15,10 @@ from pathlib import Path
 import conformance
 from conformance.generate import catalogue
 from conformance.generate.case import Case
-from conformance.generate.draw import DOMAINS
+from conformance.generate.draw import CLASS_DOMAINS, DOMAINS
 from conformance.generate.traits import traits_of
 from conformance.record.schema import Settings
+from conformance.reference.classes import CLASSES
 from conformance.reference.registry import OPS
 from conformance.releases.launch import limits_processor
 from conformance.releases.select import Managed, Release
@@ -27,7 +28,10 @@ _DECISIVE_PACKAGES = tuple(
     f"conformance.{name}." for name in ("generate", "judge", "reference", "run", "worker")
 )
 _DECISIVE_LIBRARIES = ("hypothesis", "ml_dtypes", "numpy", "scipy")
-_FAMILY_PACKAGES = ("conformance.generate.domains.", "conformance.reference.ops.")
+_FAMILY_PACKAGES = (
+    "conformance.generate.domains.",
+    *(f"conformance.reference.{name}." for name in ("nn", "ops", "optimizer")),
+)
 _IMPORT = re.compile(
     r"^\s*(?:from (conformance\S*) import (\([^)]*\)|.*)|import (conformance\S*))", re.MULTILINE
 )
@@ -81,9 +85,14 @@ def op_digest(op: str, called_ops: Collection[str], settings: Settings, witnesse
 
     `called_ops` are those of the reference that its cases called when they ran.
     """
-    families = [OPS[name].source_module if name in OPS else f"missing {name}" for name in [op, *called_ops]]
+    records = {**OPS, **CLASSES}
+    families = [
+        records[name].source_module if name in records else f"missing {name}" for name in [op, *called_ops]
+    ]
     if op in DOMAINS:
         families.append(DOMAINS[op].source_module)
+    if op in CLASS_DOMAINS:
+        families.append(CLASS_DOMAINS[op].source_module)
     written = []
     if not settings.generated_only:
         written = [*catalogue.written_cases(op), *(case for case in witnesses if case.op == op)]

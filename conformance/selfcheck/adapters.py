@@ -38,3 +38,26 @@ def reduction(function: Oracle) -> Oracle:
 
 def with_gradient_of(model: Any, values: Any) -> Any:
     return torch.as_tensor(values).detach() + (model - model.detach()).nan_to_num()
+
+
+class TorchLayer:
+    """What the oracle of a layer with state returns.
+
+    `forward` takes this object and the inputs. `state` starts as given here, and then takes in what the case loads,
+    under Paddle's keys and in Paddle's layout. Each member is an attribute too.
+    """
+
+    def __init__(self, forward: Oracle, **state: Any) -> None:
+        self.forward, self.state, self.training = forward, state, True
+
+    def __call__(self, *inputs: Any, **options: Any) -> Any:
+        return self.forward(self, *inputs, **options)
+
+    def __getattr__(self, key: str) -> Any:
+        return self.state[key]
+
+    def train(self) -> None:
+        self.training = True
+
+    def eval(self) -> None:
+        self.training = False

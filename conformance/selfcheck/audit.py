@@ -1,16 +1,18 @@
 """All the checks, over the grid of one op."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from random import Random
 
 import numpy as np
 
 from conformance.generate import notation
-from conformance.generate.case import Call
+from conformance.generate.case import Call, Case
+from conformance.generate.class_grid import class_grid
 from conformance.generate.grid import GridDraw, grid
 from conformance.reference.backend import Torch
+from conformance.reference.classes import CLASSES
 from conformance.reference.registry import OPS, Op
 from conformance.selfcheck.checks import Check, check
 from conformance.selfcheck.oracle_result import oracle_of
@@ -40,7 +42,11 @@ class Audit:
 
 def audit(op: str, device: str = "cpu", whole_grid: bool = False) -> Audit:
     result, backend = Audit(op, oracle_of(op) is not None), Torch(device)
-    candidates = grid(OPS[op]) if whole_grid else sample(OPS[op])
+    candidates: Iterable[Case]
+    if op in CLASSES:
+        candidates = class_grid(CLASSES[op])
+    else:
+        candidates = grid(OPS[op]) if whole_grid else sample(OPS[op])
     calls = list({call.key: call for call in candidates if call.mode is Mode.DYNAMIC}.values())
     with np.errstate(all="ignore"):
         for call in calls:

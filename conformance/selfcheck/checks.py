@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from conformance.generate.case import Call, Input, Values
+from conformance.generate.case import Call, Case, Input, Values
 from conformance.judge.answer import Answer, dtype_of
 from conformance.judge.expected import Expected
 from conformance.reference.backend import Torch
@@ -36,7 +36,7 @@ class Check(StrEnum):
     DIFFERENCES = "differences"
 
 
-def check(call: Call, backend: Torch) -> Iterator[tuple[Check, Problem]]:
+def check(call: Case, backend: Torch) -> Iterator[tuple[Check, Problem]]:
     """Makes each check that applies to the call, and yields what it found."""
     expected = Expected(call)
     yield Check.BACKENDS, _across_backends(expected, Expected(call, backend))
@@ -107,7 +107,7 @@ def _against_oracle(expected: Expected, outputs: list[Values]) -> Problem:
     return None
 
 
-def _check_gradients(call: Call) -> Iterator[tuple[Check, Problem]]:
+def _check_gradients(call: Case) -> Iterator[tuple[Check, Problem]]:
     expected = Expected(call)
     if not (_is_specified(expected) and expected.grads):
         return
@@ -125,7 +125,7 @@ def _check_gradients(call: Call) -> Iterator[tuple[Check, Problem]]:
         )
         if not any(ours.answer.values.any() or theirs.any() for ours, theirs in pairs):
             return  # Both see a staircase, whose stairs may be finer than any step.
-    if (flag := OPS[call.op].scales_gradient) and call.arguments.get(flag):
+    if isinstance(call, Call) and (flag := OPS[call.op].scales_gradient) and call.arguments.get(flag):
         return  # The call asks for a gradient that is not the slope.
     compared = [
         problem for ours in gradients if ours for problem in _against_differences(expected, call, ours)
@@ -138,7 +138,7 @@ def _first(problems: Iterable[Problem]) -> Problem:
     return next(filter(None, problems), None)
 
 
-def _against_autograd(expected: Expected, call: Call, gradient: Gradient, theirs: Values) -> Problem:
+def _against_autograd(expected: Expected, call: Case, gradient: Gradient, theirs: Values) -> Problem:
     """Mathematics outranks torch, whose word does not count at a kink or against the finite differences."""
     name, x, answer = gradient
     wrong = expected.gradient_mismatches(answer, np.where(np.isfinite(theirs), theirs, answer.values))
@@ -149,7 +149,7 @@ def _against_autograd(expected: Expected, call: Call, gradient: Gradient, theirs
     return None
 
 
-def _against_differences(expected: Expected, call: Call, gradient: Gradient) -> Iterator[Problem]:
+def _against_differences(expected: Expected, call: Case, gradient: Gradient) -> Iterator[Problem]:
     """Compares one element, which varies from call to call."""
     name, x, answer = gradient
     if name in expected.changed:  # The gradient is in the values that the op wrote, and not in the old ones.

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from conformance.generate.case import Call, Input, Values
+from conformance.generate.case import Call, Case, Input, Values
 from conformance.judge.answer import widened
 from conformance.judge.expected import Expected
 from conformance.judge.noise import relative_error
@@ -36,14 +36,14 @@ def upstream_of(expected: Expected) -> dict[int, Values]:
     }
 
 
-def slope(expected: Expected, call: Call, x: Input, index: int) -> Slope | None:
+def slope(expected: Expected, call: Case, x: Input, index: int) -> Slope | None:
     """Measures the gradient in one element of `x`.
 
     Returns None at a kink, a jump or the domain's edge, or if rounding blurs the slope.
     """
     element = x.values.flat[index]
     sizes = [abs(element), *(np.abs(tensor.wide).max(initial=0) for tensor in call.inputs.values())]
-    sizes += [abs(value) for value in call.arguments.values() if isinstance(value, float)]
+    sizes += map(abs, call.floats)
     gaps = np.abs(x.values - element)  # a step past a neighbour would change the order of the elements
     step = min(_STEP * min([1, *filter(None, sizes)]), gaps[gaps > 0].min(initial=1) / 4)
     step = max(step, 16 * float(np.spacing(abs(element))))
@@ -62,12 +62,13 @@ def slope(expected: Expected, call: Call, x: Input, index: int) -> Slope | None:
     return Slope(value, uncertainty)
 
 
-def _one_sided(expected: Expected, call: Call, x: Input, index: int, step: complex) -> tuple[float, float]:
+def _one_sided(expected: Expected, call: Case, x: Input, index: int, step: complex) -> tuple[float, float]:
     """Returns how fast the weighted sum of the outputs changes along `step`, and how much may be rounding."""
     values = x.values.copy()
     values.flat[index] += step
     length = abs(values.flat[index] - x.values.flat[index])
-    if OPS[call.op].hermitian or call.arguments.get("hermitian"):  # The step has to keep it so.
+    # The step has to keep a Hermitian matrix so.
+    if isinstance(call, Call) and (OPS[call.op].hermitian or call.arguments.get("hermitian")):
         values = x.values + ((values - x.values) + np.conj(values - x.values).mT) / 2
     moved = Expected(
         call.with_inputs(

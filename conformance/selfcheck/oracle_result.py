@@ -10,11 +10,13 @@ from typing import Any
 import numpy as np
 import torch
 
-from conformance.generate.case import Call, Input, Values
+from conformance.generate.case import Call, Case, Input, Values
+from conformance.generate.objects import ObjectCase
 from conformance.nested import leaves, map_instances
 from conformance.reference.backend import Torch
 from conformance.reference.registry import OPS
 from conformance.selfcheck.adapters import Oracle
+from conformance.selfcheck.object_oracle import result_on_torch
 from conformance.selfcheck.oracles import ORACLES
 
 # Paddle takes tensors for these, and torch only numbers.
@@ -25,7 +27,7 @@ _DECLINED = (ArithmeticError, AttributeError, LookupError, RuntimeError, TypeErr
 
 
 def oracle_of(op: str) -> Oracle | None:
-    names = [op, *(api.rpartition(".")[2] for api in OPS[op].apis)]
+    names = [op, *(api.rpartition(".")[2] for api in (OPS[op].apis if op in OPS else [op]))]
     return next((ORACLES[name] for name in names if name in ORACLES), None)
 
 
@@ -50,18 +52,27 @@ class OracleResult:
         return None
 
 
-def run_oracle(call: Call) -> OracleResult | None:
-    oracle = oracle_of(call.op)
-    if oracle is None or call.aliases or call.extras:  # An oracle takes only the plain form of a call.
+def run_oracle(case: Case) -> OracleResult | None:
+    oracle = oracle_of(case.op)
+    # An oracle takes only the plain form of a call.
+    if oracle is None or (isinstance(case, Call) and (case.aliases or case.extras)):
         return None
     with Torch("cpu").settings(), warnings.catch_warnings(action="ignore"), suppress(*_DECLINED):
-        tensors = {x: torch.tensor(x.wide, requires_grad=x.grad) for x in call.inputs.values()}
-        parameters = OPS[call.op].signature.parameters
-        given = {name: _argument(name, value, tensors) for name, value in call.arguments.items()}
-        required = [given.pop(name) for name in list(given) if parameters[name].default is Parameter.empty]
-        outputs = [torch.as_tensor(tensor) for tensor in leaves(oracle(*required, **given))]
+        tensors = {x: torch.tensor(x.wide, requires_grad=x.grad) for x in case.inputs.values()}
+        if isinstance(case, ObjectCase):
+            result = result_on_torch(case, {name: tensors[x] for name, x in case.inputs.items()}, oracle_of)
+        elif isinstance(case, Call):
+            result = _result_of_call(oracle, case, tensors)
+        outputs = [torch.as_tensor(tensor) for tensor in leaves(result)]
         return OracleResult(outputs, [tensor for x, tensor in tensors.items() if x.grad])
     return None
+
+
+def _result_of_call(oracle: Oracle, call: Call, tensors: dict[Input, Any]) -> Any:
+    parameters = OPS[call.op].signature.parameters
+    given = {name: _argument(name, value, tensors) for name, value in call.arguments.items()}
+    required = [given.pop(name) for name in list(given) if parameters[name].default is Parameter.empty]
+    return oracle(*required, **given)
 
 
 def _argument(name: str, value: Any, tensors: dict[Input, Any]) -> Any:

@@ -12,8 +12,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from conformance.errors import ConformanceError, suggestion
 from conformance.files import read_text, toml_line
-from conformance.generate import notation
-from conformance.generate.case import Call
+from conformance.generate.case import Case
+from conformance.generate.object_notation import parse_witness
 from conformance.generate.traits import PHRASES
 from conformance.judge.verdicts import Aspect, Facet, Failure, Verdict, WrongKind
 from conformance.shipped import shipped
@@ -109,8 +109,8 @@ class KnownIssue(_Strict):
         return re.compile("|".join(translate(glob) for rule in self.explains for glob in rule.ops))
 
     @cached_property
-    def call(self) -> Call | None:
-        return notation.parse(self.witness) if self.witness else None
+    def call(self) -> Case | None:
+        return parse_witness(self.witness) if self.witness else None
 
 
 def load(folders: Sequence[Path] = ()) -> list[KnownIssue]:
@@ -130,7 +130,7 @@ def load(folders: Sequence[Path] = ()) -> list[KnownIssue]:
     return issues
 
 
-def witnesses(issues: Sequence[KnownIssue]) -> list[Call]:
+def witnesses(issues: Sequence[KnownIssue]) -> list[Case]:
     """Returns all that running needs of the case files. Not even their order depends on a rule or an id."""
     calls = {issue.call.key: issue.call for issue in issues if issue.call}
     return [calls[key] for key in sorted(calls)]

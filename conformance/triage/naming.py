@@ -4,9 +4,10 @@ import hashlib
 import re
 from functools import cache
 
-from conformance.generate.draw import DOMAINS, Draw
+from conformance.generate.draw import CLASS_DOMAINS, DOMAINS, Draw
 from conformance.generate.traits import most_specific, phrase, traits_of
 from conformance.judge.verdicts import Facet, Verdict
+from conformance.reference.classes import CLASSES
 from conformance.reference.registry import OPS
 
 _MAX_ID = 80
@@ -57,6 +58,8 @@ def _traits_to_name(op: str, facet: Facet, trigger: frozenset[str]) -> list[str]
 @cache
 def _ordinary_traits(op: str) -> set[str]:
     """What the ordinary call's arguments are, such as an index being a tensor, goes without saying."""
+    if op in CLASS_DOMAINS:
+        return {trait for trait in traits_of(Draw(CLASSES[op]).object_case()) if ":" in trait}
     if op not in DOMAINS:
         return set()
     return {trait for trait in traits_of(Draw(OPS[op]).call()) if ":" in trait}

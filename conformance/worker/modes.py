@@ -5,6 +5,7 @@ To add one, give `Mode` a member and `EXECUTORS` an entry. Keys, notation, trait
 
 from __future__ import annotations
 
+from contextlib import suppress
 from enum import Enum
 from functools import lru_cache
 from math import inf, nan
@@ -54,6 +55,14 @@ class Executor(NamedTuple):
     repro: ReproSource
 
 
+# Calls whose effect would outlast a job, each with what undoes it. Old releases keep `eval` in their tracer.
+_LASTING: dict[str, Callable[[Any], object]] = {
+    "set_default_dtype(": lambda paddle: paddle.set_default_dtype("float32"),
+    "set_global_initializer(": lambda paddle: paddle.nn.initializer.set_global_initializer(None),
+    ".eval()": lambda paddle: paddle.nn.Layer().train(),
+}
+
+
 def execute(paddle: Any, job: Job, device: str = "cpu") -> Iterator[Report]:
     """Yields the report so far at each stage, so that earlier results stand when a later stage fails."""
     executor = EXECUTORS[job.mode]
@@ -62,6 +71,10 @@ def execute(paddle: Any, job: Job, device: str = "cpu") -> Iterator[Report]:
     finally:
         if executor.builds_program or "enable_static" in job.code:
             paddle.disable_static()
+        for sign, undo in _LASTING.items():
+            if sign in job.code:
+                with suppress(AttributeError):  # A release that lacks the API has nothing to undo.
+                    undo(paddle)
 
 
 def script_job(code: str) -> Job:
@@ -204,6 +217,8 @@ def _differentiable(outputs: list[Any], packed: list[Packed]) -> list[int]:
 def _evaluate(paddle: Any, job: Job, variables: dict[str, Any]) -> Any:
     scope = {"paddle": paddle, "np": np, "nan": nan, "inf": inf, "printed": printed, **variables}
     exec(_compiled(job.code), scope)
+    # The code may bind an input's name to the parameter that it loaded the input into.
+    variables.update({name: scope[name] for name in variables})
     return scope["out"]
 
 

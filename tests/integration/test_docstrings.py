@@ -17,6 +17,7 @@ from conformance import reference
 from conformance.judge.answer import Answer, distance, dtype_of, widened
 from conformance.judge.noise import relative_error
 from conformance.reference import contract
+from conformance.reference.classes import CLASS_OF_API
 from conformance.reference.dtypes import INEXACT
 from conformance.reference.registry import OP_OF_API
 from conformance.releases.select import select
@@ -46,7 +47,15 @@ def transcripts(tmp_path_factory):
     python = select([reference.CONTRACT])[0].interpreter()
     path = tmp_path_factory.mktemp("docstrings") / "transcripts"
     methods = [f"paddle.Tensor.{name}" for name in dir(reference.Tensor) if not name.startswith("_")]
-    command = [*python.command, docstring_examples.__file__, path, *OP_OF_API, *methods, "paddle.grad"]
+    command = [
+        *python.command,
+        docstring_examples.__file__,
+        path,
+        *OP_OF_API,
+        *CLASS_OF_API,
+        *methods,
+        "paddle.grad",
+    ]
     done = subprocess.run(command, env=python.environment, cwd=path.parent, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr[-2000:]
     return pickle.loads(path.read_bytes())

@@ -20,7 +20,8 @@ def family_files(folder):
 
 
 def test_the_domains_mirror_the_ops():
-    assert family_files(OPS_FOLDER) ^ family_files(DOMAINS_FOLDER) == {Path("framework.py")}
+    of_ops = {path for path in family_files(DOMAINS_FOLDER) if path.parts[0] not in ("layers", "optimizer")}
+    assert family_files(OPS_FOLDER) ^ of_ops == {Path("framework.py")}
 
 
 def test_each_file_defines_ops():

@@ -16,6 +16,7 @@ from conformance.generate.grid import grid
 from conformance.reference.backend import xp
 from conformance.reference.builders import elementwise
 from conformance.reference.dtypes import FLOATS
+from conformance.reference.modules import MODULES
 from conformance.reference.registry import OP_OF_API, OPS
 from conformance.selfcheck.audit import audit, sample
 from conformance.selfcheck.checks import Check
@@ -120,7 +121,8 @@ def test_the_sample_is_a_fixed_part_of_the_grid():
 
 
 def test_every_oracle_belongs_to_an_op():
-    assert set(ORACLES) - {*OP_OF_API, *(api.rpartition(".")[2] for api in OP_OF_API)} == set()
+    apis = [f"{module}.{name}" for module in MODULES for name in vars(MODULES[module])] + list(OP_OF_API)
+    assert set(ORACLES) - {*apis, *(api.rpartition(".")[2] for api in apis)} == set()
 
 
 def test_cuda_is_refused_without_a_gpu(monkeypatch, capsys):

@@ -21,8 +21,10 @@ class Initializer:
     """Fills the tensor that it is called with."""
 
     def __call__(self, param: Tensor, block: object = None) -> None:
+        stream = generator().bit_generator.state
         param.array = rounded(xp.from_host(self.values(tuple(param.shape))), param.dtype)
         param.storage.version += 1
+        param.storage.is_drawn = generator().bit_generator.state != stream
 
     def values(self, shape: Shape) -> Values:
         raise NotImplementedError

@@ -286,7 +286,7 @@ def _once_each(named: Iterator[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
 def _convert(tensor: Tensor, dtype: Any) -> None:
     """The tensor stays the same object, so that an optimizer which holds it goes on working."""
     tensor.dtype, gradient = as_dtype(dtype), tensor.node.grad
-    tensor.storage = Storage(rounded(tensor.array, tensor.dtype))
+    tensor.storage = Storage(rounded(tensor.array, tensor.dtype), is_drawn=tensor.storage.is_drawn)
     tensor.node = Node(tuple(tensor.shape), tensor.dtype)
     tensor.node.grad = None if gradient is None else rounded(gradient, tensor.dtype)
 

@@ -45,6 +45,7 @@ class Parameter(Tensor):
 
     def __init__(self, data: Tensor, requires_grad: bool = True) -> None:
         super().__init__(data.array, data.dtype)
+        self.storage.is_drawn = data.storage.is_drawn
         self.name = unique_name("_eager_param_base")
         self.stop_gradient = not requires_grad
         self.persistable = True

@@ -1,0 +1,1 @@
+"""The domains of the classes in `reference/nn`, in files of the same names."""

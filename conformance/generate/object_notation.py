@@ -1,0 +1,226 @@
+"""Reads the text of an `ObjectCase`, as `notation.write` gives it: the input tensors, and then the program.
+
+A case file may come from anyone, and the program is executed. So it may hold only plain statements that use
+Paddle's ops and classes, and the methods of what those return.
+"""
+
+import ast
+import builtins
+import re
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from functools import cache
+from typing import Any
+
+from conformance.errors import ConformanceError
+from conformance.generate import notation
+from conformance.generate.case import Case, Input
+from conformance.generate.objects import New, ObjectCase, Source, new
+from conformance.reference.classes import CLASS_OF_API, CLASSES
+from conformance.reference.nn.layer import Layer
+from conformance.reference.nn.parameter import Parameter
+from conformance.reference.registry import OP_OF_API
+
+_SYNTAX = (
+    *(ast.Module, ast.Assign, ast.Expr, ast.For, ast.With, ast.withitem, ast.Call, ast.keyword, ast.Lambda),
+    *(ast.arguments, ast.arg, ast.Name, ast.Attribute, ast.Subscript, ast.Slice, ast.Starred, ast.Constant),
+    *(ast.List, ast.Tuple, ast.Dict, ast.ListComp, ast.DictComp, ast.comprehension, ast.IfExp, ast.Compare),
+    *(ast.BinOp, ast.UnaryOp, ast.operator, ast.unaryop, ast.cmpop, ast.expr_context, ast.AugAssign),
+)
+_GLOBALS = {
+    "nan",
+    "inf",
+    "abs",
+    "bool",
+    "complex",
+    "dict",
+    "float",
+    "int",
+    "len",
+    "list",
+    "range",
+    "sorted",
+    "zip",
+}
+_HELPERS = {
+    *("np.array", "np.zeros", "np.resize", "paddle.ParamAttr", "paddle.create_parameter", "paddle.grad"),
+    *("paddle.no_grad", "paddle.seed", "paddle.set_default_dtype", "paddle.utils.unique_name.guard"),
+}
+_DEFAULT_DTYPE = re.compile(r'paddle\.set_default_dtype\("\w+"\)')
+
+
+def parse_witness(text: str) -> Case:
+    """Reads a call, or a program of several lines that makes an object."""
+    with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
+        if len(ast.parse(text.strip()).body) > 1:
+            return parse(text)
+    return notation.parse(text)
+
+
+def parse(text: str) -> ObjectCase:
+    text = text.strip()
+    statements = ast.parse(text).body
+    tensors: dict[str, Input] = {}
+    while statements and (declared := _declaration(statements[0])):
+        tensors |= declared
+        statements = statements[1:]
+    _check(statements, tensors)
+    lines = [ast.get_source_segment(text, statement) or "" for statement in statements]
+    covers = re.match(r"# covers: (\S+)", text)
+    position, variable, constructor = _subject(statements, text, covers[1] if covers else None)
+    setup = tuple(line for line in lines[:position] if not _DEFAULT_DTYPE.fullmatch(line))
+    state, steps = _split_loading(lines[position + 1 :], variable, tensors)
+    result = ""
+    if steps[:1] == ["out = []"]:
+        steps = steps[1:]
+    elif steps and steps[-1].startswith("out = "):
+        result = steps.pop().removeprefix("out = ")
+    else:
+        raise ConformanceError("the steps begin with `out = []`, or end with `out = ...`")
+    return ObjectCase(
+        variable,
+        constructor,
+        tuple(steps),
+        result,
+        tensors,
+        setup,
+        state,
+        sets_default_dtype=len(setup) < position,
+    )
+
+
+def _declaration(statement: ast.stmt) -> dict[str, Input]:
+    match statement:
+        case ast.Assign([ast.Name(name)], value):
+            with suppress(ConformanceError):
+                return {name: notation.parse_tensor(ast.unparse(value))}
+    return {}
+
+
+def _subject(statements: list[ast.stmt], text: str, api: str | None) -> tuple[int, str, New]:
+    """Finds the first object that is made, or the first of the class that the case says it covers."""
+    for position, statement in enumerate(statements):
+        match statement:
+            case ast.Assign([ast.Name(variable)], value):
+                constructor = _argument(value, text)
+                if isinstance(constructor, New) and api in (None, constructor.api):
+                    return position, variable, constructor
+    raise ConformanceError(f"no line assigns a new {api or 'layer, optimizer or the like'} to a variable")
+
+
+def _argument(node: ast.expr, text: str) -> Any:
+    match node:
+        case ast.List(items):
+            return [_argument(item, text) for item in items]
+        case ast.Tuple(items):
+            return tuple(_argument(item, text) for item in items)
+        case ast.Dict(keys, values) if all(isinstance(key, ast.Constant) for key in keys):
+            return {
+                _argument(key, text): _argument(value, text)
+                for key, value in zip(keys, values, strict=True)
+                if key
+            }
+        case ast.Call(api) if ast.unparse(api) in CLASS_OF_API:
+            return _new(ast.unparse(api), node, text)
+    with suppress(ValueError):
+        return (
+            float(ast.unparse(node))
+            if ast.unparse(node) in ("inf", "-inf", "nan")
+            else ast.literal_eval(node)
+        )
+    return Source(ast.get_source_segment(text, node) or "")
+
+
+def _new(api: str, node: ast.Call, text: str) -> New:
+    args = [_argument(argument, text) for argument in node.args]
+    keywords = {str(keyword.arg): _argument(keyword.value, text) for keyword in node.keywords}
+    try:
+        bound = CLASS_OF_API[api].signature.bind(*args, **keywords)
+    except TypeError as error:
+        raise ConformanceError(f"{api}: {error}") from None
+    # What a `**parameter` collects stays under its own keywords.
+    given = {name: value for name, value in bound.arguments.items() if value != keywords or not keywords}
+    return new(api, **given | keywords).by_position(len(args))
+
+
+def _split_loading(
+    lines: list[str], variable: str, tensors: Collection[str]
+) -> tuple[dict[str, str], list[str]]:
+    """Returns the state that the first lines load, and the other lines."""
+    member = rf"{re.escape(variable)}((?:\.\w+|\[\d+\])+)"
+    state = {}
+    for position, line in enumerate(lines):
+        if (loads := re.fullmatch(rf"{member}\.set_value\((\w+)\)", line)) and loads[2] in tensors:
+            state[re.sub(r"\[(\d+)\]", r".\1", loads[1])[1:]] = loads[2]
+        elif not ((binds := re.fullmatch(rf"(\w+) = {member}", line)) and binds[1] in state.values()):
+            return state, lines[position:]
+    return state, []
+
+
+def _check(statements: list[ast.stmt], tensors: Collection[str]) -> None:
+    program = ast.Module(statements, [])
+    nodes = list(ast.walk(program))
+    bound = [node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)]
+    bound += [node.arg for node in nodes if isinstance(node, ast.arg)]
+    objects = {name for name in _objects(statements) if bound.count(name) == _objects(statements).count(name)}
+    # A variable that is named as a builtin would let the builtin through where it is not yet assigned.
+    variables = {name for name in [*bound, *tensors] if name not in _forbidden_names()}
+    for node in _refused(program, variables | _GLOBALS, objects):
+        raise ConformanceError(
+            f"line {getattr(node, 'lineno', 1)}: a witness may not use `{ast.unparse(node)[:60]}`"
+        )
+
+
+def _objects(statements: list[ast.stmt]) -> list[str]:
+    """The variable of each statement that makes an object."""
+    return [
+        ast.unparse(statement.targets[0])
+        for statement in statements
+        if isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Call)
+        if ast.unparse(statement.value.func) in CLASS_OF_API
+    ]
+
+
+def _refused(node: ast.AST, names: set[str], objects: set[str]) -> Iterator[ast.AST]:
+    match node:
+        case ast.Attribute() if (
+            (api := ast.unparse(node)) in _HELPERS or api in OP_OF_API or api in CLASS_OF_API
+        ):
+            return
+        case ast.Call(ast.Attribute(owner, method)) if (
+            _is_member(owner, objects) and method not in _attributes()
+        ):
+            yield node.func
+        case ast.Attribute() if _is_member(node, objects):
+            return
+        case ast.Attribute(attr=attribute) if attribute not in _attributes():
+            yield node
+        case ast.Name(name) if name not in names:
+            yield node
+        case _ if not isinstance(node, _SYNTAX):
+            yield node
+    for child in ast.iter_child_nodes(node):
+        yield from _refused(child, names, objects)
+
+
+def _is_member(node: ast.expr, objects: set[str]) -> bool:
+    """Whether it is one of the objects, or a path into one, as `layer.cells[0].weight` is."""
+    match node:
+        case ast.Attribute(owner, attribute):
+            return "__" not in attribute and _is_member(owner, objects)
+        case ast.Subscript(owner, ast.Constant(int())):
+            return _is_member(owner, objects)
+    return isinstance(node, ast.Name) and node.id in objects
+
+
+@cache
+def _attributes() -> frozenset[str]:
+    owners = [Layer, Parameter, list, dict, *(record.definition for record in CLASSES.values())]
+    names = {name for owner in owners for name in dir(owner) if not name.startswith("_")}
+    return frozenset({*names, "dtype", "stop_gradient"})
+
+
+@cache
+def _forbidden_names() -> frozenset[str]:
+    """`input` is the name of many a layer's first argument."""
+    return frozenset({*dir(builtins), "__builtins__", "paddle", "np", "printed"} - {"input"})

@@ -1,0 +1,1 @@
+"""The oracles of the classes in `reference/nn`."""
