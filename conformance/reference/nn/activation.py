@@ -200,6 +200,8 @@ class Softmax2D(OpLayerWithoutOptions):
 
 @layer()
 class PReLU(Layer):
+    op = staticmethod(activation.prelu)
+
     def __init__(
         self,
         num_parameters: int = 1,
@@ -215,4 +217,4 @@ class PReLU(Layer):
         )
 
     def forward(self, x: Tensor) -> Tensor:
-        return activation.prelu(x, self._weight, self._data_format)
+        return self.op(x, self._weight, self._data_format)

@@ -60,7 +60,7 @@ class _Conv(Layer):
                 side for both in given_pads(padding, self.rank, self._data_format)[::-1] for side in both
             ]
             x, padding = pad(x, sides, self._padding_mode, data_format=self._data_format), 0
-        return type(self).op(
+        return self.op(
             x, self.weight, self.bias, self._stride, padding, self._dilation, self._groups, self._data_format
         )
 
@@ -113,7 +113,7 @@ class _ConvTranspose(Layer):
     def forward(self, x: Tensor, output_size: Integers | None = None) -> Tensor:
         if output_size is not None and self.output_padding:
             may_refuse("two ways to give the output size")
-        return type(self).op(
+        return self.op(
             x,
             self.weight,
             self.bias,

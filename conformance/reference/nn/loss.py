@@ -266,6 +266,8 @@ class RNNTLoss(OpLayer):
 
 @layer()
 class HSigmoidLoss(Layer):
+    op = staticmethod(hierarchical.hsigmoid_loss)
+
     def __init__(
         self,
         feature_size: int,
@@ -286,13 +288,15 @@ class HSigmoidLoss(Layer):
     def forward(
         self, input: Tensor, label: Tensor, path_table: Tensor | None = None, path_code: Tensor | None = None
     ) -> Tensor:
-        return hierarchical.hsigmoid_loss(
+        return self.op(
             input, label, self._num_classes, self.weight, self.bias, path_table, path_code, self._is_sparse
         )
 
 
 @layer()
 class AdaptiveLogSoftmaxWithLoss(Layer):
+    op = staticmethod(hierarchical.adaptive_log_softmax_with_loss)
+
     def __init__(
         self,
         in_features: int,
@@ -324,9 +328,7 @@ class AdaptiveLogSoftmaxWithLoss(Layer):
             )
 
     def forward(self, input: Tensor, label: Tensor) -> tuple[Tensor, Tensor]:
-        return hierarchical.adaptive_log_softmax_with_loss(
-            input, label, self.head_weight, self.tail_weights, self.cutoffs, self.head_bias
-        )
+        return self.op(input, label, self.head_weight, self.tail_weights, self.cutoffs, self.head_bias)
 
     def log_prob(self, input: Tensor) -> Tensor:
         return hierarchical.adaptive_log_probabilities(
