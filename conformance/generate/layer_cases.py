@@ -78,8 +78,8 @@ def layer_case(
     trained = [name for key, name in state.items() if not members[key].stop_gradient]
     subsets = [operands, trained] if operands and trained else []
     wanted = d.pick("gradients", operands + trained, [], *subsets)
-    if untrained and "train" in modes[:-1] and "eval" in modes:
-        wanted = []  # What training leaves in the state passes no gradient back, so this would not be the slope.
+    if untrained and len(set(modes)) > 1:
+        wanted = []  # Training changes the state that evaluation reads, outside the graph of gradients.
     return replace(case, tensors={name: replace(x, grad=name in wanted) for name, x in tensors.items()})
 
 

@@ -47,6 +47,14 @@ class ShrunkWitness(Witness):
     outcomes: dict[str, Outcome]  # by release, where it was tried
 
 
+class Origin(BaseModel):
+    """A call that a class makes, and that fails alone as the class does."""
+
+    op: str
+    traits: list[str]
+    observed: int  # an index into `observed` of the class's results
+
+
 class Cluster(BaseModel):
     """Failures of one op on one release that look alike, and that have the traits of the first.
 
@@ -64,6 +72,10 @@ class Cluster(BaseModel):
     witness: int
     shrunk: int | None = None
     shrunk_observed: int | None = None
+    origin: Origin | None = None  # for failures that a class inherits from an op
+
+    def blamed_op(self, own: str) -> str:
+        return self.origin.op if self.origin else own
 
 
 class Provenance(BaseModel):
@@ -110,6 +122,7 @@ class OpResults(BaseModel):
             and cluster.members.keys() <= self.traits.keys()
             and max(cluster.members) < self.coverage.size
             and max(cluster.shrunk_observed or 0, *cluster.members.values()) < len(self.observed)
+            and (cluster.origin is None or cluster.origin.observed < len(self.observed))
             and cluster.witness < len(self.witnesses)
             and (cluster.shrunk is None or cluster.shrunk < len(self.shrunk))
         )

@@ -64,6 +64,7 @@ OP_OF_API: dict[str, Op] = {}
 called_ops: set[str] = set()  # The names of the ops that have run, until a caller clears it.
 _running: list[Callable[..., Any]] = []
 recorders: list[Callable[..., Any]] = []  # static mode has one here, which takes each call and its arguments
+observers: list[Callable[..., None]] = []  # Each is told the name and the arguments of every outermost call.
 
 
 def op(
@@ -203,6 +204,8 @@ def _as_function(
             return definition(*args, **kwargs)
         args, kwargs = forms.normalize(args, kwargs)
         place = forms.pop_place(kwargs)
+        for observe in observers:
+            observe(op_name, args, kwargs)
         _note_freedom(tensors_in([*args, *kwargs.values()]), dtypes, complex_specials)
         if not signed_zeros:
             contract.zero_sign_is_free()

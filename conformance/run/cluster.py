@@ -17,6 +17,7 @@ from conformance.generate.shrink import Size, size, smaller_cases
 from conformance.generate.traits import OF_SMALL_CASES
 from conformance.judge.expected import Expected
 from conformance.judge.verdicts import Facet, Failure, Judgement, Verdict, WrongKind
+from conformance.run.origins import InnerFailure, inner_failures
 from conformance.run.session import ReleaseSession
 
 _MAX_SHRINK_STEPS = 24
@@ -74,6 +75,7 @@ class FailureCluster:
     required: frozenset[str]  # the traits that a failure must have to join
     trigger: frozenset[str]  # those traits of the first case that are left after shrinking
     shrunk: Shrunk | None = None
+    origin: InnerFailure | None = None  # if its cases fail only because of an op that they call
 
 
 @dataclass
@@ -129,10 +131,21 @@ class FailureClusterer:
         if cluster := self._cluster_to_join(expected, failure, clustering.clusters):
             cluster.members[expected] = failure
             return
+        origin = self._origin(expected, failure)
+        if origin and (cluster := _cluster_of_origin(clustering.clusters, failure, origin)):
+            cluster.members[expected] = failure
+            return
         alone = self.session.confirm(expected, facet)
         clustering.judgements[expected] = _corrected(in_batch, alone, facet)
         if confirmed := alone.failure(facet):
-            clustering.clusters.append(self._new_cluster(expected, confirmed, clustering))
+            clustering.clusters.append(self._new_cluster(expected, confirmed, clustering, origin))
+
+    def _origin(self, expected: Expected, failure: Failure) -> InnerFailure | None:
+        """Returns the first call within the case that fails alone, and badly enough to explain the failure."""
+        if self._is_witness(expected):
+            return None
+        found = inner_failures(expected.case, failure, self.session, self.expect)
+        return next((inner for inner in found if _accounts_for(inner.failure, failure)), None)
 
     def _cluster_to_join(
         self, expected: Expected, failure: Failure, clusters: list[FailureCluster]
@@ -148,11 +161,13 @@ class FailureClusterer:
                 return cluster
         return None
 
-    def _new_cluster(self, expected: Expected, failure: Failure, clustering: Clustering) -> FailureCluster:
+    def _new_cluster(
+        self, expected: Expected, failure: Failure, clustering: Clustering, origin: InnerFailure | None
+    ) -> FailureCluster:
         signature, traits = failure_signature(failure), expected.traits_for(failure.facet)
         cluster = FailureCluster(expected, signature, {expected: failure}, required=traits, trigger=traits)
-        if self._is_witness(expected):
-            return cluster
+        if origin or self._is_witness(expected):  # The op's own run shrinks what comes from an op.
+            return replace(cluster, origin=origin)
         alike = _alike(clustering.clusters, failure)
         if covering := next((other for other in alike if other.trigger <= traits), None):
             # An earlier case has shown that these traits suffice, so shrinking would find nothing new.
@@ -228,8 +243,33 @@ def _alike(clusters: list[FailureCluster], failure: Failure) -> list[FailureClus
     return [
         cluster
         for cluster in clusters
+        if not cluster.origin
         if cluster.signature == signature and _non_finite_shown(cluster.members[cluster.first]) == shown
     ]
+
+
+def _accounts_for(inner: Failure, outer: Failure) -> bool:
+    """A refusal must be the same one, and lost digits do not explain a value that is far off."""
+    cause, effect = failure_signature(inner), failure_signature(outer)
+    if outer.symptom is Verdict.REJECTS_VALID:
+        return cause.message == effect.message
+    is_slight = cause.kinds <= _FINITE_KINDS and not cause.error_size
+    return bool(inner.errors) == bool(outer.errors) and not (is_slight and effect.error_size)
+
+
+def _cluster_of_origin(
+    clusters: list[FailureCluster], failure: Failure, origin: InnerFailure
+) -> FailureCluster | None:
+    for cluster in clusters:
+        if (
+            cluster.origin
+            and cluster.signature.facet is failure.facet
+            and cluster.origin.call.case.op == origin.call.case.op
+            and failure_signature(cluster.origin.failure) == failure_signature(origin.failure)
+            and cluster.origin.traits <= origin.traits
+        ):
+            return cluster
+    return None
 
 
 def _non_finite_shown(failure: Failure) -> list[str]:

@@ -18,7 +18,7 @@ from conformance.judge.verdicts import Facet, Failure, Judgement, Verdict
 from conformance.record.candidates import Witness
 from conformance.record.results import KEY_LENGTH, Blame, Outcome, ResultMatrix, example_rank
 from conformance.record.schema import Environment
-from conformance.record.store import Cluster, Observed, OpResults, ShrunkWitness
+from conformance.record.store import Cluster, Observed, OpResults, Origin, ShrunkWitness
 from conformance.reference.backend import NumPy
 from conformance.run.cluster import Clustering, FailureCluster, FailureClusterer
 from conformance.run.session import ReleaseSession
@@ -173,6 +173,12 @@ class _OpRun:
                 shrunk=shrunk_index,
                 shrunk_observed=self._observed_index(cluster.shrunk.failure) if cluster.shrunk else None,
             )
+            if origin := cluster.origin:
+                stored[release].origin = Origin(
+                    op=origin.call.case.op,
+                    traits=sorted(origin.traits),
+                    observed=self._observed_index(origin.failure),
+                )
         return stored
 
     def _observed_index(self, failure: Failure) -> int:

@@ -12,6 +12,7 @@ from conformance.record.store import OpResults
 from conformance.triage import naming
 from conformance.triage.causes import Cause, CauseFinder
 from conformance.triage.known_issues import KnownIssue, match
+from conformance.triage.origins import Origins
 
 # These say little about how far one case is from another.
 _INCIDENTAL_TRAITS = OF_SMALL_CASES | {"gradient", "negative", "ties", "0-dim-result"}
@@ -29,7 +30,9 @@ class _CandidateKey(NamedTuple):
     symptom: Verdict
 
 
-def attribute(results: OpResults, known: Sequence[KnownIssue], witnesses_run: Collection[str]) -> Attribution:
+def attribute(
+    results: OpResults, known: Sequence[KnownIssue], witnesses_run: Collection[str], origins: Origins
+) -> Attribution:
     """`known` are the issues with a rule for the op. `witnesses_run` has the keys of the run's known witnesses."""
     if results.format_1_candidates:
         return _attribute_format_1(results, known)
@@ -38,10 +41,12 @@ def attribute(results: OpResults, known: Sequence[KnownIssue], witnesses_run: Co
     confirmed: dict[_CandidateKey, dict[str, Cause]] = defaultdict(dict)
     for release in results.coverage.results:
         causes_of_cases: dict[int, dict[Facet, str]] = defaultdict(dict)
-        for cause in finder.causes(release):
+        for cause in [*finder.causes(release), *origins.causes(results, release)]:
             cluster = cause.cluster
             name = (
-                cause.known.id if cause.known else naming.cause_id(results.op, cluster.facet, cause.trigger)
+                cause.known.id
+                if cause.known
+                else naming.cause_id(cluster.blamed_op(results.op), cluster.facet, cause.trigger)
             )
             for position in cause.members:
                 causes_of_cases[position][cluster.facet] = name
@@ -96,7 +101,7 @@ def _candidate(
         symptom=cluster.symptom,
         title=known.title
         if known
-        else naming.title(results.op, cluster.facet, cluster.symptom, cause.trigger),
+        else naming.title(cluster.blamed_op(results.op), cluster.facet, cluster.symptom, cause.trigger),
         trigger=most_specific(cause.trigger),
         sort_key=(len(cause.trigger), *cluster.size),
         confirmed=list(by_release),
@@ -107,6 +112,8 @@ def _candidate(
         for release, outcome in shrunk.outcomes.items():
             causes = {blame.facet: blame.cause for blame in coverage.at(release, cluster.first).blames}
             candidate.shrunk_statuses[release] = outcome.with_causes(causes).status(cluster.facet, name)
+    if cluster.origin:  # The op's own case is the better witness.
+        candidate.distance_to_witness = 1
     if known and (witness := known.call):
         candidate.witness_op = witness.op
         candidate.witness_was_run = witness.key[:KEY_LENGTH] in witnesses_run

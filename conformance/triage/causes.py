@@ -41,7 +41,7 @@ class CauseFinder:
         self.op = results.op
 
     def causes(self, release: str) -> list[Cause]:
-        clusters = self.results.clusters.get(release, [])
+        clusters = [cluster for cluster in self.results.clusters.get(release, []) if not cluster.origin]
         causes: list[Cause] = []
         causes_of_clusters = [self._place_first_case(cluster, causes) for cluster in clusters]
         for cluster, cause in zip(clusters, causes_of_clusters, strict=True):
@@ -53,7 +53,7 @@ class CauseFinder:
         known = match(self.known, self.op, failure, traits)
         # A known issue's own witness always stands for it, whatever else would explain it.
         is_witness = known is not None and self._is_witness_of(known, cluster.first)
-        cause = None if is_witness else self._explaining(causes, failure, traits)
+        cause = None if is_witness else self.explaining(causes, failure, traits)
         if not cause:
             cause = self._new_cause(cluster, known)
             causes.append(cause)
@@ -79,7 +79,7 @@ class CauseFinder:
             if position == cluster.first:
                 continue
             failure, traits = self._failure(cluster, position), self._traits_of(cluster, position)
-            cause = self._explaining(causes, failure, traits)
+            cause = self.explaining(causes, failure, traits)
             if not cause and self._fits(cause_of_first, failure):
                 cause = cause_of_first
             if not cause and (known := match(self.known, self.op, failure, traits)):
@@ -93,7 +93,7 @@ class CauseFinder:
             members = {cluster.first: cause_of_first.members.pop(cluster.first), **unexplained}
             causes.append(Cause(cluster, frozenset(cluster.trigger), None, is_shrunk=True, members=members))
 
-    def _explaining(self, causes: list[Cause], failure: Failure, traits: frozenset[str]) -> Cause | None:
+    def explaining(self, causes: list[Cause], failure: Failure, traits: frozenset[str]) -> Cause | None:
         """Returns the cause among those found so far that explains a failure."""
         alike = [cause for cause in causes if _is_alike(cause, failure)]
         triggered = [cause for cause in alike if cause.trigger <= traits]

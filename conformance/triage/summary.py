@@ -13,6 +13,7 @@ from conformance.reference import CONTRACT
 from conformance.triage.attribution import attribute
 from conformance.triage.findings import FindingBuilder
 from conformance.triage.known_issues import KnownIssue
+from conformance.triage.origins import Origins
 
 _MAX_PROBLEMS = 20
 
@@ -42,8 +43,11 @@ def triage(parts: Sequence[OpResults], releases: Sequence[str], known: Sequence[
     witnesses_run = {key for part in parts for key in part.known_witnesses}
     coverage: dict[str, ResultMatrix] = {}
     candidates = []
+    origins = Origins(parts, known)
     for part in sorted(parts, key=lambda part: part.op):
-        attribution = attribute(part, [issue for issue in known if issue.covers(part.op)], witnesses_run)
+        attribution = attribute(
+            part, [issue for issue in known if issue.covers(part.op)], witnesses_run, origins
+        )
         candidates += attribution.candidates
         whole = coverage.setdefault(part.op, ResultMatrix(keys=part.coverage.keys, fixed=part.coverage.fixed))
         try:
