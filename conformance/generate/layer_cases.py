@@ -39,6 +39,7 @@ def layer_case(
     modes: Sequence[str] = ("train",),
     spans: Mapping[str, Span] | None = None,
     dtype: DType | None = None,
+    variables: Mapping[str, Input] | None = None,
 ) -> ObjectCase:
     """A case that calls the layer, and observes its results, its gradients and the state that is not trained.
 
@@ -49,8 +50,9 @@ def layer_case(
         modes: "train" or "eval" for each call.
         spans: The range of the values of a member, by its key in `state_dict`.
         dtype: That of the state, where no input is a float.
+        variables: The tensors that a `Source` among the inputs or options names.
     """
-    tensors: dict[str, Input] = {}
+    tensors = dict(variables or {})
     positional = [literal(value) for value in _named(inputs, tensors).values()]
     keywords = [
         f"{key}={literal(value)}"

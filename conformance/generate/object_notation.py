@@ -36,6 +36,7 @@ _GLOBALS = {
     "dict",
     "float",
     "int",
+    "iter",
     "len",
     "list",
     "range",

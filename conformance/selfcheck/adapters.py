@@ -56,6 +56,13 @@ class TorchLayer:
     def __getattr__(self, key: str) -> Any:
         return self.state[key]
 
+    def set_state_dict(self, state: dict[str, Any]) -> None:
+        self.state.update(state)
+
+    def state_of(self, sublayer: str) -> dict[str, Any]:
+        prefix = f"{sublayer}."
+        return {key.removeprefix(prefix): x for key, x in self.state.items() if key.startswith(prefix)}
+
     def train(self) -> None:
         self.training = True
 
