@@ -21,6 +21,7 @@ def class_grid(record: ApiClass) -> Iterator[ObjectCase]:
     yield replace(first, constructor=first.constructor.by_keyword())
     yield from (replace(first, constructor=replace(first.constructor, api=api)) for api in record.apis[1:])
     yield by_position(first)
+    yield from _by_alias(record, choices)
     for choice in choices:
         for option in range(1, choice.total):
             yield (case := GridDraw(record, {choice.name: option}).object_case())
@@ -31,6 +32,18 @@ def class_grid(record: ApiClass) -> Iterator[ObjectCase]:
     for count, variations in enumerate(_mixtures(record, choices)):
         case = ValidGridDraw(record, variations).object_case()
         yield by_position(case) if count % 3 == 2 else case
+
+
+def _by_alias(record: ApiClass, choices: list[Choice]) -> Iterator[ObjectCase]:
+    """Yields for each other keyword the first case that gives the argument which it stands for."""
+    variations = [{}, *({choice.name: option} for choice in choices for option in range(1, choice.valid))]
+    for alias, name in record.aliases.items():
+        cases = (GridDraw(record, variation).object_case() for variation in variations)
+        case = next(case for case in cases if name in case.constructor.arguments)
+        arguments = {
+            alias if key == name else key: value for key, value in case.constructor.arguments.items()
+        }
+        yield replace(case, constructor=replace(case.constructor.by_keyword(), arguments=arguments))
 
 
 def by_position(case: ObjectCase) -> ObjectCase:

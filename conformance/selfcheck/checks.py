@@ -11,6 +11,7 @@ from conformance.generate.case import Call, Case, Input, Values
 from conformance.judge.answer import Answer, dtype_of
 from conformance.judge.expected import Expected
 from conformance.reference.backend import Torch
+from conformance.reference.classes import CLASSES
 from conformance.reference.dtypes import FLOATS, INEXACT, INTS
 from conformance.reference.registry import OPS
 from conformance.selfcheck.differences import slope, upstream_of
@@ -127,6 +128,8 @@ def _check_gradients(call: Case) -> Iterator[tuple[Check, Problem]]:
             return  # Both see a staircase, whose stairs may be finer than any step.
     if isinstance(call, Call) and (flag := OPS[call.op].scales_gradient) and call.arguments.get(flag):
         return  # The call asks for a gradient that is not the slope.
+    if call.op in CLASSES and not CLASSES[call.op].gradient_is_slope:
+        return
     compared = [
         problem for ours in gradients if ours for problem in _against_differences(expected, call, ours)
     ]

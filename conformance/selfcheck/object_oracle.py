@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from conformance.generate.objects import ObjectCase
+from conformance.reference.classes import CLASS_OF_API
 from conformance.selfcheck.adapters import Oracle
 
 
@@ -31,7 +32,9 @@ def result_on_torch(
     case: ObjectCase, tensors: dict[str, Any], oracle_of: Callable[[str], Oracle | None]
 ) -> Any:
     """Returns `out`. The object's oracle gets its optional arguments by keyword, however the case writes them."""
-    constructor = case.constructor.by_position(case.constructor.required)
+    aliases = CLASS_OF_API[case.op].aliases
+    arguments = {aliases.get(name, name): value for name, value in case.constructor.arguments.items()}
+    constructor = replace(case.constructor, arguments=arguments).by_position(case.constructor.required)
     scope = {"paddle": _Name("paddle", oracle_of), "np": np, "nan": nan, "inf": inf, **tensors}
     exec("\n".join([*case.setup, f"{case.variable} = {constructor!r}"]), scope)
     if case.state:

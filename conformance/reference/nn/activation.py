@@ -91,7 +91,7 @@ class GELU(OpLayer):
         super().__init__(approximate=approximate)
 
 
-@layer()
+@layer(aliases={"dim": "axis"})
 class GLU(OpLayer):
     op = staticmethod(activation.glu)
 
@@ -99,7 +99,7 @@ class GLU(OpLayer):
         super().__init__(axis=axis)
 
 
-@layer()
+@layer(aliases={"lambd": "threshold"})
 class Hardshrink(OpLayer):
     op = staticmethod(activation.hardshrink)
 
@@ -107,7 +107,7 @@ class Hardshrink(OpLayer):
         super().__init__(threshold=threshold)
 
 
-@layer()
+@layer(aliases={"lambd": "threshold"})
 class Softshrink(OpLayer):
     op = staticmethod(activation.softshrink)
 

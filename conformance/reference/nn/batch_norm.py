@@ -19,7 +19,6 @@ _OLD_ACTIVATIONS = {"hard_swish": "hardswish", "hard_sigmoid": "hardsigmoid"}
 class _BatchNorm(Layer):
     """The running statistics are parameters that are not trained, as they are in Paddle's `state_dict`."""
 
-    op = staticmethod(batch_norm)
     formats: ClassVar[tuple[str, ...]]  # The length of each is a rank that the layer takes.
 
     def __init__(
@@ -45,7 +44,7 @@ class _BatchNorm(Layer):
     def forward(self, input: Tensor) -> Tensor:
         require(self._data_format in self.formats, "unknown data format")
         require(input.ndim in map(len, self.formats), "input of another rank")
-        return self.op(
+        return batch_norm(
             input,
             self._mean,
             self._variance,

@@ -39,7 +39,7 @@ class Unflatten(OpLayer):
         super().__init__(axis=axis, shape=shape)
 
 
-@layer()
+@layer(aliases={"dim": "axis"})
 class CosineSimilarity(OpLayer):
     op = staticmethod(cosine_similarity)
 
@@ -47,7 +47,7 @@ class CosineSimilarity(OpLayer):
         super().__init__(axis=axis, eps=eps)
 
 
-@layer()
+@layer(aliases={"eps": "epsilon"})
 class PairwiseDistance(OpLayer):
     op = staticmethod(pairwise_distance)
 

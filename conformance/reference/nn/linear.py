@@ -10,8 +10,6 @@ from conformance.reference.tensor import Tensor
 
 @layer()
 class Linear(Layer):
-    op = staticmethod(linear)
-
     def __init__(
         self,
         in_features: int,
@@ -25,4 +23,4 @@ class Linear(Layer):
         self.bias = self.create_parameter([out_features], bias_attr, is_bias=True)
 
     def forward(self, input: Tensor) -> Tensor:
-        return self.op(input, self.weight, self.bias)
+        return linear(input, self.weight, self.bias)

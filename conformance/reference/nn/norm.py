@@ -20,7 +20,7 @@ from conformance.reference.ops.nn import norm
 from conformance.reference.tensor import Tensor
 
 
-@layer()
+@layer(aliases={"eps": "epsilon"})
 class LayerNorm(Layer):
     op = staticmethod(norm.layer_norm)
 
@@ -50,7 +50,7 @@ class LayerNorm(Layer):
         return self.op(input, self._normalized_shape, self.weight, self.bias, self._epsilon)
 
 
-@layer()
+@layer(aliases={"eps": "epsilon"})
 class GroupNorm(Layer):
     op = staticmethod(norm.group_norm)
 
@@ -81,7 +81,6 @@ class GroupNorm(Layer):
 class _InstanceNorm(Layer):
     """It takes a momentum, but keeps no statistics."""
 
-    op = staticmethod(norm.instance_norm)
     ranks: ClassVar[tuple[int, ...]]
 
     def __init__(
@@ -100,7 +99,7 @@ class _InstanceNorm(Layer):
 
     def forward(self, input: Tensor) -> Tensor:
         require(input.ndim in self.ranks, "input of another rank")
-        return self.op(
+        return norm.instance_norm(
             input, weight=self.scale, bias=self.bias, eps=self._epsilon, data_format=self._data_format
         )
 
@@ -160,7 +159,7 @@ class LocalResponseNorm(OpLayer):
         super().__init__(size=size, alpha=alpha, beta=beta, k=k, data_format=data_format)
 
 
-@layer()
+@layer(gradient_is_slope=False)
 class SpectralNorm(Layer):
     """Divides a weight by its largest singular value, as power iteration finds it. The two vectors pass no gradient."""
 

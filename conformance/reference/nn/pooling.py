@@ -226,17 +226,17 @@ class _AdaptiveMaxPool(OpLayer):
         super().__init__(output_size=output_size, return_mask=return_mask)
 
 
-@layer(also=["AdaptiveMaxPool1d"])
+@layer(also=["AdaptiveMaxPool1d"], aliases={"return_indices": "return_mask"})
 class AdaptiveMaxPool1D(_AdaptiveMaxPool):
     op = staticmethod(pooling.adaptive_max_pool1d)
 
 
-@layer(also=["AdaptiveMaxPool2d"])
+@layer(also=["AdaptiveMaxPool2d"], aliases={"return_indices": "return_mask"})
 class AdaptiveMaxPool2D(_AdaptiveMaxPool):
     op = staticmethod(pooling.adaptive_max_pool2d)
 
 
-@layer(also=["AdaptiveMaxPool3d"])
+@layer(also=["AdaptiveMaxPool3d"], aliases={"return_indices": "return_mask"})
 class AdaptiveMaxPool3D(_AdaptiveMaxPool):
     op = staticmethod(pooling.adaptive_max_pool3d)
 

@@ -7,6 +7,7 @@ from conformance.reference.classes import layer
 from conformance.reference.nn._shared import Name, OpLayer
 from conformance.reference.ops.nn import vision
 from conformance.reference.ops.nn.conv import fold, unfold
+from conformance.reference.registry import OPS
 
 
 @layer()
@@ -110,7 +111,7 @@ class Unfold(OpLayer):
         super().__init__(kernel_sizes=kernel_sizes, dilations=dilations, paddings=paddings, strides=strides)
 
 
-@layer()
+@layer(aliases=OPS["paddle.nn.functional.fold"].forms.own_aliases)
 class Fold(OpLayer):
     op = staticmethod(fold)
 

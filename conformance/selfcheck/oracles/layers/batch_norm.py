@@ -31,4 +31,30 @@ def _batch_norm(
     return TorchLayer(forward, _mean=torch.zeros(channels), _variance=torch.ones(channels))
 
 
-ORACLES: dict[str, Oracle] = {"BatchNorm1D": _batch_norm}
+def _synchronised(channels: int, **options: Any) -> TorchLayer:
+    """It always has a weight and a bias, though it may not train them."""
+    layer = _batch_norm(channels, **options)
+    layer.state |= {"weight": torch.ones(channels).double(), "bias": torch.zeros(channels).double()}
+    return layer
+
+
+def _old_batch_norm(
+    channels: int,
+    act: str | None = None,
+    data_layout: str = "NCHW",
+    use_global_stats: bool = False,
+    trainable_statistics: bool = False,
+    **options: Any,
+) -> TorchLayer:
+    always_global = True if use_global_stats else False if trainable_statistics else None
+    layer = _batch_norm(channels, data_format=data_layout, use_global_stats=always_global, **options)
+    normalise, activate = layer.forward, getattr(F, act) if act else torch.nn.Identity()
+    layer.forward = lambda layer, x: activate(normalise(layer, x))
+    return layer
+
+
+ORACLES: dict[str, Oracle] = {
+    **dict.fromkeys(["BatchNorm1D", "BatchNorm2D", "BatchNorm3D"], _batch_norm),
+    "SyncBatchNorm": _synchronised,
+    "BatchNorm": _old_batch_norm,
+}

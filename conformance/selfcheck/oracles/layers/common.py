@@ -1,0 +1,28 @@
+"""The oracles of the classes in `reference/nn/common.py`."""
+
+from typing import Any
+
+import torch
+
+from conformance.selfcheck.adapters import Oracle, TorchLayer
+from conformance.selfcheck.oracles.nn._shared import as_numbers, renamed
+from conformance.selfcheck.oracles.nn.common import ORACLES as OF_OPS
+
+
+def _bilinear(*features: int, **_: Any) -> TorchLayer:
+    return TorchLayer(lambda layer, x1, x2: OF_OPS["bilinear"](x1, x2, layer.weight, layer.state.get("bias")))
+
+
+def _embedding(*lengths: int, dtype: Any = None, _freeze: bool = False, **options: Any) -> TorchLayer:
+    return TorchLayer(lambda layer, x: OF_OPS["embedding"](x, layer.weight, **options))
+
+
+ORACLES: dict[str, Oracle] = {
+    "Identity": torch.nn.Identity,
+    "Flatten": renamed(torch.nn.Flatten, start_axis="start_dim", stop_axis="end_dim"),
+    "Unflatten": lambda axis, shape: torch.nn.Unflatten(axis, as_numbers(shape)),
+    "CosineSimilarity": renamed(torch.nn.CosineSimilarity, axis="dim"),
+    "PairwiseDistance": renamed(torch.nn.PairwiseDistance, epsilon="eps"),
+    "Bilinear": _bilinear,
+    "Embedding": _embedding,
+}
