@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from conformance.generate.case import Call, Case, Input, Values
+from conformance.generate.inner_calls import inner_calls
 from conformance.judge.answer import Answer, dtype_of
 from conformance.judge.expected import Expected
 from conformance.reference.backend import Torch
@@ -126,15 +127,23 @@ def _check_gradients(call: Case) -> Iterator[tuple[Check, Problem]]:
         )
         if not any(ours.answer.values.any() or theirs.any() for ours, theirs in pairs):
             return  # Both see a staircase, whose stairs may be finer than any step.
-    if isinstance(call, Call) and (flag := OPS[call.op].scales_gradient) and call.arguments.get(flag):
-        return  # The call asks for a gradient that is not the slope.
-    if call.op in CLASSES and not CLASSES[call.op].gradient_is_slope:
+    if not _gradient_is_slope(call):
         return
     compared = [
         problem for ours in gradients if ours for problem in _against_differences(expected, call, ours)
     ]
     if compared:
         yield Check.DIFFERENCES, _first(compared)
+
+
+def _gradient_is_slope(case: Case) -> bool:
+    """An op may have a flag that asks for another gradient, and a layer may pass that flag on."""
+    if isinstance(case, Call):
+        op = OPS[case.op]
+        flag = op.scales_gradient
+        return not (flag and case.arguments.get(flag, op.signature.parameters[flag].default))
+    record = CLASSES.get(case.op)
+    return not record or (record.gradient_is_slope and all(map(_gradient_is_slope, inner_calls(case))))
 
 
 def _first(problems: Iterable[Problem]) -> Problem:

@@ -86,7 +86,7 @@ def bilinear(x1: Tensor, x2: Tensor, weight: Tensor, bias: Tensor | None = None)
     return _biased(out, bias, [1, weight.shape[0]])
 
 
-@functional(WIDE_INTS, keywords="input", operands=["x", "weight"])
+@functional(WIDE_INTS, keywords="input", operands=["x", "weight"], scales_gradient="scale_grad_by_freq")
 def embedding(
     x: Tensor,
     weight: Tensor,

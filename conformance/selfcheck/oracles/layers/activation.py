@@ -19,7 +19,7 @@ ORACLES: dict[str, Oracle] = {
     "ReLU6": torch.nn.ReLU6,
     "LeakyReLU": torch.nn.LeakyReLU,
     "ELU": torch.nn.ELU,
-    "CELU": torch.nn.CELU,
+    "CELU": layer_over(OF_OPS["celu"]),
     "Sigmoid": torch.nn.Sigmoid,
     "LogSigmoid": torch.nn.LogSigmoid,
     "Tanh": torch.nn.Tanh,

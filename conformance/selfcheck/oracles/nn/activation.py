@@ -1,5 +1,6 @@
 """The oracles of the ops in `reference/ops/nn/activation`."""
 
+from math import copysign
 from typing import Any
 
 import torch
@@ -14,6 +15,11 @@ def _swiglu(x: Any, y: Any = None) -> Any:
     return F.silu(gate) * content
 
 
+def _celu(x: Any, alpha: float = 1.0) -> Any:
+    """The gradient of torch's own rounds alpha to float32."""
+    return F.celu(x / abs(alpha), copysign(1.0, alpha)) * abs(alpha)
+
+
 ORACLES: dict[str, Oracle] = {
     "relu": F.relu,
     "relu6": F.relu6,
@@ -24,7 +30,7 @@ ORACLES: dict[str, Oracle] = {
     "leaky_relu": F.leaky_relu,
     "prelu": channels_second(F.prelu),
     "elu": F.elu,
-    "celu": F.celu,
+    "celu": _celu,
     "selu": lambda x, scale=None, alpha=None: F.selu(x) if scale is None else scale * F.elu(x, alpha),
     "hardshrink": renamed(F.hardshrink, threshold="lambd"),
     "softshrink": renamed(F.softshrink, threshold="lambd"),
