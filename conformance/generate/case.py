@@ -195,14 +195,27 @@ class Case(ABC):
         """Whether some input is declared with unknown lengths, which only matters where a program is built."""
         return self.mode.executor.builds_program and any(x.unknown_dims for x in self.inputs.values())
 
+    @property
+    def is_random(self) -> bool:
+        """Whether the code tests a random result. It reads the values to do so, which takes dynamic mode."""
+        return False
+
     @cached_property
     def job(self) -> Job:
         """The case as it is sent to a worker."""
-        feeds = tuple(
+        is_slow = not (self.is_single_call and self.inputs)
+        return Job(self.code, self._feeds, self.mode, self.written_input, is_slow)
+
+    @property
+    def _feeds(self) -> tuple[Feed, ...]:
+        return tuple(
             Feed(name, x.packed, x.grad, x.strided, x.declared_shape) for name, x in self.inputs.items()
         )
-        is_slow = not (self.is_single_call and feeds)
-        return Job(self.code, feeds, self.mode, self.written_input, is_slow)
+
+    def _with_random_tests(self, program: str) -> str:
+        from conformance.generate.random_tests import with_tests  # It is slow to import.
+
+        return with_tests(Job(program, self._feeds, Mode.DYNAMIC, self.written_input), self.inputs) or program
 
     @cached_property
     def key(self) -> str:
@@ -248,6 +261,15 @@ class Call(Case):
 
     @cached_property
     def code(self) -> str:
+        return self._with_random_tests(self.program) if OP_OF_API[self.api].is_random else self.program
+
+    @property
+    def is_random(self) -> bool:
+        return OP_OF_API[self.api].is_random and self.code != self.program
+
+    @property
+    def program(self) -> str:
+        """The code without the tests of a random result."""
         variables = {tensor: name for name, tensor in self.inputs.items()}
         if self.written_input:
             variables[self.inputs[self.written_input]] = "out"

@@ -7,6 +7,7 @@ from conformance.generate.case import Call, Case
 from conformance.generate.class_grid import class_grid
 from conformance.generate.draw import CLASS_DOMAINS, DOMAINS, Draw
 from conformance.generate.grid import grid
+from conformance.generate.reseeding import reseeded
 from conformance.generate.scenarios import written
 from conformance.generate.views import writes_through_views
 from conformance.reference.classes import CLASSES
@@ -38,8 +39,10 @@ def spellings() -> dict[str, Sequence[str]]:
 def fixed_cases(name: str) -> list[Case]:
     """The generated cases that are the same for every seed."""
     if name in CLASS_DOMAINS:
-        return list({case.key: case for case in class_grid(CLASSES[name])}.values())
-    return [*grid(OPS[name]), *long_sums(OPS[name]), *writes_through_views(name)] if name in DOMAINS else []
+        return [*{case.key: case for case in class_grid(CLASSES[name])}.values(), *reseeded(CLASSES[name])]
+    if name not in DOMAINS:
+        return []
+    return [*grid(OPS[name]), *long_sums(OPS[name]), *writes_through_views(name), *reseeded(OPS[name])]
 
 
 def long_sums(op: Op) -> Iterator[Call]:

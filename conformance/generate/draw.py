@@ -298,7 +298,7 @@ class Draw:
             layouts.append(matrices)
         strided = [] if self.contiguous_only else self.pick("strided", [], *layouts)
         mode, unknown_dims = Mode.DYNAMIC, False
-        if call.inputs and not strided and not call.in_place:
+        if call.inputs and not strided and not call.in_place and not call.is_random:
             mode, unknown_dims = self.pick(
                 "mode", (mode, False), (Mode.STATIC, False), (Mode.STATIC, bool(matrices))
             )

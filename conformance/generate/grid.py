@@ -52,16 +52,16 @@ class ValidGridDraw(GridDraw):
 
 def grid(op: Op) -> Iterator[Call]:
     """Yields each variation alone, with each paired option and, if it is one itself, with two of them."""
-    singles = _singles(op)
+    singles = single_variations(op)
     for call in chain(_extend(op, {}, depth=0, unpaired=0), _mixtures(op, singles)):
         yield call
-        if call.inputs and not call.in_place and int(call.key, 16) % _STATIC_ONE_IN == 0:
+        if call.inputs and not (call.in_place or call.is_random) and int(call.key, 16) % _STATIC_ONE_IN == 0:
             yield replace(call, mode=Mode.STATIC).with_inputs(lambda x: replace(x, strided=False))
     yield from in_place_cases(op, Draw(op).call(), singles.values())
     yield from keyword_cases(op, Draw(op).call(), singles.values())
 
 
-def _singles(op: Op) -> dict[Variation, Call]:
+def single_variations(op: Op) -> dict[Variation, Call]:
     """The call for each valid variation alone."""
     ordinary = GridDraw(op, {})
     ordinary.call()

@@ -151,7 +151,7 @@ def _result_on_reference(case: ObjectCase) -> Any:
         scope = {"paddle": conformance.reference, "np": np, "nan": nan, "inf": inf}
         scope |= {name: to_tensor(x.as_sent) for name, x in case.inputs.items()}
         try:
-            exec(case.code, scope)
+            exec(case.program, scope)
         finally:
             set_default_dtype(before)
         return scope["out"]

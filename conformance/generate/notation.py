@@ -61,7 +61,7 @@ def write(case: Case, tensor: Callable[[Input], str] | None = None) -> str:
         if isinstance(case, ObjectCase) and case.setup:
             lines.insert(0, f"# covers: {case.constructor.api}")
         lines += [f"{name} = {tensor(x)}" for name, x in case.inputs.items()]
-        return "\n".join([*lines, case.code])
+        return "\n".join([*lines, case.program if isinstance(case, ObjectCase) else case.code])
     if case.mode is Mode.DYNAMIC:
         return case.expression(tensor)
     if case.has_unknown_dims and all(x.unknown_dims for x in case.inputs.values()):

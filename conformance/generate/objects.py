@@ -118,6 +118,16 @@ class ObjectCase(Case):
 
     @cached_property
     def code(self) -> str:
+        may_draw = CLASS_OF_API[self.constructor.api].is_random
+        return self._with_random_tests(self.program) if may_draw else self.program
+
+    @property
+    def is_random(self) -> bool:
+        return self.code != self.program
+
+    @property
+    def program(self) -> str:
+        """The code without the tests of a random result."""
         lines = [*self._default_dtype(), *self.setup, f"{self.variable} = {self.constructor!r}"]
         return "\n".join([*lines, *self._loading(), *self.use])
 

@@ -85,6 +85,13 @@ PHRASES = {
     "by-position": "optional arguments are given by position",
     "by-keyword": "required arguments are given by keyword",
     "several-steps": "it is used several times",
+    "reseeded": "it is repeated under one seed",
+    "given-epoch": "the epoch is given",
+    "scheduled-rate": "a scheduler gives the rate",
+    "tensor-option": "a number is given as a tensor",
+    "several-groups": "the parameters are in several groups",
+    "own-rate": "a parameter has a learning rate of its own",
+    "own-regularizer": "a parameter has a regularizer of its own",
     **{mode.value: mode.executor.phrase for mode in Mode if mode is not Mode.DYNAMIC},
     "unknown-dims": "lengths are unknown until the program runs",
 }

@@ -39,6 +39,7 @@ def api_class(
     also: Sequence[str] = (),
     aliases: Mapping[str, str] | None = None,
     gradient_is_slope: bool = True,
+    is_random: bool = False,
 ) -> Callable[[C], C]:
     """Registers a class, or a function that works on objects, as `weight_norm` does.
 
@@ -48,6 +49,7 @@ def api_class(
         also: Its other names, in full if they are in another module.
         aliases: Maps the other keywords that its docstring gives the constructor to their parameters.
         gradient_is_slope: False if it treats as a constant something that it computes from its input.
+        is_random: Whether its result may be random, which it tells by `note_draw`.
     """
 
     def register(definition: Any) -> Any:
@@ -58,7 +60,14 @@ def api_class(
         else:
             definition = _noting_use(apis[0], definition, aliases or {})
         CLASSES[apis[0]] = ApiClass(
-            signature, apis, dtypes, importing_module(), definition, aliases or {}, gradient_is_slope
+            signature,
+            apis,
+            dtypes,
+            importing_module(),
+            is_random,
+            definition,
+            aliases or {},
+            gradient_is_slope,
         )
         for api in apis:
             CLASS_OF_API[api] = CLASSES[apis[0]]

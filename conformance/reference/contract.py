@@ -58,6 +58,7 @@ class Interpretation:
     signed_zeros: bool = True
     traits: set[str] = field(default_factory=set)
     last_draw: Drawn | None = None
+    has_random_results: bool = False  # whether more than an initializer has drawn
 
     @cached_property
     def rng(self) -> np.random.Generator:
@@ -125,9 +126,10 @@ def add_trait(trait: str, holds: object) -> None:
         _interpretations[-1].traits.add(trait)
 
 
-def note_draw(drawn: Drawn) -> None:
-    """The result is random, and any that follows this law is valid."""
+def note_draw(drawn: Drawn, is_initial: bool = False) -> None:
+    """The result is random, and any that follows this law is valid. Initial values may never be read."""
     _interpretations[-1].last_draw = drawn
+    _interpretations[-1].has_random_results |= not is_initial
 
 
 def zero_sign_is_free() -> None:

@@ -22,6 +22,10 @@ class Independent:
     parameters: Mapping[str, Any] = field(default_factory=dict)
     excludes_top: bool = False  # Whether the upper end of the range is ruled out, even after rounding.
 
+    @property
+    def is_discrete(self) -> bool:
+        return self.law in ("bernoulli", "binom", "geom", "poisson", "randint")
+
 
 @dataclass(frozen=True)
 class Mask:

@@ -34,6 +34,7 @@ class Api:
     apis: Sequence[str]  # Every spelling, of which the first is its name.
     dtypes: Collection[DType]
     source_module: str  # The module that declares it. An edit there makes its stored results stale.
+    is_random: bool
 
     @property
     def name(self) -> str:
@@ -54,7 +55,6 @@ class Op(Api):
     target: str
     mutates: bool
     invariants: Invariants
-    is_random: bool
     hermitian: bool
     scales_gradient: str | None
 

@@ -5,19 +5,25 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from inspect import Parameter
+from math import inf, nan
 from typing import Any
 
 import numpy as np
 import torch
 
+import conformance.reference
 from conformance.generate.case import Call, Case, Input, Values
 from conformance.generate.objects import ObjectCase
+from conformance.generate.random_tests import NOTE
+from conformance.judge.answer import widened
 from conformance.nested import leaves, map_instances
 from conformance.reference.backend import Torch
+from conformance.reference.ops.creation.from_data import to_tensor
 from conformance.reference.registry import OPS
 from conformance.selfcheck.adapters import Oracle
 from conformance.selfcheck.object_oracle import result_on_torch
 from conformance.selfcheck.oracles import ORACLES
+from conformance.worker.protocol import pack
 
 # Paddle takes tensors for these, and torch only numbers.
 _SEQUENCES = {"shape", "repeat_times", "axes", "starts", "ends", "strides", "perm"}
@@ -63,9 +69,22 @@ def run_oracle(case: Case) -> OracleResult | None:
             result = result_on_torch(case, {name: tensors[x] for name, x in case.inputs.items()}, oracle_of)
         elif isinstance(case, Call):
             result = _result_of_call(oracle, case, tensors)
+        if case.is_random:
+            result = _tested(case, result)
         outputs = [torch.as_tensor(tensor) for tensor in leaves(result)]
         return OracleResult(outputs, [tensor for x, tensor in tensors.items() if x.grad])
     return None
+
+
+def _tested(case: Case, sample: Any) -> list[Values]:
+    """Puts the oracle's sample through the lines with which the case tests a random result."""
+    program, _, tests = case.code.partition(NOTE)
+    scope = {name: to_tensor(x.as_sent) for name, x in case.inputs.items()}
+    scope |= {"paddle": conformance.reference, "np": np, "nan": nan, "inf": inf}
+    exec(program, scope)
+    scope["out"] = to_tensor(_on_host(sample), scope["out"].dtype)
+    exec(tests, scope)
+    return [widened(pack(output)).copy() for output in leaves(scope["out"])]
 
 
 def _result_of_call(oracle: Oracle, call: Call, tensors: dict[Input, Any]) -> Any:

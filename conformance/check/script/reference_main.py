@@ -8,6 +8,7 @@ run, and later its exit status.
 import json
 import os
 import sys
+from collections.abc import Callable
 from types import FrameType
 from typing import Any, NamedTuple
 
@@ -52,6 +53,8 @@ class _Observer:
             make_tensor(tensor, *args, **kwargs)
             self.dtypes.add(tensor.dtype)
 
+        for method in ("numpy", "tolist", "item", "__repr__"):
+            setattr(Tensor, method, _noting_random_values(getattr(Tensor, method)))
         Tensor.__init__ = make_and_note  # type: ignore[method-assign, assignment]
         missing_names.clear()
         sys.settrace(self._trace)
@@ -66,6 +69,17 @@ class _Observer:
                 self.exceptions[id(exception)] = exception
         frame.f_trace_lines = False
         return self._trace if frame.f_code.co_filename == self._script else None
+
+
+def _noting_random_values(read: Callable[..., Any]) -> Callable[..., Any]:
+    """A script may print initial weights that it never computes with."""
+
+    def noting(tensor: Tensor, *args: Any) -> Any:
+        if tensor.storage.is_drawn:
+            contract.unspecified("weights that were drawn at random")
+        return read(tensor, *args)
+
+    return noting
 
 
 def main() -> None:
@@ -107,6 +121,8 @@ def _run(request: Request) -> None:
         result["skip_reason"] = f"it has no {missing_names[0]}"
     elif len(observer.exceptions) > uncaught:
         result["skip_reason"] = "the script catches an exception"
+    elif interpretation.has_random_results:
+        result["skip_reason"] = "the script draws random numbers"
     elif interpretation.unspecified:
         result["skip_reason"] = f"the contract leaves a result open ({interpretation.unspecified})"
     result.update(

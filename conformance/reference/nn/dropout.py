@@ -13,7 +13,7 @@ class _RandomLayer(OpLayer):
         return super().forward(*inputs, *keywords.values(), training=self.training)
 
 
-@layer()
+@layer(is_random=True)
 class Dropout(_RandomLayer):
     op = staticmethod(dropout.dropout)
 
@@ -28,7 +28,7 @@ class Dropout(_RandomLayer):
         super().__init__(p=p, inplace=inplace, axis=axis, mode=mode)
 
 
-@layer()
+@layer(is_random=True)
 class Dropout2D(_RandomLayer):
     op = staticmethod(dropout.dropout2d)
 
@@ -36,7 +36,7 @@ class Dropout2D(_RandomLayer):
         super().__init__(p=p, data_format=data_format)
 
 
-@layer()
+@layer(is_random=True)
 class Dropout3D(_RandomLayer):
     op = staticmethod(dropout.dropout3d)
 
@@ -44,7 +44,7 @@ class Dropout3D(_RandomLayer):
         super().__init__(p=p, data_format=data_format)
 
 
-@layer()
+@layer(is_random=True)
 class AlphaDropout(_RandomLayer):
     op = staticmethod(dropout.alpha_dropout)
 
@@ -52,7 +52,7 @@ class AlphaDropout(_RandomLayer):
         super().__init__(p=p)
 
 
-@layer()
+@layer(is_random=True)
 class FeatureAlphaDropout(_RandomLayer):
     op = staticmethod(dropout.feature_alpha_dropout)
 
@@ -60,7 +60,7 @@ class FeatureAlphaDropout(_RandomLayer):
         super().__init__(p=p)
 
 
-@layer()
+@layer(is_random=True)
 class RReLU(_RandomLayer):
     op = staticmethod(dropout.rrelu)
 

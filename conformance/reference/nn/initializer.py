@@ -7,14 +7,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from conformance.reference import draws
 from conformance.reference.backend import xp
-from conformance.reference.contract import require
+from conformance.reference.classes import api_class
+from conformance.reference.contract import note_draw, require
 from conformance.reference.dtypes import rounded
 from conformance.reference.rng import generator
 from conformance.reference.tensor import Tensor
 
 Shape = tuple[int, ...]
 Values = NDArray[Any]
+
+_random = api_class(module="paddle.nn.initializer", is_random=True)
 
 
 class Initializer:
@@ -77,6 +81,7 @@ class Bilinear(Initializer):
         return np.broadcast_to(np.outer(tent, tent), shape)
 
 
+@_random
 @dataclass
 class Normal(Initializer):
     mean: float = 0.0
@@ -84,9 +89,11 @@ class Normal(Initializer):
     name: str | None = None
 
     def values(self, shape: Shape) -> Values:
+        _note_law("norm", loc=self.mean, scale=self.std)
         return self.mean + self.std * generator().standard_normal(shape)
 
 
+@_random
 @dataclass
 class TruncatedNormal(Initializer):
     mean: float = 0.0
@@ -98,10 +105,13 @@ class TruncatedNormal(Initializer):
     def values(self, shape: Shape) -> Values:
         from scipy.special import ndtr, ndtri
 
-        low, high = (ndtr((end - self.mean) / self.std) for end in (self.a, self.b))
+        a, b = ((end - self.mean) / self.std for end in (self.a, self.b))
+        _note_law("truncnorm", a=a, b=b, loc=self.mean, scale=self.std)
+        low, high = ndtr(a), ndtr(b)
         return np.asarray(self.mean + self.std * ndtri(generator().uniform(low, high, shape)))
 
 
+@_random
 @dataclass
 class Uniform(Initializer):
     low: float = -1.0
@@ -110,6 +120,7 @@ class Uniform(Initializer):
 
     def values(self, shape: Shape) -> Values:
         require(self.low <= self.high, "empty range")
+        _note_law("uniform", loc=self.low, scale=self.high - self.low)
         return generator().uniform(self.low, self.high, shape)
 
 
@@ -126,11 +137,13 @@ class _Xavier(Initializer):
         return self.gain * sqrt(2 / max(total, 1e-300))
 
 
+@_random
 class XavierNormal(_Xavier):
     def values(self, shape: Shape) -> Values:
         return Normal(0.0, self.deviation(shape)).values(shape)
 
 
+@_random
 class XavierUniform(_Xavier):
     def values(self, shape: Shape) -> Values:
         return _centred_uniform(self.deviation(shape), shape)
@@ -153,16 +166,19 @@ class _Kaiming(Initializer):
         return calculate_gain(self.nonlinearity, self.negative_slope) / sqrt(fan or 1)
 
 
+@_random
 class KaimingNormal(_Kaiming):
     def values(self, shape: Shape) -> Values:
         return Normal(0.0, self.deviation(shape)).values(shape)
 
 
+@_random
 class KaimingUniform(_Kaiming):
     def values(self, shape: Shape) -> Values:
         return _centred_uniform(self.deviation(shape), shape)
 
 
+@_random
 @dataclass
 class Orthogonal(Initializer):
     gain: float = 1.0
@@ -170,6 +186,7 @@ class Orthogonal(Initializer):
 
     def values(self, shape: Shape) -> Values:
         require(len(shape) >= 2, "parameter that is no matrix")
+        note_draw(draws.Orthogonal(self.gain), is_initial=True)
         rows, columns = shape[0], prod(shape[1:])
         q, r = np.linalg.qr(generator().standard_normal((max(rows, columns), min(rows, columns))))
         q = q * np.sign(np.diag(r))
@@ -206,4 +223,9 @@ def _fans(shape: Shape) -> tuple[int, int]:
 
 
 def _centred_uniform(deviation: float, shape: Shape) -> Values:
-    return sqrt(3) * deviation * generator().uniform(-1, 1, shape)
+    reach = sqrt(3) * abs(deviation)
+    return Uniform(-reach, reach).values(shape)
+
+
+def _note_law(law: str, **parameters: float) -> None:
+    note_draw(draws.Independent(law, parameters), is_initial=True)

@@ -1,7 +1,8 @@
 """Parameters, and the attributes from which a layer makes them."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,6 +22,18 @@ _uses_of_prefix: Counter[str] = Counter()
 def unique_name(prefix: str) -> str:
     _uses_of_prefix[prefix] += 1
     return f"{prefix}_{_uses_of_prefix[prefix] - 1}"
+
+
+@contextmanager
+def guard(new_generator: object = None) -> Iterator[None]:
+    """Inside, names are numbered from 0 again, as in a new process."""
+    before = _uses_of_prefix.copy()
+    _uses_of_prefix.clear()
+    try:
+        yield
+    finally:
+        _uses_of_prefix.clear()
+        _uses_of_prefix.update(before)
 
 
 @dataclass
@@ -103,6 +116,7 @@ def _as_attr(attr: Any) -> ParamAttr:
     return ParamAttr(regularizer=attr)
 
 
+publish("paddle.utils.unique_name.guard", guard)
 publish("paddle.ParamAttr", ParamAttr)
 publish("paddle.nn.Parameter", Parameter)
 publish("paddle.create_parameter", create_parameter)

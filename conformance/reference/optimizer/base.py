@@ -10,7 +10,7 @@ import numpy as np
 from conformance.reference.arguments import constant
 from conformance.reference.backend import Array, xp
 from conformance.reference.classes import api_class
-from conformance.reference.contract import InvalidArgument, may_refuse, require
+from conformance.reference.contract import InvalidArgument, add_trait, may_refuse, require
 from conformance.reference.dtypes import HALVES, DType, rounded
 from conformance.reference.nn.clip import GradientClipBase
 from conformance.reference.ops.creation.from_data import to_tensor
@@ -112,6 +112,11 @@ class Optimizer:
         defaults = {"learning_rate": 1.0, "weight_decay": weight_decay, "grad_clip": grad_clip, **options}
         self._param_groups = [defaults | group for group in _as_groups(parameters)]
         self._parameter_list = [param for group in self._param_groups for param in group["params"]]
+        add_trait("several-groups", len(self._param_groups) > 1)
+        add_trait("scheduled-rate", isinstance(learning_rate, LRScheduler))
+        add_trait(
+            "tensor-option", any(isinstance(value, Tensor) for value in [learning_rate, *defaults.values()])
+        )
         self._accumulators: dict[str, dict[str, Tensor]] = defaultdict(dict)  # by the parameter's name
         self._master_weights: dict[str, Tensor] = {}
 
@@ -214,6 +219,8 @@ class Optimizer:
             self._master_weights.setdefault(param.name, Tensor(param.array, DType.float32))
         held = self._master_weights.get(param.name, param)
         own_scale = getattr(param, "optimize_attr", {}).get("learning_rate", 1.0)
+        add_trait("own-rate", own_scale != 1)
+        add_trait("own-regularizer", getattr(param, "regularizer", None))
         rate = self.get_lr() * group["learning_rate"] * own_scale
         return Step(param, held.array, grad.array, rate, group, self._accumulators[param.name], held.dtype)
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from conformance.reference.backend import Array, xp
 from conformance.reference.classes import api_class
-from conformance.reference.contract import may_refuse, require, require_specified
+from conformance.reference.contract import add_trait, may_refuse, require, require_specified
 from conformance.reference.tensor import Tensor
 
 _scheduler = api_class(module="paddle.optimizer.lr")
@@ -36,6 +36,7 @@ class LRScheduler:
             return float(self._rate(self.last_epoch))
 
     def step(self, epoch: int | None = None) -> None:
+        add_trait("given-epoch", epoch is not None)
         self.last_epoch: int = self.last_epoch + 1 if epoch is None else epoch
         self._set_rate(self.get_lr())
 
@@ -387,6 +388,7 @@ class OneCycleLR(LRScheduler):
         last_epoch: int = -1,
         verbose: bool = False,
     ) -> None:
+        require(isinstance(max_learning_rate, int | float), "learning rate that is no number")
         _require_count(total_steps)
         require(0 <= phase_pct < 0.5 if three_phase else 0 <= phase_pct <= 1, "phase_pct out of range")
         require(anneal_strategy in ("cos", "linear"), "unknown strategy")
@@ -422,6 +424,7 @@ class CyclicLR(LRScheduler):
         last_epoch: int = -1,
         verbose: bool = False,
     ) -> None:
+        require(isinstance(max_learning_rate, int | float), "learning rate that is no number")
         self._up, self._down = step_size_up, step_size_up if step_size_down is None else step_size_down
         _require_count(self._up)
         _require_count(self._down)

@@ -1,0 +1,1 @@
+"""The domains of the classes in `reference/optimizer`, and of the clips and regularizers that serve them."""
