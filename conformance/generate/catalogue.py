@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from math import ceil
 
+from conformance.generate import py_layers, round_trips
 from conformance.generate.case import Call, Case
 from conformance.generate.class_grid import class_grid
 from conformance.generate.draw import CLASS_DOMAINS, DOMAINS, Draw
@@ -25,10 +26,13 @@ def _sequences(seed: int, examples: int) -> Iterable[Case]:
 
 
 TOPICS: dict[str, ScenarioSource] = {"paddle.Tensor.backward": _sequences}
+FIXED_TOPICS = {py_layers.API: py_layers.py_layers, round_trips.API: round_trips.round_trips}
 
 
 def covered() -> list[str]:
-    return sorted({*DOMAINS, *CLASS_DOMAINS, *TOPICS, *(scenario.op for scenario in written())})
+    return sorted(
+        {*DOMAINS, *CLASS_DOMAINS, *TOPICS, *FIXED_TOPICS, *(scenario.op for scenario in written())}
+    )
 
 
 def spellings() -> dict[str, Sequence[str]]:
@@ -38,6 +42,8 @@ def spellings() -> dict[str, Sequence[str]]:
 
 def fixed_cases(name: str) -> list[Case]:
     """The generated cases that are the same for every seed."""
+    if name in FIXED_TOPICS:
+        return list(FIXED_TOPICS[name]())
     if name in CLASS_DOMAINS:
         return [*{case.key: case for case in class_grid(CLASSES[name])}.values(), *reseeded(CLASSES[name])]
     if name not in DOMAINS:

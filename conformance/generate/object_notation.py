@@ -6,45 +6,45 @@ Paddle's ops and classes, and the methods of what those return.
 
 import ast
 import builtins
+import inspect
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Set
 from contextlib import suppress
 from functools import cache
 from typing import Any
+
+import numpy as np
 
 from conformance.errors import ConformanceError
 from conformance.generate import notation
 from conformance.generate.case import Case, Input
 from conformance.generate.objects import New, ObjectCase, Source, new
 from conformance.reference.classes import CLASS_OF_API, CLASSES
-from conformance.reference.nn.layer import Layer
-from conformance.reference.nn.parameter import Parameter
+from conformance.reference.nn.layer import LayerHook
 from conformance.reference.registry import OP_OF_API
+from conformance.reference.tensor import Tensor
 
 _SYNTAX = (
     *(ast.Module, ast.Assign, ast.Expr, ast.For, ast.With, ast.withitem, ast.Call, ast.keyword, ast.Lambda),
     *(ast.arguments, ast.arg, ast.Name, ast.Attribute, ast.Subscript, ast.Slice, ast.Starred, ast.Constant),
     *(ast.List, ast.Tuple, ast.Dict, ast.ListComp, ast.DictComp, ast.comprehension, ast.IfExp, ast.Compare),
-    *(ast.BinOp, ast.UnaryOp, ast.operator, ast.unaryop, ast.cmpop, ast.expr_context, ast.AugAssign),
+    *(
+        ast.BinOp,
+        ast.UnaryOp,
+        ast.operator,
+        ast.unaryop,
+        ast.cmpop,
+        ast.expr_context,
+        ast.AugAssign,
+        ast.Delete,
+    ),
 )
-_GLOBALS = {
-    "nan",
-    "inf",
-    "abs",
-    "bool",
-    "complex",
-    "dict",
-    "float",
-    "int",
-    "iter",
-    "len",
-    "list",
-    "range",
-    "sorted",
-    "zip",
-}
+_GLOBALS = {*"nan inf abs bool complex dict float int iter len list range sorted zip".split()}  # noqa: SIM905
+_RESERVED = {*dir(builtins), "__builtins__", "paddle", "np", "printed"} - {"input", "_"}
+_NUMBERED_MEMBER = re.compile(r"(weight|bias)_\w+")
 _HELPERS = {
-    *("np.array", "np.zeros", "np.resize", "paddle.ParamAttr", "paddle.create_parameter", "paddle.grad"),
+    *("np.array", "np.zeros", "np.resize", "paddle.create_parameter", "paddle.grad"),
+    *("paddle.regularizer.L1Decay", "paddle.regularizer.L2Decay"),
     *("paddle.no_grad", "paddle.seed", "paddle.set_default_dtype", "paddle.utils.unique_name.guard"),
 }
 _DEFAULT_DTYPE = re.compile(r'paddle\.set_default_dtype\("\w+"\)')
@@ -161,67 +161,39 @@ def _split_loading(
 def _check(statements: list[ast.stmt], tensors: Collection[str]) -> None:
     program = ast.Module(statements, [])
     nodes = list(ast.walk(program))
-    bound = [node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)]
-    bound += [node.arg for node in nodes if isinstance(node, ast.arg)]
-    objects = {name for name in _objects(statements) if bound.count(name) == _objects(statements).count(name)}
-    # A variable that is named as a builtin would let the builtin through where it is not yet assigned.
-    variables = {name for name in [*bound, *tensors] if name not in _forbidden_names()}
-    for node in _refused(program, variables | _GLOBALS, objects):
-        raise ConformanceError(
-            f"line {getattr(node, 'lineno', 1)}: a witness may not use `{ast.unparse(node)[:60]}`"
-        )
+    stored = [node for node in nodes if isinstance(getattr(node, "ctx", None), ast.Store)]
+    variables = {*tensors, *(node.arg for node in nodes if isinstance(node, ast.arg))}
+    variables |= {node.id for node in stored if isinstance(node, ast.Name)}
+    # A name that the program assigns is its own, unless it could also reach into Python or NumPy.
+    members = {node.attr for node in stored if isinstance(node, ast.Attribute) and node.attr.isalnum()}
+    names = (variables - _RESERVED) | _GLOBALS
+    attributes = (members - set(dir(np.ndarray))) | _attributes()
+    for node in _refused(program, names, attributes):
+        line = getattr(node, "lineno", 1)
+        raise ConformanceError(f"line {line}: a witness may not use `{ast.unparse(node)[:60]}`")
 
 
-def _objects(statements: list[ast.stmt]) -> list[str]:
-    """The variable of each statement that makes an object."""
-    return [
-        ast.unparse(statement.targets[0])
-        for statement in statements
-        if isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Call)
-        if ast.unparse(statement.value.func) in CLASS_OF_API
-    ]
-
-
-def _refused(node: ast.AST, names: set[str], objects: set[str]) -> Iterator[ast.AST]:
+def _refused(node: ast.AST, names: Set[str], attributes: Set[str]) -> Iterator[ast.AST]:
     match node:
-        case ast.Attribute() if (
-            (api := ast.unparse(node)) in _HELPERS or api in OP_OF_API or api in CLASS_OF_API
+        case ast.Attribute() if any(
+            ast.unparse(node) in apis for apis in (_HELPERS, OP_OF_API, CLASS_OF_API)
         ):
             return
-        case ast.Call(ast.Attribute(owner, method)) if (
-            _is_member(owner, objects) and method not in _attributes()
-        ):
-            yield node.func
-        case ast.Attribute() if _is_member(node, objects):
-            return
-        case ast.Attribute(attr=attribute) if attribute not in _attributes():
+        case ast.Attribute(attr=name) if name not in attributes and not _NUMBERED_MEMBER.fullmatch(name):
             yield node
         case ast.Name(name) if name not in names:
             yield node
         case _ if not isinstance(node, _SYNTAX):
             yield node
     for child in ast.iter_child_nodes(node):
-        yield from _refused(child, names, objects)
-
-
-def _is_member(node: ast.expr, objects: set[str]) -> bool:
-    """Whether it is one of the objects, or a path into one, as `layer.cells[0].weight` is."""
-    match node:
-        case ast.Attribute(owner, attribute):
-            return "__" not in attribute and _is_member(owner, objects)
-        case ast.Subscript(owner, ast.Constant(int())):
-            return _is_member(owner, objects)
-    return isinstance(node, ast.Name) and node.id in objects
+        yield from _refused(child, names, attributes)
 
 
 @cache
 def _attributes() -> frozenset[str]:
-    owners = [Layer, Parameter, list, dict, *(record.definition for record in CLASSES.values())]
+    """The methods of the reference's objects, and the attributes that those assign."""
+    owners = [LayerHook, list, dict, *(record.definition for record in CLASSES.values())]
     names = {name for owner in owners for name in dir(owner) if not name.startswith("_")}
-    return frozenset({*names, "dtype", "stop_gradient"})
-
-
-@cache
-def _forbidden_names() -> frozenset[str]:
-    """`input` is the name of many a layer's first argument."""
-    return frozenset({*dir(builtins), "__builtins__", "paddle", "np", "printed"} - {"input"})
+    for module in {inspect.getmodule(owner) for owner in [Tensor, *owners]} - {builtins}:
+        names.update(re.findall(r"\bself\.(?!__)(\w+)", inspect.getsource(module)) if module else [])
+    return frozenset(names)

@@ -269,6 +269,10 @@ def _of_use(case: ObjectCase) -> Iterator[str]:
     calls = re.findall(rf"\b{case.variable}(?:\.(\w+))?\((.*)", source)
     yield from (f"calls:{method}" for method, _ in calls if method)
     yield from (f"with-{keyword}" for _, rest in calls for keyword in re.findall(r"(\w+)=(?!=)", rest))
+    if re.search(rf"\bdel {case.variable}\[", source):
+        yield "calls:del"
+    if re.search(rf"^{case.variable}\[[^]]*\] = ", source, re.MULTILINE):
+        yield "calls:setitem"
     methods = [method for method, _ in calls]
     if len(set(methods)) < len(methods) or re.search(r"^for ", source, re.MULTILINE):
         yield "several-steps"

@@ -38,6 +38,16 @@ _NO_API = (
     Excuse(
         "member of an object", r"^AttributeError: 'ATTRIBUTE' object has no attribute 'ATTRIBUTE'", _OBJECT
     ),
+    Excuse(
+        "method of a context",
+        r"^AttributeError: '\w+_backward' object has no attribute 'ATTRIBUTE'",
+        "PyLayer",
+    ),
+    Excuse(
+        "operator of a container",
+        r"^TypeError: unsupported operand type\S* for OPERATOR=?: 'ATTRIBUTE'",
+        _OBJECT,
+    ),
     Excuse("attribute by name", r"^AttributeError: module 'paddle' has no attribute", r"getattr\(paddle,"),
     Excuse("keyword", r"^TypeError: (\S+ )?got an unexpected keyword argument 'KEYWORD'"),
     Excuse(
@@ -50,7 +60,17 @@ _NO_API = (
 )
 # Forms of call that came later. To invalid input, such a complaint is simply the right answer.
 _NO_SUCH_FORM = (
-    Excuse("later position", r"^TypeError: \S*__init__\(\) takes .* positional arguments? but", _OBJECT),
+    Excuse(
+        "keys that were not loaded",
+        r"^TypeError: cannot unpack non-iterable NoneType",
+        r", \w+ = \S+\.set_state_dict",
+    ),
+    Excuse("buffer for a path", r"^TypeError: expected str, bytes or os.PathLike object, not _io", "BytesIO"),
+    Excuse(
+        "later position",
+        r"^TypeError: (\S+\.)?(__init__|ATTRIBUTE)\(\) takes .* positional arguments? but",
+        _OBJECT,
+    ),
     Excuse(
         "optional argument",
         r"^TypeError: ATTRIBUTE\(\) missing \d required positional",
@@ -168,6 +188,7 @@ _NO_KERNEL = (
 )
 # Lists of dtypes that Paddle checks before it looks for a kernel. To invalid input, they are the right answer.
 _NO_SUCH_DTYPE = (
+    Excuse("dtype of initial values", r"^ValueError: \('Unsupported dtype", r"\.Assign\("),
     Excuse("dtype of an op", r"Check data type error for op: \w+, .*dtype: \w+, and expected_dtype"),
     Excuse(
         "dtype of an input",

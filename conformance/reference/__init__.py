@@ -22,6 +22,8 @@ for _dtype in DType:
 for _package in (ops, nn, optimizer):
     for _module in pkgutil.walk_packages(_package.__path__, f"{_package.__name__}."):
         importlib.import_module(_module.name)
+for _name in ("py_layer", "serialization", "tensor_shorthands"):
+    importlib.import_module(f"{__name__}.{_name}")
 for _name in (
     "autograd",
     "compat",

@@ -1,9 +1,10 @@
 """Reverse-mode differentiation over a graph of nodes."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ContextDecorator
 from dataclasses import dataclass, field
 from graphlib import TopologicalSorter
+from typing import Any
 
 from conformance.reference.backend import Array, xp
 from conformance.reference.contract import require, unspecified
@@ -57,17 +58,47 @@ class Node:
         self.grad = rounded(gradient if self.grad is None else self.grad + gradient, self.dtype)
 
 
-@contextmanager
-def no_grad() -> Iterator[None]:
-    _recording.append(False)
-    try:
-        yield
-    finally:
-        _recording.pop()
+class _Recording(ContextDecorator):
+    """Turns the recording of gradients on or off, within a block or a function."""
+
+    def __init__(self, mode: bool) -> None:
+        self.mode = mode
+        self.before: list[bool] = []  # A function may call itself.
+
+    def __enter__(self) -> None:
+        self.before.append(_recording[0])
+        _recording[0] = self.mode
+
+    def __exit__(self, *exception: object) -> None:
+        _recording[0] = self.before.pop()
+
+
+class set_grad_enabled(_Recording):
+    """Takes effect as soon as it is made. Used as a block, it is undone at the end."""
+
+    def __init__(self, mode: bool) -> None:
+        super().__init__(mode)
+        super().__enter__()
+
+    def __enter__(self) -> None:
+        if not self.before:
+            super().__enter__()
+
+    def __call__(self, function: Any) -> Any:
+        self.__exit__()
+        return _Recording(self.mode)(function)
+
+
+def no_grad(function: Callable[..., Any] | None = None) -> Any:
+    return _Recording(False)(function) if function else _Recording(False)
+
+
+def enable_grad(function: Callable[..., Any] | None = None) -> Any:
+    return _Recording(True)(function) if function else _Recording(True)
 
 
 def is_recording() -> bool:
-    return _recording[-1]
+    return _recording[0]
 
 
 def propagate(

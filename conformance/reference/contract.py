@@ -132,6 +132,11 @@ def note_draw(drawn: Drawn, is_initial: bool = False) -> None:
     _interpretations[-1].has_random_results |= not is_initial
 
 
+def note_random_result() -> None:
+    """Initial values that were drawn are read after all."""
+    _interpretations[-1].has_random_results = True
+
+
 def zero_sign_is_free() -> None:
     _interpretations[-1].signed_zeros = False
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from conformance.reference.autograd import Hook, Node, Rule, Storage, is_recording, propagate
 from conformance.reference.backend import Array, xp
-from conformance.reference.contract import InvalidArgument, require, unspecified
+from conformance.reference.contract import InvalidArgument, note_random_result, require, unspecified
 from conformance.reference.dtypes import INEXACT, DType, as_dtype, rounded
 from conformance.reference.places import CPUPlace, CUDAPinnedPlace, CUDAPlace, Place, as_place
 
@@ -69,29 +69,27 @@ class Tensor:
         self.node.grad = None if gradient is None else _seed(self, gradient)[1]
 
     def numpy(self) -> NDArray[Any]:
-        values: NDArray[Any] = xp.to_host(self.array).astype(self.dtype.storage)
+        values: NDArray[Any] = self._elements().astype(self.dtype.storage)
         return values.view(np.uint16) if self.dtype is DType.bfloat16 else values
 
+    def _elements(self) -> NDArray[Any]:
+        if self.storage.is_drawn:
+            note_random_result()
+        return xp.to_host(self.array)  # type: ignore[no-any-return]
+
     def tolist(self) -> Any:
-        return xp.to_host(self.array).tolist()
+        return self._elements().tolist()
 
     def item(self, *position: int) -> Any:
         """The only element, or the one at a flat position or at an index for each axis."""
         require(position or self.size == 1, "tensor of several elements as a number")
         try:
-            return xp.to_host(self.array).item(*position)
+            return self._elements().item(*position)
         except (IndexError, ValueError):
             raise InvalidArgument("index out of range") from None
 
     def backward(self, grad_tensor: "Tensor | None" = None, retain_graph: bool = False) -> None:
-        seed = _seed(self, grad_tensor)
-        if self.stop_gradient:
-            unspecified("backward from a tensor that stops gradients")
-            return
-        with xp.settings():
-            for node, gradient in propagate([seed], retain_graph):
-                if node.retains_grad or not node.edges:
-                    node.accumulate(gradient)
+        backward([self], [grad_tensor], retain_graph)
 
     def gradient(self) -> NDArray[Any] | None:
         return None if self.grad is None else self.grad.numpy()
@@ -138,15 +136,15 @@ class Tensor:
         self.node, self.stop_gradient = other.node, other.stop_gradient
 
     def cpu(self) -> "Tensor":
-        return self._moved_to(CPUPlace())
+        return self.moved_to(CPUPlace())
 
     def cuda(self, device_id: int | None = None, blocking: bool = True) -> "Tensor":
-        return self._moved_to(CUDAPlace(device_id or 0))
+        return self.moved_to(CUDAPlace(device_id or 0))
 
     def pin_memory(self, blocking: bool = True) -> "Tensor":
-        return self._moved_to(CUDAPinnedPlace())
+        return self.moved_to(CUDAPinnedPlace())
 
-    def _moved_to(self, place: Place) -> "Tensor":
+    def moved_to(self, place: Place) -> "Tensor":
         if place == self.place:
             return self
         if not self.stop_gradient:
@@ -178,7 +176,7 @@ class Tensor:
         return self.shape[0]
 
     def __repr__(self) -> str:
-        values = np.array2string(xp.to_host(self.array), separator=", ")
+        values = np.array2string(self._elements(), separator=", ")
         return f"Tensor(shape={self.shape}, dtype={self.dtype}, stop_gradient={self.stop_gradient}, {values})"
 
     if TYPE_CHECKING:
@@ -230,6 +228,25 @@ def _watching(inputs: list[Tensor]) -> Callable[[], bool]:
     versions = [x.storage.version for x in inputs]
     passing = [x for x in inputs if not x.stop_gradient]
     return lambda: versions != [x.storage.version for x in inputs] or any(x.stop_gradient for x in passing)
+
+
+def backward(
+    tensors: Tensor | Sequence[Tensor],
+    grad_tensors: Tensor | Sequence[Tensor | None] | None = None,
+    retain_graph: bool = False,
+) -> None:
+    tensors = _listed(tensors)
+    upstream = [None] * len(tensors) if grad_tensors is None else _listed(grad_tensors)
+    require(len(upstream) == len(tensors), "not one gradient for each output")
+    require(len(set(map(id, tensors))) == len(tensors), "tensor that is listed twice")
+    seeds = list(map(_seed, tensors, upstream))
+    if any(x.stop_gradient for x in tensors):
+        unspecified("backward from a tensor that stops gradients")
+        return
+    with xp.settings():
+        for node, gradient in propagate(seeds, retain_graph):
+            if node.retains_grad or not node.edges:
+                node.accumulate(gradient)
 
 
 def grad(

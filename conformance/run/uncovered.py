@@ -8,7 +8,16 @@ from conformance.run.client import Worker
 from conformance.worker.modes import script_job
 from conformance.worker.protocol import unpack
 
-MODULES = ("paddle", "paddle.linalg", "paddle.fft", "paddle.nn.functional")
+MODULES = (
+    "paddle",
+    "paddle.linalg",
+    "paddle.fft",
+    "paddle.nn.functional",
+    "paddle.nn",
+    "paddle.optimizer",
+    "paddle.optimizer.lr",
+    "paddle.signal",
+)
 UNLISTED = "in no table of reasons"
 
 # By the last part of a name. What a run covers is not looked up here.

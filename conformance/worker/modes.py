@@ -59,6 +59,7 @@ class Executor(NamedTuple):
 _LASTING: dict[str, Callable[[Any], object]] = {
     "set_default_dtype(": lambda paddle: paddle.set_default_dtype("float32"),
     "set_global_initializer(": lambda paddle: paddle.nn.initializer.set_global_initializer(None),
+    "set_grad_enabled(": lambda paddle: paddle.set_grad_enabled(True).__enter__(),
     ".eval()": lambda paddle: paddle.nn.Layer().train(),
 }
 

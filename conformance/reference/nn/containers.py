@@ -1,9 +1,10 @@
 """Layers that only hold other layers or parameters."""
 
 from collections.abc import ItemsView, Iterable, Iterator, KeysView, Mapping, ValuesView
+from itertools import count
 from typing import Any, Self
 
-from conformance.reference.modules import publish
+from conformance.reference.classes import api_class
 from conformance.reference.nn.layer import Layer
 from conformance.reference.nn.parameter import Parameter
 
@@ -18,7 +19,9 @@ class _Ordered(Layer):
         return iter(self._sub_layers.values())
 
     def append(self, sublayer: Layer) -> Self:
-        self.add_sublayer(str(len(self)), sublayer)
+        # After a deletion, a sublayer of a `Sequential` may still have the next number.
+        name = next(name for name in map(str, count(len(self))) if name not in self._sub_layers)
+        self.add_sublayer(name, sublayer)
         return self
 
     def extend(self, sublayers: Iterable[Layer]) -> Self:
@@ -38,6 +41,7 @@ class _Ordered(Layer):
         return self.extend(sublayers)
 
 
+@api_class(module="paddle.nn")
 class Sequential(_Ordered):
     """Calls its sublayers in turn."""
 
@@ -68,6 +72,7 @@ class Sequential(_Ordered):
         return name if isinstance(name, str) else list(self._sub_layers)[name]
 
 
+@api_class(module="paddle.nn", also=["ModuleList"])
 class LayerList(_Ordered):
     """A list of sublayers."""
 
@@ -98,6 +103,7 @@ class LayerList(_Ordered):
         return removed
 
 
+@api_class(module="paddle.nn", also=["ModuleDict"])
 class LayerDict(Layer):
     """A dictionary of sublayers."""
 
@@ -140,6 +146,7 @@ class LayerDict(Layer):
             self[key] = sublayer
 
 
+@api_class(module="paddle.nn")
 class ParameterList(Layer):
     """A list of parameters."""
 
@@ -165,6 +172,7 @@ class ParameterList(Layer):
         return self
 
 
+@api_class(module="paddle.nn")
 class ParameterDict(Layer):
     """A dictionary of parameters."""
 
@@ -188,9 +196,3 @@ class ParameterDict(Layer):
         pairs = parameters._parameters if isinstance(parameters, ParameterDict) else parameters
         for key, parameter in dict(pairs).items():
             self[key] = parameter
-
-
-for _container in (Sequential, LayerList, LayerDict, ParameterList, ParameterDict):
-    publish(f"paddle.nn.{_container.__name__}", _container)
-publish("paddle.nn.ModuleList", LayerList)
-publish("paddle.nn.ModuleDict", LayerDict)

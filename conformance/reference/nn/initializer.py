@@ -18,6 +18,7 @@ from conformance.reference.tensor import Tensor
 Shape = tuple[int, ...]
 Values = NDArray[Any]
 
+_fixed = api_class(module="paddle.nn.initializer")
 _random = api_class(module="paddle.nn.initializer", is_random=True)
 
 
@@ -34,6 +35,7 @@ class Initializer:
         raise NotImplementedError
 
 
+@_fixed
 @dataclass
 class Constant(Initializer):
     value: float = 0.0
@@ -42,6 +44,7 @@ class Constant(Initializer):
         return np.full(shape, float(self.value))
 
 
+@_fixed
 @dataclass
 class Assign(Initializer):
     value: Any
@@ -53,6 +56,7 @@ class Assign(Initializer):
         return values.reshape(shape)
 
 
+@_fixed
 @dataclass
 class Dirac(Initializer):
     """Makes the kernel with which a convolution passes on as many channels of each group as it can."""
@@ -69,6 +73,7 @@ class Dirac(Initializer):
         return kernel
 
 
+@_fixed
 @dataclass
 class Bilinear(Initializer):
     """Makes the kernel with which a transposed convolution interpolates."""

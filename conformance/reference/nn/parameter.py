@@ -10,7 +10,8 @@ import numpy as np
 
 from conformance.reference.arguments import integers
 from conformance.reference.backend import xp
-from conformance.reference.contract import require, require_room
+from conformance.reference.classes import api_class
+from conformance.reference.contract import may_refuse, require, require_room
 from conformance.reference.dtypes import as_dtype, default_dtype
 from conformance.reference.modules import publish
 from conformance.reference.nn.initializer import Constant, Initializer, XavierUniform, global_initializer
@@ -36,6 +37,7 @@ def guard(new_generator: object = None) -> Iterator[None]:
         _uses_of_prefix.update(before)
 
 
+@api_class(module="paddle")
 @dataclass
 class ParamAttr:
     """How a parameter is named, initialized and trained."""
@@ -53,6 +55,7 @@ class ParamAttr:
         require(isinstance(self.initializer, Initializer | None), "initializer of another type")
 
 
+@api_class(module="paddle.nn")
 class Parameter(Tensor):
     """A tensor that a layer owns and an optimizer changes."""
 
@@ -89,6 +92,8 @@ def create_parameter(
     attr = _as_attr(attr)
     lengths = integers(shape)
     require(all(length >= 0 for length in lengths), "negative length")
+    if not lengths or 0 in lengths:
+        may_refuse("parameter that is 0-dim or empty")
     require_room(*lengths)
     dtype = as_dtype(dtype or default_dtype())
     parameter = Parameter(Tensor(xp.from_host(np.zeros(lengths, dtype.wide)), dtype), attr.trainable)
@@ -116,7 +121,6 @@ def _as_attr(attr: Any) -> ParamAttr:
     return ParamAttr(regularizer=attr)
 
 
+publish("paddle.utils.unique_name.generate", unique_name)
 publish("paddle.utils.unique_name.guard", guard)
-publish("paddle.ParamAttr", ParamAttr)
-publish("paddle.nn.Parameter", Parameter)
 publish("paddle.create_parameter", create_parameter)

@@ -4,7 +4,7 @@ from typing import Any
 
 from conformance.reference.backend import Array
 from conformance.reference.contract import unspecified
-from conformance.reference.dtypes import BOOL, FULL_REALS, DType, as_dtype, rounded
+from conformance.reference.dtypes import BOOL, FULL_REALS, DType, as_dtype, default_dtype, rounded
 from conformance.reference.places import as_place
 from conformance.reference.tensor import Tensor
 
@@ -18,7 +18,7 @@ def new_leaf(values: Any, dtype: DType, place: Any, requires_grad: bool) -> Tens
 
 
 def dtype_among(documented: frozenset[DType], dtype: Any) -> DType:
-    found = DType.float32 if dtype is None else as_dtype(dtype)
+    found = default_dtype() if dtype is None else as_dtype(dtype)
     if found not in documented:
         unspecified("undocumented dtype")
     return found

@@ -30,6 +30,7 @@ from conformance.reference.dtypes import (
     DType,
     Scalar,
     as_dtype,
+    default_dtype,
 )
 from conformance.reference.ops.creation._shared import FILL_DTYPES, dtype_among, new_leaf, unrounded_leaf
 from conformance.reference.ops.creation.from_data import to_tensor
@@ -65,7 +66,7 @@ def full(
     require(all(length >= 0 for length in lengths), "negative length")
     if dtype is None and isinstance(value, bool | complex):
         unspecified("dtype that follows from a bool or a complex number")
-    dtype = DType.float32 if dtype is None else as_dtype(dtype)
+    dtype = default_dtype() if dtype is None else as_dtype(dtype)
     if dtype not in FILL_DTYPES:
         may_refuse("undocumented dtype")
     if dtype is DType.bool and value not in (0, 1):
@@ -125,7 +126,7 @@ def arange(
     require(stride != 0, "step of zero")
     if dtype is None and any(isinstance(bound, Tensor) and bound.dtype is DType.float64 for bound in given):
         unspecified("dtype that follows from a float64 tensor")
-    default = DType.int64 if all(isinstance(number, int) for number in numbers) else DType.float32
+    default = DType.int64 if all(isinstance(number, int) for number in numbers) else default_dtype()
     dtype = default if dtype is None else as_dtype(dtype)
     if dtype not in FULL_REALS:
         unspecified("undocumented dtype")
@@ -153,7 +154,7 @@ def range(
     requires_grad: bool = False,
 ) -> Tensor:
     """The end is included, as the docstring's formula and examples have it, though its text does not."""
-    options = {"dtype": dtype or DType.float32, "place": place, "requires_grad": requires_grad}
+    options = {"dtype": dtype or default_dtype(), "place": place, "requires_grad": requires_grad}
     without_end = arange(start, end, step, **options)
     first, last, stride = map(_number, (0, start, step) if end is None else (start, end, step))
     steps = (Fraction(last) - Fraction(first)) / Fraction(stride)

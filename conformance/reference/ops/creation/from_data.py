@@ -8,17 +8,15 @@ from numpy.typing import NDArray
 from conformance.reference.autograd import Storage
 from conformance.reference.backend import Array, xp
 from conformance.reference.contract import InvalidArgument, add_trait, raise_unspecified, require, unspecified
-from conformance.reference.dtypes import DType, Scalar, as_dtype
+from conformance.reference.dtypes import DType, Scalar, as_dtype, common, default_dtype
 from conformance.reference.ops.creation._shared import FILL_DTYPES, new_leaf
 from conformance.reference.registry import moving, op, tensors_in
 from conformance.reference.tensor import Tensor, result
 
-_DEFAULTS = {DType.float64: DType.float32, DType.complex128: DType.complex64}
-
 
 @moving(method=False, keywords="device", operands=["data"])
 def to_tensor(data: Any, dtype: Any = None, place: Any = None, stop_gradient: bool = True) -> Tensor:
-    """Arrays, tensors and lists of tensors keep their dtype, and Python floats become float32."""
+    """Arrays, tensors and lists of tensors keep their dtype, and Python floats take the default one."""
     try:
         values = np.asarray(_plain(data))
     except ValueError:
@@ -28,7 +26,10 @@ def to_tensor(data: Any, dtype: Any = None, place: Any = None, stop_gradient: bo
     values = values.view(own.storage).astype(own.wide)
     add_trait("list-of-tensors", isinstance(data, list | tuple) and tensors_in(data))
     if not (isinstance(data, np.ndarray | np.generic) or tensors_in(data)):
-        own = _DEFAULTS.get(own, own)
+        own = {
+            DType.float64: default_dtype(),
+            DType.complex128: common(default_dtype(), DType.complex64),
+        }.get(own, own)
     dtype = own if dtype is None else as_dtype(dtype)
     return new_leaf(xp.from_host(values), dtype, place, not stop_gradient)
 
