@@ -8,6 +8,7 @@ from conformance.reference.arguments import integers
 from conformance.reference.classes import layer
 from conformance.reference.contract import require
 from conformance.reference.nn._shared import Name, OpLayer
+from conformance.reference.nn.containers import LayerList, ParameterList
 from conformance.reference.nn.layer import Layer
 from conformance.reference.ops.nn.loss import (
     classification,
@@ -317,24 +318,23 @@ class AdaptiveLogSoftmaxWithLoss(Layer):
         head_size = sizes[0] + len(sizes) - 1
         self.head_weight = self.create_parameter([in_features, head_size], weight_attr)
         self.head_bias = self.create_parameter([head_size], bias_attr, is_bias=True) if head_bias else None
-        self.tail_weights = []
+        self.tail_weights = LayerList()
         for depth, size in enumerate(sizes[1:], 1):
             hidden = int(in_features // div_value**depth)
+            shapes = ([in_features, hidden], [hidden, size])
             self.tail_weights.append(
-                [
-                    self.create_parameter(shape, weight_attr)
-                    for shape in ([in_features, hidden], [hidden, size])
-                ]
+                ParameterList(self.create_parameter(shape, weight_attr) for shape in shapes)
             )
 
     def forward(self, input: Tensor, label: Tensor) -> tuple[Tensor, Tensor]:
-        return self.op(input, label, self.head_weight, self.tail_weights, self.cutoffs, self.head_bias)
+        return self.op(input, label, self.head_weight, self._tails(), self.cutoffs, self.head_bias)
 
     def log_prob(self, input: Tensor) -> Tensor:
-        return hierarchical.adaptive_log_probabilities(
-            input, self.head_weight, self.tail_weights, self.head_bias
-        )
+        return hierarchical.adaptive_log_probabilities(input, self.head_weight, self._tails(), self.head_bias)
 
     def predict(self, input: Tensor) -> Any:
         """The docstring's example gives the likeliest classes as floats."""
         return self.log_prob(input).argmax(1).astype("float32")
+
+    def _tails(self) -> list[list[Tensor]]:
+        return [[*pair.parameters()] for pair in self.tail_weights]

@@ -11,6 +11,7 @@ from conformance.reference.builders import detached, move
 from conformance.reference.classes import layer
 from conformance.reference.contract import either, may_refuse, require
 from conformance.reference.dtypes import DType
+from conformance.reference.helpers.nn import maybe_float32
 from conformance.reference.nn._shared import Name, OpLayer
 from conformance.reference.nn.initializer import Constant, Normal
 from conformance.reference.nn.layer import Layer
@@ -195,7 +196,9 @@ class SpectralNorm(Layer):
 
     def _of_unit_length(self, vector: Tensor) -> Tensor:
         bounded = norm.normalize(vector, axis=0, epsilon=self._eps)
-        return either(bounded, vector / (vector.norm() + self._eps), reason="eps as a bound or as a term")
+        return either(
+            bounded, vector / (vector.norm() + maybe_float32(self._eps)), reason="eps as a bound or as a term"
+        )
 
 
 def _scale_and_shift(owner: Layer, length: int, weight_attr: Any, bias_attr: Any) -> tuple[Any, Any]:

@@ -11,7 +11,7 @@ from conformance.generate.domains.layers._shared import (
 )
 from conformance.generate.draw import Draw, class_domain
 from conformance.generate.layer_cases import layer_case
-from conformance.generate.objects import ObjectCase, Source, new
+from conformance.generate.objects import ObjectCase, Source
 
 class_domain(
     *("nn.L1Loss", "nn.MSELoss", "nn.SmoothL1Loss", "nn.BCELoss", "nn.BCEWithLogitsLoss", "nn.KLDivLoss"),
@@ -26,6 +26,7 @@ class_domain(
     *("nn.MultiMarginLoss", "nn.MultiLabelMarginLoss", "nn.TripletMarginLoss"),
 )(over_its_op)
 
+_METHODS_OF_ADAPTIVE_SOFTMAX = ["layer.log_prob(input)", "layer.predict(input)", "len(layer.parameters())"]
 _OF_SEQUENCES = ["width of labels", "labels", "input_lengths", "label_lengths"]
 class_domain("nn.CTCLoss")(partial(over_its_op, kept=_OF_SEQUENCES, of_forward=["norm_by_times"]))
 class_domain("nn.RNNTLoss")(partial(over_its_op, kept=_OF_SEQUENCES))
@@ -65,17 +66,7 @@ def adaptive_log_softmax_with_loss(d: Draw) -> ObjectCase:
         "div_value": 2.0,
         "head_bias": given["head_bias"] is not None,
     }
-    tensors = {name: given[name] for name in ("input", "label")}
-    state = {name: name for name in ("head_weight", "head_bias") if given[name] is not None}
-    tensors |= {name: given[name] for name in state}
-    for cluster, pair in enumerate(given["tail_weights"]):
-        for stage, name in enumerate((f"narrowing{cluster}", f"widening{cluster}")):
-            state[f"tail_weights.{cluster}.{stage}"] = name
-            tensors[name] = pair[stage]
-    result = d.pick("use", "list(layer(input, label))", "layer.log_prob(input)", "layer.predict(input)")
-    if result.startswith("list"):
-        tensors = {name: replace(x, grad=name != "label") for name, x in tensors.items()}
-    constructor = new(d.op.name, **arguments)
-    return ObjectCase(
-        "layer", constructor, result=result, tensors=tensors, state=state, sets_default_dtype=True
-    )
+    case = layer_case(d, arguments, {"input": given["input"], "label": given["label"]})
+    if given["label"].ndim and (use := d.pick("method", "", *_METHODS_OF_ADAPTIVE_SOFTMAX)):
+        return replace(case, steps=(), result=use)
+    return case
