@@ -10,12 +10,12 @@ from conformance.compare.classify import OTHER_VALUES, Note, fails_alike, losses
 from conformance.compare.sides import BaselineSide, CaseGroup, GroupCache, RunSide, Side, shared_cases
 from conformance.compare.worsening import State
 from conformance.judge.verdicts import Aspect, Verdict
+from conformance.record.ranges import CASES_BEYOND_LUCK
 from conformance.record.schema import Change, Replay, Run, Section
 from conformance.releases.launch import limits_processor
 from conformance.releases.table import is_numbered
 
 _SYMPTOMS_OF_STRAY_MEMORY = (Verdict.CRASH, Verdict.HANG, Verdict.WRONG_VALUE, Verdict.WRONG_GRAD)
-_CASES_BEYOND_LUCK = 5  # So many cases of an intermittent cause do not all pass by chance.
 _SECTION_RANKS = {section: rank for rank, section in enumerate(Section)}
 _NOTE_RANKS: dict[str, int] = {note: rank for rank, note in enumerate(Note)}
 
@@ -180,7 +180,7 @@ class Comparison:
 
     def _is_gone_beyond_luck(self, cause: str) -> bool:
         """A baseline file does not count a cause's cases, so against one this never holds."""
-        return cause not in self._remaining_causes and self._old_cases_by_cause[cause] >= _CASES_BEYOND_LUCK
+        return cause not in self._remaining_causes and self._old_cases_by_cause[cause] >= CASES_BEYOND_LUCK
 
     def _is_no_news(self, change: Change, group: CaseGroup) -> bool:
         """A new cause is always news. An old one is so only where it steadily spoils a call that was fine."""

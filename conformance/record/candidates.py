@@ -4,6 +4,7 @@ from pydantic import BaseModel, field_validator
 
 from conformance.judge.repro_parts import Repro
 from conformance.judge.verdicts import Aspect, Facet, Verdict
+from conformance.record.input_class import InputClass
 from conformance.record.results import Status
 from conformance.record.schema import Kind
 
@@ -42,6 +43,9 @@ class Candidate(BaseModel):
     evidence: str = ""
     environment: Aspect | None = None
     same_in_torch: bool = False
+    input: InputClass | None = None  # where the case file corrects what the traits tell
+    replaces: list[str] = []
+    error: float | None = None  # the largest among its wrong elements
     witness_op: str = ""  # the op of the witness in the cause's case file
     witness_was_run: bool = False
     distance_to_witness: int = 0  # 0 for that witness itself, and for a cause that has none

@@ -103,6 +103,15 @@ class ResultMatrix(BaseModel):
     def outcome(self, mark: str) -> Outcome:
         return self.outcomes[ord(mark) - _FIRST_MARK]
 
+    def facets_blamed_on(self, cause: str) -> dict[str, Facet]:
+        """By the mark of each outcome that shows the cause: the facet in which it does."""
+        return {
+            chr(mark): blame.facet
+            for mark, outcome in enumerate(self.outcomes, _FIRST_MARK)
+            for blame in outcome.blames
+            if blame.cause == cause
+        }
+
     def at(self, release: str, position: int) -> Outcome:
         return self.outcome(self.results[release][position]) if release in self.results else NOT_RUN
 

@@ -6,6 +6,7 @@ import re
 import zlib
 from contextlib import suppress
 from enum import StrEnum
+from itertools import chain
 from pathlib import Path
 from typing import Literal, TypeVar
 
@@ -14,6 +15,7 @@ from pydantic import BaseModel, ValidationError
 from conformance.errors import ConformanceError
 from conformance.files import decoding
 from conformance.judge.verdicts import Aspect, Facet, Verdict
+from conformance.record.input_class import InputClass
 from conformance.record.results import ResultMatrix
 
 FORMAT = 1
@@ -98,6 +100,12 @@ class Finding(BaseModel):
     evidence: str = ""
     environment: Aspect | None = None  # what the cause goes with, besides the release
     same_in_torch: bool = False
+    # Version 0.1.0 did not record the next five. Reading its runs works out all that their data can tell.
+    input: InputClass = InputClass.ORDINARY
+    modes: list[str] = ["dynamic"]  # those in which it was seen, the simplest first
+    intermittent: bool = False  # whether it comes and goes by chance
+    lingering: list[str] = []  # the unaffected releases on which other cases still show the cause
+    replaces: list[str] = []  # the ids that it used to have
     repro: str
 
 
@@ -188,6 +196,12 @@ class Run(BaseModel):
     def release_names(self) -> list[str]:
         return [release.name for release in self.releases if release.environment]
 
+    def finding(self, name: str) -> Finding | None:
+        """Returns the finding that has this id, or else the first that replaces it."""
+        by_id = (finding for finding in self.findings if finding.id == name)
+        successors = (finding for finding in self.findings if name in finding.replaces)
+        return next(chain(by_id, successors), None)
+
     def environment_of(self, name: str) -> Environment:
         """`name` is one of the `release_names`."""
         return next(
@@ -203,10 +217,14 @@ Stored = TypeVar("Stored", bound=BaseModel)
 
 
 def read(folder: Path) -> Run:
+    from conformance.record.derived import completed
+
     try:
-        return load(Run, folder if folder.is_file() else folder / FILE)
+        run = load(Run, folder if folder.is_file() else folder / FILE)
     except (FileNotFoundError, NotADirectoryError):
         raise ConformanceError(f"There is no run in {folder}. Make one with `conformance run`.") from None
+    run.findings = completed(run.findings, run.release_names)
+    return run
 
 
 def load(model: type[Stored], path: Path) -> Stored:

@@ -93,12 +93,11 @@ class Source:
             raise Lacking(f"In {self.label}: {error}") from None
 
     def finding(self, name: str) -> schema.Finding:
-        findings = {finding.id: finding for finding in self.run.findings}
-        if (name := name.strip()) not in findings:
-            longer = next((f" Did you mean {other}?" for other in findings if name in other), "")
-            hint = suggestion(name, findings) or longer
-            raise Lacking(f"There is no finding {name} in {self.label}.{hint}")
-        return findings[name]
+        if finding := self.run.finding(name := name.strip()):
+            return finding
+        ids = [finding.id for finding in self.run.findings]
+        longer = next((f" Did you mean {other}?" for other in ids if name in other), "")
+        raise Lacking(f"There is no finding {name} in {self.label}.{suggestion(name, ids, 0.75) or longer}")
 
 
 def last() -> Source:

@@ -46,6 +46,7 @@ def _load() -> tuple[dict[str, Bundle], dict[str, Recipe]]:
 
 
 BUNDLES, RECIPES = _load()
+POSITIONS = {name: position for position, name in enumerate(RECIPES)}  # in the order of publication
 NEWEST = max(RECIPES, key=Version)
 
 

@@ -3,19 +3,16 @@
 from collections.abc import Sequence
 from itertools import groupby, pairwise
 
+from conformance.record.ranges import Range, whole_range
+from conformance.record.ranges import status as status
 from conformance.record.schema import Finding
-from conformance.releases.table import RECIPES, is_numbered
+from conformance.releases.table import POSITIONS, RECIPES, is_numbered
 
 MARKS = {"affected": "X", "unaffected": ".", "absent": "-", "masked": "?"}
 LEGEND = "X has it   . does not   - lacks the API or kernel   ? fails under another finding"
 
 _PUBLISHED = list(RECIPES)
-_POSITIONS = {name: position for position, name in enumerate(_PUBLISHED)}
 _GAPS_NAMED = 3
-
-
-def status(finding: Finding, release: str) -> str:
-    return next(name for name in MARKS if release in getattr(finding, name))
 
 
 def ranges(chosen: Sequence[str], releases: Sequence[str]) -> str:
@@ -24,34 +21,64 @@ def ranges(chosen: Sequence[str], releases: Sequence[str]) -> str:
 
 
 def history(finding: Finding, releases: Sequence[str]) -> str:
-    """Such as "2.2.0–2.4.2, fixed in 2.5.0, back in 3.0.0–3.3.1". It claims nothing beyond `releases`.
+    """The range of the finding as a whole, in words."""
+    return range_text(whole_range(finding, releases))
+
+
+def range_text(span: Range) -> str:
+    """Such as "2.2.0–2.4.2, fixed in 2.5.0, back in 3.0.0–3.3.1". It claims nothing beyond the run's releases.
 
     "In" names the very release. It becomes "by" where the one before was not run, or could not show the finding.
     """
-    numbered = [name for name in releases if is_numbered(name)]
-    decided = [name for name in numbered if name in finding.affected or name in finding.unaffected]
+    finding, affected, decided = span.finding, span.having("affected"), span.decided
+    numbered = [name for name in span.statuses if is_numbered(name)]
     phrases: list[str] = []
     previous = ""
-    for is_affected, group in groupby(decided, finding.affected.__contains__):
+    for is_affected, group in groupby(decided, affected.__contains__):
         names = list(group)
         when = "by" if previous and _between(previous, names[0]) else "in"
         if is_affected:
-            stretch = _stretch(names, finding, releases)
             returning = "seen" if finding.environment else "back"
-            phrases.append(f"{returning} {when} {stretch}" if phrases else stretch)
+            phrases.append(
+                f"{returning} {when} {_stretch(names, span)}" if phrases else _stretch(names, span)
+            )
         elif phrases:
-            phrases.append(f"{_ending(finding)} {when} {names[0]}")
+            phrases.append(_ending(span, names[0], when))
         previous = names[-1]
-    if previous in finding.affected:
-        phrases += _why_undecided(numbered[numbered.index(previous) + 1 :], finding)
-    user_builds = [name for name in releases if name not in numbered]
+    if previous in affected:
+        phrases += _why_undecided(numbered[numbered.index(previous) + 1 :], span)
+    user_builds = [name for name in span.statuses if name not in numbered]
     also = "also " if phrases else ""
-    phrases += [also + name for name in user_builds if name in finding.affected]
+    phrases += [also + name for name in user_builds if name in affected]
     if phrases:
-        phrases += [f"not in {name}" for name in user_builds if name in finding.unaffected]
+        phrases += [f"not in {name}" for name in user_builds if span.statuses[name] == "unaffected"]
     if finding.environment:
         phrases.append(f"goes with {finding.environment.phrase}")
+    if finding.intermittent:
+        phrases.append("comes and goes by chance")
     return ", ".join(phrases)
+
+
+def before_and_after(finding: Finding, releases: Sequence[str]) -> str:
+    """What an intended change did to its witness: "before 2.5.0 [1.0], from 2.5.0 1.0 (float32, shape [])".
+
+    It is empty for other findings, and where the run does not have both sides of the change.
+    """
+    if finding.kind != "change":
+        return ""
+    turns = [
+        (old, new)
+        for old, new in pairwise(whole_range(finding, releases).decided)
+        if (old in finding.affected) != (new in finding.affected)
+    ]
+    if not turns:
+        return ""
+    old, new = turns[-1]
+    before, after = (
+        finding.observations[name].observed if name in finding.affected else finding.expected
+        for name in (old, new)
+    )
+    return f"{f'up to {old}' if _between(old, new) else f'before {new}'} {before}, from {new} {after}"
 
 
 def series_of(release: str) -> str:
@@ -59,17 +86,21 @@ def series_of(release: str) -> str:
     return release.rpartition(".")[0]
 
 
-def _ending(finding: Finding) -> str:
-    if finding.environment:
-        return "not seen"
-    return "changed" if finding.kind == "change" else "fixed"
+def _ending(span: Range, release: str, when: str) -> str:
+    """What is said of the first release that is free of a finding."""
+    if release in span.fixed_in:
+        return f"fixed {when} {release}"
+    if span.finding.kind == "change" and not span.finding.environment:
+        return f"changed {when} {release}"
+    return f"not seen {when} {release}"
 
 
-def _stretch(affected: Sequence[str], finding: Finding, releases: Sequence[str]) -> str:
+def _stretch(affected: Sequence[str], span: Range) -> str:
     """Releases with none between them that is known to be free of the finding."""
+    releases = span.statuses
     *others, last = _spans(affected)
     between = [name for pair in pairwise(affected) for name in _between(*pair)]
-    remarks = _why_undecided(between, finding) if set(between) & set(releases) else []
+    remarks = _why_undecided(between, span) if set(between) & set(releases) else []
     if missing := [name for name in between if name not in releases]:
         gaps = _series_spans(missing)
         remarks.append(f"{', '.join(gaps) if len(gaps) <= _GAPS_NAMED else 'those between'} not run")
@@ -77,27 +108,27 @@ def _stretch(affected: Sequence[str], finding: Finding, releases: Sequence[str])
     return f"{text} ({'; '.join(remarks)})" if remarks else text
 
 
-def _why_undecided(names: Sequence[str], finding: Finding) -> list[str]:
+def _why_undecided(names: Sequence[str], span: Range) -> list[str]:
     """Why some of these releases could not show the finding."""
-    reasons = {"call unavailable in": finding.absent, "masked in": finding.masked}
+    reasons = {"call unavailable in": span.having("absent"), "masked in": span.having("masked")}
     return [f"{words} {found}" for words, unable in reasons.items() if (found := ranges(unable, names))]
 
 
 def _between(first: str, last: str) -> list[str]:
     """The published releases. One that is newer than the table may have others before it."""
-    if last not in _POSITIONS:
+    if last not in POSITIONS:
         return [
-            *_PUBLISHED[_POSITIONS.get(first, len(_POSITIONS)) + 1 :],
+            *_PUBLISHED[POSITIONS.get(first, len(POSITIONS)) + 1 :],
             f"any between {_PUBLISHED[-1]} and {last}",
         ]
-    return _PUBLISHED[_POSITIONS[first] + 1 : _POSITIONS[last]]
+    return _PUBLISHED[POSITIONS[first] + 1 : POSITIONS[last]]
 
 
 def _spans(names: Sequence[str]) -> list[str]:
     """Each run of releases that were published one after another, as a range."""
     spans: list[list[str]] = []
     for name in names:
-        if spans and name in _POSITIONS and _POSITIONS.get(spans[-1][-1]) == _POSITIONS[name] - 1:
+        if spans and name in POSITIONS and POSITIONS.get(spans[-1][-1]) == POSITIONS[name] - 1:
             spans[-1].append(name)
         else:
             spans.append([name])

@@ -12,14 +12,18 @@ from conformance.record.store import OpResults
 from conformance.triage import naming
 from conformance.triage.causes import Cause, CauseFinder
 from conformance.triage.known_issues import KnownIssue, match
+from conformance.worker.modes import Mode
 
 # These say little about how far one case is from another.
 _INCIDENTAL_TRAITS = OF_SMALL_CASES | {"gradient", "negative", "ties", "0-dim-result"}
+
+_FACTS = {"title", "kind", "link", "evidence", "environment", "same_in_torch", "input", "replaces"}
 
 
 class Attribution(NamedTuple):
     coverage: ResultMatrix  # with a cause for each failure
     candidates: list[Candidate]
+    modes: Mapping[str, Collection[Mode]] = {}  # by cause: those of its cases
 
 
 class _CandidateKey(NamedTuple):
@@ -36,6 +40,8 @@ def attribute(results: OpResults, known: Sequence[KnownIssue], witnesses_run: Co
     finder = CauseFinder(results, known)
     coverage = results.coverage.model_copy(update={"outcomes": [], "results": {}})
     confirmed: dict[_CandidateKey, dict[str, Cause]] = defaultdict(dict)
+    mode_of_case = {position: mode for mode, positions in results.modes.items() for position in positions}
+    modes: dict[str, set[Mode]] = defaultdict(set)
     for release in results.coverage.results:
         causes_of_cases: dict[int, dict[Facet, str]] = defaultdict(dict)
         for cause in finder.causes(release):
@@ -46,6 +52,7 @@ def attribute(results: OpResults, known: Sequence[KnownIssue], witnesses_run: Co
             for position in cause.members:
                 causes_of_cases[position][cluster.facet] = name
             if cause.is_confirmed:
+                modes[name].update(mode_of_case.get(position, cluster.mode) for position in cause.members)
                 confirmed[_CandidateKey(name, cluster.first, cluster.facet, cluster.symptom)][release] = cause
         coverage.results[release] = coverage.marks(_with_causes(results.coverage, release, causes_of_cases))
     coverage.examples = _one_example_for_each_row(results, coverage)
@@ -53,7 +60,7 @@ def attribute(results: OpResults, known: Sequence[KnownIssue], witnesses_run: Co
         _candidate(results, coverage, key.cause, by_release, witnesses_run)
         for key, by_release in confirmed.items()
     ]
-    return Attribution(coverage, candidates)
+    return Attribution(coverage, candidates, modes)
 
 
 def _with_causes(raw: ResultMatrix, release: str, causes: Mapping[int, Mapping[Facet, str]]) -> list[Outcome]:
@@ -99,6 +106,7 @@ def _candidate(
         else naming.title(results.op, cluster.facet, cluster.symptom, cause.trigger),
         trigger=most_specific(cause.trigger),
         sort_key=(len(cause.trigger), *cluster.size),
+        error=max(cause.members[cluster.first].errors.values(), default=None),
         confirmed=list(by_release),
         witness=results.witnesses[cluster.witness],
     )
@@ -120,7 +128,7 @@ def _described_by(known: KnownIssue, candidate: Candidate) -> Candidate:
     witness: Witness = candidate.witness
     if known.intermittent:
         witness = witness.model_copy(update={"intermittent": list(witness.observed)})
-    facts = known.model_dump(include={"title", "kind", "link", "evidence", "environment", "same_in_torch"})
+    facts = known.model_dump(include=_FACTS)
     return candidate.model_copy(update={**facts, "cause": known.id, "witness": witness})
 
 

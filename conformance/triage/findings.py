@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 from conformance.judge.verdicts import Facet, Verdict
 from conformance.record.candidates import Candidate, Witness
+from conformance.record.derived import completed, input_class
 from conformance.record.results import ResultMatrix, Status
 from conformance.record.schema import Finding, Observation
 from conformance.triage.naming import short_name
-
-_KINDS = ("bug", "untriaged", "change")
+from conformance.worker.modes import Mode
 
 
 class FailedCase(NamedTuple):
@@ -40,15 +40,20 @@ class WitnessRank(NamedTuple):
 class FindingBuilder:
     """Makes findings from candidates, given the coverage of each op with the causes written in.
 
-    `respelled` are the APIs that some release has only under another name.
+    `respelled` are the APIs that some release has only under another name. `modes` are those of each cause's cases.
     """
 
     def __init__(
-        self, coverage: Mapping[str, ResultMatrix], releases: Sequence[str], respelled: Collection[str] = ()
+        self,
+        coverage: Mapping[str, ResultMatrix],
+        releases: Sequence[str],
+        respelled: Collection[str] = (),
+        modes: Mapping[str, Collection[Mode]] | None = None,
     ) -> None:
         self.coverage = coverage
         self.releases = releases
         self.respelled = respelled
+        self.modes = modes or {}
         # By cause and release, then by op.
         self.case_counts: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
         for op, matrix in coverage.items():
@@ -64,7 +69,7 @@ class FindingBuilder:
         findings = [
             finding for of_cause in by_cause.values() for finding in self._findings_of_cause(of_cause)
         ]
-        return sorted(findings, key=_importance)
+        return completed(findings, self.releases)
 
     def _findings_of_cause(self, candidates: Sequence[Candidate]) -> Iterator[Finding]:
         """Gives one finding, and further ones if its witness passes on a release that has the cause.
@@ -148,7 +153,7 @@ class FindingBuilder:
             if (blame := self.coverage[best.op].at(name, best.position).showing(best.facet, best.cause))
         }
         others = {name: status for name, status in statuses.items() if name not in affected}
-        return Finding(
+        finding = Finding(
             id=best.cause,
             cause=best.cause,
             title=best.title,
@@ -168,8 +173,18 @@ class FindingBuilder:
             evidence=best.evidence,
             environment=best.environment,
             same_in_torch=best.same_in_torch,
+            lingering=[
+                name
+                for name, status in others.items()
+                if status == "unaffected" and self.case_counts[best.cause, name]
+            ],
+            replaces=best.replaces,
             repro=witness.repro.script(self.respelled),
         )
+        finding.input = best.input or input_class(finding, best.error)
+        if modes := self.modes.get(best.cause):
+            finding.modes = [mode.value for mode in Mode if mode in modes]
+        return finding
 
 
 def _smallest_witness(same_case: Sequence[Candidate], statuses: Mapping[str, Status]) -> Witness:
@@ -194,11 +209,3 @@ def _pooled(witnesses: Sequence[Witness]) -> Witness:
 
 def _case_of(candidate: Candidate) -> FailedCase:
     return FailedCase(candidate.op, candidate.position, candidate.facet)
-
-
-def _importance(finding: Finding) -> tuple[int, bool, int, int, str]:
-    """Severe comes before mild, and within a symptom, ordinary input before contrived input."""
-    oddity = len(finding.trigger)
-    if any(trait.startswith("invalid:") for trait in finding.trigger):
-        oddity += 3
-    return _KINDS.index(finding.kind), finding.same_in_torch, finding.symptom.rank, oddity, finding.id

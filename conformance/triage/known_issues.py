@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase, translate
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
@@ -16,10 +16,12 @@ from conformance.generate import notation
 from conformance.generate.case import Call
 from conformance.generate.traits import PHRASES
 from conformance.judge.verdicts import Aspect, Facet, Failure, Verdict, WrongKind
+from conformance.record.input_class import InputClass
 from conformance.shipped import shipped
 
 MAX_BYTES = 100_000
 _NUMBERS = (WrongKind.FINITE, WrongKind.ZERO, WrongKind.COPY)
+_Id = Annotated[str, Field(pattern=r"^[\w.-]+$")]
 _OF_ELEMENTS = (Verdict.WRONG_VALUE, Verdict.WRONG_GRAD)
 
 
@@ -80,7 +82,7 @@ class Rule(_Strict):
 class KnownIssue(_Strict):
     """What one case file says: the name of a cause, a call that shows it, and the failures that it explains."""
 
-    id: str = Field(pattern=r"^[\w.-]+$")
+    id: _Id
     title: str = Field(min_length=1)
     kind: Literal["bug", "change"]
     link: str = Field("", pattern=r"^(https?://\S+)?$")
@@ -88,6 +90,8 @@ class KnownIssue(_Strict):
     intermittent: bool = False  # for a read of stray memory, which can look steady within one process
     environment: Aspect | None = None  # what the cause goes with, besides the release
     same_in_torch: bool = False
+    input: InputClass | None = None  # only where the traits of the witness cannot tell
+    replaces: list[_Id] = []  # the ids that this cause used to have, or that it was split from
     witness: str = ""  # a call; a cause whose cases are scenarios has none, since scenarios always run
     explains: list[Rule] = Field(min_length=1)
 

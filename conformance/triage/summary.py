@@ -1,6 +1,6 @@
 """Triage as a whole: from raw results and the case files to `run.json`. It is a pure function of the two."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from conformance.reference import CONTRACT
 from conformance.triage.attribution import attribute
 from conformance.triage.findings import FindingBuilder
 from conformance.triage.known_issues import KnownIssue
+from conformance.worker.modes import Mode
 
 _MAX_PROBLEMS = 20
 
@@ -42,9 +43,12 @@ def triage(parts: Sequence[OpResults], releases: Sequence[str], known: Sequence[
     witnesses_run = {key for part in parts for key in part.known_witnesses}
     coverage: dict[str, ResultMatrix] = {}
     candidates = []
+    modes: dict[str, set[Mode]] = defaultdict(set)
     for part in sorted(parts, key=lambda part: part.op):
         attribution = attribute(part, [issue for issue in known if issue.covers(part.op)], witnesses_run)
         candidates += attribution.candidates
+        for cause, seen_in in attribution.modes.items():
+            modes[cause].update(seen_in)
         whole = coverage.setdefault(part.op, ResultMatrix(keys=part.coverage.keys, fixed=part.coverage.fixed))
         try:
             whole.merge(attribution.coverage)
@@ -52,7 +56,7 @@ def triage(parts: Sequence[OpResults], releases: Sequence[str], known: Sequence[
             raise ConformanceError(f"The runs of {part.op} do not belong together: {error}.") from None
     environments = [environment for part in parts for environment in part.environments.values()]
     respelled = {api for environment in environments for api in environment.respelled}
-    return Triaged(coverage, FindingBuilder(coverage, releases, respelled).findings(candidates))
+    return Triaged(coverage, FindingBuilder(coverage, releases, respelled, modes).findings(candidates))
 
 
 def _release_record(name: str, store: ResultStore, coverage: Collection[ResultMatrix]) -> ReleaseRecord:

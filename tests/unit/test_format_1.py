@@ -39,6 +39,11 @@ def assert_holds(new, old):
         assert new == old
 
 
+def by_id(run):
+    """Findings are put in today's order as they are read."""
+    return run | {"findings": sorted(run["findings"], key=lambda finding: finding["id"])}
+
+
 def assert_is_the_old_run(run):
     """The case files may have been reworded since, so their text is left out."""
     new = run.model_dump(mode="json")
@@ -57,7 +62,7 @@ def samples(tmp_path):
 
 
 def test_a_run_opens_whole():
-    assert_holds(schema.read(SAMPLES / "both").model_dump(mode="json"), OLD_RUN)
+    assert_holds(by_id(schema.read(SAMPLES / "both").model_dump(mode="json")), by_id(OLD_RUN))
 
 
 def test_a_baseline_opens():
@@ -78,7 +83,7 @@ def test_a_case_file_opens():
 def test_the_parts_give_the_run_that_they_gave():
     run = build_run(read_store(SAMPLES / "both" / store.FILE), known=[])
     assert_is_the_old_run(run)
-    assert_holds(run.model_dump(mode="json")["findings"], OLD_RUN["findings"])
+    assert_holds(by_id(run.model_dump(mode="json"))["findings"], by_id(OLD_RUN)["findings"])
 
 
 def test_shards_merge_and_the_merged_run_can_be_triaged(cli, samples):

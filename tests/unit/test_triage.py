@@ -92,7 +92,7 @@ def test_garbage_beside_a_known_bug_is_a_finding_of_its_own():
 def test_a_rule_has_to_fit_every_member_of_a_cluster():
     results = results_of(FakeSession(float64_error=9e-5), witnesses=[NEGATIVE])
     found = cases_by_finding(results, issue(NEGATIVE, max_error=1e-5))
-    assert list(found) == ["loses-digits", "abs-negative"]
+    assert found.keys() == {"loses-digits", "abs-negative"}
 
 
 def test_a_known_witness_heads_a_cluster_of_its_own():

@@ -1,0 +1,134 @@
+"""Which releases have a finding, as a whole and in each op, and so where it regressed and where it was fixed."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from conformance.judge.verdicts import Facet
+from conformance.record.results import ResultMatrix, Status
+from conformance.record.schema import Finding, Run
+from conformance.releases.table import is_numbered
+
+CASES_BEYOND_LUCK = 5  # So many cases of an intermittent cause do not all pass by chance.
+
+_PRECEDENCE: tuple[Status, ...] = ("affected", "masked", "unaffected", "absent")
+
+
+@dataclass(frozen=True)
+class Range:
+    """The status of a finding, or of some of its ops, on each release of a run."""
+
+    finding: Finding
+    statuses: dict[str, Status]  # in the order of the releases
+
+    def having(self, status: Status) -> list[str]:
+        return [release for release, own in self.statuses.items() if own == status]
+
+    @property
+    def decided(self) -> list[str]:
+        """The published releases that are known to have it or to be free of it.
+
+        Between two sightings of what comes by chance, a release that passed was only lucky.
+        """
+        numbered = [release for release in self.statuses if is_numbered(release)]
+        affected = [release for release in numbered if self.statuses[release] == "affected"]
+        lucky = []
+        if self.finding.intermittent and affected:
+            lucky = numbered[numbered.index(affected[0]) : numbered.index(affected[-1])]
+        return [
+            release
+            for release in numbered
+            if release in affected or (self.statuses[release] == "unaffected" and release not in lucky)
+        ]
+
+    @property
+    def regressed_in(self) -> list[str]:
+        """The releases that have it, where the last one before that could tell did not."""
+        return self._turns("unaffected", "affected")
+
+    @property
+    def fixed_in(self) -> list[str]:
+        """The releases that are free of it, where the last one before that could tell had it."""
+        if self.finding.intermittent:
+            last_seen = self.finding.observations[self.finding.affected[-1]]
+            if last_seen.cases < CASES_BEYOND_LUCK:
+                return []
+        return self._turns("affected", "unaffected")
+
+    def _turns(self, before: Status, after: Status) -> list[str]:
+        """An intended change is neither a regression nor a fix, and nor is what goes with the environment."""
+        if self.finding.kind == "change" or self.finding.environment:
+            return []
+        return [
+            release
+            for previous, release in pairwise(self.decided)
+            if self.statuses[previous] == before and self.statuses[release] == after
+        ]
+
+
+def status(finding: Finding, release: str) -> Status:
+    """A release is not free of a finding while other cases show its cause, even if the witness passes."""
+    if release in finding.affected:
+        return "affected"
+    if release in finding.masked or release in finding.lingering:
+        return "masked"
+    return "unaffected" if release in finding.unaffected else "absent"
+
+
+def whole_range(finding: Finding, releases: Sequence[str]) -> Range:
+    return Range(finding, {release: status(finding, release) for release in releases})
+
+
+def op_ranges(finding: Finding, run: Run) -> dict[str, Range]:
+    """The range in each of the finding's ops."""
+    return {op: _op_range(finding, run, op) for op in finding.ops}
+
+
+def range_in(finding: Finding, run: Run, ops: Collection[str]) -> Range:
+    """The range in those of the finding's ops that are among `ops`. A release has it if one of them does."""
+    chosen = [op for op in finding.ops if op in ops]
+    if len(chosen) in (0, len(finding.ops)):
+        return whole_range(finding, run.release_names)
+    ranges = [_op_range(finding, run, op) for op in chosen]
+    statuses = {
+        release: min((of_op.statuses[release] for of_op in ranges), key=_PRECEDENCE.index)
+        for release in run.release_names
+    }
+    return Range(finding, statuses)
+
+
+def _op_range(finding: Finding, run: Run, op: str) -> Range:
+    if len(finding.ops) == 1:
+        return whole_range(finding, run.release_names)
+    matrix = run.coverage.get(op, ResultMatrix(keys="", fixed=0))
+    affected = [release for release, seen in finding.observations.items() if op in seen.ops]
+    facets = matrix.facets_blamed_on(finding.cause)
+    failing = {
+        position: facets[mark]
+        for marks in dict.fromkeys(matrix.results.get(release, "") for release in affected)
+        for position, mark in enumerate(marks)
+        if mark in facets
+    }
+    statuses: dict[str, Status] = {}
+    for release in run.release_names:
+        if release in affected:
+            statuses[release] = "affected"
+        elif release not in matrix.results or not facets.keys().isdisjoint(matrix.results[release]):
+            statuses[release] = "masked"  # It was not run, or the cause shows under a further finding.
+        else:
+            statuses[release] = _status_of_cases(matrix, release, failing, finding.cause)
+    return Range(finding, statuses)
+
+
+def _status_of_cases(matrix: ResultMatrix, release: str, cases: dict[int, Facet], cause: str) -> Status:
+    """What a release without the cause did with the cases that show it elsewhere."""
+    marks = matrix.results[release]
+    counts: Counter[Status] = Counter()
+    for (mark, facet), count in Counter(
+        (marks[position], facet) for position, facet in cases.items()
+    ).items():
+        counts[matrix.outcome(mark).status(facet, cause)] += count
+    if counts["masked"] > counts["unaffected"]:
+        return "masked"
+    return "unaffected" if counts["unaffected"] else "absent"
