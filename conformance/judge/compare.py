@@ -110,7 +110,7 @@ class _Inspection:
             self.judged.discard(Facet.RESULT)  # An integer quotient, say, is not a wrong float one.
             return
         comparison = compare_output(self.expected, answer, observed, self.outputs)
-        self._record_comparison(comparison, answer, observed, Facet.RESULT, shown(observed, comparison.wrong))
+        self._record_comparison(comparison, answer, observed, Facet.RESULT)
 
     def _inspect_backward(self) -> None:
         if self.report.death:
@@ -173,9 +173,7 @@ class _Inspection:
             self._fail(Failure(Facet.GRAD, Verdict.WRONG_GRAD, f"{name} has shape {list(observed.shape)}"))
         else:
             comparison = self.expected.compare_gradient(answer, in_shape_of(answer, observed))
-            self._record_comparison(
-                comparison, answer, observed, Facet.GRAD, f"{name} = {shown(observed, comparison.wrong)}"
-            )
+            self._record_comparison(comparison, answer, observed, Facet.GRAD, f"{name} = ")
             if dtype_of(observed) is not dtype_of(answer.packed):
                 self._fail(Failure(Facet.GRAD, Verdict.WRONG_DTYPE, f"{name} is {dtype_of(observed)}"))
 
@@ -187,13 +185,13 @@ class _Inspection:
             self.shortfalls.append(Judgement(Verdict.PASS, reason=reason))
 
     def _record_comparison(
-        self, comparison: Comparison, answer: Answer, observed: Packed, facet: Facet, text: str
+        self, comparison: Comparison, answer: Answer, observed: Packed, facet: Facet, label: str = ""
     ) -> None:
         if comparison.wrong.any():
             symptom = Verdict.WRONG_GRAD if facet is Facet.GRAD else Verdict.WRONG_VALUE
-            self._fail(
-                Failure(facet, symptom, text, errors_of(self.expected, answer, observed, comparison.wrong))
-            )
+            first_wrong = int(comparison.wrong.argmax())
+            errors = errors_of(self.expected, answer, observed, comparison.wrong)
+            self._fail(Failure(facet, symptom, label + shown(observed, first_wrong), errors, first_wrong))
         elif comparison.excuse:
             verdict = Verdict.PASS if comparison.proven else Verdict.UNSPECIFIED
             self.shortfalls.append(Judgement(verdict, reason=comparison.excuse))

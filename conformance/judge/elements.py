@@ -17,24 +17,25 @@ NONE = pack(None)
 _SHOWN = 24  # elements of a tensor in a message
 
 
-def shown(packed: Packed, wrong: Values | None = None) -> str:
-    """The elements as text. A long tensor shows its first few, or those from the first `wrong` one if that is later."""
+def shown(packed: Packed, around: int = 0) -> str:
+    """The elements as text. A long tensor shows its first few, or those `around` a later position."""
     if packed == NONE:
         return "None"
     values = widened(packed) if dtype_of(packed) is DType.bfloat16 else unpack(packed)
-    if values.size > _SHOWN:
-        first = 0 if wrong is None else int(wrong.argmax())
-        start = first if first >= _SHOWN else 0
-        text = elements_literal(values.reshape(-1)[start : start + _SHOWN]).removesuffix("]") + ", ...]"
-        return f"{text} from element {start}" if start else text
-    return elements_literal(values)
+    if values.size <= _SHOWN:
+        return elements_literal(values)
+    start = around - _SHOWN // 2 if _SHOWN <= around < values.size else 0
+    text = elements_literal(values.reshape(-1)[start : start + _SHOWN])[1:-1]
+    if start + _SHOWN < values.size:
+        text += ", ..."
+    return f"[..., {text}] from element {start}" if start else f"[{text}]"
 
 
-def described(packed: Packed) -> str:
+def described(packed: Packed, around: int = 0) -> str:
     """The elements, the dtype and the shape."""
     if packed == NONE:
         return "None"
-    return f"{shown(packed)} ({dtype_of(packed) or 'text'}, shape {list(packed.shape)})"
+    return f"{shown(packed, around)} ({dtype_of(packed) or 'text'}, shape {list(packed.shape)})"
 
 
 def same_kind(a: Packed, b: Packed) -> bool:

@@ -109,6 +109,7 @@ class Failure:
     observed: str
     # For each kind of wrong element, the largest error: absolute up to a right value of 1, and relative above.
     errors: Mapping[WrongKind, float] = field(default_factory=dict)
+    first_wrong: int = 0  # the position of that element, around which a long tensor is shown
 
 
 @dataclass(frozen=True)

@@ -61,7 +61,8 @@ def outcome_of(judgement: Judgement) -> Outcome:
     )
 
 
-def right_answer(expected: Expected, facet: Facet) -> str:
+def right_answer(expected: Expected, facet: Facet, around: int = 0) -> str:
+    """A long tensor is shown `around` this position."""
     if expected.interpretation.unspecified:
         return f"any result or an exception ({expected.interpretation.unspecified})"
     if expected.invalid_reason:
@@ -69,10 +70,11 @@ def right_answer(expected: Expected, facet: Facet) -> str:
     if facet is Facet.GRAD:
         names = [name for name, x in expected.case.inputs.items() if x.grad]
         gradients = zip(names, expected.grads, strict=False)
-        return "; ".join(f"d{name} = {shown(grad.packed)}" for name, grad in gradients if grad) or "no crash"
+        texts = [f"d{name} = {shown(grad.packed, around)}" for name, grad in gradients if grad]
+        return "; ".join(texts) or "no crash"
     if expected.interpretation.may_refuse and _is_all_open(expected):
         return "any elements, or an exception"
-    text = "; ".join(described(answer.packed) for answer in expected.outputs)
+    text = "; ".join(described(answer.packed, around) for answer in expected.outputs)
     if any(map(expected.has_validator, expected.outputs)):
         return f"{text}, or another valid choice among equal elements"
     return text
@@ -210,9 +212,10 @@ class _OpRun:
         intermittent = [release for release in failures if judgements[release].intermittent]
         exits = any(failure.observed == "killed: exit status 0" for failure in failures.values())
         device = next(iter(self.results.environments.values())).device
+        first_wrong = max((failure.first_wrong for failure in failures.values()), default=0)
         return Witness(
             text=notation.write(expected.case),
-            expected=right_answer(expected, facet),
+            expected=right_answer(expected, facet, first_wrong),
             repro=repro(expected, facet, device, bool(intermittent), exits, list(failures.values())),
             observed={release: failure.observed for release, failure in failures.items()},
             intermittent=intermittent,

@@ -62,7 +62,7 @@ class PaddleRelease:
         if result.verdict.is_symptom:
             lines = [f"{result.verdict} on Paddle {self.name}: {notation.summary(expected.case)}"]
             for failure in judgement.failures:
-                lines.append(f"expected: {right_answer(expected, failure.facet)}")
+                lines.append(f"expected: {right_answer(expected, failure.facet, failure.first_wrong)}")
                 lines.append(f"observed: {failure.observed}")
             raise AssertionError("\n".join(lines))
         if result.verdict not in (Verdict.PASS, Verdict.UNSPECIFIED):

@@ -13,6 +13,7 @@ from conformance.judge.verdicts import NO_BACKWARD, NO_PROCESSOR_SUPPORT
 from conformance.reference import contract
 from conformance.reference.dtypes import DType
 from conformance.reference.registry import OPS
+from conformance.run.op_run import right_answer
 from conformance.worker.protocol import Report, Stage, pack
 from conformance.worker.upstream import upstream
 
@@ -169,7 +170,10 @@ def test_a_tensor_of_open_elements_may_not_be_refused():
     assert judge(expect("paddle.empty([2, 3])"), report).verdict == "rejects-valid"
 
 
-def test_a_long_result_is_shown_from_where_it_goes_wrong():
-    result = np.float32([1] * 30 + [7])
-    [failure] = with_result(expect("paddle.ones([31])"), result).failures
-    assert failure.observed == "[7.0, ...] from element 30"
+def test_a_long_result_and_the_right_answer_are_cut_around_the_difference():
+    expected = expect("paddle.ones([31])")
+    [failure] = with_result(expected, np.float32([1] * 29 + [7, 1])).failures
+    before = "[..., " + "1.0, " * 12
+    assert failure.observed == f"{before}7.0, 1.0] from element 17"
+    right = right_answer(expected, failure.facet, failure.first_wrong)
+    assert right == f"{before}1.0, 1.0] from element 17 (float32, shape [31])"
