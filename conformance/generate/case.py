@@ -111,6 +111,8 @@ class Case(ABC):
     is_single_call: ClassVar[bool] = False
 
     mode: Mode = field(default=Mode.DYNAMIC, kw_only=True)
+    # Uneven weights find more bugs, so the plain sum is only for a witness that fails with it too.
+    is_summed: bool = field(default=False, kw_only=True)
 
     @property
     @abstractmethod
@@ -164,7 +166,7 @@ class Case(ABC):
             for name, x in self.inputs.items()
         )
         is_slow = not (self.is_single_call and feeds)
-        return Job(self.code, feeds, self.mode, self.written_input, is_slow)
+        return Job(self.code, feeds, self.mode, self.written_input, is_slow, is_summed=self.is_summed)
 
     @cached_property
     def key(self) -> str:
@@ -177,6 +179,8 @@ class Case(ABC):
             digest.update(repr(heading).encode() + feed.values.data)
         if self.has_unknown_dims:
             digest.update(" ".join(name for name, x in self.inputs.items() if not x.unknown_dims).encode())
+        if self.is_summed:
+            digest.update(b"summed")
         return digest.hexdigest()
 
 

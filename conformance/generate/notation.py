@@ -3,6 +3,7 @@
 The text is parsed and never evaluated. `strided(tensor)` is a tensor that is not contiguous, and
 `unknown_dims(tensor)` is one whose first two lengths a program is not told. The name of a mode around a call, as in
 `static(call)`, runs it in that mode, and `static(call, unknown_dims=True)` does so with all such lengths unknown.
+`backward(call)` takes the gradients of the plain sum of the results. Without it, the elements have uneven weights.
 """
 
 import ast
@@ -53,6 +54,11 @@ class UnknownKeyword(TypeError):
 def write(case: Case, tensor: Callable[[Input], str] | None = None) -> str:
     """The case as text. `tensor` writes each input, in place of its literal. Only a call can be parsed back."""
     tensor = tensor or _write_tensor
+    if case.is_summed:
+        text = write(replace(case, is_summed=False), tensor)
+        return (
+            f"backward({text})" if isinstance(case, Call) else f"{text}\n# Then backward() on the sum of out."
+        )
     if not isinstance(case, Call):
         lines = [] if case.mode is Mode.DYNAMIC else [f"# mode: {case.mode}"]
         lines += [f"{name} = {tensor(x)}" for name, x in case.inputs.items()]
@@ -101,9 +107,10 @@ def api_of(text: str) -> str:
     """The API of the outermost call or operator. The arguments are not read."""
     with _reading():
         node = _tree(text)
-        match node:
-            case ast.Call(ast.Name(name), [inner]) if name in _MODES:
-                node = inner
+        for wrappers in (["backward"], _MODES):
+            match node:
+                case ast.Call(ast.Name(name), [inner]) if name in wrappers:
+                    node = inner
         return _api_and_operands(node)[0]
 
 
@@ -239,6 +246,8 @@ _API_OF_OPERATOR = {
 
 def _call(node: ast.expr) -> Call:
     match node:
+        case ast.Call(ast.Name("backward"), [inner], []):
+            return replace(_call(inner), is_summed=True)
         case ast.Call(ast.Name(name), [inner]) if name in _MODES:
             call = replace(_call(inner), mode=_MODES[name])
             if call.in_place and call.mode.executor.builds_program:

@@ -3,7 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
+
+if TYPE_CHECKING:
+    from conformance.worker.protocol import Report
 
 # The reasons for `unsupported` that the gate and `diff` tell apart.
 NO_BACKWARD = "no backward pass"
@@ -125,6 +128,8 @@ class Judgement:
     signature: str = ""  # a `Signature`, in its stored form
     gradient: bool = False  # whether the backward pass gave every gradient that the reference has
     reason: str = ""  # the excuse that the verdict rests on, if any
+    # What the release sent back. It is kept only with a failure, whose repro quotes it.
+    report: "Report | None" = field(default=None, compare=False, repr=False)
 
     def failure(self, facet: Facet) -> Failure | None:
         return next((failure for failure in self.failures if failure.facet is facet), None)

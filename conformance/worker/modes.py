@@ -6,8 +6,9 @@ To add one, give `Mode` a member and `EXECUTORS` an entry. Keys, notation, trait
 from __future__ import annotations
 
 from enum import Enum
-from functools import lru_cache
+from functools import lru_cache, reduce
 from math import inf, nan
+from operator import add
 from typing import Any, Callable, Iterator, NamedTuple, Sequence
 
 import numpy as np
@@ -86,8 +87,12 @@ def _run_dynamic(paddle: Any, job: Job, device: str) -> Iterator[Report]:
     yield report
 
     if targets:
-        sent = [paddle.to_tensor(upstream(packed[position], position)) for position in targets]
-        grads = paddle.grad([outputs[position] for position in targets], sources, sent, allow_unused=True)
+        if job.is_summed:
+            reduce(add, [outputs[position].sum() for position in targets]).backward()
+            grads = [source.grad for source in sources]
+        else:
+            sent = [paddle.to_tensor(upstream(packed[position], position)) for position in targets]
+            grads = paddle.grad([outputs[position] for position in targets], sources, sent, allow_unused=True)
         packed_grads = [None if grad is None else pack(grad) for grad in grads]
         yield report._replace(stage=Stage.CLEANUP, targets=targets, grads=packed_grads)
 
@@ -127,8 +132,9 @@ def _run_static(paddle: Any, job: Job, device: str) -> Iterator[Report]:
             sent = [
                 declare(f"g{position}", inferred[position], upstream(packed[position], position))
                 for position in targets
+                if not job.is_summed
             ]
-            grads = static.gradients([outputs[position] for position in targets], sources, sent)
+            grads = static.gradients([outputs[position] for position in targets], sources, sent or None)
             wanted = [grad for grad in grads if grad is not None]
             fetched = iter(executor.run(program, feed=arrays, fetch_list=wanted) if wanted else [])
             packed_grads = [None if grad is None else pack(next(fetched)) for grad in grads]

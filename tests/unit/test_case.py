@@ -1,5 +1,7 @@
 """Cases of either kind, their keys, their modes and their repros."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -129,3 +131,13 @@ def test_nested_arguments_are_walked_through_slices():
     assert leaves(value) == [1, 2.5, None, 3, None]
     assert instances_in(value, int) == [1, 3]
     assert map_instances(value, int, np.negative) == [-1, (2.5, slice(None, -3))]
+
+
+@pytest.mark.parametrize("wrapper", ["backward({})", "backward(static({}))"])
+def test_a_summed_call_has_the_gradient_of_the_plain_sum(wrapper):
+    text = wrapper.format('paddle.square(paddle.to_tensor([1.0, 3.0], "float32", stop_gradient=False))')
+    call = notation.parse(text)
+    assert notation.write(call) == text
+    assert notation.api_of(text) == "paddle.square"
+    assert call.key != replace(call, is_summed=False).key
+    assert Expected(call).grads[0].values.tolist() == [2.0, 6.0]
