@@ -32,8 +32,15 @@ def distance(a: Values, b: Values) -> Values:
         return np.where(a == b, 0.0, np.inf)
     if a.dtype.kind == "c" or b.dtype.kind == "c":
         return np.asarray(np.hypot(distance(a.real, b.real), distance(a.imag, b.imag)))
-    gap = np.where((a == b) | (np.isnan(a) & np.isnan(b)), 0.0, np.abs(a - b))
+    gap = np.asarray(np.abs(a - b))
+    if np.isfinite(gap).all():
+        return gap
+    gap = np.where((a == b) | (np.isnan(a) & np.isnan(b)), 0.0, gap)
     return np.where(np.isnan(gap), np.inf, gap)
+
+
+def largest_finite(values: Values) -> float:
+    return float(np.abs(values[np.isfinite(values)]).max(initial=0))
 
 
 class Answer:
@@ -46,13 +53,25 @@ class Answer:
 
     def __init__(self, packed: Packed) -> None:
         self.packed = packed
-        self.tolerance: Values = np.zeros(packed.shape)  # infinite where any value is valid
-        self.useful_tolerance: Values = self.tolerance
+        self.samples = 0  # how many runs with rounding errors have gone into the tolerance
         self.rounds = False  # whether any inexact arithmetic went into the answer
 
     @cached_property
     def values(self) -> Values:
         return widened(self.packed)
+
+    @cached_property
+    def largest(self) -> float:
+        return largest_finite(self.values)
+
+    @cached_property
+    def tolerance(self) -> Values:
+        """It is infinite where any value is valid."""
+        return np.zeros(self.packed.shape)
+
+    @cached_property
+    def useful_tolerance(self) -> Values:
+        return np.zeros(self.packed.shape)
 
     @cached_property
     def lowest(self) -> Values:
@@ -109,8 +128,20 @@ class Answer:
         tolerance = self.useful_tolerance if useful_only else self.tolerance
         if not self.rounds or dtype_of(self.packed) not in INEXACT:
             return tolerance
-        size = np.nan_to_num(np.maximum(np.abs(self.lowest), np.abs(self.highest)), nan=0, posinf=0)
-        return np.asarray(np.maximum(tolerance, size * relative_error(precision) + absolute_error(precision)))
+        size = np.maximum(np.abs(self.lowest), np.abs(self.highest))
+        return np.asarray(np.maximum(tolerance, _error_of_one_operation(size, precision)))
+
+    def is_within_one_rounding(self, observed: Values, precision: DType) -> bool:
+        """Whether `observed` is inside the least bound that the answer has if it rounds at all."""
+        if dtype_of(self.packed) not in INEXACT or observed.dtype.kind not in "fc":
+            return False
+        allowed = _error_of_one_operation(np.abs(self.values), precision)
+        return bool((distance(observed, self.values) <= allowed).all())
+
+
+def _error_of_one_operation(size: Values, precision: DType) -> Values:
+    finite_size = np.where(np.isfinite(size), size, 0)
+    return np.asarray(finite_size * relative_error(precision) + absolute_error(precision))
 
 
 def _by_part(extreme: np.ufunc, a: Values, b: Values) -> Values:

@@ -2,7 +2,7 @@
 
 import traceback
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import product
 from typing import NamedTuple
 
@@ -11,15 +11,17 @@ import numpy as np
 import conformance.reference
 from conformance.generate.case import Case, Values
 from conformance.generate.traits import traits_with_result
-from conformance.judge.answer import Answer, distance, dtype_of
-from conformance.judge.noise import Noisy
+from conformance.judge.answer import Answer, distance, dtype_of, largest_finite
+from conformance.judge.noise import Noisy, RoundingProbe
 from conformance.judge.tolerance import NO_USEFUL_BOUND, SAMPLES, check_bound, coarsest_float, useful_share
-from conformance.judge.verdicts import Facet
+from conformance.judge.verdicts import Facet, Judgement
 from conformance.reference import contract
 from conformance.reference.backend import NumPy, using
 from conformance.reference.dtypes import FLOATS, INEXACT, DType
 from conformance.worker.modes import Mode, execute
 from conformance.worker.protocol import Packed, Report, describe_error, pack
+
+_EXACT = NumPy()
 
 
 class Comparison(NamedTuple):
@@ -37,50 +39,125 @@ class Promised(NamedTuple):
     inputs: list[bool]  # for each input that asks for one
 
 
+class Summary(NamedTuple):
+    """The little about a reference answer that is needed for every case, even one whose verdict is known."""
+
+    invalid_reason: str | None  # why the contract forbids the input
+    reference_error: str | None  # a fault of the reference itself
+    unspecified: str | None
+    may_refuse: str | None
+    traits: frozenset[str] | None = None  # None until they have been asked for
+
+
+class _ReferenceRun:
+    """One run of a case on the reference, under the usual interpretation and without rounding errors."""
+
+    def __init__(self, case: Case, backend: NumPy) -> None:
+        self.report = Report()
+        invalid_reason = reference_error = None
+        with using(backend), contract.interpretation() as self.interpretation:
+            try:
+                for report in _execute(case):
+                    self.report = report
+            except contract.InvalidArgument as refusal:
+                invalid_reason = str(refusal)
+            except Exception as error:
+                place = traceback.extract_tb(error.__traceback__)[-1]
+                reference_error = f"the reference failed in {place.name}: {describe_error(error)}"
+        self.summary = Summary(
+            invalid_reason, reference_error, self.interpretation.unspecified, self.interpretation.may_refuse
+        )
+        self.outputs = [Answer(packed) for packed in self.report.outputs or ()]
+        self.grads = [Answer(packed) if packed else None for packed in self.report.grads or ()]
+        self.validators = {}
+        if case.is_single_call and self.interpretation.validators:
+            with using(backend):
+                self.validators = dict(self._validated())
+
+    def _validated(self) -> Iterator[tuple[Answer, contract.Validator]]:
+        """Of several outputs, two may hold the same elements, so there the very tensor must have been returned."""
+        for validator, (position, answer) in product(self.interpretation.validators, enumerate(self.outputs)):
+            returned = self.interpretation.outputs[position : position + 1]
+            is_that_output = len(self.outputs) == 1 or any(output is validator.output for output in returned)
+            if is_that_output and pack(validator.output) == answer.packed:
+                yield answer, validator
+
+
 class Expected:
     """The reference's answer to one case: its outputs and gradients, or why the contract has none.
 
     It does not depend on any release. Error bounds take many more runs of the reference, so they are worked out only
-    when a result differs from the answer, and only as far as it takes to tell.
+    when a result differs from the answer, and only as far as it takes to tell. Given the `summary` of an earlier run,
+    even the first run waits until it is needed.
     """
 
-    def __init__(self, case: Case, backend: NumPy | None = None) -> None:
+    def __init__(
+        self,
+        case: Case,
+        backend: NumPy | None = None,
+        summary: Summary | None = None,
+        max_samples: int = SAMPLES,
+    ) -> None:
         self.case = case
-        self.invalid_reason: str | None = None  # why the contract forbids the input
-        self.reference_error: str | None = None  # a fault of the reference itself
-        self.samples = 0  # how many runs have gone into the error bounds
-        report = Report()
-        with using(backend or NumPy()), contract.interpretation() as self.interpretation:
-            try:
-                for progress in self._execute():
-                    report = progress
-            except contract.InvalidArgument as refusal:
-                self.invalid_reason = str(refusal)
-            except Exception as error:
-                place = traceback.extract_tb(error.__traceback__)[-1]
-                self.reference_error = f"the reference failed in {place.name}: {describe_error(error)}"
-        self.outputs = [Answer(packed) for packed in report.outputs or ()]
-        self.is_sequence = report.is_sequence
-        self.changed = list(report.changed)  # the inputs that the op is meant to update
-        self.targets = list(report.targets)  # the positions of the outputs that pass a gradient back
-        self.grads = [Answer(packed) if packed else None for packed in report.grads or ()]
+        self.max_samples = max_samples
+        self.judgements: dict[bytes, Judgement] = {}  # of the reports seen so far, by their digests
+        self._backend = backend or _EXACT
         self._choices: set[str] = set()  # the reasons for which other interpretations gave other answers
-        with using(backend or NumPy()):
-            self._validators = dict(self._validated()) if case.is_single_call else {}
+        self.summary = summary or self._run.summary
 
     @cached_property
+    def _run(self) -> _ReferenceRun:
+        return _ReferenceRun(self.case, self._backend)
+
+    @property
+    def invalid_reason(self) -> str | None:
+        return self.summary.invalid_reason
+
+    @property
+    def reference_error(self) -> str | None:
+        return self.summary.reference_error
+
+    @property
+    def interpretation(self) -> contract.Interpretation:
+        return self._run.interpretation
+
+    @property
+    def outputs(self) -> list[Answer]:
+        return self._run.outputs
+
+    @property
+    def grads(self) -> list[Answer | None]:
+        return self._run.grads
+
+    @property
+    def is_sequence(self) -> bool:
+        return self._run.report.is_sequence
+
+    @property
+    def changed(self) -> list[str]:
+        """The inputs that the op is meant to update."""
+        return list(self._run.report.changed)
+
+    @property
+    def targets(self) -> list[int]:
+        """The positions of the outputs that pass a gradient back."""
+        return list(self._run.report.targets)
+
+    @property
     def traits(self) -> frozenset[str]:
-        shapes = [answer.packed.shape for answer in self.outputs]
-        return traits_with_result(self.case, self.interpretation.traits, shapes, self.invalid_reason)
+        traits = self.summary.traits
+        if traits is None:
+            shapes = [answer.packed.shape for answer in self.outputs]
+            traits = traits_with_result(self.case, self.interpretation.traits, shapes, self.invalid_reason)
+            self.summary = self.summary._replace(traits=traits)
+        return traits
 
     @property
     def is_specified(self) -> bool:
         """Whether the contract asks for a result, and for nothing else."""
+        summary = self.summary
         return not (
-            self.reference_error
-            or self.invalid_reason
-            or self.interpretation.unspecified
-            or self.interpretation.may_refuse
+            summary.reference_error or summary.invalid_reason or summary.unspecified or summary.may_refuse
         )
 
     def traits_for(self, facet: Facet) -> frozenset[str]:
@@ -109,12 +186,12 @@ class Expected:
 
     def has_validator(self, answer: Answer) -> bool:
         """Whether this output has too many valid answers to list, and so a test of its own."""
-        return answer in self._validators
+        return answer in self._run.validators
 
     def compare(self, answer: Answer, observed: Values, outputs: Sequence[Values] = ()) -> Comparison:
         """`outputs` are all that the release returned, in the shapes of ours, since validity may hinge on them."""
         with np.errstate(all="ignore"):
-            if validator := self._validators.get(answer):
+            if validator := self._run.validators.get(answer):
                 outputs = outputs or [observed if own is answer else own.values for own in self.outputs]
                 is_usual = not distance(observed, answer.values).any()
                 return Comparison(~validator.is_valid(outputs), "" if is_usual else validator.reason)
@@ -135,7 +212,7 @@ class Expected:
         """None stands for a gradient of zeros, so one that may be all zero is not promised."""
         targets, grads = self.targets, self.grads
         if self.interpretation.optional_gradient:
-            with using(NumPy()), contract.interpretation(promised_gradients_only=True):
+            with using(_EXACT), contract.interpretation(promised_gradients_only=True):
                 report = self._rerun()
             targets, given = list(report.targets), _padded(report.grads or (), len(grads))
             grads = [answer if packed else None for answer, packed in zip(grads, given, strict=True)]
@@ -147,19 +224,14 @@ class Expected:
 
     def sample_fully(self) -> None:
         with np.errstate(all="ignore"):
-            while self.samples < SAMPLES:
-                self._sample()
-
-    def _validated(self) -> Iterator[tuple[Answer, contract.Validator]]:
-        """Of several outputs, two may hold the same elements, so there the very tensor must have been returned."""
-        for validator, (position, answer) in product(self.interpretation.validators, enumerate(self.outputs)):
-            returned = self.interpretation.outputs[position : position + 1]
-            is_that_output = len(self.outputs) == 1 or any(output is validator.output for output in returned)
-            if is_that_output and pack(validator.output) == answer.packed:
-                yield answer, validator
+            for answer in filter(None, [*self.grads, *self.outputs]):
+                while self._sample(answer):
+                    pass
 
     def _compare_within_bounds(self, answer: Answer, observed: Values) -> Comparison:
-        wrong, proven = check_bound(answer, observed, self.precision, self._sample)
+        if not answer.samples and answer.is_within_one_rounding(observed, self.precision) and self._rounds:
+            return Comparison(np.zeros(answer.packed.shape, bool))
+        wrong, proven = check_bound(answer, observed, self.precision, partial(self._sample, answer))
         if not proven:
             return Comparison(wrong, self.interpretation.open_elements or NO_USEFUL_BOUND, proven=False)
         useful = answer.bound(self.precision, useful_only=True)
@@ -168,36 +240,45 @@ class Expected:
             return Comparison(wrong, excuse)
         return Comparison(wrong)
 
-    def _execute(self) -> Iterator[Report]:
-        # Neither the mode nor the layout changes a result, so the plainest ones serve for all.
-        job = self.case.job
-        feeds = tuple(feed._replace(strided=False) for feed in job.feeds)
-        return execute(conformance.reference, job._replace(mode=Mode.DYNAMIC, feeds=feeds))
+    @cached_property
+    def _rounds(self) -> bool:
+        """Whether the first sample would do any inexact arithmetic. An op that only moves elements must be exact."""
+        try:
+            with using(RoundingProbe(self.precision)), contract.interpretation(1):
+                self._rerun()
+        except RoundingProbe.Rounded:
+            return True
+        return False
 
-    def _rerun(self) -> Report:
+    def _rerun(self, backward: bool = True) -> Report:
         """The report is empty if the input is invalid under the current interpretation, or to within rounding."""
         try:
-            *_, report = self._execute()
+            for report in _execute(self.case):
+                if report.outputs is not None and not backward:
+                    break
         except contract.InvalidArgument:
             return Report()
         return report
 
-    def _sample(self) -> bool:
+    def _sample(self, sought: Answer) -> bool:
         """Runs the case under the next interpretation of the contract, with rounding errors and, if need be, without."""
-        if self.samples == SAMPLES:
+        if sought.samples >= self.max_samples:
             return False
-        self.samples += 1
-        backend = Noisy(self.precision, self.samples)
-        with using(backend), contract.interpretation(self.samples) as interpretation:
-            noisy = self._in_order(self._rerun())
+        number = sought.samples + 1
+        # One sample mostly settles every answer. A wrong output takes them all, and has no use for the backward pass.
+        backward = number == 1 or sought not in self.outputs
         answers = [*self.outputs, *self.grads]
+        backend = Noisy(self.precision, number)
+        with using(backend), contract.interpretation(number) as interpretation:
+            noisy = self._in_order(self._rerun(backward))
         exact = [answer.packed if answer else None for answer in answers]
         if interpretation.choices:
-            with using(NumPy()), contract.interpretation(self.samples) as interpretation:
-                exact = self._in_order(self._rerun())
+            with using(_EXACT), contract.interpretation(number) as interpretation:
+                exact = self._in_order(self._rerun(backward))
             self._choices |= interpretation.choices
         for answer, under_reading, with_noise in zip(answers, exact, noisy, strict=True):
-            if answer:
+            if answer and answer.samples < number and (backward or answer in self.outputs):
+                answer.samples = number
                 answer.rounds |= backend.roundings > 0
                 answer.widen_by_reading(under_reading, bool(interpretation.open_elements))
                 answer.widen_by_rounding(under_reading, with_noise, self._useful_tolerance(answer))
@@ -211,17 +292,20 @@ class Expected:
         """An answer near 0, as a residual is, takes its scale from the inputs."""
         if dtype_of(answer.packed) not in INEXACT:
             return 0
-        scale = max(_largest(answer.values), self._scale_of_inputs)
-        return scale * useful_share(self.precision)
+        return max(answer.largest, self._scale_of_inputs) * useful_share(self.precision)
 
     @cached_property
     def _scale_of_inputs(self) -> float:
-        return min(1, max((_largest(x.wide) for x in self.case.inputs.values()), default=1) or 1)
+        return min(1, max((largest_finite(x.wide) for x in self.case.inputs.values()), default=1) or 1)
+
+
+def _execute(case: Case) -> Iterator[Report]:
+    # Neither the mode nor the layout changes a result, so the plainest ones serve for all.
+    job = case.job
+    if job.mode is not Mode.DYNAMIC or any(feed.strided for feed in job.feeds):
+        job = job._replace(mode=Mode.DYNAMIC, feeds=tuple(feed._replace(strided=False) for feed in job.feeds))
+    return execute(conformance.reference, job)
 
 
 def _padded(tensors: Sequence[Packed | None], length: int) -> list[Packed | None]:
     return [tensors[index] if index < len(tensors) else None for index in range(length)]
-
-
-def _largest(values: Values) -> float:
-    return float(np.abs(values[np.isfinite(values)]).max(initial=0))

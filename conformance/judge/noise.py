@@ -4,9 +4,10 @@ How far the reference's results scatter on it is the error bound of a case. So t
 and from the case itself: its conditioning, the terms that it sums, and what overflows on the way.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property, partial
 from math import prod, sqrt
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
@@ -22,15 +23,19 @@ _EXACT = {
 }
 _CORRECTLY_ROUNDED = {"add", "subtract", "multiply", "divide", "square", "reciprocal", "sqrt", "matmul"}
 _MAY_WRAP = {"add", "subtract", "multiply", "square", "power", "negative", "absolute", "matmul"}
+_ARRAYS = (np.ndarray, np.generic)
 _SHORT_SUM = 8
 _FLOAT64 = np.finfo(np.float64)
+_seed_sequence = cache(np.random.SeedSequence)
 
 
+@cache
 def relative_error(dtype: DType) -> float:
     """Of one operation. Vector libraries are good to a few ULPs; 16-bit kernels compute in 32 and round once."""
     return float(dtype.limits.eps) * (2 if dtype in HALVES else 16)
 
 
+@cache
 def absolute_error(dtype: DType) -> float:
     """Kernels flush denormals in places, and may scale the result afterwards."""
     return float(dtype.limits.tiny) * (1 if dtype in HALVES else 16)
@@ -47,12 +52,16 @@ class Noisy(NumPy):
         self.dtype = dtype
         self.error = relative_error(dtype)
         self.limits = dtype.limits
-        self.rng = np.random.default_rng(sample)
+        self.sample = sample
         self.is_odd_sample = sample % 2 == 1
         self.roundings = 0  # how many inexact operations there have been
 
+    @cached_property
+    def rng(self) -> np.random.Generator:
+        return np.random.Generator(np.random.PCG64(_seed_sequence(self.sample)))
+
     def __getattr__(self, name: str) -> Any:
-        found = super().__getattr__(name)
+        found = getattr(self.namespace, name)
         if name in ("linalg", "fft"):
             return _Normwise(self, found)
         return self._adopting(found) if callable(found) and not isinstance(found, type) else found
@@ -68,12 +77,12 @@ class Noisy(NumPy):
         terms = np.bincount(positions, minlength=size)
         magnitude = super().scatter_add(size, positions, _finite_magnitude(values))
         fullest = values[positions == terms.argmax()] if size else values
-        error = self._error_of_sums(fullest.reshape(1, -1))
+        error = self._error_of_sums(fullest.size, lambda: fullest.reshape(1, -1))
         return self.adopt(np.where(terms > 1, self.summed(total, magnitude, error), total))
 
     def adopt(self, value: Any) -> Any:
         """Makes the arrays in `value` noisy ones, so that what is done to them comes back to `apply`."""
-        if isinstance(value, np.ndarray | np.generic):
+        if isinstance(value, _ARRAYS):
             array = np.asarray(value).view(_NoisyArray)
             array.backend = self
             return array
@@ -97,13 +106,14 @@ class Noisy(NumPy):
             return out
         if name == "matmul" or (name == "add" and method != "__call__"):
             if name == "matmul":
-                terms = _terms_of_product(*inputs)
+                length, terms = inputs[0].shape[-1], partial(_terms_of_product, *inputs)
             else:
-                terms = _terms_along(inputs[0], options.get("axis", 0))
+                axis = options.get("axis", 0)
+                length, terms = _length_along(inputs[0], axis), partial(_terms_along, inputs[0], axis)
             magnitude = np.abs(run(*map(_finite_magnitude, inputs), **options))
             if name == "matmul" and self.rng.integers(2):  # Its products may underflow.
                 out = np.where((magnitude < float(self.limits.tiny)) & np.isfinite(out), 0, out)
-            return self.summed(out, magnitude, self._error_of_sums(terms))
+            return self.summed(out, magnitude, self._error_of_sums(length, terms))
         if name == "multiply" and method != "__call__":
             return self._multiplied(out, lambda x: np.abs(run(x, **options)), np.abs(inputs[0]))
         if name in _CORRECTLY_ROUNDED:
@@ -113,20 +123,20 @@ class Noisy(NumPy):
 
     def noise(self, like: Any) -> Any:
         self.roundings += 1
-        noise = self.rng.uniform(-self.error, self.error, np.shape(like))
-        return noise + 1j * self.noise(np.real(like)) if np.iscomplexobj(like) else noise
+        like = np.asarray(like)
+        noise = self.rng.uniform(-self.error, self.error, like.shape)
+        return noise + 1j * self.noise(like.real) if like.dtype.kind == "c" else noise
 
     def summed(self, total: Any, magnitude: Any, error: float) -> Any:
         """`error` is a share of the terms' `magnitude`. The total is rounded once more at the end."""
         perturbed = total + (magnitude * error / self.error + _finite_magnitude(total)) * self.noise(total)
         return np.where(magnitude > float(self.limits.max), _anything(total, self.is_odd_sample), perturbed)
 
-    def _error_of_sums(self, terms: NDArray[Any]) -> float:
+    def _error_of_sums(self, length: int, terms: Callable[[], NDArray[Any]]) -> float:
         """The worst case will do for a short sum. In a long one, the terms' own errors partly cancel."""
-        length = terms.shape[1]
-        if length <= _SHORT_SUM or not terms.size:
+        if length <= _SHORT_SUM or not (rows := terms()).size:
             return max(self.error, length * float(self.limits.eps) / 2)
-        return self.error / sqrt(length / _SHORT_SUM) + error_of_sums(terms, self.dtype)
+        return self.error / sqrt(length / _SHORT_SUM) + error_of_sums(rows, self.dtype)
 
     def _multiplied(self, total: Any, product: Callable[[Any], Any], sizes: Any) -> Any:
         plain = np.where(np.isfinite(sizes) & (sizes > 0), sizes, 1)
@@ -142,15 +152,17 @@ class Noisy(NumPy):
         """Small integers stay as they are: they are exact in every dtype, and pow(-2, 3.0001) is NaN."""
         if np.asarray(value).dtype.kind not in "fc":
             return value
-        whole = (value == np.round(value)) & (np.abs(value) <= 256)
+        whole = (value == np.rint(value)) & (np.abs(value) <= 256)
         return np.where(whole | ~np.isfinite(value), value, value * (1 + self.noise(value)))
 
     def _in_range(self, out: Any, inputs: list[Any], sums: bool) -> Any:
         """Overflows and underflows as the dtype does. Where float64 itself did, the true value is unknown."""
+        size, tiny = np.abs(out), float(self.limits.tiny)
+        if _all_between(tiny, size, float(self.limits.max)) and not np.iscomplexobj(out):
+            return out
         plain = np.bool_(True)
         for x in inputs if np.ndim(out) >= max(map(np.ndim, inputs)) else ():
             plain = plain & np.isfinite(x) & (x != 0)
-        size, tiny = np.abs(out), float(self.limits.tiny)
         underflows = (size < tiny) & ((size > 0) if sums else plain)
         out = np.where(underflows, tiny if self.is_odd_sample and not sums else 0, out)
         if np.iscomplexobj(out):
@@ -170,11 +182,39 @@ class Noisy(NumPy):
         return lambda *args, **kwargs: self.adopt(function(*args, **kwargs))
 
 
+class RoundingProbe(Noisy):
+    """A backend that stops at the first inexact operation. It tells cheaply whether there is one."""
+
+    class Rounded(BaseException):
+        """It is no `Exception`, so that a case's own handlers let it through."""
+
+    def __init__(self, dtype: DType) -> None:
+        super().__init__(dtype, sample=1)
+
+    def noise(self, like: Any) -> NoReturn:
+        raise self.Rounded
+
+    def _error_of_sums(self, length: int, terms: Callable[[], NDArray[Any]]) -> float:
+        return 0
+
+
+def _all_between(low: float, values: Any, high: float) -> bool:
+    return not values.size or bool(low <= values.min() and values.max() <= high)
+
+
+def _summed_axes(ndim: int, axis: Any) -> Sequence[int]:
+    return range(ndim) if axis is None else normalize_axis_tuple(axis, ndim)
+
+
+def _length_along(values: Any, axis: Any) -> int:
+    shape = np.shape(values) or (1,)
+    return prod(shape[summed] for summed in _summed_axes(len(shape), axis))
+
+
 def _terms_along(values: Any, axis: Any) -> NDArray[Any]:
     """The terms of a reduction, with a row for each sum."""
     values = np.atleast_1d(values)
-    axes = range(values.ndim) if axis is None else normalize_axis_tuple(axis, values.ndim)
-    length = prod(values.shape[summed] for summed in axes)
+    axes, length = _summed_axes(values.ndim, axis), _length_along(values, axis)
     last = np.moveaxis(values, axes, range(-len(axes), 0))
     return np.reshape(last, (values.size // max(length, 1), length))
 

@@ -20,7 +20,8 @@ class NumPy:
     namespace: Any = array_api_compat.numpy
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(self.namespace, name)
+        found = vars(self)[name] = getattr(self.namespace, name)  # A failed lookup is slow.
+        return found
 
     @property
     def special(self) -> Any:
