@@ -2,7 +2,6 @@
 
 import sys
 from pathlib import Path
-from typing import NamedTuple
 
 from conformance.compare import baseline
 from conformance.errors import ConformanceError
@@ -19,13 +18,6 @@ from conformance.report.tables import markdown_block, markdown_code, markdown_te
 
 _LISTED = 20
 _SILENT_OR_FATAL = (Verdict.WRONG_VALUE, Verdict.WRONG_GRAD, Verdict.CRASH, Verdict.HANG)
-
-
-class _BugRank(NamedTuple):
-    is_intermittent: bool
-    lacks_upstream_report: bool
-    oddity: int
-    rarity: int
 
 
 def gaps(run: Run, results: ResultStore) -> list[str]:
@@ -55,12 +47,12 @@ def publish(run: Run, results: ResultStore, root: Path) -> None:
 def open_bugs(run: Run, release: str) -> str:
     bugs = [finding for finding in run.findings if finding.kind == "bug" and release in finding.affected]
     serious = [bug for bug in bugs if bug.observations[release].symptom in _SILENT_OR_FATAL]
-    chosen = sorted(serious, key=lambda bug: _rank(bug, release))[:_LISTED]
+    chosen = serious[:_LISTED]
     opening = (
         f"# Serious bugs in Paddle {release}\n\n"
         f"The recorded run of {run.date[:10]} has {len(bugs)} bugs in this release. Of those that silently give a wrong"
-        f" result, crash or hang,\nthese {len(chosen)} are known upstream or need the most ordinary input. The triage is"
-        f" model-labelled.\n`conformance bugs --paddle {release} --run recorded` lists them all, and `nox -s record` writes this page."
+        f" result, crash or hang,\nthese {len(chosen)} are the likeliest to be met. The triage is"
+        f" model-labelled.\n`conformance bugs --paddle {release} --run recorded --all` lists them all, and `nox -s record` writes this page."
     )
     return "\n\n".join([opening, *(_section(bug, run, release) for bug in chosen)]) + "\n"
 
@@ -73,16 +65,6 @@ def main(folder: Path) -> None:
         publish(run, results, Path())
     except (ConformanceError, OSError) as error:
         sys.exit(str(error))
-
-
-def _rank(bug: Finding, release: str) -> _BugRank:
-    observation = bug.observations[release]
-    oddity = len(bug.trigger)
-    if any(trait.startswith("invalid:") for trait in bug.trigger):
-        oddity += 2
-    if "zero-size" in bug.trigger:
-        oddity += 2
-    return _BugRank(observation.intermittent, not bug.link, oddity, rarity=-observation.cases)
 
 
 def _section(bug: Finding, run: Run, release: str) -> str:

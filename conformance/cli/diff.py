@@ -9,7 +9,8 @@ from conformance.compare.diff import diff
 from conformance.errors import ConformanceError
 from conformance.judge.verdicts import Verdict
 from conformance.record import sources
-from conformance.record.schema import Run
+from conformance.record.input_class import InputClass
+from conformance.record.schema import Change, Run
 from conformance.record.sources import Lacking, Source
 from conformance.report import usages
 from conformance.report.changes import changes
@@ -30,6 +31,7 @@ def add_to(commands: shared.Commands) -> None:
     examples = """
         diff 2.6.2 3.3.1
         diff 2.6.2 latest --used-by src
+        diff 2.6.2 3.3.1 --input ordinary --symptom wrong-value --all
         diff 3.3.1 mine --op 'log*'
         diff mine mine --run last-week --run today --format markdown
     """
@@ -39,6 +41,7 @@ def add_to(commands: shared.Commands) -> None:
     parser.add_argument("old", metavar="OLD", help="a version, or the name that a run gave to your own build")
     parser.add_argument("new", metavar="NEW", help="the same, or latest")
     shared.add_op(parser)
+    shared.add_list_options(parser)
     shared.add_used_by(parser)
     parser.add_argument(
         "--run",
@@ -90,7 +93,14 @@ def perform(options: argparse.Namespace) -> int:
     if not found.listed():
         found = compare(runnable(found.ops))
 
-    print(changes(found, options.format, used))
+    def is_wanted(change: Change) -> bool:
+        return change.input in (options.input or InputClass) and (
+            not options.symptom or change.symptom in options.symptom
+        )
+
+    wanted = found.only(is_wanted)
+    filtered_out = len(found.listed()) - len(wanted.listed())
+    print(changes(wanted, options.format, used, options.all, filtered_out))
     caveats = (
         runs.old.caveats([options.old]) + runs.new.caveats([options.new]) + _mismatches(old_run, new_run)
     )

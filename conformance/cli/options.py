@@ -7,7 +7,9 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
+from conformance.judge.verdicts import SYMPTOMS
 from conformance.record import sources
+from conformance.record.input_class import InputClass
 from conformance.report.tables import FORMATS, printable
 
 Commands = Any  # what `add_subparsers` returns
@@ -46,6 +48,24 @@ def add_op(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--op", action="append", default=[], metavar="GLOB", help="only these ops; repeatable"
     )
+
+
+def add_choices(parser: argparse.ArgumentParser, name: str, metavar: str, words: Iterable[str]) -> None:
+    parser.add_argument(
+        name,
+        action="append",
+        default=[],
+        choices=list(map(str, words)),
+        metavar=metavar,
+        help="only these: %(choices)s; repeatable",
+    )
+
+
+def add_list_options(parser: argparse.ArgumentParser) -> None:
+    """Adds what the lists of `bugs` and `diff` share."""
+    add_choices(parser, "--input", "CLASS", InputClass)
+    add_choices(parser, "--symptom", "SYMPTOM", SYMPTOMS)
+    parser.add_argument("--all", action="store_true", help="list everything, and not just one screen")
 
 
 def add_running(parser: argparse.ArgumentParser) -> None:

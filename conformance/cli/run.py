@@ -8,13 +8,11 @@ from typing import TYPE_CHECKING
 from conformance.cli import options as shared
 from conformance.record import schema, sources
 from conformance.report.extent import NOTHING_COMPARED, Extent
-from conformance.report.findings import bugs, totals
+from conformance.report.findings import Listing, totals
 from conformance.report.gates import gates
 
 if TYPE_CHECKING:
     from conformance.record.store import Shard
-
-_LISTED = 30  # findings in the table that ends a run
 
 
 def add_to(commands: shared.Commands) -> None:
@@ -125,12 +123,11 @@ def _problems(run: schema.Run) -> list[str]:
 
 
 def _print_findings(run: schema.Run, folder: Path, output_format: str) -> None:
-    listed = run.findings[:_LISTED] if output_format == "table" else run.findings
-    if_empty = "" if listed else Extent.of_run(run).no_findings()
-    print(bugs(listed, run.release_names, output_format, if_empty=if_empty))
+    if_empty = "" if run.findings else Extent.of_run(run).no_findings()
+    print(Listing(run, run.release_names).text(run.findings, output_format, if_empty, more="{count} more."))
     if output_format in ("table", "markdown"):
         print(f"\n{totals(run, output_format)}")
-    where = "conformance bugs"
+    where = "conformance bugs --all"
     if folder != sources.LAST_RUN:
         where += f" --run {shlex.quote(str(folder))}"
     if (page := folder / "index.html").is_file():

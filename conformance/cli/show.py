@@ -20,11 +20,16 @@ def add_to(commands: shared.Commands) -> None:
 
 def perform(options: argparse.Namespace) -> int:
     def shortfall(candidate: sources.Source) -> int:
-        candidate.finding(options.id)  # This raises if the run lacks it.
+        candidate.findings(options.id)  # This raises if the run lacks it.
         return 0
 
     source = sources.choose(sources.candidates(options.run), shortfall)
     source.announce()
-    finding = source.finding(options.id)
+    finding, *others = source.findings(options.id)
     print(finding.repro.rstrip() if options.repro else detail(finding, source.run, options.format))
+    name = options.id.strip()
+    if finding.id != name:
+        shared.remark([f"{name} is now {' and '.join(found.id for found in [finding, *others])}."])
+    elif others:
+        shared.remark([f"Parts of {name} are now {' and '.join(other.id for other in others)}."])
     return 0

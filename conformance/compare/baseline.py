@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from itertools import groupby
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Self
 
 import tomli_w
 from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
@@ -16,7 +16,7 @@ from conformance.compare.worsening import State, state_of
 from conformance.errors import ConformanceError
 from conformance.files import read_text, toml_line, write_whole
 from conformance.record.results import KEY_LENGTH, ResultMatrix
-from conformance.record.schema import Platform, Run
+from conformance.record.schema import Finding, Platform, Run
 from conformance.releases.select import order
 from conformance.releases.table import is_numbered
 
@@ -48,6 +48,28 @@ class ReleaseBaseline(BaseModel):
             return None
         return "".join(letter * length for length, letter in runs)
 
+    def renamed(self, findings: Iterable[Finding]) -> Self:
+        """Returns a copy in which the causes that these findings replace go by their present ids."""
+        ops_by_cause = {cause: set(listed.split()) for cause, listed in self.findings.items()}
+        intermittent = set(self.intermittent)
+        present: defaultdict[str, set[str]] = defaultdict(set)
+        moved: defaultdict[str, set[str]] = defaultdict(set)
+        for finding in findings:
+            present[finding.cause].update(finding.ops)
+            for old in self.findings.keys() & finding.replaces:
+                listed = self.findings[old].split()
+                if (shared := set(finding.ops).intersection(listed)) or not listed:
+                    ops_by_cause.setdefault(finding.cause, set()).update(shared)
+                    moved[old].update(shared)
+                    if old in self.intermittent:
+                        intermittent.add(finding.cause)
+        for old, ops in moved.items():
+            ops_by_cause[old] -= ops - present.get(old, set())
+            if not ops_by_cause[old] and old not in present:
+                del ops_by_cause[old]
+        listed_ops = {cause: " ".join(sorted(ops)) for cause, ops in ops_by_cause.items()}
+        return self.model_copy(update={"findings": listed_ops, "intermittent": sorted(intermittent)})
+
 
 class Baseline(BaseModel):
     """The accepted results of some releases, against which the gate holds later runs."""
@@ -67,7 +89,7 @@ class Baseline(BaseModel):
 
 def accepted(run: Run, release: str, before: ReleaseBaseline | None = None) -> ReleaseBaseline:
     """The baseline of one release of a run. What `before` says of ops outside the run stays."""
-    before = before or ReleaseBaseline()
+    before = (before or ReleaseBaseline()).renamed(run.findings)
     ops_by_cause: defaultdict[str, set[str]] = defaultdict(set)
     for cause, listed in before.findings.items():
         outside_the_run = set(listed.split()) - set(run.ops)

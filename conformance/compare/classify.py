@@ -11,6 +11,8 @@ from functools import lru_cache
 from conformance.compare.sides import BaselineSide, CaseGroup, RunSide, Side
 from conformance.compare.worsening import State, state_of
 from conformance.judge.verdicts import NO_BACKWARD, NO_PROCESSOR_SUPPORT, Facet, Signature, Verdict
+from conformance.record.input_class import InputClass, class_of_call
+from conformance.record.intended import before_and_after, dated_title
 from conformance.record.results import Blame, Outcome
 from conformance.record.schema import Change, Section
 
@@ -24,7 +26,7 @@ _WORDS_IN_GIST = 9
 
 
 class Note(StrEnum):
-    """What is said beside a change. A change has the first of its cases' notes, and changes come in this order."""
+    """What is said beside a change. A change has the first of its cases' notes, and those of a class come in this order."""
 
     NONE = ""
     FAILS_WORSE = "These calls were already wrong on {old}, and are now worse."
@@ -37,6 +39,9 @@ class Note(StrEnum):
     NOW_REFUSED = "The calls now raise an error, as they may."
     ENVIRONMENT = "This is no change in Paddle."
     GONE_WITH_ENVIRONMENT = "It is gone, but this is no change in Paddle."
+
+
+_OUTSIDE_THE_CONTRACT = (Note.UNSPECIFIED, Note.FORBIDDEN)
 
 
 def losses(group: CaseGroup, old_side: Side, new_side: RunSide) -> Iterator[Change]:
@@ -108,7 +113,7 @@ def _stopped(group: CaseGroup, old_side: Side, new_side: RunSide) -> Change:
     # The name of a missing API or argument is the whole news.
     gist = new.said.rpartition("() ")[2] if new.verdict is Verdict.ABSENT else _gist(new.said)
     cause = f"{'forbidden' if note is Note.FORBIDDEN else 'refused'}: {gist or group.op}"
-    title = _EXCEPTION_PREFIX.sub("", new.said) or f"{group.op} is {new.verdict}"
+    title = _EXCEPTION_PREFIX.sub("", group.message) or f"{group.op} is {new.verdict}"
     return _change(group, Section.STOPS_WORKING, cause, title, note, finding)
 
 
@@ -184,9 +189,15 @@ def _blamed(group: CaseGroup, section: Section, blame: Blame, side: Side, note: 
     """A change that is named after a finding of `side`."""
     finding = side.findings.get(blame.cause)
     title = finding.title if finding else blame.cause or blame.symptom
-    if section is Section.BEHAVES_DIFFERENTLY:  # A finding's title tells of one side only.
-        title = f"On {side.release}, {title}"
-    return _change(group, section, blame.cause, title, note, finding.id if finding else "", blame.symptom)
+    change = _change(group, section, blame.cause, title, note, finding.id if finding else "", blame.symptom)
+    if finding and finding.kind == "change":
+        change.title = dated_title(finding, side.releases())
+        change.before_and_after = before_and_after(finding, side.releases())
+    elif section is Section.BEHAVES_DIFFERENTLY:  # A finding's title tells of one side only.
+        change.title = f"On {side.release}, {title}"
+    if finding:
+        change.input = finding.input
+    return change
 
 
 def _change(
@@ -208,6 +219,7 @@ def _change(
         ops=[group.op],
         cases=group.cases,
         example=group.example,
+        input=InputClass.INVALID if note in _OUTSIDE_THE_CONTRACT else class_of_call(group.example),
     )
 
 

@@ -1,8 +1,9 @@
 """What a move from one release to another breaks, changes and fixes."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
+from typing import Self
 
 from pydantic import BaseModel
 
@@ -10,6 +11,8 @@ from conformance.compare.classify import OTHER_VALUES, Note, fails_alike, losses
 from conformance.compare.sides import BaselineSide, CaseGroup, GroupCache, RunSide, Side, shared_cases
 from conformance.compare.worsening import State
 from conformance.judge.verdicts import Aspect, Verdict
+from conformance.record.common_apis import is_common
+from conformance.record.order import HARM
 from conformance.record.ranges import CASES_BEYOND_LUCK
 from conformance.record.schema import Change, Replay, Run, Section
 from conformance.releases.launch import limits_processor
@@ -43,6 +46,12 @@ class Diff(BaseModel):
     def listed(self) -> list[Change]:
         """The changes of all sections."""
         return [change for changes in self.sections().values() for change in changes]
+
+    def only(self, is_wanted: Callable[[Change], bool]) -> Self:
+        lists = {
+            key: list(filter(is_wanted, getattr(self, key))) for key in (*map(str, Section), "uncertain")
+        }
+        return self.model_copy(update=lists)
 
 
 class Comparison:
@@ -236,10 +245,25 @@ class Comparison:
         alike = defaultdict(list)
         for part in parts:
             alike[part.section, part.cause].append(part)
-        changes = sorted(map(_merge, alike.values()), key=_display_order)
+        changes = sorted(map(_merge, alike.values()), key=self._display_order)
         for change in changes:
             change.note = change.note.format(old=self.old.release)
         return changes
+
+    def _display_order(self, change: Change) -> tuple[int, bool, int, int, int, bool, int, str]:
+        """The order of findings, but for the notes, which put a regression before a bug in a new API."""
+        assert change.section
+        finding = self.new.findings.get(change.cause) or self.old.findings.get(change.cause)
+        return (
+            _SECTION_RANKS[change.section],
+            finding is not None and finding.same_in_torch,
+            change.input.rank,
+            _NOTE_RANKS[change.note],
+            HARM[change.symptom or Verdict.REJECTS_VALID],
+            not any(map(is_common, change.ops)),
+            -change.cases,
+            change.cause,
+        )
 
 
 def diff(old_run: Run, old: str, new_run: Run, new: str, ops: Collection[str] | None = None) -> Diff:
@@ -312,7 +336,13 @@ def _merge(parts: Sequence[Change]) -> Change:
     """The plainest part gives the title, the example and the status. A confirmed one goes before all others."""
     plainest = min(
         parts,
-        key=lambda part: (part.status != "confirmed", not part.example, _NOTE_RANKS[part.note], -part.cases),
+        key=lambda part: (
+            part.status != "confirmed",
+            not part.example,
+            part.input.rank,
+            _NOTE_RANKS[part.note],
+            -part.cases,
+        ),
     )
     symptoms = [part.symptom for part in parts if part.symptom]
     totals = {
@@ -322,11 +352,3 @@ def _merge(parts: Sequence[Change]) -> Change:
         "cases": sum(part.cases for part in parts),
     }
     return plainest.model_copy(update=totals)
-
-
-def _display_order(change: Change) -> tuple[int, int, int, int, str]:
-    assert change.section
-    severity = 0
-    if change.symptom and change.section in (Section.NEW_BUGS, Section.FIXED):
-        severity = change.symptom.rank
-    return _SECTION_RANKS[change.section], _NOTE_RANKS[change.note], severity, -change.cases, change.cause

@@ -15,7 +15,7 @@ def old_side(run: Run, release: str, counterpart: str, baseline: ReleaseBaseline
     """The run's own results for the baseline's release if it has them, since they are finer than the file's."""
     if counterpart != release and counterpart in run.release_names:
         return RunSide(run, counterpart)
-    return BaselineSide(baseline, counterpart)
+    return BaselineSide(baseline.renamed(run.findings), counterpart)
 
 
 def suspects(comparison: Comparison, can_run_old: bool) -> Iterator[CaseGroup]:

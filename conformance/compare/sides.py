@@ -54,6 +54,10 @@ class Side(ABC):
     def examples(self, op: str, matrix: ResultMatrix) -> Mapping[int, str]:
         """The text of some cases of `matrix`, by position."""
 
+    @abstractmethod
+    def releases(self) -> Sequence[str]:
+        """All those that its findings speak of."""
+
     def is_intended(self, cause: str) -> bool:
         return cause in self.findings and self.findings[cause].kind == "change"
 
@@ -78,6 +82,9 @@ class RunSide(Side):
             for finding in own
             if any(observation.intermittent for observation in finding.observations.values())
         }
+
+    def releases(self) -> Sequence[str]:
+        return self.run.release_names
 
     def marks(self, op: str, matrix: ResultMatrix) -> str:
         own = self.run.coverage.get(op)
@@ -128,6 +135,9 @@ class BaselineSide(Side):
             for op in ops.split():
                 self.causes_by_op[op].append(cause)
 
+    def releases(self) -> Sequence[str]:
+        return [self.release]
+
     def marks(self, op: str, matrix: ResultMatrix) -> str:
         return (self.baseline.states(op, matrix) or "").ljust(matrix.size, _NOT_KNOWN)
 
@@ -155,6 +165,7 @@ class CaseGroup:
     new: Outcome
     cases: int
     example: str
+    message: str  # with which the new release refuses the example, or else what it said
     replay: Replay | None = None  # what the gate found when it ran them again
 
     @property
@@ -222,9 +233,10 @@ def positions_of(group: CaseGroup, old: Side, new: RunSide) -> list[int]:
 def _group(op: str, old: Side, new: RunSide, old_marks: str, new_marks: str) -> SharedCases:
     matrix = new.run.coverage[op]
     old_outcomes, new_outcomes = old.outcomes(op), new.outcomes(op)
-    examples: dict[tuple[str, str], str] = {}
-    for position, text in sorted({**matrix.examples, **old.examples(op, matrix)}.items()):
-        examples.setdefault((old_marks[position], new_marks[position]), text)
+    examples = {**matrix.examples, **old.examples(op, matrix)}
+    # The first example of a group stands for it, and one that has its message goes before the others.
+    backwards = sorted(examples, key=lambda position: (position in matrix.messages, -position))
+    positions = {(old_marks[position], new_marks[position]): position for position in backwards}
 
     total = 0
     groups = []
@@ -233,8 +245,11 @@ def _group(op: str, old: Side, new: RunSide, old_marks: str, new_marks: str) -> 
             total += cases
             old_outcome, new_outcome = old_outcomes[old_mark], new_outcomes[new_mark]
             if old_outcome is None or _may_matter(old_outcome, new_outcome):
-                example = examples.get((old_mark, new_mark), "")
-                groups.append(CaseGroup(op, old_mark, new_mark, old_outcome, new_outcome, cases, example))
+                position = positions.get((old_mark, new_mark), -1)
+                example, message = examples.get(position, ""), matrix.whole_message(position, new_outcome)
+                groups.append(
+                    CaseGroup(op, old_mark, new_mark, old_outcome, new_outcome, cases, example, message)
+                )
     return SharedCases(total, groups)
 
 

@@ -17,7 +17,7 @@ from typing import Any
 
 import numpy as np
 
-from conformance.errors import ConformanceError, suggestion
+from conformance.errors import ConformanceError, api_suggestion, suggestion
 from conformance.generate import trace
 from conformance.generate.case import (
     OPERATORS,
@@ -132,7 +132,7 @@ def specs_of(call: Call) -> list[TensorSpec]:
 def call_of(api: str, /, *args: Any, **kwargs: Any) -> Call:
     """The call with its arguments named, and its keywords as they are spelled. It raises TypeError as Python would."""
     if api not in OP_OF_API:
-        raise ConformanceError(f"the reference has no {api}.{suggestion(api, OP_OF_API)}")
+        raise ConformanceError(f"the reference has no {api}.{api_suggestion(api, OP_OF_API)}")
     op = OP_OF_API[api]
     parameters = op.signature.parameters
     meanings = {} if api in OPERATORS else op.forms.aliases

@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 from conformance.judge.verdicts import Verdict
 
+_MAX_MESSAGE_LENGTH = 2000  # Only a message that prints a program or a tensor is longer.
+
 
 class Excuse(NamedTuple):
     """A message by which Paddle says that it lacks something."""
@@ -286,10 +288,11 @@ def classify_exception(
     return None
 
 
+@lru_cache(maxsize=4096)
 def normalize_message(message: str) -> str:
     """The message without the stacks, the source paths, the addresses and the serial numbers of tensors."""
     kind, _, text = message.partition(": ")
     text = _USERS_STACK.sub("", text)
     text = re.split(r"Error Message Summary:\s*-+|\n {4,}(?=\w+Error: )", text)[-1]
     text = _SERIAL_NAME.sub(r"\1", text)
-    return f"{kind}: {' '.join(_NOISE.sub('', text).split())}"[:300]
+    return f"{kind}: {' '.join(_NOISE.sub('', text).split())}"[:_MAX_MESSAGE_LENGTH]

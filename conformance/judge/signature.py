@@ -1,8 +1,6 @@
 """Works out the `Signature` of a refusal or of an unspecified result."""
 
-import re
 import zlib
-from functools import lru_cache
 
 import numpy as np
 
@@ -13,8 +11,6 @@ from conformance.judge.expected import Expected
 from conformance.judge.verdicts import Signature
 from conformance.worker.protocol import Packed, Report
 
-_MAX_LENGTH = 200
-_NUMBERS = re.compile(r"(?<![\w=])-?\d[\d.e+-]*(, ?-?\d+)*")
 _RESOLUTION = (
     1 / 32
 )  # This is far above any rounding, so that a faster kernel is not taken for another result.
@@ -24,7 +20,7 @@ def signature_of(expected: Expected, report: Report) -> Signature:
     """It is empty for a result that the verdict describes."""
     outputs = report.outputs
     if outputs is None:
-        return Signature(refusal=_without_numbers(report.error))
+        return Signature.of_refusal(message_of(report))
     if not expected.interpretation.unspecified:
         return Signature()
     dtypes = ", ".join(dict.fromkeys(str(dtype_of(output) or "text") for output in outputs))
@@ -38,9 +34,9 @@ def signature_of(expected: Expected, report: Report) -> Signature:
     return Signature(dtypes=dtypes, digest=f"{digest:x}")
 
 
-@lru_cache(maxsize=4096)
-def _without_numbers(message: str) -> str:
-    return _NUMBERS.sub("N", refusals.normalize_message(message))[:_MAX_LENGTH] if message else ""
+def message_of(report: Report) -> str:
+    """The message with which a call was refused, if it was."""
+    return refusals.normalize_message(report.error) if report.outputs is None and report.error else ""
 
 
 def _is_close(a: Packed, b: Packed) -> bool:

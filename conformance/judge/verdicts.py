@@ -1,5 +1,6 @@
 """The words in which results are judged. This module is light, since reports and records need it too."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -11,6 +12,9 @@ if TYPE_CHECKING:
 # The reasons for `unsupported` that the gate and `diff` tell apart.
 NO_BACKWARD = "no backward pass"
 NO_PROCESSOR_SUPPORT = "oneDNN has no bfloat16 on a processor without AVX-512"
+
+_NUMBERS = re.compile(r"(?<![\w=])-?\d[\d.e+-]*(, ?-?\d+)*")
+_MAX_SIGNATURE_LENGTH = 200
 
 
 class Verdict(StrEnum):
@@ -95,6 +99,10 @@ class Signature(NamedTuple):
         return f"{self.dtypes} #{self.digest}" if self.digest else self.refusal or self.dtypes
 
     @classmethod
+    def of_refusal(cls, message: str) -> Self:
+        return cls(refusal=_NUMBERS.sub("N", message)[:_MAX_SIGNATURE_LENGTH])
+
+    @classmethod
     def parse(cls, text: str, returned: bool) -> Self:
         """Reads the stored form. `returned` says whether the call gave a result."""
         if not returned:
@@ -126,6 +134,7 @@ class Judgement:
     intermittent: bool = False
     returned: bool = False  # whether the call gave a result, right or wrong
     signature: str = ""  # a `Signature`, in its stored form
+    message: str = ""  # that of a refusal, with its numbers
     gradient: bool = False  # whether the backward pass gave every gradient that the reference has
     reason: str = ""  # the excuse that the verdict rests on, if any
     # What the release sent back. It is kept only with a failure, whose repro quotes it.

@@ -33,7 +33,7 @@ def _rebuilt(shards: Sequence[StoredGate], run: Run) -> Gate:
     replays = [replay for shard in shards for replay in shard.gate.replays]
     if first.accepted is None:
         return gates.build(RunSide(run, old_name), RunSide(run, new_name), replays, can_run_old=True)
-    old = BaselineSide(ReleaseBaseline.model_validate(first.accepted), old_name)
+    old = BaselineSide(ReleaseBaseline.model_validate(first.accepted).renamed(run.findings), old_name)
     could_run_old = old_name != new_name and is_numbered(old_name)
     return gates.build(old, RunSide(run, new_name), replays, could_run_old)
 

@@ -22,6 +22,9 @@ _MODELS = """
     MultiHeadAttention TransformerEncoderLayer SGD Momentum Adam AdamW ClipGradByGlobalNorm
     StepDecay PiecewiseDecay CosineAnnealingDecay LinearWarmup
 """
+_USUAL_OPTIONS = {"axis", "keepdim", "padding", "stride", "weight", "bias", "reduction"}
+# These say what sort of value an argument has, as any call's must, and not that an option was chosen.
+_SORTS_OF_VALUE = {"a-tensor", "a-mask", "a-slice", "int32", "negative", "repeated", "several", "single"}
 
 
 def plain_name(api: str) -> str:
@@ -35,3 +38,11 @@ _COMMON = frozenset(map(plain_name, (_TENSORS + _MODELS).split()))
 @cache
 def is_common(op: str) -> bool:
     return plain_name(op) in _COMMON
+
+
+def is_rare_option(trait: str) -> bool:
+    """Whether a trait is a way to call an API that few of its callers use."""
+    name, _, value = trait.removeprefix("with-").partition(":")
+    if value:
+        return name not in _USUAL_OPTIONS and value not in _SORTS_OF_VALUE
+    return name not in _USUAL_OPTIONS if trait.startswith("with-") else trait in ("in-place", "strided")

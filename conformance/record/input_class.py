@@ -42,6 +42,11 @@ _EXTREME_INPUT = 1e4
 _EXTREME_RESULT = 2.0**24
 _NUMBER = re.compile(r"(?<![\w.])-?(?:\d+\.?\d*(?:e[-+]?\d+)?|nan|inf)\b")
 _DTYPE_AND_SHAPE = re.compile(r"\(\w+, shape [^)]*\)")
+# In the text of a call: a length of 0, a 0-dim tensor, or a rare dtype.
+_EDGE_IN_TEXT = re.compile(
+    r"(Tensor|zeros|ones)\(\[([\d, ]*\b0\b[\d, ]*)?\]|to_tensor\((\[+\]|[-\dTF])|"
+    + "|".join(sorted(_RARE_DTYPES | _COMPLEX))
+)
 _OF_ELEMENTS = (Verdict.WRONG_VALUE, Verdict.WRONG_GRAD)
 
 
@@ -61,6 +66,12 @@ def classify(
         if only_lost_digits or not _all_below(expected, _EXTREME_RESULT):
             return InputClass.EDGE
     return InputClass.ORDINARY
+
+
+def class_of_call(text: str) -> InputClass:
+    """The class of a valid call of which a run has kept only the text."""
+    is_edge = _EDGE_IN_TEXT.search(text) or not _all_below(text, _EXTREME_RESULT)
+    return InputClass.EDGE if is_edge else InputClass.ORDINARY
 
 
 def error_between(expected: str, observed: str) -> float | None:

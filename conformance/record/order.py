@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from conformance.judge.verdicts import Verdict
-from conformance.record.common_apis import is_common
+from conformance.record.common_apis import is_common, is_rare_option
 from conformance.record.ranges import whole_range
 from conformance.record.schema import Finding
 
@@ -30,6 +30,7 @@ class Importance(NamedTuple):
     is_intended: bool
     is_past: bool  # whether the run's newest release is without it
     is_in_rare_apis: bool
+    needs_a_rare_option: bool
     needs_a_mode: bool  # whether eager calls are free of it
     is_old: bool  # as against a regression
     fewer_cases: int
@@ -50,6 +51,7 @@ def _importance(finding: Finding, releases: Sequence[str]) -> Importance:
         is_intended=finding.kind == "change",
         is_past=finding.affected[-1:] != list(releases[-1:]),
         is_in_rare_apis=not any(map(is_common, newest.ops if newest else finding.ops)),
+        needs_a_rare_option=any(map(is_rare_option, finding.trigger)),
         needs_a_mode="dynamic" not in finding.modes,
         is_old=not whole_range(finding, releases).regressed_in,
         fewer_cases=-newest.cases if newest else 0,

@@ -1,13 +1,13 @@
 """How every case of one op ended on every release, at one character for each."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, model_validator
 
 from conformance.errors import ConformanceError
-from conformance.judge.verdicts import Facet, Verdict
+from conformance.judge.verdicts import Facet, Judgement, Signature, Verdict
 
 KEY_LENGTH = 8
 _FIRST_MARK = ord("0")
@@ -80,6 +80,8 @@ class ResultMatrix(BaseModel):
     # By release: for each case, "0" for the first outcome, "1" for the next, ...
     results: dict[str, str] = {}
     examples: dict[int, str] = {}  # the text of some cases, by position
+    # For the examples: the messages of their refusals, where an outcome's `said` lacks their numbers or their end.
+    messages: dict[int, list[str]] = {}
     exercised: dict[str, list[str]] = {}  # by spelling: the releases on which it returned a judged result
 
     @model_validator(mode="after")
@@ -102,6 +104,23 @@ class ResultMatrix(BaseModel):
 
     def outcome(self, mark: str) -> Outcome:
         return self.outcomes[ord(mark) - _FIRST_MARK]
+
+    def add_messages(self, position: int, judgements: Iterable[Judgement]) -> None:
+        """A refusal that is a symptom needs none, since its finding has the message."""
+        whole = {
+            judgement.message
+            for judgement in judgements
+            if judgement.message not in ("", judgement.signature) and not judgement.failures
+        }
+        if whole:
+            self.messages[position] = sorted(whole)
+
+    def whole_message(self, position: int, outcome: Outcome) -> str:
+        """The message of a case's refusal, with its numbers if the run kept them."""
+        messages = self.messages.get(position, ())
+        return next(
+            (text for text in messages if str(Signature.of_refusal(text)) == outcome.said), outcome.said
+        )
 
     def facets_blamed_on(self, cause: str) -> dict[str, Facet]:
         """By the mark of each outcome that shows the cause: the facet in which it does."""
@@ -159,6 +178,8 @@ class ResultMatrix(BaseModel):
         new_marks = dict(enumerate(self.marks(other.outcomes), _FIRST_MARK))
         self.results |= {release: marks.translate(new_marks) for release, marks in other.results.items()}
         self.examples = other.examples | self.examples
+        for position, messages in other.messages.items():
+            self.messages[position] = sorted({*self.messages.get(position, ()), *messages})
         for api, releases in other.exercised.items():
             self.exercised[api] = [*self.exercised.get(api, []), *releases]
 

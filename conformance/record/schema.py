@@ -6,7 +6,6 @@ import re
 import zlib
 from contextlib import suppress
 from enum import StrEnum
-from itertools import chain
 from pathlib import Path
 from typing import Literal, TypeVar
 
@@ -136,6 +135,8 @@ class Change(BaseModel):
     section: Section | None = None  # version 0.1.0 did not record it
     cause: str = ""  # what the cases have in common: the id of a cause, or the gist of a refusal
     status: Literal["recorded", "confirmed", "uncertain"] = "recorded"
+    input: InputClass = InputClass.ORDINARY  # that of its finding, or else that of its example
+    before_and_after: str = ""  # what an intended change did to its witness
 
 
 class Replay(BaseModel):
@@ -196,11 +197,15 @@ class Run(BaseModel):
     def release_names(self) -> list[str]:
         return [release.name for release in self.releases if release.environment]
 
-    def finding(self, name: str) -> Finding | None:
-        """Returns the finding that has this id, or else the first that replaces it."""
-        by_id = (finding for finding in self.findings if finding.id == name)
-        successors = (finding for finding in self.findings if name in finding.replaces)
-        return next(chain(by_id, successors), None)
+    def findings_named(self, name: str) -> list[Finding]:
+        """Returns the finding that has this id, and then those that replace it.
+
+        A further finding comes and goes with the releases of a run, so its id also leads to its cause.
+        """
+        cause = name.partition(".")[0]
+        own = [finding for finding in self.findings if finding.id == name]
+        own += [finding for finding in self.findings if name in finding.replaces and finding.id != name]
+        return own or [finding for finding in self.findings if cause in (finding.cause, *finding.replaces)]
 
     def environment_of(self, name: str) -> Environment:
         """`name` is one of the `release_names`."""
@@ -217,13 +222,18 @@ Stored = TypeVar("Stored", bound=BaseModel)
 
 
 def read(folder: Path) -> Run:
-    from conformance.record.derived import completed
-
     try:
-        run = load(Run, folder if folder.is_file() else folder / FILE)
+        return brought_up_to_date(load(Run, folder if folder.is_file() else folder / FILE))
     except (FileNotFoundError, NotADirectoryError):
         raise ConformanceError(f"There is no run in {folder}. Make one with `conformance run`.") from None
-    run.findings = completed(run.findings, run.release_names)
+
+
+def brought_up_to_date(run: Run) -> Run:
+    """Gives the findings of version 0.1.0 the later fields, and the present order."""
+    from conformance.record.derived import completed  # It builds on this module.
+
+    if any("input" not in finding.model_fields_set for finding in run.findings):
+        run.findings = completed(run.findings, run.release_names)
     return run
 
 

@@ -14,6 +14,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from conformance.record.common_apis import plain_name
 from conformance.record.schema import Finding
+from conformance.releases.table import POSITIONS
 
 # A layer's name may add these to that of its function, as BatchNorm2D and CrossEntropyLoss do.
 LAYER_SUFFIX = r"([123]d|loss)$"
@@ -41,10 +42,13 @@ class Search:
         self.releases: list[set[str]] = []  # for each word that names some
         self.ops: dict[str, set[str]] = {}  # by word
         self.fragments: list[str] = []
+        self.unknown_releases: list[str] = []  # published ones that the run lacks
         for word in query.lower().split():
             name = plain_name(word)
             if named := {release for release in releases if f"{release.lower()}.".startswith(f"{word}.")}:
                 self.releases.append(named)
+            elif word in POSITIONS:
+                self.unknown_releases.append(word)
             elif ops := by_name.get(name) or by_name.get(re.sub(LAYER_SUFFIX, "", name)):
                 self.ops[word] = ops
             else:

@@ -1,7 +1,7 @@
 """The runs that can answer a question, and the choice among them."""
 
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from operator import itemgetter
@@ -83,18 +83,22 @@ class Source:
             notes.append(f"Not in this run, so nothing is said of {unmeasured}.")
         return notes
 
+    @cached_property
+    def spellings(self) -> dict[str, Collection[str]]:
+        """By op, the APIs that its cases call."""
+        coverage = self.run.coverage
+        return {op: coverage[op].exercised if op in coverage else () for op in self.run.ops}
+
     def ops(self, globs: Sequence[str]) -> list[str]:
-        spellings = dict.fromkeys(self.run.ops, ()) | {
-            op: matrix.exercised for op, matrix in self.run.coverage.items()
-        }
         try:
-            return select_ops(globs, spellings)
+            return select_ops(globs, self.spellings) if globs else sorted(self.run.ops)
         except ConformanceError as error:
             raise Lacking(f"In {self.label}: {error}") from None
 
-    def finding(self, name: str) -> schema.Finding:
-        if finding := self.run.finding(name := name.strip()):
-            return finding
+    def findings(self, name: str) -> list[schema.Finding]:
+        """Returns the finding that has this id, or those that replace it."""
+        if found := self.run.findings_named(name := name.strip()):
+            return found
         ids = [finding.id for finding in self.run.findings]
         longer = next((f" Did you mean {other}?" for other in ids if name in other), "")
         raise Lacking(f"There is no finding {name} in {self.label}.{suggestion(name, ids, 0.75) or longer}")

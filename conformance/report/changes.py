@@ -1,9 +1,12 @@
 """The changes between two releases as text."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections import Counter, deque
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, islice
 
 from conformance.compare.diff import Diff
+from conformance.record.input_class import InputClass
 from conformance.record.schema import Change, Section
 from conformance.report import usages
 from conformance.report.console import Console
@@ -21,18 +24,32 @@ HEADINGS = {
 
 _STYLES = dict(zip(Section, ("red", "red", "yellow", "green", "cyan"), strict=True))
 _OPS_NAMED = 8
+_OPS_NAMED_BRIEFLY = 3
+_MORE = "{count} more. Give --all for each with an example, or --used-by, --op, --input."
 
 
-def changes(diff: Diff, output_format: str, used: UsedOps | None = None) -> str:
+def changes(
+    diff: Diff, output_format: str, used: UsedOps | None = None, whole: bool = False, filtered_out: int = 0
+) -> str:
+    """Only the format `table` is cut to one screen, unless it is to be `whole`."""
     if output_format == "json":
         return _json(diff, used)
     if output_format == "csv":
         return _csv(diff, used)
-    lines = _markdown(diff, used) if output_format == "markdown" else _lines(diff, used, Console.of_stdout())
-    return "\n".join(lines) + usages.closing_paragraphs(used, output_format)
+    summary = headline(diff, used, filtered_out)
+    closing = usages.closing_paragraphs(used, output_format, whole)
+    if output_format == "markdown":
+        return "\n".join([markdown_text(summary), *_markdown(diff, used)]) + closing
+    console = Console.of_stdout()
+    opening = console.wrap(summary)
+    room = console.height - len(opening) - closing.count("\n")
+    lines = list(islice(_lines(diff, used, console), None if whole else max(room, 0) + 1))
+    if not whole and diff.listed() and len(lines) > room:
+        lines = list(_screen(diff, used, console, room))
+    return "\n".join(opening + lines) + closing
 
 
-def headline(diff: Diff, used: UsedOps | None = None) -> str:
+def headline(diff: Diff, used: UsedOps | None = None, filtered_out: int = 0) -> str:
     move = f"From {diff.old} to {diff.new}"
     if not diff.shared_cases:
         return f"{move}. {NOTHING_COMPARED}."
@@ -43,11 +60,15 @@ def headline(diff: Diff, used: UsedOps | None = None) -> str:
         sentences.append(section_counts(diff.counts()))
         if confirmed := sum(change.status == "confirmed" for change in listed):
             sentences.append(confirmed_count(confirmed))
+    elif filtered_out:
+        sentences.append("No change of that kind.")
     elif used and used.uncovered:
         left_out = counted(len(used.uncovered), "API")
         sentences.append(f"These are alike, but the comparison leaves out {left_out} in use.")
     else:
         sentences.append("No difference.")
+    if filtered_out:
+        sentences.append(f"The filters leave out {counted(filtered_out, 'change')}.")
     if diff.uncertain:
         sentences.append(f"Not counted: {counted(len(diff.uncertain), 'change')} that may be chance.")
     return " ".join(sentences)
@@ -65,6 +86,8 @@ def confirmed_count(regressions: int) -> str:
 def extent(change: Change) -> str:
     """The line under a title: the symptom, how many cases of which ops, and the note."""
     text = f"{counted(change.cases, 'case')} of {named_ops(change)}."
+    if change.input is not InputClass.ORDINARY:
+        text = f"{change.input} input, {text}"
     if change.symptom:
         text = f"{change.symptom}, {text}"
     if change.status == "confirmed":
@@ -72,8 +95,8 @@ def extent(change: Change) -> str:
     return f"{text} {change.note}".strip()
 
 
-def named_ops(change: Change) -> str:
-    return first_few([op.removeprefix("paddle.") for op in change.ops], _OPS_NAMED)
+def named_ops(change: Change, most: int = _OPS_NAMED) -> str:
+    return first_few([op.removeprefix("paddle.") for op in change.ops], most)
 
 
 def _json(diff: Diff, used: UsedOps | None) -> str:
@@ -94,28 +117,71 @@ def _csv(diff: Diff, used: UsedOps | None) -> str:
         row += [" ".join(change.ops), str(change.cases), change.example]
         if used:
             row.append(usages.places(used, change.ops))
-        rows.append(row)
-    return table(headers, rows, "csv")
+        rows.append([*row, change.input])
+    return table([*headers, "input"], rows, "csv")
 
 
 def _lines(diff: Diff, used: UsedOps | None, console: Console) -> Iterator[str]:
-    yield from console.wrap(headline(diff, used))
     for section, listed in diff.sections().items():
         if listed:
-            yield from ["", console.paint(f"{HEADINGS[section]} ({len(listed)})", _STYLES[section])]
+            yield from ["", _heading(section, listed, console)]
         for change in listed:
             yield ""
             yield from console.indented(change.title, 2, "bold")
+            yield from console.indented(change.before_and_after, 4)
             yield from console.indented(extent(change), 4)
             yield from console.indented(change.example, 4, "dim")
-            if used:
-                yield from console.indented(f"used at {usages.places(used, change.ops)}", 4, "cyan")
+            yield from _places(change, used, console)
             if change.finding:
                 yield from console.indented(f"finding {change.finding}", 4, "dim")
 
 
+def _screen(diff: Diff, used: UsedOps | None, console: Console, room: int) -> Iterator[str]:
+    """The first changes of each section, briefly. The sections take turns at the `room`, the most urgent first."""
+    sections = {section: listed for section, listed in diff.sections().items() if listed}
+    total = len(diff.listed())
+    room -= 2 * len(sections) + 1 + len(console.wrap(_MORE.format(count=total)))
+    shown: dict[Section, list[list[str]]] = {section: [] for section in sections}
+    waiting = deque(sections)
+    while waiting:
+        section = waiting.popleft()
+        entry = list(_brief_entry(sections[section][len(shown[section])], used, console))
+        if len(entry) <= room or not any(shown.values()):
+            room -= len(entry)
+            shown[section].append(entry)
+            if len(shown[section]) < len(sections[section]):
+                waiting.append(section)
+    for section, entries in shown.items():
+        yield from ["", _heading(section, sections[section], console), *chain.from_iterable(entries)]
+    left_out = total - sum(map(len, shown.values()))
+    yield from [
+        "",
+        *console.wrap(_MORE.format(count=left_out) if left_out else "--all adds an example to each."),
+    ]
+
+
+def _heading(section: Section, listed: Sequence[Change], console: Console) -> str:
+    counts = Counter(change.input for change in listed)
+    classes = ", ".join(f"{counts[name]} {name}" for name in InputClass if counts[name])
+    return f"{console.paint(f'{HEADINGS[section]} ({len(listed)})', _STYLES[section])}  by input: {classes}"
+
+
+def _brief_entry(change: Change, used: UsedOps | None, console: Console) -> Iterator[str]:
+    yield from console.indented(change.title, 2, "bold")
+    facts = [
+        change.symptom,
+        f"in {named_ops(change, _OPS_NAMED_BRIEFLY)}",
+        change.finding and f"({change.finding})",
+    ]
+    yield from console.indented(" ".join(filter(None, facts)), 4, "dim")
+    yield from _places(change, used, console)
+
+
+def _places(change: Change, used: UsedOps | None, console: Console) -> list[str]:
+    return console.indented(f"used at {usages.places(used, change.ops)}", 4, "cyan") if used else []
+
+
 def _markdown(diff: Diff, used: UsedOps | None) -> Iterator[str]:
-    yield markdown_text(headline(diff, used))
     for section, listed in diff.sections().items():
         if listed:
             yield from ["", f"## {HEADINGS[section]} ({len(listed)})", ""]
@@ -123,6 +189,8 @@ def _markdown(diff: Diff, used: UsedOps | None) -> Iterator[str]:
             title = f"- **{markdown_text(change.title)}**"
             yield f"{title} ({markdown_code(change.finding)})" if change.finding else title
             yield f"  - {markdown_text(extent(change))}"
+            if change.before_and_after:
+                yield f"  - {markdown_text(change.before_and_after)}"
             if change.example:
                 yield f"  - {markdown_code(change.example)}"
             if used:

@@ -1,4 +1,4 @@
-"""What standard output can show: its width, and colour if it is a terminal."""
+"""What standard output can show: its size, and colour if it is a terminal."""
 
 import os
 import re
@@ -11,6 +11,8 @@ from typing import Self
 _STYLES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
 _WIDTH_OF_A_FILE = 120
 _MIN_WIDTH = 30
+_HEIGHT_OF_A_FILE = 50
+_MIN_HEIGHT = 24
 
 
 @dataclass(frozen=True)
@@ -19,15 +21,22 @@ class Console:
 
     columns: int = 0  # 0 for a pipe or a file
     colour: bool = False
+    rows: int = 0  # likewise
 
     @classmethod
     def of_stdout(cls) -> Self:
         colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-        return cls(shutil.get_terminal_size((0, 0)).columns, colour)
+        columns, rows = shutil.get_terminal_size((0, 0))
+        return cls(columns, colour, rows)
 
     @property
     def width(self) -> int:
         return max(self.columns or _WIDTH_OF_A_FILE, _MIN_WIDTH)
+
+    @property
+    def height(self) -> int:
+        """The lines of one screen, without those of the prompt and of the note on which run was read."""
+        return max(self.rows or _HEIGHT_OF_A_FILE, _MIN_HEIGHT) - 3
 
     def paint(self, text: str, style: str) -> str:
         return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if self.colour and text and style else text

@@ -4,9 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from urllib.parse import quote
 
+from conformance.record.input_class import InputClass
+from conformance.record.intended import before_and_after, dated_title
+from conformance.record.ranges import op_ranges, status
 from conformance.record.schema import Finding, Run
 from conformance.report.console import Console
-from conformance.report.matrix import history, ranges, status
+from conformance.report.matrix import history, range_text, ranges
 from conformance.report.tables import first_few, markdown_block, markdown_text, printable, table
 from conformance.report.templates import fill
 
@@ -19,6 +22,12 @@ _OTHER_STATUSES = {
     "unaffected": "as expected",
     "absent": "lacks the API or kernel",
     "masked": "fails under another finding",
+}
+_LINGERS = "as expected, but other calls still fail for this cause"
+_CLASSES = {
+    InputClass.ORDINARY: "ordinary",
+    InputClass.EDGE: "edge: empty, 0-dim, not finite, extreme or of a rare dtype, or only a digit is lost",
+    InputClass.INVALID: "invalid: the contract forbids the call, or leaves it open",
 }
 _OPS_NAMED = 20
 _MARGIN = 10
@@ -47,6 +56,8 @@ def detail(finding: Finding, run: Run, output_format: str) -> str:
 
 def _observed(finding: Finding, release: str) -> str:
     observation = finding.observations.get(release)
+    if release in finding.lingering:
+        return _LINGERS
     if not observation:
         return _OTHER_STATUSES[status(finding, release)]
     text = f"{observation.symptom}: {observation.observed}"
@@ -61,21 +72,35 @@ def _observed_by_range(finding: Finding, run: Run) -> dict[str, str]:
     return {ranges(names, run.release_names): text for text, names in releases_by_text.items()}
 
 
+def _ops_with_ranges(finding: Finding, run: Run) -> str:
+    """A line for each range that some of the ops have, if they differ."""
+    ops_by_range = defaultdict(list)
+    for op, span in op_ranges(finding, run).items():
+        ops_by_range[range_text(span)].append(op)
+    if list(ops_by_range) == [history(finding, run.release_names)]:
+        return first_few(finding.ops, _OPS_NAMED)
+    return ";\n".join(f"{first_few(ops, _OPS_NAMED)}: {text}" for text, ops in ops_by_range.items())
+
+
 def _facts(finding: Finding, run: Run) -> dict[str, str]:
     same_cause = [other.id for other in run.findings if other.cause == finding.cause and other is not finding]
     return {
         "id": finding.id,
         "releases": history(finding, run.release_names),
+        "change": before_and_after(finding, run.release_names),
         "symptom": finding.symptom,
+        "input": _CLASSES[finding.input],
+        "modes": ", ".join(finding.modes),
         "kind": _KINDS[finding.kind] + (", though torch does the same" if finding.same_in_torch else ""),
-        "ops": first_few(finding.ops, _OPS_NAMED),
+        "ops": _ops_with_ranges(finding, run),
         "evidence": finding.evidence.strip(),
+        "replaces": ", ".join(finding.replaces),
         "see also": ", ".join(same_cause),
     }
 
 
 def _lines(finding: Finding, run: Run, console: Console) -> Iterator[str]:
-    yield from [*console.wrap(finding.title, style="bold"), ""]
+    yield from [*console.wrap(dated_title(finding, run.release_names), style="bold"), ""]
     facts = _facts(finding, run) | {
         "link": finding.link,
         "witness": finding.witness,
@@ -92,6 +117,7 @@ def _lines(finding: Finding, run: Run, console: Console) -> Iterator[str]:
         _OTHER_STATUSES["unaffected"]: "green",
         _OTHER_STATUSES["absent"]: "",
         _OTHER_STATUSES["masked"]: "",
+        _LINGERS: "yellow",
     }
     for releases, observed in _observed_by_range(finding, run).items():
         yield from console.indented(releases, 2, "bold")
@@ -112,7 +138,7 @@ def _bug_report(finding: Finding, run: Run) -> str:
     settings = [f"seed {run.settings.seed}", *(f"{name}={value}" for name, value in run.settings.env.items())]
     return fill(
         "bug_report.md",
-        title=markdown_text(finding.title),
+        title=markdown_text(dated_title(finding, run.release_names)),
         facts="\n".join(f"- **{name.capitalize()}:** {text}" for name, text in facts.items()),
         call=markdown_block(finding.witness, "python"),
         expected=markdown_block(finding.expected),

@@ -1,68 +1,47 @@
 """The findings of a run as text."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby, pairwise, zip_longest
+from itertools import pairwise, zip_longest
 
 from conformance.judge.verdicts import SYMPTOMS, Verdict
-from conformance.record.schema import Finding, Run
+from conformance.record.input_class import InputClass
+from conformance.record.intended import before_and_after, dated_title
+from conformance.record.ranges import Range, range_in
+from conformance.record.schema import Finding, Observation, Run
 from conformance.releases.table import is_numbered
 from conformance.report import usages
-from conformance.report.console import Console
-from conformance.report.matrix import LEGEND, MARKS, history, status
+from conformance.report.console import Console, printable
+from conformance.report.matrix import LEGEND, MARKS, range_text
 from conformance.report.tables import counted, table
 from conformance.usage.used_ops import UsedOps
 
 _STYLES = {"affected": "red", "unaffected": "green", "absent": "dim", "masked": "yellow"}
 _MIN_TEXT_WIDTH = 44  # what the matrix must leave for the words beside it
+_LINES_BESIDE_A_WIDE_MATRIX = 4
+_MORE = "{count} more. Give --all, or narrow with --op, --input or --search."
 
 
-def bugs(
-    findings: Sequence[Finding],
-    releases: Sequence[str],
-    output_format: str,
-    all_releases: Sequence[str] = (),
-    used: UsedOps | None = None,
-    if_empty: str = "",
-) -> str:
-    """`releases` get a column each, and the histories speak of `all_releases`, those of the whole run.
-
-    `if_empty` is the text that stands in for an empty table.
-    """
-    listing = _Listing(releases, all_releases or releases, used)
-    if output_format == "csv":  # It keeps the order of the record, since a spreadsheet sorts for itself.
-        return listing.table(findings, output_format)
-    findings = sorted(findings, key=listing.is_past)
-    if output_format == "json":
-        listed = [
-            finding.model_dump(mode="json") | usages.used_at_json(used, listing.ops(finding))
-            for finding in findings
-        ]
-        return json.dumps({"findings": listed} | usages.not_covered_json(used), indent=1)
-    if not findings:
-        text = if_empty
-    elif output_format == "markdown":
-        text = f"{listing.table(findings, output_format)}\n\n`{LEGEND}`"
-    else:
-        text = "\n".join(listing.lines(findings, Console.of_stdout())).rstrip()
-    return text + usages.closing_paragraphs(used, output_format)
+def by_class(findings: Iterable[Finding]) -> str:
+    """Such as "12 findings: 3 on ordinary input, 9 on edge input, 0 on invalid input"."""
+    counts = Counter(finding.input for finding in findings)
+    parts = ", ".join(f"{counts[input_class]:,} on {input_class} input" for input_class in InputClass)
+    return f"{counted(counts.total(), 'finding')}: {parts}"
 
 
 def totals(run: Run, output_format: str) -> str:
     others = [Verdict.PASS, Verdict.ABSENT, Verdict.UNSUPPORTED, Verdict.UNSPECIFIED, Verdict.ERROR]
-    rows = [
-        [
-            release.name,
-            sum(release.name in finding.affected for finding in run.findings),
-            sum(release.verdicts.values()),
-            sum(release.verdicts[symptom] for symptom in SYMPTOMS),
-            *(release.verdicts[verdict] for verdict in others),
-        ]
-        for release in run.releases
-        if release.environment
-    ]
-    return table(["release", "findings", "cases", "fail", *others], rows, output_format)
+    rows = []
+    for release in run.releases:
+        if release.environment:
+            classes = Counter(finding.input for finding in run.findings if release.name in finding.affected)
+            findings = [classes.total(), *(classes[input_class] for input_class in InputClass)]
+            failing = sum(release.verdicts[symptom] for symptom in SYMPTOMS)
+            cases = [sum(release.verdicts.values()), failing, *(release.verdicts[name] for name in others)]
+            rows.append([release.name, *findings, *cases])
+    return table(["release", "findings", *InputClass, "cases", "fail", *others], rows, output_format)
 
 
 @dataclass
@@ -99,10 +78,10 @@ class _Matrix:
             lines.append("".join(cells).rstrip())
         return lines
 
-    def marks(self, finding: Finding) -> str:
+    def marks(self, span: Range) -> str:
         cells = []
         for column in self.columns:
-            name = status(finding, column.release)
+            name = span.statuses[column.release]
             cells.append(self.console.paint(MARKS[name].center(column.width), _STYLES[name]) + column.gap)
         return "".join(cells) + " "
 
@@ -124,65 +103,135 @@ def _layouts(releases: Sequence[str]) -> Iterator[list[_Column]]:
 
 
 @dataclass
-class _Listing:
-    """Lists findings as they show on the chosen `releases`."""
+class Listing:
+    """Lists findings of a run as they show on some of its `releases`, each of which gets a column.
 
+    If `ops` are given, marks and histories speak of those alone.
+    """
+
+    run: Run
     releases: Sequence[str]
-    all_releases: Sequence[str]
-    used: UsedOps | None
+    ops: Collection[str] = ()
+    used: UsedOps | None = None
 
-    def is_past(self, finding: Finding) -> bool:
-        return self.releases[-1] not in finding.affected
+    def text(
+        self,
+        findings: Sequence[Finding],
+        output_format: str,
+        if_empty: str = "",
+        whole: bool = False,
+        more: str = _MORE,
+    ) -> str:
+        """Only the format `table` is cut to one screen, unless it is to be `whole`. It then ends with `more`."""
+        if output_format == "csv":
+            return self._table(findings, output_format)
+        if output_format == "json":
+            listed = [
+                finding.model_dump(mode="json") | usages.used_at_json(self.used, self._ops_of(finding))
+                for finding in findings
+            ]
+            return json.dumps({"findings": listed} | usages.not_covered_json(self.used), indent=1)
+        closing = usages.closing_paragraphs(self.used, output_format, whole)
+        if not findings:
+            return if_empty + closing
+        if output_format == "markdown":
+            return (
+                f"{self._summary(findings)}\n\n{self._table(findings, output_format)}\n\n`{LEGEND}`{closing}"
+            )
+        console = Console.of_stdout()
+        room = None if whole else console.height - closing.count("\n")
+        return "\n".join(self._lines(findings, console, room, more)) + closing
 
-    def ops(self, finding: Finding) -> set[str]:
-        observations = finding.observations.items()
-        return {op for name, observation in observations if name in self.releases for op in observation.ops}
+    def _observations(self, finding: Finding) -> list[Observation]:
+        return [seen for name, seen in finding.observations.items() if name in self.releases]
 
-    def symptom(self, finding: Finding) -> Verdict:
-        observations = finding.observations.items()
-        symptoms = [observation.symptom for name, observation in observations if name in self.releases]
+    def _ops_of(self, finding: Finding) -> set[str]:
+        return {op for seen in self._observations(finding) for op in seen.ops}
+
+    def _symptom(self, finding: Finding) -> Verdict:
+        symptoms = [seen.symptom for seen in self._observations(finding)]
         return min(symptoms, key=lambda symptom: symptom.rank, default=finding.symptom)
 
-    def table(self, findings: Sequence[Finding], output_format: str) -> str:
+    def _summary(self, findings: Sequence[Finding]) -> str:
+        newest = self.releases[-1]
+        if len(self.releases) == 1:
+            return f"{newest} has {by_class(findings)}."
+        ranges = (range_in(finding, self.run, self.ops) for finding in findings)
+        still_open = sum(span.statuses[newest] == "affected" for span in ranges)
+        return (
+            f"{len(self.releases)} releases have {by_class(findings)}. {newest} has {still_open:,} of them."
+        )
+
+    def _table(self, findings: Sequence[Finding], output_format: str) -> str:
         headers = ["id", "kind", "symptom", *self.releases, "title", "releases"]
         if self.used:
             headers.append("used at")
         rows = []
         for finding in findings:
-            statuses = [status(finding, name) for name in self.releases]
-            row = [finding.id, finding.kind, self.symptom(finding)]
+            span = range_in(finding, self.run, self.ops)
+            statuses = [span.statuses[name] for name in self.releases]
+            row = [finding.id, finding.kind, self._symptom(finding)]
             row += statuses if output_format == "csv" else [MARKS[name] for name in statuses]
-            row += [finding.title, history(finding, self.all_releases)]
+            row += [finding.title, range_text(span)]
             if self.used:
-                row.append(usages.places(self.used, self.ops(finding)))
-            rows.append(row)
-        return table(headers, rows, output_format)
+                row.append(usages.places(self.used, self._ops_of(finding)))
+            rows.append([*row, finding.input, " ".join(finding.modes)])
+        return table([*headers, "input", "modes"], rows, output_format)
 
-    def lines(self, findings: Sequence[Finding], console: Console) -> Iterator[str]:
-        matrix = _Matrix(self.releases, console)
+    def _lines(self, findings: Sequence[Finding], console: Console, room: int | None, more: str) -> list[str]:
+        """Lists as many findings as fit in the `room`, and always one."""
+        matrix = _Matrix(self.releases if len(self.releases) > 1 else [], console)
+        is_crowded = room is not None and len(findings) * _LINES_BESIDE_A_WIDE_MATRIX > room
+        if is_crowded and matrix.width * 3 > console.width:  # The histories say the same in half the lines.
+            matrix = _Matrix([], console)
         heading = matrix.heading()
-        for is_past, group in groupby(findings, self.is_past):
-            alike = list(group)
-            where = "Not seen in" if is_past else "In"
-            yield console.paint(f"{where} {self.releases[-1]}: {counted(len(alike), 'finding')}", "bold")
-            yield from ["", *heading]
-            for finding in alike:
-                yield from self._entry(finding, matrix, console)
-            yield ""
+        lines = console.wrap(self._summary(findings), style="bold")
+        ending = []
         if heading:
-            yield from console.wrap(f"{LEGEND}   Releases read downwards." if len(heading) > 1 else LEGEND)
+            ending = [
+                "",
+                *console.wrap(f"{LEGEND}   Releases read downwards." if len(heading) > 1 else LEGEND),
+            ]
+        reserved = len(ending) + 1 + len(console.wrap(more.format(count=len(findings))))
+        group = ""
+        for listed, finding in enumerate(findings):
+            entry = list(self._entry(finding, matrix, console))
+            if group != (group := _group_of(finding)):
+                entry = ["", console.paint(group, "cyan"), *heading, *entry]
+            if listed and room is not None and len(lines) + len(entry) + reserved > room:
+                return [*lines, *ending, "", *console.wrap(more.format(count=len(findings) - listed))]
+            lines += entry
+        return lines + ending
 
     def _entry(self, finding: Finding, matrix: _Matrix, console: Console) -> Iterator[str]:
-        margin = matrix.width + 2
-        if matrix.width + len(finding.id) <= console.width:
-            yield matrix.marks(finding) + console.paint(finding.id, "bold")
+        span = range_in(finding, self.run, self.ops)
+        marks, margin = matrix.marks(span), matrix.width + 2
+        facts = self._facts(span)
+        name = console.paint(finding.id, "bold")
+        if matrix.width + len(finding.id) + 2 + len(facts) <= console.width:
+            yield f"{marks}{name}  {console.paint(printable(facts), 'dim')}"
+            facts = ""
+        elif matrix.width + len(finding.id) <= console.width:
+            yield marks + name
         else:  # An id is never broken, so that it can be copied.
-            yield matrix.marks(finding).rstrip()
+            yield marks.rstrip()
             yield console.paint(finding.id.rjust(console.width), "bold")
-        yield from console.indented(finding.title, margin)
-        facts = f"{self.symptom(finding)}, {finding.kind}: {history(finding, self.all_releases)}"
+        yield from console.indented(dated_title(finding, self.run.release_names), margin)
         yield from console.indented(facts, margin, "dim")
+        yield from console.indented(before_and_after(finding, self.run.release_names), margin, "dim")
         if self.used:
-            yield from console.indented(
-                f"used at {usages.places(self.used, self.ops(finding))}", margin, "cyan"
-            )
+            places = usages.places(self.used, self._ops_of(finding))
+            yield from console.indented(f"used at {places}", margin, "cyan")
+
+    def _facts(self, span: Range) -> str:
+        finding = span.finding
+        facts = [self._symptom(finding).value]
+        if finding.kind != "bug":
+            facts.append(finding.kind)
+        if "dynamic" not in finding.modes:
+            facts.append(f"only in {' and '.join(finding.modes)}")
+        return f"{', '.join(facts)}: {range_text(span)}"
+
+
+def _group_of(finding: Finding) -> str:
+    return "Where torch does the same" if finding.same_in_torch else f"On {finding.input} input"

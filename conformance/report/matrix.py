@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import groupby, pairwise
 
+from conformance.record.intended import before_and_after as before_and_after
 from conformance.record.ranges import Range, whole_range
 from conformance.record.ranges import status as status
 from conformance.record.schema import Finding
@@ -57,28 +58,6 @@ def range_text(span: Range) -> str:
     if finding.intermittent:
         phrases.append("comes and goes by chance")
     return ", ".join(phrases)
-
-
-def before_and_after(finding: Finding, releases: Sequence[str]) -> str:
-    """What an intended change did to its witness: "before 2.5.0 [1.0], from 2.5.0 1.0 (float32, shape [])".
-
-    It is empty for other findings, and where the run does not have both sides of the change.
-    """
-    if finding.kind != "change":
-        return ""
-    turns = [
-        (old, new)
-        for old, new in pairwise(whole_range(finding, releases).decided)
-        if (old in finding.affected) != (new in finding.affected)
-    ]
-    if not turns:
-        return ""
-    old, new = turns[-1]
-    before, after = (
-        finding.observations[name].observed if name in finding.affected else finding.expected
-        for name in (old, new)
-    )
-    return f"{f'up to {old}' if _between(old, new) else f'before {new}'} {before}, from {new} {after}"
 
 
 def series_of(release: str) -> str:

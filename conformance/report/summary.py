@@ -1,8 +1,9 @@
 """A run in a page of Markdown, for a CI job's summary, and its findings as CSV."""
 
+from conformance.record.intended import dated_title
 from conformance.record.schema import Run
 from conformance.report.extent import Extent
-from conformance.report.findings import bugs, totals
+from conformance.report.findings import Listing, by_class, totals
 from conformance.report.gates import gates
 from conformance.report.matrix import history
 from conformance.report.tables import markdown_text, table
@@ -29,7 +30,7 @@ def markdown(run: Run) -> str:
 
 
 def csv(run: Run) -> str:
-    return bugs(run.findings, run.release_names, "csv") + "\n"
+    return Listing(run, run.release_names).text(run.findings, "csv") + "\n"
 
 
 def _problems(run: Run) -> str:
@@ -42,11 +43,13 @@ def _problems(run: Run) -> str:
 def _most_serious(run: Run) -> str:
     if not run.findings:
         return Extent.of_run(run).no_findings()
+    names = run.release_names
     rows = [
-        [finding.id, finding.symptom, finding.title, history(finding, run.release_names)]
+        [finding.id, finding.input, finding.symptom, dated_title(finding, names), history(finding, names)]
         for finding in run.findings[:_FINDINGS_LISTED]
     ]
-    text = table(["id", "symptom", "title", "releases"], rows, "markdown")
+    text = f"{by_class(run.findings)}.\n\n"
+    text += table(["id", "input", "symptom", "title", "releases"], rows, "markdown")
     if len(run.findings) > _FINDINGS_LISTED:
         text += f"\n\nThe report has {len(run.findings) - _FINDINGS_LISTED} more."
     return text

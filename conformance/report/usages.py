@@ -8,6 +8,7 @@ from conformance.usage.scan import TRACER_OMITS, Use
 from conformance.usage.used_ops import UsedOps
 
 _PLACES_NAMED = 4
+_UNCOVERED_ON_A_SCREEN = 8
 _UNCERTAIN = "A use is uncertain where only the name of a method or an operator matches."
 
 
@@ -31,7 +32,7 @@ def not_covered_json(used: UsedOps | None) -> dict[str, object]:
     return {"not_covered": [use._asdict() for use in used.uncovered]} if used else {}
 
 
-def closing_paragraphs(used: UsedOps | None, output_format: str) -> str:
+def closing_paragraphs(used: UsedOps | None, output_format: str, whole: bool = True) -> str:
     """What a table or a Markdown answer ends with: the limits of the scan, and the APIs that are not covered."""
     if not used:
         return ""
@@ -53,8 +54,11 @@ def closing_paragraphs(used: UsedOps | None, output_format: str) -> str:
     lines = []
     for paragraph in paragraphs:
         lines += ["", *console.wrap(paragraph)]
-    for use in used.uncovered:
+    named = used.uncovered if whole else used.uncovered[:_UNCOVERED_ON_A_SCREEN]
+    for use in named:
         lines += console.indented(f"{use.api} at {_place(use)}", 2)
+    if left_out := len(used.uncovered) - len(named):
+        lines.append(f"  and {left_out} more, which --all lists")
     return "".join(f"\n{line}" for line in lines)
 
 

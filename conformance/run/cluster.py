@@ -21,6 +21,7 @@ from conformance.run.session import ReleaseSession
 
 _MAX_SHRINK_STEPS = 24
 _NUMBERS = re.compile(r"-?\d[\d.e+-]*(, ?-?\d+)*,?")
+_TELLING_LENGTH = 300  # The rest of a message only lists particulars.
 _TELLING_SHAPES = ("shape [0]", "shape [1]")
 _FINITE_KINDS = frozenset({WrongKind.ZERO, WrongKind.COPY, WrongKind.NUMBER})
 # These part lost digits, plausible values and values that are far off. Rounding must not move an error of 1e-4 across.
@@ -50,7 +51,7 @@ def failure_signature(failure: Failure) -> FailureSignature:
     elif failure.symptom is Verdict.WRONG_DTYPE or failure.observed.endswith(_TELLING_SHAPES):
         message = failure.observed
     else:
-        message = _NUMBERS.sub("N", failure.observed)
+        message = _NUMBERS.sub("N", failure.observed[:_TELLING_LENGTH])
     kinds = frozenset(failure.errors)
     if WrongKind.NUMBER in kinds:  # Among arbitrary numbers, a zero or a copy is chance.
         kinds -= {WrongKind.ZERO, WrongKind.COPY}

@@ -137,6 +137,9 @@ class _OpRun:
                 stored[cluster.first, cluster.signature][release] for cluster in clustering.clusters
             ]
         self.results.coverage.examples = self._examples()
+        for position in self.results.coverage.examples:
+            judgements = [found.judgements[self.cases[position]] for found in self.clusterings.values()]
+            self.results.coverage.add_messages(position, judgements)
         return self.results
 
     def _expect(self, case: Case) -> Expected:

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 
 from conformance.judge.compare import Capabilities, judge
 from conformance.judge.expected import Expected
-from conformance.judge.signature import signature_of
+from conformance.judge.signature import message_of, signature_of
 from conformance.judge.verdicts import Facet, Failure, Judgement, Verdict
 from conformance.run.client import Worker
 from conformance.worker.protocol import Report, Stage
@@ -81,7 +81,10 @@ class ReleaseSession:
             if judgement.failures:
                 judgement = replace(judgement, report=report)
             return replace(
-                judgement, intermittent=intermittent, signature=str(signature_of(expected, report))
+                judgement,
+                intermittent=intermittent,
+                signature=str(signature_of(expected, report)),
+                message=message_of(report),
             )
         except Exception as error:  # A fault of ours must neither end the run nor be blamed on Paddle.
             return Judgement(Verdict.ERROR, note=f"judging `{expected.case.code}` failed: {error!r}")

@@ -45,7 +45,10 @@ def test_op(
     if news := "\n".join([*run.releases[0].problems, news]).strip():
         pytest.fail(news, pytrace=False)
     if run.findings:
-        pytest.xfail(", ".join(finding.id for finding in run.findings))
+        session = Session.of(pytestconfig)
+        with as_failure():
+            reason = "; ".join(session.described(finding.id, finding.title, op) for finding in run.findings)
+        pytest.xfail(reason)
     if not any(run.coverage[op].exercised.values()):
         pytest.skip(f"Paddle {paddle_release.name} returns no result that can be judged.")
 

@@ -58,7 +58,7 @@ def _paddle_started(request: pytest.FixtureRequest) -> Iterator["PaddleRelease"]
     from conformance.testing.release import started
     from conformance.testing.session import Session, as_failure
 
-    with as_failure(), started(request.param, Session.of(request.config).settings) as release:
+    with as_failure(), started(request.param, Session.of(request.config)) as release:
         yield release
 
 

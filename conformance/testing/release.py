@@ -19,13 +19,14 @@ from conformance.generate.case import Input
 from conformance.judge.expected import Expected
 from conformance.judge.verdicts import Verdict
 from conformance.nested import map_instances
-from conformance.record.schema import Environment, Settings
+from conformance.record.schema import Environment
 from conformance.reference.dtypes import INEXACT, as_dtype
 from conformance.reference.places import Place
 from conformance.reference.registry import OP_OF_API
 from conformance.releases.select import Release
 from conformance.run.op_run import right_answer
 from conformance.run.runner import OpRunner
+from conformance.testing.session import Session
 from conformance.triage import known_issues
 
 _NAME = re.compile(r"[\w.]+")
@@ -35,11 +36,14 @@ _PLACE = re.compile(r"Place\((cpu|gpu:\d+|gpu_pinned)\)")
 class PaddleRelease:
     """The value of the `paddle_release` fixture: one release, with a worker that is already running."""
 
-    def __init__(self, release: Release, runner: OpRunner, known: Sequence[known_issues.KnownIssue]) -> None:
+    def __init__(
+        self, release: Release, runner: OpRunner, known: Sequence[known_issues.KnownIssue], session: Session
+    ) -> None:
         self.name = release.name
         self.release = release
         self.runner = runner
         self.known = known
+        self._session = session
         self.environment = Environment(**runner.session(self.name).worker.fingerprint._asdict())
 
     def __repr__(self) -> str:
@@ -64,6 +68,9 @@ class PaddleRelease:
             for failure in judgement.failures:
                 lines.append(f"expected: {right_answer(expected, failure.facet, failure.first_wrong)}")
                 lines.append(f"observed: {failure.observed}")
+                op, traits = expected.case.op, expected.traits_for(failure.facet)
+                if issue := known_issues.match(self.known, op, failure, traits):
+                    lines.append(f"known as {self._session.described(issue.id, issue.title, op)}")
             raise AssertionError("\n".join(lines))
         if result.verdict not in (Verdict.PASS, Verdict.UNSPECIFIED):
             pytest.skip(f"{result.verdict} on Paddle {self.name}: {result.note}")
@@ -103,11 +110,11 @@ class PaddleRelease:
 
 
 @contextmanager
-def started(release: Release, settings: Settings) -> Iterator[PaddleRelease]:
+def started(release: Release, session: Session) -> Iterator[PaddleRelease]:
     known = known_issues.load()
     witnesses = known_issues.witnesses(known)
-    with release.in_use() as python, closing(OpRunner([python], settings, witnesses)) as runner:
-        yield PaddleRelease(release, runner, known)
+    with release.in_use() as python, closing(OpRunner([python], session.settings, witnesses)) as runner:
+        yield PaddleRelease(release, runner, known, session)
 
 
 def _with_tensors(value: Any) -> Any:

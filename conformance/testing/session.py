@@ -11,10 +11,12 @@ import pytest
 
 from conformance.errors import ConformanceError
 from conformance.record import sources
+from conformance.record.ranges import range_in
 from conformance.record.schema import Finding, Settings
 from conformance.releases import home
 from conformance.releases.select import Release, select
 from conformance.releases.table import is_numbered
+from conformance.report.matrix import range_text
 
 if TYPE_CHECKING:
     from conformance.testing.release import PaddleRelease
@@ -83,14 +85,25 @@ class Session:
             raise ConformanceError("paddle_bug takes the id of one finding, and perhaps raises=.")
         if not self.source:
             raise ConformanceError("paddle_bug needs a run, and there is no recorded one. Give --paddle-run.")
-        finding = self.source.finding(marker.args[0])
-        if not (seen := finding.observations.get(self._name_in_the_run(release))):
+        name = self._name_in_the_run(release)
+        findings = [finding for finding in self.source.findings(marker.args[0]) if name in finding.affected]
+        if not findings:
             return None
         return pytest.mark.xfail(
-            reason=f"{finding.id}: {finding.title}",
+            reason="; ".join(self.described(finding.id, finding.title) for finding in findings),
             raises=marker.kwargs.get("raises", AssertionError),
-            strict=not seen.intermittent,
+            strict=not any(finding.observations[name].intermittent for finding in findings),
         )
+
+    def described(self, name: str, title: str, op: str = "") -> str:
+        """Names a finding with the releases on which the run saw it, in `op` if one is given."""
+        if self.source:
+            run = self.source.run
+            for finding in run.findings_named(name):
+                if not op or op in finding.ops:
+                    where = f"in {op}: " if op else ""
+                    return f"{name}: {title} ({where}{range_text(range_in(finding, run, [op]))})"
+        return f"{name}: {title}"
 
     def _name_in_the_run(self, release: "PaddleRelease") -> str:
         """A Python of the user's may hold the very build that was measured under its number."""

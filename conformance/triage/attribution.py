@@ -56,6 +56,11 @@ def attribute(results: OpResults, known: Sequence[KnownIssue], witnesses_run: Co
                 confirmed[_CandidateKey(name, cluster.first, cluster.facet, cluster.symptom)][release] = cause
         coverage.results[release] = coverage.marks(_with_causes(results.coverage, release, causes_of_cases))
     coverage.examples = _one_example_for_each_row(results, coverage)
+    coverage.messages = {
+        position: messages
+        for position, messages in coverage.messages.items()
+        if position in coverage.examples
+    }
     candidates = [
         _candidate(results, coverage, key.cause, by_release, witnesses_run)
         for key, by_release in confirmed.items()

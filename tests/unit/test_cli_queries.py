@@ -30,9 +30,9 @@ def wide(tmp_path_factory):
     """A run on 31 releases."""
     folder = tmp_path_factory.mktemp("wide")
     findings = [
-        finding("old-crash", marks("2.2.0", "2.4.2"), EVERY, symptom="crash", title="a long title " * 20),
         finding("hostile", marks("3.0.0", "3.3.1"), EVERY, title=HOSTILE, observed=HOSTILE, repro="# ```\n"),
         finding("long-" * 14 + "id", marks("1.8.5", "2.6.2"), EVERY, op="paddle.sum", kind="change"),
+        finding("old-crash", marks("2.2.0", "2.4.2"), EVERY, symptom="crash", title="a long title " * 20),
     ]
     cases = {
         "paddle.pow": [[RIGHT] * 23 + [failing("hostile")] * 8],
@@ -128,12 +128,12 @@ def test_a_range_names_the_releases_that_were_not_run(ask):
     assert "nothing is said of 2.4.0–2.4.1" in ask("bugs", "--paddle=~=2.4.0", "--run=reports/latest").stderr
 
 
-def test_bugs_leads_with_the_newest_release_and_filters(ask):
+def test_bugs_leads_with_silent_wrong_results_and_filters(ask):
     def ids(*options):
         found = json.loads(ask("bugs", "--run=recorded", "--format=json", *options).stdout)
         return [finding["id"][:9] for finding in found["findings"]]
 
-    assert ids() == ["hostile", "old-crash", "long-long"]
+    assert ids() == ["hostile", "long-long", "old-crash"]
     assert ids("--symptom=crash") == ids("--kind=bug", "--paddle=2.3.0") == ["old-crash"]
     assert "fixed in 2.5.0" in ask("bugs", "--paddle=2.3.0").stdout
 

@@ -40,6 +40,7 @@ def run_of(marks, fixed=4, op=OP, intermittent=False, name="3.3.1", goes_with=No
             cause=cause,
             title=cause,
             kind="bug",
+            ops=[op],
             witness="",
             affected=[name],
             observations={name: seen},
