@@ -1,8 +1,10 @@
 """The command line. Each command is a module with `add_to(commands)`, and imports what is slow only to run."""
 
 import argparse
+import atexit
 import gc
 import importlib
+import os
 import sys
 from collections.abc import Sequence
 
@@ -22,7 +24,9 @@ _COMMANDS = (
     "releases",
     "ops",
     "selfcheck",
+    "completion",
 )
+_QUERIES = ("bugs", "show", "diff")
 _EXAMPLES = """examples:
   conformance bugs --paddle 2.6.2 --op pow         which bugs a release has
   conformance diff 2.6.2 3.3.1 --used-by src       what an upgrade breaks
@@ -44,11 +48,16 @@ class _PrintVersion(argparse.Action):
 
 def main(argv: Sequence[str] | None = None) -> int:
     gc.set_threshold(1_000_000)  # or a third of the time to read a large record goes to collections
+    atexit.register(gc.freeze)  # This spares the collections at exit, which free nothing that matters.
     with tolerant_streams():
         return _run_command(list(sys.argv[1:] if argv is None else argv))
 
 
 def _run_command(arguments: list[str]) -> int:
+    if (
+        arguments[:1] and arguments[0] in _QUERIES
+    ):  # Or pydantic opens every installed package to seek plugins.
+        os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     options = _parser(arguments[0] if arguments else "").parse_args(arguments)
     try:
         status: int = options.perform(options)
@@ -74,6 +83,10 @@ def _parser(command: str) -> argparse.ArgumentParser:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name in [command] if command in _COMMANDS else _COMMANDS:
         importlib.import_module(f"{__name__}.{name}").add_to(commands)
+    if "_ARGCOMPLETE" in os.environ:  # The shell asks what may come next.
+        from conformance.cli.completion import complete
+
+        complete(parser, commands.choices.values())
     if command not in _COMMANDS and (hint := suggestion(command, _COMMANDS)):
         parser.error(f"there is no command {command}.{hint}")
     return parser

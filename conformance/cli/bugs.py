@@ -60,19 +60,21 @@ def perform(options: argparse.Namespace) -> int:
         candidate.ops(options.op)
         missing = len(candidate.unmeasured(named_releases))
         if scanned and not options.op:
-            missing += len(UsedOps(scanned, candidate.run, candidate.run.ops).uncovered)
+            missing += len(UsedOps(scanned, candidate.run_on([]), candidate.stored.ops).uncovered)
         return missing
 
     source = sources.choose(sources.candidates(options.run), shortfall)
     source.announce()
-    run, releases, ops = source.run, source.releases(options.paddle), set(source.ops(options.op))
+    releases, ops = source.releases(options.paddle), set(source.ops(options.op))
     used = None
     if scanned:
-        in_use = set(UsedOps(scanned, run, run.ops).uses)
-        used = UsedOps(scanned, run, Extent.of(run, releases, in_use).ops)
+        outline = source.run_on([])
+        in_use = set(UsedOps(scanned, outline, outline.ops).uses)
+        used = UsedOps(scanned, outline, Extent.of(source.stored, releases, in_use).ops)
         ops &= in_use
 
     selection = _Selection(options, source, releases, ops)
+    run = source.run_with(selection.was_observed)
     findings = [finding for finding in run.findings if selection.has(finding)]
     extent = Extent.of(run, releases, () if findings else ops)  # Only an empty answer needs it.
     if_empty = extent.no_findings("No findings of that kind" if selection.has_filters else "No findings")
@@ -92,7 +94,7 @@ class _Selection:
     def __init__(
         self, options: argparse.Namespace, source: sources.Source, releases: list[str], ops: set[str]
     ) -> None:
-        self.options, self.run, self.releases, self.ops = options, source.run, set(releases), ops
+        self.options, self.run, self.releases, self.ops = options, source.stored, set(releases), ops
         self.regressed_in = set(source.releases(options.regressed_in) if options.regressed_in else ())
         self.fixed_in = set(source.releases(options.fixed_in) if options.fixed_in else ())
         spellings = source.spellings if options.search else {}
@@ -113,12 +115,12 @@ class _Selection:
             (not options.kind or finding.kind in options.kind)
             and (not options.input or finding.input in options.input)
             and (not options.mode or any(mode in finding.modes for mode in options.mode))
-            and self._was_observed(finding)
+            and self.was_observed(finding)
             and (not options.search or self.search.matches(finding))
             and self._has_turned(finding)
         )
 
-    def _was_observed(self, finding: Finding) -> bool:
+    def was_observed(self, finding: Finding) -> bool:
         return any(
             release in self.releases
             and (not self.options.symptom or seen.symptom in self.options.symptom)

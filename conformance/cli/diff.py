@@ -1,11 +1,12 @@
 import argparse
 from collections.abc import Collection, Sequence
-from functools import partial
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from conformance.cli import options as shared
-from conformance.compare.diff import diff
+from conformance.compare.diff import Diff, diff
 from conformance.errors import ConformanceError
 from conformance.judge.verdicts import Verdict
 from conformance.record import sources
@@ -25,6 +26,32 @@ class _Runs(NamedTuple):
 
     old: Source
     new: Source
+
+
+@dataclass
+class _Upgrade:
+    """The move from release `old` to `new`. It reads the coverage of its runs only if it has to."""
+
+    runs: _Runs
+    old: str
+    new: str
+
+    @cached_property
+    def old_run(self) -> Run:
+        return self.runs.old.run_on([self.old, self.new])
+
+    @cached_property
+    def new_run(self) -> Run:
+        return self.old_run if self.runs.new == self.runs.old else self.runs.new.run_on([self.new])
+
+    def diff(self, ops: Collection[str]) -> Diff:
+        return diff(self.old_run, self.old, self.new_run, self.new, ops)
+
+    def runnable(self, ops: Collection[str]) -> frozenset[str]:
+        """An op that both releases lack has shared cases, but none that could differ."""
+        verdicts = (*JUDGED, Verdict.UNSPECIFIED)
+        on_old = Extent.of(self.old_run, [self.old], ops, verdicts)
+        return on_old.ops | Extent.of(self.new_run, [self.new], ops, verdicts).ops
 
 
 def add_to(commands: shared.Commands) -> None:
@@ -64,11 +91,10 @@ def perform(options: argparse.Namespace) -> int:
         ops = _shared_ops(runs, options.op)
         missing = len(runs.old.unmeasured([options.old])) + len(runs.new.unmeasured([options.new]))
         if scanned and not options.op:
-            missing += len(UsedOps(scanned, runs.old.run, ops).uncovered)
+            missing += len(UsedOps(scanned, runs.old.run_on([]), ops).uncovered)
         return missing
 
     runs = sources.choose(_candidates(options.run), shortfall)
-    old_run, new_run = runs.old.run, runs.new.run
     old, new = _release(runs.old, options.old), _release(runs.new, options.new)
     if runs.old == runs.new:
         runs.old.announce()
@@ -76,22 +102,18 @@ def perform(options: argparse.Namespace) -> int:
         runs.old.announce(f" for {old}")
         runs.new.announce(f" for {new}")
 
-    def runnable(ops: Collection[str]) -> frozenset[str]:
-        """An op that both releases lack has shared cases, but none that could differ."""
-        verdicts = (*JUDGED, Verdict.UNSPECIFIED)
-        return Extent.of(old_run, [old], ops, verdicts).ops | Extent.of(new_run, [new], ops, verdicts).ops
-
-    compare = partial(diff, old_run, old, new_run, new)
-    found = compare(_shared_ops(runs, options.op))
+    upgrade = _Upgrade(runs, old, new)
+    found = upgrade.diff(_shared_ops(runs, options.op))
     if not found.shared_cases:
         raise ConformanceError(f"{old} and {new} ran no case in common, so nothing can be compared.")
     used = None
     if scanned:
+        old_run = upgrade.old_run
         in_use = UsedOps(scanned, old_run, old_run.ops if options.op else found.ops).uses
-        used = UsedOps(scanned, old_run, runnable(in_use))
-        found = compare(set(found.ops) & set(used.uses))
+        used = UsedOps(scanned, old_run, upgrade.runnable(in_use))
+        found = upgrade.diff(set(found.ops) & set(used.uses))
     if not found.listed():
-        found = compare(runnable(found.ops))
+        found = upgrade.diff(upgrade.runnable(found.ops))
 
     def is_wanted(change: Change) -> bool:
         return change.input in (options.input or InputClass) and (
@@ -102,7 +124,9 @@ def perform(options: argparse.Namespace) -> int:
     filtered_out = len(found.listed()) - len(wanted.listed())
     print(changes(wanted, options.format, used, options.all, filtered_out))
     caveats = (
-        runs.old.caveats([options.old]) + runs.new.caveats([options.new]) + _mismatches(old_run, new_run)
+        runs.old.caveats([options.old])
+        + runs.new.caveats([options.new])
+        + _mismatches(runs.old.stored, runs.new.stored)
     )
     shared.remark(usages.remarks(used, options.format) + caveats)
     if found.shared_cases:

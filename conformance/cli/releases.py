@@ -8,8 +8,8 @@ import sys
 from conformance.cli import options as shared
 from conformance.errors import ConformanceError
 from conformance.releases import home
-from conformance.releases.select import Managed, order, select
-from conformance.releases.table import RECIPES, recipe_for
+from conformance.releases.select import Managed, select
+from conformance.releases.table import RECIPES, order, recipe_for
 from conformance.report.tables import table
 
 

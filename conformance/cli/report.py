@@ -4,7 +4,7 @@ from pathlib import Path
 from conformance.cli import options as shared
 from conformance.errors import ConformanceError
 from conformance.files import write_whole
-from conformance.record import sources
+from conformance.record import schema, sources
 
 _REPORT_OF_THE_RECORD = Path("conformance-report.html")
 
@@ -35,7 +35,7 @@ def perform(options: argparse.Namespace) -> int:
         path /= html.FILE
     output_dir.refuse_to_overwrite(path, html.SIGNATURE)
     path.parent.mkdir(parents=True, exist_ok=True)
-    write_whole(path, html.page(source.run))
+    write_whole(path, html.page(schema.read(source.path)))
     print(path, flush=True)
     if options.open and not webbrowser.open(path.absolute().as_uri()):
         raise ConformanceError(f"No browser could be started. Open {path} yourself, or set BROWSER.")

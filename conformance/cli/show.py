@@ -26,7 +26,8 @@ def perform(options: argparse.Namespace) -> int:
     source = sources.choose(sources.candidates(options.run), shortfall)
     source.announce()
     finding, *others = source.findings(options.id)
-    print(finding.repro.rstrip() if options.repro else detail(finding, source.run, options.format))
+    run = source.run_with(lambda other: other.cause == finding.cause)
+    print(finding.repro.rstrip() if options.repro else detail(finding, run, options.format))
     name = options.id.strip()
     if finding.id != name:
         shared.remark([f"{name} is now {' and '.join(found.id for found in [finding, *others])}."])

@@ -17,8 +17,7 @@ from conformance.errors import ConformanceError
 from conformance.files import read_text, toml_line, write_whole
 from conformance.record.results import KEY_LENGTH, ResultMatrix
 from conformance.record.schema import Finding, Platform, Run
-from conformance.releases.select import order
-from conformance.releases.table import is_numbered
+from conformance.releases.table import is_numbered, order
 
 FORMAT = 2
 MAX_BYTES = 50_000_000
@@ -30,7 +29,7 @@ _HEADING = """\
 _EncodedCases = Annotated[str, StringConstraints(pattern=r"^\s*[0-9a-f]{8}\s*([0-9]{0,6}[gwraf])*\s*$")]
 
 
-class ReleaseBaseline(BaseModel):
+class ReleaseBaseline(BaseModel, defer_build=True):
     """What a baseline file keeps of one release: its findings, and the state of each fixed case."""
 
     model_config = ConfigDict(extra="forbid")
@@ -71,7 +70,7 @@ class ReleaseBaseline(BaseModel):
         return self.model_copy(update={"findings": listed_ops, "intermittent": sorted(intermittent)})
 
 
-class Baseline(BaseModel):
+class Baseline(BaseModel, defer_build=True):
     """The accepted results of some releases, against which the gate holds later runs."""
 
     model_config = ConfigDict(extra="forbid")

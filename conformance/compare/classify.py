@@ -189,15 +189,24 @@ def _blamed(group: CaseGroup, section: Section, blame: Blame, side: Side, note: 
     """A change that is named after a finding of `side`."""
     finding = side.findings.get(blame.cause)
     title = finding.title if finding else blame.cause or blame.symptom
-    change = _change(group, section, blame.cause, title, note, finding.id if finding else "", blame.symptom)
+    both_sides = ""
     if finding and finding.kind == "change":
-        change.title = dated_title(finding, side.releases())
-        change.before_and_after = before_and_after(finding, side.releases())
+        title, both_sides = dated_title(finding, side.releases()), before_and_after(finding, side.releases())
     elif section is Section.BEHAVES_DIFFERENTLY:  # A finding's title tells of one side only.
-        change.title = f"On {side.release}, {title}"
-    if finding:
-        change.input = finding.input
-    return change
+        title = f"On {side.release}, {title}"
+    return Change(
+        section=section,
+        cause=blame.cause,
+        finding=finding.id if finding else "",
+        title=title,
+        symptom=blame.symptom,
+        note=note,
+        ops=[group.op],
+        cases=group.cases,
+        example=group.example,
+        input=finding.input if finding else class_of_call(group.example),
+        before_and_after=both_sides,
+    )
 
 
 def _change(
@@ -207,14 +216,12 @@ def _change(
     title: str,
     note: Note,
     finding: str = "",
-    symptom: Verdict | None = None,
 ) -> Change:
     return Change(
         section=section,
         cause=cause,
         finding=finding,
         title=title,
-        symptom=symptom,
         note=note,
         ops=[group.op],
         cases=group.cases,

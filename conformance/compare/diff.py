@@ -23,7 +23,7 @@ _SECTION_RANKS = {section: rank for rank, section in enumerate(Section)}
 _NOTE_RANKS: dict[str, int] = {note: rank for rank, note in enumerate(Note)}
 
 
-class Diff(BaseModel):
+class Diff(BaseModel, defer_build=True):
     """The changes from one release to another, by section. This is the JSON of `conformance diff`."""
 
     old: str

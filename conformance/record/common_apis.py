@@ -40,6 +40,7 @@ def is_common(op: str) -> bool:
     return plain_name(op) in _COMMON
 
 
+@cache
 def is_rare_option(trait: str) -> bool:
     """Whether a trait is a way to call an API that few of its callers use."""
     name, _, value = trait.removeprefix("with-").partition(":")

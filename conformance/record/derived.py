@@ -23,7 +23,7 @@ def completed(findings: Sequence[Finding], releases: Sequence[str]) -> list[Find
             is_static = {"static", "unknown-dims"} & {*finding.trigger} or "enable_static" in finding.witness
             finding.modes = ["static" if is_static else "dynamic"]
         if "intermittent" not in given:
-            finding.intermittent = _comes_by_chance(finding, releases)
+            finding.intermittent = _comes_by_chance(finding)
         if "lingering" not in given:
             finding.lingering = [
                 name for name in finding.unaffected if name in releases_by_cause[finding.cause]
@@ -41,17 +41,12 @@ def input_class(finding: Finding, error: float | None = None) -> InputClass:
     return classify(finding.trigger, newest.symptom, finding.witness, finding.expected, error)
 
 
-def _comes_by_chance(finding: Finding, releases: Sequence[str]) -> bool:
+def _comes_by_chance(finding: Finding) -> bool:
     """A crash that skips a single release was not fixed and brought back: that release survived it."""
     if any(observation.intermittent for observation in finding.observations.values()):
         return True
-    return finding.symptom is Verdict.CRASH and any(
-        before in finding.affected and release in finding.unaffected and after in finding.affected
-        for before, release, after in zip(releases, releases[1:], releases[2:], strict=False)
-        if _are_neighbours(before, after)
-    )
-
-
-def _are_neighbours(first: str, last: str) -> bool:
-    """Whether just one release was published between the two."""
-    return first in POSITIONS and POSITIONS.get(last) == POSITIONS[first] + 2
+    if finding.symptom is not Verdict.CRASH:
+        return False
+    affected = {POSITIONS.get(release) for release in finding.affected}
+    unaffected = [POSITIONS[release] for release in finding.unaffected if release in POSITIONS]
+    return any(position - 1 in affected and position + 1 in affected for position in unaffected)

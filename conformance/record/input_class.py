@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from enum import StrEnum
+from functools import lru_cache
 
 from conformance.judge.verdicts import Verdict
 
@@ -68,6 +69,7 @@ def classify(
     return InputClass.ORDINARY
 
 
+@lru_cache(maxsize=4096)
 def class_of_call(text: str) -> InputClass:
     """The class of a valid call of which a run has kept only the text."""
     is_edge = _EDGE_IN_TEXT.search(text) or not _all_below(text, _EXTREME_RESULT)

@@ -53,7 +53,16 @@ def _importance(finding: Finding, releases: Sequence[str]) -> Importance:
         is_in_rare_apis=not any(map(is_common, newest.ops if newest else finding.ops)),
         needs_a_rare_option=any(map(is_rare_option, finding.trigger)),
         needs_a_mode="dynamic" not in finding.modes,
-        is_old=not whole_range(finding, releases).regressed_in,
+        is_old=not _is_regression(finding, releases),
         fewer_cases=-newest.cases if newest else 0,
         id=finding.id,
     )
+
+
+def _is_regression(finding: Finding, releases: Sequence[str]) -> bool:
+    """Most findings have no unaffected release before their last affected one, which is quick to see."""
+    if not finding.affected or set(releases[: releases.index(finding.affected[-1])]).isdisjoint(
+        finding.unaffected
+    ):
+        return False
+    return bool(whole_range(finding, releases).regressed_in)

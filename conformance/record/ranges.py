@@ -31,16 +31,16 @@ class Range:
 
         Between two sightings of what comes by chance, a release that passed was only lucky.
         """
-        numbered = [release for release in self.statuses if is_numbered(release)]
-        affected = [release for release in numbered if self.statuses[release] == "affected"]
-        lucky = []
-        if self.finding.intermittent and affected:
-            lucky = numbered[numbered.index(affected[0]) : numbered.index(affected[-1])]
-        return [
+        decided = [
             release
-            for release in numbered
-            if release in affected or (self.statuses[release] == "unaffected" and release not in lucky)
+            for release, own in self.statuses.items()
+            if own in ("affected", "unaffected") and is_numbered(release)
         ]
+        if self.finding.intermittent and (
+            seen := [name for name in self.having("affected") if name in decided]
+        ):
+            decided[decided.index(seen[0]) : decided.index(seen[-1]) + 1] = seen
+        return decided
 
     @property
     def regressed_in(self) -> list[str]:
@@ -68,16 +68,21 @@ class Range:
 
 
 def status(finding: Finding, release: str) -> Status:
-    """A release is not free of a finding while other cases show its cause, even if the witness passes."""
-    if release in finding.affected:
-        return "affected"
-    if release in finding.masked or release in finding.lingering:
-        return "masked"
-    return "unaffected" if release in finding.unaffected else "absent"
+    return _statuses(finding).get(release, "absent")
 
 
 def whole_range(finding: Finding, releases: Sequence[str]) -> Range:
-    return Range(finding, {release: status(finding, release) for release in releases})
+    statuses = _statuses(finding)
+    return Range(finding, {release: statuses.get(release, "absent") for release in releases})
+
+
+def _statuses(finding: Finding) -> dict[str, Status]:
+    """A release is not free of a finding while other cases show its cause, even if the witness passes."""
+    return {
+        **dict.fromkeys(finding.unaffected, "unaffected"),
+        **dict.fromkeys(finding.masked + finding.lingering, "masked"),
+        **dict.fromkeys(finding.affected, "affected"),
+    }
 
 
 def op_ranges(finding: Finding, run: Run) -> dict[str, Range]:

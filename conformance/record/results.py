@@ -23,7 +23,7 @@ class Blame(NamedTuple):
     cause: str  # empty in raw results
 
 
-class Outcome(BaseModel):
+class Outcome(BaseModel, defer_build=True):
     """One way in which cases ended."""
 
     model_config = ConfigDict(frozen=True)
@@ -67,7 +67,7 @@ class Outcome(BaseModel):
 NOT_RUN = Outcome(verdict=Verdict.ERROR)
 
 
-class ResultMatrix(BaseModel):
+class ResultMatrix(BaseModel, defer_build=True):
     """The outcome of each case of one op on each release.
 
     An op has hundreds of cases and few distinct outcomes. So the outcomes are listed once, and a release's
@@ -190,6 +190,11 @@ class ResultMatrix(BaseModel):
             api: [name for name in names if name in releases] for api, names in self.exercised.items()
         }
         return self.model_copy(update={"results": results, "exercised": exercised})
+
+
+def index_of(mark: str) -> int:
+    """The position of a mark's outcome in its list."""
+    return ord(mark) - _FIRST_MARK
 
 
 def example_rank(traits: Collection[str], is_fixed: bool) -> tuple[bool, int]:

@@ -1,15 +1,19 @@
-"""`run.json`: all that a run found. Every other output is a function of it."""
+"""`run.json`: all that a run found. Every other output is a function of it.
+
+The models put off building their validators, since a query needs only that of `Run`.
+"""
 
 import gzip
 import json
 import re
 import zlib
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from enum import StrEnum
 from pathlib import Path
 from typing import Literal, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from conformance.errors import ConformanceError
 from conformance.files import decoding
@@ -25,7 +29,7 @@ MAX_LOADED_RELEASES = 5  # in each job, unless --at-once says otherwise
 Kind = Literal["bug", "change", "untriaged"]
 
 
-class Platform(BaseModel):
+class Platform(BaseModel, defer_build=True):
     """What a result may go with, besides the release. Version 0.1.0 recorded only NumPy."""
 
     numpy: str
@@ -57,7 +61,7 @@ class Environment(Platform):
     respelled: list[str]
 
 
-class ReleaseRecord(BaseModel):
+class ReleaseRecord(BaseModel, defer_build=True):
     """The totals of one release in a run, and what kept it from being run in full."""
 
     name: str
@@ -67,7 +71,7 @@ class ReleaseRecord(BaseModel):
     problems: list[str] = []
 
 
-class Observation(BaseModel):
+class Observation(BaseModel, defer_build=True):
     """A finding on one affected release."""
 
     symptom: Verdict
@@ -77,7 +81,7 @@ class Observation(BaseModel):
     cases: int
 
 
-class Finding(BaseModel):
+class Finding(BaseModel, defer_build=True):
     """One cause of failures, with a witness that shows it and the releases that have it."""
 
     id: str
@@ -101,7 +105,9 @@ class Finding(BaseModel):
     same_in_torch: bool = False
     # Version 0.1.0 did not record the next five. Reading its runs works out all that their data can tell.
     input: InputClass = InputClass.ORDINARY
-    modes: list[str] = ["dynamic"]  # those in which it was seen, the simplest first
+    modes: list[str] = Field(
+        default_factory=lambda: ["dynamic"]
+    )  # those in which it was seen, the simplest first
     intermittent: bool = False  # whether it comes and goes by chance
     lingering: list[str] = []  # the unaffected releases on which other cases still show the cause
     replaces: list[str] = []  # the ids that it used to have
@@ -118,7 +124,7 @@ class Section(StrEnum):
     ENVIRONMENT = "environment"
 
 
-class Change(BaseModel):
+class Change(BaseModel, defer_build=True):
     """Cases that end otherwise on a new release than on an old one, for one reason.
 
     Its `status` is `recorded` if the results of the two releases show it, `confirmed` if the gate has also
@@ -139,7 +145,7 @@ class Change(BaseModel):
     before_and_after: str = ""  # what an intended change did to its witness
 
 
-class Replay(BaseModel):
+class Replay(BaseModel, defer_build=True):
     """What the gate found when it ran some cases of an op again, each alone.
 
     The result is `regression` if they are steadily worse than on the baseline, `baseline_too` if the baseline's
@@ -152,7 +158,7 @@ class Replay(BaseModel):
     example: str = ""
 
 
-class Gate(BaseModel):
+class Gate(BaseModel, defer_build=True):
     """The comparison of one release with a baseline, and the replays that settled which changes are regressions."""
 
     release: str
@@ -169,7 +175,7 @@ class Gate(BaseModel):
     replays: list[Replay] = []
 
 
-class Settings(BaseModel):
+class Settings(BaseModel, defer_build=True):
     """The options of a run that can change its results."""
 
     seed: int = 0
@@ -179,7 +185,7 @@ class Settings(BaseModel):
     env: dict[str, str] = {}
 
 
-class Run(BaseModel):
+class Run(BaseModel, defer_build=True):
     """A run after triage: its findings, and how each case ended on each release."""
 
     format: int = FORMAT
@@ -214,7 +220,7 @@ class Run(BaseModel):
         )
 
 
-class _Header(BaseModel):
+class _Header(BaseModel, defer_build=True):
     format: int
 
 
@@ -233,7 +239,7 @@ def brought_up_to_date(run: Run) -> Run:
     from conformance.record.derived import completed  # It builds on this module.
 
     if any("input" not in finding.model_fields_set for finding in run.findings):
-        run.findings = completed(run.findings, run.release_names)
+        return run.model_copy(update={"findings": completed(run.findings, run.release_names)})
     return run
 
 
@@ -243,9 +249,18 @@ def load(model: type[Stored], path: Path) -> Stored:
 
 def read_json(path: Path) -> str:
     """Returns the text of a file that may be compressed."""
+    with (
+        decompressing(path),
+        (gzip.open if path.suffix == ".gz" else open)(path, "rb") as file,
+        decoding(path),
+    ):
+        return bytes(file.read()).decode("utf-8-sig")
+
+
+@contextmanager
+def decompressing(path: Path) -> Iterator[None]:
     try:
-        with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as file, decoding(path):
-            return bytes(file.read()).decode("utf-8-sig")
+        yield
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise ConformanceError(f"{path} is damaged: {error}") from None
 

@@ -11,9 +11,8 @@ from typing import TypeVar
 from conformance import shipped
 from conformance.errors import ConformanceError, suggestion
 from conformance.globs import select_ops
-from conformance.record import schema
-from conformance.releases.select import matching
-from conformance.releases.table import RECIPES
+from conformance.record import lazy, schema
+from conformance.releases.table import RECIPES, matching
 from conformance.report.matrix import ranges
 from conformance.report.tables import counted
 
@@ -35,23 +34,41 @@ class Source:
     label: str
 
     @cached_property
+    def stored(self) -> schema.Run:
+        """Its findings may be those of version 0.1.0, and its coverage a mere view of the file."""
+        return lazy.read(self.path)
+
+    @cached_property
     def run(self) -> schema.Run:
-        return schema.read(self.path)
+        return schema.brought_up_to_date(self.stored)
+
+    def run_with(self, is_wanted: Callable[[schema.Finding], bool]) -> schema.Run:
+        """The run with only the causes of the wanted findings, which spares work on the others."""
+        causes = {finding.cause for finding in self.stored.findings if is_wanted(finding)}
+        findings = [finding.model_copy() for finding in self.stored.findings if finding.cause in causes]
+        return schema.brought_up_to_date(self.stored.model_copy(update={"findings": findings}))
+
+    def run_on(self, releases: Collection[str]) -> schema.Run:
+        """The run for one who needs the coverage of every op, but only on these releases."""
+        coverage: object = self.stored.coverage
+        if isinstance(coverage, lazy.LazyCoverage):
+            return self.run.model_copy(update={"coverage": coverage.only(releases)})
+        return self.run
 
     @property
     def is_recorded(self) -> bool:
         return self.path == shipped.recorded()
 
     def announce(self, purpose: str = "") -> None:
-        size = f"{counted(len(self.run.release_names), 'release')}, {counted(len(self.run.ops), 'op')}"
+        size = f"{counted(len(self.stored.release_names), 'release')}, {counted(len(self.stored.ops), 'op')}"
         hint = ""
         if self == last() and recorded():
             hint = f" `--run {RECORDED}` reads the one that comes with conformance."
-        print(f"Reading {self.label}{purpose} ({self.run.date[:10]}, {size}).{hint}", file=sys.stderr)
+        print(f"Reading {self.label}{purpose} ({self.stored.date[:10]}, {size}).{hint}", file=sys.stderr)
 
     def releases(self, words: Sequence[str]) -> list[str]:
         """Returns the run's releases that these values of --paddle stand for, or all if there are none."""
-        names = self.run.release_names
+        names = self.stored.release_names
         chosen = set() if words else set(names)
         for word in map(_release_name, words):
             if not (found := matching(word, names)):
@@ -66,7 +83,7 @@ class Source:
 
     def unmeasured(self, words: Sequence[str]) -> set[str]:
         """Returns the published releases that the words stand for, and that this run lacks."""
-        names = self.run.release_names
+        names = self.stored.release_names
         return {name for word in words for name in matching(_release_name(word), {*RECIPES, *names})} - set(
             names
         )
@@ -76,7 +93,7 @@ class Source:
         chosen = self.releases(words)
         notes = [
             f"The run is not complete on {release.name}: {release.problems[0].splitlines()[0]}"
-            for release in self.run.releases
+            for release in self.stored.releases
             if release.problems and (release.name in chosen or not words)
         ]
         if unmeasured := ranges(sorted(self.unmeasured(words)), list(RECIPES)):
@@ -86,20 +103,24 @@ class Source:
     @cached_property
     def spellings(self) -> dict[str, Collection[str]]:
         """By op, the APIs that its cases call."""
-        coverage = self.run.coverage
-        return {op: coverage[op].exercised if op in coverage else () for op in self.run.ops}
+        spellings: dict[str, Collection[str]] = dict.fromkeys(self.stored.ops, ())
+        coverage: object = self.stored.coverage
+        if isinstance(coverage, lazy.LazyCoverage):
+            return spellings | coverage.spellings()
+        return spellings | {op: matrix.exercised for op, matrix in self.stored.coverage.items()}
 
     def ops(self, globs: Sequence[str]) -> list[str]:
         try:
-            return select_ops(globs, self.spellings) if globs else sorted(self.run.ops)
+            return select_ops(globs, self.spellings) if globs else sorted(self.stored.ops)
         except ConformanceError as error:
             raise Lacking(f"In {self.label}: {error}") from None
 
     def findings(self, name: str) -> list[schema.Finding]:
         """Returns the finding that has this id, or those that replace it."""
-        if found := self.run.findings_named(name := name.strip()):
-            return found
-        ids = [finding.id for finding in self.run.findings]
+        if found := self.stored.findings_named(name := name.strip()):
+            causes = {finding.cause for finding in found}
+            return self.run_with(lambda finding: finding.cause in causes).findings_named(name)
+        ids = [finding.id for finding in self.stored.findings]
         longer = next((f" Did you mean {other}?" for other in ids if name in other), "")
         raise Lacking(f"There is no finding {name} in {self.label}.{suggestion(name, ids, 0.75) or longer}")
 

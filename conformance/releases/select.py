@@ -9,12 +9,11 @@ from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
 
-from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import InvalidVersion, Version
 
 from conformance.errors import ConformanceError, suggestion
 from conformance.releases import home, launch
-from conformance.releases.table import NEWEST, RECIPES, Recipe, is_numbered, recipe_for
+from conformance.releases.table import NEWEST, RECIPES, Recipe, matching, order, recipe_for
 
 _NAME_AND_PATH = re.compile(r"([A-Za-z][\w.+-]*)=(.+)")
 _DEFAULT_RELEASES = ("2.4.2", "2.6.2", "latest")
@@ -93,29 +92,6 @@ def acquire(
             except ConformanceError as error:
                 lost[release.name] = str(error)
         yield pythons
-
-
-def order(name: str) -> tuple[bool, Version]:
-    """Sorts numbered releases by version, and after them the user's own as they were given."""
-    return (False, Version(name)) if is_numbered(name) else (True, Version("0"))
-
-
-def matching(specifier: str, names: Iterable[str]) -> list[str]:
-    """Returns those of `names` that a name, a version range, `latest` or `all` stands for."""
-    names = sorted(names, key=order)
-    numbered = [name for name in names if is_numbered(name)]
-    if specifier == "all":
-        return names
-    if specifier == "latest":
-        return numbered[-1:]
-    try:
-        return list(
-            SpecifierSet(specifier if specifier.startswith(tuple("<>=!~")) else f"=={specifier}").filter(
-                numbered
-            )
-        )
-    except InvalidSpecifier:
-        return [name for name in names if name == specifier]
 
 
 def select(specifiers: Sequence[str]) -> list[Release]:

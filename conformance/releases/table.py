@@ -1,10 +1,11 @@
 """The recipe of each numbered release."""
 
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import Version
 
 from conformance.errors import ConformanceError, suggestion
@@ -53,6 +54,29 @@ NEWEST = max(RECIPES, key=Version)
 def is_numbered(name: str) -> bool:
     """Whether this names a published release. The name of a user's own build starts with a letter."""
     return name[0].isdigit()
+
+
+def order(name: str) -> tuple[bool, Version]:
+    """Sorts numbered releases by version, and after them the user's own as they were given."""
+    return (False, Version(name)) if is_numbered(name) else (True, Version("0"))
+
+
+def matching(specifier: str, names: Iterable[str]) -> list[str]:
+    """Returns those of `names` that a name, a version range, `latest` or `all` stands for."""
+    names = sorted(names, key=order)
+    numbered = [name for name in names if is_numbered(name)]
+    if specifier == "all":
+        return names
+    if specifier == "latest":
+        return numbered[-1:]
+    try:
+        return list(
+            SpecifierSet(specifier if specifier.startswith(tuple("<>=!~")) else f"=={specifier}").filter(
+                numbered
+            )
+        )
+    except InvalidSpecifier:
+        return [name for name in names if name == specifier]
 
 
 def recipe_for(version: str) -> Recipe:

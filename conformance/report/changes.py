@@ -1,6 +1,5 @@
 """The changes between two releases as text."""
 
-import json
 from collections import Counter, deque
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, islice
@@ -11,7 +10,7 @@ from conformance.record.schema import Change, Section
 from conformance.report import usages
 from conformance.report.console import Console
 from conformance.report.extent import NOTHING_COMPARED
-from conformance.report.tables import counted, first_few, markdown_code, markdown_text, table
+from conformance.report.tables import as_json, counted, first_few, markdown_code, markdown_text, table
 from conformance.usage.used_ops import UsedOps
 
 HEADINGS = {
@@ -104,7 +103,7 @@ def _json(diff: Diff, used: UsedOps | None) -> str:
     for key in (*Section, "uncertain"):
         for change in fields[key]:
             change |= usages.used_at_json(used, change["ops"])
-    return json.dumps(fields | usages.not_covered_json(used), indent=1)
+    return as_json(fields | usages.not_covered_json(used))
 
 
 def _csv(diff: Diff, used: UsedOps | None) -> str:

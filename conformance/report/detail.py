@@ -83,7 +83,9 @@ def _ops_with_ranges(finding: Finding, run: Run) -> str:
 
 
 def _facts(finding: Finding, run: Run) -> dict[str, str]:
-    same_cause = [other.id for other in run.findings if other.cause == finding.cause and other is not finding]
+    same_cause = [
+        other.id for other in run.findings if other.cause == finding.cause and other.id != finding.id
+    ]
     return {
         "id": finding.id,
         "releases": history(finding, run.release_names),

@@ -26,7 +26,7 @@ class Extent(NamedTuple):
         """Counts the cases of these ops that have one of the verdicts on one of these releases."""
         cases: Counter[str] = Counter()
         reached = set()
-        for op in run.coverage.keys() & ops:
+        for op in filter(run.coverage.__contains__, set(ops)):
             matrix = run.coverage[op]
             positions: set[int] = set()
             for release in matrix.results.keys() & releases:

@@ -1,6 +1,5 @@
 """The findings of a run as text."""
 
-import json
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -15,7 +14,7 @@ from conformance.releases.table import is_numbered
 from conformance.report import usages
 from conformance.report.console import Console, printable
 from conformance.report.matrix import LEGEND, MARKS, range_text
-from conformance.report.tables import counted, table
+from conformance.report.tables import as_json, counted, table
 from conformance.usage.used_ops import UsedOps
 
 _STYLES = {"affected": "red", "unaffected": "green", "absent": "dim", "masked": "yellow"}
@@ -130,7 +129,7 @@ class Listing:
                 finding.model_dump(mode="json") | usages.used_at_json(self.used, self._ops_of(finding))
                 for finding in findings
             ]
-            return json.dumps({"findings": listed} | usages.not_covered_json(self.used), indent=1)
+            return as_json({"findings": listed} | usages.not_covered_json(self.used))
         closing = usages.closing_paragraphs(self.used, output_format, whole)
         if not findings:
             return if_empty + closing

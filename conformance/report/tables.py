@@ -2,19 +2,19 @@
 
 import csv
 import io
+import json
 import re
 from collections.abc import Sequence
 from itertools import zip_longest
 from textwrap import wrap
 
-import tabulate
+import msgspec
 
 from conformance.report.console import Console
 from conformance.report.console import printable as printable
 
 FORMATS = ("table", "markdown", "json", "csv")
 
-tabulate.MIN_PADDING = 0  # beside a heading, where 31 releases leave no room
 _GAP = "  "
 _MIN_COLUMN_WIDTH = 12  # a column is not wrapped below this
 _MARKUP = re.compile(r"[\\`*_\[\]<>|&~$]")
@@ -30,6 +30,11 @@ def table(headers: Sequence[str], rows: Sequence[Sequence[object]], output_forma
         head, *body = [[markdown_text(cell) for cell in row] for row in cells]
         return "\n".join(f"| {' | '.join(row)} |" for row in [head, ["---"] * len(head), *body])
     return _aligned(cells, Console.of_stdout().columns)
+
+
+def as_json(value: object) -> str:
+    """The standard library's own indenting takes five times as long."""
+    return msgspec.json.format(json.dumps(value), indent=1)
 
 
 def markdown_text(text: str) -> str:
@@ -68,6 +73,9 @@ def _no_formula(cell: str) -> str:
 
 def _aligned(cells: Sequence[Sequence[str]], room: int) -> str:
     """The widest columns are wrapped until the table fits in `room`, unless that is 0."""
+    import tabulate  # Most queries print no such table, and start sooner without it.
+
+    tabulate.MIN_PADDING = 0  # beside a heading, where 31 releases leave no room
     columns = zip_longest(*cells, fillvalue="")
     widths = [max(len(line) for cell in column for line in cell.split("\n")) for column in columns]
     while room and sum(widths) + len(_GAP) * (len(widths) - 1) > room and max(widths) > _MIN_COLUMN_WIDTH:

@@ -8,7 +8,7 @@ from conformance.errors import ConformanceError
 from conformance.record import schema, store
 from conformance.record.migration import read_store
 from conformance.record.store import ResultStore
-from conformance.releases.select import order
+from conformance.releases.table import order
 
 
 def merge(folders: Sequence[Path]) -> ResultStore:
