@@ -21,14 +21,12 @@ from conformance.errors import ConformanceError, api_suggestion, suggestion
 from conformance.generate import trace
 from conformance.generate.case import (
     OPERATORS,
-    PERIOD,
     Call,
     Case,
     Input,
     Scenario,
-    elements_literal,
-    repeats,
 )
+from conformance.generate.expressions import data_source
 from conformance.generate.trace import TensorSpec, full_name, tensor_spec
 from conformance.nested import instances_in, map_instances
 from conformance.reference.dtypes import as_dtype, of_scalar
@@ -38,7 +36,6 @@ from conformance.worker.modes import Mode
 
 MAX_ELEMENTS = 1_000_000
 _MAX_MESSAGE = 200
-_SUMMARY_LENGTH = 160
 _MODES = {mode.value: mode for mode in Mode if mode is not Mode.DYNAMIC}
 _CONSTANTS = {"nan": nan, "inf": inf, "np.nan": nan, "np.inf": inf, "math.nan": nan, "math.inf": inf}
 
@@ -71,14 +68,10 @@ def write(case: Case, tensor: Callable[[Input], str] | None = None) -> str:
 
 
 def summary(case: Case) -> str:
-    """The case on one short line. A long call loses the values of its tensors, and a scenario is only named."""
+    """The case on one line. A call is whole, so that it ends the same way when pasted. A scenario is only named."""
     if isinstance(case, Scenario):
         return f"the scenario {', '.join(sorted(case.labels)) or case.key}"
-    if sum(x.values.size + x.ndim for x in case.inputs.values()) < _SUMMARY_LENGTH:
-        text = write(case)
-        if len(text) <= _SUMMARY_LENGTH:
-            return text
-    return write(case, lambda x: f'Tensor({list(x.shape)},"{x.dtype}")')
+    return write(case)
 
 
 def parse_tensor(text: str) -> Input:
@@ -216,9 +209,7 @@ def _same(value: object, default: object) -> bool:
 
 
 def _write_tensor(x: Input) -> str:
-    data = elements_literal(x.values) if x.values.size else f"np.zeros({list(x.shape)})"
-    if repeats(x.values):
-        data = f"np.resize({elements_literal(x.values.reshape(-1)[:PERIOD])}, {list(x.shape)})"
+    data = data_source(x.values)
     options = ", stop_gradient=False" if x.grad else ""
     text = f'paddle.to_tensor({data}, "{x.dtype}"{options})'
     if x.strided:
@@ -293,6 +284,14 @@ def _value(node: ast.expr | None) -> Any:
             first, second = _value(left), _value(right)
             if isinstance(first, complex) or isinstance(second, complex):
                 return first + second if isinstance(sign, ast.Add) else first - second
+            if isinstance(first, list) and isinstance(second, list) and isinstance(sign, ast.Add):
+                _check_size([len(first) + len(second)])
+                return first + second
+        case ast.BinOp(ast.List([item]), ast.Mult(), ast.Constant(int(count))):
+            element = _value(item)
+            if isinstance(element, int | float | complex):
+                _check_size([count])
+                return [element] * count
         case ast.Name() | ast.Attribute() if _name(node) in _CONSTANTS:
             return _CONSTANTS[_name(node)]
         case ast.Attribute(ast.Name("paddle" | "np" | "numpy"), dtype):
@@ -348,10 +347,20 @@ def _device(place: Place | str | None) -> str:
     raise ValueError(f"an input may lie on the CPU or on the first GPU, and not on {name!r}")
 
 
-def _zeros(shape: Any, dtype: Any = "float64") -> Any:
+def _check_size(shape: Any) -> None:
     if np.prod(shape, dtype=float) > MAX_ELEMENTS:
         raise ValueError(f"a tensor may have at most {MAX_ELEMENTS:,} elements")
+
+
+def _zeros(shape: Any, dtype: Any = "float64") -> Any:
+    _check_size(shape)
     return np.zeros(shape, as_dtype(dtype).storage)
+
+
+def _arange(*bounds: int) -> Any:
+    numbers = range(*bounds)
+    _check_size([len(numbers)])
+    return np.array(numbers, "int64")
 
 
 _MAKERS: dict[str, Callable[..., Any]] = {
@@ -360,6 +369,10 @@ _MAKERS: dict[str, Callable[..., Any]] = {
     "slice": slice,
     "np.array": lambda data, dtype=None: np.array(data, dtype),
     "np.resize": lambda data, shape: np.resize(data, _zeros(shape).shape),
+    "np.reshape": lambda data, shape: np.reshape(data, shape),
+    "np.arange": _arange,
+    "np.full": lambda shape, value: np.full(_zeros(shape).shape, value),
+    "np.ones": lambda *args, **kwargs: np.ones_like(_zeros(*args, **kwargs)),
     "np.zeros": _zeros,
     "paddle.to_tensor": _to_tensor,
     "paddle.zeros": lambda shape, *args, **kwargs: _full(shape, 0, *args, **kwargs),

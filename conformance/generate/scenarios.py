@@ -27,7 +27,9 @@ from conformance.worker.modes import Mode
 _COVERS = re.compile(r"# covers: (paddle[\w.]+(?:, paddle[\w.]+)*)")
 _SETTING = re.compile(r"# (input|mode):(.*)")
 # A script or its repro has these in scope already.
-_RESERVED = re.compile(r"paddle|np|nan|inf|printed|out|re|sys|os|ctypes|got|feed|fetched|g\d+")
+_RESERVED = re.compile(
+    r"paddle|np|nan|inf|printed|out|F|re|os|ctypes|signal|got|expected|feed|results|grads|g\d+|dout\d*"
+)
 
 
 @cache

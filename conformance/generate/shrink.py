@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from inspect import Parameter
-from itertools import chain, takewhile
+from itertools import chain, count, takewhile
+from math import copysign, isfinite
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -27,6 +28,8 @@ _PLAINER = {
     DType.bfloat16: DType.float16,
     DType.complex128: DType.complex64,
 }
+_SMALL = 8  # A case with no more elements and axes than this is short enough to read.
+_MOST_TO_ROUND = 256
 
 
 class Size(NamedTuple):
@@ -49,6 +52,17 @@ def smaller_cases(case: Case) -> Iterator[Case]:
             yield replace(case, script=case.script.replace(f"{step}\n", "", 1), steps=rest)
         if case.inputs:
             yield from chain(_in_execution(case), _in_elements(case))
+
+
+def polished_cases(case: Case, with_sum: bool, may_cut: bool) -> Iterator[Case]:
+    """Yields forms of a case that are easier to read, with the best first. `with_sum` is for a gradient."""
+    sized = [case]
+    if may_cut:
+        cut = _edited(case, operands_of(case), _with_short_axes) if size(case).tensors > _SMALL else case
+        sized[:0] = [cut] if with_sum else [cut.with_inputs(lambda x: replace(x, grad=False)), cut]
+    forms = [form for smaller in sized for form in [*_with_round_values(smaller), smaller]]
+    summed = [replace(form, is_summed=True) for form in forms] if with_sum else []
+    yield from {form.key: form for form in summed + forms if form.key != case.key}.values()
 
 
 def size(case: Case) -> Size:
@@ -203,3 +217,38 @@ def _in_values(case: C) -> Iterator[C]:
 
 def _refilled(case: C, values: dict[Input, Values]) -> C:
     return case.with_inputs(lambda x: replace(x, values=values.get(x, x.values)))
+
+
+def _with_short_axes(values: Values) -> Values:
+    return np.asarray(values[(slice(2),) * values.ndim])
+
+
+def _with_round_values(case: C) -> Iterator[C]:
+    """Whole numbers take the place of those with many digits, and then their own first digits do."""
+    floats = [x for x in case.inputs.values() if x.dtype in INEXACT]
+    if sum(x.values.size for x in floats) > _MOST_TO_ROUND:
+        return
+    # The parts of the elements, as the decimals that are written for them.
+    parts = {x: [float(str(part)) for part in _parts(x.values)] for x in floats}
+    sizes = sorted({abs(part) for numbers in parts.values() for part in numbers if isfinite(part)})
+    uneven = [size for size in sizes if not _is_round(size)]
+    if not uneven:
+        return
+    unused = (number for number in count(1) if number not in sizes)
+    roundings: list[dict[float, float]] = [dict(zip(uneven, unused, strict=False))]
+    roundings += [{size: float(f"{size:.{digits}g}") for size in uneven} for digits in (1, 2)]
+    for rounding in roundings:
+        values = {}
+        for x, numbers in parts.items():
+            rounded = np.array([copysign(rounding.get(abs(part), part), part) for part in numbers])
+            values[x] = cast(rounded.view(x.dtype.wide).reshape(x.shape), x.dtype)
+        yield _refilled(case, values)
+
+
+def _parts(values: Values) -> Values:
+    flat = values.ravel()
+    return flat.view(flat.real.dtype) if flat.dtype.kind == "c" else flat
+
+
+def _is_round(number: float) -> bool:
+    return float(f"{number:.1g}") == number or number % 0.25 == 0

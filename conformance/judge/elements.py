@@ -50,11 +50,6 @@ def without_unit_axes(shape: Sequence[int], even_if_empty: bool = False) -> list
     return [length for length in shape if length != 1]
 
 
-def without_unit_axes_source(array: str) -> str:
-    """`without_unit_axes` as a repro writes it, for the array of this name."""
-    return f"[n for n in {array}.shape if n != 1 or not {array}.size]"
-
-
 def same_elements(a: Packed, b: Packed) -> bool:
     """Whether the shapes differ at most by axes of length 1."""
     return a.shape == b.shape or without_unit_axes(a.shape) == without_unit_axes(b.shape)

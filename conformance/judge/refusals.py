@@ -261,7 +261,7 @@ def pattern_of(excuse: Excuse, code: str | None) -> str | None:
 def patterns(
     valid_input: bool, in_place: bool = False, unknown_dims: bool = False, code: str | None = None
 ) -> Mapping[str, Verdict]:
-    """The regular expressions that excuse this call. Repros carry them, and `code` keeps them few."""
+    """The regular expressions that excuse this call."""
     return {
         pattern: verdict
         for excuse, verdict in excuses(valid_input, in_place, unknown_dims)

@@ -1,8 +1,7 @@
 """The cases that a finding may be shown by."""
 
-from pydantic import BaseModel, field_validator
+from pydantic import BaseModel
 
-from conformance.judge.repro_parts import Repro
 from conformance.judge.verdicts import Aspect, Facet, Verdict
 from conformance.record.input_class import InputClass
 from conformance.record.results import Status
@@ -10,19 +9,13 @@ from conformance.record.schema import Kind
 
 
 class Witness(BaseModel):
-    """A failing case as a report shows it: the call, the right answer, a repro and what each release did."""
+    """A failing case as a report shows it: the call, the right answer, repros and what each release did."""
 
     text: str
     expected: str
-    repro: Repro
+    repros: dict[str, str] = {}  # by release, where it fails
     observed: dict[str, str] = {}  # by release, where it fails
     intermittent: list[str] = []  # the releases on which it fails only some of the time
-
-    @field_validator("repro", mode="before")
-    @classmethod
-    def _read_script(cls, repro: object) -> object:
-        """Format 1 holds a repro as a finished script."""
-        return Repro.from_script(repro) if isinstance(repro, str) else repro
 
 
 class Candidate(BaseModel):

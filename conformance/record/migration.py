@@ -9,11 +9,16 @@ from conformance.record import schema, store
 from conformance.record.candidates import Candidate, Witness
 from conformance.record.results import ResultMatrix, Status
 from conformance.record.store import OpResults, ResultStore, Shard, StoredGate
+from conformance.worker.spellings import SPELLINGS, used_spellings
 
 _FORMAT_1_TOOL = "0.1.0"
 
 
-class _Format1Shrunk(Witness):
+class _Format1Witness(Witness):
+    repro: str
+
+
+class _Format1Shrunk(_Format1Witness):
     statuses: dict[str, Status]
 
 
@@ -21,6 +26,7 @@ class _Format1Candidate(Candidate):
     witness_op: str = Field("", alias="model_op")
     distance_to_witness: int = Field(0, alias="unlike")
     sort_key: tuple[int, ...] = Field(alias="weight")
+    witness: _Format1Witness
     shrunk: _Format1Shrunk | None = None
 
 
@@ -49,6 +55,15 @@ def read_store(path: Path) -> ResultStore:
         return schema.parse(ResultStore, text, path, newest_format=store.FORMAT)
     old = schema.parse(_Format1Store, text, path)
     witnessed_ops = set() if old.settings.generated_only else set(old.selected)
+    respelled = {
+        api
+        for part in old.parts
+        for environment in part.environments.values()
+        for api in environment.respelled
+    }
+    for part in old.parts:
+        for witness in [witness for lead in part.leads for witness in (lead.witness, lead.shrunk) if witness]:
+            witness.repros = dict.fromkeys(old.releases, _with_stand_ins(witness.repro, respelled))
     written = datetime.fromtimestamp(path.stat().st_mtime, UTC)  # Format 1 holds no date.
     return ResultStore(
         code=old.code,
@@ -62,6 +77,16 @@ def read_store(path: Path) -> ResultStore:
         gates=[StoredGate(gate=gate) for gate in old.gates],
         parts=[_migrate_part(part, witnessed_ops) for part in old.parts],
     )
+
+
+def _with_stand_ins(script: str, respelled: set[str]) -> str:
+    """Format 1 has one script for all releases, whose `try` block lacks the APIs that some have under other names."""
+    statements = []
+    for api in used_spellings(script, respelled):
+        owner, _, name = api.rpartition(".")
+        statements.append(f'hasattr({owner}, "{name}") or setattr({owner}, "{name}", {SPELLINGS[api]})')
+    line = f"    {'; '.join(statements)}  # for older releases\n" if statements else ""
+    return script.replace("\ntry:\n", f"\ntry:\n{line}", 1).rstrip() + "\n"
 
 
 def _migrate_part(part: _Format1Part, witnessed_ops: set[str]) -> OpResults:

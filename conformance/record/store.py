@@ -123,6 +123,7 @@ class OpResults(BaseModel):
         def cut(witness: _W) -> _W:
             fields: dict[str, object] = {
                 "observed": kept(witness.observed),
+                "repros": kept(witness.repros),
                 "intermittent": [name for name in witness.intermittent if name in releases],
             }
             if isinstance(witness, ShrunkWitness):

@@ -13,15 +13,18 @@ from conformance.generate.case import Case
 from conformance.generate.shrink import size
 from conformance.judge.elements import described, shown
 from conformance.judge.expected import Expected
-from conformance.judge.repro import repro
 from conformance.judge.verdicts import Facet, Failure, Judgement, Verdict
 from conformance.record.candidates import Witness
 from conformance.record.results import KEY_LENGTH, Blame, Outcome, ResultMatrix, example_rank
 from conformance.record.schema import Environment
 from conformance.record.store import Cluster, Observed, OpResults, ShrunkWitness
 from conformance.reference.backend import NumPy
+from conformance.repro.script import repros
 from conformance.run.cluster import Clustering, FailureCluster, FailureClusterer
+from conformance.run.polish import fails_alike, polish
 from conformance.run.session import ReleaseSession
+
+_MOST_ELEMENTS_IN_EXAMPLE = 32
 
 
 class CaseLayout(NamedTuple):
@@ -156,7 +159,7 @@ class _OpRun:
         judgements = {release: found.judgements[first] for release, found in self.clusterings.items()}
         results.witnesses.append(self._witness(first, facet, judgements))
         shrunk_index = None
-        if narrowest.shrunk and (shrunk := self._replay(narrowest.shrunk.case, facet, by_release)):
+        if shrunk := self._shrunk_witness(narrowest, by_release):
             shrunk_index = len(results.shrunk)
             results.shrunk.append(shrunk)
         stored = {}
@@ -187,24 +190,53 @@ class _OpRun:
             self.results.observed.append(Observed(text=failure.observed, errors=dict(failure.errors)))
         return self.observed_indices[key]
 
-    def _replay(
-        self, shrunk: Expected, facet: Facet, clusters: Mapping[str, FailureCluster]
+    def _shrunk_witness(
+        self, cluster: FailureCluster, by_release: Mapping[str, FailureCluster]
     ) -> ShrunkWitness | None:
-        """Tries a shrunk case on every release. Returns None if a worker stops, since the first case will do."""
-        judgements = {}
+        """Returns None if there is no smaller case, or if a worker stops, since the first case will do."""
+        facet = cluster.signature.facet
+        release = next(name for name, other in by_release.items() if other is cluster)
         try:
-            for release, session in self.sessions.items():
-                cluster = clusters.get(release)
-                if not cluster:
-                    [judgements[release]] = session.run_batch([shrunk])
-                elif cluster.shrunk and cluster.shrunk.case is shrunk:
-                    judgements[release] = cluster.shrunk.judgement
-                else:
-                    judgements[release] = session.confirm(shrunk, facet)
+            is_known = cluster.first.case.key in self.layout.witness_keys
+            polished = polish(cluster, self.sessions[release], self._expect, is_known)
+            for smaller in filter(None, [polished, cluster.shrunk and cluster.shrunk.case]):
+                judgements = self._replay(smaller, facet, by_release)
+                if smaller is not polished or self._ends_alike(cluster, release, judgements):
+                    outcomes = {name: outcome_of(judgement) for name, judgement in judgements.items()}
+                    return ShrunkWitness(**dict(self._witness(smaller, facet, judgements)), outcomes=outcomes)
         except ConformanceError:
-            return None
-        outcomes = {release: outcome_of(judgement) for release, judgement in judgements.items()}
-        return ShrunkWitness(**dict(self._witness(shrunk, facet, judgements)), outcomes=outcomes)
+            pass
+        return None
+
+    def _replay(
+        self, smaller: Expected, facet: Facet, clusters: Mapping[str, FailureCluster]
+    ) -> dict[str, Judgement]:
+        """Tries a case on every release, and alone on those that have its cluster."""
+        judgements = {}
+        for release, session in self.sessions.items():
+            cluster = clusters.get(release)
+            if not cluster:
+                [judgements[release]] = session.run_batch([smaller])
+            elif cluster.shrunk and cluster.shrunk.case is smaller:
+                judgements[release] = cluster.shrunk.judgement
+            else:
+                judgements[release] = session.confirm(smaller, facet)
+        return judgements
+
+    def _ends_alike(self, cluster: FailureCluster, release: str, judgements: Mapping[str, Judgement]) -> bool:
+        """Whether a polished case fails alone as it should, and tells the releases apart as the first case does."""
+        facet = cluster.signature.facet
+        alone = judgements[release]
+        failure = alone.failure(facet)
+        if alone.intermittent or not failure or not fails_alike(failure, cluster.members[cluster.first]):
+            return False
+        for name, judgement in judgements.items():
+            first = self.clusterings[name].judgements[cluster.first]
+            if facet in first.judged and (
+                facet not in judgement.judged or bool(first.failure(facet)) != bool(judgement.failure(facet))
+            ):
+                return False
+        return True
 
     def _witness(self, expected: Expected, facet: Facet, judgements: Mapping[str, Judgement]) -> Witness:
         failures = {
@@ -212,16 +244,20 @@ class _OpRun:
             for release, judgement in judgements.items()
             if (failure := judgement.showing(facet))
         }
-        intermittent = [release for release in failures if judgements[release].intermittent]
-        exits = any(failure.observed == "killed: exit status 0" for failure in failures.values())
-        device = next(iter(self.results.environments.values())).device
         first_wrong = max((failure.first_wrong for failure in failures.values()), default=0)
+        try:
+            scripts = repros(expected, facet, judgements, self.results.environments)
+        except Exception as error:  # A fault of ours must not cost the results of the op.
+            scripts = {}
+            for release in failures:
+                problem = f"{self.results.op}: writing the repro of `{expected.case.code}` failed: {error!r}"
+                self.results.problems.setdefault(release, []).append(problem)
         return Witness(
             text=notation.write(expected.case),
             expected=right_answer(expected, facet, first_wrong),
-            repro=repro(expected, facet, device, bool(intermittent), exits, list(failures.values())),
+            repros=scripts,
             observed={release: failure.observed for release, failure in failures.items()},
-            intermittent=intermittent,
+            intermittent=[release for release in failures if judgements[release].intermittent],
         )
 
     def _examples(self) -> dict[int, str]:
@@ -239,8 +275,10 @@ class _OpRun:
         for position, marks in enumerate(zip(*coverage.results.values(), strict=True)):
             alike[marks, tuple(clusters_of[position])].append(position)
 
-        def rank(position: int) -> tuple[bool, int]:
-            return example_rank(self.cases[position].traits, is_fixed=position < coverage.fixed)
+        def rank(position: int) -> tuple[tuple[bool, int], bool]:
+            expected = self.cases[position]
+            is_long = size(expected.case).tensors > _MOST_ELEMENTS_IN_EXAMPLE
+            return example_rank(expected.traits, is_fixed=position < coverage.fixed), is_long
 
         plainest = [
             min(positions, key=rank)

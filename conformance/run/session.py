@@ -78,8 +78,7 @@ class ReleaseSession:
             judgement = judge(expected, report, self.capabilities)
             # A death after all results are in comes from a corrupted heap, which kills by chance.
             intermittent = bool(report.death) and report.stage is Stage.CLEANUP
-            if judgement.failures:
-                judgement = replace(judgement, report=report)
+            judgement = replace(judgement, report=report)
             return replace(
                 judgement,
                 intermittent=intermittent,

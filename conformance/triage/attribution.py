@@ -115,7 +115,10 @@ def _candidate(
         confirmed=list(by_release),
         witness=results.witnesses[cluster.witness],
     )
-    if cause.is_shrunk and cluster.shrunk is not None:
+    # Shrinking may have shed a trait that the rule needs, and then the shrunk case is of another cause.
+    failure, trigger = cause.members[cluster.first], frozenset(cluster.trigger)
+    keeps_cause = cause.is_shrunk or (known and match([known], results.op, failure, trigger))
+    if keeps_cause and cluster.shrunk is not None:
         candidate.shrunk = shrunk = results.shrunk[cluster.shrunk]
         for release, outcome in shrunk.outcomes.items():
             causes = {blame.facet: blame.cause for blame in coverage.at(release, cluster.first).blames}

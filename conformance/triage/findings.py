@@ -9,11 +9,12 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from conformance.judge.verdicts import Facet, Verdict
-from conformance.record.candidates import Candidate, Witness
+from conformance.record.candidates import Candidate
 from conformance.record.derived import completed, input_class
 from conformance.record.results import ResultMatrix, Status
 from conformance.record.schema import Finding, Observation
 from conformance.triage.naming import short_name
+from conformance.triage.witnesses import shown_witness
 from conformance.worker.modes import Mode
 
 
@@ -40,19 +41,17 @@ class WitnessRank(NamedTuple):
 class FindingBuilder:
     """Makes findings from candidates, given the coverage of each op with the causes written in.
 
-    `respelled` are the APIs that some release has only under another name. `modes` are those of each cause's cases.
+    `modes` are those of each cause's cases.
     """
 
     def __init__(
         self,
         coverage: Mapping[str, ResultMatrix],
         releases: Sequence[str],
-        respelled: Collection[str] = (),
         modes: Mapping[str, Collection[Mode]] | None = None,
     ) -> None:
         self.coverage = coverage
         self.releases = releases
-        self.respelled = respelled
         self.modes = modes or {}
         # By cause and release, then by op.
         self.case_counts: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
@@ -140,7 +139,7 @@ class FindingBuilder:
         """`same_case` are the candidates of one case, with the chosen one first."""
         best = same_case[0]
         statuses = self._statuses(best)
-        witness = _smallest_witness(same_case, statuses)
+        witness = shown_witness(same_case, statuses, affected)
         observations = {
             name: Observation(
                 symptom=blame.symptom,
@@ -179,32 +178,12 @@ class FindingBuilder:
                 if status == "unaffected" and self.case_counts[best.cause, name]
             ],
             replaces=best.replaces,
-            repro=witness.repro.script(self.respelled),
+            repro=witness.repros.get(affected[-1], ""),
         )
         finding.input = best.input or input_class(finding, best.error)
         if modes := self.modes.get(best.cause):
             finding.modes = [mode.value for mode in Mode if mode in modes]
         return finding
-
-
-def _smallest_witness(same_case: Sequence[Candidate], statuses: Mapping[str, Status]) -> Witness:
-    """Returns the shrunk case if it was tried on every release and says the same of each."""
-    shrunk: list[Witness] = []
-    tried: dict[str, Status] = {}
-    for candidate in same_case:
-        if candidate.shrunk and (not shrunk or candidate.shrunk.text == shrunk[0].text):
-            shrunk.append(candidate.shrunk)
-            tried |= candidate.shrunk_statuses
-    if shrunk and statuses.items() <= tried.items():
-        return _pooled(shrunk)
-    return _pooled([candidate.witness for candidate in same_case])
-
-
-def _pooled(witnesses: Sequence[Witness]) -> Witness:
-    """Joins what several batches of releases did with one case."""
-    observed = {name: text for witness in witnesses for name, text in witness.observed.items()}
-    intermittent = [name for witness in witnesses for name in witness.intermittent]
-    return witnesses[0].model_copy(update={"observed": observed, "intermittent": intermittent})
 
 
 def _case_of(candidate: Candidate) -> FailedCase:

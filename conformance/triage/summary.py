@@ -54,9 +54,7 @@ def triage(parts: Sequence[OpResults], releases: Sequence[str], known: Sequence[
             whole.merge(attribution.coverage)
         except ConformanceError as error:
             raise ConformanceError(f"The runs of {part.op} do not belong together: {error}.") from None
-    environments = [environment for part in parts for environment in part.environments.values()]
-    respelled = {api for environment in environments for api in environment.respelled}
-    return Triaged(coverage, FindingBuilder(coverage, releases, respelled, modes).findings(candidates))
+    return Triaged(coverage, FindingBuilder(coverage, releases, modes).findings(candidates))
 
 
 def _release_record(name: str, store: ResultStore, coverage: Collection[ResultMatrix]) -> ReleaseRecord:

@@ -34,14 +34,13 @@ class Mode(str, Enum):
 
 
 class ReproSource(NamedTuple):
-    """A mode's steps as a repro writes them. These are format strings, which `judge/repro.py` fills in."""
+    """A mode's steps as a repro writes them. These are format strings, which `repro/program.py` fills in."""
 
     setup: str
-    input: str  # an expression for one input tensor
-    upstream: str  # an expression for the gradient that is sent into one output
-    results: str  # statements that leave the outputs in `got`, as arrays
-    gradients: str  # statements that leave the gradients in `got`, as arrays
-    backward: str  # one statement that runs the backward pass, to see whether it crashes
+    input: str  # makes a tensor, or declares one that is fed later
+    backward_of_sum: str
+    backward: str  # leaves the gradients in `grads`
+    run: tuple[str, ...] = ()  # statements that run a program, and leave what they fetch in `results`
 
 
 class Executor(NamedTuple):
@@ -141,28 +140,16 @@ def _run_static(paddle: Any, job: Job, device: str) -> Iterator[Report]:
             yield report._replace(stage=Stage.CLEANUP, targets=targets, grads=packed_grads)
 
 
-_AS_ARRAY = 't.numpy().reshape(t.shape) if hasattr(t, "numpy") else np.array("None" if t is None else t)'
-_FETCH = (
-    "got = paddle.static.Executor({place}).run(feed=feed, fetch_list=[t for t in fetched if t is not None])"
-)
-
 EXECUTORS = {
     Mode.DYNAMIC: Executor(
         run=_run_dynamic,
         phrase="run in dynamic mode",
         builds_program=False,
         repro=ReproSource(
-            setup="paddle.disable_static({place})",
-            input="{tensor}",
-            upstream="paddle.to_tensor({array}.reshape({output}.shape))",
-            results="got = [" + _AS_ARRAY + " for t in {results}]",
-            gradients=(
-                "if any(t.stop_gradient for t in {targets}): sys.exit({status_if_detached})\n"
-                "got = ["
-                + _AS_ARRAY
-                + " for t in paddle.grad({targets}, {sources}, {upstream}, allow_unused=True)]"
-            ),
-            backward="paddle.grad({targets}, {sources}, allow_unused=True)",
+            setup="",
+            input="{name} = paddle.to_tensor({array})",
+            backward_of_sum="{total}.backward()",
+            backward="grads = paddle.grad({targets}, {sources}, {weights}, allow_unused=True)",
         ),
     ),
     Mode.STATIC: Executor(
@@ -171,17 +158,13 @@ EXECUTORS = {
         builds_program=True,
         repro=ReproSource(
             setup="paddle.enable_static()",
-            input='paddle.static.data("{name}", {declared_shape}, "{dtype}")',
-            upstream='paddle.static.data("{name}", {output}.shape, "{dtype}")',
-            results="feed, fetched = {feed}, {results}\n" + _FETCH,
-            gradients=(
-                "feed, fetched = {feed}, paddle.static.gradients({targets}, {sources}, {upstream})\n"
-                + _FETCH
-                + '\ngot = [np.array("None") if t is None else got.pop(0) for t in fetched]'
-            ),
-            backward=(
-                "paddle.static.Executor({place})"
-                ".run(feed=feed, fetch_list=paddle.static.gradients({targets}, {sources}))"
+            input='{name} = paddle.static.data("{name}", {shape}, "{dtype}")',
+            backward_of_sum="grads = paddle.static.gradients({targets}, {sources})",
+            backward="grads = paddle.static.gradients({targets}, {sources}, {weights})",
+            run=(
+                "feed = {feed}",
+                "executor = paddle.static.Executor({place})",
+                "results = executor.run(feed=feed, fetch_list={fetch_list})",
             ),
         ),
     ),

@@ -67,9 +67,7 @@ class Job(NamedTuple):
     mode: Mode
     written_feed: str = ""  # for an op that writes to a tensor, the feed whose copy starts as `out`
     is_slow: bool = False  # whether it gets more time than one call on ready tensors does
-    is_summed: bool = (
-        False  # whether the plain sum of the outputs is differentiated, in place of a weighted one
-    )
+    is_summed: bool = False  # whether the plain sum of the outputs is differentiated
 
 
 class Limits(NamedTuple):

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
+import re
+from typing import Any, Collection
 
 # An API, and the source of what stands in for it where it is missing. Repros carry the same source.
 SPELLINGS = {
@@ -24,6 +25,11 @@ SPELLINGS = {
     "paddle.CPUPlace": "paddle.fluid.CPUPlace",
     "paddle.CUDAPlace": "paddle.fluid.CUDAPlace",
 }
+
+
+def used_spellings(code: str, respelled: Collection[str]) -> list[str]:
+    """Those of the `respelled` APIs that the code uses."""
+    return [api for api in SPELLINGS if api in respelled and re.search(rf"{re.escape(api)}\b", code)]
 
 
 def respell(paddle: Any) -> list[str]:

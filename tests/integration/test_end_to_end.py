@@ -46,9 +46,7 @@ def test_its_repro_tells_the_releases_apart(cli, out, tmp_path, name, release):
     script = tmp_path / "repro.py"
     script.write_text(cli("show", name, "--repro", "--run", out).stdout)
     status = cli("releases", "exec", release, "--", script).returncode
-    assert {0: "unaffected", 77: "absent"}.get(status, "affected") == next(
-        key for key, releases in CLASSICS[name].items() if release in releases
-    )
+    assert (status == 0) == (release in CLASSICS[name]["unaffected"])
 
 
 def test_every_case_gets_one_verdict_and_none_is_our_own_error(record):

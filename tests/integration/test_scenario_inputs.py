@@ -52,7 +52,7 @@ def test_a_wrong_gradient_under_a_scenario_is_found_shrunk_and_reproduced(tmp_pa
     assert "[[" not in shrunk.text
     sound_python = select(["3.3.1"])[0].interpreter().command
     for witness in (results.witnesses[cluster.witness], shrunk):
-        script = witness.repro.script()
+        script = witness.repros["faulty"]
         assert subprocess.run([*sound_python, "-c", script], capture_output=True).returncode == 0
         failed = subprocess.run([faulty_python, "-c", script], capture_output=True, text=True)
         assert "AssertionError" in failed.stderr

@@ -1,4 +1,4 @@
-"""Cases of either kind, their keys, their modes and their repros."""
+"""Cases of either kind, their keys and their modes."""
 
 from dataclasses import replace
 
@@ -11,9 +11,7 @@ from conformance.generate.shrink import smaller_cases
 from conformance.generate.trace_values import ValueGuesser
 from conformance.generate.traits import phrase, traits_of
 from conformance.judge.expected import Expected
-from conformance.judge.repro import repro
-from conformance.judge.repro_parts import Repro
-from conformance.judge.verdicts import Facet, Signature
+from conformance.judge.verdicts import Signature
 from conformance.nested import instances_in, leaves, map_instances
 from conformance.worker.modes import EXECUTORS, Mode
 
@@ -99,19 +97,6 @@ def test_the_key_of_a_scenario_follows_its_inputs(tmp_path):
 def test_a_bad_scenario_is_refused_with_its_line(tmp_path, text, message):
     with pytest.raises(ConformanceError, match=message):
         scenario_of(tmp_path, text)
-
-
-def test_a_repro_has_stand_ins_only_for_the_respelled_apis_that_it_uses():
-    parts = repro(Expected(notation.parse(f"paddle.abs({MATRIX})")), Facet.RESULT)
-    script = parts.script(["paddle.to_tensor", "paddle.sums"])
-    assert 'setattr(paddle, "to_tensor"' in script
-    assert "sums" not in script
-    assert "setattr" not in parts.script()
-
-
-def test_a_repro_is_read_back_from_its_script():
-    parts = repro(Expected(notation.parse(f"static(paddle.abs({MATRIX}))")), Facet.RESULT, exits=True)
-    assert Repro.from_script(parts.script()) == parts
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 """Findings, from synthetic candidates."""
 
-from conformance.judge.repro_parts import Repro
 from conformance.judge.verdicts import Facet, Verdict
 from conformance.record.candidates import Candidate, Witness
 from conformance.record.results import Blame, Outcome, ResultMatrix
@@ -28,7 +27,7 @@ def candidate(position, confirmed, symptom=Verdict.WRONG_VALUE, **fields):
         trigger=[],
         sort_key=(),
         confirmed=confirmed,
-        witness=Witness(text=f"case {position}", expected="", repro=Repro("", "", "", ""), observed=observed),
+        witness=Witness(text=f"case {position}", expected="", observed=observed),
         **fields,
     )
 
@@ -79,15 +78,27 @@ def test_a_release_on_which_nothing_failed_alone_is_not_accused():
     assert affected(findings([candidate(0, ["a"])], a="X.", b="X.")) == {"cause": ["a"]}
 
 
-def test_a_shrunk_witness_is_shown_only_if_it_says_the_same_of_every_release():
+def test_a_shrunk_witness_is_shown_unless_a_release_ends_it_otherwise():
     def witness(**statuses):
-        shrunk = Witness(text="small", expected="", repro=Repro("", "", "", ""))
+        shrunk = Witness(text="small", expected="")
         candidates = [candidate(0, ["a"], shrunk=shrunk, shrunk_statuses=statuses)]
         return findings(candidates, a="X.", b="..")["cause"].witness
 
     assert witness(a="affected", b="unaffected") == "small"
     assert witness(a="affected", b="absent") == "case 0"
-    assert witness(a="affected") == "case 0"
+    assert witness(a="affected") == "small"
+    assert witness(b="unaffected") == "case 0"
+
+
+def test_of_several_batches_the_newest_affected_release_gives_the_witness_and_the_repro():
+    def batch(release, text):
+        shrunk = Witness(text=text, expected="", observed={release: "1"}, repros={release: f"# {release}"})
+        return candidate(0, [release], shrunk=shrunk, shrunk_statuses={release: "affected"})
+
+    finding = findings([batch("a", "older"), batch("b", "newer")], a="X.", b="X.")["cause"]
+    assert finding.witness == "newer"
+    assert finding.repro == "# b"
+    assert finding.observations["a"].observed.startswith("before the case was shrunk")
 
 
 def test_a_crash_that_picks_its_input_by_chance_is_one_finding():

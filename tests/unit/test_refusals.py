@@ -10,8 +10,6 @@ from conformance.generate import notation
 from conformance.judge import refusals
 from conformance.judge.compare import judge
 from conformance.judge.expected import Expected
-from conformance.judge.repro import repro
-from conformance.judge.verdicts import Facet
 from conformance.worker.protocol import Report, Stage
 
 REAL = tomllib.loads((Path(__file__).parents[1] / "data" / "refusals.toml").read_text("utf-8"))["refusals"]
@@ -132,15 +130,3 @@ def test_a_missing_kernel_says_nothing_about_invalid_input():
 
 def test_a_fault_of_our_environment_is_an_error():
     assert verdict(ADD, "AttributeError: module 'numpy' has no attribute 'object'") == "error"
-
-
-@pytest.mark.parametrize("call", [ADD, UNKNOWN_LENGTHS, "T([1.0])[0]", "T([1.0]).exp_()"])
-def test_a_repro_carries_only_the_patterns_that_its_call_can_earn(call):
-    (pattern,) = re.findall(r're\.search\(r"(.*)", message\)', repro(expect(call), Facet.RESULT).script())
-    assert re.search(pattern, NO_KERNEL)
-    assert not re.search(pattern, "NameError: name 'shape' is not defined")
-    assert "histogram" not in pattern
-
-
-def test_patterns_fit_in_the_raw_string_of_a_repro():
-    assert [name for name, excuse in EXCUSES.items() if '"' in excuse.message] == []

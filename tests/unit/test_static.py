@@ -2,8 +2,6 @@
 
 import ctypes
 import os
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -11,8 +9,6 @@ import pytest
 import conformance.reference as paddle
 from conformance.generate.scenarios import written
 from conformance.judge.expected import Expected
-from conformance.judge.repro import repro
-from conformance.judge.verdicts import Facet
 from conformance.reference import contract, static
 from conformance.worker.printed import printed
 
@@ -152,11 +148,3 @@ def test_stdout_comes_back_after_an_exception(capfd):
         printed(lambda: 1 / 0)
     os.write(1, b"back")
     assert capfd.readouterr().out == "back"
-
-
-@pytest.mark.parametrize(("name", "is_short"), [("print-first-n", True), ("print-message", False)])
-def test_a_repro_carries_a_reader(name, is_short):
-    script = repro(Expected(SCENARIOS[name]), Facet.RESULT).script()
-    assert (len(script.splitlines()) < 25) == is_short
-    on_the_reference = script.replace("as np, paddle", "as np, conformance.reference as paddle")
-    assert subprocess.run([sys.executable, "-c", on_the_reference]).returncode == 0

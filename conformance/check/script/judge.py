@@ -93,7 +93,7 @@ class ScriptJudge:
     def _judge_lack(self, result: ScriptResult) -> Verdict | None:
         if result.finished:
             return None
-        # A call imports nothing. A repro exits with 77 where the release lacks what it needs.
+        # A call imports nothing. A repro of version 0.1.0 exits with 77 where the release lacks what it needs.
         if (result.failed_import or "").startswith("paddle.") or result.outcome == "exits with 77":
             return Verdict.ABSENT
         if result.failed_import == "paddle" and result.message.startswith("cannot import name"):

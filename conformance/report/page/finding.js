@@ -73,6 +73,6 @@ function repro(script) {
       status.textContent = "Selected. The browser allows no copying, so press its copy keys.";
     }
   }
-  const note = "It needs only paddle and numpy. It exits 0 where the release is right, and 77 where the API or kernel is absent.";
+  const note = "It needs only paddle and numpy. It exits 0 where the release is right.";
   return [h("p", {}, note), h("p", {}, h("button", { click }, "Copy repro"), " ", status), listing];
 }

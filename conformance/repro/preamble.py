@@ -1,0 +1,80 @@
+"""What a repro does before it makes its inputs. Each line is there only where the affected release needs it."""
+
+import inspect
+import re
+from collections.abc import Collection
+
+from conformance.judge.verdicts import Failure, Verdict
+from conformance.worker.printed import printed
+from conformance.worker.spellings import SPELLINGS, used_spellings
+
+_STANDARD_MODULES = ("ctypes", "os", "re", "signal", "tempfile")
+_FUNCTIONAL = "paddle.nn.functional."
+_PRINTED_ELEMENTS_ONLY = r'''
+def printed(call):
+    """The result of `call()`, and the elements of each tensor that it prints from C++."""
+    log = tempfile.TemporaryFile("w+")
+    os.dup2(log.fileno(), 1)
+    result = call()
+    ctypes.CDLL(None).fflush(None)
+    log.seek(0)
+    lines = re.findall("data: (.*)", log.read())
+    return result, [{"data": [float(n) for n in re.findall(r"-?[\d.]+", line)]} for line in lines]
+'''
+
+
+def with_imports(body: list[str]) -> list[str]:
+    """Puts in front of the script the imports that it uses."""
+    code = "\n".join(re.sub(r"(^|  )# .*", "", line.strip()) for line in body)
+    standard = [f"import {name}" for name in _STANDARD_MODULES if re.search(rf"(?<![\w.]){name}\.", code)]
+    if constants := sorted(set(re.findall(r"""(?<![\w."'])(inf|nan)\b""", code))):
+        standard.append(f"from math import {', '.join(constants)}")
+    packages = ["import numpy as np", "import paddle"] if re.search(r"\bnp\.", code) else ["import paddle"]
+    if _FUNCTIONAL in code and not re.search(r"\bF\b", code):
+        packages.append("import paddle.nn.functional as F")
+        body = [line if line.lstrip().startswith("#") else line.replace(_FUNCTIONAL, "F.") for line in body]
+    return [*standard, "", *packages, "", *body] if standard else [*packages, "", *body]
+
+
+def ends_quietly(failure: Failure) -> bool:
+    return failure.observed == "killed: exit status 0"
+
+
+def guards(failure: Failure, is_intermittent: bool) -> list[str]:
+    """Lines that make a failure show each time, and end the script with another status than 0."""
+    lines = []
+    if failure.symptom is Verdict.HANG:
+        lines.append("signal.alarm(5)  # This ends the script after five seconds.")
+    elif ends_quietly(failure):
+        lines.append("# The process ends with status 0, which must not pass for success.")
+        lines += ["libc = ctypes.CDLL(None)", "libc.on_exit(libc.abort, None)"]
+    elif failure.symptom is Verdict.CRASH and (is_intermittent or "SIGABRT" in failure.observed):
+        lines.append("# Paddle's own crash handler can hang on a corrupted heap.")
+        lines += [f"signal.signal(signal.{name}, signal.SIG_DFL)" for name in ("SIGABRT", "SIGSEGV")]
+    if is_intermittent:
+        lines.append(
+            "# The failure depends on what memory holds. This fills it, so that it is not 0 by luck."
+        )
+        lines.append("ctypes.CDLL(None).mallopt(-6, 0xA5)")
+    return lines
+
+
+def stand_ins(code: str, respelled: Collection[str]) -> list[str]:
+    """Gives the release each API of the code that it has only under another name."""
+    lines = []
+    for api in used_spellings(code, respelled):
+        owner, _, name = api.rpartition(".")
+        lines += [f'if not hasattr({owner}, "{name}"):', f"    {api} = {SPELLINGS[api]}"]
+    return lines
+
+
+def helpers(code: str) -> list[str]:
+    """The source of `printed` if the code calls it, or a shorter one where only the elements are looked at."""
+    if "printed(" not in code:
+        return []
+    # A scenario reads a field of a printed tensor as fields["name"], fields.get("name") or "name" in fields.
+    if set(re.findall(r'\bfields(?:\[|\.get\()"(\w+)"|"(\w+)" in fields\b', code)) == {("data", "")}:
+        source = _PRINTED_ELEMENTS_ONLY
+    else:
+        source = re.sub(r"  # type:.*|    import .*\n\n", "", inspect.getsource(printed))
+    return ["", *source.strip().split("\n"), "", ""]

@@ -1,0 +1,176 @@
+"""The lines of a repro that make the inputs of a case, run its program and take its gradients."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from math import inf, nan
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import conformance.reference
+from conformance.generate.case import Input, Values
+from conformance.generate.expressions import array_source, data_source, elements_source
+from conformance.judge.expected import Expected
+from conformance.reference import contract
+from conformance.reference.backend import NumPy, using
+from conformance.reference.dtypes import DType
+from conformance.repro.layout import comment, one_statement_a_line
+from conformance.worker.printed import printed
+from conformance.worker.protocol import Packed, Report
+from conformance.worker.upstream import upstream
+
+_INFERRED_DTYPES = {DType.bool, DType.int64, DType.float32, DType.complex64}  # Paddle gives a list these.
+
+
+class Output(NamedTuple):
+    """One of the values that a program leaves in `out`."""
+
+    source: str  # such as `out` or `out[1]`
+    kind: type = conformance.reference.Tensor
+
+    @property
+    def is_tensor(self) -> bool:
+        return issubclass(self.kind, conformance.reference.Tensor)
+
+
+class Program:
+    """Writes the steps of one case, in its mode."""
+
+    def __init__(self, expected: Expected, device: str) -> None:
+        self.expected = expected
+        self.case = expected.case
+        self.source = self.case.mode.executor.repro
+        self.builds_program = self.case.mode.executor.builds_program
+        self.place = "paddle.CUDAPlace(0)" if device == "cuda" else "paddle.CPUPlace()"
+        self.differentiated = [name for name, x in self.case.inputs.items() if x.grad]
+
+    def inputs(self, arrays_only: bool = False) -> list[str]:
+        """With `arrays_only`, `paddle.to_tensor` is given nothing but an array."""
+        lines = []
+        for name, x in self.case.inputs.items():
+            is_written = name == self.case.written_input
+            if self.builds_program:
+                lines += self._declared(name, x)
+            elif is_written and not (x.grad or x.strided or re.search(rf"\b{name}\b(?!=)", self.case.code)):
+                lines += _tensor_lines("out", x, arrays_only)
+                continue
+            else:
+                lines += _tensor_lines(name, x, arrays_only)
+            if is_written:
+                lines.append(f"out = {name}.clone()")
+        return lines
+
+    @cached_property
+    def code(self) -> list[str]:
+        return one_statement_a_line(self.case.code)
+
+    def outputs(self, report: Report) -> list[Output]:
+        """Where the reference has no result, the form of `out` is taken from what the release returned."""
+        if self.expected.outputs:
+            return self._outputs_of_the_reference
+        count = len(report.outputs or ())
+        if report.is_sequence or count > 1:
+            return [Output(f"out[{position}]") for position in range(count)]
+        return [Output("out")]
+
+    def backward(self, targets: Sequence[tuple[int, Output, Packed]]) -> tuple[list[str], dict[str, str]]:
+        """Returns the statements, and the source of each further array that a program must then be fed."""
+        outputs = [output.source for _, output, _ in targets]
+        fields = {"targets": listed(outputs), "sources": listed(self.differentiated)}
+        if self.case.is_summed:
+            total = " + ".join(f"{output}.sum()" for output in outputs)
+            total = f"({total})" if len(outputs) > 1 else total
+            return [self.source.backward_of_sum.format(total=total, **fields)], {}
+        lines, arrays = [], {}
+        for position, output, packed in targets:
+            name = "dout" if len(targets) == 1 else f"dout{position}"
+            weights = upstream(packed, position)
+            arrays[name] = _weights_source(weights, None if self.builds_program else output.source)
+            declaration = {"shape": f"{output.source}.shape", "dtype": weights.dtype.name}
+            lines.append(self.source.input.format(name=name, array=arrays[name], **declaration))
+        lines.append(self.source.backward.format(weights=listed(list(arrays)), **fields))
+        return lines, arrays
+
+    def gradient(self, position: int) -> str:
+        """Source for one gradient after `backward`."""
+        if self.case.is_summed and not self.builds_program:
+            return f"{self.differentiated[position]}.grad"
+        return f"grads[{position}]"
+
+    def run(self, fetch_list: str, more_arrays: dict[str, str] | None = None) -> list[str]:
+        """Leaves the arrays in `results`, if the mode builds a program."""
+        arrays = {name: array_source(x.as_sent) for name, x in self.case.inputs.items()} | (more_arrays or {})
+        feed = ", ".join(f'"{name}": {array}' for name, array in arrays.items())
+        fields = {"feed": f"{{{feed}}}", "place": self.place, "fetch_list": fetch_list}
+        return [line.format(**fields) for line in self.source.run]
+
+    def _declared(self, name: str, x: Input) -> list[str]:
+        lines = [
+            self.source.input.format(name=name, shape=list(x.declared_shape), dtype=x.as_sent.dtype.name)
+        ]
+        if x.dtype is DType.bfloat16:
+            lines[:0] = comment(f"{name} is bfloat16, which is fed as its bits: {data_source(x.values)}")
+        return [*lines, f"{name}.stop_gradient = False"] if x.grad else lines
+
+    @cached_property
+    def _outputs_of_the_reference(self) -> list[Output]:
+        """A report holds flat arrays, so the program runs once more to show how they nest and which are tensors."""
+        paddle: Any = conformance.reference
+        scope: dict[str, Any] = {"paddle": paddle, "np": np, "nan": nan, "inf": inf, "printed": printed}
+        with using(NumPy()), contract.interpretation():
+            for name, x in self.case.inputs.items():
+                scope[name] = paddle.to_tensor(x.as_sent.copy(), stop_gradient=not x.grad)
+            if self.case.written_input:
+                scope["out"] = scope[self.case.written_input].clone()
+            try:
+                exec(self.case.code, scope)
+            finally:
+                paddle.disable_static()
+        return list(_leaves("out", scope["out"]))
+
+
+def listed(sources: Sequence[str]) -> str:
+    return f"[{', '.join(sources)}]"
+
+
+def _leaves(source: str, value: Any) -> Iterator[Output]:
+    if isinstance(value, list | tuple):
+        for index, item in enumerate(value):
+            yield from _leaves(f"{source}[{index}]", item)
+    else:
+        yield Output(source, type(value))
+
+
+def _tensor_lines(name: str, x: Input, arrays_only: bool) -> list[str]:
+    values = x.values.T if x.strided else x.values
+    is_bfloat16 = x.dtype is DType.bfloat16
+    if is_bfloat16:  # Before 2.5, to_tensor spoils the values that it converts to bfloat16.
+        values = values.astype("float32")
+    arguments = [data_source(values)]
+    # Before 2.5, a number would become a vector.
+    if arrays_only or not values.ndim or arguments[0].startswith("np."):
+        arguments = [array_source(values)]
+    elif values.dtype.name not in _INFERRED_DTYPES:
+        arguments.append(f'dtype="{x.dtype}"')
+    is_flagged_later = x.strided or is_bfloat16 or arrays_only
+    if x.grad and not is_flagged_later:
+        arguments.append("stop_gradient=False")
+    lines = [f"{name} = paddle.to_tensor({', '.join(arguments)})"]
+    if is_bfloat16:
+        lines[0] += '.astype("bfloat16")'
+    if x.strided:
+        view = f"paddle.transpose({name}, {list(reversed(range(x.ndim)))})"
+        lines.append(f"{name} = {view}{'.detach()' if x.grad else ''}  # not contiguous")
+    if x.grad and is_flagged_later:
+        lines.append(f"{name}.stop_gradient = False")
+    return lines
+
+
+def _weights_source(weights: Values, output: str | None) -> str:
+    """Releases differ in the shape of a single number, so its weight takes that of the `output`."""
+    if output and weights.size == 1:
+        return (
+            f'np.full({output}.shape, {elements_source(weights.reshape(()))}, dtype="{weights.dtype.name}")'
+        )
+    return array_source(weights)

@@ -1,0 +1,260 @@
+"""A script that shows one failure of one release, and needs only paddle and numpy.
+
+It fails as that release does, and exits 0 wherever the judge finds nothing wrong in the same facet.
+"""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+from conformance.judge.answer import Answer, dtype_of
+from conformance.judge.elements import NONE, compare_output, in_shape_of, same_elements, same_kind, shown
+from conformance.judge.expected import Expected
+from conformance.judge.verdicts import Facet, Failure, Judgement, Verdict
+from conformance.record.schema import Environment
+from conformance.repro import preamble
+from conformance.repro.assertions import Assertions
+from conformance.repro.layout import comment, indented, wrapped
+from conformance.repro.program import Program, listed
+from conformance.worker.protocol import Packed, Report, Stage
+
+_WITHOUT_RESULT = (Verdict.CRASH, Verdict.HANG, Verdict.REJECTS_VALID)
+
+
+def repros(
+    expected: Expected,
+    facet: Facet,
+    judgements: Mapping[str, Judgement],
+    environments: Mapping[str, Environment],
+) -> dict[str, str]:
+    """Returns a script for each release that fails. Which of them a finding shows is for triage to say."""
+    program = Program(expected, next(iter(environments.values())).device)
+    shapes_vary = any(_has_other_unit_axes(expected, facet, judgement) for judgement in judgements.values())
+    scripts = {}
+    for release, judgement in judgements.items():
+        if failure := judgement.showing(facet):
+            writer = _Writer(program, release, failure, judgement.report or Report(), shapes_vary)
+            scripts[release] = writer.script(environments[release], judgement.intermittent)
+    return scripts
+
+
+def _has_other_unit_axes(expected: Expected, facet: Facet, judgement: Judgement) -> bool:
+    """The judge lets those pass in a gradient, and takes them for another facet in a result."""
+    if facet is not Facet.GRAD:
+        return bool(judgement.failure(Facet.SHAPE))
+    pairs = zip(expected.grads, (judgement.report and judgement.report.grads) or (), strict=False)
+    return any(
+        answer and packed and packed.shape != answer.packed.shape and same_elements(answer.packed, packed)
+        for answer, packed in pairs
+    )
+
+
+@dataclass
+class _Writer:
+    """Writes the script for what one release reported."""
+
+    program: Program
+    release: str
+    failure: Failure
+    report: Report
+    shapes_vary: bool  # whether some release gives the tensor with other axes of length 1
+
+    def __post_init__(self) -> None:
+        self.expected = self.program.expected
+
+    def script(self, environment: Environment, is_intermittent: bool) -> str:
+        respelled = environment.respelled
+        inputs = self.program.inputs(arrays_only="paddle.to_tensor" in respelled)
+        body = [*self._setup(environment, respelled), *inputs, *self._body()]
+        if preamble.ends_quietly(self.failure):
+            body.append("os._exit(0)")
+        code = "\n".join(body)
+        opening = [*preamble.stand_ins(code, respelled), *preamble.guards(self.failure, is_intermittent)]
+        lines = [*preamble.helpers(code), *([*opening, ""] if opening else []), *body]
+        return "".join(f"{part}\n" for line in preamble.with_imports(lines) for part in wrapped(line))
+
+    def _setup(self, environment: Environment, respelled: Collection[str]) -> list[str]:
+        program = self.program
+        if program.source.setup:
+            return [program.source.setup]
+        if not program.case.inputs and re.match(r"(#.*\n)*paddle.enable_static", program.case.code):
+            return []
+        if "paddle.disable_static" in respelled:  # Such a release starts in static mode.
+            return [f"paddle.disable_static({program.place})"]
+        return ['paddle.set_device("gpu")'] if environment.device == "cuda" else []
+
+    def _body(self) -> list[str]:
+        expected, interpretation = self.expected, self.expected.interpretation
+        if reason := interpretation.unspecified:
+            note = f"Any result or exception will do ({reason})."
+            return [*self._what_happens(), *comment(note), *_allowing_exceptions(self._whole_run())]
+        if expected.invalid_reason:
+            note = f"Invalid input should raise an exception ({expected.invalid_reason})."
+            verdict = 'raise AssertionError("expected an exception, got a result")'
+            return [
+                *comment(note),
+                *self._what_happens(),
+                *_allowing_exceptions(self._whole_run(), [verdict]),
+            ]
+        check: list[str] = []
+        if self.failure.symptom in _WITHOUT_RESULT:
+            steps = self._until_it_ends()
+        elif self.failure.facet is Facet.GRAD:
+            steps, check = self._of_gradient()
+        else:
+            steps, check = self._of_result()
+        if interpretation.may_refuse:
+            note = f"An exception would do as well ({interpretation.may_refuse})."
+            return [*comment(note), *_allowing_exceptions(steps, check)]
+        return [*steps, *check]
+
+    def _what_happens(self) -> list[str]:
+        observed = self.failure.observed
+        if self.failure.symptom is Verdict.HANG:
+            observed = "hangs."
+        elif preamble.ends_quietly(self.failure):
+            observed = "ends the process."
+        elif self.failure.symptom is Verdict.CRASH:
+            observed = f"crashes ({observed.removeprefix('killed: ')})."
+        elif self.failure.symptom is Verdict.REJECTS_VALID:
+            observed = f"raises {observed}"
+        return comment(f"Paddle {self.release} {observed}")
+
+    def _right_answer(self) -> list[str]:
+        if self.failure.facet is Facet.GRAD:
+            pairs = zip(self.program.differentiated, self.expected.grads, strict=False)
+            grads = [
+                f"d{name} = {_described(grad)}" for name, grad in pairs if grad and self.expected.all_finite
+            ]
+            return comment(f"Expected: {'; '.join(grads)}") if grads else []
+        return comment(f"Expected: {'; '.join(map(_described, self.expected.outputs))}")
+
+    def _until_it_ends(self) -> list[str]:
+        """The comment goes before the steps of the stage in which the release fails."""
+        notes = [*self._what_happens(), *self._right_answer()]
+        if self.failure.facet is Facet.GRAD and (targets := self._targets()):
+            return [*self.program.code, *notes, *self._backward(targets)]
+        return [*notes, *self._whole_run()]
+
+    def _whole_run(self) -> list[str]:
+        """A corrupted heap may kill only in the backward pass or after it, so a crash goes as far as the case did."""
+        if self.failure.symptom in _WITHOUT_RESULT and (targets := self._targets()):
+            return [*self.program.code, *self._backward(targets)]
+        return self._forward()
+
+    def _targets(self) -> Sequence[int]:
+        """The outputs that the release sent gradients into. It reports them only once it has come through."""
+        if self.report.stage is not Stage.BACKWARD:
+            return self.report.targets
+        inexact = [position for position, packed in enumerate(self.report.outputs or ()) if packed.is_inexact]
+        return self.expected.targets or inexact
+
+    def _forward(self) -> list[str]:
+        outputs = self.program.outputs(self.report)
+        return [*self.program.code, *self.program.run(listed([output.source for output in outputs]))]
+
+    def _backward(self, targets: Sequence[int], fetched: int | None = None) -> list[str]:
+        """A program is run for the gradient at `fetched`, or else for all."""
+        outputs = self.program.outputs(self.report)
+        packed = [answer.packed for answer in self.expected.outputs] or self.report.outputs or ()
+        if max(targets) >= len(outputs):
+            targets = [0]
+        lines, arrays = self.program.backward(
+            [(target, outputs[target], packed[target]) for target in targets]
+        )
+        if fetched is None and len(self.program.differentiated) == 1:
+            fetched = 0
+        fetch_list = (
+            "[grad for grad in grads if grad is not None]" if fetched is None else f"[grads[{fetched}]]"
+        )
+        return [*lines, *self.program.run(fetch_list, arrays)]
+
+    def _assertions(self, value: str, is_tensor: bool = True, ignore_unit_axes: bool = False) -> Assertions:
+        return Assertions(self.expected, self.release, value, is_tensor, ignore_unit_axes)
+
+    def _of_result(self) -> tuple[list[str], list[str]]:
+        """Returns the steps up to the result, and its check."""
+        expected, program, failure = self.expected, self.program, self.failure
+        outputs, observed = program.outputs(self.report), self.report.outputs or ()
+        if len(observed) != len(expected.outputs):
+            return program.code, self._assertions("out").count(len(expected.outputs), failure.observed)
+        if changed := re.fullmatch(r"the input (\w+) is changed", failure.observed):
+            before = expected.case.inputs[changed[1]].as_sent
+            return program.code, self._assertions(changed[1]).is_unchanged(before)
+        for position, inferred in enumerate(self.report.inferred):
+            if failure.observed == f"inferred shape {inferred}":
+                check = self._assertions(outputs[position].source)
+                return program.code, check.inferred_shape(expected.outputs[position], inferred)
+        for position, (answer, packed) in enumerate(zip(expected.outputs, observed, strict=True)):
+            value, is_tensor = outputs[position].source, outputs[position].is_tensor
+            if program.builds_program:
+                value, is_tensor = f"results[{position}]", False
+            if check_lines := self._check_output(answer, packed, value, is_tensor):
+                return self._forward(), check_lines
+        raise AssertionError(f"no output shows {failure.observed}")
+
+    def _check_output(self, answer: Answer, packed: Packed, value: str, is_tensor: bool) -> list[str]:
+        """Returns nothing if this output does not have the failure."""
+        facet, is_shape = self.failure.facet, self.failure.symptom is Verdict.WRONG_SHAPE
+        # Before 2.5, most ops give a vector for a 0-dim result.
+        is_lenient = self.shapes_vary or (is_shape and not answer.packed.shape)
+        check = self._assertions(value, is_tensor, facet is Facet.RESULT and is_lenient)
+        if packed == NONE and answer.packed != NONE:
+            return check.is_not_none(answer) if facet is Facet.RESULT else []
+        if not same_elements(answer.packed, packed):
+            return check.shape(answer, packed) if facet is Facet.RESULT else []
+        if facet is Facet.SHAPE:
+            return check.shape(answer, packed) if packed.shape != answer.packed.shape else []
+        if facet is Facet.DTYPE:
+            return check.dtype(answer, packed) if dtype_of(packed) is not dtype_of(answer.packed) else []
+        if is_shape or not same_kind(answer.packed, packed):
+            return []
+        wrong = compare_output(self.expected, answer, packed, self.report.outputs or ()).wrong
+        return check.elements(answer, packed, wrong) if wrong.any() else []
+
+    def _of_gradient(self) -> tuple[list[str], list[str]]:
+        """Returns the steps up to the gradients, and the check of the wrong one."""
+        expected, program = self.expected, self.program
+        if lost := sorted(set(expected.promised.targets) - set(self.report.targets)):
+            return program.code, self._assertions(
+                program.outputs(self.report)[lost[0]].source
+            ).passes_gradient()
+        names, grads = program.differentiated, self.report.grads or ()
+        # The statements that run a program come last, and a gradient that is missing cannot be fetched.
+        unfetched = [*program.code, *self._backward(expected.targets)[: -len(program.source.run) or None]]
+        if len(grads) != len(names):
+            return unfetched, self._assertions("grads").count(len(names), self.failure.observed)
+        position = names.index(self.failure.observed.split()[0].removeprefix("d"))
+        answer, packed, gradient = expected.grads[position], grads[position], program.gradient(position)
+        assert answer, "only a gradient that the reference has can be wrong"
+        if packed is None:
+            return unfetched, self._assertions(gradient).is_not_none(answer)
+        value = "results[0]" if program.builds_program else gradient
+        check = self._assertions(value, not program.builds_program, self.shapes_vary)
+        if packed == NONE:
+            lines = check.is_not_none(answer)
+        elif not same_elements(answer.packed, packed):
+            check.ignore_unit_axes |= not answer.packed.shape
+            lines = check.shape(answer, packed)
+        elif self.failure.symptom is Verdict.WRONG_DTYPE:
+            lines = check.dtype(answer, packed)
+        else:
+            lines = check.elements(
+                answer, packed, expected.gradient_mismatches(answer, in_shape_of(answer, packed))
+            )
+        if not expected.promised.inputs[position] and not program.builds_program:
+            lines = [f"if {value} is not None:  # No gradient would do as well.", *indented(lines)]
+        return [*program.code, *self._backward(expected.targets, position)], lines
+
+
+def _described(answer: Answer) -> str:
+    return (
+        shown(answer.packed)
+        if answer.packed.data
+        else f"an empty tensor of shape {list(answer.packed.shape)}"
+    )
+
+
+def _allowing_exceptions(steps: list[str], afterwards: Sequence[str] = ()) -> list[str]:
+    lines = ["try:", *indented(steps), "except Exception as error:", '    print("refused:", error)']
+    return [*lines, "else:", *indented(list(afterwards))] if afterwards else lines
