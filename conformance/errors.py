@@ -22,8 +22,8 @@ def api_suggestion(api: str, known: Iterable[str]) -> str:
     It compares the last parts, since a long module name would make all of its members look alike.
     """
     module, _, last = api.rpartition(".")
-    members = {
-        name.rpartition(".")[2]: name for name in sorted(known, key=lambda name: name.startswith(module))
-    }
+    # Of the names with one last part, that in the typed module wins, or else the shortest.
+    best_last = sorted(known, key=lambda name: (name.rpartition(".")[0] == module, -len(name)))
+    members = {name.rpartition(".")[2]: name for name in best_last}
     close = get_close_matches(last, members, n=1, cutoff=_SLIP)
     return f" Did you mean {members[close[0]] if module else close[0]}?" if close else ""

@@ -47,8 +47,10 @@ def finding(
         for status, wanted in statuses.items()
     }
     defaults = {
+        "cause": name,
         "title": name.replace("-", " "),
         "kind": "bug",
+        "trigger": [],
         "ops": [op],
         "witness": "paddle.pow(x, y)",
         "expected": "[2.0, 4.0, 8.0] (float32, shape [3])",
@@ -60,10 +62,9 @@ def finding(
     )
     return Finding(
         id=name,
-        cause=name,
         symptom=symptom,
         facet=Facet.RESULT,
-        trigger=[],
+        intermittent=intermittent,
         observations=dict.fromkeys(releases_by_status["affected"], observation),
         **releases_by_status,
         **fields,

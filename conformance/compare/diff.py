@@ -126,7 +126,7 @@ class Comparison:
         """The old release's causes that come and go. One that does so on any release may look steady by luck."""
         on_both_sides = self.old.causes & self.new.causes
         on_any_release = self.old.ever_intermittent | self.new.ever_intermittent
-        return self.old.intermittent | (on_both_sides & on_any_release)
+        return self.old.intermittent | (on_both_sides & on_any_release) | {*self.old.lucky, *self.new.lucky}
 
     @cached_property
     def _old_cases_by_cause(self) -> Counter[str]:
@@ -189,7 +189,8 @@ class Comparison:
 
     def _is_gone_beyond_luck(self, cause: str) -> bool:
         """A baseline file does not count a cause's cases, so against one this never holds."""
-        return cause not in self._remaining_causes and self._old_cases_by_cause[cause] >= CASES_BEYOND_LUCK
+        is_gone = cause not in self._remaining_causes and cause not in self.new.lucky
+        return is_gone and self._old_cases_by_cause[cause] >= CASES_BEYOND_LUCK
 
     def _is_no_news(self, change: Change, group: CaseGroup) -> bool:
         """A new cause is always news. An old one is so only where it steadily spoils a call that was fine."""

@@ -2,13 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from conformance.compare.baseline import ReleaseBaseline
 from conformance.compare.worsening import State, is_worse, state_of
 from conformance.judge.verdicts import NO_PROCESSOR_SUPPORT, Facet, Verdict
+from conformance.record.ranges import whole_range
 from conformance.record.results import Outcome, ResultMatrix
 from conformance.record.schema import Finding, Platform, Replay, Run
 
@@ -41,6 +42,7 @@ class Side(ABC):
     causes: set[str]  # those that this release has
     intermittent: set[str]  # those that come and go on this release
     ever_intermittent: set[str]  # those that come and go on this or another release
+    lucky: Collection[str] = ()  # those that come and go, and that this release was spared by chance
 
     @abstractmethod
     def marks(self, op: str, matrix: ResultMatrix) -> str:
@@ -81,6 +83,11 @@ class RunSide(Side):
             finding.cause
             for finding in own
             if any(observation.intermittent for observation in finding.observations.values())
+        }
+        self.lucky = {
+            finding.cause
+            for finding in run.findings
+            if finding.intermittent and release in whole_range(finding, run.release_names).lucky
         }
 
     def releases(self) -> Sequence[str]:

@@ -43,6 +43,11 @@ class Range:
         return decided
 
     @property
+    def lucky(self) -> set[str]:
+        """The published releases that passed, and yet are not `decided`."""
+        return set(filter(is_numbered, self.having("unaffected"))).difference(self.decided)
+
+    @property
     def regressed_in(self) -> list[str]:
         """The releases that have it, where the last one before that could tell did not."""
         return self._turns("unaffected", "affected")

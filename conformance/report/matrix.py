@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import groupby, pairwise
 
-from conformance.record.intended import before_and_after as before_and_after
+from conformance.judge.verdicts import Verdict
 from conformance.record.ranges import Range, whole_range
 from conformance.record.ranges import status as status
 from conformance.record.schema import Finding
@@ -56,7 +56,7 @@ def range_text(span: Range) -> str:
     if finding.environment:
         phrases.append(f"goes with {finding.environment.phrase}")
     if finding.intermittent:
-        phrases.append("comes and goes by chance")
+        phrases.append("comes and goes by chance" if finding.symptom is Verdict.CRASH else "varies by chance")
     return ", ".join(phrases)
 
 

@@ -92,7 +92,7 @@ class Session:
         return pytest.mark.xfail(
             reason="; ".join(self.described(finding.id, finding.title) for finding in findings),
             raises=marker.kwargs.get("raises", AssertionError),
-            strict=not any(finding.observations[name].intermittent for finding in findings),
+            strict=not any(finding.intermittent for finding in findings),
         )
 
     def described(self, name: str, title: str, op: str = "") -> str:

@@ -125,7 +125,8 @@ def _candidate(
             candidate.shrunk_statuses[release] = outcome.with_causes(causes).status(cluster.facet, name)
     if known and (witness := known.call):
         candidate.witness_op = witness.op
-        candidate.witness_was_run = witness.key[:KEY_LENGTH] in witnesses_run
+        # An intermittent witness may pass by luck, and the finding's id must not turn on that.
+        candidate.witness_was_run = witness.key[:KEY_LENGTH] in witnesses_run and not known.intermittent
         if witness.key[:KEY_LENGTH] != coverage.case_key(cluster.first):
             differing = (traits_of(witness) ^ cause.trigger) - _INCIDENTAL_TRAITS
             candidate.distance_to_witness = len(differing) + (1 if witness.op == results.op else 3)

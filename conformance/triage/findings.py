@@ -89,6 +89,12 @@ class FindingBuilder:
         for candidate in candidates:
             confirmed_by_case[_case_of(candidate)].update(candidate.confirmed)
         unreported = set(self.releases) & set().union(*confirmed_by_case.values())
+        # One try cannot tell a steady crash from a lucky one, so the op's other cases have a say.
+        ops_crashing_by_chance = {
+            candidate.op
+            for candidate in candidates
+            if candidate.symptom is Verdict.CRASH and candidate.witness.intermittent
+        }
         further_per_op: Counter[str] = Counter()
 
         def rank(candidate: Candidate) -> WitnessRank:
@@ -119,6 +125,8 @@ class FindingBuilder:
                 break
             same_case = [candidate for candidate in candidates if _case_of(candidate) == _case_of(best)]
             finding = self._finding([best, *same_case], [name for name in self.releases if name in affected])
+            if best.op in ops_crashing_by_chance:
+                finding.intermittent = True
             if not is_first:
                 op = short_name(best.op)
                 further_per_op[op] += 1

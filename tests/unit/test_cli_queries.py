@@ -1,9 +1,11 @@
 """bugs, show, diff and report, on synthetic records."""
 
 import csv
+import gzip
 import json
 import os
 import pty
+import re
 import subprocess
 import sys
 
@@ -11,6 +13,7 @@ import pytest
 
 from conformance import shipped
 from conformance.record import schema
+from conformance.record.derived import completed
 from conformance.releases.table import RECIPES
 from conformance.report.matrix import history
 from tests import factories
@@ -101,6 +104,10 @@ def test_it_reads_the_run_that_can_answer_and_says_which(ask, words, read):
     ("words", "message"),
     [
         (["bugs", "--op=summ"], "Did you mean sum?"),
+        (["bugs", "--op=paddle.nn.functional.dropout"], "so it is not covered.\n"),
+        (["bugs", "--mode=statik"], "dynamic, static"),
+        (["bugs", "--regressed-in=2.6.9"], "no release 2.6.9"),
+        (["bugs", "--search=pow 2.6.2", "--run=reports/latest"], "no release 2.6.2"),
         (["bugs", "--paddle=mien"], "Did you mean mine?"),
         (["bugs", "--paddle=2.6.2", "--run=reports/latest"], "conformance run --paddle '2.6.2'"),
         (["show", "old-crsh"], "Did you mean old-crash?"),
@@ -135,7 +142,70 @@ def test_bugs_leads_with_silent_wrong_results_and_filters(ask):
 
     assert ids() == ["hostile", "long-long", "old-crash"]
     assert ids("--symptom=crash") == ids("--kind=bug", "--paddle=2.3.0") == ["old-crash"]
+    assert ids("--regressed-in=2.2.0") == ids("--fixed-in=2.5.0") == ["old-crash"]
+    assert ids("--search=Tensor.pow 2.4.2") == ["old-crash"]
+    assert ids("--input=edge") == ids("--mode=static") == []
     assert "fixed in 2.5.0" in ask("bugs", "--paddle=2.3.0").stdout
+
+
+@pytest.fixture
+def crowded(tmp_path):
+    """A run with more new bugs than a screen holds, of which every third is on edge input."""
+    pair = ["2.6.2", "3.3.1"]
+    findings = [finding(f"bug-{n}", ".X", pair, trigger=[] if n % 3 else ["nan"]) for n in range(60)]
+    cases = {"paddle.pow": [[RIGHT, failing(found.id)] for found in findings]}
+    factories.run(pair, cases, completed(findings, pair), folder=tmp_path / "crowded")
+    return "--run=crowded"
+
+
+@pytest.mark.parametrize("words", [["bugs"], ["diff", "2.6.2", "3.3.1"]])
+class TestLongLists:
+    @pytest.mark.parametrize("lines", [24, 40])
+    def test_a_table_is_one_screen_that_starts_with_ordinary_input(
+        self, ask, crowded, monkeypatch, words, lines
+    ):
+        monkeypatch.setenv("LINES", str(lines))
+        text = ask(*words, crowded).stdout
+        assert lines - 8 < len(text.splitlines()) < lines
+        assert re.search(r"40 (on )?ordinary", text)
+        assert "bug-0" not in text
+        assert "more. Give --all" in text
+
+    def test_every_format_has_all_in_one_order(self, ask, crowded, words):
+        def ids(*options):
+            return list(dict.fromkeys(re.findall(r"bug-\d+", ask(*words, crowded, *options).stdout)))
+
+        assert len(ids("--all")) == 60
+        assert ids("--all") == ids("--format=json") == ids("--format=csv") == ids("--format=markdown")
+        assert ids("--all", "--input=edge") == ids("--all")[40:]
+
+    def test_a_filter_that_leaves_nothing_gives_no_all_clear(self, ask, crowded, words):
+        assert "of that kind" in ask(*words, crowded, "--symptom=hang").stdout
+
+
+def test_show_takes_a_replaced_id_and_names_what_replaced_it(ask, tmp_path):
+    findings = [finding(name, "X", ["3.3.1"], replaces=["wide"]) for name in ("first", "second")]
+    factories.run(["3.3.1"], findings=findings, folder=tmp_path / "split")
+    done = ask("show", "wide", "--run=split", "--format=json")
+    assert json.loads(done.stdout)["id"] == "first"
+    assert "wide is now first and second." in done.stderr
+
+
+@pytest.mark.parametrize("kept", [0.3, 0.95])
+def test_a_compressed_run_that_is_cut_short_is_called_damaged(ask, wide, tmp_path, kept):
+    text = gzip.decompress((wide / "run.json.gz").read_bytes())
+    (tmp_path / "cut.json.gz").write_bytes(gzip.compress(text[: int(len(text) * kept)]))
+    done = ask("diff", "2.6.2", "3.3.1", "--run=cut.json.gz")
+    assert done.returncode == 2
+    assert "is damaged" in done.stderr
+
+
+@pytest.mark.parametrize(("line", "word"), [("sho", "show"), ("show --run {run} old", "old-crash")])
+def test_the_shell_can_complete_commands_and_ids(wide, tmp_path, line, word):
+    line = f"conformance {line.format(run=wide)}"
+    asked = {"_ARGCOMPLETE": "1", "COMP_LINE": line, "COMP_POINT": str(len(line))}
+    run_command(env=os.environ | asked | {"_ARGCOMPLETE_STDOUT_FILENAME": str(tmp_path / "words")})
+    assert (tmp_path / "words").read_text().strip() == word
 
 
 @pytest.mark.parametrize("columns", [76, 80, 100, 250])
@@ -196,7 +266,7 @@ def test_an_answer_imports_neither_numpy_nor_the_reference(cli, wide, tmp_path, 
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert done.returncode == 0
     assert "conformance.cli" in imported
-    assert imported.isdisjoint({"numpy", "conformance.reference"})
+    assert imported.isdisjoint({"numpy", "conformance.reference", "argcomplete"})
 
 
 def test_a_mistyped_command_gets_a_suggestion(cli):

@@ -3,7 +3,7 @@
 import pytest
 
 from conformance.compare.diff import diff
-from conformance.judge.verdicts import Facet
+from conformance.judge.verdicts import Facet, Judgement, Signature, Verdict
 from conformance.record.results import Outcome
 from conformance.record.schema import Section
 from conformance.report.matrix import history
@@ -99,6 +99,44 @@ def test_an_intermittent_bug_is_fixed_only_if_too_many_cases_pass_for_luck():
     findings = [finding("bug", "X.", PAIR, intermittent=True)]
     assert between([(WRONG, RIGHT)] * 4, findings).fixed == []
     assert len(between([(WRONG, RIGHT)] * 5, findings).fixed) == 1
+
+
+def test_a_crash_that_skips_a_release_by_chance_is_neither_fixed_nor_new():
+    releases = ["3.0.0", "3.1.0", "3.1.1"]
+    crash = failing("bug", "crash")
+    findings = [finding("bug", "X.X", releases, symptom="crash", intermittent=True)]
+    run = factories.run(releases, {"paddle.pow": [(crash, RIGHT, crash)] * 9}, findings)
+    assert sections(diff(run, "3.0.0", run, "3.1.0")) == []
+    assert sections(diff(run, "3.1.0", run, "3.1.1")) == []
+
+
+def test_a_refusal_is_shown_with_its_numbers():
+    message = "ValueError: axis 3 is not below 2"
+    run = factories.run(PAIR, {"paddle.pow": [(RIGHT, refused("ValueError: axis N is not below N"))]})
+    judgement = Judgement(Verdict.PASS, signature=str(Signature.of_refusal(message)), message=message)
+    run.coverage["paddle.pow"].add_messages(0, [judgement])
+    assert diff(run, PAIR[0], run, PAIR[1]).stops_working[0].title == "axis 3 is not below 2"
+
+
+@pytest.mark.parametrize(
+    ("title", "dated"),
+    [
+        ("pow gives int32", "Before 3.0.0, pow gives int32"),
+        (
+            "pow gives int64, where it used to give int32",
+            "From 3.0.0, pow gives int64, where it used to give int32",
+        ),
+    ],
+)
+@pytest.mark.parametrize("pair", [("2.6.2", "3.0.0"), ("3.0.0", "2.6.2")])
+def test_an_intended_change_says_from_when_it_holds(title, dated, pair):
+    releases = sorted(pair)
+    facts = {"symptom": "wrong-dtype", "observed": "int32", "expected": "[4] (int64, shape [1])"}
+    findings = [finding("meant", "X.", releases, kind="change", title=title, **facts)]
+    run = factories.run(releases, {"paddle.pow": [(failing("meant", "wrong-dtype"), RIGHT)]}, findings)
+    [change] = diff(run, pair[0], run, pair[1]).behaves_differently
+    assert change.title == dated
+    assert change.before_and_after == "before 3.0.0: int32, from 3.0.0: int64"
 
 
 def test_an_intermittent_bug_of_both_releases_is_no_change():

@@ -3,6 +3,7 @@
 from conformance.judge.verdicts import Facet, Verdict
 from conformance.record.candidates import Candidate, Witness
 from conformance.record.results import Blame, Outcome, ResultMatrix
+from conformance.report.matrix import history
 from conformance.triage.findings import FindingBuilder
 
 OP = "paddle.floor_divide"
@@ -64,7 +65,22 @@ def test_a_release_that_passes_the_known_witness_is_not_listed_under_its_title()
     }
 
 
-def test_nor_is_it_when_it_is_the_only_release():
+def test_a_cause_is_not_fixed_where_another_case_still_shows_it():
+    candidates = [candidate(0, ["2.4.2"], **KNOWN), candidate(1, ["2.5.0"], distance_to_witness=1, **KNOWN)]
+    marks = {"2.4.2": "XX", "2.5.0": ".X", "2.5.1": ".."}
+    finding = findings(candidates, **marks)["cause"]
+    assert finding.lingering == ["2.5.0"]
+    assert history(finding, list(marks)) == "2.4.2, fixed by 2.5.1"
+
+
+def test_a_crash_is_intermittent_if_another_case_of_its_op_crashed_by_chance():
+    lucky = candidate(1, ["a"], Verdict.CRASH, distance_to_witness=1)
+    lucky.witness.intermittent = ["a"]
+    assert not findings([candidate(0, ["a"], Verdict.CRASH)], a="XX")["cause"].intermittent
+    assert findings([candidate(0, ["a"], Verdict.CRASH), lucky], a="XX")["cause"].intermittent
+
+
+def test_a_lone_release_that_passes_the_known_witness_is_not_listed_under_its_title():
     candidates = [candidate(1, ["new"], distance_to_witness=1, **KNOWN)]
     assert list(findings(candidates, new=".X")) == ["cause.floor_divide"]
 

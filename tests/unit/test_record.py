@@ -3,8 +3,9 @@
 import pytest
 
 from conformance import shipped
+from conformance.compare.diff import diff
 from conformance.generate import catalogue
-from conformance.record import schema
+from conformance.record import schema, sources
 from conformance.report.matrix import ranges
 
 HISTORY = {
@@ -49,6 +50,21 @@ def test_nothing_is_untriaged_in_the_newest_release(run):
     assert [
         finding.id for finding in run.findings if finding.kind == "untriaged" and newest in finding.affected
     ] == []
+
+
+def test_the_bugs_that_programs_meet_come_first(run):
+    first = [finding for finding in run.findings if "3.3.1" in finding.affected][:20]
+    ids = {finding.id for finding in first}
+    assert {finding.input for finding in first} == {"ordinary"}
+    assert {"softmax-clamps-at-minus-64", "layer-norm-grad-with-frozen-weight", "prod-grad-at-zero"} <= ids
+
+
+def test_reading_it_lazily_gives_the_same_answers(run):
+    [source] = sources.recorded()
+    on_two = source.run_on(["2.6.2", "3.3.1"])
+    assert source.run.findings == run.findings
+    assert source.run.coverage["paddle.pow"] == run.coverage["paddle.pow"]
+    assert diff(on_two, "2.6.2", on_two, "3.3.1") == diff(run, "2.6.2", run, "3.3.1")
 
 
 @pytest.mark.parametrize(("name", "releases"), HISTORY.items())

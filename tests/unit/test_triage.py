@@ -63,10 +63,15 @@ def results_of(session, witnesses=()):
     return ResultStore(code="", settings=Settings(), releases=["mine"], selected=[OP], parts=[part])
 
 
-def issue(witness="", **rule):
+def issue(witness="", facts=(), **rule):
     rule = {"ops": [OP], "symptoms": ["wrong-value"], "when": ["negative"], **rule}
     return KnownIssue(
-        id="loses-digits", title="abs loses digits", kind="bug", witness=witness, explains=[rule]
+        id="loses-digits",
+        title="abs loses digits",
+        kind="bug",
+        witness=witness,
+        explains=[rule],
+        **dict(facts),
     )
 
 
@@ -82,6 +87,28 @@ def test_the_same_results_are_triaged_by_whatever_case_files_there_are():
     assert cases_by_finding(results, issue()) == {"loses-digits": 3}
     assert cases_by_finding(results, issue(max_error=1e-7)) == {"abs-negative": 3}
     assert results.model_dump_json() == before
+
+
+def test_a_finding_has_the_class_of_its_witness_unless_its_file_corrects_that():
+    results = results_of(FakeSession())
+    [derived] = build_run(results, [issue()]).findings
+    [corrected] = build_run(results, [issue(facts={"input": "ordinary"})]).findings
+    assert derived.input == "edge"
+    assert derived.modes == ["dynamic"]
+    assert corrected.input == "ordinary"
+
+
+def test_a_replaced_id_leads_to_the_finding():
+    run = build_run(results_of(FakeSession()), [issue(facts={"replaces": ["old-name"]})])
+    assert run.findings_named("old-name") == run.findings
+    assert run.findings_named("old-name.abs") == run.findings
+    assert run.findings_named("other-name") == []
+
+
+def test_an_intermittent_cause_keeps_its_id_when_its_witness_passes():
+    results = results_of(FakeSession(), witnesses=[POSITIVE])
+    assert list(cases_by_finding(results, issue(POSITIVE))) == ["loses-digits.abs"]
+    assert list(cases_by_finding(results, issue(POSITIVE, {"intermittent": True}))) == ["loses-digits"]
 
 
 def test_garbage_beside_a_known_bug_is_a_finding_of_its_own():
