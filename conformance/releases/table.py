@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import Version
 
 from conformance.errors import ConformanceError, suggestion
@@ -69,6 +68,11 @@ def matching(specifier: str, names: Iterable[str]) -> list[str]:
         return names
     if specifier == "latest":
         return numbered[-1:]
+    if specifier in numbered:
+        return [specifier]
+    # Most queries name a release, and start sooner without this.
+    from packaging.specifiers import InvalidSpecifier, SpecifierSet
+
     try:
         return list(
             SpecifierSet(specifier if specifier.startswith(tuple("<>=!~")) else f"=={specifier}").filter(

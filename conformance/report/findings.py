@@ -155,8 +155,8 @@ class Listing:
         newest = self.releases[-1]
         if len(self.releases) == 1:
             return f"{newest} has {by_class(findings)}."
-        ranges = (range_in(finding, self.run, self.ops) for finding in findings)
-        still_open = sum(span.statuses[newest] == "affected" for span in ranges)
+        on_newest = [finding.observations[newest] for finding in findings if newest in finding.observations]
+        still_open = sum(not self.ops or any(op in self.ops for op in seen.ops) for seen in on_newest)
         return (
             f"{len(self.releases)} releases have {by_class(findings)}. {newest} has {still_open:,} of them."
         )
