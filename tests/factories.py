@@ -1,12 +1,10 @@
 """Synthetic outcomes, findings and runs, for tests that need no real release."""
 
-import random
 
 from conformance.judge.verdicts import Facet, Verdict
 from conformance.record import schema
 from conformance.record.results import Blame, Outcome, ResultMatrix
 from conformance.record.schema import Environment, Finding, Observation, ReleaseRecord, Run, Settings
-from conformance.releases.table import RECIPES
 
 FORWARD = (Facet.RESULT, Facet.SHAPE, Facet.DTYPE)
 RIGHT = Outcome(verdict="pass", returned=True, judged=tuple(Facet))
@@ -158,34 +156,4 @@ def small_run():
         ),
     ]
     cases = {"paddle.pow": ["..X", "...", "r.."], "paddle.sum": ["---", "uuu", ""]}
-    return run_from_marks(findings, releases, cases)
-
-
-def large_run():
-    """31 releases and 2,000 findings, with text as long as real ones have and harder to compress."""
-    rng, releases = random.Random(0), list(RECIPES)
-    ops = [f"paddle.op{number}" for number in range(420)]
-
-    def numbers(count):
-        return str([round(rng.uniform(-3, 3), 4) for _ in range(count)])
-
-    def marks(among):
-        first, last = sorted(rng.sample(range(32), 2))
-        return among[0] * first + among[1] * (last - first) + among[2] * (31 - last)
-
-    findings = [
-        finding(
-            f"op{number}-mixed-dtypes-float64-static",
-            marks("-X."),
-            releases,
-            observed=numbers(24),
-            ops=rng.sample(ops, 3),
-            title=f"op{number} returns wrong values when the operands differ in dtype and an input has rank 3",
-            witness=numbers(24),
-            expected=numbers(24),
-            repro="import paddle\n" * 80 + numbers(60),
-        )
-        for number in range(2000)
-    ]
-    cases = {op: ["".join(row) for row in zip(*(marks("-X.") for _ in range(60)), strict=True)] for op in ops}
     return run_from_marks(findings, releases, cases)

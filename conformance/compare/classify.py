@@ -12,7 +12,6 @@ from conformance.compare.sides import BaselineSide, CaseGroup, RunSide, Side
 from conformance.compare.worsening import State, state_of
 from conformance.judge.verdicts import NO_BACKWARD, NO_PROCESSOR_SUPPORT, Facet, Signature, Verdict
 from conformance.record.input_class import InputClass, class_of_call
-from conformance.record.intended import before_and_after, dated_title
 from conformance.record.results import Blame, Outcome
 from conformance.record.schema import Change, Section
 
@@ -191,9 +190,9 @@ def _blamed(group: CaseGroup, section: Section, blame: Blame, side: Side, note: 
     title = finding.title if finding else blame.cause or blame.symptom
     both_sides = ""
     if finding and finding.kind == "change":
-        title, both_sides = dated_title(finding, side.releases()), before_and_after(finding, side.releases())
+        title, both_sides = side.wording(finding)
     elif section is Section.BEHAVES_DIFFERENTLY:  # A finding's title tells of one side only.
-        title = f"On {side.release}, {title}"
+        title = "On {old}, " + title
     return Change(
         section=section,
         cause=blame.cause,

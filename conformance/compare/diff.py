@@ -1,14 +1,15 @@
 """What a move from one release to another breaks, changes and fixes."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 from pydantic import BaseModel
 
-from conformance.compare.classify import OTHER_VALUES, Note, fails_alike, losses, other_changes
-from conformance.compare.sides import BaselineSide, CaseGroup, GroupCache, RunSide, Side, shared_cases
+from conformance.compare.classify import Note, losses, other_changes
+from conformance.compare.sides import BaselineSide, CaseGroup, RunSide, Side, shared_cases
+from conformance.compare.tally import CauseTally
 from conformance.compare.worsening import State
 from conformance.judge.verdicts import Aspect, Verdict
 from conformance.record.common_apis import is_common
@@ -18,7 +19,6 @@ from conformance.record.schema import Change, Replay, Run, Section
 from conformance.releases.launch import limits_processor
 from conformance.releases.table import is_numbered
 
-_SYMPTOMS_OF_STRAY_MEMORY = (Verdict.CRASH, Verdict.HANG, Verdict.WRONG_VALUE, Verdict.WRONG_GRAD)
 _SECTION_RANKS = {section: rank for rank, section in enumerate(Section)}
 _NOTE_RANKS: dict[str, int] = {note: rank for rank, note in enumerate(Note)}
 
@@ -54,12 +54,19 @@ class Diff(BaseModel, defer_build=True):
         return self.model_copy(update=lists)
 
 
+class Fact(NamedTuple):
+    """Something that may hold of a cause in a comparison."""
+
+    text: str
+    op: str = ""  # if it holds in only one
+
+
 class Comparison:
     """Compares the cases that two releases share, and groups those that differ into changes.
 
     `classify` looks at one pair of outcomes. This class adds what only the whole can tell: whether a change may be
     chance, whether a cause is gone from every case, and whether the environment is the reason. `replays` are the
-    gate's, and overrule any guess about chance. Comparisons within one run may share a `cache`.
+    gate's, and overrule any guess about chance.
     """
 
     def __init__(
@@ -68,7 +75,6 @@ class Comparison:
         new: RunSide,
         ops: Collection[str] | None = None,
         replays: Iterable[Replay] = (),
-        cache: GroupCache | None = None,
     ) -> None:
         self.old, self.new = old, new
         replays_by_op = defaultdict(list)
@@ -78,7 +84,7 @@ class Comparison:
         self.groups_by_op: dict[str, Sequence[CaseGroup]] = {}  # It has each op with a shared case.
         for op in new.run.coverage:
             if ops is None or op in ops:
-                shared = shared_cases(op, old, new, replays_by_op[op], {} if cache is None else cache)
+                shared = shared_cases(op, old, new, replays_by_op[op])
                 if shared.total:
                     self.shared_cases += shared.total
                     self.groups_by_op[op] = shared.groups
@@ -88,9 +94,9 @@ class Comparison:
             self.platform_differences = old.platform.differences(new.platform)
 
     def diff(self) -> Diff:
-        changes = self._merged(part for part in self._parts if part.status != "uncertain")
+        changes = self._merged(part for part in self.parts if part.status != "uncertain")
         listed = {(change.section, change.cause) for change in changes}
-        uncertain = self._merged(part for part in self._parts if (part.section, part.cause) not in listed)
+        uncertain = self._merged(part for part in self.parts if (part.section, part.cause) not in listed)
         sections = {
             section.value: [change for change in changes if change.section is section] for section in Section
         }
@@ -105,7 +111,7 @@ class Comparison:
 
     def regressions(self) -> list[Change]:
         """The confirmed changes of the diff, each with only its confirmed cases."""
-        return self._merged(part for part in self._parts if part.status == "confirmed")
+        return self._merged(part for part in self.parts if part.status == "confirmed")
 
     @cached_property
     def is_same_build(self) -> bool:
@@ -129,40 +135,53 @@ class Comparison:
         return self.old.intermittent | (on_both_sides & on_any_release) | {*self.old.lucky, *self.new.lucky}
 
     @cached_property
-    def _old_cases_by_cause(self) -> Counter[str]:
-        cases: Counter[str] = Counter()
-        for group in self.groups:
-            if group.old and group.old.blames:
-                for cause in {blame.cause for blame in group.old.blames}:
-                    cases[cause] += group.cases
+    def tallies(self) -> dict[str, CauseTally]:
+        """By op."""
+        return {op: CauseTally.of(groups) for op, groups in self.groups_by_op.items()}
+
+    @cached_property
+    def _old_cases_by_cause(self) -> dict[str, int]:
+        cases: dict[str, int] = {}
+        for tally in self.tallies.values():
+            for cause, count in tally.old_cases.items():
+                cases[cause] = cases.get(cause, 0) + count
         return cases
 
     @cached_property
     def _remaining_causes(self) -> set[str]:
-        """The causes that the new release shows, perhaps under another name."""
-        causes: set[str] = set()
-        for group in self.groups:
-            if group.new.blames:
-                causes.update(blame.cause for blame in group.new.blames)
-                if group.old:
-                    causes.update(blame.cause for blame in group.old.blames if fails_alike(blame, group.new))
-        return causes
+        return set().union(*(tally.remaining for tally in self.tallies.values()))
+
+    def facts(self) -> Iterator[tuple[Fact, Iterable[str]]]:
+        """All that `parts_of` knows of causes from the whole, with the causes of which each holds.
+
+        Two comparisons in one run that agree on these make the same parts of a group without a replay.
+        """
+        resolved = self.old_causes - self._remaining_causes
+        yield Fact("old"), self.old_causes
+        yield Fact("intermittent"), self.intermittent
+        yield Fact("gone"), filter(self._is_gone, resolved)
+        yield Fact("gone beyond luck"), filter(self._is_gone_beyond_luck, resolved & self.intermittent)
+        for op, tally in self.tallies.items():
+            if tally.flickering:
+                yield Fact("flickers", op), tally.flickering
+        for name, side in (("old", self.old), ("new", self.new)):
+            for cause in self.new.shared_causes:
+                yield Fact(f"is {side.findings[cause].id} on the {name} side"), [cause]
+        for aspect, difference in self.platform_differences.items():
+            yield Fact(f"goes with {difference}"), self.new.causes_by_environment[aspect]
 
     @cached_property
-    def _parts(self) -> list[Change]:
+    def parts(self) -> list[Change]:
         """The changes of each group of cases, before those with one cause are merged."""
-        parts: list[Change] = []
-        for groups in self.groups_by_op.values():
-            # The outcomes of one run are shared objects, so this leaves out the failures that did not change.
-            changed = [group for group in groups if group.old is not group.new or group.replay]
-            flickering = _flickering_causes(groups) if changed else set()
-            for group in changed:
-                # A case counts once in a change, in however many facets it shows the cause.
-                distinct = {
-                    (part.section, part.cause, part.status): part for part in self._changes(group, flickering)
-                }
-                parts += distinct.values()
-        return parts
+        # The outcomes of one run are shared objects, so this leaves out the failures that did not change.
+        changed = [group for group in self.groups if group.old is not group.new or group.replay]
+        return [part for group in changed for part in self.parts_of(group)]
+
+    def parts_of(self, group: CaseGroup) -> list[Change]:
+        """A case counts once in a change, in however many facets it shows the cause."""
+        flickering = self.tallies[group.op].flickering if group.op in self.tallies else set()
+        changes = self._changes(group, flickering)
+        return list({(part.section, part.cause, part.status): part for part in changes}.values())
 
     def _changes(self, group: CaseGroup, flickering: set[str]) -> Iterator[Change]:
         for change in losses(group, self.old, self.new):
@@ -172,7 +191,7 @@ class Comparison:
                 change.status = "uncertain"
             yield self._allowing_for_platform(change, group, Note.ENVIRONMENT)
         for change in other_changes(group, self.old, self.new):
-            if change.section is Section.FIXED and not self._is_gone(change):
+            if change.section is Section.FIXED and not self._is_gone(change.cause):
                 continue
             if self._may_be_chance(change, flickering) and not self._is_gone_beyond_luck(change.cause):
                 change.status = "uncertain"
@@ -190,7 +209,7 @@ class Comparison:
     def _is_gone_beyond_luck(self, cause: str) -> bool:
         """A baseline file does not count a cause's cases, so against one this never holds."""
         is_gone = cause not in self._remaining_causes and cause not in self.new.lucky
-        return is_gone and self._old_cases_by_cause[cause] >= CASES_BEYOND_LUCK
+        return is_gone and self._old_cases_by_cause.get(cause, 0) >= CASES_BEYOND_LUCK
 
     def _is_no_news(self, change: Change, group: CaseGroup) -> bool:
         """A new cause is always news. An old one is so only where it steadily spoils a call that was fine."""
@@ -203,13 +222,14 @@ class Comparison:
         never_worked = change.note in (Note.NEVER_WORKED, Note.NOT_IN_BASELINE)
         return change.section is Section.NEW_BUGS and (never_worked or _survived_by_luck(group))
 
-    def _is_gone(self, fix: Change) -> bool:
+    def _is_gone(self, cause: str) -> bool:
         """A cause is not fixed while a case shows it, nor if its witness merely stopped showing it."""
-        if fix.cause in self._remaining_causes:
+        if cause in self._remaining_causes:
             return False
-        if isinstance(self.old, BaselineSide) and not self._compares_all_ops_of(fix.cause, self.old):
+        if isinstance(self.old, BaselineSide) and not self._compares_all_ops_of(cause, self.old):
             return False
-        finding = self.new.findings_by_id.get(fix.finding) or self.new.findings.get(fix.finding)
+        name = self.old.findings[cause].id if cause in self.old.findings else cause
+        finding = self.new.findings_by_id.get(name) or self.new.findings.get(name)
         return not finding or self.new.release not in (*finding.affected, *finding.absent, *finding.masked)
 
     def _compares_all_ops_of(self, cause: str, old: BaselineSide) -> bool:
@@ -249,12 +269,13 @@ class Comparison:
         changes = sorted(map(_merge, alike.values()), key=self._display_order)
         for change in changes:
             change.note = change.note.format(old=self.old.release)
+            change.title = change.title.replace("{old}", self.old.release)
         return changes
 
     def _display_order(self, change: Change) -> tuple[int, bool, int, int, int, bool, int, str]:
         """The order of findings, but for the notes, which put a regression before a bug in a new API."""
         assert change.section
-        finding = self.new.findings.get(change.cause) or self.old.findings.get(change.cause)
+        finding = self.new.findings_by_id.get(change.finding) or self.old.findings.get(change.cause)
         return (
             _SECTION_RANKS[change.section],
             finding is not None and finding.same_in_torch,
@@ -267,19 +288,16 @@ class Comparison:
         )
 
 
-def diff(old_run: Run, old: str, new_run: Run, new: str, ops: Collection[str] | None = None) -> Diff:
+def comparison(
+    old_run: Run, old: str, new_run: Run, new: str, ops: Collection[str] | None = None
+) -> Comparison:
     """Compares two recorded releases over `ops`, or else all that they share, with what a gate has settled."""
     old_side, new_side = RunSide(old_run, old), RunSide(new_run, new)
-    return Comparison(old_side, new_side, ops, _stored_replays(old_side, new_side)).diff()
+    return Comparison(old_side, new_side, ops, _stored_replays(old_side, new_side))
 
 
-def diffs(run: Run, pairs: Iterable[tuple[str, str]]) -> Iterator[Diff]:
-    """The `diff` of each pair of an old and a new release of one run, which is faster than one by one."""
-    sides = {name: RunSide(run, name) for name in run.release_names}
-    cache: GroupCache = {}
-    for old, new in pairs:
-        replays = _stored_replays(sides[old], sides[new])
-        yield Comparison(sides[old], sides[new], replays=replays, cache=cache).diff()
+def diff(old_run: Run, old: str, new_run: Run, new: str, ops: Collection[str] | None = None) -> Diff:
+    return comparison(old_run, old, new_run, new, ops).diff()
 
 
 def _stored_replays(old: RunSide, new: RunSide) -> list[Replay]:
@@ -312,27 +330,6 @@ def _survived_by_luck(group: CaseGroup) -> bool:
     return group.old.verdict in (Verdict.UNSPECIFIED, Verdict.ACCEPTS_INVALID)
 
 
-def _flickering_causes(groups: Sequence[CaseGroup]) -> set[str]:
-    """The causes in one op whose cases come and go like garbage, which is sometimes right by luck."""
-    kept, lost, gained = Counter[str](), Counter[str](), Counter[str]()
-    crashes_on_both_sides = False
-    for group in groups:
-        if not group.old or not (group.old.blames or group.new.blames):
-            continue
-        if group.old.verdict is group.new.verdict is Verdict.CRASH:
-            crashes_on_both_sides = True
-        for outcome, other, moved in ((group.old, group.new, lost), (group.new, group.old, gained)):
-            for blame in outcome.blames:
-                if blame.symptom in _SYMPTOMS_OF_STRAY_MEMORY:
-                    counter = kept if fails_alike(blame, other) else moved
-                    counter[blame.cause] += group.cases
-    causes = {cause for cause in kept if lost[cause] + gained[cause] <= kept[cause]}
-    causes |= lost.keys() & gained.keys()
-    if crashes_on_both_sides:  # Such an op may also read stray memory where its result is open.
-        causes.add(OTHER_VALUES)
-    return causes
-
-
 def _merge(parts: Sequence[Change]) -> Change:
     """The plainest part gives the title, the example and the status. A confirmed one goes before all others."""
     plainest = min(
@@ -343,6 +340,9 @@ def _merge(parts: Sequence[Change]) -> Change:
             part.input.rank,
             _NOTE_RANKS[part.note],
             -part.cases,
+            part.ops,
+            part.example,
+            part.title,
         ),
     )
     symptoms = [part.symptom for part in parts if part.symptom]

@@ -4,20 +4,22 @@ from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 from conformance.compare.baseline import ReleaseBaseline
 from conformance.compare.worsening import State, is_worse, state_of
 from conformance.judge.verdicts import NO_PROCESSOR_SUPPORT, Facet, Verdict
+from conformance.record.intended import before_and_after, dated_title
 from conformance.record.ranges import whole_range
 from conformance.record.results import Outcome, ResultMatrix
 from conformance.record.schema import Finding, Platform, Replay, Run
 
 # A mark is the one character that stands for how a case ended. These two are no outcome's mark.
-_NOT_SHARED = " "
+NOT_SHARED = " "
 _NOT_KNOWN = "!"
 
-_NOT_TRIED = (Verdict.ERROR, Verdict.SKIPPED)
+NOT_TRIED = (Verdict.ERROR, Verdict.SKIPPED)
 # The marks of a baseline file are the letters of its states. Each stands for the plainest outcome of its kind.
 _BASELINE_OUTCOMES: Mapping[str, Outcome | None] = {
     State.DIFFERENTIATES: Outcome(verdict=Verdict.PASS, returned=True, gradient=True, judged=tuple(Facet)),
@@ -60,6 +62,17 @@ class Side(ABC):
     def releases(self) -> Sequence[str]:
         """All those that its findings speak of."""
 
+    def wording(self, finding: Finding) -> tuple[str, str]:
+        """The dated title of an intended change, and what it did to its witness."""
+        if finding.id not in self._wordings:
+            releases = self.releases()
+            self._wordings[finding.id] = dated_title(finding, releases), before_and_after(finding, releases)
+        return self._wordings[finding.id]
+
+    @cached_property
+    def _wordings(self) -> dict[str, tuple[str, str]]:
+        return {}
+
     def is_intended(self, cause: str) -> bool:
         return cause in self.findings and self.findings[cause].kind == "change"
 
@@ -77,7 +90,11 @@ class RunSide(Side):
         self.findings_by_id = {finding.id: finding for finding in run.findings}
         # A cause may have several findings. The first one that affects this release speaks for it.
         self.findings = {finding.cause: finding for finding in reversed([*own, *run.findings])}
+        self.shared_causes = {finding.cause for finding in run.findings if finding.id != finding.cause}
         self.causes = {finding.cause for finding in own}
+        self.causes_by_environment = defaultdict(set)
+        for finding in run.findings:
+            self.causes_by_environment[finding.environment].add(finding.cause)
         self.intermittent = {finding.cause for finding in own if finding.observations[release].intermittent}
         self.ever_intermittent = {
             finding.cause
@@ -96,18 +113,18 @@ class RunSide(Side):
     def marks(self, op: str, matrix: ResultMatrix) -> str:
         own = self.run.coverage.get(op)
         if own is None or self.release not in own.results:
-            return _NOT_SHARED * matrix.size
+            return NOT_SHARED * matrix.size
         if own.keys == matrix.keys:
             return own.results[self.release]
         mark_by_key = dict(zip(own.case_keys(), own.results[self.release], strict=True))
-        return "".join(mark_by_key.get(key, _NOT_SHARED) for key in matrix.case_keys())
+        return "".join(mark_by_key.get(key, NOT_SHARED) for key in matrix.case_keys())
 
     def outcomes(self, op: str) -> Mapping[str, Outcome]:
         if op not in self._outcomes:
             matrix = self.run.coverage.get(op, ResultMatrix(keys="", fixed=0))
             by_mark = {mark: matrix.outcome(mark) for mark in set(matrix.results.get(self.release, ""))}
             self._outcomes[op] = {
-                mark: outcome for mark, outcome in by_mark.items() if outcome.verdict not in _NOT_TRIED
+                mark: outcome for mark, outcome in by_mark.items() if outcome.verdict not in NOT_TRIED
             }
         return self._outcomes[op]
 
@@ -200,23 +217,15 @@ class SharedCases(NamedTuple):
     groups: Sequence[CaseGroup]  # of those that may matter
 
 
-# By op and the marks of both sides. Among the releases of one run, most pairs repeat another's marks in most ops.
-GroupCache = dict[tuple[str, str, str], SharedCases]
-
-
-def shared_cases(
-    op: str, old: Side, new: RunSide, replays: Sequence[Replay], cache: GroupCache
-) -> SharedCases:
+def shared_cases(op: str, old: Side, new: RunSide, replays: Sequence[Replay]) -> SharedCases:
     """Groups the cases of `op` by how they ended. Those of each replay are a group of their own."""
     matrix = new.run.coverage[op]
     old_marks, new_marks = old.marks(op, matrix), new.marks(op, matrix)
-    key = op, old_marks, new_marks
-    if key not in cache:
-        cache[key] = _group(op, old, new, old_marks, new_marks)
+    shared = _group(op, old, new, old_marks, new_marks)
     if not replays:
-        return cache[key]
+        return shared
 
-    groups = {(group.old_mark, group.new_mark): replace(group) for group in cache[key].groups}
+    groups = {(group.old_mark, group.new_mark): group for group in shared.groups}
     replayed = []
     for replay in replays:
         positions = [position for position in replay.positions if 0 <= position < matrix.size]
@@ -227,7 +236,7 @@ def shared_cases(
                 example = replay.example or group.example
                 replayed.append(replace(group, cases=cases, example=example, replay=replay))
     not_replayed = [group for group in groups.values() if group.cases > 0]
-    return SharedCases(cache[key].total, not_replayed + replayed)
+    return SharedCases(shared.total, not_replayed + replayed)
 
 
 def positions_of(group: CaseGroup, old: Side, new: RunSide) -> list[int]:
@@ -241,8 +250,9 @@ def _group(op: str, old: Side, new: RunSide, old_marks: str, new_marks: str) -> 
     matrix = new.run.coverage[op]
     old_outcomes, new_outcomes = old.outcomes(op), new.outcomes(op)
     examples = {**matrix.examples, **old.examples(op, matrix)}
-    # The first example of a group stands for it, and one that has its message goes before the others.
-    backwards = sorted(examples, key=lambda position: (position in matrix.messages, -position))
+    backwards = sorted(
+        examples, key=matrix.example_order, reverse=True
+    )  # The first of a group stands for it.
     positions = {(old_marks[position], new_marks[position]): position for position in backwards}
 
     total = 0
@@ -251,7 +261,7 @@ def _group(op: str, old: Side, new: RunSide, old_marks: str, new_marks: str) -> 
         if old_mark in old_outcomes and new_mark in new_outcomes:
             total += cases
             old_outcome, new_outcome = old_outcomes[old_mark], new_outcomes[new_mark]
-            if old_outcome is None or _may_matter(old_outcome, new_outcome):
+            if old_outcome is None or may_matter(old_outcome, new_outcome):
                 position = positions.get((old_mark, new_mark), -1)
                 example, message = examples.get(position, ""), matrix.whole_message(position, new_outcome)
                 groups.append(
@@ -260,7 +270,7 @@ def _group(op: str, old: Side, new: RunSide, old_marks: str, new_marks: str) -> 
     return SharedCases(total, groups)
 
 
-def _may_matter(old: Outcome, new: Outcome) -> bool:
+def may_matter(old: Outcome, new: Outcome) -> bool:
     """Most cases fail on neither side, and end the same or had no result to lose. Leaving them out saves time."""
     if old.blames or new.blames or NO_PROCESSOR_SUPPORT in (old.reason, new.reason):
         return True

@@ -121,13 +121,17 @@ def _op_range(finding: Finding, run: Run, op: str) -> Range:
         if mark in facets
     }
     statuses: dict[str, Status] = {}
+    by_marks: dict[str, Status] = {}  # Most releases end an op's cases just as another does.
     for release in run.release_names:
         if release in affected:
             statuses[release] = "affected"
+        elif matrix.results.get(release) in by_marks:
+            statuses[release] = by_marks[matrix.results[release]]
         elif release not in matrix.results or not facets.keys().isdisjoint(matrix.results[release]):
             statuses[release] = "masked"  # It was not run, or the cause shows under a further finding.
         else:
             statuses[release] = _status_of_cases(matrix, release, failing, finding.cause)
+            by_marks[matrix.results[release]] = statuses[release]
     return Range(finding, statuses)
 
 

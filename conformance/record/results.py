@@ -115,6 +115,10 @@ class ResultMatrix(BaseModel, defer_build=True):
         if whole:
             self.messages[position] = sorted(whole)
 
+    def example_order(self, position: int) -> tuple[bool, int]:
+        """An example that has its message goes before the others."""
+        return position not in self.messages, position
+
     def whole_message(self, position: int, outcome: Outcome) -> str:
         """The message of a case's refusal, with its numbers if the run kept them."""
         messages = self.messages.get(position, ())

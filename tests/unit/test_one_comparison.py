@@ -1,21 +1,19 @@
 """`diff`, the gate and the HTML report show one comparison."""
 
-import base64
-import gzip
 import itertools
-import json
-import re
+import random
 
 import pytest
 
 from conformance.compare import baseline, gate
-from conformance.compare.diff import Comparison, diff
+from conformance.compare.all_pairs import AllPairs
+from conformance.compare.diff import Comparison, comparison, diff
 from conformance.compare.sides import BaselineSide, RunSide
 from conformance.compare.worsening import is_worse, state_of
 from conformance.judge.verdicts import NO_BACKWARD, Facet
 from conformance.record import schema
 from conformance.record.results import Outcome
-from conformance.report import changes, gates, html
+from conformance.report import changes, gates
 from tests import factories
 from tests.factories import FORWARD, RIGHT, failing, finding, refused, unspecified
 from tests.gated import PAIR, gated, gated_run
@@ -48,20 +46,57 @@ def causes(listed):
     return sorted(change.cause for change in listed)
 
 
-def comparison_in_page(run):
-    packed = re.search(r'id="details">(.*?)<', html.page(run))[1]
-    return json.loads(gzip.decompress(base64.b64decode(packed)))["comparisons"]["pairs"][" ".join(PAIR)]
-
-
-def test_diff_the_gate_and_the_page_give_the_same_counts(tmp_path):
+def test_diff_and_the_gate_give_the_same_counts(tmp_path):
     (tmp_path / schema.FILE).write_text(schema.as_json(gated_run()), "utf-8")
     run = schema.read(tmp_path)
-    page = comparison_in_page(run)
     headline = f"{COUNTS} Confirmed regressions among them: 4."
     assert headline in changes.headline(diff_of(run))
     assert headline in gates.headline(run.gates[0])
-    assert headline in page["headline"]
-    assert [len(section) for section in page["sections"]] == [1, 4, 1, 1, 0]
+
+
+def random_run(rng, releases):
+    """Its causes come by chance, go with NumPy, are intended, or have a further finding."""
+    causes = ["bug", "intended", "lucky", "numpy", "split"]
+    outcomes = [*OUTCOMES, *map(failing, causes), unspecified("float32 #1"), factories.ERROR]
+    cases = {}
+    for op in ("paddle.pow", "paddle.sum", "paddle.abs"):
+        own = rng.sample(outcomes, 5)
+        cases[op] = [rng.choices(own, k=len(releases)) for _ in range(4)] * 3
+    details = {
+        "intended": {"kind": "change"},
+        "lucky": {"intermittent": True},
+        "numpy": {"environment": "numpy"},
+    }
+    findings = [
+        finding(name, rng.sample("XX..", 4), releases, **details.get(name, {}))
+        for name in [*causes, "split.sum"]
+    ]
+    findings[-1].cause = "split"
+    run = factories.run(releases, cases, findings)
+    run.releases[0].environment.numpy = "1"
+    return run
+
+
+def parts_by_moves(all_pairs, old, new):
+    for op, histories in all_pairs.histories.items():
+        kinds = {(history.marks[old], history.marks[new]): history.kind for history in reversed(histories)}
+        for move in all_pairs.moves(op):
+            is_made = kinds.get((move.old_mark, move.new_mark)) == move.kind
+            if is_made and move.pairs >> all_pairs.number(old, new) & 1:
+                yield from move.parts
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_moves_of_all_pairs_give_the_parts_of_each_comparison(seed):
+    def judged(parts):
+        return sorted(part.model_dump_json(exclude={"cases", "example"}) for part in parts)
+
+    releases = ["2.4.2", "2.5.2", "2.6.2", "3.3.1"]
+    run = random_run(random.Random(seed), releases)
+    all_pairs = AllPairs(run)
+    for old, new in itertools.permutations(range(len(releases)), 2):
+        alone = comparison(run, releases[old], run, releases[new])
+        assert judged(parts_by_moves(all_pairs, old, new)) == judged(alone.parts)
 
 
 def test_the_lists_of_the_gate_are_changes_of_the_diff():

@@ -1,50 +1,122 @@
-// Shows the comparisons that were computed when the page was written. It decides nothing itself.
+// What a move from one release to another breaks, changes and fixes.
+
+const CHANGES_AT_FIRST = 10; // in each section, so that the later sections are within reach
+
 async function compareView() {
-  const { headings, pairs, fields, changes, values } = (await details).comparisons;
-  if (names.length < 2) return h("p", { class: "empty" }, "This run has only one release.");
-  const chosen = (name, otherwise) => (names.includes(param(name)) ? param(name) : otherwise);
-  const chosenPair = () => [chosen("old", names.at(-2)), chosen("new", names.at(-1))];
-  const results = h("div", { class: "comparison" });
-
-  const unpackedChange = (index) => Object.fromEntries(fields.map((field, column) => [field, values[changes[index][column]]]));
-
-  function section(heading, numbers, open) {
-    const items = numbers.map((index) => changeItem(unpackedChange(index)));
-    return h("details", { open: open && items.length > 0 }, h("summary", {}, `${heading} (${number(items.length)})`), h("ul", {}, items));
-  }
-
-  function contents([older, newer]) {
-    if (older === newer) return [h("p", { class: "empty" }, "Choose two different releases.")];
-    const command = `conformance diff ${older} ${newer}`;
-    const comparison = pairs[`${older} ${newer}`];
-    if (!comparison) {
-      const held = "This page holds the upgrades to the next release, to the newest, and between the last releases of two series.";
-      return [h("p", { class: "notice" }, held, " For this pair, run ", h("code", {}, command), " on the same run.")];
-    }
-    return [
-      h("p", { role: "status" }, comparison.headline),
-      ...headings.map((heading, index) => section(heading, comparison.sections[index], true)),
-      section("May be chance", comparison.uncertain, false),
-      h("p", {}, "For the calls that your own code makes: ", h("code", {}, `${command} --used-by PATH`)),
-    ];
-  }
-
-  const redraw = () => results.replaceChildren(...contents(chosenPair()));
-  redraw();
-  const options = names.map((name) => [name, name]);
-  const [older, newer] = chosenPair();
-  const pickers = [choice("old", "From", options, redraw, older), choice("new", "To", options, redraw, newer)];
-  return [h("div", { class: "filters" }, pickers), results];
+  if (releases.length < 2) return empty("This run has only one release, so there is nothing to compare.");
+  const data = await block("comparisons");
+  const [previous, newest] = releases.slice(-2);
+  const fields = [
+    selectField("old", "From", asOptions(releases), previous),
+    selectField("new", "To", asOptions(releases), newest),
+    searchField("An op, or a word of a title"),
+    opField,
+    inputField,
+    symptomField,
+  ];
+  return filteredView(fields, () => comparison(data, param("old") || previous, param("new") || newest), 3);
 }
 
-function changeItem({ finding, title, symptom, note, ops, cases, example, status }) {
+function comparison(data, older, newer) {
+  if (!releases.includes(older) || !releases.includes(newer))
+    return empty("Choose two releases of this run.");
+  if (older === newer) return empty("Choose two different releases.");
+  const { parts, shared } = comparedParts(data, older, newer);
+  const asked = chosenOps();
+  const isAsked = (op) => !param("op") || asked.includes(op);
+  const ops = [...shared.keys()].filter(isAsked);
+  if (ops.length === 0) return h("p", { role: "status" }, `From ${older} to ${newer}. Nothing was compared.`);
+
+  const changes = mergedChanges(
+    data,
+    parts.filter((part) => isAsked(part.op)),
+    older,
+  );
+  const entries = changes.map((change) => ({
+    ...change,
+    text: [change.finding, change.title, change.symptom, ...change.ops].join(" "),
+  }));
+  const query = parseQuery(param("q"));
+  const shown = entries.filter(
+    (change) =>
+      isAllowed("input", [change.input]) &&
+      isAllowed("symptom", [change.symptom]) &&
+      matchesWords(change, query),
+  );
+  const isCertain = (change) => change.status !== "uncertain";
+  const listed = shown.filter(isCertain);
+  const leftOut = changes.filter(isCertain).length - listed.length;
+  const cases = sum(ops.map((op) => shared.get(op)));
+  const headline = [
+    `From ${older} to ${newer}, over ${counted(cases, "shared case")} of ${counted(ops.length, "op")}. `,
+    listed.length > 0 && sectionCounts(data, listed),
+    listed.length === 0 && (leftOut > 0 ? "No change of that kind." : "No difference."),
+    leftOut > 0 && ` The filters leave out ${counted(leftOut, "change")}.`,
+  ];
+  const command = h("code", {}, `conformance diff ${older} ${newer} --used-by PATH`);
+  return h(
+    "div",
+    { class: "comparison" },
+    h("p", { role: "status" }, headline),
+    query.releases.length > 0 && notice("The search takes no release here. Choose them under From and To."),
+    shown.length === 0 && h("p", {}, unknownWords(query, entries)),
+    Object.entries(data.headings).map(([name, heading]) => changeSection(name, heading, listed)),
+    changeList(
+      "May be chance",
+      shown.filter((change) => !isCertain(change)),
+      false,
+    ),
+    h("p", {}, "For the calls that your own code makes: ", command),
+  );
+}
+
+function sectionCounts(data, changes) {
+  const counts = Object.entries(data.headings).map(
+    ([name, heading]) => `${heading}: ${changes.filter((change) => change.section === name).length}`,
+  );
+  return `${counts.join(" · ")}.`;
+}
+
+function changeSection(name, heading, changes) {
+  const own = changes.filter((change) => change.section === name);
+  if (name !== "new_bugs") return changeList(heading, own);
+  return [
+    changeList(
+      `${heading}: regressions`,
+      own.filter((change) => !change.isInNewCalls),
+    ),
+    changeList(
+      `${heading}: in new APIs, or in calls that never worked`,
+      own.filter((change) => change.isInNewCalls),
+    ),
+  ];
+}
+
+function changeList(heading, changes, open = true) {
+  if (changes.length === 0) return null;
+  const list = h("ul");
+  const summary = h(
+    "summary",
+    {},
+    `${heading} (${number(changes.length)})`,
+    h("span", { class: "faint" }, ` ${byInput(changes)}`),
+  );
+  return h("details", { open }, summary, list, paged(list, changes, changeItem, CHANGES_AT_FIRST));
+}
+
+function changeItem(change) {
   return h(
     "li",
     {},
-    finding ? link({ finding }, title) : title,
-    symptom && tag(symptom),
-    status === "confirmed" && tag("confirmed regression", "bad"),
-    h("div", {}, `${counted(cases, "case")} of ${ops}. ${note}`),
-    example && h("code", {}, example),
+    findingsById.has(change.finding)
+      ? link({ finding: change.finding }, change.title)
+      : h("span", {}, change.title),
+    change.symptom && tag(change.symptom),
+    inputTag(change.input),
+    change.status === "confirmed" && tag("confirmed regression", "bad"),
+    change.before_and_after && h("div", {}, h("code", {}, change.before_and_after)),
+    h("div", { class: "faint" }, `${counted(change.cases, "case")}. ${change.note}`),
+    opLinks(change.ops),
+    change.example && h("code", { class: "faint" }, change.example),
   );
 }

@@ -1,78 +1,89 @@
-const NUMBER = /(?<![\w.])(-?(?:\d+\.?\d*(?:e[+-]?\d+)?|inf|nan)|True|False)(?![\w.])/;
+// One finding, with its ranges, its witness and its repro.
+
+const CAUTION = "Nobody has classified this difference. On an older release it may be intended.";
 
 async function findingView(id) {
-  const finding = run.findings.find((candidate) => candidate.id === id);
-  if (!finding) return [h("h2", {}, "This run has no such finding"), h("p", {}, link({ q: id }, `Search for ${id}`))];
-  const about = (await details).findings[finding.index];
-  const section = (title, ...content) => h("section", {}, h("h3", {}, title), content);
-  const ops = finding.ops.map((op) => link({ op, kind: "all" }, short(op)));
-  const caution = "Nobody has classified this difference. On an older release it may be intended.";
+  const [finding, ...others] = findingsNamed(id);
+  if (!finding)
+    return [
+      h("h2", {}, "This run has no such finding"),
+      h("p", {}, link({ q: id, kind: "all" }, `Search for ${id}`)),
+    ];
+  const about = (await block("findings"))[finding.index];
+  const source =
+    /^https?:\/\//.test(about.link) &&
+    h("p", {}, h("a", { href: about.link, rel: "noreferrer" }, about.link));
   return h(
     "article",
     {},
+    addressProblems([{ name: "finding" }]),
+    finding.id !== id && notice(`${id} is now part of this finding.`),
+    others.length > 0 && h("div", { class: "notice" }, `${id} also stood for:`, findingList(others)),
     h("h2", {}, finding.title),
-    h("p", {}, h("code", {}, finding.id), tag(finding.kind, "mild"), tag(finding.symptom)),
-    finding.kind === "untriaged" && h("p", { class: "notice" }, caution),
-    section(
-      "Releases",
-      h("p", {}, about.history),
-      byRelease("Release", [finding], () => h("tr", {}, h("th", { scope: "row" }, "This finding"), cells(finding))),
-      legend(Object.fromEntries(Object.entries(STATES).filter(([state]) => finding.states.includes(state)))),
-    ),
-    section("Witness", code(about.witness), answers(about)),
-    (about.evidence || about.link) &&
-      section(
-        "Evidence",
-        h("p", {}, about.evidence),
-        /^https?:\/\//.test(about.link) && h("p", {}, h("a", { href: about.link, rel: "noreferrer" }, about.link)),
-      ),
+    h("p", {}, h("code", {}, finding.id), findingTags(finding)),
+    finding.kind === "untriaged" && h("p", { class: "notice" }, CAUTION),
+    section("Releases", h("p", {}, about.history), about.change && h("p", {}, h("code", {}, about.change))),
+    section("Witness", listing(about.witness), answers(about)),
+    (about.evidence || source) && section("Evidence", h("p", {}, about.evidence), source),
     section("Repro", repro(about.repro)),
-    section("Ops", h("p", { class: "ops" }, ops)),
+    section("Ops", rangesTable(finding, about.histories)),
   );
 }
 
-const code = (text) => h("pre", { tabindex: 0 }, h("code", {}, text));
+// The finding with this id, and those that replace it. The id of a further finding also leads to its cause.
+function findingsNamed(id) {
+  const successors = (name) => findings.filter((finding) => finding.replaces.includes(name));
+  const named = distinct([findingsById.get(id), ...successors(id)].filter(Boolean));
+  return named.length > 0 || !id.includes(".") ? named : findingsNamed(id.split(".")[0]);
+}
+
+const findingList = (items) =>
+  h(
+    "ul",
+    {},
+    items.map((finding) => h("li", {}, findingLink(finding), findingTags(finding))),
+  );
+const section = (title, ...content) => h("section", {}, h("h3", {}, title), content);
+const listing = (text) => h("pre", { tabindex: 0 }, h("code", {}, text));
+const opLinks = (ops) =>
+  h(
+    "div",
+    { class: "ops" },
+    ops.map((op) => link({ op, kind: "all" }, short(op))),
+  );
+
+function rangesTable(finding, histories) {
+  function row(range) {
+    const history = h("div", { class: "faint" }, histories[finding.ranges.indexOf(range)]);
+    return h("tr", {}, h("th", { scope: "row" }, opLinks(range.ops), history), stateCells(range));
+  }
+  return [legendOf(finding.ranges), grid("Op", finding.ranges, row)];
+}
 
 function answers({ expected, observed }) {
   const row = (label, ...content) => h("tr", {}, h("th", { scope: "row" }, label), h("td", {}, content));
-  const rows = observed.map(({ releases, symptom, text, intermittent }) =>
-    row(releases.join(", "), h("code", {}, marked(text, expected, symptom)), intermittent && tag("not every time", "mild")),
+  const rows = observed.map((seen) =>
+    row(
+      seen.releases,
+      h("code", {}, marked(seen.text, expected, seen.symptom)),
+      seen.intermittent && tag("not every time", "mild"),
+    ),
   );
   return h("table", { class: "answers" }, row("Expected", h("code", {}, expected)), rows);
 }
 
-// `observed`, with a mark on each element that differs from the expected one.
-function marked(observed, expected, symptom) {
-  const pieces = observed.split(NUMBER);
-  const got = pieces.filter((_, index) => index % 2);
-  const name = (text) => text.match(/^d\w+ = /)?.[0];
-  const candidates = (symptom === "wrong-shape" ? (expected.match(/shape \[[^\]]*\]/g) ?? []) : expected.split("; "))
-    .filter((text) => name(text) === name(observed))
-    .map((text) => text.replace(/ \(\w+, shape .*/, "").split(NUMBER).filter((_, index) => index % 2))
-    .filter((numbers) => numbers.length === got.length && got.length);
-  if (!candidates.length || !symptom.startsWith("wrong-")) return symptom.startsWith("wrong-") ? h("mark", {}, observed) : observed;
-  const differing = candidates.map((right) => {
-    const unequal = got.map((value, index) => value !== right[index]);
-    // Rounding in the last digits is not the point, unless nothing else differs.
-    const far = got.map((value, index) => unequal[index] && !(Math.abs(value - right[index]) < 1e-5 * Math.abs(right[index])));
-    return far.includes(true) ? far : unequal;
-  });
-  const [closest] = differing.filter((flags) => flags.includes(true)).sort((a, b) => sum(a) - sum(b));
-  return pieces.map((piece, index) => (index % 2 && closest?.[(index - 1) / 2] ? h("mark", {}, piece) : piece));
-}
-
 function repro(script) {
-  const listing = code(script);
+  const code = listing(script);
   const status = h("span", { role: "status" });
-  async function click() {
+  async function copy() {
     try {
       await navigator.clipboard.writeText(script);
       status.textContent = "Copied.";
     } catch {
-      getSelection().selectAllChildren(listing);
+      getSelection().selectAllChildren(code);
       status.textContent = "Selected. The browser allows no copying, so press its copy keys.";
     }
   }
-  const note = "It needs only paddle and numpy. It exits 0 where the release is right.";
-  return [h("p", {}, note), h("p", {}, h("button", { click }, "Copy repro"), " ", status), listing];
+  const note = "It needs only paddle and numpy, and exits 0 where the release is right.";
+  return [h("p", {}, note), h("p", {}, h("button", { click: copy }, "Copy repro"), " ", status), code];
 }
