@@ -25,5 +25,5 @@ def api_suggestion(api: str, known: Iterable[str]) -> str:
     # Of the names with one last part, that in the typed module wins, or else the shortest.
     best_last = sorted(known, key=lambda name: (name.rpartition(".")[0] == module, -len(name)))
     members = {name.rpartition(".")[2]: name for name in best_last}
-    close = get_close_matches(last, members, n=1, cutoff=_SLIP)
+    close = get_close_matches(last, members, 1, _SLIP) or get_close_matches(last.lower(), members, 1, _SLIP)
     return f" Did you mean {members[close[0]] if module else close[0]}?" if close else ""

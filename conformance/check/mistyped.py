@@ -1,9 +1,8 @@
 """Tells a mistyped API from a real one that the reference does not cover."""
 
 from collections.abc import Collection
-from difflib import get_close_matches
 
-from conformance.errors import ConformanceError
+from conformance.errors import ConformanceError, api_suggestion
 from conformance.reference.registry import OP_OF_API
 from conformance.run import uncovered
 from conformance.run.runner import OpRunner
@@ -33,7 +32,9 @@ def mistyped_api_message(api: str, runner: OpRunner) -> str:
         names |= exported
     if _came_later(api, names):
         return ""
-    return f"Neither Paddle {', '.join(runner.pythons)} nor the reference has {api}.{_hint(api, names)}"
+    return (
+        f"Neither Paddle {', '.join(runner.pythons)} nor the reference has {api}.{api_suggestion(api, names)}"
+    )
 
 
 def _names_near(api: str, release: str, runner: OpRunner) -> set[str] | None:
@@ -53,16 +54,3 @@ def _came_later(api: str, names: Collection[str]) -> bool:
     module, _, last = api.rpartition(".")
     is_listed = module in uncovered.MODULES and uncovered.reasons([api], [])[api] != uncovered.UNLISTED
     return is_listed and not any(name.endswith(f".{last}") for name in names)
-
-
-def _hint(api: str, names: Collection[str]) -> str:
-    """Compares the last parts, since a long module name would make all of its members look alike."""
-    module, _, last = api.rpartition(".")
-    close = get_close_matches(last, {name.rpartition(".")[2] for name in names}, n=1)
-    if not close:
-        return ""
-    candidates = [name for name in names if name.endswith(f".{close[0]}")]
-    best = f"{module}.{close[0]}"
-    if best not in candidates:
-        best = min(candidates, key=lambda name: (".Tensor." in name, len(name), name))
-    return f" Did you mean {best}?"

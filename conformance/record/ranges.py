@@ -82,10 +82,11 @@ def whole_range(finding: Finding, releases: Sequence[str]) -> Range:
 
 
 def _statuses(finding: Finding) -> dict[str, Status]:
-    """A release is not free of a finding while other cases show its cause, even if the witness passes."""
+    """A bug is not gone while other cases show its cause. An intended change dates from when its witness turned."""
+    lingering = [] if finding.kind == "change" else finding.lingering
     return {
         **dict.fromkeys(finding.unaffected, "unaffected"),
-        **dict.fromkeys(finding.masked + finding.lingering, "masked"),
+        **dict.fromkeys(finding.masked + lingering, "masked"),
         **dict.fromkeys(finding.affected, "affected"),
     }
 

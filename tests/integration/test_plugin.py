@@ -94,6 +94,8 @@ def test_a_downstream_suite_checks_its_calls_and_expects_the_measured_bugs(tmp_p
         "script": ["passed", "passed"],
     }
     assert "expected: [[16.0, 243.0], [2.0, 9.0]]" in found["test_unmarked[2.4.2]"][1]
+    assert "known as pow-swaps-operands" in found["test_unmarked[2.4.2]"][1]
+    assert "(in paddle.pow: 2.4.2, fixed by 3.3.1)" in found["test_unmarked[2.4.2]"][1]
     assert found["test_newer_than_the_release[2.4.2]"][0] == "skipped"
     assert found["test_mistyped_api[2.4.2]"][0] == "failure"
     assert "Did you mean paddle.matmul?" in found["test_mistyped_api[3.3.1]"][1]
