@@ -78,13 +78,9 @@ def visit(tab, report_of):
 
     def open_at(fragment="", run=small_run, width=1280):
         page.set_viewport_size({"width": width, "height": 800})
-        address = f"{report_of(run).as_uri()}#{fragment}"
-        if page.url.partition("#")[0] == address.partition("#")[0]:
-            page.evaluate("document.querySelector('main').replaceChildren()")
-            page.evaluate("address => history.pushState(null, '', address)", address)
-            page.evaluate("dispatchEvent(new PopStateEvent('popstate'))")
-        else:
-            page.goto(address)
+        # A new fragment does not load the page again, and the last view must not pass for the new one.
+        page.evaluate("document.querySelector('main')?.replaceChildren()")
+        page.goto(f"{report_of(run).as_uri()}#{fragment}")
         page.wait_for_selector("main > *")
         return page
 

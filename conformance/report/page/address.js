@@ -1,6 +1,14 @@
 // The address holds the view and its filters, so that a link leads to the same place.
 
-const address = () => new URLSearchParams(location.hash.slice(1));
+let parsed = { hash: null };
+
+// Filters ask for each finding, so the address is parsed only when it has changed.
+function address() {
+  const { hash } = location;
+  if (parsed.hash !== hash) parsed = { hash, params: new URLSearchParams(hash.slice(1)) };
+  return parsed.params;
+}
+
 const param = (name) => address().get(name) ?? "";
 const params = (name) => address().getAll(name).filter(Boolean);
 
@@ -14,7 +22,7 @@ function fragment(changes, base = new URLSearchParams()) {
 }
 
 const link = (target, ...children) => h("a", { href: fragment(target) }, children);
-const changedAddress = (changes) => fragment(changes, address());
+const changedAddress = (changes) => fragment(changes, new URLSearchParams(address()));
 
 function setParams(changes) {
   history.replaceState(history.state, "", changedAddress(changes));

@@ -45,13 +45,8 @@ async function coverageView() {
     const count = h("p", { role: "status" }, `${number(shown.length)} of ${counted(entries.length, "op")}`);
     if (shown.length === 0) return [count, empty("No op matches.", unknownWords(query, entries))];
     const chosen = named.at(-1) ?? cellNamed(param("cell")).release;
-    const row = ({ op }) =>
-      coverageRow(
-        op,
-        releases.map((release) => cellAt(op, release)),
-        chosen,
-        open,
-      );
+    const cellsOf = (op) => releases.map((release) => cellAt(op, release));
+    const row = ({ op }) => coverageRow(op, cellsOf(op), chosen, open);
     return [count, legend(run.coverage_states), grid("Op", shown, row, { chosen })];
   }
 
