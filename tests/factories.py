@@ -1,6 +1,5 @@
 """Synthetic outcomes, findings and runs, for tests that need no real release."""
 
-
 from conformance.judge.verdicts import Facet, Verdict
 from conformance.record import schema
 from conformance.record.results import Blame, Outcome, ResultMatrix
