@@ -1,5 +1,6 @@
 """The last lines of a repro, which say what a release gives for one tensor and hold it to the right answer."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -42,7 +43,7 @@ class Assertions:
         return self.value if self.value.startswith("results") else f"np.array({self.value})"
 
     def is_not_none(self, answer: Answer) -> list[str]:
-        message = literal(f"expected {_brief(answer.packed)}, got None")
+        message = json.dumps(f"expected {_brief(answer.packed)}, got None")
         return [*self._gives("None"), f"assert {self.value} is not None, {message}"]
 
     def passes_gradient(self) -> list[str]:
@@ -116,7 +117,8 @@ class Assertions:
         gives = close.elements.got
         if dtype_of(observed) in (DType.float16, DType.float32, DType.complex64):
             gives = gives.astype("complex64" if gives.dtype.kind == "c" else "float32")
-        if right.size == 1 and self.ignore_unit_axes:
+        # NumPy holds a number against any shape, and a release that was not loaded may have other unit axes.
+        if right.size == 1 and (right.ndim > 1 or self.ignore_unit_axes):
             right = right.reshape(())
         return [
             *self._gives(elements_source(gives)),

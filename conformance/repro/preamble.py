@@ -10,6 +10,18 @@ from conformance.worker.spellings import SPELLINGS, used_spellings
 
 _STANDARD_MODULES = ("ctypes", "os", "re", "signal", "tempfile")
 _FUNCTIONAL = "paddle.nn.functional."
+_IMPORTS_AND_BODY = re.compile(
+    r"(?P<standard>((import|from) .*\n)+\n|)(?P<packages>(import (numpy|paddle).*\n)+)\n(?P<body>(?s:.*))"
+)
+_NO_CRASH_HANDLER = [
+    "# Paddle's own crash handler can hang on a corrupted heap.",
+    "signal.signal(signal.SIGABRT, signal.SIG_DFL)",
+    "signal.signal(signal.SIGSEGV, signal.SIG_DFL)",
+]
+_POISON_MEMORY = [
+    "# The failure depends on what memory holds. This fills it, so that it is not 0 by luck.",
+    "ctypes.CDLL(None).mallopt(-6, 0xA5)",
+]
 _PRINTED_ELEMENTS_ONLY = r'''
 def printed(call):
     """The result of `call()`, and the elements of each tensor that it prints from C++."""
@@ -40,23 +52,27 @@ def ends_quietly(failure: Failure) -> bool:
     return failure.observed == "killed: exit status 0"
 
 
-def guards(failure: Failure, is_intermittent: bool) -> list[str]:
-    """Lines that make a failure show each time, and end the script with another status than 0."""
-    lines = []
+def guards(failure: Failure) -> list[str]:
+    """Lines that make the script end, and with another status than 0."""
     if failure.symptom is Verdict.HANG:
-        lines.append("signal.alarm(5)  # This ends the script after five seconds.")
-    elif ends_quietly(failure):
-        lines.append("# The process ends with status 0, which must not pass for success.")
-        lines += ["libc = ctypes.CDLL(None)", "libc.on_exit(libc.abort, None)"]
-    elif failure.symptom is Verdict.CRASH and (is_intermittent or "SIGABRT" in failure.observed):
-        lines.append("# Paddle's own crash handler can hang on a corrupted heap.")
-        lines += [f"signal.signal(signal.{name}, signal.SIG_DFL)" for name in ("SIGABRT", "SIGSEGV")]
-    if is_intermittent:
-        lines.append(
-            "# The failure depends on what memory holds. This fills it, so that it is not 0 by luck."
-        )
-        lines.append("ctypes.CDLL(None).mallopt(-6, 0xA5)")
-    return lines
+        return ["signal.alarm(5)  # This ends the script after five seconds."]
+    if ends_quietly(failure):
+        note = "# The process ends with status 0, which must not pass for success."
+        return [note, "libc = ctypes.CDLL(None)", "libc.on_exit(libc.abort, None)"]
+    return _NO_CRASH_HANDLER if failure.symptom is Verdict.CRASH and "SIGABRT" in failure.observed else []
+
+
+def for_chance(script: str, symptom: Verdict) -> str:
+    """Adds what a failure needs that shows only some of the time. Triage may be the first to know that it does."""
+    parts = _IMPORTS_AND_BODY.fullmatch(script)
+    if not parts:  # It is a script of version 0.1.0.
+        return script
+    lines, standard = _POISON_MEMORY, {"import ctypes", *filter(None, parts["standard"].split("\n"))}
+    if symptom is Verdict.CRASH and _NO_CRASH_HANDLER[0] not in script:
+        lines = [*_NO_CRASH_HANDLER, *lines]
+        standard.add("import signal")
+    imports = sorted(standard, key=lambda line: (line.startswith("from"), line))
+    return "\n".join([*imports, "", parts["packages"], *lines, "", parts["body"]])
 
 
 def stand_ins(code: str, respelled: Collection[str]) -> list[str]:

@@ -52,7 +52,7 @@ class Program:
             is_written = name == self.case.written_input
             if self.builds_program:
                 lines += self._declared(name, x)
-            elif is_written and not (x.grad or x.strided or re.search(rf"\b{name}\b(?!=)", self.case.code)):
+            elif is_written and not self._needs_copy(name, x):
                 lines += _tensor_lines("out", x, arrays_only)
                 continue
             else:
@@ -104,6 +104,11 @@ class Program:
         feed = ", ".join(f'"{name}": {array}' for name, array in arrays.items())
         fields = {"feed": f"{{{feed}}}", "place": self.place, "fetch_list": fetch_list}
         return [line.format(**fields) for line in self.source.run]
+
+    def _needs_copy(self, name: str, x: Input) -> bool:
+        """The case writes to a clone. That matters for a leaf, and where old releases clone in their own way."""
+        is_read = bool(re.search(rf"\b{name}\b(?!=)", self.case.code))
+        return is_read or x.grad or x.strided or not (x.ndim and x.values.size)
 
     def _declared(self, name: str, x: Input) -> list[str]:
         lines = [

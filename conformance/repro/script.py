@@ -34,7 +34,7 @@ def repros(
     for release, judgement in judgements.items():
         if failure := judgement.showing(facet):
             writer = _Writer(program, release, failure, judgement.report or Report(), shapes_vary)
-            scripts[release] = writer.script(environments[release], judgement.intermittent)
+            scripts[release] = writer.script(environments[release])
     return scripts
 
 
@@ -62,14 +62,14 @@ class _Writer:
     def __post_init__(self) -> None:
         self.expected = self.program.expected
 
-    def script(self, environment: Environment, is_intermittent: bool) -> str:
+    def script(self, environment: Environment) -> str:
         respelled = environment.respelled
         inputs = self.program.inputs(arrays_only="paddle.to_tensor" in respelled)
         body = [*self._setup(environment, respelled), *inputs, *self._body()]
         if preamble.ends_quietly(self.failure):
             body.append("os._exit(0)")
         code = "\n".join(body)
-        opening = [*preamble.stand_ins(code, respelled), *preamble.guards(self.failure, is_intermittent)]
+        opening = [*preamble.stand_ins(code, respelled), *preamble.guards(self.failure)]
         lines = [*preamble.helpers(code), *([*opening, ""] if opening else []), *body]
         return "".join(f"{part}\n" for line in preamble.with_imports(lines) for part in wrapped(line))
 
@@ -127,7 +127,7 @@ class _Writer:
                 f"d{name} = {_described(grad)}" for name, grad in pairs if grad and self.expected.all_finite
             ]
             return comment(f"Expected: {'; '.join(grads)}") if grads else []
-        return comment(f"Expected: {'; '.join(map(_described, self.expected.outputs))}")
+        return comment(f"Expected: {'; '.join(map(_described, self.expected.outputs)) or 'an empty list'}")
 
     def _until_it_ends(self) -> list[str]:
         """The comment goes before the steps of the stage in which the release fails."""

@@ -14,7 +14,7 @@ from conformance.record.derived import completed, input_class
 from conformance.record.results import ResultMatrix, Status
 from conformance.record.schema import Finding, Observation
 from conformance.triage.naming import short_name
-from conformance.triage.witnesses import shown_witness
+from conformance.triage.witnesses import shown_repro, shown_witness
 from conformance.worker.modes import Mode
 
 
@@ -186,7 +186,7 @@ class FindingBuilder:
                 if status == "unaffected" and self.case_counts[best.cause, name]
             ],
             replaces=best.replaces,
-            repro=witness.repros.get(affected[-1], ""),
+            repro=shown_repro(witness, affected[-1], observations[affected[-1]].symptom),
         )
         finding.input = best.input or input_class(finding, best.error)
         if modes := self.modes.get(best.cause):

@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 
+from conformance.judge.verdicts import Verdict
 from conformance.record.candidates import Candidate, Witness
 from conformance.record.results import Status
+from conformance.repro.preamble import for_chance
 
 
 def shown_witness(
@@ -34,6 +36,12 @@ def shown_witness(
     # One try of the shrunk case does not show that it fails each time.
     small.intermittent = list(dict.fromkeys(small.intermittent + whole.intermittent))
     return small
+
+
+def shown_repro(witness: Witness, release: str, symptom: Verdict) -> str:
+    """The script for the newest affected release. It is empty if writing it failed, which the run reports."""
+    script = witness.repros.get(release, "")
+    return for_chance(script, symptom) if release in witness.intermittent else script
 
 
 def _pooled(witnesses: Sequence[Witness]) -> Witness:

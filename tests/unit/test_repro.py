@@ -20,6 +20,7 @@ from conformance.record.schema import Environment
 from conformance.reference import contract
 from conformance.reference.backend import NumPy, using
 from conformance.repro.layout import WIDTH, comment, one_statement_a_line, wrapped
+from conformance.repro.preamble import for_chance
 from conformance.repro.script import repros
 from conformance.worker.modes import execute
 from conformance.worker.protocol import Report, Stage, pack
@@ -149,6 +150,23 @@ def test_a_crash_in_the_backward_pass_is_followed_that_far(run, call):
 def test_a_repro_does_not_hang(death, line):
     expected = Expected(notation.parse(f"paddle.exp({VECTOR})"))
     assert line in script_for(expected, Report(Stage.CALL, death=death), Facet.RESULT)
+
+
+@pytest.mark.parametrize("death", ["SIGABRT", "SIGSEGV"])
+@pytest.mark.parametrize("tensor", [VECTOR, "paddle.to_tensor([nan])"])
+def test_a_crash_that_comes_by_chance_gets_each_guard_once(tensor, death):
+    expected = Expected(notation.parse(f"paddle.exp({tensor})"))
+    plain = script_for(expected, Report(Stage.CALL, death=death), Facet.RESULT)
+    script = for_chance(plain, Verdict.CRASH)
+    assert script.startswith("import ctypes\nimport signal\n")
+    assert script.count("signal.SIGSEGV") == 1
+    assert script.count("mallopt") == 1
+    assert set(plain.splitlines()) < set(script.splitlines())
+
+
+def test_a_repro_allows_other_unit_axes_around_one_number(run):
+    script = repro_on(Faulty(exp=lambda x: x), "paddle.exp(paddle.to_tensor([[1.0]]))")
+    run(script, Faulty(exp=lambda x: paddle.exp(x).unsqueeze(0)))
 
 
 def test_a_repro_has_stand_ins_only_for_the_respelled_apis_that_it_uses():
