@@ -3,10 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from math import inf, nan
 from typing import Any, NamedTuple
-
-import numpy as np
 
 import conformance.reference
 from conformance.generate.case import Input, Values
@@ -16,8 +13,8 @@ from conformance.reference import contract
 from conformance.reference.backend import NumPy, using
 from conformance.reference.dtypes import DType
 from conformance.repro.layout import comment, one_statement_a_line
-from conformance.worker.printed import printed
-from conformance.worker.protocol import Packed, Report
+from conformance.worker.modes import Mode, execute
+from conformance.worker.protocol import Packed, Report, unpack
 from conformance.worker.upstream import upstream
 
 _INFERRED_DTYPES = {DType.bool, DType.int64, DType.float32, DType.complex64}  # Paddle gives a list these.
@@ -27,11 +24,7 @@ class Output(NamedTuple):
     """One of the values that a program leaves in `out`."""
 
     source: str  # such as `out` or `out[1]`
-    kind: type = conformance.reference.Tensor
-
-    @property
-    def is_tensor(self) -> bool:
-        return issubclass(self.kind, conformance.reference.Tensor)
+    is_tensor: bool = True
 
 
 class Program:
@@ -121,30 +114,24 @@ class Program:
     @cached_property
     def _outputs_of_the_reference(self) -> list[Output]:
         """A report holds flat arrays, so the program runs once more to show how they nest and which are tensors."""
-        paddle: Any = conformance.reference
-        scope: dict[str, Any] = {"paddle": paddle, "np": np, "nan": nan, "inf": inf, "printed": printed}
+        job = self.case.job
+        probe = f"{job.code}\nfrom {__name__} import outputs_in\nout = list(outputs_in(out))"
         with using(NumPy()), contract.interpretation():
-            for name, x in self.case.inputs.items():
-                scope[name] = paddle.to_tensor(x.as_sent.copy(), stop_gradient=not x.grad)
-            if self.case.written_input:
-                scope["out"] = scope[self.case.written_input].clone()
-            try:
-                exec(self.case.code, scope)
-            finally:
-                paddle.disable_static()
-        return list(_leaves("out", scope["out"]))
+            *_, report = execute(conformance.reference, job._replace(code=probe, mode=Mode.DYNAMIC))
+        fields = [unpack(packed).item() for packed in report.outputs or ()]
+        return list(map(Output, fields[::2], fields[1::2]))
 
 
 def listed(sources: Sequence[str]) -> str:
     return f"[{', '.join(sources)}]"
 
 
-def _leaves(source: str, value: Any) -> Iterator[Output]:
+def outputs_in(value: Any, source: str = "out") -> Iterator[Output]:
     if isinstance(value, list | tuple):
         for index, item in enumerate(value):
-            yield from _leaves(f"{source}[{index}]", item)
+            yield from outputs_in(item, f"{source}[{index}]")
     else:
-        yield Output(source, type(value))
+        yield Output(source, isinstance(value, conformance.reference.Tensor))
 
 
 def _tensor_lines(name: str, x: Input, arrays_only: bool) -> list[str]:
