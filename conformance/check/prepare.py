@@ -190,10 +190,11 @@ def _expected(call: Call, backend: NumPy) -> Expected:
         _ = call.job
     except (StopIteration, ValueError):
         raise ConformanceError(f"{call.api} needs a tensor to write to") from None
+    expected = Expected(call, backend)
     headroom = _HEADROOM + _BYTES_PER_ELEMENT * sum(x.values.size for x in call.inputs.values())
     with _memory_cap(headroom) if backend.device == "cpu" else nullcontext():  # CUDA reserves far more.
-        expected = Expected(call, backend)
-    out_of_memory = _OUT_OF_MEMORY.search(f"{expected.reference_error} {expected.interpretation.unspecified}")
+        summary = expected.summary
+    out_of_memory = _OUT_OF_MEMORY.search(f"{summary.reference_error} {summary.unspecified}")
     if out_of_memory or sum(prod(answer.packed.shape) for answer in expected.outputs) > MAX_ELEMENTS:
         raise Skipped(_TOO_LARGE)
     if other_form := _NO_TENSOR.search(expected.reference_error or ""):

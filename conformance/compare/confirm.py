@@ -51,7 +51,7 @@ def gate(run: Run, plan: RunPlan, release: Release, baseline: Baseline) -> Gate:
     if tasks_by_op:
         with ExitStack() as stack:
             pythons = [stack.enter_context(needed.in_use(plan.discard)) for needed in releases]
-            make_runner = partial(OpRunner, pythons, plan.settings, plan.witnesses)
+            make_runner = partial(OpRunner, pythons, plan.settings, plan.witnesses, plan.cache)
             label = f"{release.name} against {old_name}"
             for of_op in imap_unordered(
                 _replay_op, list(tasks_by_op.values()), make_runner, plan.jobs, label

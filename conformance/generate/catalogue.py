@@ -31,7 +31,16 @@ def spellings() -> dict[str, Sequence[str]]:
 
 def fixed_cases(name: str) -> list[Case]:
     """The generated cases that are the same for every seed."""
-    return [*grid(OPS[name]), *long_sums(OPS[name])] if name in DOMAINS else []
+    return [*grid_cases(name), *large_cases(name)]
+
+
+def grid_cases(name: str) -> list[Case]:
+    return list(grid(OPS[name])) if name in DOMAINS else []
+
+
+def large_cases(name: str) -> list[Case]:
+    """These are quicker to make again than to store."""
+    return list(long_sums(OPS[name])) if name in DOMAINS else []
 
 
 def long_sums(op: Op) -> Iterator[Call]:

@@ -8,12 +8,13 @@ meets the options under `edges`. Exploration makes all the choices at random.
 import zlib
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from conformance.generate import shapes, values
-from conformance.generate.case import OPERATORS, Call, Input
+from conformance.generate.case import OPERATORS, Call, Input, Values
 from conformance.generate.in_place import in_place_spellings
 from conformance.generate.long_sums import LongSum
 from conformance.generate.notation import call_with
@@ -84,6 +85,15 @@ class _Operand(NamedTuple):
     boundary: str  # the kind of its values, as `values.boundaries` names it
 
 
+def _rng(seed: int, name: str) -> np.random.Generator:
+    return np.random.default_rng(zlib.crc32(f"{seed} {name}".encode()))
+
+
+@lru_cache(maxsize=256)  # Most cases of a grid have the same few operands.
+def _ordinary(seed: int, name: str, shape: Shape, dtype: DType, span: Span) -> Values:
+    return values.ordinary(_rng(seed, name), shape, dtype, span)
+
+
 class Draw:
     """Answers the choices of a domain. This class makes the ordinary call, and its subclasses vary it."""
 
@@ -120,7 +130,7 @@ class Draw:
         return self.pick(name, ordinary, pair_with=[not ordinary])
 
     def rng(self, name: str) -> np.random.Generator:
-        return np.random.default_rng(zlib.crc32(f"{self.seed} {name}".encode()))
+        return _rng(self.seed, name)
 
     def dtype(
         self,
@@ -183,7 +193,7 @@ class Draw:
         if self._first is not None:
             kinds.append("zeros")
         kind = self.pick(f"values of {name}", "ordinary", *kinds, pair_with=pair_with, edges=edges)
-        elements = values.ordinary(self.rng(name), shape, dtype, span)
+        elements = _ordinary(self.seed, name, shape, dtype, span).copy()
         if self._first and kind == "near the first" and self._first.tensor.values.size:
             return Input(values.near(self._first.tensor.values, shape, dtype))
         if self._first and kind == "as the first":
@@ -194,7 +204,7 @@ class Draw:
 
     def plain(self, name: str, shape: Sequence[int], dtype: DType, span: Span = SIGNED) -> Input:
         """A tensor with ordinary values only."""
-        return Input(values.ordinary(self.rng(name), tuple(shape), dtype, span))
+        return Input(_ordinary(self.seed, name, tuple(shape), dtype, span).copy())
 
     def operands(self, span: Span = SIGNED, scalar_y: bool = False) -> Arguments:
         """`x` and `y` for an elementwise op. With `scalar_y`, the function takes a number as the operator does."""

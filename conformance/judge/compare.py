@@ -84,7 +84,18 @@ class _Inspection:
         options = [Judgement(failure.symptom) for failure in self.failures.values()] + self.shortfalls
         weakest = min(options, key=lambda option: option.verdict.rank, default=Judgement(Verdict.PASS))
         failures, judged = tuple(self.failures.values()), frozenset(self.judged)
-        return replace(weakest, failures=failures, judged=judged, returned=True, gradient=gradient)
+        reshaped = any(
+            answer and packed and packed.shape != answer.packed.shape and same_elements(answer.packed, packed)
+            for answer, packed in zip(self.expected.grads, self.report.grads or (), strict=False)
+        )
+        return replace(
+            weakest,
+            failures=failures,
+            judged=judged,
+            returned=True,
+            gradient=gradient,
+            reshaped_gradient=reshaped,
+        )
 
     def _inspect_outputs(self) -> None:
         for name in self.report.changed:

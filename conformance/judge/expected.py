@@ -86,28 +86,30 @@ class _ReferenceRun:
 class Expected:
     """The reference's answer to one case: its outputs and gradients, or why the contract has none.
 
-    It does not depend on any release. Error bounds take many more runs of the reference, so they are worked out only
-    when a result differs from the answer, and only as far as it takes to tell. Given the `summary` of an earlier run,
-    even the first run waits until it is needed.
+    It does not depend on any release. The reference runs only when something is asked of it. Error bounds take up
+    to `max_samples` more runs, so they are worked out only when a result differs from the answer, and only as far as it
+    takes to tell.
     """
 
-    def __init__(
-        self,
-        case: Case,
-        backend: NumPy | None = None,
-        summary: Summary | None = None,
-        max_samples: int = SAMPLES,
-    ) -> None:
+    def __init__(self, case: Case, backend: NumPy | None = None, max_samples: int = SAMPLES) -> None:
         self.case = case
         self.max_samples = max_samples
         self.judgements: dict[bytes, Judgement] = {}  # of the reports seen so far, by their digests
         self._backend = backend or _EXACT
         self._choices: set[str] = set()  # the reasons for which other interpretations gave other answers
-        self.summary = summary or self._run.summary
 
     @cached_property
     def _run(self) -> _ReferenceRun:
         return _ReferenceRun(self.case, self._backend)
+
+    @cached_property
+    def summary(self) -> Summary:
+        """That of an earlier run may be assigned to it."""
+        return self._run.summary
+
+    @property
+    def has_summary(self) -> bool:
+        return "summary" in vars(self)
 
     @property
     def invalid_reason(self) -> str | None:
@@ -222,9 +224,10 @@ class Expected:
         ]
         return Promised(targets if any(needed) else [], needed)
 
-    def sample_fully(self) -> None:
+    def sample_fully(self, *answers: Answer) -> None:
+        """Completes the bounds of these answers, or else of all."""
         with np.errstate(all="ignore"):
-            for answer in filter(None, [*self.grads, *self.outputs]):
+            for answer in answers or filter(None, [*self.grads, *self.outputs]):
                 while self._sample(answer):
                     pass
 

@@ -137,7 +137,8 @@ class Judgement:
     message: str = ""  # that of a refusal, with its numbers
     gradient: bool = False  # whether the backward pass gave every gradient that the reference has
     reason: str = ""  # the excuse that the verdict rests on, if any
-    # What the release sent back. A repro quotes it.
+    reshaped_gradient: bool = False  # whether a gradient has other axes of length 1, which passes
+    # What the release sent back. It is kept only with a failure, whose repro quotes it.
     report: "Report | None" = field(default=None, compare=False, repr=False)
 
     def failure(self, facet: Facet) -> Failure | None:

@@ -20,6 +20,7 @@ from conformance.record.store import OpResults, ResultStore, Shard
 from conformance.reference.backend import cuda_lack
 from conformance.releases.select import select
 from conformance.report import output_dir
+from conformance.run.cache import Cache
 from conformance.run.runner import OpRunner
 from conformance.run.scheduler import RunPlan
 from conformance.triage import known_issues
@@ -146,6 +147,7 @@ def _plan(request: RunRequest, known: Sequence[KnownIssue]) -> tuple[RunPlan, st
         shard=request.shard or Shard(),
         discard=request.discard,
         at_once=request.at_once,
+        cache=Cache.of_user(),
     )
     if not plan.ops:
         raise ConformanceError(

@@ -108,7 +108,7 @@ class Assertions:
         got = in_shape_of(answer, observed)
         if (got == answer.values)[wrong].all():
             return self._signs(answer, observed, wrong)
-        self.expected.sample_fully()
+        self.expected.sample_fully(answer)
         bound = answer.bound(self.expected.precision)
         if answer in self.expected.grads:  # At a pole there is no gradient, so any value will do.
             bound = np.where(np.isfinite(answer.values), bound, np.inf)

@@ -29,7 +29,7 @@ def repros(
 ) -> dict[str, str]:
     """Returns a script for each release that fails. Which of them a finding shows is for triage to say."""
     program = Program(expected, next(iter(environments.values())).device)
-    shapes_vary = any(_has_other_unit_axes(expected, facet, judgement) for judgement in judgements.values())
+    shapes_vary = any(_has_other_unit_axes(facet, judgement) for judgement in judgements.values())
     scripts = {}
     for release, judgement in judgements.items():
         if failure := judgement.showing(facet):
@@ -38,15 +38,9 @@ def repros(
     return scripts
 
 
-def _has_other_unit_axes(expected: Expected, facet: Facet, judgement: Judgement) -> bool:
+def _has_other_unit_axes(facet: Facet, judgement: Judgement) -> bool:
     """The judge lets those pass in a gradient, and takes them for another facet in a result."""
-    if facet is not Facet.GRAD:
-        return bool(judgement.failure(Facet.SHAPE))
-    pairs = zip(expected.grads, (judgement.report and judgement.report.grads) or (), strict=False)
-    return any(
-        answer and packed and packed.shape != answer.packed.shape and same_elements(answer.packed, packed)
-        for answer, packed in pairs
-    )
+    return judgement.reshaped_gradient if facet is Facet.GRAD else bool(judgement.failure(Facet.SHAPE))
 
 
 @dataclass

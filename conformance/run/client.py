@@ -5,6 +5,7 @@ import pickle
 import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from multiprocessing import Pipe
 from types import TracebackType
 from typing import Any, Self
@@ -57,22 +58,27 @@ class Worker:
                 )
             except OSError as error:
                 raise ConformanceError(f"Could not start {self.name}: {error}") from error
+
+    @cached_property
+    def fingerprint(self) -> Fingerprint:
+        """Waits until Paddle is imported. The host can do other work before it asks for this."""
         try:
-            self.fingerprint = self._handshake()
+            return self._handshake()
         except BaseException:
             self.close()
             raise
 
-    def run(self, jobs: Sequence[Job]) -> list[Report]:
+    def run(self, jobs: Sequence[Job], fresh_child: bool = True) -> list[Report]:
         """One report for each job. A death counts only if it repeats alone: a neighbour may have caused it."""
-        reports: list[Report] = []
-        for start in range(0, len(jobs), _BATCH_SIZE):
-            some_jobs = jobs[start : start + _BATCH_SIZE]
-            reports += self._request(some_jobs, _BATCH_LIMITS, poison_memory=True, log_stages=False)
         return [
             self.run_isolated(job) if report.death else report
-            for job, report in zip(jobs, reports, strict=True)
+            for job, report in zip(jobs, self._in_batches(jobs, fresh_child), strict=True)
         ]
+
+    def run_together(self, groups: Sequence[Sequence[Job]]) -> list[Sequence[Report]]:
+        """Runs the jobs of each group at once. A group that raises or dies gets no reports."""
+        replies = self._in_batches(groups, fresh_child=False, together=True)
+        return [[] if isinstance(reply, Report) else reply for reply in replies]
 
     def run_unconfirmed(self, jobs: Sequence[Job]) -> list[Report]:
         """Serves a search whose result is confirmed later. It spares the fork, which costs as much as 200 cases."""
@@ -111,16 +117,31 @@ class Worker:
             raise ConformanceError(f"{self.name} is not usable: {message.error or message.death}")
         return message
 
+    def _in_batches(self, jobs: Sequence[Any], fresh_child: bool, together: bool = False) -> list[Any]:
+        replies = []
+        for start in range(0, len(jobs), _BATCH_SIZE):
+            replies += self._request(
+                jobs[start : start + _BATCH_SIZE],
+                _BATCH_LIMITS,
+                poison_memory=True,
+                fresh_child=fresh_child or start > 0,
+                log_stages=False,
+                together=together,
+            )
+        return replies
+
     def _request(
         self,
-        jobs: Sequence[Job],
+        jobs: Sequence[Any],
         limits: Limits,
         poison_memory: bool,
         fresh_child: bool = True,
         log_stages: bool = True,
-    ) -> list[Report]:
+        together: bool = False,
+    ) -> list[Any]:
+        _ = self.fingerprint  # It is the worker's first message.
         pickled_jobs = pickle.dumps(list(jobs), PICKLE_PROTOCOL)
-        batch = Batch(pickled_jobs, len(jobs), limits, poison_memory, fresh_child, log_stages)
+        batch = Batch(pickled_jobs, len(jobs), limits, poison_memory, fresh_child, log_stages, together)
         try:
             self._pipe.send_bytes(pickle.dumps(batch, PICKLE_PROTOCOL))
         except OSError:

@@ -5,21 +5,24 @@ it. Any other is confirmed alone, shrunk, and starts a cluster. No rule of a cas
 clusters have the same cause is for triage to say.
 """
 
+import heapq
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from conformance.errors import ConformanceError
-from conformance.generate.case import Case
 from conformance.generate.shrink import Size, size, smaller_cases
-from conformance.generate.traits import OF_SMALL_CASES
+from conformance.generate.traits import OF_SMALL_CASES, traits_of
 from conformance.judge.expected import Expected
+from conformance.judge.tolerance import SAMPLES
 from conformance.judge.verdicts import Facet, Failure, Judgement, Verdict, WrongKind
+from conformance.run.answers import Answers
 from conformance.run.session import ReleaseSession
 
 _MAX_SHRINK_STEPS = 24
+_ROUGH_SAMPLES = 4  # for the error bounds of the cases on the way to a shrunk one
 _NUMBERS = re.compile(r"-?\d[\d.e+-]*(, ?-?\d+)*,?")
 _TELLING_LENGTH = 300  # The rest of a message only lists particulars.
 _TELLING_SHAPES = ("shape [0]", "shape [1]")
@@ -96,7 +99,7 @@ class FailureClusterer:
     """
 
     session: ReleaseSession
-    expect: Callable[[Case], Expected]
+    answers: Answers
     plain_keys: Collection[str] = ()
     witness_keys: Collection[str] = ()
 
@@ -192,32 +195,70 @@ class FailureClusterer:
         """Returns a smaller case that fails alone. It keeps the signature, so as not to slip to another bug."""
         facet, signature = failure.facet, failure_signature(failure)
 
-        def weight(expected: Expected) -> tuple[int, Size]:
-            return len(expected.traits_for(facet) - OF_SMALL_CASES), size(expected.case)
-
         def fails_alike(_: Expected, found: Failure) -> bool:
             return failure_signature(found) == signature
 
-        allowed_traits = original.traits_for(facet) | OF_SMALL_CASES
-        smallest = original
-        for _ in range(_MAX_SHRINK_STEPS):
-            trait_count, current_size = weight(smallest)
-            limit = (trait_count, Size(0, 0) if only_traits else current_size)
-            lighter = [
-                smaller
-                for smaller in dict.fromkeys(map(self.expect, smaller_cases(smallest.case)))
-                if not smaller.reference_error and smaller.invalid_reason == original.invalid_reason
-                if smaller.traits_for(facet) <= allowed_traits and weight(smaller) < limit
-            ]
-            found = self.session.first_failing(sorted(lighter, key=weight), failure, fails_alike)
-            if not found:
+        # A rough bound may take rounding for the failure. Then the search is made again, with whole bounds.
+        for max_samples in (_ROUGH_SAMPLES, SAMPLES):
+            smallest = original
+            for _ in range(_MAX_SHRINK_STEPS):
+                smaller = [self.answers.expect(case, max_samples) for case in smaller_cases(smallest.case)]
+                lighter = _lightest_first(smaller, smallest, original, facet, only_traits)
+                found = self.session.first_failing(lighter, failure, fails_alike)
+                if not found:
+                    break
+                smallest = found
+            if smallest is original:
+                return None
+            smallest = self.answers.expect(smallest.case)
+            alone = self.session.confirm(smallest, facet)
+            confirmed = alone.failure(facet)
+            if confirmed and fails_alike(smallest, confirmed):
+                return Shrunk(smallest, confirmed, alone)
+            if not signature.kinds:
                 break
-            smallest = found
-        if smallest is original:
-            return None
-        alone = self.session.confirm(smallest, facet)
-        confirmed = alone.failure(facet)
-        return Shrunk(smallest, confirmed, alone) if confirmed and fails_alike(smallest, confirmed) else None
+        return None
+
+
+class _Weight(NamedTuple):
+    traits: int
+    size: Size
+
+
+def _lightest_first(
+    candidates: Iterable[Expected], current: Expected, original: Expected, facet: Facet, only_traits: bool
+) -> Iterator[Expected]:
+    """Yields the candidates that are lighter than `current`, and have no trait that `original` lacks.
+
+    The reference can only add traits to those that a case shows by itself. So it runs on a candidate only when that
+    may be the next one, and most never get so far.
+    """
+    allowed = original.traits_for(facet) | OF_SMALL_CASES
+    limit = _Weight(
+        len(current.traits_for(facet) - OF_SMALL_CASES), Size(0, 0) if only_traits else size(current.case)
+    )
+    queue: list[tuple[_Weight, int, Expected]] = []
+
+    def enqueue(index: int, candidate: Expected) -> None:
+        if not candidate.has_summary:
+            traits = frozenset(traits_of(candidate.case))
+        elif candidate.reference_error or candidate.invalid_reason != original.invalid_reason:
+            return
+        else:
+            traits = candidate.traits_for(facet)
+        weight = _Weight(len(traits - OF_SMALL_CASES), size(candidate.case))
+        if traits <= allowed and weight < limit:
+            heapq.heappush(queue, (weight, index, candidate))
+
+    for index, candidate in enumerate(dict.fromkeys(candidates)):
+        enqueue(index, candidate)
+    while queue:
+        index, candidate = heapq.heappop(queue)[1:]
+        if candidate.has_summary:
+            yield candidate
+        else:
+            _ = candidate.summary
+            enqueue(index, candidate)
 
 
 def _alike(clusters: list[FailureCluster], failure: Failure) -> list[FailureCluster]:

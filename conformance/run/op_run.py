@@ -9,7 +9,6 @@ import numpy as np
 
 from conformance.errors import ConformanceError
 from conformance.generate import notation
-from conformance.generate.case import Case
 from conformance.generate.shrink import size
 from conformance.judge.elements import described, shown
 from conformance.judge.expected import Expected
@@ -20,6 +19,7 @@ from conformance.record.schema import Environment
 from conformance.record.store import Cluster, Observed, OpResults, ShrunkWitness
 from conformance.reference.backend import NumPy
 from conformance.repro.script import repros
+from conformance.run.answers import Answers
 from conformance.run.cluster import Clustering, FailureCluster, FailureClusterer
 from conformance.run.polish import fails_alike, polish
 from conformance.run.session import ReleaseSession
@@ -41,9 +41,10 @@ def run_op(
     sessions: Mapping[str, ReleaseSession],
     backend: NumPy | None = None,
     layout: CaseLayout | None = None,
+    answers: Answers | None = None,
 ) -> OpResults:
     """Runs distinct cases on each release. `layout` says where they come from, if they are the catalogue's."""
-    op_run = _OpRun(op, cases, layout or CaseLayout(), backend)
+    op_run = _OpRun(op, cases, layout or CaseLayout(), answers or Answers(backend))
     for release, session in sessions.items():
         try:
             op_run.run_on_release(release, session)
@@ -66,8 +67,8 @@ def outcome_of(judgement: Judgement) -> Outcome:
 
 def right_answer(expected: Expected, facet: Facet, around: int = 0) -> str:
     """A long tensor is shown `around` this position."""
-    if expected.interpretation.unspecified:
-        return f"any result or an exception ({expected.interpretation.unspecified})"
+    if expected.summary.unspecified:
+        return f"any result or an exception ({expected.summary.unspecified})"
     if expected.invalid_reason:
         return f"an exception ({expected.invalid_reason})"
     if facet is Facet.GRAD:
@@ -75,7 +76,7 @@ def right_answer(expected: Expected, facet: Facet, around: int = 0) -> str:
         gradients = zip(names, expected.grads, strict=False)
         texts = [f"d{name} = {shown(grad.packed, around)}" for name, grad in gradients if grad]
         return "; ".join(texts) or "no crash"
-    if expected.interpretation.may_refuse and _is_all_open(expected):
+    if expected.summary.may_refuse and _is_all_open(expected):
         return "any elements, or an exception"
     text = "; ".join(described(answer.packed, around) for answer in expected.outputs)
     if any(map(expected.has_validator, expected.outputs)):
@@ -86,12 +87,13 @@ def right_answer(expected: Expected, facet: Facet, around: int = 0) -> str:
 class _OpRun:
     """Gathers the results of one op, a release at a time. The releases share the reference's answers."""
 
-    def __init__(self, op: str, cases: Sequence[Expected], layout: CaseLayout, backend: NumPy | None) -> None:
+    def __init__(self, op: str, cases: Sequence[Expected], layout: CaseLayout, answers: Answers) -> None:
         self.cases = cases
         self.layout = layout
-        self.backend = backend
         self.positions = {expected: position for position, expected in enumerate(cases)}
-        self.answers = {expected.case.key: expected for expected in cases}
+        self.answers = answers
+        for expected in cases:
+            answers.add(expected)
         self.judged_apis = [expected.case.apis if expected.is_specified else () for expected in cases]
         self.sessions: dict[str, ReleaseSession] = {}
         self.clusterings: dict[str, Clustering] = {}
@@ -110,7 +112,7 @@ class _OpRun:
 
     def run_on_release(self, release: str, session: ReleaseSession) -> None:
         plain_keys = {expected.case.key for expected in self.cases[: self.layout.plain]}
-        clusterer = FailureClusterer(session, self._expect, plain_keys, self.layout.witness_keys)
+        clusterer = FailureClusterer(session, self.answers, plain_keys, self.layout.witness_keys)
         clustering = clusterer.cluster(dict(zip(self.cases, session.run_batch(self.cases), strict=True)))
         self.sessions[release] = session
         self.clusterings[release] = clustering
@@ -144,11 +146,6 @@ class _OpRun:
             judgements = [found.judgements[self.cases[position]] for found in self.clusterings.values()]
             self.results.coverage.add_messages(position, judgements)
         return self.results
-
-    def _expect(self, case: Case) -> Expected:
-        if case.key not in self.answers:
-            self.answers[case.key] = Expected(case, self.backend)
-        return self.answers[case.key]
 
     def _stored_clusters(self, by_release: Mapping[str, FailureCluster]) -> dict[str, Cluster]:
         results = self.results
@@ -198,7 +195,7 @@ class _OpRun:
         release = next(name for name, other in by_release.items() if other is cluster)
         try:
             is_known = cluster.first.case.key in self.layout.witness_keys
-            polished = polish(cluster, self.sessions[release], self._expect, is_known)
+            polished = polish(cluster, self.sessions[release], self.answers.expect, is_known)
             for smaller in filter(None, [polished, cluster.shrunk and cluster.shrunk.case]):
                 judgements = self._replay(smaller, facet, by_release)
                 if smaller is not polished or self._ends_alike(cluster, release, judgements):
@@ -301,5 +298,5 @@ def _simply_passes(outcome: Outcome) -> bool:
 
 
 def _is_all_open(expected: Expected) -> bool:
-    expected.sample_fully()
+    expected.sample_fully(*expected.outputs)
     return all(answer.tolerance.size and np.isinf(answer.tolerance).all() for answer in expected.outputs)

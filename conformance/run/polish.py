@@ -32,7 +32,7 @@ def polish(
         if (
             not expected.reference_error
             and expected.invalid_reason == start.invalid_reason
-            and expected.interpretation.unspecified == start.interpretation.unspecified
+            and expected.summary.unspecified == start.summary.unspecified
             and needed <= expected.traits_for(facet) <= allowed
             and session.first_failing([expected], failure, lambda _, found: fails_alike(found, failure))
         ):

@@ -1,5 +1,6 @@
 """Runs tasks in job processes, each of which has an `OpRunner` of its own."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -21,6 +22,9 @@ from conformance.worker.process import die_with_parent
 T = TypeVar("T")
 
 _LOG_SECONDS = 30
+_ALLOCATIONS_PER_COLLECTION = (
+    100_000  # An op's cases all live to its end, so most collections would find nothing.
+)
 _runner: OpRunner  # Only a job process has one.
 
 
@@ -80,6 +84,8 @@ def _set_up(make_runner: Callable[[], OpRunner]) -> None:
     host = multiprocessing.parent_process()
     if not host or not host.is_alive():
         os._exit(1)
+    gc.freeze()
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     _runner = make_runner()
     Finalize(None, _runner.close, exitpriority=0)
 

@@ -6,7 +6,9 @@ depends on a family only if its op is in it, if its cases call an op in it, or i
 
 import hashlib
 import os
+import platform
 import re
+import sys
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache
 from importlib.metadata import version
@@ -19,7 +21,7 @@ from conformance.generate.draw import DOMAINS
 from conformance.generate.traits import traits_of
 from conformance.record.schema import Settings
 from conformance.reference.registry import OPS
-from conformance.releases.launch import limits_processor
+from conformance.releases.launch import Interpreter, limits_processor
 from conformance.releases.select import Managed, Release
 from conformance.worker import processor
 
@@ -90,6 +92,28 @@ def op_digest(op: str, called_ops: Collection[str], settings: Settings, witnesse
     return _digest(
         [op, source_tree().digest(families), _libraries(), settings, list(map(_identity, written))]
     )
+
+
+@cache
+def code_digest() -> str:
+    """Covers all the code that makes and judges cases, and what that runs on."""
+    return _digest([source_tree().whole_digest(), _libraries(), sys.version, _processor()])
+
+
+def answers_digest(op: str, settings: Settings) -> str:
+    """Covers all that decides the reference's answer to a case of this op, and the judgement of a report."""
+    return _digest([op, code_digest(), settings.device, list(map(_identity, catalogue.written_cases(op)))])
+
+
+def fixed_build_digest(release: Release, python: Interpreter, files: str, settings: Settings) -> str | None:
+    """Covers all that decides what a release reports, given the digest of its `files`.
+
+    Returns None where we cannot know it all: a user's own interpreter or variables can load any file, and a GPU
+    has a driver.
+    """
+    if not isinstance(release, Managed) or settings.env or settings.device != "cpu":
+        return None
+    return _digest([inputs_digest(files, release), sorted(python.environment.items()), platform.platform()])
 
 
 def inputs_digest(of_op: str, release: Release) -> str:

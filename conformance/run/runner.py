@@ -1,21 +1,24 @@
 """What one job process does."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from conformance.errors import ConformanceError
 from conformance.generate import catalogue
 from conformance.generate.case import Case
 from conformance.generate.draw import DOMAINS
-from conformance.judge.expected import Expected
 from conformance.record.schema import Settings
 from conformance.record.store import OpResults
 from conformance.reference import registry
 from conformance.reference.backend import NumPy, Torch
 from conformance.releases.launch import Interpreter
+from conformance.run import provenance
+from conformance.run.answers import Answers
+from conformance.run.cache import NO_CACHE, Cache
 from conformance.run.client import Worker
 from conformance.run.op_run import CaseLayout, run_op
-from conformance.run.session import ReleaseSession
+from conformance.run.session import ReleaseSession, RememberingSession
 
 _EXAMPLES = 50
 _FEWEST_CASES = 300
@@ -29,32 +32,58 @@ class OpCases(NamedTuple):
 class OpRunner:
     """Keeps a worker for each of some releases, and runs one op at a time on them all.
 
-    `witnesses` are the calls in the case files. They are run as cases of their ops.
+    `witnesses` are the calls in the case files. They are run as cases of their ops. `builds` has a digest for each
+    release whose results may be taken from the `cache`.
     """
 
     def __init__(
-        self, pythons: Sequence[Interpreter], settings: Settings, witnesses: Sequence[Case] = ()
+        self,
+        pythons: Sequence[Interpreter],
+        settings: Settings,
+        witnesses: Sequence[Case] = (),
+        cache: Cache = NO_CACHE,
+        builds: Mapping[str, str] = {},
     ) -> None:
         self.pythons = {python.name: python for python in pythons}
         self.settings = settings
         self.witnesses = witnesses
+        self.cache = cache
+        self.builds = builds
         self.backend = Torch("cuda") if settings.device == "cuda" else NumPy()
         self.lost: dict[str, str] = {}  # why a release does not start
-        self._sessions: dict[str, ReleaseSession] = {}
+        self._workers: dict[str, Worker] = {}
 
     def run(self, op: str, releases: Sequence[str] = ()) -> OpResults:
         """Runs an op on the releases that are named, or else on all."""
         releases = releases or list(self.pythons)
+        self.start(releases)
         registry.called_ops.clear()
         cases, layout = self.cases(op)
-        answers = [Expected(case, self.backend) for case in cases]
-        results = run_op(op, answers, self.sessions(releases), self.backend, layout)
-        results.called_ops = sorted(registry.called_ops)
+        key = provenance.answers_digest(op, self.settings)
+        learned, called_before = self.cache.get(("answers", key)) or ({}, ())
+        answers = Answers(self.backend, learned)
+        expected = [answers.expect(case) for case in cases]
+
+        sessions = self.sessions(releases)
+        histories = {
+            release: ("history", key, self.builds[release]) for release in sessions.keys() & self.builds
+        }
+        remembering = {
+            release: RememberingSession(sessions[release].worker, self.cache.get(history) or {})
+            for release, history in histories.items()
+        }
+        results = run_op(op, expected, sessions | remembering, self.backend, layout, answers)
+        results.called_ops = sorted({*registry.called_ops, *called_before})
         results.problems |= {release: [why] for release, why in self.lost.items() if release in releases}
+
+        self.cache.put(("answers", key), (answers.learned(), results.called_ops))
+        for release in histories.keys() - results.problems.keys():
+            self.cache.put(histories[release], remembering[release].history)
         return results
 
     def cases(self, op: str) -> OpCases:
-        by_key = {case.key: case for case in catalogue.fixed_cases(op)}
+        by_key = self._generated(catalogue.grid_cases, op)
+        by_key |= {case.key: case for case in catalogue.large_cases(op)}
         witnesses = {}
         if not self.settings.generated_only:
             by_key |= {case.key: case for case in catalogue.written_cases(op)}
@@ -62,12 +91,18 @@ class OpRunner:
         fixed = len(by_key)
         by_key |= witnesses
         plain = len(by_key)
-        explored = catalogue.explored_cases(op, self.settings.seed, self._examples(op, fixed))
-        by_key |= {case.key: case for case in explored}
+        by_key |= self._generated(catalogue.explored_cases, op, self.settings.seed, self._examples(op, fixed))
         return OpCases(list(by_key.values()), CaseLayout(fixed, plain, frozenset(witnesses)))
+
+    def start(self, releases: Sequence[str] = ()) -> None:
+        """Has the releases import Paddle, without waiting for them."""
+        for release in releases or self.pythons:
+            with suppress(ConformanceError):  # `session` will raise it again.
+                self._worker(release)
 
     def sessions(self, releases: Sequence[str] = ()) -> dict[str, ReleaseSession]:
         """A release that does not start is `lost`, and must not cost the results of the others."""
+        self.start(releases)
         sessions = {}
         for release in releases or self.pythons:
             try:
@@ -77,19 +112,26 @@ class OpRunner:
         return sessions
 
     def session(self, release: str) -> ReleaseSession:
+        return ReleaseSession(self._worker(release))
+
+    def close(self) -> None:
+        for worker in self._workers.values():
+            worker.close()
+
+    def _worker(self, release: str) -> Worker:
         """A worker that has stopped is replaced."""
         if release in self.lost:
             raise ConformanceError(self.lost[release])
-        if release in self._sessions and self._sessions[release].worker.has_stopped:
-            self._sessions.pop(release).worker.close()
-        if release not in self._sessions:
-            worker = Worker(self.pythons[release], self.settings.device, self.settings.env)
-            self._sessions[release] = ReleaseSession(worker)
-        return self._sessions[release]
+        if release in self._workers and self._workers[release].has_stopped:
+            self._workers.pop(release).close()
+        if release not in self._workers:
+            self._workers[release] = Worker(self.pythons[release], self.settings.device, self.settings.env)
+        return self._workers[release]
 
-    def close(self) -> None:
-        for session in self._sessions.values():
-            session.worker.close()
+    def _generated(self, generate: Callable[..., list[Case]], *arguments: object) -> dict[str, Case]:
+        """Returns the cases by their keys."""
+        key = generate.__name__, *arguments, provenance.code_digest()
+        return self.cache.get_or_make(key, lambda: {case.key: case for case in generate(*arguments)})
 
     def _examples(self, op: str, fixed: int) -> int:
         if self.settings.examples is not None:

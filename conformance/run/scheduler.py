@@ -2,7 +2,7 @@
 
 import sys
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from functools import partial
@@ -17,6 +17,7 @@ from conformance.releases.launch import Interpreter
 from conformance.releases.select import Own, Release, acquire
 from conformance.releases.table import is_numbered
 from conformance.run import provenance
+from conformance.run.cache import NO_CACHE, Cache
 from conformance.run.checkpoint import Checkpoint
 from conformance.run.pool import imap_unordered
 from conformance.run.runner import OpRunner
@@ -36,6 +37,7 @@ class RunPlan:
     shard: Shard = field(default_factory=Shard)
     discard: bool = False
     at_once: int = MAX_LOADED_RELEASES
+    cache: Cache = NO_CACHE
 
     @property
     def ops(self) -> Sequence[str]:
@@ -159,9 +161,7 @@ class _Scheduler:
         names = [python.name for python in pythons]
         tasks = [_Task(op, [name for name in names if op in stale_ops[name]]) for op in self.plan.ops]
         tasks = [task for task in tasks if task.releases]
-        make_runner = partial(OpRunner, pythons, self.plan.settings, self.plan.witnesses)
-        finished = imap_unordered(_run_task, tasks, make_runner, self.plan.jobs, ", ".join(names))
-        with closing(finished):
+        with closing(self._results_of(tasks, pythons, builds)) as finished:
             for results in finished:
                 # After a problem the environment may be at fault, so the op is tried again next time.
                 provenances = {
@@ -172,6 +172,45 @@ class _Scheduler:
                 self._fresh.append(results.model_copy(update={"provenance": provenances}))
                 if provenances:
                     self.checkpoint.save(self._fresh[-1])
+
+    def _results_of(
+        self, tasks: Sequence[_Task], pythons: Sequence[Interpreter], builds: Mapping[str, str]
+    ) -> Generator[OpResults]:
+        """Yields the results that the cache has, and then the others as the job processes finish them."""
+        plan = self.plan
+        fixed_builds = {}
+        for python in pythons:
+            release, files = self._releases[python.name], builds[python.name]
+            if digest := provenance.fixed_build_digest(release, python, files, plan.settings):
+                fixed_builds[python.name] = digest
+        keys = {
+            task.op: (
+                "results",
+                provenance.code_digest(),
+                provenance.op_digest(task.op, (), plan.settings, plan.witnesses),
+                [(name, fixed_builds[name]) for name in task.releases],
+            )
+            for task in tasks
+            if fixed_builds.keys() >= set(task.releases)
+        }
+        cached = {op: results for op, key in keys.items() if (results := plan.cache.get(key))}
+        label = ", ".join(python.name for python in pythons)
+        if cached:
+            print(
+                f"{label}: the cache has the results of {len(cached)} of {len(tasks)} ops.", file=sys.stderr
+            )
+        yield from cached.values()
+
+        left = [task for task in tasks if task.op not in cached]
+        make_runner = partial(OpRunner, pythons, plan.settings, plan.witnesses, plan.cache, fixed_builds)
+        try:
+            with closing(imap_unordered(_run_task, left, make_runner, plan.jobs, label)) as finished:
+                for results in finished:
+                    if results.op in keys and not results.problems:
+                        plan.cache.put(keys[results.op], results)
+                    yield results
+        finally:
+            plan.cache.prune()
 
     def _inputs_digest(self, results: OpResults, release: str) -> str:
         """Returns the digest that these results would have if they were made now."""

@@ -1,9 +1,11 @@
 """Runs cases on one release, and judges what it reports."""
 
-from collections.abc import Callable, Sequence
+import hashlib
+import pickle
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import ClassVar, NamedTuple
-from weakref import WeakKeyDictionary
+from functools import lru_cache
+from itertools import islice
 
 from conformance.judge.compare import Capabilities, judge
 from conformance.judge.expected import Expected
@@ -14,29 +16,32 @@ from conformance.worker.protocol import Report, Stage
 
 _ATTEMPTS_TO_CONFIRM = 3
 _SEARCH_BATCH_SIZE = 8
+_CASES_PER_PROGRAM = 10  # More save little, and more are lost when one of them raises.
 
-
-class _Judged(NamedTuple):
-    report: Report
-    capabilities: Capabilities
-    judgement: Judgement
+# Judgements by how a case was run, and by its key.
+History = dict[tuple[str, str], Judgement]
 
 
 class ReleaseSession:
     """Joins the worker of one release to the judge: cases go in, and judgements come out."""
 
-    # Neighbouring releases mostly report the very same bytes, so all sessions share a case's last judgement.
-    _last_judged: ClassVar[WeakKeyDictionary[Expected, _Judged]] = WeakKeyDictionary()
-
     def __init__(self, worker: Worker) -> None:
         self.worker = worker
         self.capabilities = Capabilities(worker.fingerprint.dtypes, worker.fingerprint.processor)
+        self._digest = hashlib.blake2b(repr(self.capabilities).encode(), digest_size=16)
 
     def run_batch(self, cases: Sequence[Expected]) -> list[Judgement]:
-        """Runs many cases in one child, and returns their judgements in the same order."""
-        batch = sorted(cases, key=_batch_order)
-        reports = dict(zip(batch, self.worker.run([expected.case.job for expected in batch]), strict=True))
-        return [self._judge(expected, reports[expected]) for expected in cases]
+        """Runs many cases in one child, and returns their judgements in the same order.
+
+        Programs slow a child down, so they go late. Invalid input is what corrupts heaps, so it goes last.
+        """
+        ordered = sorted(cases, key=_batch_order)
+        eager = [expected for expected in ordered if not any(_batch_order(expected))]
+        judgements = self._run_each(eager, fresh_child=True)
+        judgements |= self._passes_together([expected for expected in ordered if _can_share(expected)])
+        rest = [expected for expected in ordered if expected not in judgements]
+        judgements |= self._run_each(rest, fresh_child=not eager)
+        return [judgements[expected] for expected in cases]
 
     def run_once(self, expected: Expected, poison_memory: bool = False) -> Judgement:
         """Runs one case in a fresh child."""
@@ -51,26 +56,51 @@ class ReleaseSession:
         return judgement
 
     def first_failing(
-        self, cases: Sequence[Expected], sought: Failure, is_alike: Callable[[Expected, Failure], bool]
+        self, cases: Iterable[Expected], sought: Failure, is_alike: Callable[[Expected, Failure], bool]
     ) -> Expected | None:
         """The first case that fails in the facet of `sought`, in a way that `is_alike` accepts. It is unconfirmed."""
         # A crash costs a fork, so when one is sought the cases go one by one and the rest are spared.
         size = 1 if sought.symptom is Verdict.CRASH else _SEARCH_BATCH_SIZE
-        for start in range(0, len(cases), size):
-            batch = cases[start : start + size]
-            reports = self.worker.run_unconfirmed([expected.case.job for expected in batch])
-            for expected, report in zip(batch, reports, strict=True):
-                failure = self._judge(expected, report).failure(sought.facet)
+        remaining = iter(cases)
+        while batch := list(islice(remaining, size)):
+            for expected, judgement in zip(batch, self._search(batch), strict=True):
+                failure = judgement.failure(sought.facet)
                 if failure and is_alike(expected, failure):
                     return expected
         return None
 
+    def _search(self, cases: Sequence[Expected]) -> Iterable[Judgement]:
+        """Judging is dear, so each case is judged only when its turn comes."""
+        return map(self._judge, cases, self.worker.run_unconfirmed([expected.case.job for expected in cases]))
+
+    def _run_each(self, cases: Sequence[Expected], fresh_child: bool) -> dict[Expected, Judgement]:
+        reports = self.worker.run([expected.case.job for expected in cases], fresh_child)
+        return dict(zip(cases, map(self._judge, cases, reports), strict=True))
+
+    def _passes_together(self, cases: Sequence[Expected]) -> dict[Expected, Judgement]:
+        """Runs several cases in each program. Only a pass counts, since anything else may come from a neighbour."""
+        if len(cases) < 2:
+            return {}
+        alike = sorted(cases, key=lambda expected: [feed.values.dtype for feed in expected.case.job.feeds])
+        groups = [
+            alike[start : start + _CASES_PER_PROGRAM] for start in range(0, len(alike), _CASES_PER_PROGRAM)
+        ]
+        replies = self.worker.run_together([[expected.case.job for expected in group] for group in groups])
+        return {
+            expected: judgement
+            for group, reports in zip(groups, replies, strict=True)
+            for expected, report in zip(group, reports, strict=False)
+            if (judgement := self._judge(expected, report)).verdict is Verdict.PASS
+        }
+
     def _judge(self, expected: Expected, report: Report) -> Judgement:
-        last = self._last_judged.get(expected)
-        if last and last.report == report and last.capabilities == self.capabilities:
-            return last.judgement
-        judgement = self._judge_afresh(expected, report)
-        self._last_judged[expected] = _Judged(report, self.capabilities, judgement)
+        """Builds mostly report the very same bytes, and those are judged only once."""
+        digest = self._digest.copy()
+        digest.update(pickle.dumps(report))
+        key = digest.digest()
+        judgement = expected.judgements.get(key) or self._judge_afresh(expected, report)
+        if judgement.verdict is not Verdict.ERROR:
+            expected.judgements[key] = judgement
         return judgement
 
     def _judge_afresh(self, expected: Expected, report: Report) -> Judgement:
@@ -78,18 +108,67 @@ class ReleaseSession:
             judgement = judge(expected, report, self.capabilities)
             # A death after all results are in comes from a corrupted heap, which kills by chance.
             intermittent = bool(report.death) and report.stage is Stage.CLEANUP
-            judgement = replace(judgement, report=report)
-            return replace(
-                judgement,
-                intermittent=intermittent,
-                signature=str(signature_of(expected, report)),
-                message=message_of(report),
+            signature = str(signature_of(expected, report))
+            judgement = replace(
+                judgement, intermittent=intermittent, signature=signature, message=message_of(report)
             )
+            return replace(judgement, report=report) if judgement.failures else _shared(judgement)
         except Exception as error:  # A fault of ours must neither end the run nor be blamed on Paddle.
             return Judgement(Verdict.ERROR, note=f"judging `{expected.case.code}` failed: {error!r}")
 
 
+class RememberingSession(ReleaseSession):
+    """A session that does not repeat what the same build has done in an `earlier` run.
+
+    `history` has all that it was asked, for the next run.
+    """
+
+    def __init__(self, worker: Worker, earlier: Mapping[tuple[str, str], Judgement]) -> None:
+        super().__init__(worker)
+        self.history: History = {}
+        self._earlier = earlier
+
+    def run_batch(self, cases: Sequence[Expected]) -> list[Judgement]:
+        return list(self._recall("batch", cases, super().run_batch))
+
+    def confirm(self, expected: Expected, facet: Facet) -> Judgement:
+        confirm = super().confirm
+        [judgement] = self._recall(f"confirm {facet}", [expected], lambda _: [confirm(expected, facet)])
+        return judgement
+
+    def _search(self, cases: Sequence[Expected]) -> Iterable[Judgement]:
+        return self._recall(f"search {cases[0].max_samples}", cases, super()._search)
+
+    def _recall(
+        self, how: str, cases: Sequence[Expected], run: Callable[[Sequence[Expected]], Iterable[Judgement]]
+    ) -> Iterator[Judgement]:
+        fresh = None
+        for expected in cases:
+            key = how, expected.case.key
+            judgement = self._earlier.get(key)
+            if judgement is None:
+                fresh = fresh or iter(
+                    run([case for case in cases if (how, case.case.key) not in self._earlier])
+                )
+                judgement = next(fresh)
+            if judgement.verdict is not Verdict.ERROR:
+                self.history[key] = judgement
+            yield judgement
+
+
+@lru_cache(maxsize=4096)
+def _shared(judgement: Judgement) -> Judgement:
+    """Most judgements are alike, and one object for them all is much quicker to store and to load."""
+    return judgement
+
+
 def _batch_order(expected: Expected) -> tuple[bool, bool]:
-    """Invalid input is what corrupts heaps, so it goes last. Programs slow a child down, so they go late."""
-    may_be_invalid = bool(expected.invalid_reason or expected.interpretation.unspecified)
+    may_be_invalid = bool(expected.invalid_reason or expected.summary.unspecified)
     return may_be_invalid, expected.case.mode.executor.builds_program
+
+
+def _can_share(expected: Expected) -> bool:
+    """A script may have effects beyond its result, and a call that may be refused would spoil its program."""
+    case = expected.case
+    is_plain_call = case.is_single_call and not case.job.is_summed
+    return bool(case.mode.executor.run_together) and is_plain_call and expected.is_specified

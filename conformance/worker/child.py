@@ -28,7 +28,7 @@ _LIBC = ctypes.CDLL(None)
 class Progress(NamedTuple):
     """What a child logs. A message that is not final is of use only if the child dies before the next."""
 
-    message: Report | Fingerprint
+    message: Report | list[Report] | Fingerprint
     is_final: bool
 
 

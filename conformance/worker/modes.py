@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from enum import Enum
 from functools import lru_cache, reduce
+from itertools import islice
 from math import inf, nan
 from operator import add
 from typing import Any, Callable, Iterator, NamedTuple, Sequence
@@ -52,6 +53,8 @@ class Executor(NamedTuple):
     # A program infers shapes, works on copies of its inputs, writes nothing in place, and is slow to build.
     builds_program: bool
     repro: ReproSource
+    # Does what `run` does for several jobs at once, where that is much cheaper.
+    run_together: Callable[[Any, Sequence[Job], str], Iterator[list[Report]]] | None = None
 
 
 def execute(paddle: Any, job: Job, device: str = "cpu") -> Iterator[Report]:
@@ -62,6 +65,17 @@ def execute(paddle: Any, job: Job, device: str = "cpu") -> Iterator[Report]:
     finally:
         if executor.builds_program or "enable_static" in job.code:
             paddle.disable_static()
+
+
+def execute_together(paddle: Any, jobs: Sequence[Job], device: str = "cpu") -> list[Report]:
+    """Runs jobs of one mode at once. An error in any of them is raised."""
+    run_together = jobs[0].mode.executor.run_together
+    assert run_together
+    try:
+        *_, reports = run_together(paddle, jobs, device)
+    finally:
+        paddle.disable_static()
+    return reports
 
 
 def script_job(code: str) -> Job:
@@ -97,6 +111,12 @@ def _run_dynamic(paddle: Any, job: Job, device: str) -> Iterator[Report]:
 
 
 def _run_static(paddle: Any, job: Job, device: str) -> Iterator[Report]:
+    for [report] in _run_in_one_program(paddle, [job], device):
+        yield report
+
+
+def _run_in_one_program(paddle: Any, jobs: Sequence[Job], device: str) -> Iterator[list[Report]]:
+    """Yields a report for each job whenever a stage begins. The jobs have no tensor in common."""
     paddle.enable_static()
     static = paddle.static
     executor = static.Executor(paddle.CUDAPlace(0) if device == "cuda" else paddle.CPUPlace())
@@ -104,40 +124,72 @@ def _run_static(paddle: Any, job: Job, device: str) -> Iterator[Report]:
     arrays: dict[str, Any] = {}
 
     def declare(name: str, shape: Sequence[int], array: Any) -> Any:
+        name = f"{name}_{len(arrays)}" if len(jobs) > 1 else name
         arrays[name] = array
         return static.data(name, list(shape), array.dtype.name)
 
-    with static.program_guard(program, static.Program()):
+    def variables_of(job: Job) -> dict[str, Any]:
         variables = {}
         for feed in job.feeds:
             variables[feed.name] = declare(feed.name, feed.declared_shape, unpack(feed.values).copy())
             variables[feed.name].stop_gradient = not feed.grad
         if job.written_feed:
             variables["out"] = variables[job.written_feed].clone()
-        yield Report(Stage.CALL)
+        return variables
 
-        outputs = leaves(_evaluate(paddle, job, variables))
-        if not all(hasattr(output, "shape") for output in outputs):
-            yield Report(Stage.INPUTS)  # The result is a Python value, so there is no program to run.
+    def fetch(groups: Sequence[Sequence[Any]]) -> list[list[Any]]:
+        wanted = [value for group in groups for value in group if value is not None]
+        fetched = iter(executor.run(program, feed=arrays, fetch_list=wanted) if wanted else [])
+        return [[None if value is None else pack(next(fetched)) for value in group] for group in groups]
+
+    with static.program_guard(program, static.Program()):
+        variables = [variables_of(job) for job in jobs]
+        yield [Report(Stage.CALL)] * len(jobs)
+
+        outputs = [leaves(_evaluate(paddle, job, own)) for job, own in zip(jobs, variables)]
+        if not all(hasattr(output, "shape") for output in leaves(outputs)):
+            yield [Report(Stage.INPUTS)] * len(jobs)  # A result is a Python value, which no program can give.
             return
-        inferred = [list(output.shape) for output in outputs]
-        packed = [pack(value) for value in executor.run(program, feed=arrays, fetch_list=outputs)]
-        sources = [variables[feed.name] for feed in job.feeds if feed.grad]
-        targets = _differentiable(outputs, packed) if sources else []
-        report = Report(Stage.BACKWARD if targets else Stage.CLEANUP, packed, inferred=inferred)
-        yield report
+        shapes = [[list(output.shape) for output in own] for own in outputs]
+        parts = []
+        for job, own, results, inferred, packed in zip(jobs, variables, outputs, shapes, fetch(outputs)):
+            sources = [own[feed.name] for feed in job.feeds if feed.grad]
+            targets = _differentiable(results, packed) if sources else []
+            parts.append(_Part(job, sources if targets else [], results, targets, packed, inferred))
+        yield [part.report() for part in parts]
 
-        if targets:
+        if sources := [source for part in parts for source in part.sources]:
+            targets = [part.outputs[position] for part in parts for position in part.targets]
             sent = [
-                declare(f"g{position}", inferred[position], upstream(packed[position], position))
-                for position in targets
-                if not job.is_summed
+                declare(f"g{position}", part.inferred[position], upstream(part.packed[position], position))
+                for part in parts
+                for position in part.targets
+                if not part.job.is_summed
             ]
-            grads = static.gradients([outputs[position] for position in targets], sources, sent or None)
-            wanted = [grad for grad in grads if grad is not None]
-            fetched = iter(executor.run(program, feed=arrays, fetch_list=wanted) if wanted else [])
-            packed_grads = [None if grad is None else pack(next(fetched)) for grad in grads]
-            yield report._replace(stage=Stage.CLEANUP, targets=targets, grads=packed_grads)
+            [grads] = fetch([static.gradients(targets, sources, sent or None)])
+            if len(jobs) > 1 and len(grads) != len(sources):
+                return  # An old release has left some out, and does not say whose.
+            remaining = iter(grads)
+            yield [part.report(list(islice(remaining, len(part.sources)))) for part in parts]
+
+
+class _Part(NamedTuple):
+    """One job's share of a program, after the forward pass."""
+
+    job: Job
+    sources: list[Any]
+    outputs: list[Any]
+    targets: list[int]
+    packed: list[Packed]
+    inferred: list[list[int]]
+
+    def report(self, grads: Sequence[Packed | None] | None = None) -> Report:
+        report = Report(Stage.CLEANUP, self.packed, inferred=self.inferred)
+        if not self.targets:
+            return report
+        if grads is None:
+            return report._replace(stage=Stage.BACKWARD)
+        return report._replace(targets=self.targets, grads=grads)
 
 
 EXECUTORS = {
@@ -154,6 +206,7 @@ EXECUTORS = {
     ),
     Mode.STATIC: Executor(
         run=_run_static,
+        run_together=_run_in_one_program,
         phrase="run in static mode",
         builds_program=True,
         repro=ReproSource(

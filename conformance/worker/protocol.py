@@ -86,6 +86,9 @@ class Batch(NamedTuple):
     poison_memory: bool  # whether fresh memory is filled with a pattern, in place of zeros
     fresh_child: bool
     log_stages: bool  # A death is then blamed on the right stage, at the cost of a write for each.
+    together: bool = (
+        False  # whether each job is a list of jobs, to be run at once, which gets a list of reports
+    )
     start: int = 0  # The worker raises this when a child has died and the next goes on.
 
 

@@ -11,17 +11,18 @@ import sys
 import warnings
 from functools import lru_cache
 from multiprocessing.connection import Connection
-from typing import Iterator
+from typing import Any, Iterator
 
 from conformance.worker.child import Child, Progress, cheapen_forks, set_memory_poisoning
 from conformance.worker.fingerprint import fingerprint, load
-from conformance.worker.modes import execute
+from conformance.worker.modes import execute, execute_together
 from conformance.worker.process import cap_memory, die_with_parent
-from conformance.worker.protocol import PICKLE_PROTOCOL, Batch, Job, Report, describe_error
+from conformance.worker.protocol import PICKLE_PROTOCOL, Batch, Report, describe_error
 
 _HEADROOM = 2 << 30  # A job may allocate so many bytes. A tighter cap fakes errors and hangs.
 _TIMEOUT = 300.0  # So many seconds without progress are enough for a child to import Paddle.
 _EXTRA_CPU_SECONDS = 1.0  # for a slow job, and for one that builds a program
+_PROGRAMS_PER_COLLECTION = 4  # Executors that are not collected pile up threads.
 
 
 class Server:
@@ -58,27 +59,34 @@ class Server:
 
     def _run(self, batch: Batch) -> Iterator[Progress]:
         paddle = self.load(self.device).paddle
-        jobs: list[Job] = pickle.loads(batch.pickled_jobs)
+        jobs: list[Any] = pickle.loads(batch.pickled_jobs)
         # CUDA reserves far more memory than it uses, and compiles kernels on first use.
         has_limits = self.device == "cpu"
         if has_limits:
             cap_memory(_HEADROOM)
         set_memory_poisoning(batch.poison_memory)
+        gc.collect()
         gc.freeze()  # Otherwise each collection would go through all the jobs.
+        programs = 0
         for job in jobs[batch.start :]:
-            builds_program = job.mode.executor.builds_program
+            builds_program = batch.together or job.mode.executor.builds_program
             if has_limits:  # SIGPROF kills the child.
-                extra = _EXTRA_CPU_SECONDS if job.is_slow or builds_program else 0
+                extra = _EXTRA_CPU_SECONDS if builds_program or job.is_slow else 0
                 signal.setitimer(signal.ITIMER_PROF, batch.limits.cpu_seconds + extra)
-            report = Report()
+            report: Any = Report()
             try:
-                for report in execute(paddle, job, self.device):
-                    if batch.log_stages:
-                        yield Progress(report, is_final=False)
+                if batch.together:
+                    report = execute_together(paddle, job, self.device)
+                else:
+                    for report in execute(paddle, job, self.device):
+                        if batch.log_stages:
+                            yield Progress(report, is_final=False)
             except Exception as error:
                 report = report._replace(error=describe_error(error))
-            if builds_program:  # Executors that are not collected pile up threads.
-                gc.collect()
+            if builds_program:
+                programs += 1
+                if batch.log_stages or programs % _PROGRAMS_PER_COLLECTION == 0:
+                    gc.collect()
             yield Progress(report, is_final=True)
 
 
