@@ -27,7 +27,8 @@ def error_of_sums(terms: NDArray[Any], dtype: DType) -> float:
     magnitudes = np.abs(terms).sum(axis=1, keepdims=True)
     # A power of two changes no rounding. It keeps overflow out, which the noisy backend accounts for.
     terms = np.ldexp(terms, 8 - np.frexp(magnitudes)[1])
-    exact = np.cumsum(terms, axis=1, dtype=np.longdouble if dtype.limits.bits == 64 else np.float64)
+    wider: Any = np.longdouble if dtype.limits.bits == 64 else np.float64
+    exact = np.cumsum(terms, axis=1, dtype=wider)
     magnitudes = np.cumsum(np.abs(terms), axis=1)
     rounded = terms.astype(dtype.limits.dtype)
 

@@ -88,7 +88,7 @@ class Worker:
         """Runs one job in a fresh child, as a user would."""
         if job in self._hangs:  # A hang is too slow to wait for twice.
             return self._hangs[job]
-        [report] = self._request([job], _ISOLATED_LIMITS, poison_memory)
+        report: Report = self._request([job], _ISOLATED_LIMITS, poison_memory)[0]
         if report.death == HANG:
             self._hangs[job] = report
         return report
