@@ -11,6 +11,7 @@ from functools import lru_cache
 from conformance.compare.sides import BaselineSide, CaseGroup, RunSide, Side
 from conformance.compare.worsening import State, state_of
 from conformance.judge.verdicts import NO_BACKWARD, NO_PROCESSOR_SUPPORT, Facet, Signature, Verdict
+from conformance.record.input_class import InputClass, class_of_call
 from conformance.record.results import Blame, Outcome
 from conformance.record.schema import Change, Section
 
@@ -24,7 +25,7 @@ _WORDS_IN_GIST = 9
 
 
 class Note(StrEnum):
-    """What is said beside a change. A change has the first of its cases' notes, and changes come in this order."""
+    """What is said beside a change. A change has the first of its cases' notes, and those of a class come in this order."""
 
     NONE = ""
     FAILS_WORSE = "These calls were already wrong on {old}, and are now worse."
@@ -37,6 +38,9 @@ class Note(StrEnum):
     NOW_REFUSED = "The calls now raise an error, as they may."
     ENVIRONMENT = "This is no change in Paddle."
     GONE_WITH_ENVIRONMENT = "It is gone, but this is no change in Paddle."
+
+
+_OUTSIDE_THE_CONTRACT = (Note.UNSPECIFIED, Note.FORBIDDEN)
 
 
 def losses(group: CaseGroup, old_side: Side, new_side: RunSide) -> Iterator[Change]:
@@ -108,7 +112,7 @@ def _stopped(group: CaseGroup, old_side: Side, new_side: RunSide) -> Change:
     # The name of a missing API or argument is the whole news.
     gist = new.said.rpartition("() ")[2] if new.verdict is Verdict.ABSENT else _gist(new.said)
     cause = f"{'forbidden' if note is Note.FORBIDDEN else 'refused'}: {gist or group.op}"
-    title = _EXCEPTION_PREFIX.sub("", new.said) or f"{group.op} is {new.verdict}"
+    title = _EXCEPTION_PREFIX.sub("", group.message) or f"{group.op} is {new.verdict}"
     return _change(group, Section.STOPS_WORKING, cause, title, note, finding)
 
 
@@ -184,9 +188,24 @@ def _blamed(group: CaseGroup, section: Section, blame: Blame, side: Side, note: 
     """A change that is named after a finding of `side`."""
     finding = side.findings.get(blame.cause)
     title = finding.title if finding else blame.cause or blame.symptom
-    if section is Section.BEHAVES_DIFFERENTLY:  # A finding's title tells of one side only.
-        title = f"On {side.release}, {title}"
-    return _change(group, section, blame.cause, title, note, finding.id if finding else "", blame.symptom)
+    both_sides = ""
+    if finding and finding.kind == "change":
+        title, both_sides = side.wording(finding)
+    elif section is Section.BEHAVES_DIFFERENTLY:  # A finding's title tells of one side only.
+        title = "On {old}, " + title
+    return Change(
+        section=section,
+        cause=blame.cause,
+        finding=finding.id if finding else "",
+        title=title,
+        symptom=blame.symptom,
+        note=note,
+        ops=[group.op],
+        cases=group.cases,
+        example=group.example,
+        input=finding.input if finding else class_of_call(group.example),
+        before_and_after=both_sides,
+    )
 
 
 def _change(
@@ -196,18 +215,17 @@ def _change(
     title: str,
     note: Note,
     finding: str = "",
-    symptom: Verdict | None = None,
 ) -> Change:
     return Change(
         section=section,
         cause=cause,
         finding=finding,
         title=title,
-        symptom=symptom,
         note=note,
         ops=[group.op],
         cases=group.cases,
         example=group.example,
+        input=InputClass.INVALID if note in _OUTSIDE_THE_CONTRACT else class_of_call(group.example),
     )
 
 

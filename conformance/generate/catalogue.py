@@ -42,13 +42,22 @@ def spellings() -> dict[str, Sequence[str]]:
 
 def fixed_cases(name: str) -> list[Case]:
     """The generated cases that are the same for every seed."""
+    return [*small_cases(name), *large_cases(name)]
+
+
+def small_cases(name: str) -> list[Case]:
     if name in FIXED_TOPICS:
         return list(FIXED_TOPICS[name]())
     if name in CLASS_DOMAINS:
         return [*{case.key: case for case in class_grid(CLASSES[name])}.values(), *reseeded(CLASSES[name])]
     if name not in DOMAINS:
         return []
-    return [*grid(OPS[name]), *long_sums(OPS[name]), *writes_through_views(name), *reseeded(OPS[name])]
+    return [*grid(OPS[name]), *writes_through_views(name), *reseeded(OPS[name])]
+
+
+def large_cases(name: str) -> list[Case]:
+    """These are quicker to make again than to store."""
+    return list(long_sums(OPS[name])) if name in DOMAINS else []
 
 
 def long_sums(op: Op) -> Iterator[Call]:

@@ -4,6 +4,7 @@ The text is parsed and never evaluated. `strided(tensor)` is a tensor that is no
 `unknown_dims(tensor)` is one whose first two lengths a program is not told. The name of a mode around a call, as in
 `static(call)`, runs it in that mode, and `static(call, unknown_dims=True)` does so with all such lengths unknown.
 The data of a large tensor is `seeded(seed, shape, low, high)`, with the other fields of `Seeded` as keywords.
+`backward(call)` takes the gradients of the plain sum of the results. Without it, the elements have uneven weights.
 """
 
 import ast
@@ -17,7 +18,7 @@ from typing import Any
 
 import numpy as np
 
-from conformance.errors import ConformanceError, suggestion
+from conformance.errors import ConformanceError, api_suggestion, suggestion
 from conformance.generate import trace
 from conformance.generate.case import (
     OPERATORS,
@@ -25,10 +26,10 @@ from conformance.generate.case import (
     Case,
     Input,
     Scenario,
-    elements_literal,
     is_same,
     literal,
 )
+from conformance.generate.expressions import data_source
 from conformance.generate.objects import ObjectCase
 from conformance.generate.trace import TensorSpec, full_name, tensor_spec
 from conformance.nested import instances_in, map_instances
@@ -36,11 +37,10 @@ from conformance.reference.dtypes import DType, as_dtype, of_scalar
 from conformance.reference.places import Place
 from conformance.reference.registry import OP_OF_API
 from conformance.worker.modes import Mode
-from conformance.worker.recipes import FORMS, PERIOD, Seeded, repeats
+from conformance.worker.recipes import FORMS, Seeded
 
 MAX_ELEMENTS = 10_000_000
 _MAX_MESSAGE = 200
-_SUMMARY_LENGTH = 160
 _MODES = {mode.value: mode for mode in Mode if mode is not Mode.DYNAMIC}
 _CONSTANTS = {"nan": nan, "inf": inf, "np.nan": nan, "np.inf": inf, "math.nan": nan, "math.inf": inf}
 
@@ -56,6 +56,11 @@ class UnknownKeyword(TypeError):
 def write(case: Case, tensor: Callable[[Input], str] | None = None) -> str:
     """The case as text. `tensor` writes each input, in place of its literal. Only a call can be parsed back."""
     tensor = tensor or _write_tensor
+    if case.is_summed:
+        text = write(replace(case, is_summed=False), tensor)
+        return (
+            f"backward({text})" if isinstance(case, Call) else f"{text}\n# Then backward() on the sum of out."
+        )
     if not isinstance(case, Call):
         lines = [] if case.mode is Mode.DYNAMIC else [f"# mode: {case.mode}"]
         if isinstance(case, ObjectCase) and case.setup:
@@ -70,7 +75,7 @@ def write(case: Case, tensor: Callable[[Input], str] | None = None) -> str:
 
 
 def summary(case: Case) -> str:
-    """The case on one short line. A long call loses the values of its tensors, and a scenario is only named."""
+    """The case on one line. A call is whole, so that it ends the same way when pasted. A scenario is only named."""
     if isinstance(case, Scenario):
         return f"the scenario {', '.join(sorted(case.labels)) or case.key}"
     if isinstance(case, ObjectCase):
@@ -79,13 +84,8 @@ def summary(case: Case) -> str:
             for name, x in case.inputs.items()
             if name not in case.state.values()
         ]
-        text = "; ".join([repr(case.constructor), *inputs, *case.use]).replace("\n", " ")
-        return text if len(text) <= _SUMMARY_LENGTH else f"{text[: _SUMMARY_LENGTH - 3]}..."
-    if sum(x.values.size + x.ndim for x in case.inputs.values()) < _SUMMARY_LENGTH:
-        text = write(case)
-        if len(text) <= _SUMMARY_LENGTH:
-            return text
-    return write(case, lambda x: f'Tensor({list(x.shape)},"{x.dtype}")')
+        return "; ".join([repr(case.constructor), *inputs, *case.use]).replace("\n", " ")
+    return write(case)
 
 
 def parse_tensor(text: str) -> Input:
@@ -114,9 +114,10 @@ def api_of(text: str) -> str:
     """The API of the outermost call or operator. The arguments are not read."""
     with _reading():
         node = _tree(text)
-        match node:
-            case ast.Call(ast.Name(name), [inner]) if name in _MODES:
-                node = inner
+        for wrappers in (["backward"], _MODES):
+            match node:
+                case ast.Call(ast.Name(name), [inner]) if name in wrappers:
+                    node = inner
         return _api_and_operands(node)[0]
 
 
@@ -138,7 +139,7 @@ def specs_of(call: Call) -> list[TensorSpec]:
 def call_of(api: str, /, *args: Any, **kwargs: Any) -> Call:
     """The call with its arguments named, and its keywords as they are spelled. It raises TypeError as Python would."""
     if api not in OP_OF_API:
-        raise ConformanceError(f"the reference has no {api}.{suggestion(api, OP_OF_API)}")
+        raise ConformanceError(f"the reference has no {api}.{api_suggestion(api, OP_OF_API)}")
     op = OP_OF_API[api]
     parameters = op.signature.parameters
     meanings = {} if api in OPERATORS else op.forms.aliases
@@ -230,9 +231,7 @@ def _write_data(x: Input) -> str:
         given = {"levels": seeded.levels, "form": seeded.form, "diagonal": seeded.diagonal}
         options = "".join(f", {name}={literal(value)}" for name, value in given.items() if value)
         return f"seeded({seeded.seed}, {list(x.shape)}, {seeded.low!r}, {seeded.high!r}{options})"
-    if repeats(x.values):
-        return f"np.resize({elements_literal(x.values.reshape(-1)[:PERIOD])}, {list(x.shape)})"
-    return elements_literal(x.values) if x.values.size else f"np.zeros({list(x.shape)})"
+    return data_source(x.values)
 
 
 def _operator_of(node: ast.expr) -> tuple[type, list[ast.expr]]:
@@ -255,6 +254,8 @@ _API_OF_OPERATOR = {
 
 def _call(node: ast.expr) -> Call:
     match node:
+        case ast.Call(ast.Name("backward"), [inner], []):
+            return replace(_call(inner), is_summed=True)
         case ast.Call(ast.Name(name), [inner]) if name in _MODES:
             call = replace(_call(inner), mode=_MODES[name])
             if call.in_place and call.mode.executor.builds_program:
@@ -303,6 +304,14 @@ def _value(node: ast.expr | None) -> Any:
             first, second = _value(left), _value(right)
             if isinstance(first, complex) or isinstance(second, complex):
                 return first + second if isinstance(sign, ast.Add) else first - second
+            if isinstance(first, list) and isinstance(second, list) and isinstance(sign, ast.Add):
+                _check_size([len(first) + len(second)])
+                return first + second
+        case ast.BinOp(ast.List([item]), ast.Mult(), ast.Constant(int(count))):
+            element = _value(item)
+            if isinstance(element, int | float | complex):
+                _check_size([count])
+                return [element] * count
         case ast.Name() | ast.Attribute() if _name(node) in _CONSTANTS:
             return _CONSTANTS[_name(node)]
         case ast.Attribute(ast.Name("paddle" | "np" | "numpy"), dtype):
@@ -395,12 +404,22 @@ def _zeros(shape: Any, dtype: Any = "float64") -> Any:
     return np.zeros(shape, as_dtype(dtype).storage)
 
 
+def _arange(*bounds: int) -> Any:
+    numbers = range(*bounds)
+    _check_size([len(numbers)])
+    return np.array(numbers, "int64")
+
+
 _MAKERS: dict[str, Callable[..., Any]] = {
     "complex": complex,
     "float": float,
     "slice": slice,
     "np.array": lambda data, dtype=None: np.array(data, dtype),
     "np.resize": lambda data, shape: np.resize(data, _zeros(shape).shape),
+    "np.reshape": lambda data, shape: np.reshape(data, shape),
+    "np.arange": _arange,
+    "np.full": lambda shape, value: np.full(_zeros(shape).shape, value),
+    "np.ones": lambda *args, **kwargs: np.ones_like(_zeros(*args, **kwargs)),
     "np.zeros": _zeros,
     "paddle.to_tensor": _to_tensor,
     "paddle.zeros": lambda shape, *args, **kwargs: _full(shape, 0, *args, **kwargs),

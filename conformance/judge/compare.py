@@ -84,7 +84,18 @@ class _Inspection:
         options = [Judgement(failure.symptom) for failure in self.failures.values()] + self.shortfalls
         weakest = min(options, key=lambda option: option.verdict.rank, default=Judgement(Verdict.PASS))
         failures, judged = tuple(self.failures.values()), frozenset(self.judged)
-        return replace(weakest, failures=failures, judged=judged, returned=True, gradient=gradient)
+        reshaped = any(
+            answer and packed and packed.shape != answer.packed.shape and same_elements(answer.packed, packed)
+            for answer, packed in zip(self.expected.grads, self.report.grads or (), strict=False)
+        )
+        return replace(
+            weakest,
+            failures=failures,
+            judged=judged,
+            returned=True,
+            gradient=gradient,
+            reshaped_gradient=reshaped,
+        )
 
     def _inspect_outputs(self) -> None:
         for name in self.report.changed:
@@ -110,7 +121,7 @@ class _Inspection:
             self.judged.discard(Facet.RESULT)  # An integer quotient, say, is not a wrong float one.
             return
         comparison = compare_output(self.expected, answer, observed, self.outputs)
-        self._record_comparison(comparison, answer, observed, Facet.RESULT, shown(observed, comparison.wrong))
+        self._record_comparison(comparison, answer, observed, Facet.RESULT)
 
     def _inspect_backward(self) -> None:
         if self.report.death:
@@ -173,9 +184,7 @@ class _Inspection:
             self._fail(Failure(Facet.GRAD, Verdict.WRONG_GRAD, f"{name} has shape {list(observed.shape)}"))
         else:
             comparison = self.expected.compare_gradient(answer, in_shape_of(answer, observed))
-            self._record_comparison(
-                comparison, answer, observed, Facet.GRAD, f"{name} = {shown(observed, comparison.wrong)}"
-            )
+            self._record_comparison(comparison, answer, observed, Facet.GRAD, f"{name} = ")
             if dtype_of(observed) is not dtype_of(answer.packed):
                 self._fail(Failure(Facet.GRAD, Verdict.WRONG_DTYPE, f"{name} is {dtype_of(observed)}"))
 
@@ -187,13 +196,13 @@ class _Inspection:
             self.shortfalls.append(Judgement(Verdict.PASS, reason=reason))
 
     def _record_comparison(
-        self, comparison: Comparison, answer: Answer, observed: Packed, facet: Facet, text: str
+        self, comparison: Comparison, answer: Answer, observed: Packed, facet: Facet, label: str = ""
     ) -> None:
         if comparison.wrong.any():
             symptom = Verdict.WRONG_GRAD if facet is Facet.GRAD else Verdict.WRONG_VALUE
-            self._fail(
-                Failure(facet, symptom, text, errors_of(self.expected, answer, observed, comparison.wrong))
-            )
+            first_wrong = int(comparison.wrong.argmax())
+            errors = errors_of(self.expected, answer, observed, comparison.wrong)
+            self._fail(Failure(facet, symptom, label + shown(observed, first_wrong), errors, first_wrong))
         elif comparison.excuse:
             verdict = Verdict.PASS if comparison.proven else Verdict.UNSPECIFIED
             self.shortfalls.append(Judgement(verdict, reason=comparison.excuse))

@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 from conformance.judge.verdicts import Verdict
 
+_MAX_MESSAGE_LENGTH = 2000  # Only a message that prints a program or a tensor is longer.
+
 
 class Excuse(NamedTuple):
     """A message by which Paddle says that it lacks something."""
@@ -285,7 +287,7 @@ def pattern_of(excuse: Excuse, code: str | None) -> str | None:
 def patterns(
     valid_input: bool, in_place: bool = False, unknown_dims: bool = False, code: str | None = None
 ) -> Mapping[str, Verdict]:
-    """The regular expressions that excuse this call. Repros carry them, and `code` keeps them few."""
+    """The regular expressions that excuse this call."""
     return {
         pattern: verdict
         for excuse, verdict in excuses(valid_input, in_place, unknown_dims)
@@ -312,10 +314,11 @@ def classify_exception(
     return None
 
 
+@lru_cache(maxsize=4096)
 def normalize_message(message: str) -> str:
     """The message without the stacks, the source paths, the addresses and the serial numbers of tensors."""
     kind, _, text = message.partition(": ")
     text = _USERS_STACK.sub("", text)
     text = re.split(r"Error Message Summary:\s*-+|\n {4,}(?=\w+Error: )", text)[-1]
     text = _SERIAL_NAME.sub(r"\1", text)
-    return f"{kind}: {' '.join(_NOISE.sub('', text).split())}"[:300]
+    return f"{kind}: {' '.join(_NOISE.sub('', text).split())}"[:_MAX_MESSAGE_LENGTH]

@@ -1,13 +1,20 @@
 """The words in which results are judged. This module is light, since reports and records need it too."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
+
+if TYPE_CHECKING:
+    from conformance.worker.protocol import Report
 
 # The reasons for `unsupported` that the gate and `diff` tell apart.
 NO_BACKWARD = "no backward pass"
 NO_PROCESSOR_SUPPORT = "oneDNN has no bfloat16 on a processor without AVX-512"
+
+_NUMBERS = re.compile(r"(?<![\w=])-?\d[\d.e+-]*(, ?-?\d+)*")
+_MAX_SIGNATURE_LENGTH = 200
 
 
 class Verdict(StrEnum):
@@ -92,6 +99,10 @@ class Signature(NamedTuple):
         return f"{self.dtypes} #{self.digest}" if self.digest else self.refusal or self.dtypes
 
     @classmethod
+    def of_refusal(cls, message: str) -> Self:
+        return cls(refusal=_NUMBERS.sub("N", message)[:_MAX_SIGNATURE_LENGTH])
+
+    @classmethod
     def parse(cls, text: str, returned: bool) -> Self:
         """Reads the stored form. `returned` says whether the call gave a result."""
         if not returned:
@@ -109,6 +120,7 @@ class Failure:
     observed: str
     # For each kind of wrong element, the largest error: absolute up to a right value of 1, and relative above.
     errors: Mapping[WrongKind, float] = field(default_factory=dict)
+    first_wrong: int = 0  # the position of that element, around which a long tensor is shown
 
 
 @dataclass(frozen=True)
@@ -122,8 +134,12 @@ class Judgement:
     intermittent: bool = False
     returned: bool = False  # whether the call gave a result, right or wrong
     signature: str = ""  # a `Signature`, in its stored form
+    message: str = ""  # that of a refusal, with its numbers
     gradient: bool = False  # whether the backward pass gave every gradient that the reference has
     reason: str = ""  # the excuse that the verdict rests on, if any
+    reshaped_gradient: bool = False  # whether a gradient has other axes of length 1, which passes
+    # What the release sent back. It is kept only with a failure, whose repro quotes it.
+    report: "Report | None" = field(default=None, compare=False, repr=False)
 
     def failure(self, facet: Facet) -> Failure | None:
         return next((failure for failure in self.failures if failure.facet is facet), None)

@@ -1,19 +1,24 @@
-"""`run.json`: all that a run found. Every other output is a function of it."""
+"""`run.json`: all that a run found. Every other output is a function of it.
+
+The models put off building their validators, since a query needs only that of `Run`.
+"""
 
 import gzip
 import json
 import re
 import zlib
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from enum import StrEnum
 from pathlib import Path
 from typing import Literal, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from conformance.errors import ConformanceError
 from conformance.files import decoding
 from conformance.judge.verdicts import Aspect, Facet, Verdict
+from conformance.record.input_class import InputClass
 from conformance.record.results import ResultMatrix
 
 FORMAT = 1
@@ -24,7 +29,7 @@ MAX_LOADED_RELEASES = 5  # in each job, unless --at-once says otherwise
 Kind = Literal["bug", "change", "untriaged"]
 
 
-class Platform(BaseModel):
+class Platform(BaseModel, defer_build=True):
     """What a result may go with, besides the release. Version 0.1.0 recorded only NumPy."""
 
     numpy: str
@@ -56,7 +61,7 @@ class Environment(Platform):
     respelled: list[str]
 
 
-class ReleaseRecord(BaseModel):
+class ReleaseRecord(BaseModel, defer_build=True):
     """The totals of one release in a run, and what kept it from being run in full."""
 
     name: str
@@ -66,7 +71,7 @@ class ReleaseRecord(BaseModel):
     problems: list[str] = []
 
 
-class Observation(BaseModel):
+class Observation(BaseModel, defer_build=True):
     """A finding on one affected release."""
 
     symptom: Verdict
@@ -76,7 +81,7 @@ class Observation(BaseModel):
     cases: int
 
 
-class Finding(BaseModel):
+class Finding(BaseModel, defer_build=True):
     """One cause of failures, with a witness that shows it and the releases that have it."""
 
     id: str
@@ -98,6 +103,14 @@ class Finding(BaseModel):
     evidence: str = ""
     environment: Aspect | None = None  # what the cause goes with, besides the release
     same_in_torch: bool = False
+    # Version 0.1.0 did not record the next five. Reading its runs works out all that their data can tell.
+    input: InputClass = InputClass.ORDINARY
+    modes: list[str] = Field(
+        default_factory=lambda: ["dynamic"]
+    )  # those in which it was seen, the simplest first
+    intermittent: bool = False  # whether it comes and goes by chance
+    lingering: list[str] = []  # the unaffected releases on which other cases still show the cause
+    replaces: list[str] = []  # the ids that it used to have
     repro: str
 
 
@@ -111,7 +124,7 @@ class Section(StrEnum):
     ENVIRONMENT = "environment"
 
 
-class Change(BaseModel):
+class Change(BaseModel, defer_build=True):
     """Cases that end otherwise on a new release than on an old one, for one reason.
 
     Its `status` is `recorded` if the results of the two releases show it, `confirmed` if the gate has also
@@ -128,9 +141,11 @@ class Change(BaseModel):
     section: Section | None = None  # version 0.1.0 did not record it
     cause: str = ""  # what the cases have in common: the id of a cause, or the gist of a refusal
     status: Literal["recorded", "confirmed", "uncertain"] = "recorded"
+    input: InputClass = InputClass.ORDINARY  # that of its finding, or else that of its example
+    before_and_after: str = ""  # what an intended change did to its witness
 
 
-class Replay(BaseModel):
+class Replay(BaseModel, defer_build=True):
     """What the gate found when it ran some cases of an op again, each alone.
 
     The result is `regression` if they are steadily worse than on the baseline, `baseline_too` if the baseline's
@@ -143,7 +158,7 @@ class Replay(BaseModel):
     example: str = ""
 
 
-class Gate(BaseModel):
+class Gate(BaseModel, defer_build=True):
     """The comparison of one release with a baseline, and the replays that settled which changes are regressions."""
 
     release: str
@@ -160,7 +175,7 @@ class Gate(BaseModel):
     replays: list[Replay] = []
 
 
-class Settings(BaseModel):
+class Settings(BaseModel, defer_build=True):
     """The options of a run that can change its results."""
 
     seed: int = 0
@@ -170,7 +185,7 @@ class Settings(BaseModel):
     env: dict[str, str] = {}
 
 
-class Run(BaseModel):
+class Run(BaseModel, defer_build=True):
     """A run after triage: its findings, and how each case ended on each release."""
 
     format: int = FORMAT
@@ -188,6 +203,16 @@ class Run(BaseModel):
     def release_names(self) -> list[str]:
         return [release.name for release in self.releases if release.environment]
 
+    def findings_named(self, name: str) -> list[Finding]:
+        """Returns the finding that has this id, and then those that replace it.
+
+        A further finding comes and goes with the releases of a run, so its id also leads to its cause.
+        """
+        cause = name.partition(".")[0]
+        own = [finding for finding in self.findings if finding.id == name]
+        own += [finding for finding in self.findings if name in finding.replaces and finding.id != name]
+        return own or [finding for finding in self.findings if cause in (finding.cause, *finding.replaces)]
+
     def environment_of(self, name: str) -> Environment:
         """`name` is one of the `release_names`."""
         return next(
@@ -195,7 +220,7 @@ class Run(BaseModel):
         )
 
 
-class _Header(BaseModel):
+class _Header(BaseModel, defer_build=True):
     format: int
 
 
@@ -204,9 +229,18 @@ Stored = TypeVar("Stored", bound=BaseModel)
 
 def read(folder: Path) -> Run:
     try:
-        return load(Run, folder if folder.is_file() else folder / FILE)
+        return brought_up_to_date(load(Run, folder if folder.is_file() else folder / FILE))
     except (FileNotFoundError, NotADirectoryError):
         raise ConformanceError(f"There is no run in {folder}. Make one with `conformance run`.") from None
+
+
+def brought_up_to_date(run: Run) -> Run:
+    """Gives the findings of version 0.1.0 the later fields, and the present order."""
+    from conformance.record.derived import completed  # It builds on this module.
+
+    if any("input" not in finding.model_fields_set for finding in run.findings):
+        return run.model_copy(update={"findings": completed(run.findings, run.release_names)})
+    return run
 
 
 def load(model: type[Stored], path: Path) -> Stored:
@@ -215,9 +249,18 @@ def load(model: type[Stored], path: Path) -> Stored:
 
 def read_json(path: Path) -> str:
     """Returns the text of a file that may be compressed."""
+    with (
+        decompressing(path),
+        (gzip.open if path.suffix == ".gz" else open)(path, "rb") as file,
+        decoding(path),
+    ):
+        return bytes(file.read()).decode("utf-8-sig")
+
+
+@contextmanager
+def decompressing(path: Path) -> Iterator[None]:
     try:
-        with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as file, decoding(path):
-            return bytes(file.read()).decode("utf-8-sig")
+        yield
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise ConformanceError(f"{path} is damaged: {error}") from None
 

@@ -13,14 +13,18 @@ from conformance.triage import naming
 from conformance.triage.causes import Cause, CauseFinder
 from conformance.triage.known_issues import KnownIssue, match
 from conformance.triage.origins import Origins
+from conformance.worker.modes import Mode
 
 # These say little about how far one case is from another.
 _INCIDENTAL_TRAITS = OF_SMALL_CASES | {"gradient", "negative", "ties", "0-dim-result"}
+
+_FACTS = {"title", "kind", "link", "evidence", "environment", "same_in_torch", "input", "replaces"}
 
 
 class Attribution(NamedTuple):
     coverage: ResultMatrix  # with a cause for each failure
     candidates: list[Candidate]
+    modes: Mapping[str, Collection[Mode]] = {}  # by cause: those of its cases
 
 
 class _CandidateKey(NamedTuple):
@@ -39,6 +43,8 @@ def attribute(
     finder = CauseFinder(results, known)
     coverage = results.coverage.model_copy(update={"outcomes": [], "results": {}})
     confirmed: dict[_CandidateKey, dict[str, Cause]] = defaultdict(dict)
+    mode_of_case = {position: mode for mode, positions in results.modes.items() for position in positions}
+    modes: dict[str, set[Mode]] = defaultdict(set)
     for release in results.coverage.results:
         causes_of_cases: dict[int, dict[Facet, str]] = defaultdict(dict)
         for cause in [*finder.causes(release), *origins.causes(results, release)]:
@@ -51,14 +57,20 @@ def attribute(
             for position in cause.members:
                 causes_of_cases[position][cluster.facet] = name
             if cause.is_confirmed:
+                modes[name].update(mode_of_case.get(position, cluster.mode) for position in cause.members)
                 confirmed[_CandidateKey(name, cluster.first, cluster.facet, cluster.symptom)][release] = cause
         coverage.results[release] = coverage.marks(_with_causes(results.coverage, release, causes_of_cases))
     coverage.examples = _one_example_for_each_row(results, coverage)
+    coverage.messages = {
+        position: messages
+        for position, messages in coverage.messages.items()
+        if position in coverage.examples
+    }
     candidates = [
         _candidate(results, coverage, key.cause, by_release, witnesses_run)
         for key, by_release in confirmed.items()
     ]
-    return Attribution(coverage, candidates)
+    return Attribution(coverage, candidates, modes)
 
 
 def _with_causes(raw: ResultMatrix, release: str, causes: Mapping[int, Mapping[Facet, str]]) -> list[Outcome]:
@@ -104,10 +116,14 @@ def _candidate(
         else naming.title(cluster.blamed_op(results.op), cluster.facet, cluster.symptom, cause.trigger),
         trigger=most_specific(cause.trigger),
         sort_key=(len(cause.trigger), *cluster.size),
+        error=max(cause.members[cluster.first].errors.values(), default=None),
         confirmed=list(by_release),
         witness=results.witnesses[cluster.witness],
     )
-    if cause.is_shrunk and cluster.shrunk is not None:
+    # Shrinking may have shed a trait that the rule needs, and then the shrunk case is of another cause.
+    failure, trigger = cause.members[cluster.first], frozenset(cluster.trigger)
+    keeps_cause = cause.is_shrunk or (known and match([known], results.op, failure, trigger))
+    if keeps_cause and cluster.shrunk is not None:
         candidate.shrunk = shrunk = results.shrunk[cluster.shrunk]
         for release, outcome in shrunk.outcomes.items():
             causes = {blame.facet: blame.cause for blame in coverage.at(release, cluster.first).blames}
@@ -116,7 +132,8 @@ def _candidate(
         candidate.distance_to_witness = 1
     if known and (witness := known.call):
         candidate.witness_op = witness.op
-        candidate.witness_was_run = witness.key[:KEY_LENGTH] in witnesses_run
+        # An intermittent witness may pass by luck, and the finding's id must not turn on that.
+        candidate.witness_was_run = witness.key[:KEY_LENGTH] in witnesses_run and not known.intermittent
         if witness.key[:KEY_LENGTH] != coverage.case_key(cluster.first):
             differing = (traits_of(witness) ^ cause.trigger) - _INCIDENTAL_TRAITS
             candidate.distance_to_witness = len(differing) + (1 if witness.op == results.op else 3)
@@ -127,7 +144,7 @@ def _described_by(known: KnownIssue, candidate: Candidate) -> Candidate:
     witness: Witness = candidate.witness
     if known.intermittent:
         witness = witness.model_copy(update={"intermittent": list(witness.observed)})
-    facts = known.model_dump(include={"title", "kind", "link", "evidence", "environment", "same_in_torch"})
+    facts = known.model_dump(include=_FACTS)
     return candidate.model_copy(update={**facts, "cause": known.id, "witness": witness})
 
 

@@ -9,12 +9,13 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from conformance.judge.verdicts import Facet, Verdict
-from conformance.record.candidates import Candidate, Witness
+from conformance.record.candidates import Candidate
+from conformance.record.derived import completed, input_class
 from conformance.record.results import ResultMatrix, Status
 from conformance.record.schema import Finding, Observation
 from conformance.triage.naming import short_name
-
-_KINDS = ("bug", "untriaged", "change")
+from conformance.triage.witnesses import shown_repro, shown_witness
+from conformance.worker.modes import Mode
 
 
 class FailedCase(NamedTuple):
@@ -40,15 +41,18 @@ class WitnessRank(NamedTuple):
 class FindingBuilder:
     """Makes findings from candidates, given the coverage of each op with the causes written in.
 
-    `respelled` are the APIs that some release has only under another name.
+    `modes` are those of each cause's cases.
     """
 
     def __init__(
-        self, coverage: Mapping[str, ResultMatrix], releases: Sequence[str], respelled: Collection[str] = ()
+        self,
+        coverage: Mapping[str, ResultMatrix],
+        releases: Sequence[str],
+        modes: Mapping[str, Collection[Mode]] | None = None,
     ) -> None:
         self.coverage = coverage
         self.releases = releases
-        self.respelled = respelled
+        self.modes = modes or {}
         # By cause and release, then by op.
         self.case_counts: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
         for op, matrix in coverage.items():
@@ -64,7 +68,7 @@ class FindingBuilder:
         findings = [
             finding for of_cause in by_cause.values() for finding in self._findings_of_cause(of_cause)
         ]
-        return sorted(findings, key=_importance)
+        return completed(findings, self.releases)
 
     def _findings_of_cause(self, candidates: Sequence[Candidate]) -> Iterator[Finding]:
         """Gives one finding, and further ones if its witness passes on a release that has the cause.
@@ -85,6 +89,12 @@ class FindingBuilder:
         for candidate in candidates:
             confirmed_by_case[_case_of(candidate)].update(candidate.confirmed)
         unreported = set(self.releases) & set().union(*confirmed_by_case.values())
+        # One try cannot tell a steady crash from a lucky one, so the op's other cases have a say.
+        ops_crashing_by_chance = {
+            candidate.op
+            for candidate in candidates
+            if candidate.symptom is Verdict.CRASH and candidate.witness.intermittent
+        }
         further_per_op: Counter[str] = Counter()
 
         def rank(candidate: Candidate) -> WitnessRank:
@@ -115,6 +125,8 @@ class FindingBuilder:
                 break
             same_case = [candidate for candidate in candidates if _case_of(candidate) == _case_of(best)]
             finding = self._finding([best, *same_case], [name for name in self.releases if name in affected])
+            if best.op in ops_crashing_by_chance:
+                finding.intermittent = True
             if not is_first:
                 op = short_name(best.op)
                 further_per_op[op] += 1
@@ -135,7 +147,7 @@ class FindingBuilder:
         """`same_case` are the candidates of one case, with the chosen one first."""
         best = same_case[0]
         statuses = self._statuses(best)
-        witness = _smallest_witness(same_case, statuses)
+        witness = shown_witness(same_case, statuses, affected)
         observations = {
             name: Observation(
                 symptom=blame.symptom,
@@ -148,7 +160,7 @@ class FindingBuilder:
             if (blame := self.coverage[best.op].at(name, best.position).showing(best.facet, best.cause))
         }
         others = {name: status for name, status in statuses.items() if name not in affected}
-        return Finding(
+        finding = Finding(
             id=best.cause,
             cause=best.cause,
             title=best.title,
@@ -168,37 +180,19 @@ class FindingBuilder:
             evidence=best.evidence,
             environment=best.environment,
             same_in_torch=best.same_in_torch,
-            repro=witness.repro.script(self.respelled),
+            lingering=[
+                name
+                for name, status in others.items()
+                if status == "unaffected" and self.case_counts[best.cause, name]
+            ],
+            replaces=best.replaces,
+            repro=shown_repro(witness, affected[-1], observations[affected[-1]].symptom),
         )
-
-
-def _smallest_witness(same_case: Sequence[Candidate], statuses: Mapping[str, Status]) -> Witness:
-    """Returns the shrunk case if it was tried on every release and says the same of each."""
-    shrunk: list[Witness] = []
-    tried: dict[str, Status] = {}
-    for candidate in same_case:
-        if candidate.shrunk and (not shrunk or candidate.shrunk.text == shrunk[0].text):
-            shrunk.append(candidate.shrunk)
-            tried |= candidate.shrunk_statuses
-    if shrunk and statuses.items() <= tried.items():
-        return _pooled(shrunk)
-    return _pooled([candidate.witness for candidate in same_case])
-
-
-def _pooled(witnesses: Sequence[Witness]) -> Witness:
-    """Joins what several batches of releases did with one case."""
-    observed = {name: text for witness in witnesses for name, text in witness.observed.items()}
-    intermittent = [name for witness in witnesses for name in witness.intermittent]
-    return witnesses[0].model_copy(update={"observed": observed, "intermittent": intermittent})
+        finding.input = best.input or input_class(finding, best.error)
+        if modes := self.modes.get(best.cause):
+            finding.modes = [mode.value for mode in Mode if mode in modes]
+        return finding
 
 
 def _case_of(candidate: Candidate) -> FailedCase:
     return FailedCase(candidate.op, candidate.position, candidate.facet)
-
-
-def _importance(finding: Finding) -> tuple[int, bool, int, int, str]:
-    """Severe comes before mild, and within a symptom, ordinary input before contrived input."""
-    oddity = len(finding.trigger)
-    if any(trait.startswith("invalid:") for trait in finding.trigger):
-        oddity += 3
-    return _KINDS.index(finding.kind), finding.same_in_torch, finding.symptom.rank, oddity, finding.id

@@ -7,8 +7,10 @@ from __future__ import annotations
 
 from contextlib import suppress
 from enum import Enum
-from functools import lru_cache
+from functools import lru_cache, reduce
+from itertools import islice
 from math import inf, nan
+from operator import add
 from typing import Any, Callable, Iterator, NamedTuple, Sequence
 
 import numpy as np
@@ -34,14 +36,13 @@ class Mode(str, Enum):
 
 
 class ReproSource(NamedTuple):
-    """A mode's steps as a repro writes them. These are format strings, which `judge/repro.py` fills in."""
+    """A mode's steps as a repro writes them. These are format strings, which `repro/program.py` fills in."""
 
     setup: str
-    input: str  # an expression for one input tensor
-    upstream: str  # an expression for the gradient that is sent into one output
-    results: str  # statements that leave the outputs in `got`, as arrays
-    gradients: str  # statements that leave the gradients in `got`, as arrays
-    backward: str  # one statement that runs the backward pass, to see whether it crashes
+    input: str  # makes a tensor, or declares one that is fed later
+    backward_of_sum: str
+    backward: str  # leaves the gradients in `grads`
+    run: tuple[str, ...] = ()  # statements that run a program, and leave what they fetch in `results`
 
 
 class Executor(NamedTuple):
@@ -53,6 +54,8 @@ class Executor(NamedTuple):
     # A program infers shapes, works on copies of its inputs, writes nothing in place, and is slow to build.
     builds_program: bool
     repro: ReproSource
+    # Does what `run` does for several jobs at once, where that is much cheaper.
+    run_together: Callable[[Any, Sequence[Job], str], Iterator[list[Report]]] | None = None
 
 
 # Calls whose effect would outlast a job, each with what undoes it. Old releases keep `eval` in their tracer.
@@ -78,6 +81,17 @@ def execute(paddle: Any, job: Job, device: str = "cpu") -> Iterator[Report]:
                     undo(paddle)
 
 
+def execute_together(paddle: Any, jobs: Sequence[Job], device: str = "cpu") -> list[Report]:
+    """Runs jobs of one mode at once. An error in any of them is raised."""
+    run_together = jobs[0].mode.executor.run_together
+    assert run_together
+    try:
+        *_, reports = run_together(paddle, jobs, device)
+    finally:
+        paddle.disable_static()
+    return reports
+
+
 def script_job(code: str) -> Job:
     """A job that is no case, such as a question about the release. The code leaves its answer in `out`."""
     return Job(code, (), Mode.DYNAMIC, is_slow=True)
@@ -100,13 +114,23 @@ def _run_dynamic(paddle: Any, job: Job, device: str) -> Iterator[Report]:
     yield report
 
     if targets:
-        sent = [paddle.to_tensor(upstream(packed[position], position)) for position in targets]
-        grads = paddle.grad([outputs[position] for position in targets], sources, sent, allow_unused=True)
+        if job.is_summed:
+            reduce(add, [outputs[position].sum() for position in targets]).backward()
+            grads = [source.grad for source in sources]
+        else:
+            sent = [paddle.to_tensor(upstream(packed[position], position)) for position in targets]
+            grads = paddle.grad([outputs[position] for position in targets], sources, sent, allow_unused=True)
         packed_grads = [None if grad is None else pack(grad) for grad in grads]
         yield report._replace(stage=Stage.CLEANUP, targets=targets, grads=packed_grads)
 
 
 def _run_static(paddle: Any, job: Job, device: str) -> Iterator[Report]:
+    for [report] in _run_in_one_program(paddle, [job], device):
+        yield report
+
+
+def _run_in_one_program(paddle: Any, jobs: Sequence[Job], device: str) -> Iterator[list[Report]]:
+    """Yields a report for each job whenever a stage begins. The jobs have no tensor in common."""
     paddle.enable_static()
     static = paddle.static
     executor = static.Executor(paddle.CUDAPlace(0) if device == "cuda" else paddle.CPUPlace())
@@ -114,45 +138,73 @@ def _run_static(paddle: Any, job: Job, device: str) -> Iterator[Report]:
     arrays: dict[str, Any] = {}
 
     def declare(name: str, shape: Sequence[int], array: Any) -> Any:
+        name = f"{name}_{len(arrays)}" if len(jobs) > 1 else name
         arrays[name] = array
         return static.data(name, list(shape), array.dtype.name)
 
-    with static.program_guard(program, static.Program()):
+    def variables_of(job: Job) -> dict[str, Any]:
         variables = {}
         for feed in job.feeds:
             variables[feed.name] = declare(feed.name, feed.declared_shape, unpack(feed.values).copy())
             variables[feed.name].stop_gradient = not feed.grad
         if job.written_feed:
             variables["out"] = variables[job.written_feed].clone()
-        yield Report(Stage.CALL)
+        return variables
 
-        outputs = leaves(_evaluate(paddle, job, variables))
-        if not all(hasattr(output, "shape") for output in outputs):
-            yield Report(Stage.INPUTS)  # The result is a Python value, so there is no program to run.
+    def fetch(groups: Sequence[Sequence[Any]]) -> list[list[Any]]:
+        wanted = [value for group in groups for value in group if value is not None]
+        fetched = iter(executor.run(program, feed=arrays, fetch_list=wanted) if wanted else [])
+        return [[None if value is None else pack(next(fetched)) for value in group] for group in groups]
+
+    with static.program_guard(program, static.Program()):
+        variables = [variables_of(job) for job in jobs]
+        yield [Report(Stage.CALL)] * len(jobs)
+
+        outputs = [leaves(_evaluate(paddle, job, own)) for job, own in zip(jobs, variables)]
+        if not all(hasattr(output, "shape") for output in leaves(outputs)):
+            yield [Report(Stage.INPUTS)] * len(jobs)  # A result is a Python value, which no program can give.
             return
-        inferred = [list(output.shape) for output in outputs]
-        packed = [pack(value) for value in executor.run(program, feed=arrays, fetch_list=outputs)]
-        sources = [variables[feed.name] for feed in job.feeds if feed.grad]
-        targets = _differentiable(outputs, packed) if sources else []
-        report = Report(Stage.BACKWARD if targets else Stage.CLEANUP, packed, inferred=inferred)
-        yield report
+        shapes = [[list(output.shape) for output in own] for own in outputs]
+        parts = []
+        for job, own, results, inferred, packed in zip(jobs, variables, outputs, shapes, fetch(outputs)):
+            sources = [own[feed.name] for feed in job.feeds if feed.grad]
+            targets = _differentiable(results, packed) if sources else []
+            parts.append(_Part(job, sources if targets else [], results, targets, packed, inferred))
+        yield [part.report() for part in parts]
 
-        if targets:
+        if sources := [source for part in parts for source in part.sources]:
+            targets = [part.outputs[position] for part in parts for position in part.targets]
             sent = [
-                declare(f"g{position}", inferred[position], upstream(packed[position], position))
-                for position in targets
+                declare(f"g{position}", part.inferred[position], upstream(part.packed[position], position))
+                for part in parts
+                for position in part.targets
+                if not part.job.is_summed
             ]
-            grads = static.gradients([outputs[position] for position in targets], sources, sent)
-            wanted = [grad for grad in grads if grad is not None]
-            fetched = iter(executor.run(program, feed=arrays, fetch_list=wanted) if wanted else [])
-            packed_grads = [None if grad is None else pack(next(fetched)) for grad in grads]
-            yield report._replace(stage=Stage.CLEANUP, targets=targets, grads=packed_grads)
+            [grads] = fetch([static.gradients(targets, sources, sent or None)])
+            if len(jobs) > 1 and len(grads) != len(sources):
+                return  # An old release has left some out, and does not say whose.
+            remaining = iter(grads)
+            yield [part.report(list(islice(remaining, len(part.sources)))) for part in parts]
 
 
-_AS_ARRAY = 't.numpy().reshape(t.shape) if hasattr(t, "numpy") else np.array("None" if t is None else t)'
-_FETCH = (
-    "got = paddle.static.Executor({place}).run(feed=feed, fetch_list=[t for t in fetched if t is not None])"
-)
+class _Part(NamedTuple):
+    """One job's share of a program, after the forward pass."""
+
+    job: Job
+    sources: list[Any]
+    outputs: list[Any]
+    targets: list[int]
+    packed: list[Packed]
+    inferred: list[list[int]]
+
+    def report(self, grads: Sequence[Packed | None] | None = None) -> Report:
+        report = Report(Stage.CLEANUP, self.packed, inferred=self.inferred)
+        if not self.targets:
+            return report
+        if grads is None:
+            return report._replace(stage=Stage.BACKWARD)
+        return report._replace(targets=self.targets, grads=grads)
+
 
 EXECUTORS = {
     Mode.DYNAMIC: Executor(
@@ -160,36 +212,26 @@ EXECUTORS = {
         phrase="run in dynamic mode",
         builds_program=False,
         repro=ReproSource(
-            setup="paddle.disable_static({place})",
-            input="{tensor}",
-            upstream="paddle.to_tensor({array}.reshape({output}.shape))",
-            results="got = [" + _AS_ARRAY + " for t in {results}]",
-            gradients=(
-                "if any(t.stop_gradient for t in {targets}): sys.exit({status_if_detached})\n"
-                "got = ["
-                + _AS_ARRAY
-                + " for t in paddle.grad({targets}, {sources}, {upstream}, allow_unused=True)]"
-            ),
-            backward="paddle.grad({targets}, {sources}, allow_unused=True)",
+            setup="",
+            input="{name} = paddle.to_tensor({array})",
+            backward_of_sum="{total}.backward()",
+            backward="grads = paddle.grad({targets}, {sources}, {weights}, allow_unused=True)",
         ),
     ),
     Mode.STATIC: Executor(
         run=_run_static,
+        run_together=_run_in_one_program,
         phrase="run in static mode",
         builds_program=True,
         repro=ReproSource(
             setup="paddle.enable_static()",
-            input='paddle.static.data("{name}", {declared_shape}, "{dtype}")',
-            upstream='paddle.static.data("{name}", {output}.shape, "{dtype}")',
-            results="feed, fetched = {feed}, {results}\n" + _FETCH,
-            gradients=(
-                "feed, fetched = {feed}, paddle.static.gradients({targets}, {sources}, {upstream})\n"
-                + _FETCH
-                + '\ngot = [np.array("None") if t is None else got.pop(0) for t in fetched]'
-            ),
-            backward=(
-                "paddle.static.Executor({place})"
-                ".run(feed=feed, fetch_list=paddle.static.gradients({targets}, {sources}))"
+            input='{name} = paddle.static.data("{name}", {shape}, "{dtype}")',
+            backward_of_sum="grads = paddle.static.gradients({targets}, {sources})",
+            backward="grads = paddle.static.gradients({targets}, {sources}, {weights})",
+            run=(
+                "feed = {feed}",
+                "executor = paddle.static.Executor({place})",
+                "results = executor.run(feed=feed, fetch_list={fetch_list})",
             ),
         ),
     ),

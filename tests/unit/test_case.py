@@ -1,4 +1,6 @@
-"""Cases of either kind, their keys, their modes and their repros."""
+"""Cases of either kind, their keys and their modes."""
+
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,9 +11,7 @@ from conformance.generate.shrink import smaller_cases
 from conformance.generate.trace_values import ValueGuesser
 from conformance.generate.traits import phrase, traits_of
 from conformance.judge.expected import Expected
-from conformance.judge.repro import repro
-from conformance.judge.repro_parts import Repro
-from conformance.judge.verdicts import Facet, Signature
+from conformance.judge.verdicts import Signature
 from conformance.nested import instances_in, leaves, map_instances
 from conformance.worker.modes import EXECUTORS, Mode
 
@@ -99,19 +99,6 @@ def test_a_bad_scenario_is_refused_with_its_line(tmp_path, text, message):
         scenario_of(tmp_path, text)
 
 
-def test_a_repro_has_stand_ins_only_for_the_respelled_apis_that_it_uses():
-    parts = repro(Expected(notation.parse(f"paddle.abs({MATRIX})")), Facet.RESULT)
-    script = parts.script(["paddle.to_tensor", "paddle.sums"])
-    assert 'setattr(paddle, "to_tensor"' in script
-    assert "sums" not in script
-    assert "setattr" not in parts.script()
-
-
-def test_a_repro_is_read_back_from_its_script():
-    parts = repro(Expected(notation.parse(f"static(paddle.abs({MATRIX}))")), Facet.RESULT, exits=True)
-    assert Repro.from_script(parts.script()) == parts
-
-
 @pytest.mark.parametrize(
     "signature",
     [
@@ -129,3 +116,13 @@ def test_nested_arguments_are_walked_through_slices():
     assert leaves(value) == [1, 2.5, None, 3, None]
     assert instances_in(value, int) == [1, 3]
     assert map_instances(value, int, np.negative) == [-1, (2.5, slice(None, -3))]
+
+
+@pytest.mark.parametrize("wrapper", ["backward({})", "backward(static({}))"])
+def test_a_summed_call_has_the_gradient_of_the_plain_sum(wrapper):
+    text = wrapper.format('paddle.square(paddle.to_tensor([1.0, 3.0], "float32", stop_gradient=False))')
+    call = notation.parse(text)
+    assert notation.write(call) == text
+    assert notation.api_of(text) == "paddle.square"
+    assert call.key != replace(call, is_summed=False).key
+    assert Expected(call).grads[0].values.tolist() == [2.0, 6.0]

@@ -1,9 +1,9 @@
 """Findings, from synthetic candidates."""
 
-from conformance.judge.repro_parts import Repro
 from conformance.judge.verdicts import Facet, Verdict
 from conformance.record.candidates import Candidate, Witness
 from conformance.record.results import Blame, Outcome, ResultMatrix
+from conformance.report.matrix import history
 from conformance.triage.findings import FindingBuilder
 
 OP = "paddle.floor_divide"
@@ -28,7 +28,7 @@ def candidate(position, confirmed, symptom=Verdict.WRONG_VALUE, **fields):
         trigger=[],
         sort_key=(),
         confirmed=confirmed,
-        witness=Witness(text=f"case {position}", expected="", repro=Repro("", "", "", ""), observed=observed),
+        witness=Witness(text=f"case {position}", expected="", observed=observed),
         **fields,
     )
 
@@ -65,7 +65,22 @@ def test_a_release_that_passes_the_known_witness_is_not_listed_under_its_title()
     }
 
 
-def test_nor_is_it_when_it_is_the_only_release():
+def test_a_cause_is_not_fixed_where_another_case_still_shows_it():
+    candidates = [candidate(0, ["2.4.2"], **KNOWN), candidate(1, ["2.5.0"], distance_to_witness=1, **KNOWN)]
+    marks = {"2.4.2": "XX", "2.5.0": ".X", "2.5.1": ".."}
+    finding = findings(candidates, **marks)["cause"]
+    assert finding.lingering == ["2.5.0"]
+    assert history(finding, list(marks)) == "2.4.2, fixed by 2.5.1"
+
+
+def test_a_crash_is_intermittent_if_another_case_of_its_op_crashed_by_chance():
+    lucky = candidate(1, ["a"], Verdict.CRASH, distance_to_witness=1)
+    lucky.witness.intermittent = ["a"]
+    assert not findings([candidate(0, ["a"], Verdict.CRASH)], a="XX")["cause"].intermittent
+    assert findings([candidate(0, ["a"], Verdict.CRASH), lucky], a="XX")["cause"].intermittent
+
+
+def test_a_lone_release_that_passes_the_known_witness_is_not_listed_under_its_title():
     candidates = [candidate(1, ["new"], distance_to_witness=1, **KNOWN)]
     assert list(findings(candidates, new=".X")) == ["cause.floor_divide"]
 
@@ -79,15 +94,27 @@ def test_a_release_on_which_nothing_failed_alone_is_not_accused():
     assert affected(findings([candidate(0, ["a"])], a="X.", b="X.")) == {"cause": ["a"]}
 
 
-def test_a_shrunk_witness_is_shown_only_if_it_says_the_same_of_every_release():
+def test_a_shrunk_witness_is_shown_unless_a_release_ends_it_otherwise():
     def witness(**statuses):
-        shrunk = Witness(text="small", expected="", repro=Repro("", "", "", ""))
+        shrunk = Witness(text="small", expected="")
         candidates = [candidate(0, ["a"], shrunk=shrunk, shrunk_statuses=statuses)]
         return findings(candidates, a="X.", b="..")["cause"].witness
 
     assert witness(a="affected", b="unaffected") == "small"
     assert witness(a="affected", b="absent") == "case 0"
-    assert witness(a="affected") == "case 0"
+    assert witness(a="affected") == "small"
+    assert witness(b="unaffected") == "case 0"
+
+
+def test_of_several_batches_the_newest_affected_release_gives_the_witness_and_the_repro():
+    def batch(release, text):
+        shrunk = Witness(text=text, expected="", observed={release: "1"}, repros={release: f"# {release}"})
+        return candidate(0, [release], shrunk=shrunk, shrunk_statuses={release: "affected"})
+
+    finding = findings([batch("a", "older"), batch("b", "newer")], a="X.", b="X.")["cause"]
+    assert finding.witness == "newer"
+    assert finding.repro == "# b"
+    assert finding.observations["a"].observed.startswith("before the case was shrunk")
 
 
 def test_a_crash_that_picks_its_input_by_chance_is_one_finding():
