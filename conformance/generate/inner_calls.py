@@ -33,7 +33,7 @@ def inner_calls(case: Case) -> list[Call]:
             list(execute(conformance.reference, case.job))
     finally:
         registry.observers.pop()
-    return list(calls.values())
+    return [call for call in calls.values() if call.op != "paddle.to_tensor"]  # It only makes the inputs.
 
 
 def _asks_only_for_operands(case: Case) -> bool:

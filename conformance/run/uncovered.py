@@ -22,12 +22,7 @@ UNLISTED = "in no table of reasons"
 
 # By the last part of a name. What a run covers is not looked up here.
 _NAMES = {
-    "random": """
-        alpha_dropout bernoulli bernoulli_ binomial cauchy_ class_center_sample dropout dropout1d dropout2d
-        dropout3d feature_alpha_dropout geometric_ gumbel_softmax
-        log_normal log_normal_ multinomial normal normal_ pca_lowrank poisson rand rand_like randint
-        randint_like randn randn_like randperm rrelu standard_gamma standard_normal svd_lowrank uniform
-    """,
+    "random": "class_center_sample pca_lowrank svd_lowrank",
     "needs hardware": """
         flash_attention_v3_varlen flash_attn_qkvpacked flash_attn_varlen_qkvpacked flashmask_attention
         fp8_fp8_half_gemm_fused margin_cross_entropy moe_permute moe_unpermute rms_norm sparse_attention
@@ -46,6 +41,7 @@ _NAMES = {
         ShortTensor CPUPlace CUDAPinnedPlace CUDAPlace XPUPinnedPlace DataParallel Generator LazyGuard
         MmapStorage Model ParamAttr Size Tensor dtype
     """,
+    "used by the cases of its subclasses": "Optimizer",
     "used by every case with a gradient": "grad",
 }
 _REASONS = {name: reason for reason, names in _NAMES.items() for name in names.split()}

@@ -43,7 +43,9 @@ class Session:
         return {name: value for name, value in self.variables.items() if value != before.get(name)}
 
     def _plain(self, value):
-        """Tensors, arrays and numbers as builtins, and None for all else."""
+        """Tensors, arrays, numbers and the state of a layer as builtins, and None for all else."""
+        if isinstance(value, self.paddle.nn.Layer):
+            value = list(value.state_dict().values())
         if isinstance(value, list | tuple):
             items = [self._plain(item) for item in value]
             return items if items and None not in items else None
@@ -82,6 +84,7 @@ def _statements(paddle, api):
 def _transcript(paddle, statements):
     paddle.disable_static()
     paddle.set_device("cpu")
+    paddle.set_default_dtype("float32")
     paddle.seed(0)
     session = Session(paddle)
     for statement in statements:

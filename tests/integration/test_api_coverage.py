@@ -19,9 +19,10 @@ def test_ops_accounts_for_every_name_of_the_contract_release(capsys):
     covered = {api for op in listing["ops"] for api in op["spellings"]}
     reasons = {entry["op"]: entry["status"] for entry in listing["left_out"]}
     assert {"paddle.abs_", "paddle.linalg.svd", "paddle.fft.fft", "paddle.nn.functional.relu"} <= set(names)
+    assert {"paddle.nn.LSTM", "paddle.optimizer.Adam", "paddle.signal.stft"} <= set(names) & covered
     assert set(names) - covered == set(reasons)
     assert [name for name, reason in reasons.items() if reason == uncovered.UNLISTED] == []
-    assert reasons["paddle.randn"] == "random"
+    assert reasons["paddle.linalg.svd_lowrank"] == "random"
     assert reasons["paddle.float32"] == "not a tensor function"
 
 

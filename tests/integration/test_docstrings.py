@@ -1,7 +1,7 @@
 """The examples in the contract release's docstrings do the same on it and on the reference.
 
-Where a statement needs an API outside the engine, such as `paddle.rand`, the reference is handed the tensors
-that it left on Paddle, so that the rest of the example still counts. `pytest -s` prints the tally.
+Where a statement draws random numbers or needs an API outside the engine, the reference is handed the tensors
+and the weights that it left on Paddle, so that the rest of the example still counts. `pytest -s` prints the tally.
 """
 
 import pickle
@@ -72,11 +72,27 @@ def on_reference(transcript, number):
                 except Exception as error:
                     step = {"error": repr(error), "outside": lacking(error, anything_failed)}
                     anything_failed = True
-                    session.scope.update({name: revived(value) for name, value in theirs["changed"].items()})
-                    session.changes()
+                    hand_over(session, theirs)
+                else:
+                    if interpretation.has_random_results:
+                        step = {"outside": "random numbers"}
+                        hand_over(session, theirs)
             yield step | {"unspecified": interpretation.unspecified}
     finally:
         reference.disable_static()
+        reference.set_default_dtype("float32")
+
+
+def hand_over(session, theirs):
+    for name, value in theirs["changed"].items():
+        if isinstance(layer := session.scope.get(name), reference.nn.Layer):
+            for member, weights in zip(layer.state_dict().values(), value, strict=True):
+                member.set_value(revived(weights))
+        elif isinstance(tensor := session.scope.get(name), reference.nn.Parameter):
+            tensor.set_value(revived(value))
+        else:
+            session.scope[name] = revived(value)
+    session.changes()
 
 
 def replay(transcript):
