@@ -118,7 +118,7 @@ def _of_independent(drawn: draws.Independent, result: _Result) -> Iterator[str]:
         yield from excess(misfit, cuts, sample)
     if drawn.is_discrete and result.dtype in FLOATS:
         misfits.append("(sample % 1 != 0).sum()")
-    yield f"out = {result.outline}, {', '.join(misfits)}"
+    yield f"out = {result.outline}, {_joined(misfits)}"
 
 
 def _of_members(parameter: Values, members: Values) -> Values:
@@ -149,7 +149,7 @@ def _of_mask(drawn: draws.Mask, result: _Result) -> Iterator[str]:
         yield f"mask = dropped[{', '.join(':1' if length == 1 else ':' for length in drawn.shape)}]"
         yield from excess("misfit", _counts_of_mask("mask", drawn))
         misfits.append("(dropped != mask).sum()")
-    yield f"out = {restored}, {', '.join(misfits)}"
+    yield f"out = {restored}, {_joined(misfits)}"
 
 
 def _counts_of_mask(mask: str, drawn: draws.Mask) -> list[Count]:
@@ -189,7 +189,7 @@ def _of_permutation(result: _Result) -> Iterator[str]:
     half = result.size // 2
     rising = ["sample[:-1:2] < sample[1::2]", f"sample[:{half}] < sample[{half}:{2 * half}]"]
     yield from excess("misfit", [Count(pairs, half, 0.5, 0.5) for pairs in rising])
-    yield f"out = {result.outline}, misfit, (np.sort(sample) != np.arange({result.size})).sum()"
+    yield f"out = {result.outline}, np.hstack([misfit, (np.sort(sample) != np.arange({result.size})).sum()])"
 
 
 def _of_categories(drawn: draws.Categories, result: _Result) -> Iterator[str]:
@@ -210,7 +210,7 @@ def _of_categories(drawn: draws.Categories, result: _Result) -> Iterator[str]:
     for number, (sample, (rows, size)) in enumerate(groups.items()):
         misfits.append(f"misfit{number}")
         yield from excess(misfits[-1], _cuts_of_categories(rows, size), sample)
-    yield f"out = {result.outline}, {', '.join(misfits)}"
+    yield f"out = {result.outline}, {_joined(misfits)}"
 
 
 def _cuts_of_categories(shares: Values, size: int) -> list[Count]:
@@ -241,12 +241,12 @@ def _of_gumbel_softmax(drawn: draws.GumbelSoftmax, result: _Result) -> Iterator[
             yield from excess("misfit_of_ratio", counts)
             misfits.append("misfit_of_ratio")
     if drawn.hard or not (result.first_input and result.first_input.grad):
-        yield f"out = {result.outline}, {', '.join(misfits)}"
+        yield f"out = {result.outline}, {_joined(misfits)}"
         return
     x = result.x
     yield "# This has the gradient that the softmax should have, so their difference should have none."
     yield f"model = out.detach() * ({x} - (out.detach() * {x}).sum({drawn.axis}, keepdim=True)) / {temperature!r}"
-    yield f"out = {x} + ((out - model) - (out - model).detach()), {', '.join(misfits)}"
+    yield f"out = {x} + ((out - model) - (out - model).detach()), {_joined(misfits)}"
 
 
 def _of_orthogonal(drawn: draws.Orthogonal, result: _Result) -> Iterator[str]:
@@ -255,4 +255,8 @@ def _of_orthogonal(drawn: draws.Orthogonal, result: _Result) -> Iterator[str]:
     near = float(f"{(16 + more) * max(result.epsilon, 2.0**-23) * drawn.gain**2:.1g}")
     yield f"vectors = sample.reshape([{rows}, -1]){'' if rows == fewer else '.T'}"
     yield f"errors = abs(vectors @ vectors.T - {drawn.gain**2!r} * np.eye({fewer}))"
-    yield f"out = {result.outline}, (~(errors <= {near})).sum()"
+    yield f"out = {result.outline}, (~(errors <= {near})).sum(1)"
+
+
+def _joined(misfits: list[str]) -> str:
+    return "misfit" if misfits == ["misfit"] else f"np.hstack([{', '.join(misfits)}])"

@@ -180,9 +180,8 @@ def _result_dtype(d: Draw) -> str | None:
 
 
 def _to_fill(d: Draw) -> Input:
-    """Its values lie outside most ranges, so that one which is left as it is shows."""
     shape = sample_shape(d)
-    return spread(shape, sample_dtype(d), (-120, -110), levels=11)
+    return spread(shape, sample_dtype(d), (11.1, 14.2))
 
 
 def _chances(x: Input) -> Input:

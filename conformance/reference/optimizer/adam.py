@@ -196,7 +196,7 @@ class RAdam(Optimizer):
         direction = mean / (1 - step.power("beta1"))
         correction = xp.sqrt(1 - step.power("beta2"))
         # The length of the plain average that the moving one resembles, now and in the end.
-        beta2, number = float(step.option("beta2")), step.count("step")
+        beta2, number = step.option("beta2"), step.count("step")
         final = 2 / (1 - beta2) - 1
         length = final - 2 * number * beta2**number / (1 - beta2**number)
         if length > 5:

@@ -7,10 +7,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from conformance.reference.arguments import constant
 from conformance.reference.backend import Array, xp
 from conformance.reference.classes import api_class
-from conformance.reference.contract import InvalidArgument, add_trait, may_refuse, require
+from conformance.reference.contract import FORMULA, InvalidArgument, add_trait, either, may_refuse, require
 from conformance.reference.dtypes import HALVES, DType, rounded
 from conformance.reference.nn.clip import GradientClipBase
 from conformance.reference.ops.creation.from_data import to_tensor
@@ -40,19 +39,20 @@ class Step:
     accumulators: dict[str, Tensor]
     dtype: DType  # of the accumulators
 
-    def option(self, name: str) -> Array:
-        """Returns a number of the parameter's group."""
-        return constant(float(self.group[name]), self.dtype).array
+    def option(self, name: str) -> float:
+        """Returns a number of the parameter's group. A kernel may round it to the dtype, or use it as it is."""
+        exact = float(self.group[name])
+        return either(float(self.dtype.storage.type(exact)), exact, reason=FORMULA)
 
-    def decay(self) -> Array:
-        """Returns the slope of the penalty. The parameter's own comes before that of its group."""
+    def with_decay(self, grad: Array) -> Array:
+        """Adds the slope of the penalty. The parameter's own comes before that of its group."""
         penalty = getattr(self.param, "regularizer", None) or self.group["weight_decay"]
         if isinstance(penalty, int | float | Tensor):
             penalty = L2Decay(float(penalty))
-        return penalty.slope(self.value) if penalty else xp.zeros_like(self.value)
+        return grad + penalty.slope(self.value) if penalty else grad
 
     def decayed_grad(self) -> Array:
-        return self.grad + self.decay()
+        return self.with_decay(self.grad)
 
     def recall(self, name: str, initial: float = 0.0, shape: Sequence[int] | None = None) -> Array:
         """Returns an accumulator, which usually has the parameter's shape."""

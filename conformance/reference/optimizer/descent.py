@@ -56,7 +56,7 @@ class Momentum(Optimizer):
         )
 
     def _updated(self, step: Step) -> Array:
-        grad, momentum = step.grad * step.option("rescale_grad") + step.decay(), step.option("momentum")
+        grad, momentum = step.with_decay(step.grad * step.option("rescale_grad")), step.option("momentum")
         velocity = step.keep("velocity", momentum * step.recall("velocity") + grad)
         return step.value - step.rate * (
             grad + momentum * velocity if step.group["use_nesterov"] else velocity
@@ -97,4 +97,4 @@ class ASGD(Optimizer):
         total = step.keep("d", step.recall("d") - recent[turn] + step.grad)
         is_its_turn = np.arange(batches).reshape([-1] + [1] * step.param.ndim) == turn
         step.keep("y", xp.where(xp.from_host(is_its_turn), step.grad, recent))
-        return step.value - step.rate * (total / min(number, batches) + step.decay())
+        return step.value - step.rate * step.with_decay(total / min(number, batches))

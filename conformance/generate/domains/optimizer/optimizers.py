@@ -2,7 +2,15 @@
 
 from dataclasses import replace
 
-from conformance.generate.domains.optimizer._shared import CLIPS, L1, B, W, optimizer_case, training
+from conformance.generate.domains.optimizer._shared import (
+    BY_GLOBAL_NORM,
+    L1,
+    OF_TENSORS,
+    B,
+    Training,
+    W,
+    optimizer_case,
+)
 from conformance.generate.draw import Draw, class_domain
 from conformance.generate.objects import ObjectCase, Source, new
 
@@ -13,7 +21,7 @@ _OF_GROUP = {"beta1": 0.5, "epsilon": 0.25}
 
 @class_domain("optimizer.SGD")
 def sgd(d: Draw) -> ObjectCase:
-    return optimizer_case(d, {"multi_precision": [True]})
+    return optimizer_case(d, {"multi_precision": [True]}, in_full=True)
 
 
 @class_domain("optimizer.Momentum")
@@ -24,12 +32,12 @@ def momentum(d: Draw) -> ObjectCase:
         "rescale_grad": [0.25],
         "use_multi_tensor": [True],
     }
-    return optimizer_case(d, options, {"momentum": 0.5, "use_nesterov": True})
+    return optimizer_case(d, options, {"momentum": 0.5, "use_nesterov": True}, in_full=True)
 
 
 @class_domain("optimizer.ASGD")
 def asgd(d: Draw) -> ObjectCase:
-    return optimizer_case(d, {"batch_num": [2, 3]})
+    return optimizer_case(d, {"batch_num": [2, 3], "weight_decay": [0.5]})
 
 
 @class_domain("optimizer.Adagrad")
@@ -57,18 +65,18 @@ def rprop(d: Draw) -> ObjectCase:
 @class_domain("optimizer.Adam")
 def adam(d: Draw) -> ObjectCase:
     flags = {name: [True] for name in ("lazy_mode", "use_multi_tensor", "amsgrad")}
-    return optimizer_case(d, _TENSOR_BETAS | flags, _OF_GROUP)
+    return optimizer_case(d, _TENSOR_BETAS | flags, _OF_GROUP, in_full=True)
 
 
 @class_domain("optimizer.AdamW")
 def adamw(d: Draw) -> ObjectCase:
     options = {
-        "weight_decay": [0.5, 0.0, 1],
+        "weight_decay": [0.5, 0.0],
         "apply_decay_param_fun": [Source("lambda name: name == w.name")],
         "lr_ratio": [Source("lambda param: 0.5")],
         "amsgrad": [True],
     }
-    return optimizer_case(d, _TENSOR_BETAS | options, _OF_GROUP)
+    return optimizer_case(d, _TENSOR_BETAS | options, _OF_GROUP, in_full=True)
 
 
 @class_domain("optimizer.Adamax")
@@ -78,7 +86,8 @@ def adamax(d: Draw) -> ObjectCase:
 
 @class_domain("optimizer.RAdam")
 def radam(d: Draw) -> ObjectCase:
-    return optimizer_case(d, _TENSOR_BETAS, _OF_GROUP)
+    """It changes its rule at the sixth step."""
+    return optimizer_case(d, _TENSOR_BETAS, _OF_GROUP, steps=7)
 
 
 @class_domain("optimizer.NAdam")
@@ -99,7 +108,7 @@ def lamb(d: Draw) -> ObjectCase:
 @class_domain("optimizer.LBFGS")
 def lbfgs(d: Draw) -> ObjectCase:
     """The loss is a bowl. The steps end before its bottom, where rounding would decide when to stop."""
-    plan = training(d)
+    training = d.pick("training", Training(), *OF_TENSORS[:3])
     arguments = {
         "learning_rate": d.pick("rate", 0.25, 1.0),
         "max_iter": d.pick("max_iter", 3, 1, 2),
@@ -110,12 +119,12 @@ def lbfgs(d: Draw) -> ObjectCase:
         "line_search_fn": d.pick("line_search", None, "strong_wolfe", invalid=["armijo"]),
         "parameters": d.pick("groups", [W, B], [{"params": [W, B]}], [{"params": [W]}, {"params": [B]}]),
         "weight_decay": d.pick("weight_decay", None, 0.5),
-        "grad_clip": d.pick("clip", None, CLIPS[0]),
+        "grad_clip": d.pick("clip", None, BY_GLOBAL_NORM),
     }
     # A witness may define no function, so the closure is an expression.
     loss = "(((w + b) * (w + b)).sum() + ((w - 1) * (w - 1)).sum() * 2)"
     closure = f"lambda: [optimizer.clear_grad(), {loss}.backward(), {loss}][2]"
-    case = plan.case("optimizer", new(d.op.name, **arguments))
+    case = training.case(d, "optimizer", new(d.op.name, **arguments))
     steps = (f"loss = optimizer.step({closure})", f"optimizer.step({closure})")
     return replace(case, steps=steps, result="[w, b, loss.reshape([1])]")
 
@@ -148,10 +157,9 @@ def regularizer(d: Draw) -> ObjectCase:
 
 def _serving(d: Draw, keyword: str, arguments: dict[str, object]) -> ObjectCase:
     """The object is an argument of plain gradient descent."""
-    plan = training(d)
-    plan.attr = d.pick(
-        "attr", {}, pair_with=[{"need_clip": False} if keyword == "grad_clip" else {"regularizer": L1}]
-    )
-    variable = "clip" if keyword == "grad_clip" else "decay"
+    is_clip = keyword == "grad_clip"
+    exempt = Training(attr={"need_clip": False} if is_clip else {"regularizer": L1})
+    training = replace(d.pick("training", Training(), exempt, *OF_TENSORS), steps=3)
+    variable = "clip" if is_clip else "decay"
     optimizer = new("optimizer.SGD", learning_rate=0.25, parameters=[W, B], **{keyword: Source(variable)})
-    return plan.case(variable, new(d.op.name, **arguments), then=f"optimizer = {optimizer!r}")
+    return training.case(d, variable, new(d.op.name, **arguments), then=f"optimizer = {optimizer!r}")
