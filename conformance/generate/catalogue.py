@@ -1,6 +1,7 @@
 """All that a run can cover: ops and classes, whose cases come from a domain, and topics, whose cases are scenarios."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 from math import ceil
 
 from conformance.generate import py_layers, round_trips
@@ -8,6 +9,8 @@ from conformance.generate.case import Call, Case
 from conformance.generate.class_grid import class_grid
 from conformance.generate.draw import CLASS_DOMAINS, DOMAINS, Draw
 from conformance.generate.grid import grid
+from conformance.generate.large import large_cases
+from conformance.generate.magnitudes import mid_range_cases
 from conformance.generate.reseeding import reseeded
 from conformance.generate.scenarios import written
 from conformance.generate.views import writes_through_views
@@ -48,7 +51,9 @@ def fixed_cases(name: str) -> list[Case]:
         return [*{case.key: case for case in class_grid(CLASSES[name])}.values(), *reseeded(CLASSES[name])]
     if name not in DOMAINS:
         return []
-    return [*grid(OPS[name]), *long_sums(OPS[name]), *writes_through_views(name), *reseeded(OPS[name])]
+    op = OPS[name]
+    sources = [grid(op), long_sums(op), writes_through_views(name), reseeded(op)]
+    return list(chain(*sources, mid_range_cases(op), large_cases(op)))
 
 
 def long_sums(op: Op) -> Iterator[Call]:

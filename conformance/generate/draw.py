@@ -2,7 +2,8 @@
 
 The first option of a choice is the ordinary one, and any other is a *variation*. The grid tries each variation
 alone, and together with each option that a choice lists under `pair_with`. Each dtype and each Python scalar also
-meets the options under `edges`. Exploration makes all the choices at random.
+meets the options under `edges`. Exploration makes all the choices at random. The large cases stretch
+the lengths that come from `length`, `shape` and `shapes`.
 """
 
 import zlib
@@ -13,7 +14,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from conformance.generate import shapes, values
-from conformance.generate.case import OPERATORS, Call, Input
+from conformance.generate.case import OPERATORS, Call, Input, Values
 from conformance.generate.in_place import in_place_spellings
 from conformance.generate.long_sums import LongSum
 from conformance.generate.notation import call_with
@@ -122,6 +123,22 @@ class Draw:
         """A number that the grid keeps ordinary, and exploration draws from `low` to `high`."""
         return ordinary
 
+    def length(self, ordinary: int, *bounds: int) -> int:
+        """A length that may be any number. Exploration draws it between the two `bounds`, if there are any."""
+        return self.stretch(self.vary(ordinary, *bounds) if bounds else ordinary)
+
+    def stretch(self, length: int) -> int:
+        """The length as it is, except in a large case."""
+        return length
+
+    def at_most(self, length: int, limit: int) -> int:
+        """Keeps a length short where the result is far larger. A large case minds the result by itself."""
+        return min(length, limit)
+
+    def elements(self, name: str, shape: Shape, dtype: DType, span: Span) -> Values:
+        """The ordinary values of a tensor."""
+        return values.ordinary(self.rng(name), shape, dtype, span)
+
     def pick(
         self,
         name: str,
@@ -171,12 +188,9 @@ class Draw:
         ordinary, *rest = [shape for shape in shapes.SINGLE if min_rank <= len(shape) <= max_rank]
         pair_with = [shape for shape in rest if shape in pair_with]
         invalid = [(2,) * rank for rank in (min_rank - 1, max_rank + 1) if 0 <= rank <= 6]
-        return self.pick(
-            name,
-            ordinary,
-            *(other for other in rest if other not in pair_with),
-            pair_with=pair_with,
-            invalid=invalid,
+        others = [other for other in rest if other not in pair_with]
+        return tuple(
+            map(self.stretch, self.pick(name, ordinary, *others, pair_with=pair_with, invalid=invalid))
         )
 
     def shapes(
@@ -185,7 +199,9 @@ class Draw:
         """Two shapes that broadcast, or just fail to."""
         if self.vary(0, 0, 1):
             return shapes.random_pair(self.vary)
-        return self.pick(name, *shapes.PAIRS, pair_with=pair_with, invalid=shapes.INVALID_PAIRS)
+        left, right = self.pick(name, *shapes.PAIRS, pair_with=pair_with, invalid=shapes.INVALID_PAIRS)
+        stretched = {length: self.stretch(length) for length in dict.fromkeys(left + right) if length != 1}
+        return tuple(stretched.get(n, n) for n in left), tuple(stretched.get(n, n) for n in right)
 
     def tensor(
         self,
@@ -203,7 +219,7 @@ class Draw:
         if self._first is not None:
             kinds.append("zeros")
         kind = self.pick(f"values of {name}", "ordinary", *kinds, pair_with=pair_with, edges=edges)
-        elements = values.ordinary(self.rng(name), shape, dtype, span)
+        elements = self.elements(name, shape, dtype, span)
         if self._first and kind == "near the first" and self._first.tensor.values.size:
             return Input(values.near(self._first.tensor.values, shape, dtype))
         if self._first and kind == "as the first":
@@ -214,7 +230,7 @@ class Draw:
 
     def plain(self, name: str, shape: Sequence[int], dtype: DType, span: Span = SIGNED) -> Input:
         """A tensor with ordinary values only."""
-        return Input(values.ordinary(self.rng(name), tuple(shape), dtype, span))
+        return Input(self.elements(name, tuple(shape), dtype, span))
 
     def operands(self, span: Span = SIGNED, scalar_y: bool = False) -> Arguments:
         """`x` and `y` for an elementwise op. With `scalar_y`, the function takes a number as the operator does."""

@@ -1,7 +1,7 @@
 """The boundary grid: the same cases in every run, so that the classic bugs never depend on luck."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, combinations
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from conformance.generate.draw import Choice, Draw
 from conformance.generate.in_place import in_place_cases
 from conformance.generate.keywords import keyword_cases
 from conformance.generate.traits import traits_of
+from conformance.reference.dtypes import DType
 from conformance.reference.registry import Api, Op
 from conformance.worker.modes import Mode
 
@@ -48,6 +49,22 @@ class ValidGridDraw(GridDraw):
     def choose(self, choice: Choice) -> int:
         option = super().choose(choice)
         return option if option < choice.valid else 0
+
+
+class PreferringDraw(ValidGridDraw):
+    """Takes the first of `dtypes` that the op has, wherever the domain asks for a dtype."""
+
+    def __init__(self, op: Op, variations: dict[str, int], dtypes: Sequence[DType]) -> None:
+        super().__init__(op, variations)
+        self.dtypes = dtypes
+
+    def dtype(
+        self, name: str = "dtype", among: Collection[DType] | None = None, pair_with: Collection[DType] = ()
+    ) -> DType:
+        valid = self.op.dtypes if among is None else among
+        return next((dtype for dtype in self.dtypes if dtype in valid), None) or super().dtype(
+            name, among, ()
+        )
 
 
 def grid(op: Op) -> Iterator[Call]:

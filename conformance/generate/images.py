@@ -37,7 +37,7 @@ def replaced(lengths: Sequence[int], axis: int, length: int) -> Shape:
 
 def spatial_lengths(d: Draw, ordinary: Sequence[int], long: int = 19) -> Shape:
     """Each axis in turn has no element, one and many."""
-    lengths = tuple(d.vary(length, length - 1, length + 2) for length in ordinary)
+    lengths = tuple(d.length(length, length - 1, length + 2) for length in ordinary)
     edges = [replaced(lengths, axis, length) for axis in range(len(lengths)) for length in (0, 1, long)]
     return d.pick("lengths", lengths, *edges, (4,) * len(lengths))
 

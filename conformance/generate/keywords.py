@@ -9,14 +9,12 @@ from inspect import Parameter
 
 import numpy as np
 
-import conformance.reference
 from conformance.generate.case import Call, Input
+from conformance.generate.dry_run import dry_run
 from conformance.generate.in_place import representative
-from conformance.reference import contract
-from conformance.reference.backend import NumPy, using
 from conformance.reference.dtypes import DType, as_dtype
 from conformance.reference.registry import Op
-from conformance.worker.modes import Mode, execute
+from conformance.worker.modes import Mode
 from conformance.worker.protocol import Job
 
 # Each of these names only one of the forms that its parameter takes.
@@ -50,18 +48,12 @@ def with_out(call: Call) -> Call | None:
     if plain.writes_to_its_input:
         return None
     names = {x: name for name, x in plain.inputs.items()}
-    feeds = tuple(feed._replace(grad=False, strided=False) for feed in plain.job.feeds)
-    job = Job(f"out = {plain.expression(names.__getitem__)}", feeds, Mode.DYNAMIC)
-    with using(NumPy()), contract.interpretation() as interpretation:
-        try:
-            *_, report = execute(conformance.reference, job)
-        except Exception:  # Whatever is wrong with the plain call shows in its own case.
-            return None
-    if interpretation.unspecified or not report.outputs:
+    report = dry_run(Job(f"out = {plain.expression(names.__getitem__)}", plain.job.feeds, Mode.DYNAMIC))
+    if not report:
         return None
     buffers = tuple(
         replace(unwritten(output.shape, _dtype(output.dtype)), unknown_dims=plain.has_unknown_dims)
-        for output in report.outputs
+        for output in report.outputs or ()
     )
     return replace(plain, extras={**plain.extras, "out": buffers if report.is_sequence else buffers[0]})
 

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from conformance.generate.case import OPERATORS, Call, Case, Input, Scenario, Values
+from conformance.generate.halving import halved_cases, is_large
 from conformance.generate.keywords import with_out
 from conformance.generate.objects import ObjectCase
 from conformance.generate.traits import operands_of
@@ -41,7 +42,9 @@ class Size(NamedTuple):
 
 def smaller_cases(case: Case) -> Iterator[Case]:
     """Yields cases that each differ from this one in a single way. Some may be no smaller, or the same."""
-    if isinstance(case, Call):
+    if is_large(case):
+        yield from halved_cases(case)
+    elif isinstance(case, Call):
         yield from _in_keywords(case)
         for call in chain(_in_spelling(case), _in_execution(case), _in_arguments(case), _in_elements(case)):
             # The tensors of out= must go on fitting the result.

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Sequence, Set
 from inspect import Parameter
 from itertools import takewhile
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,8 @@ from conformance.reference.dtypes import COMPLEX, HALVES, INEXACT, DType, Scalar
 from conformance.reference.registry import OP_OF_API
 from conformance.worker.modes import Mode
 
+MANY_ELEMENTS = 5000  # Only the large cases and the long sums have so many in one tensor.
+
 PHRASES = {
     "0-dim": "an input is 0-dim",
     "0-dim-result": "the result is 0-dim",
@@ -28,6 +31,7 @@ PHRASES = {
     "rank-3": "an input has rank 3 or more",
     "rank-5": "an input has rank 5 or more",
     "long-axis": "an axis is long",
+    "many-elements": "a tensor has thousands of elements",
     "shapes-differ": "the operands differ in shape",
     "left-lower-rank": "the left operand has the lower rank",
     "right-lower-rank": "the right operand has the lower rank",
@@ -112,6 +116,7 @@ IMPLIES = {
 # A small witness gains these, so they are part of a trigger only if the case had them before it was shrunk.
 OF_SMALL_CASES = frozenset({"vector", "unit-dim"})
 
+_TELLING = 64
 _DTYPE_TRAITS = {"int64": "integer", "int32": "narrow", "float16": "half", "complex64": "complex"}
 
 
@@ -123,8 +128,12 @@ def traits_of(case: Case) -> set[str]:
         *_of_layout_and_gradients(case),
         *_of_shapes(operands),
         *_of_dtypes(operands, scalars),
-        *_of_values([x.wide for x in operands if x.dtype is not DType.bool], list(scalars.values())),
+        *_of_values(
+            [_telling_values(x) for x in operands if x.dtype is not DType.bool], list(scalars.values())
+        ),
     }
+    if any(x.values.size >= MANY_ELEMENTS for x in case.inputs.values()):
+        found.add("many-elements")
     if isinstance(case, Call):
         found.update(_of_spelling(case), _of_arguments(case, operands))
     elif isinstance(case, Scenario):
@@ -149,6 +158,8 @@ def traits_with_result(
     found = traits_of(case) | set(from_reference)
     if () in shapes:
         found.add("0-dim-result")
+    if any(prod(shape) >= MANY_ELEMENTS for shape in shapes):
+        found.add("many-elements")
     if "zero-size" not in found and any(0 in shape for shape in shapes):
         found.add("zero-size-result")
     if invalid_reason:
@@ -316,6 +327,11 @@ def _of_dtypes(operands: list[Input], scalars: dict[str, Scalar]) -> Iterator[st
         yield "left-scalar" if name in ("x", "data") else "right-scalar"
         if type(scalar) is not int:
             yield f"{type(scalar).__name__}-scalar"
+
+
+def _telling_values(x: Input) -> Values:
+    """Among all the elements of a seeded tensor, some would be tiny or nearly equal by chance."""
+    return x.values.reshape(-1)[:_TELLING].astype(x.dtype.wide) if x.seeded else x.wide
 
 
 def _of_values(arrays: list[Values], scalars: list[Scalar]) -> Iterator[str]:

@@ -47,7 +47,7 @@ def median(d: Draw) -> Arguments:
 
 @domain("compat.slogdet")
 def slogdet(d: Draw) -> Arguments:
-    dtype, n = d.dtype(pair_with=[DType.complex64]), d.vary(3, 1, 6)
+    dtype, n = d.dtype(pair_with=[DType.complex64]), d.length(3, 1, 6)
     shapes = [(1, 1), (0, 0), (9, 9), (2, n, n), (0, n, n), (2, 1, n, n)]
     return {"x": operand(d, "x", d.pick("shape", (n, n), *shapes, invalid=[(2, 3), (3,)]), dtype, ["zeros"])}
 
@@ -71,14 +71,14 @@ def split(d: Draw) -> Arguments:
     length = length_of(x.shape, -1 if dim == -1 else 0)
     sections = [[length], (1, length - 1), [0, length]]
     invalid = [0, -1, [1, -1], [length, 1], []]
-    size = d.pick("size", 2, 1, max(length, 1), length + 1, *sections, invalid=invalid)
+    size = d.pick("size", d.length(2), 1, max(length, 1), length + 1, *sections, invalid=invalid)
     return {"tensor": x, "split_size_or_sections": size, "dim": dim}
 
 
 @domain("compat.unique")
 def unique(d: Draw) -> Arguments:
     dtype = d.dtype(pair_with=())
-    shape = d.pick("shape", (d.vary(7, 1, 12),), (0,), (), (2, 2, 3), pair_with=[(4, 2)])
+    shape = d.pick("shape", (d.length(7, 1, 12),), (0,), (), (2, 2, 3), pair_with=[(4, 2)])
     x = Input(values.cast(d.rng("input").integers(-1, 2, shape), dtype))
     wanted = d.pick("results", ["return_inverse", "return_counts"], [], ["return_inverse"], ["return_counts"])
     options = {"sorted": d.pick("sorted", True, False), "dim": d.axis(x.ndim, None)}
@@ -91,7 +91,7 @@ def pad(d: Draw) -> Arguments:
     # The number of padded axes decides which kernel runs.
     others = [(rank, axes) for rank in range(1, 7) for axes in range(1, min(rank, 4) + 1)]
     rank, axes = d.pick("rank and padded axes", (3, 2), *others, invalid=[(2, 3)])
-    x = d.plain("input", (2, 1, 2, 2, 3, 4)[-rank:], d.dtype(pair_with=()))
+    x = d.plain("input", (2, 1, 2, 2, d.length(3), d.length(4))[-rank:], d.dtype(pair_with=()))
     sides = [1, 2, 0, 1, 1, 0, 0, 1][: 2 * axes]
     forms = [tuple(sides), d.integers(sides, DType.int32), d.integers(sides)]
     return {
@@ -105,7 +105,7 @@ def pad(d: Draw) -> Arguments:
 @domain("compat.nn.functional.linear")
 def linear(d: Draw) -> Arguments:
     dtype = d.dtype(pair_with=())
-    features, outputs = d.pick("lengths", (d.vary(3, 1, 6), d.vary(4, 1, 6)), (3, 3), (1, 4), (3, 1))
+    features, outputs = d.pick("lengths", (d.length(3, 1, 6), d.length(4, 1, 6)), (3, 3), (1, 4), (3, 1))
     batch = d.pick("batch", (2,), (), (2, 1, 3), (0,))
     shape = d.pick("shape of weight", (outputs, features), invalid=[(features, outputs), (features,)])
     return {
@@ -117,13 +117,15 @@ def linear(d: Draw) -> Arguments:
 
 @domain("compat.nn.functional.unfold")
 def unfold(d: Draw) -> Arguments:
-    return {"input": d.plain("input", (2, 2, d.vary(5, 5, 8), 6), d.dtype(pair_with=()))} | block_options(d)
+    return {
+        "input": d.plain("input", (2, 2, d.length(5, 5, 8), d.length(6)), d.dtype(pair_with=()))
+    } | block_options(d)
 
 
 @domain("compat.nn.functional.scaled_dot_product_attention")
 def scaled_dot_product_attention(d: Draw) -> Arguments:
-    dtype, width = d.dtype(pair_with=()), d.vary(4, 1, 8)
-    queries, keys = d.pick("positions", (3, 3), (1, 1), (2, 5), (4, 2))
+    dtype, width = d.dtype(pair_with=()), d.length(4, 1, 8)
+    queries, keys = d.pick("positions", (d.length(3),) * 2, (1, 1), (2, 5), (4, 2))
     heads, shared, enable_gqa = d.pick(
         "heads", (2, 2, False), (1, 1, False), (4, 2, True), invalid=[(4, 2, False)]
     )
@@ -155,7 +157,9 @@ def block_options(d: Draw) -> Arguments:
 
 
 def _shape(d: Draw) -> Shape:
-    return d.pick("shape", (d.vary(2, 1, 4), d.vary(5, 1, 9)), (), (4,), (3, 1), (0, 3), (3, 0), (2, 3, 4))
+    return d.pick(
+        "shape", (d.length(2, 1, 4), d.length(5, 1, 9)), (), (4,), (3, 1), (0, 3), (3, 0), (2, 3, 4)
+    )
 
 
 def _tensor(d: Draw) -> Input:

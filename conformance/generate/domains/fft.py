@@ -45,7 +45,7 @@ def along_any_axes(d: Draw) -> Arguments:
 @domain("fft.fftfreq", "fft.rfftfreq")
 def frequencies(d: Draw) -> Arguments:
     return {
-        "n": d.pick("n", d.vary(6, 1, 40), 2, 3, LONG, 1024, pair_with=[1, 5], invalid=[0, -1, -4, 2.5]),
+        "n": d.pick("n", d.length(6, 1, 40), 2, 3, LONG, 1024, pair_with=[1, 5], invalid=[0, -1, -4, 2.5]),
         "d": d.pick("d", 1.0, 2, -0.5, 1e-9, 1e9, pair_with=[0.1], invalid=[0.0]),
         "dtype": d.pick("dtype", None, "float32", pair_with=["float64"], invalid=["int64", "float16"]),
     }

@@ -10,7 +10,7 @@ from conformance.reference.dtypes import COMPLEX, DType, common, real_part
 @domain("signal.frame")
 def frame(d: Draw) -> Arguments:
     axis = d.pick("axis", -1, pair_with=[0], invalid=[1])
-    length = d.pick("length", d.vary(7, 3, 12), 3, LONG)
+    length = d.pick("length", d.length(7, 3, 12), 3, LONG)
     others = d.pick("other axes", (2,), (1,), (0,), (2, 3), (2, 1, 2), pair_with=[()])
     shape = (length, *others) if axis == 0 else (*others, length)
     return {
@@ -24,7 +24,7 @@ def frame(d: Draw) -> Arguments:
 @domain("signal.overlap_add")
 def overlap_add(d: Draw) -> Arguments:
     axis = d.pick("axis", -1, pair_with=[0], invalid=[1])
-    usual = d.vary(3, 1, 5), d.vary(4, 2, 6)
+    usual = d.length(3, 1, 5), d.length(4, 2, 6)
     count, width = d.pick("frames", usual, (1, 4), (3, 2), (LONG, 3), (2, LONG), invalid=[(0, 4), (3, 0)])
     others = d.pick("other axes", (2,), (1,), (0,), (2, 3), (2, 1, 2), pair_with=[()])
     shape = (count, width, *others) if axis == 0 else (*others, width, count)
@@ -41,7 +41,7 @@ def overlap_add(d: Draw) -> Arguments:
 def stft(d: Draw) -> Arguments:
     dtype = d.dtype(pair_with=[DType.complex64])
     batch = d.pick("batch", (2,), (), (1,), invalid=[(2, 2)])
-    length = d.pick("length", d.vary(12, 8, 20), 8, 6, LONG, invalid=[2, 0])
+    length = d.pick("length", d.length(12, 8, 20), 8, 6, LONG, invalid=[2, 0])
     return {
         "x": operand(d, "x", (*batch, length), dtype, ["zeros", "large"]),
         **_framing(d, dtype),
@@ -60,7 +60,7 @@ def istft(d: Draw) -> Arguments:
     frequencies = framing["n_fft"] // 2 + 1 if onesided else framing["n_fft"]
     frequencies = d.pick("frequencies", max(frequencies, 1), invalid=[frequencies + 1])
     batch = d.pick("batch", (2,), (), (1,), invalid=[(2, 2), (0,)])
-    shape = (*batch, frequencies, d.pick("frames", d.vary(4, 2, 7), 2, LONG))
+    shape = (*batch, frequencies, d.pick("frames", d.length(4, 2, 7), 2, LONG))
     return {
         "x": operand(d, "x", shape, dtype, ["zeros", "large"]),
         **framing,

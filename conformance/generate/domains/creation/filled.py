@@ -77,6 +77,9 @@ def stepped_range(d: Draw) -> Arguments:
     ordinary = (d.vary(1, -9, 9), d.vary(8, -9, 40), d.vary(2, 1, 5))
     invalid = [(0, 5, 0), (0, 5, 0.0), (0, np.inf, 1), (np.nan, 5, 1), (0, 5, np.nan)]
     bounds: tuple[Any, ...] = d.pick("range", ordinary, *_RANGES, invalid=invalid)
+    if (times := d.length(1)) > 1:
+        start, end = (0, bounds[0]) if bounds[1] is None else bounds[:2]
+        bounds = (start, round(start + (end - start) * times, 6), bounds[2])
     if d.flag("as tensors"):
         bounds = tuple(None if bound is None else Input(np.array(bound, type(bound))) for bound in bounds)
     dtypes = ["int32", "int64", "float32", "float64"]
@@ -106,7 +109,7 @@ def _spacing(d: Draw, *intervals: tuple[Any, Any]) -> Arguments:
     start, stop = d.pick(
         "interval", ordinary, *_INTERVALS, *intervals, pair_with=[(7, -5)], invalid=[(0, np.inf), (np.nan, 1)]
     )
-    num = d.pick("num", d.vary(5, 2, 40), 0, 1031, pair_with=[1, 2, 3, 4, LONG], invalid=[-1, 2.5])
+    num = d.pick("num", d.length(5, 2, 40), 0, 1031, pair_with=[1, 2, 3, 4, LONG], invalid=[-1, 2.5])
     given = {"start": start, "stop": stop, "num": num}
     if d.flag("as tensors"):
         given = {

@@ -43,7 +43,7 @@ def triangle_indices(d: Draw) -> Arguments:
 def diag(d: Draw) -> Arguments:
     dtype = d.dtype()
     x = tensor_to_move(
-        d, dtype=dtype, shape=_short(d.shape(min_rank=1, max_rank=2, pair_with=[(5,), (3, 1)]))
+        d, dtype=dtype, shape=_short(d, d.shape(min_rank=1, max_rank=2, pair_with=[(5,), (3, 1)]))
     )
     padding = d.pick("padding", 0, -1, edges=[0.1 if dtype in FLOATS else 2**24 + 1])
     return {"x": x, "offset": diagonal_offset(d, x.shape), "padding_value": padding}
@@ -51,7 +51,7 @@ def diag(d: Draw) -> Arguments:
 
 @domain("diagflat")
 def diagflat(d: Draw) -> Arguments:
-    x = tensor_to_move(d, dtype=d.dtype(), shape=_short(d.shape(max_rank=3, pair_with=[(5,)])))
+    x = tensor_to_move(d, dtype=d.dtype(), shape=_short(d, d.shape(max_rank=3, pair_with=[(5,)])))
     return {"x": x, "offset": diagonal_offset(d, x.shape)}
 
 
@@ -61,7 +61,7 @@ def diag_embed(d: Draw) -> Arguments:
         d,
         "input",
         dtype=d.dtype(pair_with=[DType.int64]),
-        shape=_short(d.shape(min_rank=1, pair_with=[(2, 3, 4)])),
+        shape=_short(d, d.shape(min_rank=1, pair_with=[(2, 3, 4)])),
     )
     first, second = two_axes(d, x.ndim + 1, (-2, -1))
     return {"input": x, "offset": diagonal_offset(d, x.shape[-1:]), "dim1": first, "dim2": second}
@@ -87,7 +87,7 @@ def meshgrid(d: Draw) -> Arguments:
     x = tensor_to_move(
         d,
         dtype=d.dtype(),
-        shape=d.pick("shape", (d.vary(2, 1, 5),), (), pair_with=[(1,), (0,), (LONG,)], invalid=[(2, 2)]),
+        shape=d.pick("shape", (d.length(2, 1, 5),), (), pair_with=[(1,), (0,), (LONG,)], invalid=[(2, 2)]),
     )
     y, z, *more = (
         d.plain(f"vector {index}", [length], x.dtype) for index, length in enumerate([3, 4, 1, 2, 1])
@@ -114,13 +114,13 @@ def combinations(d: Draw) -> Arguments:
 
 
 def _matrix_shape(d: Draw) -> tuple[Any, Any]:
-    rows = d.pick("rows", d.vary(3, 1, 9), 4, 19, pair_with=[0, 1, 2, 5], invalid=[-1, 2.5])
-    return rows, d.pick("columns", d.vary(4, 1, 9), 2, pair_with=[0, 1, 3, 19, None], invalid=[-1, -2, 2.5])
+    rows = d.pick("rows", d.length(3, 1, 9), 4, 19, pair_with=[0, 1, 2, 5], invalid=[-1, 2.5])
+    return rows, d.pick("columns", d.length(4, 1, 9), 2, pair_with=[0, 1, 3, 19, None], invalid=[-1, -2, 2.5])
 
 
-def _short(shape: Shape) -> Shape:
+def _short(d: Draw, shape: Shape) -> Shape:
     """The result has the square of the number of elements."""
-    return tuple(min(length, 17) for length in shape)
+    return tuple(d.at_most(length, 17) for length in shape)
 
 
 def _several(d: Draw, first: Input, usual: Shape, *others: Shape) -> Any:
@@ -132,6 +132,6 @@ def _several(d: Draw, first: Input, usual: Shape, *others: Shape) -> Any:
 
 def _short_vector(d: Draw, *lengths: int) -> Input:
     shape: Shape = d.pick(
-        "shape", (d.vary(4, 1, 6),), (0,), (1,), (2,), *zip(lengths), invalid=[(), (2, 3), (1, 1)]
+        "shape", (d.length(4, 1, 6),), (0,), (1,), (2,), *zip(lengths), invalid=[(), (2, 3), (1, 1)]
     )
     return d.tensor(shape=shape)

@@ -13,7 +13,7 @@ from conformance.reference.dtypes import DType
 
 
 def rectangle(d: Draw, pair_with: Sequence[Shape] = ()) -> Shape:
-    m, n = d.vary(4, 1, 6), d.vary(3, 1, 6)
+    m, n = d.length(4, 1, 6), d.length(3, 1, 6)
     others = [(1, 1), (1, 3), (3, 1), (3, 3), (17, 17), (19, 9), (1, m, n), (2, 3, m, n)]
     empty = [(0, 0), (0, 3), (3, 0), (0, m, n), (2, 0, 3)]
     return d.pick("shape", (m, n), *others, *empty, pair_with=[(2, 3, 4), *pair_with], invalid=[(), (3,)])
@@ -67,7 +67,7 @@ def matrix_operands(
 
 def factor_shapes(d: Draw) -> tuple[Shape, Shape]:
     """Two matrices: each of the three lengths in turn is zero, one and long."""
-    m, k, n = d.vary(2, 1, 5), d.vary(3, 1, 9), d.vary(4, 1, 5)
+    m, k, n = d.length(2, 1, 5), d.length(3, 1, 9), d.length(4, 1, 5)
     edges = [lengths for edge in (0, 1, LONG) for lengths in ((edge, k, n), (m, edge, n), (m, k, edge))]
     square = (3, 3, 3)  # where a mix-up of rows and columns raises no error
     m, k, n = d.pick("lengths", (m, k, n), *edges, (1, 1, 1), (0, 0, 0), (17, 19, 18), pair_with=[square])
@@ -75,7 +75,7 @@ def factor_shapes(d: Draw) -> tuple[Shape, Shape]:
 
 
 def square_shape(d: Draw, pair_with: Sequence[Shape] = ()) -> Shape:
-    n = d.vary(3, 1, 6)
+    n = d.length(3, 1, 6)
     others = [(1, 1), (2, 2), (17, 17), (1, n, n), (2, 3, n, n), (0, 0), (0, n, n), (2, 0, 0)]
     return d.pick(
         "shape",

@@ -76,14 +76,18 @@ def lu_unpack(d: Draw) -> Arguments:
 def householder_product(d: Draw) -> Arguments:
     others = [(1, 1), (3, 1), (9, 9), (1, 4, 3), (2, 2, 3, 2), (0, 0), (3, 0), (0, 3, 2)]
     shape = d.pick(
-        "shape", (d.vary(4, 3, 6), 3), *others, pair_with=[(3, 3), (2, 4, 3)], invalid=[(3,), (2, 3)]
+        "shape",
+        (d.length(4, 3, 6), d.length(3)),
+        *others,
+        pair_with=[(3, 3), (2, 4, 3)],
+        invalid=[(3,), (2, 3)],
     )
     return _reflectors(d, shape)
 
 
 @domain("linalg.ormqr")
 def ormqr(d: Draw) -> Arguments:
-    m = d.vary(3, 1, 5)
+    m = d.length(3, 1, 5)
     others = [(4, 2), (2, 4), (1, 1), (9, 9), (2, 2, m, m), (0, 0), (0, m, m)]
     shape = d.pick("shape", (m, m), *others, pair_with=[(2, m, m)])
     given, left = _reflectors(d, shape), d.flag("left", True)

@@ -56,7 +56,7 @@ def corrcoef(d: Draw) -> Arguments:
     others = [(4, 1), (2, 2), (2, LONG), (1,), (0,), (0, 3), (3, 0)]
     shape = d.pick(
         "shape",
-        (d.vary(3, 1, 5), d.vary(4, 2, 7)),
+        (d.length(3, 1, 5), d.length(4, 2, 7)),
         *others,
         pair_with=[(5,), (1, 4)],
         invalid=[(), (2, 3, 4)],

@@ -90,7 +90,9 @@ def cdist(d: Draw) -> Arguments:
 @domain("pdist")
 def pdist(d: Draw) -> Arguments:
     others = [(2, 3), (1, 3), (0, 3), (3, 0), (3, 1), (3, LONG), (17, 2)]
-    shape = d.pick("shape", (d.vary(4, 2, 6), 3), *others, pair_with=[(3, 3)], invalid=[(), (3,), (2, 3, 3)])
+    shape = d.pick(
+        "shape", (d.length(4, 2, 6), 3), *others, pair_with=[(3, 3)], invalid=[(), (3,), (2, 3, 3)]
+    )
     return {
         "x": d.tensor(shape=shape),
         "p": d.pick("p", 2.0, *_DISTANCE_ORDERS[1:], pair_with=[1, inf], invalid=[-1]),

@@ -120,7 +120,12 @@ def multi_dot(d: Draw) -> Arguments:
     others = [(2, 3, 4), (5, 2, 4, 2), (2, 5, 2, 4, 3), (3, 2, 4, 2, 3, 2), (1, 1, 1, 1), (2, LONG, 3, 2)]
     empty = [(0, 3, 2), (2, 0, 3), (2, 3, 0), (2, 0, 3, 2), (0, 2, 3, 2)]
     lengths = d.pick(
-        "lengths", (2, 3, d.vary(4, 1, 5), 5), *others, *empty, pair_with=[(3, 3, 3, 3)], invalid=[(2, 3)]
+        "lengths",
+        (d.length(2), d.length(3), d.length(4, 1, 5), d.length(5)),
+        *others,
+        *empty,
+        pair_with=[(3, 3, 3, 3)],
+        invalid=[(2, 3)],
     )
     shapes = list(pairwise(lengths))
     # A single factor is both the first and the last.
@@ -148,13 +153,14 @@ def dot(d: Draw) -> Arguments:
 
 @domain("vecdot", long_sums=OF_TWO_VECTORS)
 def vecdot(d: Draw) -> Arguments:
-    x, y = d.pick("shapes", ((2, 3), (2, 3)), *_VECDOT_SHAPES, invalid=[((2, 3), (2,)), ((0,), (2,))])
+    usual = d.length(2), d.length(3)
+    x, y = d.pick("shapes", (usual, usual), *_VECDOT_SHAPES, invalid=[((2, 3), (2,)), ((0,), (2,))])
     return matrix_operands(d, x, y, pair_with=[]) | {"axis": d.axis(max(len(x), len(y)))}
 
 
 @domain("inner", long_sums=OF_TWO_VECTORS)
 def inner(d: Draw) -> Arguments:
-    k = d.pick("length", d.vary(3, 1, 9), 0, LONG, pair_with=[1])
+    k = d.pick("length", d.length(3, 1, 9), 0, LONG, pair_with=[1])
     other = d.pick("length of y", k, invalid=[k + 1, 1, 0])
     x = d.pick("shape", (k,), (), (2, k), (1, k), (0, k), (2, 3, k))
     y = d.pick("shape of y", (4, other), (), (1, other), (0, other), (2, 2, other), pair_with=[(other,)])
@@ -163,16 +169,16 @@ def inner(d: Draw) -> Arguments:
 
 @domain("outer")
 def outer(d: Draw) -> Arguments:
-    x = d.pick("shape", (d.vary(3, 1, 6),), (), (1,), (0,), (2, 0), (LONG,), (2, 3))
+    x = d.pick("shape", (d.length(3, 1, 6),), (), (1,), (0,), (2, 0), (LONG,), (2, 3))
     return matrix_operands(
-        d, x, d.pick("shape of y", (d.vary(2, 1, 6),), (), (1,), (0,), (LONG,), (2, 1, 2)), pair_with=[]
+        d, x, d.pick("shape of y", (d.length(2, 1, 6),), (), (1,), (0,), (LONG,), (2, 1, 2)), pair_with=[]
     )
 
 
 @domain("cross")
 def cross(d: Draw) -> Arguments:
     others = [(3,), (3, 1), (2, 3, 4), (2, 3, 2, 3), (LONG, 3), (3, LONG), (0, 3), (3, 0)]
-    shape = d.pick("shape", (d.vary(2, 1, 5), 3), *others, pair_with=[(3, 3)], invalid=[(), (2,), (2, 4)])
+    shape = d.pick("shape", (d.length(2, 1, 5), 3), *others, pair_with=[(3, 3)], invalid=[(), (2,), (2, 4)])
     operands = matrix_operands(
         d, shape, d.pick("shape of y", shape, invalid=[(3,), (4, 3), *off_by_one(shape)])
     )
@@ -188,7 +194,7 @@ def kron(d: Draw) -> Arguments:
 
 @domain("tensordot", long_sums=[LongSum(WIDE, TALL, axes=1)])
 def tensordot(d: Draw) -> Arguments:
-    n = d.pick("length", d.vary(3, 1, 5), 0, 9)
+    n = d.pick("length", d.length(3, 1, 5), 0, 9)
     of_x, of_y = d.pick("broadcast", (n, n), (n, 1), pair_with=[(1, n)], invalid=[(n, n + 1), (0, n)])
     both: Any = [d.integers([1, 2]), d.integers([0, 1])]
     same: list[Any] = [
@@ -218,7 +224,7 @@ def tensordot(d: Draw) -> Arguments:
 @domain("einsum", long_sums=[LongSum("ij,jk->ik", WIDE, TALL)])
 def einsum(d: Draw) -> Arguments:
     equation = d.pick("equation", "ij,jk->ik", *_EQUATIONS, invalid=_FAULTY_EQUATIONS)
-    usual = {"i": 2, "j": d.vary(3, 1, 5), "k": 4, "l": 5, "b": 3}
+    usual = {"i": d.length(2), "j": d.length(3, 1, 5), "k": d.length(4), "l": 5, "b": 3}
     changes = [{"j": 1}, {"k": 0}, {"j": LONG}]
     lengths = usual | d.pick(
         "lengths", {}, *changes, pair_with=[{"j": 0}, {"i": 0}, dict.fromkeys("ijkl", 3)]

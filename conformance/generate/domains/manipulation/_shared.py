@@ -38,7 +38,7 @@ def slice_bounds(d: Draw, length: int, step: int) -> list[tuple[int, int, int]]:
 
 def index_vector(d: Draw, length: int, ordinary: int) -> Input:
     shape = d.pick(
-        "shape of index", (d.vary(ordinary, 1, 6),), (1,), (), (0,), (LONG,), invalid=[(2, 1), (2, 2)]
+        "shape of index", (d.length(ordinary, 1, 6),), (1,), (), (0,), (LONG,), invalid=[(2, 1), (2, 2)]
     )
     return d.index("index", length, shape, negative=True)
 
@@ -46,7 +46,7 @@ def index_vector(d: Draw, length: int, ordinary: int) -> Input:
 def coordinate_index(d: Draw, shape: Shape) -> Input:
     """Positions along the first axes of `shape`, in the last axis. The boundaries are in the last of them."""
     depth = d.pick("depth", min(len(shape), 2), 0, len(shape), pair_with=[1], invalid=[len(shape) + 1])
-    batch = d.pick("batch", (d.vary(2, 1, 6),), (), (1,), (0,), (2, 3), (LONG,))
+    batch = d.pick("batch", (d.length(2, 1, 6),), (), (1,), (0,), (2, 3), (LONG,))
     if not depth:
         return d.integers(np.zeros((*batch, 0)))
     *outer, inner = (*shape, 1)[:depth]
@@ -85,7 +85,7 @@ def list_with(d: Draw, x: Input, shape: Shape) -> Any:
 
 def indices_along(d: Draw, shape: Shape, axis: Any, broadcast: bool) -> Input:
     length = length_of(shape, axis)
-    count = d.pick("count", min(d.vary(2, 1, 6), max(length, 1)), 1, 0, length + 1)
+    count = d.pick("count", min(d.length(2, 1, 6), max(length, 1)), 1, 0, length + 1)
     narrow = [1] * len(shape) if broadcast else [max(side - 1, min(side, 1)) for side in shape]
     across = d.pick(
         "across", shape, pair_with=[tuple(narrow)], invalid=[tuple(side + 1 for side in shape), shape[1:]]
@@ -129,7 +129,7 @@ def _number_item(d: Draw, shape: Shape) -> Any:
 
 def _array_item(d: Draw, shape: Shape) -> Any:
     length = length_of(shape, 0)
-    size = d.pick("shape of index", (d.vary(2, 1, 6),), (1,), (0,), (2, 2))
+    size = d.pick("shape of index", (d.length(2, 1, 6),), (1,), (0,), (2, 2))
     index = d.index("index", length, size, negative=True)
     outside = [d.integers([0, past]) for past in (length, -length - 1)]
     return d.pick("form of index", index, index.values.tolist(), index.values, *outside, [length])
@@ -158,4 +158,4 @@ def subscript(d: Draw, shape: Shape) -> Any:
 
 def subscripted_shape(d: Draw) -> Shape:
     """Rows enough for a step to matter."""
-    return d.shape() if d.pick("any shape", False, pair_with=[True]) else (4, 3)
+    return d.shape() if d.pick("any shape", False, pair_with=[True]) else (d.length(4), d.length(3))

@@ -105,14 +105,14 @@ def index_sample(d: Draw) -> Arguments:
     rows = x.shape[0]
     others = [(rows, count) for count in (1, 0, LONG)]
     invalid = [(rows + 1, 2), (rows - 1, 2), (rows,)]
-    shape = d.pick("shape of index", (rows, d.vary(2, 1, 6)), *others, invalid=invalid)
+    shape = d.pick("shape of index", (rows, d.length(2, 1, 6)), *others, invalid=invalid)
     return {"x": x, "index": d.index("index", x.shape[-1], shape, negative=True)}
 
 
 @domain("take")
 def take(d: Draw) -> Arguments:
     x = tensor_to_move(d, dtype=d.dtype(pair_with=()), shape=d.shape(pair_with=()))
-    shape = d.pick("shape of index", (d.vary(4, 1, 6),), (), (0,), (LONG,), pair_with=[(2, 2)])
+    shape = d.pick("shape of index", (d.length(4, 1, 6),), (), (0,), (LONG,), pair_with=[(2, 2)])
     index, size = d.index("index", x.values.size, shape, negative=True), x.values.size
     mode = d.pick("mode of take", "raise", pair_with=["wrap", "clip"], invalid=["reflect"])
     if mode != "raise":
@@ -159,7 +159,9 @@ def shard_index(d: Draw) -> Arguments:
     total = d.pick("index_num", d.vary(20, 1, 40), 1, 2**24 + 1, INT_MAX, pair_with=[7])
     count = d.pick("nshards", d.vary(2, 1, 9), 1, 21, pair_with=[3], invalid=[0, -1])
     shard = d.pick("shard_id", count // 2, count - 1, pair_with=[0], invalid=[count, -1])
-    shape = d.pick("shape", (8, 1), (1, 1), (2, 4, 1), (LONG, 1), (0, 1), (1,), invalid=[(4, 2), (8,), ()])
+    shape = d.pick(
+        "shape", (d.length(8), 1), (1, 1), (2, 4, 1), (LONG, 1), (0, 1), (1,), invalid=[(4, 2), (8,), ()]
+    )
     size = -(-total // max(count, 1))
     edges = np.clip([size, size - 1, 0, total - 1, 2 * size, 2 * size - 1, 1, size + 1], 0, total - 1)
     elements = np.resize(d.pick("values", edges, invalid=[[total], [-1]]), shape)

@@ -20,7 +20,7 @@ _AXES = {"h": 1, "v": 0, "d": 2, "c": 1}  # by the first letter of the op
 def concat(d: Draw) -> Arguments:
     x = tensor_to_move(d, dtype=d.dtype(), shape=d.shape(min_rank=1))
     axis = d.axis(x.ndim, 0)
-    length = d.pick("length", d.vary(3, 1, 5), 0, 1, length_of(x.shape, axis))
+    length = d.pick("length", d.length(3, 1, 5), 0, 1, length_of(x.shape, axis))
     return {"x": list_with(d, x, resized(x.shape, axis, length)), "axis": maybe_tensor(d, axis)}
 
 
@@ -33,7 +33,7 @@ def stack(d: Draw) -> Arguments:
 @domain("hstack", "vstack", "dstack", "column_stack")
 def stackable(d: Draw) -> Arguments:
     x = tensor_to_move(d, dtype=d.dtype(), shape=d.shape(pair_with=[(5,), (2, 3, 4)]))
-    length = d.pick("length", d.vary(3, 1, 5), 0, 1)
+    length = d.pick("length", d.length(3, 1, 5), 0, 1)
     return {"x": list_with(d, x, resized(x.shape, _own_axis(d), length))}
 
 

@@ -46,7 +46,9 @@ def zero_(d: Draw) -> Arguments:
 def fill_diagonal_(d: Draw) -> Arguments:
     dtype = d.dtype()
     others = [(1, 1), (1, 3), (3, 1), (0, 0), (0, 3), (2, 0), (3, 3, 3), (2, 2, 2, 2), (9, 9)]
-    shape = d.pick("shape", (3, 3), *others, pair_with=[(2, 4), (7, 2)], invalid=[(), (3,), (2, 3, 3)])
+    shape = d.pick(
+        "shape", (d.length(3),) * 2, *others, pair_with=[(2, 4), (7, 2)], invalid=[(), (3,), (2, 3, 3)]
+    )
     return {
         "x": d.plain("x", shape, dtype),
         "value": _fill_value(d),
@@ -100,12 +102,14 @@ def scatter_add(d: Draw) -> Arguments:
 @domain("scatter_reduce")
 def scatter_reduce(d: Draw) -> Arguments:
     x = d.plain(
-        "x", dtype=d.dtype(pair_with=()), shape=d.pick("shape", (2, 3), (5,), (2, 3, 4), (0, 3), (2, LONG))
+        "x",
+        dtype=d.dtype(pair_with=()),
+        shape=d.pick("shape", (d.length(2), d.length(3)), (5,), (2, 3, 4), (0, 3), (2, LONG)),
     )
     axis = d.pick("axis", -1, 0, invalid=[x.ndim])
     length = length_of(x.shape, axis)
     index = d.integers(
-        d.rng("index").integers(0, max(length - 1, 1), resized(x.shape, axis, d.vary(3, 1, 6)))
+        d.rng("index").integers(0, max(length - 1, 1), resized(x.shape, axis, d.length(3, 1, 6)))
     )
     reduce = d.pick("reduce", "sum", "amin", pair_with=["prod", "mean", "amax"], invalid=["max"])
     arguments = {"input": x, "dim": axis, "index": index, "src": _source(d, index.shape, x.dtype)}
@@ -115,7 +119,7 @@ def scatter_reduce(d: Draw) -> Arguments:
 @domain("index_put")
 def index_put(d: Draw) -> Arguments:
     x = _destination(d)
-    shape = d.pick("shape of index", (d.vary(2, 1, 6),), (1,), (), (0,), (2, 2))
+    shape = d.pick("shape of index", (d.length(2, 1, 6),), (1,), (), (0,), (2, 2))
     first = d.index("index", length_of(x.shape, 0), shape, negative=True)
     rest = [
         d.integers(d.rng("rest").integers(0, max(length, 1), shape), first.dtype) for length in x.shape[1:]
@@ -278,7 +282,7 @@ def _destination(d: Draw, min_rank: int = 1, *dtypes: DType) -> Input:
 def _rows(d: Draw, *dtypes: DType) -> Arguments:
     x = _destination(d, 1, *dtypes)
     axis = d.axis(x.ndim)
-    shape = d.pick("shape of index", (d.vary(2, 1, 6),), (1,), (0,), (LONG,), invalid=[(), (2, 1)])
+    shape = d.pick("shape of index", (d.length(2, 1, 6),), (1,), (0,), (LONG,), invalid=[(), (2, 1)])
     return {"x": x, "index": d.index("index", length_of(x.shape, axis), shape, negative=True), "axis": axis}
 
 

@@ -28,7 +28,11 @@ def per_channel_vector(d: Draw, name: str, length: int, dtype: DType, span: Span
 def shape_and_layout(d: Draw, ordinary: Shape, *others: Shape, pair_with: Any = ()) -> tuple[Shape, str]:
     """A shape, given with the channels second, in each layout."""
     batch, channels, *rest = ordinary
-    ordinary = (d.vary(batch, 1, 4), channels * d.vary(1, 1, 3), *(d.vary(length, 2, 6) for length in rest))
+    ordinary = (
+        d.length(batch, 1, 4),
+        channels * d.length(1, 1, 3),
+        *(d.length(length, 2, 6) for length in rest),
+    )
     edges = [(*ordinary[:dim], edge, *ordinary[dim + 1 :]) for dim in range(3) for edge in (0, 1)]
     shape = d.pick("shape", ordinary, *others, *edges, pair_with=pair_with, invalid=[(), (4,)])
     first = {2: "NC", 3: "NCL", 5: "NCDHW"}.get(len(shape), "NCHW")
@@ -39,7 +43,7 @@ def shape_and_layout(d: Draw, ordinary: Shape, *others: Shape, pair_with: Any = 
 def vector_batches(d: Draw, first: str, *others: str) -> Arguments:
     """Batches of vectors. The others are plain, or have the same boundary values as the first."""
     dtype = d.dtype()
-    n, width = d.vary(2, 1, 5), d.vary(3, 1, 9)
+    n, width = d.length(2, 1, 5), d.length(3, 1, 9)
     shapes = [(1, width), (n, 1), (1, 1), (width,), (LONG, 2), (2, 3, 4), (0, width), (n, 0), (0,)]
     shape = d.pick("shape", (n, width), *shapes, pair_with=[(2, LONG)], invalid=[()])
     x = d.tensor(first, shape, dtype)

@@ -14,7 +14,7 @@ from conformance.generate.values import cast
 @functional("scaled_dot_product_attention")
 def scaled_dot_product_attention(d: Draw) -> Arguments:
     dtype = d.dtype()
-    n, width = d.vary(3, 1, 6), d.vary(4, 1, 8)
+    n, width = d.length(3, 1, 6), d.length(4, 1, 8)
     queries, keys = d.pick("positions", (n, n), (1, 1), (1, 5), (4, 2), (2, LONG), (0, n), (n, 0))
     heads, shared = d.pick("heads", (2, 2), (1, 1), (3, 1), pair_with=[(4, 2)], invalid=[(3, 2), (1, 2)])
     batch = d.pick("batch", (2,), (1,), (), (0,))

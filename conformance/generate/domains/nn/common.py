@@ -36,7 +36,9 @@ def bilinear(d: Draw) -> Arguments:
 
 @domain("nn.functional.embedding")
 def embedding(d: Draw) -> Arguments:
-    rows, width = d.pick("table", (d.vary(4, 2, 9), 3), (1, 3), (4, 1), (LONG, 2), (4, LONG), (4, 0), (0, 3))
+    rows, width = d.pick(
+        "table", (d.length(4, 2, 9), d.length(3)), (1, 3), (4, 1), (LONG, 2), (4, LONG), (4, 0), (0, 3)
+    )
     shape = d.pick("shape of weight", (rows, width), invalid=[(rows,), (rows, width, 2)])
     options: list[Arguments] = [
         {"max_norm": 100.0},
@@ -57,7 +59,7 @@ def embedding(d: Draw) -> Arguments:
 
 @domain("nn.functional.one_hot")
 def one_hot(d: Draw) -> Arguments:
-    count = d.pick("classes", d.vary(4, 2, 9), 2, pair_with=[1, 19])
+    count = d.pick("classes", d.length(4, 2, 9), 2, pair_with=[1, 19])
     forms = [count + 3, d.integers(count, DType.int32)]
     return {
         "x": _ids(d, count),
@@ -82,7 +84,7 @@ def label_smooth(d: Draw) -> Arguments:
 
 @domain("nn.functional.sequence_mask")
 def sequence_mask(d: Draw) -> Arguments:
-    longest = d.pick("longest", d.vary(4, 2, 9), 1, pair_with=[19])
+    longest = d.pick("longest", d.length(4, 2, 9), 1, pair_with=[19])
     lengths: list[Any] = [longest, longest - 1, d.integers([longest + 1], DType.int32)]
     dtypes = ["bool", "int8", "int32", "float32", "float64"]
     return {
@@ -95,7 +97,7 @@ def sequence_mask(d: Draw) -> Arguments:
 @functional("gather_tree")
 def gather_tree(d: Draw) -> Arguments:
     dtype = d.dtype()
-    steps, n, width = d.vary(4, 1, 6), d.vary(2, 1, 4), d.vary(3, 1, 5)
+    steps, n, width = d.length(4, 1, 6), d.length(2, 1, 4), d.length(3, 1, 5)
     edges = [(1, n, width), (steps, 1, width), (steps, n, 1), (1, 1, 1), (LONG, 1, 2), (2, 1, LONG)]
     edges += [(0, n, width), (steps, 0, width), (steps, n, 0)]
     shape = d.pick("shape", (steps, n, width), *edges, invalid=[(), (steps, width), (steps, n, width, 2)])
@@ -164,7 +166,7 @@ def pairwise_distance(d: Draw) -> Arguments:
 
 
 def _layer_lengths(d: Draw, *ordinary: int) -> Shape:
-    lengths = tuple(d.vary(length, 1, 6) for length in ordinary)
+    lengths = tuple(d.length(length, 1, 6) for length in ordinary)
     edges = [replaced(lengths, axis, edge) for axis in range(len(lengths)) for edge in (0, 1, LONG)]
     return d.pick("lengths", lengths, *edges, pair_with=[(3,) * len(lengths)])
 

@@ -18,7 +18,7 @@ def convolution(d: Draw) -> Arguments:
     rank, transposed = images.rank_of(d), d.op.name.endswith("transpose")
     general = d.flag("with strides, padding, groups and a bias")
     last, dtype = images.is_channels_last(d), d.dtype(pair_with=())
-    groups, depth, filters = d.pick("channels", (1 + general, 2, 3), *_GROUPINGS)
+    groups, depth, filters = d.pick("channels", (1 + general, d.length(2), d.length(3)), *_GROUPINGS)
     lengths = images.spatial_lengths(
         d, ((2, 3, 4) if transposed else (3, 4, 5))[-rank:], long=9 if rank == 3 else 19
     )

@@ -63,7 +63,7 @@ def grid_sample(d: Draw) -> Arguments:
     lengths = images.spatial_lengths(d, (2, 3, 5)[-rank:], long=9)
     x = images.images(d, d.pick("channels", 2, 1, 0), lengths, False)
     batch = (*x.shape, 1)[0]
-    points = d.pick("points", (2, 2, 3), (1, 1, 1), (1, 2, 0), (1, 1, 19))[-rank:]
+    points = tuple(map(d.stretch, d.pick("points", (2, 2, 3), (1, 1, 1), (1, 2, 0), (1, 1, 19))[-rank:]))
     wrong = [(batch + 1, *points, rank), (batch, *points, 5 - rank), (batch, *points[1:], rank)]
     shape = d.pick("shape of grid", (batch, *points, rank), invalid=wrong)
     reach = d.pick("reach", 1.5, 1.0, 6.0)
@@ -107,7 +107,7 @@ def temporal_shift(d: Draw) -> Arguments:
 
 def _target(d: Draw, lengths: Shape) -> Arguments:
     rank = len(lengths)
-    usual = [d.vary(length, 1, 9) for length in (3, 7, 4)][-rank:]
+    usual = [d.stretch(length) for length in [d.vary(length, 1, 9) for length in (3, 7, 4)][-rank:]]
     sizes: list[Any] = [
         list(lengths),
         (1,) * rank,

@@ -71,7 +71,7 @@ def bucketize(d: Draw) -> Arguments:
 @domain("isin")
 def isin(d: Draw) -> Arguments:
     x = d.tensor(dtype=d.dtype(pair_with=()), shape=d.shape(pair_with=()))
-    shape = d.pick("shape of test_x", (d.vary(3, 1, 6),), (), (0,), (2, 2), pair_with=[(LONG,)])
+    shape = d.pick("shape of test_x", (d.length(3, 1, 6),), (), (0,), (2, 2), pair_with=[(LONG,)])
     test_x = _relatives(d, x, shape)
     if unique := d.flag("assume_unique"):
         test_x = Input(test_x.values.reshape(-1)[np.sort(np.unique(test_x.wide, return_index=True)[1])])
@@ -106,7 +106,7 @@ def unique_with_counts(d: Draw) -> Arguments:
 
 
 def _sequence(d: Draw, x: Input, batch: Shape) -> Input:
-    length = d.pick("length", d.vary(4, 1, 9), 0, 1, LONG)
+    length = d.pick("length", d.length(4, 1, 9), 0, 1, LONG)
     values = _relatives(d, x, (*batch, length)).values
     order = np.argsort(np.nan_to_num(Input(values).wide), kind="stable")
     return Input(np.take_along_axis(values, order, -1))

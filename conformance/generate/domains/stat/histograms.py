@@ -18,7 +18,7 @@ def bincount(d: Draw) -> Arguments:
         d.dtype(pair_with=[DType.int32]),
         d.shape(min_rank=1, max_rank=1, pair_with=[(LONG,), (0,)]),
     )
-    some = d.rng("x").integers(0, d.vary(4, 1, 20), shape)
+    some = d.rng("x").integers(0, d.length(4, 1, 20), shape)
     x = Input(
         cast(
             d.pick("values", some, some * 0, some + 1, some * 40, invalid=[some - some.max(initial=0) - 1]),
@@ -71,7 +71,7 @@ def histogram_bin_edges(d: Draw) -> Arguments:
 @domain("histogramdd")
 def histogramdd(d: Draw) -> Arguments:
     shapes = [(7, 1), (7, 3), (1, 2), (2, 2), (LONG, 2), (2, 3, 2), (2, 1, 3, 2), (0, 2), (3, 0)]
-    shape = d.pick("shape", (d.vary(7, 2, 20), 2), *shapes, invalid=[(), (5,)])
+    shape = d.pick("shape", (d.length(7, 2, 20), 2), *shapes, invalid=[(), (5,)])
     x, count = operand(d, "x", shape, d.dtype()), (1, *shape)[-1]
     given = [Input(cast(np.array([-2, -0.5, 1, 2.5]) + dim, x.dtype)) for dim in range(count)]
     bins: list[Any] = [1, 10, [2, 4, 1][:count], (2,) * count, given]

@@ -59,7 +59,7 @@ def dice_loss(d: Draw) -> Arguments:
 
 def _scores_shape(d: Draw) -> Shape:
     """The classes are last."""
-    n, classes = d.vary(4, 1, 6), d.vary(3, 2, 9)
+    n, classes = d.length(4, 1, 6), d.length(3, 2, 9)
     others = [(1, classes), (n, 1), (classes, classes), (2, LONG), (LONG, 2), (2, 1, 3, 4), (2, 2, 1, 2, 3)]
     empty = [(0, classes), (n, 0), (2, 0, classes)]
     return d.pick(

@@ -12,7 +12,7 @@ from conformance.reference.dtypes import DType
 @functional("ctc_loss")
 def ctc_loss(d: Draw) -> Arguments:
     dtype = d.dtype()
-    steps, n, classes = d.vary(5, 1, 7), d.vary(2, 1, 3), d.vary(4, 2, 6)
+    steps, n, classes = d.length(5, 1, 7), d.length(2, 1, 3), d.length(4, 2, 6)
     edges = [(1, n, classes), (steps, 1, classes), (steps, n, 2), (17, 1, 3), (2, 9, 3), (3, 1, LONG)]
     empty = [(0, n, classes), (steps, 0, classes), (steps, n, 0)]
     steps, n, classes = d.pick("shape", (steps, n, classes), *edges, invalid=empty)

@@ -79,7 +79,7 @@ def log_loss(d: Draw) -> Arguments:
     dtype = d.dtype()
     others = [(0, 1), (2, 1), (1031, 1)]
     shape = d.pick(
-        "shape", (d.vary(5, 1, 9), 1), *others, pair_with=[(LONG, 1), (1, 1)], invalid=[(), (5,), (2, 3)]
+        "shape", (d.length(5, 1, 9), 1), *others, pair_with=[(LONG, 1), (1, 1)], invalid=[(), (5,), (2, 3)]
     )
     x = d.tensor("input", shape, dtype, UNIT)
     return {

@@ -13,7 +13,9 @@ from conformance.generate.shapes import LONG
 @functional("hsigmoid_loss")
 def hsigmoid_loss(d: Draw) -> Arguments:
     dtype = d.dtype(pair_with=())
-    n, features = d.pick("shape", (d.vary(4, 1, 6), 3), (1, 3), (4, 1), (LONG, 2), (2, LONG), (0, 3))
+    n, features = d.pick(
+        "shape", (d.length(4, 1, 6), d.length(3)), (1, 3), (4, 1), (LONG, 2), (2, LONG), (0, 3)
+    )
     classes = d.pick("classes", 4, 2, 16, d.vary(5, 3, 12), invalid=[1])
     nodes = max(classes - 1, 1)
     arguments = {
@@ -32,8 +34,8 @@ def hsigmoid_loss(d: Draw) -> Arguments:
 
 @functional("adaptive_log_softmax_with_loss")
 def adaptive_log_softmax_with_loss(d: Draw) -> Arguments:
-    dtype, features = d.dtype(pair_with=()), d.vary(4, 4, 6)
-    samples = d.pick("samples", (d.vary(5, 1, 7),), (1,), (LONG,), (), invalid=[(0,), (2, 2)])
+    dtype, features = d.dtype(pair_with=()), d.length(4, 4, 6)
+    samples = d.pick("samples", (d.length(5, 1, 7),), (1,), (LONG,), (), invalid=[(0,), (2, 2)])
     cutoffs = d.pick("cutoffs", [2, 5], [1, 2], [3, LONG], pair_with=[[2, 4, 7]])
     head = cutoffs[0] + len(cutoffs) - 1
     tails = [

@@ -122,7 +122,7 @@ def _margin(d: Draw, ordinary: float) -> Arguments:
 def _score_matrix(d: Draw, name: str) -> tuple[Input, int, int]:
     """A matrix, with its lengths."""
     dtype = d.dtype()
-    n, width = d.vary(3, 1, 5), d.vary(4, 2, 9)
+    n, width = d.length(3, 1, 5), d.length(4, 2, 9)
     edges = [(1, width), (n, 1), (1, 1), (LONG, 2), (0, width), (n, 0)]
     n, width = d.pick("shape", (n, width), *edges, pair_with=[(2, LONG)])
     shape = d.pick("rank", (n, width), invalid=[(), (width,), (n, width, 2)])

@@ -16,7 +16,7 @@ _LENGTH_DTYPES = [DType.int32, DType.int64]
 @functional("rnnt_loss")
 def rnnt_loss(d: Draw) -> Arguments:
     dtype = d.dtype(pair_with=())
-    usual = (d.vary(2, 1, 3), d.vary(3, 1, 4), d.vary(2, 1, 3), d.vary(4, 2, 5))
+    usual = (d.length(2, 1, 3), d.vary(3, 1, 4), d.vary(2, 1, 3), d.length(4, 2, 5))
     edges = [images.replaced(usual, axis, length) for axis, length in enumerate((1, 1, 1, 2))]
     empty = [images.replaced(usual, axis, 0) for axis in range(4)]
     n, steps, width, classes = d.pick("shape", usual, *edges, (1, 17, 9, 3), (1, 2, 1, LONG), invalid=empty)
