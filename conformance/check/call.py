@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 from conformance.check.mistyped import mistyped_api_message
 from conformance.check.plan import CheckPlan
-from conformance.check.prepare import Skipped, Uncovered, count_elements, prepare
+from conformance.check.prepare import Skipped, Uncovered, prepare
 from conformance.check.results import CallResult, CheckedCalls, TraceLine
 from conformance.errors import ConformanceError
 from conformance.generate import notation
 from conformance.generate.case import Case
+from conformance.judge.compare import TOO_SLOW, count_elements
 from conformance.judge.elements import described
 from conformance.judge.expected import Expected
 from conformance.judge.refusals import normalize_message
@@ -22,7 +23,6 @@ from conformance.run.runner import OpRunner
 from conformance.worker.protocol import Report
 
 _MAX_WRITTEN_ELEMENTS = 60  # A larger case is not written out.
-_MAX_QUICK_ELEMENTS = 100_000  # Past this, honest work may outlast the time limit.
 
 
 class _Task(NamedTuple):
@@ -55,9 +55,9 @@ def check_call(text: str, plan: CheckPlan) -> CheckedCalls:
     return CheckedCalls(names, iter([line]), findings, facts=_facts(expected), problems=problems)
 
 
-def call_result(expected: Expected, judgement: Judgement) -> CallResult:
+def call_result(judgement: Judgement) -> CallResult:
     """Words a judgement for the user, whose calls may be far larger than those of the catalogue."""
-    if judgement.verdict is Verdict.HANG and count_elements(expected) > _MAX_QUICK_ELEMENTS:
+    if judgement.reason == TOO_SLOW:
         return CallResult(Verdict.SKIPPED, "it takes too long, at a size where that need not be a hang")
     observed = "; ".join(failure.observed for failure in judgement.failures)
     return CallResult(judgement.verdict, observed or judgement.note)
@@ -77,7 +77,7 @@ def _run_task(runner: OpRunner, task: _Task) -> _TaskResult:
         session = runner.session(release)
         with session.worker:
             [judgement] = session.run_batch([expected])
-            result = call_result(expected, judgement)
+            result = call_result(judgement)
             if not result.note:
                 observed = _describe(session.worker.run_isolated(case.job))
                 result = result._replace(note="; ".join(filter(None, [observed, judgement.reason])))

@@ -78,12 +78,6 @@ def traceable_apis() -> list[str]:
     return sorted({*OP_OF_API, *(api for api in reflected if hasattr(Tensor, api.rpartition(".")[2]))})
 
 
-def count_elements(expected: Expected) -> int:
-    """Counts those of the inputs and of the results."""
-    sizes = [x.values.size for x in expected.case.inputs.values()]
-    return sum(sizes) + sum(prod(answer.packed.shape) for answer in expected.outputs)
-
-
 def _unreflected(api: str) -> str:
     """Turns `__radd__` into `__add__`, and leaves other names as they are."""
     plain = api.replace(".__r", ".__", 1)

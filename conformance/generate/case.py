@@ -53,6 +53,7 @@ OPERATORS = {
     "paddle.Tensor.__abs__": "abs({})",
     "paddle.Tensor.__getitem__": "{}[{}]",
 }
+_MOST_QUICK_ELEMENTS = 500_000  # A call on more gets the time of a script.
 _SETITEM = "paddle.Tensor.__setitem__"
 _PLACES = {"cpu": "CPUPlace", "gpu": "CUDAPlace", "gpu_pinned": "CUDAPinnedPlace"}
 _DTYPES = {dtype.storage: dtype for dtype in DType}
@@ -200,10 +201,15 @@ class Case(ABC):
         """Whether the code tests a random result. It reads the values to do so, which takes dynamic mode."""
         return False
 
+    @property
+    def elements(self) -> int:
+        """How many its inputs have in all."""
+        return sum(x.values.size for x in self.inputs.values())
+
     @cached_property
     def job(self) -> Job:
         """The case as it is sent to a worker."""
-        is_slow = not (self.is_single_call and self.inputs)
+        is_slow = not (self.is_single_call and self.inputs) or self.elements > _MOST_QUICK_ELEMENTS
         return Job(self.code, self._feeds, self.mode, self.written_input, is_slow)
 
     @property

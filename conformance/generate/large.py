@@ -1,6 +1,6 @@
 """Cases at the sizes of real models, where kernels switch to blocks, other algorithms or narrow counters."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from conformance.generate.case import Call
@@ -10,26 +10,35 @@ from conformance.generate.values import Span
 from conformance.reference.dtypes import DType
 from conformance.reference.registry import Op
 
-# These are the numbers of elements in the largest tensor of a case. The first two lie just past a power of two.
-_USUAL = 16_500
-_LARGEST = 132_000
+# These are the numbers of elements in the largest tensor of a case.
+_LEAST = 12_000
+_USUAL = 16_500  # just past 2**14
+_LARGEST = 132_000  # just past 2**17
 _MILLION = 1_000_000
 
 # These ops are common, and cheap enough for a million elements.
 _AT_A_MILLION = {"add", "arange", "argmax", "cast", "concat", "cumsum", "linspace", "mean", "transpose"}
-# The work of these grows much faster than their tensors, so they keep to the usual size, with no very long axis.
-_COSTLY = {"cdist", "pdist", "linalg.householder_product", "linalg.ormqr", "linalg.eig", "linalg.eigvals"}
-_COSTLY |= {"linalg.lu", "linalg.lu_solve", "linalg.lu_unpack", "nn.functional.ctc_loss"}
-_COSTLY |= {"nn.functional.multi_label_margin_loss", "nn.functional.npair_loss"}
+# These take much longer than their size suggests: in Paddle, as amax does with its quadratic time, or in the many
+# runs of the reference that an error bound needs. They get two cases of the least size, with no very long axis.
+_COSTLY = {
+    *("amax", "amin", "compat.max", "compat.min", "cumprod", "cdist", "pdist", "gammainc", "gammaincc"),
+    *("linalg.cholesky_inverse", "linalg.eig", "linalg.eigh", "linalg.eigvals", "linalg.householder_product"),
+    *("linalg.lu", "linalg.lu_solve", "linalg.lu_unpack", "linalg.ormqr"),
+    *("nn.functional.ctc_loss", "nn.functional.multi_label_margin_loss", "nn.functional.npair_loss"),
+    *("nn.functional.scaled_dot_product_attention", "compat.nn.functional.scaled_dot_product_attention"),
+}
 # A long product of any other numbers leaves the range of its dtype.
 _SPANS: dict[str, Span] = dict.fromkeys(["prod", "cumprod", "vander"], (0.99, 1.01))
 
+_WIDE_DTYPES = [(DType.int64, DType.float64), (DType.float64,)]
 # The grid pairs these choices well enough.
 _NOT_VARIED = {"gradients", "strided", "mode", "spelling", "mixed", "scalar", "dtype"}
 
 
 def large_cases(op: Op) -> Iterator[Call]:
     """Yields the ordinary call with all lengths long and with the last very long, and a few with other options."""
+    if op.is_random:  # Its own cases are large samples.
+        return
     name = op.name.removeprefix("paddle.")
     draw = StretchedDraw(op, Plan())
     has_inputs = bool(draw.call().inputs)
@@ -39,30 +48,40 @@ def large_cases(op: Op) -> Iterator[Call]:
     even = next(filter(None, (Growth.of(op, plan) for plan in plans)), None)
     if not even:
         return
+    paired = [choice for choice in choices if choice.paired and not choice.name.startswith("shape")]
+    last_paired = {choice.name: choice.paired for choice in paired}
+    if name in _COSTLY:
+        calls = _calls([even, _with_options(_in_64_bits(even), last_paired)], _LEAST)
+    else:
+        long_last = _with_one_long(even, draw.lengths - 1)
+        largest = _MILLION if name in _AT_A_MILLION else _LARGEST
+        calls = _calls([even], largest) or _calls([long_last], largest)
+        if has_inputs:
+            rng = draw.rng("large")
+            any_long = _with_one_long(even, int(rng.integers(draw.lengths))) if draw.lengths > 2 else even
+            others = [
+                _with_options(_with_one_long(even, 0, aligned=True), dict.fromkeys(last_paired, 1)),
+                _with_options(_in_64_bits(even), last_paired),
+                _with_options(any_long, {choice.name: int(rng.integers(choice.valid)) for choice in choices}),
+            ]
+        else:  # There are no values to vary and none to send, so each option gets a case.
+            others = [Growth.of(op, Plan(options=options)) for options in singles]
+        calls += _calls([long_last, *others], _USUAL)
+    yield from {call.key: call for call in calls}.values()
 
-    def with_long(number: int) -> Plan:
-        return even.plan if name in _COSTLY else replace(even.plan, long=number)
 
-    long_last = Growth.of(op, with_long(draw.lengths - 1))
-    largest = _USUAL if name in _COSTLY else _MILLION if name in _AT_A_MILLION else _LARGEST
-    calls = [even.call(largest) or (long_last and long_last.call(largest))]
-    if has_inputs:
-        paired = [choice for choice in choices if choice.paired and not choice.name.startswith("shape")]
-        rng = draw.rng("large")
-        wide = Growth.of(op, replace(even.plan, dtypes=[DType.int64, DType.float64], aligned=True))
-        wide = wide or Growth.of(op, replace(even.plan, dtypes=[DType.float64], aligned=True))
-        mixed = Growth.of(op, with_long(int(rng.integers(draw.lengths)))) if draw.lengths > 2 else even
-        others = [
-            _with_options(
-                Growth.of(op, replace(with_long(0), aligned=True)), {each.name: 1 for each in paired}
-            ),
-            _with_options(wide, {choice.name: choice.paired for choice in paired}),
-            _with_options(mixed, {choice.name: int(rng.integers(choice.valid)) for choice in choices}),
-        ]
-    else:  # There are no values to vary and none to send, so each option gets a case.
-        others = [Growth.of(op, Plan(options=options)) for options in singles]
-    calls += [growth.call(_USUAL) for growth in [long_last, *others] if growth]
-    yield from {call.key: call for call in calls if call}.values()
+def _calls(growths: Iterable[Growth | None], elements: int) -> list[Call]:
+    return [call for growth in growths if growth and (call := growth.call(elements))]
+
+
+def _with_one_long(growth: Growth, number: int, aligned: bool = False) -> Growth | None:
+    return Growth.of(growth.op, replace(growth.plan, long=number, aligned=aligned))
+
+
+def _in_64_bits(growth: Growth) -> Growth | None:
+    """Integers come first, since they have ties."""
+    plans = [replace(growth.plan, dtypes=dtypes, aligned=True) for dtypes in _WIDE_DTYPES]
+    return Growth.of(growth.op, plans[0]) or Growth.of(growth.op, plans[1])
 
 
 def _with_options(growth: Growth | None, options: Mapping[str, int]) -> Growth | None:

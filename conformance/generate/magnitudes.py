@@ -48,7 +48,7 @@ def mid_range_cases(op: Op) -> Iterator[Call]:
     """Yields the ordinary call with each factor, and each paired option with one. All results are specified."""
     ordinary = _MagnifiedDraw(op, {}, DType.int64, 1, only_first=False)
     ordinary.call()
-    if not ordinary.magnified:
+    if op.is_random or not ordinary.magnified:
         return
     draws = [
         _MagnifiedDraw(op, {}, dtype, factor, only_first)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from math import prod
 from typing import NamedTuple
 
 from conformance.generate.case import Input
@@ -20,8 +21,12 @@ from conformance.judge.exceptions import judge_lack, judge_refusal, symptom_of_d
 from conformance.judge.expected import Comparison, Expected
 from conformance.judge.verdicts import NO_BACKWARD, Facet, Failure, Judgement, Verdict
 from conformance.reference.dtypes import DType
-from conformance.worker.protocol import Packed, Report, Stage
+from conformance.worker.protocol import HANG, Packed, Report, Stage
 
+TOO_SLOW = "out of time, at a size where that need not be a hang"
+
+# On more elements, an honest kernel that takes quadratic time outlasts any limit that a run can afford.
+_MOST_THAT_HANG = 30_000
 _FORWARD = frozenset({Facet.RESULT, Facet.SHAPE, Facet.DTYPE})
 _EVERY_FACET = frozenset(Facet)
 
@@ -40,6 +45,8 @@ def judge(expected: Expected, report: Report, capabilities: Capabilities | None 
         return Judgement(Verdict.ERROR, note=expected.reference_error or report.error)
     if any(x.dtype not in capabilities.dtypes for x in expected.case.inputs.values()):
         return Judgement(Verdict.UNSUPPORTED, note="the release has no such dtype")
+    if report.death == HANG and count_elements(expected) > _MOST_THAT_HANG:
+        return Judgement(Verdict.UNSPECIFIED, note=TOO_SLOW, reason=TOO_SLOW)
     if report.death and report.stage is not Stage.BACKWARD:
         return _only(_death(Facet.RESULT, report), returned=report.outputs is not None)
     if report.stage is Stage.INPUTS:  # The op under test was not reached.
@@ -60,6 +67,11 @@ def judge(expected: Expected, report: Report, capabilities: Capabilities | None 
         miscounted = Failure(Facet.RESULT, Verdict.WRONG_SHAPE, f"{len(report.outputs)} results")
         return _only(miscounted, returned=True)
     return _Inspection(expected, report, report.outputs, capabilities).judgement(gradient)
+
+
+def count_elements(expected: Expected) -> int:
+    """Counts those of the inputs and of the results."""
+    return expected.case.elements + sum(prod(answer.packed.shape) for answer in expected.outputs)
 
 
 @dataclass

@@ -14,7 +14,7 @@ from conformance.reference.dtypes import DType
 
 _LANES = (8, 64)  # Kernels keep a running sum for each lane of a vector, or of several vectors.
 _OTHER_ORDERS = 2  # Equal terms round alike, and how far that adds up differs from one order to the next.
-_MOST_TERMS = 2**19  # Past this, some of the sums stand for all.
+_MOST_TERMS = 2**15  # Past this, some of the sums stand for all, but never fewer than two.
 _DEVIATIONS = 2  # A rounding error is at most half an epsilon, so this is about seven standard deviations.
 
 
@@ -40,7 +40,7 @@ def error_of_sums(terms: NDArray[Any], dtype: DType) -> float:
 
 def spread_rows(rows: int, length: int) -> NDArray[np.intp]:
     """The positions of as many rows of this length as are worth summing."""
-    return np.linspace(0, rows - 1, min(rows, max(_MOST_TERMS // length, 1)), dtype=np.intp)
+    return np.linspace(0, rows - 1, min(rows, max(_MOST_TERMS // length, 2)), dtype=np.intp)
 
 
 def _largest_share(errors: NDArray[Any], magnitudes: NDArray[Any]) -> float:

@@ -56,7 +56,7 @@ class PaddleRelease:
         __tracebackhide__ = True
         expected = self._expected(call, args, kwargs)
         judgement = self.runner.session(self.name).run_once(expected)
-        result = call_result(expected, judgement)
+        result = call_result(judgement)
         if result.verdict is Verdict.ERROR:
             raise ConformanceError(result.note)
         if result.verdict.is_symptom:

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from conformance.check.call import call_result
 from conformance.check.mistyped import mistyped_api_message
-from conformance.check.prepare import Skipped, Uncovered, count_elements, prepare
+from conformance.check.prepare import Skipped, Uncovered, prepare
 from conformance.check.results import CallResult, TraceLine
 from conformance.check.trace.store import open_store
 from conformance.errors import ConformanceError
+from conformance.judge.compare import count_elements
 from conformance.judge.expected import Expected
 from conformance.judge.verdicts import Verdict
 from conformance.record.store import OpResults
