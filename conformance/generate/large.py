@@ -1,6 +1,6 @@
 """Cases at the sizes of real models, where kernels switch to blocks, other algorithms or narrow counters."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from conformance.generate.case import Call
@@ -35,39 +35,49 @@ _WIDE_DTYPES = [(DType.int64, DType.float64), (DType.float64,)]
 _NOT_VARIED = {"gradients", "strided", "mode", "spelling", "mixed", "scalar", "dtype"}
 
 
-def large_cases(op: Op) -> Iterator[Call]:
-    """Yields the ordinary call with all lengths long and with the last very long, and a few with other options."""
-    if op.is_random:  # Its own cases are large samples.
-        return
-    name = op.name.removeprefix("paddle.")
+def large_cases(op: Op) -> list[Call]:
+    """One case has all its lengths long. A few smaller ones have one very long axis, or other options."""
+    even = even_growth(op)
+    if not even:
+        return []
     draw = StretchedDraw(op, Plan())
     has_inputs = bool(draw.call().inputs)
-    choices = [choice for choice in draw.later_choices if _is_varied(choice)]
-    singles = [{choice.name: option} for choice in choices for option in range(1, choice.valid)]
-    plans = (Plan(options=options, span=_SPANS.get(name)) for options in [{}, *singles] if draw.lengths)
-    even = next(filter(None, (Growth.of(op, plan) for plan in plans)), None)
-    if not even:
-        return
-    paired = [choice for choice in choices if choice.paired and not choice.name.startswith("shape")]
-    last_paired = {choice.name: choice.paired for choice in paired}
-    if name in _COSTLY:
-        calls = _calls([even, _with_options(_in_64_bits(even), last_paired)], _LEAST)
-    else:
-        long_last = _with_one_long(even, draw.lengths - 1)
-        largest = _MILLION if name in _AT_A_MILLION else _LARGEST
-        calls = _calls([even], largest) or _calls([long_last], largest)
-        if has_inputs:
-            rng = draw.rng("large")
-            any_long = _with_one_long(even, int(rng.integers(draw.lengths))) if draw.lengths > 2 else even
-            others = [
-                _with_options(_with_one_long(even, 0, aligned=True), dict.fromkeys(last_paired, 1)),
-                _with_options(_in_64_bits(even), last_paired),
-                _with_options(any_long, {choice.name: int(rng.integers(choice.valid)) for choice in choices}),
-            ]
-        else:  # There are no values to vary and none to send, so each option gets a case.
-            others = [Growth.of(op, Plan(options=options)) for options in singles]
-        calls += _calls([long_last, *others], _USUAL)
-    yield from {call.key: call for call in calls}.values()
+    choices = _varied(draw)
+    paired = {
+        choice.name: choice.paired
+        for choice in choices
+        if choice.paired and not choice.name.startswith("shape")
+    }
+    if _short_name(op) in _COSTLY:
+        return _calls([even, _with_options(_in_64_bits(even), paired)], _LEAST)
+
+    long_last = _with_one_long(even, draw.lengths - 1)
+    if has_inputs:
+        rng = draw.rng("large")
+        any_long = _with_one_long(even, int(rng.integers(draw.lengths))) if draw.lengths > 2 else even
+        others = [
+            _with_options(_with_one_long(even, 0, aligned=True), dict.fromkeys(paired, 1)),
+            _with_options(_in_64_bits(even), paired),
+            _with_options(any_long, {choice.name: int(rng.integers(choice.valid)) for choice in choices}),
+        ]
+    else:  # There are no values to vary and none to send, so each option gets a case.
+        others = [Growth.of(op, Plan(options=options)) for options in _each_alone(choices)]
+    size = _MILLION if _short_name(op) in _AT_A_MILLION else _LARGEST
+    largest = _calls([even], size) or _calls([long_last], size)
+    return list({call.key: call for call in largest + _calls([long_last, *others], _USUAL)}.values())
+
+
+def even_growth(op: Op) -> Growth | None:
+    """That of the ordinary call, or else of the first variation that can be large, with all lengths stretched."""
+    draw = StretchedDraw(op, Plan())
+    draw.call()
+    if op.is_random or not draw.lengths:  # The cases of a random op are large samples already.
+        return None
+    span = _SPANS.get(_short_name(op))
+    growths = (
+        Growth.of(op, Plan(options=options, span=span)) for options in [{}, *_each_alone(_varied(draw))]
+    )
+    return next(filter(None, growths), None)
 
 
 def _calls(growths: Iterable[Growth | None], elements: int) -> list[Call]:
@@ -94,6 +104,18 @@ def _with_options(growth: Growth | None, options: Mapping[str, int]) -> Growth |
     return growth
 
 
-def _is_varied(choice: Choice) -> bool:
-    """A seed would not keep a boundary value."""
-    return choice.name not in _NOT_VARIED and not choice.name.startswith("values of")
+def _varied(draw: StretchedDraw) -> list[Choice]:
+    """A seed would not keep a boundary value, so those are left out."""
+    return [
+        choice
+        for choice in draw.later_choices
+        if choice.name not in _NOT_VARIED and not choice.name.startswith("values of")
+    ]
+
+
+def _each_alone(choices: Iterable[Choice]) -> list[dict[str, int]]:
+    return [{choice.name: option} for choice in choices for option in range(1, choice.valid)]
+
+
+def _short_name(op: Op) -> str:
+    return op.name.removeprefix("paddle.")

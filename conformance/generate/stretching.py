@@ -114,14 +114,18 @@ def _takes_square_matrices(name: str) -> bool:
 
 def _sizes(call: Call) -> list[int]:
     """Those of the inputs and then of the results. There are none unless the call is fit to be a large case."""
-    is_brief = len(call.code) < _MOST_CODE and all(
-        x.seeded or x.values.size <= MOST_LITERAL for x in call.inputs.values()
-    )
-    report = dry_run(call.job, fully_specified=True) if is_brief else None
+    report = dry_run(call.job, fully_specified=True) if _is_brief(call) else None
     results = report.outputs if report else None
     if not results or not all(np.isfinite(unpack(packed)).all() for packed in results if packed.is_inexact):
         return []
     return [prod(x.shape) for x in call.inputs.values()] + [prod(packed.shape) for packed in results]
+
+
+def _is_brief(call: Call) -> bool:
+    """Whether no elements are spelled out, as those of a NumPy array or a list are."""
+    has_arrays = any(isinstance(value, np.ndarray) for value in call.arguments.values())
+    are_seeded = all(x.seeded or x.values.size <= MOST_LITERAL for x in call.inputs.values())
+    return are_seeded and not has_arrays and len(call.code) < _MOST_CODE
 
 
 def _degree(before: int, after: int) -> int:

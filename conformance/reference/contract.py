@@ -24,7 +24,7 @@ KINK = "slope at a kink"
 TIE = "order of equal elements"
 FORMULA = "formulas that differ only in rounding or overflow"
 
-# It takes 800 MB. The windows of ResNet's first convolution have as many elements at a batch of 54.
+# It takes 800 MB. The windows of ResNet's first convolution pass it at a batch of 55.
 _MOST_ELEMENTS = 10**8
 # So many interpretations take the options of every choice in turn. Later ones mix them at random.
 _IN_TURN = 6

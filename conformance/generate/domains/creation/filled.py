@@ -77,7 +77,7 @@ def stepped_range(d: Draw) -> Arguments:
     ordinary = (d.vary(1, -9, 9), d.vary(8, -9, 40), d.vary(2, 1, 5))
     invalid = [(0, 5, 0), (0, 5, 0.0), (0, np.inf, 1), (np.nan, 5, 1), (0, 5, np.nan)]
     bounds: tuple[Any, ...] = d.pick("range", ordinary, *_RANGES, invalid=invalid)
-    if (times := d.length(1)) > 1:
+    if (times := 2 * d.length(1) - 1) > 1:  # An odd multiple keeps an end that lies between two steps.
         start, end = (0, bounds[0]) if bounds[1] is None else bounds[:2]
         bounds = (start, round(start + (end - start) * times, 6), bounds[2])
     if d.flag("as tensors"):
