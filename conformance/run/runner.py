@@ -82,8 +82,7 @@ class OpRunner:
         return results
 
     def cases(self, op: str) -> OpCases:
-        by_key = self._generated(catalogue.small_cases, op)
-        by_key |= {case.key: case for case in catalogue.large_cases(op)}
+        by_key = self._generated(catalogue.fixed_cases, op)
         witnesses = {}
         if not self.settings.generated_only:
             by_key |= {case.key: case for case in catalogue.written_cases(op)}
