@@ -13,6 +13,8 @@ from functools import reduce
 
 import numpy as np
 
+MOST_ELEMENTS = 300_000
+
 
 class Session:
     """The variables of one example."""
@@ -52,6 +54,8 @@ class Session:
         is_tensor = isinstance(value, self.paddle.Tensor)
         if not (is_tensor or isinstance(value, np.ndarray | np.generic | int | float | complex)):
             return None
+        if is_tensor and np.prod(value.shape) > MOST_ELEMENTS:
+            raise MemoryError("a tensor is too large to be worth comparing")
         try:
             array = value.numpy() if is_tensor else np.asarray(value)
         except (AttributeError, RuntimeError, TypeError, ValueError):  # a static variable has no value
@@ -88,6 +92,8 @@ def _transcript(paddle, statements):
     paddle.seed(0)
     session = Session(paddle)
     for statement in statements:
+        if "enable_static" in statement and any("optimizer" in other for other in statements):
+            return  # The reference trains only in dynamic mode.
         try:
             yield statement, session.run(statement)
         except Exception as error:

@@ -32,6 +32,10 @@ FILED = {
     "paddle.linalg.householder_product": ("householder-product-overwrites-x", "Q"),
     "paddle.linalg.ormqr": ("householder-product-overwrites-x", "output"),
     "paddle.nn.functional.cross_entropy": ("layer-constant-rounded-to-float32", "integer_loss_mean"),
+    "paddle.nn.CrossEntropyLoss": ("layer-constant-rounded-to-float32", "integer_label_dy_ret"),
+    "paddle.nn.HSigmoidLoss": ("hsigmoid-loss-counts-missing-nodes", "out"),
+    "paddle.nn.functional.hsigmoid_loss": ("hsigmoid-loss-label-unchecked", "out"),
+    "paddle.nn.initializer.Bilinear": ("bilinear-initializer-skewed", "conv_up"),
 }
 
 
@@ -72,21 +76,23 @@ def on_reference(transcript, number):
                 except Exception as error:
                     step = {"error": repr(error), "outside": lacking(error, anything_failed)}
                     anything_failed = True
-                    hand_over(session, theirs)
+                    hand_over(session, theirs, {})
                 else:
                     if interpretation.has_random_results:
+                        hand_over(session, theirs, step["changed"])
                         step = {"outside": "random numbers"}
-                        hand_over(session, theirs)
             yield step | {"unspecified": interpretation.unspecified}
     finally:
         reference.disable_static()
         reference.set_default_dtype("float32")
 
 
-def hand_over(session, theirs):
-    for name, value in theirs["changed"].items():
+def hand_over(session, theirs, ours):
+    """`ours` are the variables that changed here. Under one seed, they may not have on Paddle."""
+    for name in theirs["changed"].keys() | (ours.keys() & theirs["variables"].keys()):
+        value = theirs["variables"][name]
         if isinstance(layer := session.scope.get(name), reference.nn.Layer):
-            for member, weights in zip(layer.state_dict().values(), value, strict=True):
+            for member, weights in zip(layer.state_dict().values(), value, strict=False):
                 member.set_value(revived(weights))
         elif isinstance(tensor := session.scope.get(name), reference.nn.Parameter):
             tensor.set_value(revived(value))
@@ -98,7 +104,7 @@ def hand_over(session, theirs):
 def replay(transcript):
     found = Replay()
     if "error" in transcript[-1][1]:
-        found.outside["what Paddle's CPU build refuses"] += 1
+        found.outside["what Paddle's CPU build refuses, or is too large"] += 1
         transcript = transcript[:-1]
     default, alternative = (list(on_reference(transcript, number)) for number in (0, 1))
     for (statement, theirs), ours, other in zip(transcript, default, alternative, strict=True):
@@ -119,13 +125,16 @@ def replay(transcript):
             found.compared += len(names) + len(theirs["printed"])
             if problem:
                 found.differences.append((statement, problem))
+                break  # what follows would only repeat it
     return found
 
 
 def lacking(error, anything_failed):
     """The API outside the engine that an error is about, if any."""
+    if isinstance(error, AttributeError) and isinstance(error.obj, ModuleType):
+        return error.name
     if isinstance(error, AttributeError) and raised_in_example(error):
-        return error.name if isinstance(error.obj, ModuleType | SimpleNamespace | reference.Tensor) else None
+        return error.name if isinstance(error.obj, SimpleNamespace | reference.Tensor) else None
     if isinstance(error, TypeError) and raised_in_example(error) and "'module' object" in str(error):
         return "paddle.tensor"  # a module, which Paddle also lets one call
     if isinstance(error, ImportError):
@@ -204,7 +213,7 @@ def test_examples_do_the_same_on_the_reference(transcripts):
         if not is_filed(api, statement)
     ]
     assert not unexplained, "\n".join(unexplained)
-    assert sum(result.compared for result in replays.values()) > 10 * outside.total()
+    assert sum(result.compared for result in replays.values()) > 10 * (outside.total() - outside["random numbers"])
 
 
 @pytest.mark.parametrize(

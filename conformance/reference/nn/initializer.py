@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from conformance.reference import draws
 from conformance.reference.backend import xp
 from conformance.reference.classes import api_class
-from conformance.reference.contract import note_draw, require
+from conformance.reference.contract import note_draw, require, require_specified
 from conformance.reference.dtypes import rounded
 from conformance.reference.rng import generator
 from conformance.reference.tensor import Tensor
@@ -52,7 +52,7 @@ class Assign(Initializer):
 
     def values(self, shape: Shape) -> Values:
         values = np.asarray(self.value.tolist() if isinstance(self.value, Tensor) else self.value)
-        require(values.size == prod(shape), "value of another size than the parameter")
+        require_specified(values.size == prod(shape), "value of another size than the parameter")
         return values.reshape(shape)
 
 

@@ -123,4 +123,5 @@ def _as_attr(attr: Any) -> ParamAttr:
 
 publish("paddle.utils.unique_name.generate", unique_name)
 publish("paddle.utils.unique_name.guard", guard)
+publish("paddle.framework.ParamAttr", ParamAttr)
 publish("paddle.create_parameter", create_parameter)

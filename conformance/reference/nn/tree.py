@@ -162,7 +162,8 @@ class Tree:
         state = OrderedDict() if destination is None else destination
         for path, layer in self._walk("") if include_sublayers else [("", self)]:
             for name, tensor in (layer._parameters | layer._buffers).items():
-                if tensor is not None and name not in layer._transient_buffers:
+                is_transient = name in layer._buffers and name in layer._transient_buffers
+                if tensor is not None and not is_transient:
                     state[structured_name_prefix + _joined(path, name)] = tensor
         return state
 
