@@ -118,7 +118,8 @@ def _members(case: ObjectCase) -> dict[str, Tensor]:
 def _with_calls(case: ObjectCase, modes: Sequence[str], observed: list[str]) -> ObjectCase:
     """Makes the case's one call once for each mode, and leaves a flat list of all results in `out`."""
     call, returned = case.result, _result_on_reference(case)
-    steps, results = [], []
+    steps: list[str] = []
+    results: list[str] = []
     for position, mode in enumerate(modes):
         if mode != ("train", *modes)[position]:
             steps.append(f"layer.{mode}()")

@@ -61,6 +61,12 @@ _NO_API = (
 # Forms of call that came later. To invalid input, such a complaint is simply the right answer.
 _NO_SUCH_FORM = (
     Excuse(
+        "object other than a state_dict",
+        r"^NotImplementedError: Now only supports save state_dict|^TypeError: cannot pickle 'Tensor'",
+        r"paddle\.save\((x|\{.*\[)",
+    ),
+    Excuse("option of load", r"^ValueError: The additional config \(KEYWORD\) of `paddle.load` is not"),
+    Excuse(
         "keys that were not loaded",
         r"^TypeError: cannot unpack non-iterable NoneType",
         r", \w+ = \S+\.set_state_dict",

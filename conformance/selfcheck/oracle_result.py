@@ -79,7 +79,7 @@ def run_oracle(case: Case) -> OracleResult | None:
 def _tested(case: Case, sample: Any) -> list[Values]:
     """Puts the oracle's sample through the lines with which the case tests a random result."""
     program, _, tests = case.code.partition(NOTE)
-    scope = {name: to_tensor(x.as_sent) for name, x in case.inputs.items()}
+    scope: dict[str, Any] = {name: to_tensor(x.as_sent) for name, x in case.inputs.items()}
     scope |= {"paddle": conformance.reference, "np": np, "nan": nan, "inf": inf}
     exec(program, scope)
     scope["out"] = to_tensor(_on_host(sample), scope["out"].dtype)

@@ -36,6 +36,7 @@ FILED = {
     "paddle.nn.HSigmoidLoss": ("hsigmoid-loss-counts-missing-nodes", "out"),
     "paddle.nn.functional.hsigmoid_loss": ("hsigmoid-loss-label-unchecked", "out"),
     "paddle.nn.initializer.Bilinear": ("bilinear-initializer-skewed", "conv_up"),
+    "paddle.nn.Embedding": ("sparse-adam-corrects-for-next-step", "adam"),
 }
 
 
@@ -112,6 +113,8 @@ def replay(transcript):
             found.outside[ours["outside"]] += 1
         elif "error" in ours and ours["unspecified"]:
             found.outside[ours["unspecified"]] += 1
+            if "nn." in statement:
+                break  # no layer was made, so none can be handed its weights
         elif "error" in ours:
             found.differences.append((statement, f"the reference raises {ours['error']}"))
         else:
@@ -213,7 +216,9 @@ def test_examples_do_the_same_on_the_reference(transcripts):
         if not is_filed(api, statement)
     ]
     assert not unexplained, "\n".join(unexplained)
-    assert sum(result.compared for result in replays.values()) > 10 * (outside.total() - outside["random numbers"])
+    assert sum(result.compared for result in replays.values()) > 10 * (
+        outside.total() - outside["random numbers"]
+    )
 
 
 @pytest.mark.parametrize(

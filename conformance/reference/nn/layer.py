@@ -85,7 +85,7 @@ class Layer(Tree):
         return self
 
     def eval(self) -> Self:
-        return Layer.train(self, False)  # type: ignore[return-value]
+        return Layer.train(self, False)
 
     def create_parameter(
         self,
