@@ -30,6 +30,7 @@ _PLAINER = {
 }
 _SMALL = 8  # A case with no more elements and axes than this is short enough to read.
 _MOST_TO_ROUND = 256
+_WRITTEN_OUT_AND_LONG = range(48, 10_000)  # A tensor with more elements is made by a rule already.
 
 
 class Size(NamedTuple):
@@ -60,6 +61,8 @@ def polished_cases(case: Case, with_sum: bool, may_cut: bool) -> Iterator[Case]:
     if may_cut:
         cut = _edited(case, operands_of(case), _with_short_axes) if size(case).tensors > _SMALL else case
         sized[:0] = [cut] if with_sum else [cut.with_inputs(lambda x: replace(x, grad=False)), cut]
+        if long := [x for x in operands_of(case) if x.values.size in _WRITTEN_OUT_AND_LONG]:
+            sized.insert(-1, _edited(case, long, lambda values: np.resize(values.flat[:3], values.shape)))
     forms = [form for smaller in sized for form in [*_with_round_values(smaller), smaller]]
     summed = [replace(form, is_summed=True) for form in forms] if with_sum else []
     yield from {form.key: form for form in summed + forms if form.key != case.key}.values()

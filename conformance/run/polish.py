@@ -27,6 +27,8 @@ def polish(
         return None
     facet = failure.facet
     needed, allowed = cluster.trigger - OF_SMALL_CASES, start.traits_for(facet) | OF_SMALL_CASES
+    if not allowed.isdisjoint({"complex", "long-axis"}):  # So many numbers cannot be both round and distinct.
+        allowed |= {"ties", "half-way"}
     for case in polished_cases(start.case, with_sum=facet is Facet.GRAD, may_cut=not is_known):
         expected = expect(case)
         if (

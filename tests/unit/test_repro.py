@@ -219,6 +219,12 @@ def test_polishing_tries_whole_numbers_and_the_plain_sum_first():
     np.testing.assert_array_equal(best.inputs["x"].values, [1, -3, 2, np.nan])
 
 
+def test_polishing_tries_a_pattern_where_a_long_input_cannot_be_cut():
+    call = notation.call_of("paddle.cumsum", Input(np.random.default_rng(0).random(2000)))
+    long = [case for case in polished_cases(call, False, may_cut=True) if case.inputs["x"].shape == (2000,)]
+    assert len(notation.write(long[0])) < 200
+
+
 def test_joined_statements_get_lines_of_their_own():
     lines = one_statement_a_line('a = "x; y"; b = 2\nwith c: d = 1; e = 2')
     assert lines == ['a = "x; y"', "b = 2", "with c:", "    d = 1", "    e = 2"]
