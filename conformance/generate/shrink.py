@@ -55,14 +55,14 @@ def smaller_cases(case: Case) -> Iterator[Case]:
             yield from chain(_in_execution(case), _in_elements(case))
 
 
-def polished_cases(case: Case, with_sum: bool, may_cut: bool) -> Iterator[Case]:
+def polished_cases(case: Case, with_sum: bool, may_cut: bool, first_wrong: int = 0) -> Iterator[Case]:
     """Yields forms of a case that are easier to read, with the best first. `with_sum` is for a gradient."""
     sized = [case]
     if may_cut:
         cut = _edited(case, operands_of(case), _with_short_axes) if size(case).tensors > _SMALL else case
         sized[:0] = [cut] if with_sum else [cut.with_inputs(lambda x: replace(x, grad=False)), cut]
         if long := [x for x in operands_of(case) if x.values.size in _WRITTEN_OUT_AND_LONG]:
-            sized.insert(-1, _edited(case, long, lambda values: np.resize(values.flat[:3], values.shape)))
+            sized.insert(-1, _edited(case, long, partial(_repeating, first_wrong)))
     forms = [form for smaller in sized for form in [*_with_round_values(smaller), smaller]]
     summed = [replace(form, is_summed=True) for form in forms] if with_sum else []
     yield from {form.key: form for form in summed + forms if form.key != case.key}.values()
@@ -224,6 +224,11 @@ def _refilled(case: C, values: dict[Input, Values]) -> C:
 
 def _with_short_axes(values: Values) -> Values:
     return np.asarray(values[(slice(2),) * values.ndim])
+
+
+def _repeating(position: int, values: Values) -> Values:
+    """Repeats three elements. An elementwise op may be wrong for only one value, so they start at its position."""
+    return np.resize(np.roll(values, -position).flat[:3], values.shape)
 
 
 def _with_round_values(case: C) -> Iterator[C]:

@@ -29,7 +29,7 @@ def polish(
     needed, allowed = cluster.trigger - OF_SMALL_CASES, start.traits_for(facet) | OF_SMALL_CASES
     if not allowed.isdisjoint({"complex", "long-axis"}):  # So many numbers cannot be both round and distinct.
         allowed |= {"ties", "half-way"}
-    for case in polished_cases(start.case, with_sum=facet is Facet.GRAD, may_cut=not is_known):
+    for case in polished_cases(start.case, facet is Facet.GRAD, not is_known, failure.first_wrong):
         expected = expect(case)
         if (
             not expected.reference_error
