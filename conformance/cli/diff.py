@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from conformance.cli import options as shared
 from conformance.compare.diff import Diff, diff
+from conformance.compare.remembered import remembered_diff
 from conformance.errors import ConformanceError
 from conformance.judge.verdicts import Verdict
 from conformance.record import sources
@@ -45,7 +46,13 @@ class _Upgrade:
         return self.old_run if self.runs.new == self.runs.old else self.runs.new.run_on([self.new])
 
     def diff(self, ops: Collection[str]) -> Diff:
-        return diff(self.old_run, self.old, self.new_run, self.new, ops)
+        def compare() -> Diff:
+            return diff(self.old_run, self.old, self.new_run, self.new, ops)
+
+        source = self.runs.old
+        if source.is_recorded and source == self.runs.new and len(ops) == len(source.stored.ops):
+            return remembered_diff(source.path, self.old, self.new, compare)
+        return compare()
 
     def runnable(self, ops: Collection[str]) -> frozenset[str]:
         """An op that both releases lack has shared cases, but none that could differ."""

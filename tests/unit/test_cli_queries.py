@@ -183,6 +183,22 @@ class TestLongLists:
         assert "of that kind" in ask(*words, crowded, "--symptom=hang").stdout
 
 
+def test_a_remembered_diff_is_not_served_for_another_record(ask, tmp_path, monkeypatch):
+    record = tmp_path / "run.json.gz"
+    monkeypatch.setattr(shipped, "recorded", lambda: record)
+
+    def answer():
+        return ask("diff", "2.6.2", "3.3.1", "--run=recorded").stdout
+
+    record.write_bytes(
+        schema.compressed(factories.run(["2.6.2", "3.3.1"], {"paddle.pow": [[RIGHT, refused()]]}))
+    )
+    assert "Stops working: 1" in answer()
+    assert "Stops working: 1" in answer()
+    record.write_bytes(schema.compressed(factories.run(["2.6.2", "3.3.1"])))
+    assert "No difference" in answer()
+
+
 def test_show_takes_a_replaced_id_and_names_what_replaced_it(ask, tmp_path):
     findings = [finding(name, "X", ["3.3.1"], replaces=["wide"]) for name in ("first", "second")]
     factories.run(["3.3.1"], findings=findings, folder=tmp_path / "split")
