@@ -60,7 +60,7 @@ def perform(options: argparse.Namespace) -> int:
         candidate.ops(options.op)
         missing = len(candidate.unmeasured(named_releases))
         if scanned and not options.op:
-            missing += len(UsedOps(scanned, candidate.run_on([]), candidate.stored.ops).uncovered)
+            missing += len(UsedOps(scanned, candidate.run_on([]), candidate.without_findings.ops).uncovered)
         return missing
 
     source = sources.choose(sources.candidates(options.run), shortfall)
@@ -70,11 +70,13 @@ def perform(options: argparse.Namespace) -> int:
     if scanned:
         outline = source.run_on([])
         in_use = set(UsedOps(scanned, outline, outline.ops).uses)
-        used = UsedOps(scanned, outline, Extent.of(source.stored, releases, in_use).ops)
+        used = UsedOps(scanned, outline, Extent.of(source.without_findings, releases, in_use).ops)
         ops &= in_use
 
     selection = _Selection(options, source, releases, ops)
-    run = source.run_with(selection.was_observed)
+    run = source.run_with(
+        lambda outline: not (selection.releases.isdisjoint(outline.affected) or ops.isdisjoint(outline.ops))
+    )
     findings = [finding for finding in run.findings if selection.has(finding)]
     extent = Extent.of(run, releases, () if findings else ops)  # Only an empty answer needs it.
     if_empty = extent.no_findings("No findings of that kind" if selection.has_filters else "No findings")
@@ -94,7 +96,7 @@ class _Selection:
     def __init__(
         self, options: argparse.Namespace, source: sources.Source, releases: list[str], ops: set[str]
     ) -> None:
-        self.options, self.run, self.releases, self.ops = options, source.stored, set(releases), ops
+        self.options, self.run, self.releases, self.ops = options, source.without_findings, set(releases), ops
         self.regressed_in = set(source.releases(options.regressed_in) if options.regressed_in else ())
         self.fixed_in = set(source.releases(options.fixed_in) if options.fixed_in else ())
         spellings = source.spellings if options.search else {}
@@ -115,12 +117,12 @@ class _Selection:
             (not options.kind or finding.kind in options.kind)
             and (not options.input or finding.input in options.input)
             and (not options.mode or any(mode in finding.modes for mode in options.mode))
-            and self.was_observed(finding)
+            and self._was_observed(finding)
             and (not options.search or self.search.matches(finding))
             and self._has_turned(finding)
         )
 
-    def was_observed(self, finding: Finding) -> bool:
+    def _was_observed(self, finding: Finding) -> bool:
         return any(
             release in self.releases
             and (not self.options.symptom or seen.symptom in self.options.symptom)

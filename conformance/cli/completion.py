@@ -43,11 +43,11 @@ def _releases(**_: object) -> list[str]:
 
 
 def _ids(parsed_args: argparse.Namespace, **_: object) -> list[str]:
-    return [finding.id for source in _sources(parsed_args) for finding in source.run.findings]
+    return [name for source in _sources(parsed_args) for name in source.ids()]
 
 
 def _ops(prefix: str, parsed_args: argparse.Namespace, **_: object) -> list[str]:
-    ops = [op for source in _sources(parsed_args) for op in source.run.ops]
+    ops = [op for source in _sources(parsed_args) for op in source.without_findings.ops]
     return ops if "." in prefix else [op.rpartition(".")[2] for op in ops]
 
 

@@ -50,7 +50,7 @@ class _Upgrade:
             return diff(self.old_run, self.old, self.new_run, self.new, ops)
 
         source = self.runs.old
-        if source.is_recorded and source == self.runs.new and len(ops) == len(source.stored.ops):
+        if source.is_recorded and source == self.runs.new and len(ops) == len(source.without_findings.ops):
             return remembered_diff(source.path, self.old, self.new, compare)
         return compare()
 
@@ -133,7 +133,7 @@ def perform(options: argparse.Namespace) -> int:
     caveats = (
         runs.old.caveats([options.old])
         + runs.new.caveats([options.new])
-        + _mismatches(runs.old.stored, runs.new.stored)
+        + _mismatches(runs.old.without_findings, runs.new.without_findings)
     )
     shared.remark(usages.remarks(used, options.format) + caveats)
     if found.shared_cases:

@@ -1,22 +1,23 @@
 """Reads no more of the recorded run than a query needs.
 
-Four fifths of it are its coverage, which comes last. Most queries need that of a few ops, or of two releases.
+Four fifths of it are its coverage, which comes last. Most queries need that of a few ops, or of two releases,
+and few of the findings.
 """
 
 import zlib
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, cached_property, partial
 from io import BytesIO
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
-from pydantic import ValidationError
 
 from conformance.errors import ConformanceError
 from conformance.record import schema
 from conformance.record.results import NOT_RUN, Outcome, ResultMatrix, index_of
-from conformance.record.schema import Run
+from conformance.record.schema import Finding, Run
 
 _COVERAGE_KEY = b',"coverage":'  # No string holds this, since a quote in a string is escaped.
 _CHUNK = 1 << 14
@@ -44,15 +45,15 @@ class _Unzipping:
         self._chunks = iter(partial(BytesIO(path.read_bytes()).read, _CHUNK), b"")
         self._unzipper = zlib.decompressobj(wbits=_GZIP)
 
-    def find(self, sought: bytes) -> int:
-        """Unzips until this shows, and returns its position, or -1 as `bytes.find` does."""
+    def index(self, sought: bytes) -> int:
+        """Unzips until this shows, and returns its position."""
         with schema.decompressing(self.path):
             for chunk in self._chunks:
                 start = max(len(self.text) - len(sought), 0)
                 self.text += self._unzipper.decompress(chunk)
                 if (position := self.text.find(sought, start)) >= 0:
                     return position
-        return -1
+        raise ValueError(f"{sought!r} is not in the text")
 
     def finish(self) -> None:
         with schema.decompressing(self.path):
@@ -104,17 +105,48 @@ class LazyCoverage(Mapping[str, ResultMatrix]):
             raise ConformanceError(f"{self._path} is damaged: {error}") from None
 
 
-def read(path: Path) -> Run:
-    """Reads a run as it is stored. Of one that `schema.compressed` wrote, it puts off the coverage."""
+class Outline(msgspec.Struct):
+    """The few fields of a `Finding` that tell whether a query can need the rest."""
+
+    id: str
+    cause: str
+    affected: list[str]
+    ops: list[str]
+    replaces: list[str] = []
+
+
+class StoredRun(NamedTuple):
+    """A run of which the findings are parsed only when they are asked for."""
+
+    rest: Run  # all but the findings; its coverage may be a `LazyCoverage`
+    outlines: Sequence[Outline | Finding]
+    finding: Callable[[int], Finding]  # by its position among the outlines
+
+
+def read(path: Path) -> StoredRun:
+    """Only a run that `schema.compressed` wrote is read in parts."""
     if path.suffix == ".gz" and path.is_file():
-        file = _Unzipping(path)
-        if (key := file.find(_COVERAGE_KEY)) >= 0:
-            start = key + len(_COVERAGE_KEY)
-            with suppress(ValidationError):
-                run = Run.model_validate_json(file.text[:start] + b"{}}")
-                if run.format <= schema.FORMAT:
-                    return run.model_copy(update={"coverage": LazyCoverage(file, start)})
-    return schema.read(path)  # This copes with any layout, or else says what is wrong.
+        with suppress(ValueError, KeyError):
+            return _read_in_parts(path)
+    run = schema.read(path)  # This copes with any layout, or else says what is wrong.
+    return StoredRun(run.model_copy(update={"findings": []}), run.findings, run.findings.__getitem__)
+
+
+def _read_in_parts(path: Path) -> StoredRun:
+    file = _Unzipping(path)
+    start = file.index(_COVERAGE_KEY) + len(_COVERAGE_KEY)
+    fields = msgspec.json.decode(
+        b"".join([memoryview(file.text)[:start], b"{}}"]), type=dict[str, msgspec.Raw]
+    )
+    rest = Run.model_validate_json(msgspec.json.encode({**fields, "findings": []}))
+    if rest.format > schema.FORMAT:
+        raise ValueError("the format is newer")
+    texts = msgspec.json.decode(fields["findings"], type=list[msgspec.Raw])
+    return StoredRun(
+        rest.model_copy(update={"coverage": LazyCoverage(file, start)}),
+        msgspec.json.decode(fields["findings"], type=list[Outline]),
+        lambda position: schema.parse(Finding, str(texts[position], "utf-8", "replace"), path),
+    )
 
 
 def _matrix_on(sketch: _Sketch, releases: Collection[str]) -> ResultMatrix:

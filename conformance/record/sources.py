@@ -34,23 +34,28 @@ class Source:
     label: str
 
     @cached_property
-    def stored(self) -> schema.Run:
-        """Its findings may be those of version 0.1.0, and its coverage a mere view of the file."""
+    def _stored(self) -> lazy.StoredRun:
         return lazy.read(self.path)
+
+    @property
+    def without_findings(self) -> schema.Run:
+        return self._stored.rest
 
     @cached_property
     def run(self) -> schema.Run:
-        return schema.brought_up_to_date(self.stored)
+        """It is for queries. Its coverage may be a mere view of the file, which cannot be written out."""
+        return self.run_with(lambda _: True)
 
-    def run_with(self, is_wanted: Callable[[schema.Finding], bool]) -> schema.Run:
-        """The run with only the causes of the wanted findings, which spares work on the others."""
-        causes = {finding.cause for finding in self.stored.findings if is_wanted(finding)}
-        findings = [finding.model_copy() for finding in self.stored.findings if finding.cause in causes]
-        return schema.brought_up_to_date(self.stored.model_copy(update={"findings": findings}))
+    def run_with(self, may_be_wanted: Callable[[lazy.Outline | schema.Finding], bool]) -> schema.Run:
+        """The run with only the causes of some findings, which spares work on the others."""
+        rest, outlines, finding = self._stored
+        causes = {outline.cause for outline in outlines if may_be_wanted(outline)}
+        findings = [finding(position) for position, outline in enumerate(outlines) if outline.cause in causes]
+        return schema.brought_up_to_date(rest.model_copy(update={"findings": findings}))
 
     def run_on(self, releases: Collection[str]) -> schema.Run:
         """The run for one who needs the coverage of every op, but only on these releases."""
-        coverage: object = self.stored.coverage
+        coverage: object = self.without_findings.coverage
         if isinstance(coverage, lazy.LazyCoverage):
             return self.run.model_copy(update={"coverage": coverage.only(releases)})
         return self.run
@@ -60,15 +65,18 @@ class Source:
         return self.path == shipped.recorded()
 
     def announce(self, purpose: str = "") -> None:
-        size = f"{counted(len(self.stored.release_names), 'release')}, {counted(len(self.stored.ops), 'op')}"
+        size = f"{counted(len(self.without_findings.release_names), 'release')}, {counted(len(self.without_findings.ops), 'op')}"
         hint = ""
         if self == last() and recorded():
             hint = f" `--run {RECORDED}` reads the one that comes with conformance."
-        print(f"Reading {self.label}{purpose} ({self.stored.date[:10]}, {size}).{hint}", file=sys.stderr)
+        print(
+            f"Reading {self.label}{purpose} ({self.without_findings.date[:10]}, {size}).{hint}",
+            file=sys.stderr,
+        )
 
     def releases(self, words: Sequence[str]) -> list[str]:
         """Returns the run's releases that these values of --paddle stand for, or all if there are none."""
-        names = self.stored.release_names
+        names = self.without_findings.release_names
         chosen = set() if words else set(names)
         for word in map(_release_name, words):
             if not (found := matching(word, names)):
@@ -83,7 +91,7 @@ class Source:
 
     def unmeasured(self, words: Sequence[str]) -> set[str]:
         """Returns the published releases that the words stand for, and that this run lacks."""
-        names = self.stored.release_names
+        names = self.without_findings.release_names
         return {name for word in words for name in matching(_release_name(word), {*RECIPES, *names})} - set(
             names
         )
@@ -93,7 +101,7 @@ class Source:
         chosen = self.releases(words)
         notes = [
             f"The run is not complete on {release.name}: {release.problems[0].splitlines()[0]}"
-            for release in self.stored.releases
+            for release in self.without_findings.releases
             if release.problems and (release.name in chosen or not words)
         ]
         if unmeasured := ranges(sorted(self.unmeasured(words)), list(RECIPES)):
@@ -103,24 +111,31 @@ class Source:
     @cached_property
     def spellings(self) -> dict[str, Collection[str]]:
         """By op, the APIs that its cases call."""
-        spellings: dict[str, Collection[str]] = dict.fromkeys(self.stored.ops, ())
-        coverage: object = self.stored.coverage
+        spellings: dict[str, Collection[str]] = dict.fromkeys(self.without_findings.ops, ())
+        coverage: object = self.without_findings.coverage
         if isinstance(coverage, lazy.LazyCoverage):
             return spellings | coverage.spellings()
-        return spellings | {op: matrix.exercised for op, matrix in self.stored.coverage.items()}
+        return spellings | {op: matrix.exercised for op, matrix in self.without_findings.coverage.items()}
 
     def ops(self, globs: Sequence[str]) -> list[str]:
         try:
-            return select_ops(globs, self.spellings) if globs else sorted(self.stored.ops)
+            return select_ops(globs, self.spellings) if globs else sorted(self.without_findings.ops)
         except ConformanceError as error:
             raise Lacking(f"In {self.label}: {error}") from None
 
+    def ids(self) -> list[str]:
+        return [outline.id for outline in self._stored.outlines]
+
     def findings(self, name: str) -> list[schema.Finding]:
         """Returns the finding that has this id, or those that replace it."""
-        if found := self.stored.findings_named(name := name.strip()):
-            causes = {finding.cause for finding in found}
-            return self.run_with(lambda finding: finding.cause in causes).findings_named(name)
-        ids = [finding.id for finding in self.stored.findings]
+        name = name.strip()
+        names = {name, name.partition(".")[0]}
+        run = self.run_with(
+            lambda outline: not names.isdisjoint([outline.id, outline.cause, *outline.replaces])
+        )
+        if found := run.findings_named(name):
+            return found
+        ids = self.ids()
         longer = next((f" Did you mean {other}?" for other in ids if name in other), "")
         raise Lacking(f"There is no finding {name} in {self.label}.{suggestion(name, ids, 0.75) or longer}")
 
