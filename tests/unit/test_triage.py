@@ -12,6 +12,7 @@ from conformance.record import schema, store
 from conformance.record.migration import read_store
 from conformance.record.schema import Settings
 from conformance.record.store import ResultStore
+from conformance.run.answers import Answers
 from conformance.run.cluster import FailureClusterer, failure_signature
 from conformance.run.op_run import CaseLayout, run_op
 from conformance.triage.known_issues import KnownIssue
@@ -135,7 +136,9 @@ def test_a_witness_that_was_added_after_the_run_makes_no_further_finding():
 def test_shrinking_does_not_slip_to_another_signature():
     session = FakeSession(float64_error=50)
     [expected] = answers(NEGATIVE_FLOAT64)
-    [cluster] = FailureClusterer(session, Expected).cluster({expected: session.confirm(expected)}).clusters
+    [cluster] = (
+        FailureClusterer(session, Answers(None)).cluster({expected: session.confirm(expected)}).clusters
+    )
     assert cluster.shrunk
     assert cluster.trigger == {"float64", "negative"}
 
@@ -144,7 +147,7 @@ def test_a_failure_that_does_not_repeat_alone_passes_and_the_input_is_left_as_it
     session = FakeSession()
     passing, failing = answers(POSITIVE, NEGATIVE)
     judgements = {passing: session.confirm(failing)}
-    clustering = FailureClusterer(session, Expected).cluster(judgements)
+    clustering = FailureClusterer(session, Answers(None)).cluster(judgements)
     assert clustering.clusters == []
     assert clustering.judgements[passing].verdict is Verdict.PASS
     assert judgements[passing].verdict is Verdict.WRONG_VALUE
@@ -178,5 +181,5 @@ def test_an_output_that_shows_nan_starts_a_cluster_of_its_own():
     [failure] = judgements[with_nan].failures
     judgements[with_nan] = replace(judgements[with_nan], failures=(replace(failure, observed="[1.0, nan]"),))
     session.confirm = lambda expected, facet=None: judgements.get(expected, Judgement(Verdict.PASS))
-    clusters = FailureClusterer(session, Expected).cluster(judgements).clusters
+    clusters = FailureClusterer(session, Answers(None)).cluster(judgements).clusters
     assert [list(cluster.members) for cluster in clusters] == [[plain], [with_nan]]
