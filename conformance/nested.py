@@ -7,14 +7,20 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
+_NESTED = (list, tuple, slice)
+
 
 def leaves(value: Any) -> list[Any]:
     """All that is in `value` and is no list, tuple or slice itself, from left to right."""
-    if isinstance(value, slice):
-        value = value.start, value.stop, value.step
-    if isinstance(value, (list, tuple)):
-        return [leaf for item in value for leaf in leaves(item)]
-    return [value]
+    if not isinstance(value, _NESTED):
+        return [value]
+    found = []
+    for item in (value.start, value.stop, value.step) if isinstance(value, slice) else value:
+        if isinstance(item, _NESTED):
+            found += leaves(item)
+        else:
+            found.append(item)
+    return found
 
 
 def instances_in(value: Any, kind: type[T]) -> list[T]:

@@ -1,7 +1,7 @@
 """What the reference says about a case, and how far from that a valid answer may lie."""
 
 import traceback
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from itertools import product
 from typing import NamedTuple
@@ -22,6 +22,7 @@ from conformance.worker.modes import Mode, execute
 from conformance.worker.protocol import Packed, Report, describe_error, pack
 
 _EXACT = NumPy()
+_MOST_KEPT_ELEMENTS = 1000
 
 
 class Comparison(NamedTuple):
@@ -49,10 +50,17 @@ class Summary(NamedTuple):
     traits: frozenset[str] | None = None  # None until they have been asked for
 
 
+class Bounds(NamedTuple):
+    """What sampling has found for one case."""
+
+    complete: dict[int, Answer]  # the small answers that have all their samples, by position
+    choices: set[str]  # the reasons for which other interpretations gave other answers
+
+
 class _ReferenceRun:
     """One run of a case on the reference, under the usual interpretation and without rounding errors."""
 
-    def __init__(self, case: Case, backend: NumPy) -> None:
+    def __init__(self, case: Case, backend: NumPy, sampled: Mapping[int, Answer]) -> None:
         self.report = Report()
         invalid_reason = reference_error = None
         with using(backend), contract.interpretation() as self.interpretation:
@@ -67,8 +75,14 @@ class _ReferenceRun:
         self.summary = Summary(
             invalid_reason, reference_error, self.interpretation.unspecified, self.interpretation.may_refuse
         )
-        self.outputs = [Answer(packed) for packed in self.report.outputs or ()]
-        self.grads = [Answer(packed) if packed else None for packed in self.report.grads or ()]
+        self.outputs = [
+            sampled.get(position) or Answer(packed)
+            for position, packed in enumerate(self.report.outputs or ())
+        ]
+        self.grads = [
+            sampled.get(position) or (Answer(packed) if packed else None)
+            for position, packed in enumerate(self.report.grads or (), len(self.outputs))
+        ]
         self.validators = {}
         if case.is_single_call and self.interpretation.validators:
             with using(backend):
@@ -95,12 +109,12 @@ class Expected:
         self.case = case
         self.max_samples = max_samples
         self.judgements: dict[bytes, Judgement] = {}  # of the reports seen so far, by their digests
+        self.bounds = Bounds({}, set())  # Those of an earlier run may be assigned to it.
         self._backend = backend or _EXACT
-        self._choices: set[str] = set()  # the reasons for which other interpretations gave other answers
 
     @cached_property
     def _run(self) -> _ReferenceRun:
-        return _ReferenceRun(self.case, self._backend)
+        return _ReferenceRun(self.case, self._backend, self.bounds.complete)
 
     @cached_property
     def summary(self) -> Summary:
@@ -238,8 +252,8 @@ class Expected:
         if not proven:
             return Comparison(wrong, self.interpretation.open_elements or NO_USEFUL_BOUND, proven=False)
         useful = answer.bound(self.precision, useful_only=True)
-        if self._choices and (distance(observed, answer.values) > useful).any():
-            excuse = min(self._choices, key=lambda reason: (reason == contract.FORMULA, reason))
+        if self.bounds.choices and (distance(observed, answer.values) > useful).any():
+            excuse = min(self.bounds.choices, key=lambda reason: (reason == contract.FORMULA, reason))
             return Comparison(wrong, excuse)
         return Comparison(wrong)
 
@@ -278,13 +292,17 @@ class Expected:
         if interpretation.choices:
             with using(_EXACT), contract.interpretation(number) as interpretation:
                 exact = self._in_order(self._rerun(backward))
-            self._choices |= interpretation.choices
-        for answer, under_reading, with_noise in zip(answers, exact, noisy, strict=True):
+            self.bounds.choices.update(interpretation.choices)
+        for position, (answer, under_reading, with_noise) in enumerate(
+            zip(answers, exact, noisy, strict=True)
+        ):
             if answer and answer.samples < number and (backward or answer in self.outputs):
                 answer.samples = number
                 answer.rounds |= backend.roundings > 0
                 answer.widen_by_reading(under_reading, bool(interpretation.open_elements))
                 answer.widen_by_rounding(under_reading, with_noise, self._useful_tolerance(answer))
+                if number == self.max_samples and answer.values.size <= _MOST_KEPT_ELEMENTS:
+                    self.bounds.complete[position] = answer
         return True
 
     def _in_order(self, report: Report) -> list[Packed | None]:

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from graphlib import TopologicalSorter
+from itertools import count
+from operator import attrgetter
 
 from conformance.reference.backend import Array, xp
 from conformance.reference.contract import require, unspecified
@@ -49,6 +50,7 @@ class Node:
     grad: Array | None = None
     retains_grad: bool = False
     spent: bool = False
+    serial: int = field(default_factory=count().__next__)
 
     def accumulate(self, gradient: Array) -> None:
         if self.edges and (self.hooks or self.grad is not None):
@@ -108,18 +110,19 @@ def _spend(node: Node, retain_graph: bool) -> None:
 
 
 def _inputs_first(roots: list[Node]) -> list[Node]:
-    parents: dict[Node, list[Node]] = {}
+    """A node is made after those that its edges lead to, so the order of making will do."""
+    found: set[Node] = set()
     while roots:
         node = roots.pop()
-        if node not in parents:
-            parents[node] = [parent for parent, _ in node.edges]
-            roots += parents[node]
-    return list(TopologicalSorter(parents).static_order())
+        if node not in found:
+            found.add(node)
+            roots += [parent for parent, _ in node.edges]
+    return sorted(found, key=attrgetter("serial"))
 
 
 def _fit(gradient: Array, node: Node) -> Array:
     """Undoes broadcasting, and the step from real to complex."""
-    if node.dtype not in COMPLEX and xp.isdtype(gradient.dtype, "complex floating"):
+    if node.dtype not in COMPLEX and xp.is_complex(gradient):
         gradient = xp.real(gradient)
     if tuple(gradient.shape) == node.shape:
         return gradient

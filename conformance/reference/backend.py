@@ -33,6 +33,10 @@ class NumPy:
     def to_host(self, array: Array) -> NDArray[Any]:
         return np.asarray(array)
 
+    def is_complex(self, array: Array) -> bool:
+        """`isdtype` tells this too, at ten times the cost."""
+        return bool(array.dtype.kind == "c")
+
     def scatter_add(self, size: int, positions: Array, values: Array) -> Array:
         """A vector of `size` zeros, with each of `values` added at its position."""
         total = np.zeros(size, values.dtype)
@@ -60,6 +64,9 @@ class Torch(NumPy):
 
     def to_host(self, array: Array) -> NDArray[Any]:
         return np.asarray(array.resolve_conj().resolve_neg().cpu())
+
+    def is_complex(self, array: Array) -> bool:
+        return bool(array.is_complex())
 
     def scatter_add(self, size: int, positions: Array, values: Array) -> Array:
         return self.torch.zeros(size, dtype=values.dtype).index_add(0, positions, values)

@@ -5,67 +5,18 @@ it. Any other is confirmed alone, shrunk, and starts a cluster. No rule of a cas
 clusters have the same cause is for triage to say.
 """
 
-import heapq
-import re
-from bisect import bisect_left
-from collections.abc import Collection, Iterable, Iterator, Mapping
+import hashlib
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
 
 from conformance.errors import ConformanceError
-from conformance.generate.shrink import Size, size, smaller_cases
-from conformance.generate.traits import OF_SMALL_CASES, traits_of
+from conformance.generate.shrink import Size, size
 from conformance.judge.expected import Expected
-from conformance.judge.tolerance import SAMPLES
-from conformance.judge.verdicts import Facet, Failure, Judgement, Verdict, WrongKind
+from conformance.judge.failure_signature import FailureSignature, failure_signature
+from conformance.judge.verdicts import Facet, Failure, Judgement, Verdict
 from conformance.run.answers import Answers
 from conformance.run.session import ReleaseSession
-
-_MAX_SHRINK_STEPS = 24
-_ROUGH_SAMPLES = 4  # for the error bounds of the cases on the way to a shrunk one
-_NUMBERS = re.compile(r"-?\d[\d.e+-]*(, ?-?\d+)*,?")
-_TELLING_LENGTH = 300  # The rest of a message only lists particulars.
-_TELLING_SHAPES = ("shape [0]", "shape [1]")
-_FINITE_KINDS = frozenset({WrongKind.ZERO, WrongKind.COPY, WrongKind.NUMBER})
-# These part lost digits, plausible values and values that are far off. Rounding must not move an error of 1e-4 across.
-_ERROR_SIZES = (3e-4, 1)
-
-
-class FailureSignature(NamedTuple):
-    """What a failure looks like, without the particulars of its input."""
-
-    facet: Facet
-    symptom: Verdict
-    message: str  # without its numbers; for wrong elements, the name of the gradient if it is one
-    kinds: frozenset[WrongKind]
-    error_size: int
-
-    @property
-    def without_elements(self) -> tuple[Facet, Verdict, str]:
-        """The part that does not depend on the values of the elements."""
-        return self.facet, self.symptom, self.message
-
-
-def failure_signature(failure: Failure) -> FailureSignature:
-    if failure.symptom is Verdict.ACCEPTS_INVALID:
-        message = ""  # What is returned for invalid input says nothing.
-    elif failure.errors:
-        message = failure.observed.rpartition(" = ")[0]
-    elif failure.symptom is Verdict.WRONG_DTYPE or failure.observed.endswith(_TELLING_SHAPES):
-        message = failure.observed
-    else:
-        message = _NUMBERS.sub("N", failure.observed[:_TELLING_LENGTH])
-    kinds = frozenset(failure.errors)
-    if WrongKind.NUMBER in kinds:  # Among arbitrary numbers, a zero or a copy is chance.
-        kinds -= {WrongKind.ZERO, WrongKind.COPY}
-    error = max((error for kind, error in failure.errors.items() if kind in _FINITE_KINDS), default=0)
-    return FailureSignature(failure.facet, failure.symptom, message, kinds, bisect_left(_ERROR_SIZES, error))
-
-
-class Shrunk(NamedTuple):
-    case: Expected
-    failure: Failure
-    judgement: Judgement  # when it ran alone
+from conformance.run.shrinker import Shrinker, Shrunk
 
 
 @dataclass
@@ -86,6 +37,7 @@ class Clustering:
 
     judgements: dict[Expected, Judgement]  # corrected where a failure did not repeat alone
     witnessed_signatures: Collection[object]  # of the known witnesses' failures, without their elements
+    behaviour: str  # a digest of how the plain cases ended in the batch
     clusters: list[FailureCluster] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
@@ -110,7 +62,7 @@ class FailureClusterer:
             for expected in filter(self._is_witness, failing)
             for failure in judgements[expected].failures
         }
-        clustering = Clustering(dict(judgements), witnessed_signatures)
+        clustering = Clustering(dict(judgements), witnessed_signatures, self._behaviour(judgements))
         for expected in sorted(failing, key=self._priority):
             try:
                 for failure in judgements[expected].failures:
@@ -120,6 +72,14 @@ class FailureClusterer:
             except Exception as error:  # A fault of ours must not cost the rest of the run.
                 clustering.problems.append(f"clustering `{expected.case.code}` failed: {error!r}")
         return clustering
+
+    def _behaviour(self, judgements: Mapping[Expected, Judgement]) -> str:
+        endings = [
+            (judgement.verdict.value, [failure.facet.value for failure in judgement.failures])
+            for expected, judgement in judgements.items()
+            if expected.case.key in self.plain_keys
+        ]
+        return hashlib.blake2b(repr(endings).encode(), digest_size=8).hexdigest()
 
     def _priority(self, expected: Expected) -> tuple[bool, int, Size]:
         """The grid goes before exploration, so that its triggers do not depend on the seed."""
@@ -169,7 +129,8 @@ class FailureClusterer:
                 expected.case.key in self.plain_keys
                 and signature.without_elements in clustering.witnessed_signatures
             )
-            cluster.shrunk = self._shrink(expected, failure, only_traits)
+            shrinker = Shrinker(self.session, self.answers, clustering.behaviour)
+            cluster.shrunk = shrinker.shrink(expected, failure, only_traits)
             if cluster.shrunk:
                 cluster.trigger = traits & cluster.shrunk.case.traits
         return cluster
@@ -190,75 +151,6 @@ class FailureClusterer:
 
     def _is_witness(self, expected: Expected) -> bool:
         return expected.case.key in self.witness_keys
-
-    def _shrink(self, original: Expected, failure: Failure, only_traits: bool) -> Shrunk | None:
-        """Returns a smaller case that fails alone. It keeps the signature, so as not to slip to another bug."""
-        facet, signature = failure.facet, failure_signature(failure)
-
-        def fails_alike(_: Expected, found: Failure) -> bool:
-            return failure_signature(found) == signature
-
-        # A rough bound may take rounding for the failure. Then the search is made again, with whole bounds.
-        for max_samples in (_ROUGH_SAMPLES, SAMPLES):
-            smallest = original
-            for _ in range(_MAX_SHRINK_STEPS):
-                smaller = [self.answers.expect(case, max_samples) for case in smaller_cases(smallest.case)]
-                lighter = _lightest_first(smaller, smallest, original, facet, only_traits)
-                found = self.session.first_failing(lighter, failure, fails_alike)
-                if not found:
-                    break
-                smallest = found
-            if smallest is original:
-                return None
-            smallest = self.answers.expect(smallest.case)
-            alone = self.session.confirm(smallest, facet)
-            confirmed = alone.failure(facet)
-            if confirmed and fails_alike(smallest, confirmed):
-                return Shrunk(smallest, confirmed, alone)
-            if not signature.kinds:
-                break
-        return None
-
-
-class _Weight(NamedTuple):
-    traits: int
-    size: Size
-
-
-def _lightest_first(
-    candidates: Iterable[Expected], current: Expected, original: Expected, facet: Facet, only_traits: bool
-) -> Iterator[Expected]:
-    """Yields the candidates that are lighter than `current`, and have no trait that `original` lacks.
-
-    The reference can only add traits to those that a case shows by itself. So it runs on a candidate only when that
-    may be the next one, and most never get so far.
-    """
-    allowed = original.traits_for(facet) | OF_SMALL_CASES
-    limit = _Weight(
-        len(current.traits_for(facet) - OF_SMALL_CASES), Size(0, 0) if only_traits else size(current.case)
-    )
-    queue: list[tuple[_Weight, int, Expected]] = []
-
-    def enqueue(index: int, candidate: Expected) -> None:
-        if not candidate.has_summary:
-            traits = frozenset(traits_of(candidate.case))
-        elif candidate.reference_error or candidate.invalid_reason != original.invalid_reason:
-            return
-        else:
-            traits = candidate.traits_for(facet)
-        weight = _Weight(len(traits - OF_SMALL_CASES), size(candidate.case))
-        if traits <= allowed and weight < limit:
-            heapq.heappush(queue, (weight, index, candidate))
-
-    for index, candidate in enumerate(dict.fromkeys(candidates)):
-        enqueue(index, candidate)
-    while queue:
-        index, candidate = heapq.heappop(queue)[1:]
-        if candidate.has_summary:
-            yield candidate
-        else:
-            _ = candidate.summary
-            enqueue(index, candidate)
 
 
 def _alike(clusters: list[FailureCluster], failure: Failure) -> list[FailureCluster]:

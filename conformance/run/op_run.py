@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -195,7 +195,16 @@ class _OpRun:
         release = next(name for name, other in by_release.items() if other is cluster)
         try:
             is_known = cluster.first.case.key in self.layout.witness_keys
-            polished = polish(cluster, self.sessions[release], self.answers.expect, is_known)
+            start = cluster.shrunk.case if cluster.shrunk else cluster.first
+            key = (
+                "polish",
+                self.clusterings[release].behaviour,
+                start.case.key,
+                cluster.signature,
+                cluster.trigger,
+            )
+            search = partial(polish, cluster, self.sessions[release], self.answers.expect, is_known)
+            polished = self.answers.found((*key, is_known), search)
             for smaller in filter(None, [polished, cluster.shrunk and cluster.shrunk.case]):
                 judgements = self._replay(smaller, facet, by_release)
                 if smaller is not polished or self._ends_alike(cluster, release, judgements):

@@ -6,8 +6,9 @@ from conformance.generate.case import Case
 from conformance.generate.shrink import polished_cases
 from conformance.generate.traits import OF_SMALL_CASES
 from conformance.judge.expected import Expected
+from conformance.judge.failure_signature import failure_signature
 from conformance.judge.verdicts import Facet, Failure, Verdict, WrongKind
-from conformance.run.cluster import FailureCluster, failure_signature
+from conformance.run.cluster import FailureCluster
 from conformance.run.session import ReleaseSession
 
 _NOT_FINITE = frozenset({WrongKind.NAN, WrongKind.INF, WrongKind.FINITE})

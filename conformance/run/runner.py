@@ -60,7 +60,7 @@ class OpRunner:
         registry.called_ops.clear()
         cases, layout = self.cases(op)
         key = provenance.answers_digest(op, self.settings)
-        learned, called_before = self.cache.get(("answers", key)) or ({}, ())
+        learned, called_before = self.cache.get(("answers", key)) or (None, ())
         answers = Answers(self.backend, learned)
         expected = [answers.expect(case) for case in cases]
 

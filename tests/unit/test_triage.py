@@ -7,13 +7,14 @@ import pytest
 
 from conformance.generate import notation
 from conformance.judge.expected import Expected
+from conformance.judge.failure_signature import failure_signature
 from conformance.judge.verdicts import Facet, Failure, Judgement, Verdict, WrongKind
 from conformance.record import schema, store
 from conformance.record.migration import read_store
 from conformance.record.schema import Settings
 from conformance.record.store import ResultStore
 from conformance.run.answers import Answers
-from conformance.run.cluster import FailureClusterer, failure_signature
+from conformance.run.cluster import FailureClusterer
 from conformance.run.op_run import CaseLayout, run_op
 from conformance.triage.known_issues import KnownIssue
 from conformance.triage.summary import build_run

@@ -1,0 +1,111 @@
+"""Searches for a smaller case that fails as a given one does."""
+
+import heapq
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+from conformance.generate.shrink import Size, size, smaller_cases
+from conformance.generate.traits import OF_SMALL_CASES, traits_of
+from conformance.judge.expected import Expected
+from conformance.judge.failure_signature import failure_signature
+from conformance.judge.tolerance import SAMPLES
+from conformance.judge.verdicts import Facet, Failure, Judgement
+from conformance.run.answers import Answers
+from conformance.run.session import ReleaseSession
+
+_MAX_STEPS = 24
+_ROUGH_SAMPLES = 4  # for the error bounds of the cases on the way
+
+
+class Shrunk(NamedTuple):
+    case: Expected
+    failure: Failure
+    judgement: Judgement  # when it ran alone
+
+
+@dataclass
+class Shrinker:
+    """Shrinks the failures of one op on one release. It keeps their signatures, so as not to slip to another bug.
+
+    `behaviour` is a digest of how all the op's plain cases ended. A build that has the same one most likely has the
+    same bugs, so the end of an earlier search is tried first.
+    """
+
+    session: ReleaseSession
+    answers: Answers
+    behaviour: str
+
+    def shrink(self, original: Expected, failure: Failure, only_traits: bool) -> Shrunk | None:
+        """Returns a smaller case that fails alone. With `only_traits`, it must also have fewer traits."""
+        signature = failure_signature(failure)
+        key = self.behaviour, original.case.key, signature, only_traits
+        # A rough bound may take rounding for the failure. Then the search is made again, with whole bounds.
+        for max_samples in (_ROUGH_SAMPLES, SAMPLES) if signature.kinds else (_ROUGH_SAMPLES,):
+            search = partial(self._search, original, failure, only_traits, max_samples)
+            smallest = self.answers.found((*key, max_samples), search)
+            if not smallest:
+                return None
+            alone = self.session.confirm(smallest, failure.facet)
+            confirmed = alone.failure(failure.facet)
+            if confirmed and failure_signature(confirmed) == signature:
+                return Shrunk(smallest, confirmed, alone)
+        return None
+
+    def _search(
+        self, original: Expected, failure: Failure, only_traits: bool, max_samples: int
+    ) -> Expected | None:
+        signature = failure_signature(failure)
+        smallest = original
+        for _ in range(_MAX_STEPS):
+            smaller = [self.answers.expect(case, max_samples) for case in smaller_cases(smallest.case)]
+            lighter = _lightest_first(smaller, smallest, original, failure.facet, only_traits)
+            found = self.session.first_failing(
+                lighter, failure, lambda _, other: failure_signature(other) == signature
+            )
+            if not found:
+                break
+            smallest = found
+        return None if smallest is original else smallest
+
+
+class _Weight(NamedTuple):
+    traits: int
+    size: Size
+
+
+def _lightest_first(
+    candidates: Iterable[Expected], current: Expected, original: Expected, facet: Facet, only_traits: bool
+) -> Iterator[Expected]:
+    """Yields the candidates that are lighter than `current`, and have no trait that `original` lacks.
+
+    The reference can only add traits to those that a case shows by itself. So it runs on a candidate only when that
+    may be the next one, and most never get so far.
+    """
+    allowed = original.traits_for(facet) | OF_SMALL_CASES
+    limit = _Weight(
+        len(current.traits_for(facet) - OF_SMALL_CASES), Size(0, 0) if only_traits else size(current.case)
+    )
+    queue: list[tuple[_Weight, int, Expected]] = []
+
+    def enqueue(index: int, candidate: Expected) -> None:
+        if not candidate.has_summary:
+            traits = frozenset(traits_of(candidate.case))
+        elif candidate.reference_error or candidate.invalid_reason != original.invalid_reason:
+            return
+        else:
+            traits = candidate.traits_for(facet)
+        weight = _Weight(len(traits - OF_SMALL_CASES), size(candidate.case))
+        if traits <= allowed and weight < limit:
+            heapq.heappush(queue, (weight, index, candidate))
+
+    for index, candidate in enumerate(dict.fromkeys(candidates)):
+        enqueue(index, candidate)
+    while queue:
+        index, candidate = heapq.heappop(queue)[1:]
+        if candidate.has_summary:
+            yield candidate
+        else:
+            _ = candidate.summary
+            enqueue(index, candidate)
