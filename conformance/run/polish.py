@@ -6,8 +6,9 @@ from conformance.generate.case import Case
 from conformance.generate.shrink import polished_cases
 from conformance.generate.traits import OF_SMALL_CASES
 from conformance.judge.expected import Expected
+from conformance.judge.failure_signature import failure_signature
 from conformance.judge.verdicts import Facet, Failure, Verdict, WrongKind
-from conformance.run.cluster import FailureCluster, failure_signature
+from conformance.run.cluster import FailureCluster
 from conformance.run.session import ReleaseSession
 
 _NOT_FINITE = frozenset({WrongKind.NAN, WrongKind.INF, WrongKind.FINITE})
@@ -27,7 +28,9 @@ def polish(
         return None
     facet = failure.facet
     needed, allowed = cluster.trigger - OF_SMALL_CASES, start.traits_for(facet) | OF_SMALL_CASES
-    for case in polished_cases(start.case, with_sum=facet is Facet.GRAD, may_cut=not is_known):
+    if not allowed.isdisjoint({"complex", "long-axis"}):  # So many numbers cannot be both round and distinct.
+        allowed |= {"ties", "half-way"}
+    for case in polished_cases(start.case, facet is Facet.GRAD, not is_known, failure.first_wrong):
         expected = expect(case)
         if (
             not expected.reference_error
