@@ -41,12 +41,13 @@ _SYNTAX = (
 )
 _GLOBALS = {*"nan inf abs bool complex dict float int iter len list range sorted zip".split()}  # noqa: SIM905
 _RESERVED = {*dir(builtins), "__builtins__", "paddle", "np", "printed"} - {"input", "_"}
-_NUMBERED_MEMBER = re.compile(r"(weight|bias)_\w+")
+_NUMBERED_MEMBER = re.compile(r"(weight|bias)_\w+|[a-z]+\d")
 _HELPERS = {
     *("np.array", "np.zeros", "np.resize", "paddle.create_parameter", "paddle.grad"),
     *("paddle.regularizer.L1Decay", "paddle.regularizer.L2Decay"),
     *("paddle.no_grad", "paddle.seed", "paddle.set_default_dtype", "paddle.utils.unique_name.guard"),
 }
+_ASSIGNED = re.compile(r"(?:\bself\.|^    (?=\w+: ))(?!__)(\w+)", re.MULTILINE)  # an attribute, or a field
 _DEFAULT_DTYPE = re.compile(r'paddle\.set_default_dtype\("\w+"\)')
 
 
@@ -195,5 +196,5 @@ def _attributes() -> frozenset[str]:
     owners = [LayerHook, list, dict, *(record.definition for record in CLASSES.values())]
     names = {name for owner in owners for name in dir(owner) if not name.startswith("_")}
     for module in {inspect.getmodule(owner) for owner in [Tensor, *owners]} - {builtins}:
-        names.update(re.findall(r"\bself\.(?!__)(\w+)", inspect.getsource(module)) if module else [])
+        names.update(_ASSIGNED.findall(inspect.getsource(module)) if module else [])
     return frozenset(names)

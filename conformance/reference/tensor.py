@@ -73,9 +73,10 @@ class Tensor:
         return values.view(np.uint16) if self.dtype is DType.bfloat16 else values
 
     def _elements(self) -> NDArray[Any]:
+        elements: NDArray[Any] = xp.to_host(self.array)
         if self.storage.is_drawn:
             note_random_result()
-        return xp.to_host(self.array)  # type: ignore[no-any-return]
+        return elements
 
     def tolist(self) -> Any:
         return self._elements().tolist()

@@ -53,7 +53,7 @@ def test_a_written_scenario_runs_and_is_in_the_catalogue(name):
     assert scenario.op in catalogue.covered()
     assert scenario in catalogue.written_cases(scenario.op)
     for api in scenario.covers:
-        root = paddle.to_tensor([1.0]) if ".Tensor." in api else paddle
+        root = paddle.to_tensor([[1.0]]) if ".Tensor." in api else paddle
         reduce(getattr, api.replace(".Tensor.", ".").split(".")[1:], root)
 
 
