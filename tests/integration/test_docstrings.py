@@ -29,7 +29,6 @@ pytestmark = pytest.mark.xdist_group("docstrings")
 
 # Examples that run into a known bug, with the variable that is assigned where they do.
 FILED = {
-    "paddle.nn.functional.hsigmoid_loss": ("hsigmoid-loss-label-unchecked", "out"),
     "paddle.linalg.householder_product": ("householder-product-overwrites-x", "Q"),
     "paddle.linalg.ormqr": ("householder-product-overwrites-x", "output"),
     "paddle.nn.functional.cross_entropy": ("layer-constant-rounded-to-float32", "integer_loss_mean"),
