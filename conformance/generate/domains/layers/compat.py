@@ -61,6 +61,7 @@ def attention(d: Draw) -> ObjectCase:
     batch, batch_first = d.pick("layout", ((2,), False), ((2,), True), ((), False))
     arguments = {"embed_dim": width, "num_heads": heads, "dropout": dropout, "kdim": kdim, "vdim": vdim}
     arguments |= {"bias": d.pick("bias", True, False), "batch_first": batch_first}
+    arguments["dtype"] = d.pick("dtype of the parameters", None, str(dtype))
     arguments |= {name: d.pick(name, False, True) for name in ("add_bias_kv", "add_zero_attn")}
 
     def sequences(name: str, length: int, features: int) -> Input:

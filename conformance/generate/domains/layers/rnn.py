@@ -21,7 +21,9 @@ def cell(d: Draw) -> ObjectCase:
     inputs = {"x": d.plain("x", (batch, arguments["input_size"]), dtype)}
     if d.flag("initial states"):
         inputs["state"] = _states(d, "state", d.op.name, arguments, (batch,), dtype)
-    return layer_case(d, arguments, inputs)
+    case = layer_case(d, arguments, inputs)
+    # The output and the state are one tensor, which `paddle.grad` does not take twice.
+    return replace(case, result=case.result.replace("y0", "y0.clone()"))
 
 
 @class_domain("nn.RNN")
@@ -29,7 +31,7 @@ def loop(d: Draw) -> ObjectCase:
     dtype, looped = layer_dtype(d), _some_cell(d, "cell")
     time_major, is_reverse = d.pick("time_major", False, True), d.pick("is_reverse", False, True)
     inputs, options, batch = _sequences(d, _FEATURES, time_major, dtype)
-    if d.pick("initial states", False, True):
+    if _has_initial_states(d, options):
         options["initial_states"] = _states(d, "state", looped.api, dict(looped.arguments), (batch,), dtype)
     return layer_case(
         d, {"cell": looped, "is_reverse": is_reverse, "time_major": time_major}, inputs, options
@@ -44,7 +46,7 @@ def both_ways(d: Draw) -> ObjectCase:
     backward = d.pick("backward cell", forward, *unlike, invalid=[unfit])
     time_major = d.pick("time_major", False, True)
     inputs, options, batch = _sequences(d, _FEATURES, time_major, dtype)
-    if d.pick("initial states", False, True):
+    if _has_initial_states(d, options):
         options["initial_states"] = tuple(
             _states(d, name, looped.api, dict(looped.arguments), (batch,), dtype)
             for name, looped in {"forward": forward, "backward": backward}.items()
@@ -62,7 +64,7 @@ def stack(d: Draw) -> ObjectCase:
     )
     time_major = d.pick("time_major", False, True)
     inputs, options, batch = _sequences(d, arguments["input_size"], time_major, dtype)
-    if d.pick("initial states", False, True):
+    if _has_initial_states(d, options):
         cells = num_layers if direction == "forward" else 2 * num_layers
         options["initial_states"] = _states(d, "state", d.op.name, arguments, (cells, batch), dtype)
     arguments |= {
@@ -72,7 +74,7 @@ def stack(d: Draw) -> ObjectCase:
         "dropout": dropout,
     }
     case = layer_case(d, arguments, inputs, options, modes=[mode])
-    if d.pick("names", False, True) or ("proj_size" in arguments and d.pick("flat names", True, False)):
+    if d.pick("names in the cells", False, True):
         case = replace(case, state={_key_in_cell(key, direction): name for key, name in case.state.items()})
     # Most models use only the outputs, so that the final states send no gradient back.
     return replace(case, result="y0") if case.steps and d.pick("final states", True, False) is False else case
@@ -92,7 +94,9 @@ def _cell_arguments(d: Draw) -> Arguments:
     if "activation" in d.op.signature.parameters:
         arguments["activation"] = d.pick("activation", "tanh", "relu", invalid=["sigmoid"])
     if "proj_size" in d.op.signature.parameters and hidden_size > 2:
-        arguments |= d.pick("projection", {}, {"proj_size": 2}, invalid=[{"proj_size": hidden_size}])
+        arguments |= d.pick(
+            "projection", {}, pair_with=[{"proj_size": 2}], invalid=[{"proj_size": hidden_size}]
+        )
     return arguments
 
 
@@ -102,6 +106,12 @@ def _some_cell(d: Draw, name: str) -> New:
 
 def _cell_of_size(api: str, hidden_size: int) -> New:
     return new(api, input_size=_FEATURES, hidden_size=hidden_size)
+
+
+def _has_initial_states(d: Draw, options: Arguments) -> bool:
+    """Padding passes the states on, and one of zeros would hide a mistake in that."""
+    is_padded = options["sequence_length"] is not None
+    return d.pick("initial states", is_padded, not is_padded)
 
 
 def _states(d: Draw, name: str, api: str, sizes: Arguments, leading: tuple[int, ...], dtype: DType) -> Any:
