@@ -14,9 +14,13 @@ MODULES = (
     "paddle.fft",
     "paddle.nn.functional",
     "paddle.nn",
+    "paddle.nn.utils",
     "paddle.optimizer",
     "paddle.optimizer.lr",
     "paddle.signal",
+    "paddle.compat",
+    "paddle.compat.nn",
+    "paddle.compat.nn.functional",
 )
 UNLISTED = "in no table of reasons"
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from enum import StrEnum
+from random import Random
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ from conformance.selfcheck.differences import slope, upstream_of
 from conformance.selfcheck.oracle_result import run_oracle
 
 Problem = str | None
+_MOST_DIFFERENCES = 3
 
 
 class Gradient(NamedTuple):
@@ -129,9 +131,11 @@ def _check_gradients(call: Case) -> Iterator[tuple[Check, Problem]]:
             return  # Both see a staircase, whose stairs may be finer than any step.
     if not _gradient_is_slope(call):
         return
-    compared = [
-        problem for ours in gradients if ours for problem in _against_differences(expected, call, ours)
-    ]
+    measured = [ours for ours in gradients if ours]
+    # Each costs two more runs, and a network has dozens of parameters.
+    if len(measured) > _MOST_DIFFERENCES and not isinstance(call, Call):
+        measured = Random(call.key).sample(measured, _MOST_DIFFERENCES)
+    compared = [problem for ours in measured for problem in _against_differences(expected, call, ours)]
     if compared:
         yield Check.DIFFERENCES, _first(compared)
 

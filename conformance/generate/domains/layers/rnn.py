@@ -14,6 +14,15 @@ _FROZEN = Source("paddle.ParamAttr(trainable=False)")
 _CELLS = ("nn.SimpleRNNCell", "nn.GRUCell", "nn.LSTMCell")
 
 
+@class_domain("nn.RNNCellBase")
+def initial_states(d: Draw) -> ObjectCase:
+    shape, count = d.pick("shape", ([4], 1), ([-1, 4], 1), ((4, 2), 1), (([4], [1, 2]), 2))
+    options = d.pick("options", "", ", init_value=0.5", ", batch_dim_idx=1", ', dtype="float64"')
+    call = f"layer.get_initial_states(x, {shape}{options})"
+    tensors = {"x": d.plain("x", (2, 3), DType.float32)}
+    return ObjectCase("layer", new(d.op.name), (), call if count == 1 else f"list({call})", tensors)
+
+
 @class_domain(*_CELLS)
 def cell(d: Draw) -> ObjectCase:
     dtype, batch = layer_dtype(d), d.pick("batch", d.vary(_BATCH, 1, 5), 1)

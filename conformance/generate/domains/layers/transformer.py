@@ -101,7 +101,7 @@ def _block_arguments(d: Draw, steps: int) -> tuple[Arguments, str]:
     sizes = d.pick("sizes", _SIZES, _SIZES | {"nhead": 1}, invalid=[_SIZES | {"dim_feedforward": 0}])
     options: list[Arguments] = [
         {"activation": "gelu"},
-        {"layer_norm_eps": 0.5},
+        {"layer_norm_eps": 0.001},
         {"bias_attr": False},
         {"bias_attr": [False, None, None][:steps]},
         {"weight_attr": [None, _FROZEN, None][:steps]},
