@@ -107,8 +107,8 @@ def _lbfgs(parameters: list[Any], learning_rate: float = 1.0, **options: Any) ->
 
 def _parameter(shape: Any, dtype: Any, attr: Any = None, default_initializer: Any = None) -> Any:
     param: Any = torch.zeros(list(shape))
-    if default_initializer:
-        default_initializer(param)
+    if initializer := (attr or {}).get("initializer", default_initializer):
+        initializer(param)
     param.attr, param.set_value = attr or {}, param.data.copy_
     return param.requires_grad_(param.attr.get("trainable", True))
 

@@ -46,4 +46,4 @@ def _filling(d: Draw, constructor: New, shape: Shape) -> ObjectCase:
         "way", "default_initializer=initializer", "attr=paddle.ParamAttr(initializer=initializer)"
     )
     made = f'paddle.create_parameter({list(shape)}, "{dtype}", {keyword})'
-    return ObjectCase("initializer", constructor, result=f"{made}.numpy()")
+    return ObjectCase("initializer", constructor, result=f"{made}.detach()")

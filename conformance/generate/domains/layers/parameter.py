@@ -19,16 +19,14 @@ def param_attr(d: Draw) -> ObjectCase:
         need_clip=d.pick("need_clip", True, False),
     )
     ones = new("nn.initializer.Constant", value=1.0)
+    making = f'paddle.create_parameter([2], "float32", attr={{}}, default_initializer={ones!r})'
     steps = (
-        f"layer = paddle.nn.Linear(2, 2, weight_attr={ones!r}, bias_attr=attr)",
-        "out += [layer.bias.numpy(), layer.bias.stop_gradient]",
-        "clip = paddle.nn.ClipGradByValue(1.5)\n"
-        "optimizer = paddle.optimizer.SGD(0.5, parameters=layer.parameters(), grad_clip=clip)\n"
-        "(layer(x) * x).sum().backward()\noptimizer.step()\nout.append(layer.bias.numpy())",
+        f"w = {making.format('attr')}\nv = {making.format(None)}",
+        "optimizer = paddle.optimizer.SGD(0.5, parameters=[w, v], grad_clip=paddle.nn.ClipGradByValue(1.5))\n"
+        "(x * (w + v)).sum().backward()\noptimizer.step()",
     )
-    return ObjectCase(
-        "attr", constructor, steps, tensors={"x": d.plain("x", (3, 2), DType.float32, (1.0, 2.0))}
-    )
+    x = d.plain("x", (3, 2), DType.float32, (1.0, 2.0))
+    return ObjectCase("attr", constructor, steps, "[w.detach(), v.detach()]", {"x": x})
 
 
 @class_domain("nn.Parameter")

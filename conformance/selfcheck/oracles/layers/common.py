@@ -23,6 +23,6 @@ ORACLES: dict[str, Oracle] = {
     "Unflatten": lambda axis, shape: torch.nn.Unflatten(axis, as_numbers(shape)),
     "CosineSimilarity": renamed(torch.nn.CosineSimilarity, axis="dim"),
     "PairwiseDistance": renamed(torch.nn.PairwiseDistance, epsilon="eps"),
-    "Bilinear": _bilinear,
+    "paddle.nn.Bilinear": _bilinear,
     "Embedding": _embedding,
 }
