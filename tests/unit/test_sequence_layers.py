@@ -7,8 +7,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 from conformance import reference as paddle
-from conformance.generate import catalogue
+from conformance.generate.draw import Draw
 from conformance.judge.expected import Expected
+from conformance.reference.classes import CLASSES
 
 nn = paddle.nn
 
@@ -107,7 +108,7 @@ def test_gradients_are_clipped_though_the_parameters_come_from_a_generator():
 
 @pytest.mark.parametrize("name", ["paddle.nn.LSTM", "paddle.nn.Transformer"])
 def test_the_bound_of_a_deep_layer_shows_an_error_of_a_thousandth(name):
-    expected = Expected(catalogue.fixed_cases(name)[0])
+    expected = Expected(Draw(CLASSES[name]).object_case())
     output, gradient = expected.outputs[0], expected.grads[0]
     assert expected.mismatches(output, output.values * 1.001).any()
     assert expected.gradient_mismatches(gradient, gradient.values * 1.01).any()
