@@ -138,6 +138,11 @@ class ObjectCase(Case):
         return [*steps, f"out = {self.result}"] if self.result else ["out = []", *steps]
 
     @property
+    def trains(self) -> bool:
+        """Whether an optimizer takes steps. Its few elements then say little, and each try of others costs much."""
+        return any("optimizer.step(" in step or "optimizer.minimize(" in step for step in self.steps)
+
+    @property
     def floats(self) -> list[float]:
         return [value for value in self.constructor.arguments.values() if isinstance(value, float)]
 

@@ -53,6 +53,8 @@ def smaller_cases(case: Case) -> Iterator[Case]:
         for call in chain(_in_spelling(case), _in_execution(case), _in_arguments(case), _in_elements(case)):
             # The tensors of out= must go on fitting the result.
             yield (with_out(call) or call) if case.buffers else call
+    elif isinstance(case, ObjectCase) and case.trains:
+        yield from _in_object(case)
     elif isinstance(case, ObjectCase):
         yield from chain(_in_object(case), _in_execution(case), _in_elements(case))
     elif isinstance(case, Scenario):
