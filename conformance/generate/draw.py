@@ -329,7 +329,7 @@ class Draw:
                 "mode", (mode, False), (Mode.STATIC, False), (Mode.STATIC, bool(matrices))
             )
         return replace(call, mode=mode).with_inputs(
-            lambda x: Input(x.values, grad=x in wanted, strided=x in strided, unknown_dims=unknown_dims)
+            lambda x: replace(x, grad=x in wanted, strided=x in strided, unknown_dims=unknown_dims)
         )
 
     def _spelling(self, call: Call) -> str:

@@ -178,6 +178,9 @@ _NO_KERNEL = (
         "kernel of an operator",
         r"\w\)? does not have kernel for \{?data_type\[|no kernels which are registered in the \w+ op",
     ),
+    Excuse(
+        "kernel with lr_ratio", r"^NotImplementedError: 'lr_ratio' is unimplemented in CPU", "lr_ratio|AdamW"
+    ),
     # A static program of 3.x goes on with an empty kernel where it finds none.
     Excuse("kernel in a program", r"op \[pd_op\.\w+\] kernel output args \(0\)"),
     Excuse("float16 kernel", r"float16 can only be used (on GPU|when CUDNN)"),
@@ -197,6 +200,9 @@ _NO_KERNEL = (
 # Lists of dtypes that Paddle checks before it looks for a kernel. To invalid input, they are the right answer.
 _NO_SUCH_DTYPE = (
     Excuse("dtype of initial values", r"^ValueError: \('Unsupported dtype", r"\.Assign\("),
+    Excuse(
+        "dtype of several parameters at once", r"^ValueError: Now multi_tensor_momentum only support fp32"
+    ),
     Excuse("dtype of an op", r"Check data type error for op: \w+, .*dtype: \w+, and expected_dtype"),
     Excuse(
         "dtype of an input",

@@ -45,7 +45,6 @@ _NAMES = {
         ShortTensor CPUPlace CUDAPinnedPlace CUDAPlace XPUPinnedPlace DataParallel Generator LazyGuard
         MmapStorage Model ParamAttr Size Tensor dtype
     """,
-    "used by the cases of its subclasses": "Optimizer",
     "used by every case with a gradient": "grad",
 }
 _REASONS = {name: reason for reason, names in _NAMES.items() for name in names.split()}
