@@ -1,11 +1,12 @@
 """Cases at the sizes of real models, where kernels switch to blocks, other algorithms or narrow counters."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from conformance.generate.case import Call
 from conformance.generate.draw import Choice
 from conformance.generate.stretching import Growth, Plan, StretchedDraw
+from conformance.generate.traits import traits_of
 from conformance.generate.values import Span
 from conformance.reference.dtypes import DType
 from conformance.reference.registry import Op
@@ -18,15 +19,18 @@ _MILLION = 1_000_000
 
 # These ops are common, and cheap enough for a million elements.
 _AT_A_MILLION = {"add", "arange", "argmax", "cast", "concat", "cumsum", "linspace", "mean", "transpose"}
-# These take much longer than their size suggests: in Paddle, as amax does with its quadratic time, or in the many
-# runs of the reference that an error bound needs. They get two cases of the least size, with no very long axis.
+# These take far longer than their size suggests: in Paddle, or in the runs of the reference that an error bound needs.
+# They get two cases of the least size, with no very long axis.
 _COSTLY = {
-    *("amax", "amin", "compat.max", "compat.min", "cumprod", "cdist", "pdist", "gammainc", "gammaincc"),
-    *("linalg.cholesky_inverse", "linalg.eig", "linalg.eigh", "linalg.eigvals", "linalg.householder_product"),
-    *("linalg.lu", "linalg.lu_solve", "linalg.lu_unpack", "linalg.ormqr"),
+    *("cdist", "cumprod", "gammainc", "gammaincc", "logcumsumexp", "pdist", "unique", "vander"),
+    *("linalg.cholesky_inverse", "linalg.corrcoef", "linalg.cov", "linalg.lstsq", "linalg.pinv"),
+    *("linalg.eig", "linalg.eigh", "linalg.eigvals", "linalg.svd"),
+    *("linalg.householder_product", "linalg.ormqr", "linalg.lu", "linalg.lu_solve", "linalg.lu_unpack"),
     *("nn.functional.ctc_loss", "nn.functional.multi_label_margin_loss", "nn.functional.npair_loss"),
     *("nn.functional.scaled_dot_product_attention", "compat.nn.functional.scaled_dot_product_attention"),
 }
+# Paddle's gradient of these takes time that grows with the square of the number of elements that are reduced.
+_SLOW_GRADIENT = {"max", "min", "amax", "amin", "compat.max", "compat.min"}
 # A long product of any other numbers leaves the range of its dtype.
 _SPANS: dict[str, Span] = dict.fromkeys(["prod", "cumprod", "vander"], (0.99, 1.01))
 
@@ -61,10 +65,13 @@ def large_cases(op: Op) -> list[Call]:
             _with_options(any_long, {choice.name: int(rng.integers(choice.valid)) for choice in choices}),
         ]
     else:  # There are no values to vary and none to send, so each option gets a case.
-        others = [Growth.of(op, Plan(options=options)) for options in _each_alone(choices)]
+        others = [Growth.of(op, Plan(options=options)) for options in _without_inputs(op, choices)]
     size = _MILLION if _short_name(op) in _AT_A_MILLION else _LARGEST
     largest = _calls([even], size) or _calls([long_last], size)
-    return list({call.key: call for call in largest + _calls([long_last, *others], _USUAL)}.values())
+    ordinary = largest + _calls([long_last], _USUAL)
+    if _short_name(op) in _SLOW_GRADIENT:
+        ordinary = [call.with_inputs(lambda x: replace(x, grad=False)) for call in ordinary]
+    return list({call.key: call for call in ordinary + _calls(others, _USUAL)}.values())
 
 
 def even_growth(op: Op) -> Growth | None:
@@ -115,6 +122,18 @@ def _varied(draw: StretchedDraw) -> list[Choice]:
 
 def _each_alone(choices: Iterable[Choice]) -> list[dict[str, int]]:
     return [{choice.name: option} for choice in choices for option in range(1, choice.valid)]
+
+
+def _without_inputs(op: Op, choices: list[Choice]) -> Iterator[dict[str, int]]:
+    """Yields each option alone. One that brings a fraction, whose error may add up, also meets each paired one."""
+    paired = [{choice.name: option} for choice in choices for option in range(1, choice.paired + 1)]
+    for options in _each_alone(choices):
+        yield options
+        if any(
+            trait.endswith(":fractional")
+            for trait in traits_of(StretchedDraw(op, Plan(options=options)).call())
+        ):
+            yield from (other | options for other in paired if other.keys() != options.keys())
 
 
 def _short_name(op: Op) -> str:

@@ -1,7 +1,7 @@
 """Cases at the sizes of real models, and integers between small and extreme."""
 
 from dataclasses import replace
-from math import prod
+from math import erfc, prod
 
 import numpy as np
 import pytest
@@ -122,3 +122,17 @@ def test_the_reference_takes_a_convolution_of_resnet_at_a_batch_of_8():
 def test_the_reference_refuses_a_convolution_far_past_that():
     with contract.interpretation(), pytest.raises(contract.InvalidArgument, match="may not fit in memory"):
         paddle.nn.functional.conv2d(paddle.ones([16, 1, 256, 256]), paddle.ones([1, 1, 15, 15]))
+
+
+def test_a_long_logcumsumexp_that_takes_one_term_at_a_time_is_no_symptom():
+    x = 'paddle.to_tensor(seeded(1, [16502], -1.8, 3.0), "float32")'
+    case = notation.parse(f"paddle.logcumsumexp({x})")
+    running = np.logaddexp.accumulate(case.inputs["x"].values)
+    assert verdict_on(case, running) == "pass"
+    assert verdict_on(case, running + np.float32(0.01)) == "wrong-value"
+
+
+def test_the_incomplete_gamma_function_is_exact_near_an_order_of_one_half():
+    half, one = paddle.to_tensor([0.5], "float64"), paddle.to_tensor([1.0], "float64")
+    assert paddle.gammaincc(half, one).item() == pytest.approx(erfc(1), rel=4e-15, abs=0)
+    assert paddle.gammainc(half, one).item() == pytest.approx(1 - erfc(1), rel=4e-15, abs=0)

@@ -18,6 +18,7 @@ from conformance.reference.arguments import (
 from conformance.reference.backend import Array, xp
 from conformance.reference.builders import apply, move, optional_gradient, reshaped
 from conformance.reference.contract import (
+    FORMULA,
     TIE,
     either,
     may_refuse,
@@ -48,6 +49,8 @@ from conformance.reference.ops.math.binary import add, multiply, subtract
 from conformance.reference.ops.math.reduction import sum
 from conformance.reference.registry import op
 from conformance.reference.tensor import Tensor, result
+
+_LONG_ROW = 500  # In a shorter row, the order in which terms are taken in makes no difference to speak of.
 
 
 @op(NUMBERS, in_place=True, keywords="input dim out")
@@ -97,12 +100,14 @@ def cummin(x: Tensor, axis: int | None = None, dtype: Any = "int64") -> TopK:
 def logcumsumexp(x: Tensor, axis: int | None = None, dtype: Any = None) -> Tensor:
     rows = _along_the_last(as_terms(x, dtype or x.dtype), axis)
     rows = converted(rows, floating(rows.dtype))
-    out = _log_sums(reals(rows))
+    out = _running_log_sums(reals(rows))
+    # This is zero but for rounding. A running sum errs to one side, so its errors do not cancel in the gradient.
+    drift = (out - _log_sums(reals(rows)))[..., -1:] if rows.shape[-1] >= _LONG_ROW else 0
 
     def share(g: Array) -> Array:
         """Sends back the positive part of g, in logarithms so that nothing overflows."""
-        logs = xp.flip(xp.log(xp.where(g > 0, g, 0)) - out, axis=-1)
-        return xp.exp(xp.flip(_log_sums(logs), axis=-1) + rows.array)
+        logs = xp.flip(xp.log(xp.where(g > 0, g, 0)) - out - drift, axis=-1)
+        return xp.exp(xp.flip(_running_log_sums(logs), axis=-1) + rows.array)
 
     return _back_in_place(result(out, rows.dtype, (rows, lambda g: share(g) - share(-g))), x, axis)
 
@@ -198,6 +203,16 @@ def _running_extreme(extreme: np.ufunc, x: Tensor, axis: int | None, dtype: Any)
     records = result(xp.from_host(np.take_along_axis(values, holders, -1)), rows.dtype, (rows, rule))
     indices = _back_in_place(result(xp.from_host(holders), as_index_dtype(dtype)), x, axis)
     return TopK(_back_in_place(records, x, axis), valid_where(indices, is_valid))
+
+
+def _running_log_sums(logs: Array) -> Array:
+    """A kernel may take in one term at a time, and then rounds its logarithm as a running sum is rounded."""
+    sums = _log_sums(logs)
+    if logs.shape[-1] < _LONG_ROW:
+        return sums
+    exact = np.logaddexp.accumulate(xp.to_host(logs), axis=-1)
+    steps = xp.from_host(np.diff(np.where(np.isfinite(exact), exact, 0), prepend=0))
+    return either(sums, xp.where(xp.isfinite(sums), xp.cumulative_sum(steps, axis=-1), sums), reason=FORMULA)
 
 
 def _log_sums(logs: Array) -> Array:

@@ -145,8 +145,7 @@ def _incomplete_gamma(a: Tensor, limit: Tensor, upper: bool) -> Tensor:
         may_refuse("operands of different shapes or dtypes")
 
     def integral(limit: Array, a: Array) -> Array:
-        exact = (xp.special.gammaincc if upper else xp.special.gammainc)(a, limit)
-        out = either(exact, _by_the_nearer_tail(a, limit, upper), reason=FORMULA)
+        out = either(_tail(a, limit, upper), _by_the_nearer_tail(a, limit, upper), reason=FORMULA)
         return _undefined_where(~_is_defined(a, limit), out, _OUTSIDE)
 
     def rule(g: Array, out: Array, limit: Array, a: Array) -> Array:
@@ -168,6 +167,15 @@ def _divided_by_x(first_order: Array, x: Array) -> Array:
 
 def _undefined_where(mask: Array, values: Array, reason: str) -> Array:
     return unspecified_where(mask, xp.where(mask, xp.nan, values), reason)
+
+
+def _tail(a: Array, limit: Array, upper: bool) -> Array:
+    """Near an order of 1/2 and a limit of 1, the libraries are off by hundreds of ulps. At the next order they are not."""
+    tail = xp.special.gammaincc if upper else xp.special.gammainc
+    inexact = (a > 0.4) & (a < 0.6) & (limit > 0.3) & (limit < 1.2)
+    term = xp.exp(a * xp.log(limit) - limit - xp.special.gammaln(a + 1))
+    from_next = tail(xp.where(inexact, a + 1, a), limit)
+    return xp.where(inexact, from_next - term if upper else from_next + term, from_next)
 
 
 def _by_the_nearer_tail(a: Array, limit: Array, upper: bool) -> Array:

@@ -90,6 +90,7 @@ def adaptive_log_softmax_with_loss(
     fits = head_weight.shape[1] == bounds[0] + len(tail_weights) and np.cumsum(sizes).tolist() == bounds
     require_specified(fits, "weights for other cutoffs")
     out = move(lambda positions: positions[np.arange(label.size), classes].reshape(label.shape), logs)
+    add_trait("distant-scores", xp.any(logs.array < -50))
     return out, -mean(out)
 
 
