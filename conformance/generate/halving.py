@@ -9,11 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from conformance.generate.case import Call, Case, Input
+from conformance.generate.case import OPERATORS, Call, Case, Input
 from conformance.generate.seeding import MOST_LITERAL
 from conformance.generate.traits import MANY_ELEMENTS, operands_of
 from conformance.reference.dtypes import INTS
 from conformance.reference.registry import OP_OF_API
+from conformance.worker.modes import Mode
 
 _SHORT = 4  # No length is cut below this.
 _MOST_ALONE = 3  # So many lengths are also cut alone.
@@ -24,7 +25,7 @@ def is_large(case: Case) -> bool:
 
 
 def halved_cases(case: Case) -> Iterator[Case]:
-    """Yields the case with its lengths cut to a few, to an eighth and to a half, and without each option."""
+    """Yields the case with its lengths cut to a few, to an eighth and to a half, and in a few plainer forms."""
     lengths = sorted(
         {length for x in case.inputs.values() for length in x.shape if length > _SHORT}, reverse=True
     )
@@ -34,7 +35,11 @@ def halved_cases(case: Case) -> Iterator[Case]:
             yield _cut(case, {length: max(length // divisor, _SHORT) for length in group})
     if any(x.grad for x in case.inputs.values()):
         yield case.with_inputs(lambda x: replace(x, grad=False))
+    if case.mode is not Mode.DYNAMIC:
+        yield replace(case, mode=Mode.DYNAMIC)
     if isinstance(case, Call):
+        if case.api != case.op and case.api not in OPERATORS:
+            yield replace(case, api=case.op)
         parameters = OP_OF_API[case.api].signature.parameters
         for name in case.arguments:
             if parameters[name].default is not Parameter.empty:
