@@ -218,6 +218,8 @@ class _Stack(LayerList):
     Each parameter of a cell has a second name here, such as `weight_ih_l0_reverse`.
     """
 
+    proj_size = 0
+
     def __init__(
         self,
         make_cell: Any,
@@ -272,9 +274,12 @@ class _Stack(LayerList):
         return [map_instances(stacked, Tensor, partial(_at, index, 0)) for index in range(count)]
 
     def _without_padding(self, outputs: Tensor, sequence_length: Tensor) -> Tensor:
-        """The outputs at steps of padding are zero, as in cuDNN and torch."""
+        """The outputs at steps of padding are zero, as in cuDNN, for the cells that it has."""
         valid = _valid_steps(sequence_length, outputs.shape[0 if self.time_major else 1])
-        return chosen(valid if self.time_major else valid.T, outputs, zeros_like(outputs))
+        zeroed = chosen(valid if self.time_major else valid.T, outputs, zeros_like(outputs))
+        if self.proj_size or self.bias_ih_l0 is None or self.bias_hh_l0 is None:
+            return either(zeroed, outputs, reason="output at a step of padding, which no docstring gives")
+        return zeroed
 
 
 @layer()
@@ -325,12 +330,6 @@ class LSTM(_Stack):
 
         super().__init__(make_cell, input_size, num_layers, direction, time_major, dropout)
         self.proj_size = proj_size
-
-    def _without_padding(self, outputs: Tensor, sequence_length: Tensor) -> Tensor:
-        zeroed = super()._without_padding(outputs, sequence_length)
-        if not self.proj_size:
-            return zeroed
-        return either(zeroed, outputs, reason="projected output at a step of padding")
 
 
 @layer()
