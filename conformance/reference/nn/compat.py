@@ -141,11 +141,12 @@ class MultiheadAttention(Layer):
         if not embed_dim == self.kdim == self.vdim:
             shapes = {"q": [embed_dim, embed_dim], "k": [embed_dim, self.kdim], "v": [embed_dim, self.vdim]}
         for part in ("in", "q", "k", "v"):
-            shape = shapes.get(part)
-            self.add_parameter(f"{part}_proj_weight", shape and self.create_parameter(shape))
-            self.add_parameter(
-                f"{part}_proj_bias", shape and self.create_parameter(shape[:1], bias, is_bias=True)
-            )
+            weight = offset = None
+            if shape := shapes.get(part):
+                weight = self.create_parameter(shape)
+                offset = self.create_parameter(shape[:1], bias, is_bias=True)
+            self.add_parameter(f"{part}_proj_weight", weight)
+            self.add_parameter(f"{part}_proj_bias", offset)
         self.out_proj = Linear(embed_dim, embed_dim, bias, dtype=dtype)
         self.bias_k, self.bias_v = (
             self.create_parameter([1, 1, embed_dim], add_bias_kv, None, True, XavierNormal()) for _ in "kv"

@@ -92,7 +92,7 @@ class BeamSearchDecoder:
             return move(lambda positions: positions[np.arange(len(x))[:, None], parents.numpy()], x)
 
         finished = of_parents(states.finished)
-        lengths = of_parents(states.lengths) + (~finished).astype(DType.int64)
+        lengths = of_parents(states.lengths) + finished.logical_not().astype(DType.int64)
         finished = finished | (tokens == self.end_token)
         state = BeamState(map_instances(cell_states, Tensor, of_parents), scores, finished, lengths)
         return BeamOutput(scores, tokens, parents), state, self._embedded(tokens), finished

@@ -238,7 +238,8 @@ class _Stack(LayerList):
         suffixes = ["", "_reverse"][: self.num_directions]
         for depth in range(num_layers):
             cells = [make_cell(input_size) for _ in suffixes]
-            self.append((RNN if len(cells) == 1 else BiRNN)(*cells, time_major=time_major))
+            loop: Any = RNN if len(cells) == 1 else BiRNN
+            self.append(loop(*cells, time_major=time_major))
             for cell, suffix in zip(cells, suffixes, strict=True):
                 for name in _GATE_PARAMETERS:
                     self.add_parameter(f"{name}_l{depth}{suffix}", getattr(cell, name))
@@ -273,7 +274,7 @@ class _Stack(LayerList):
         require(all(x.shape[:1] == [count] for x in tensors_in(stacked)), "not one state for each cell")
         return [map_instances(stacked, Tensor, partial(_at, index, 0)) for index in range(count)]
 
-    def _without_padding(self, outputs: Tensor, sequence_length: Tensor) -> Tensor:
+    def _without_padding(self, outputs: Tensor, sequence_length: Tensor) -> Any:
         """The outputs at steps of padding are zero, as in cuDNN, for the cells that it has."""
         valid = _valid_steps(sequence_length, outputs.shape[0 if self.time_major else 1])
         zeroed = chosen(valid if self.time_major else valid.T, outputs, zeros_like(outputs))
@@ -390,7 +391,7 @@ def _valid_steps(sequence_length: Tensor, steps: int) -> Any:
     return np.arange(steps)[:, None] < lengths
 
 
-def chosen(mask: Any, first: Tensor, second: Tensor) -> Tensor:
+def chosen(mask: Any, first: Tensor, second: Tensor) -> Any:
     """Takes `first` where the mask holds, which is over the leading axes."""
     padded = mask.reshape(*mask.shape, *[1] * (second.ndim - mask.ndim))
     return where(Tensor(xp.from_host(padded), DType.bool), first, second)

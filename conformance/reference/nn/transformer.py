@@ -284,14 +284,14 @@ class Transformer(Layer):
     ) -> None:
         super().__init__()
         self.d_model, self.nhead = d_model, nhead
-        sizes = d_model, nhead, dim_feedforward
         options = dropout, activation, attn_dropout, act_dropout, normalize_before
+        shared: list[Any] = [d_model, nhead, dim_feedforward, *options]
         of_encoder, of_decoder = zip(_attrs_by_half(weight_attr), _attrs_by_half(bias_attr), strict=True)
         if custom_encoder is None:
-            first = TransformerEncoderLayer(*sizes, *options, *of_encoder)
+            first = TransformerEncoderLayer(*shared, *of_encoder)
             custom_encoder = TransformerEncoder(first, num_encoder_layers, LayerNorm(d_model))
         if custom_decoder is None:
-            other = TransformerDecoderLayer(*sizes, *options, *of_decoder)
+            other = TransformerDecoderLayer(*shared, *of_decoder)
             custom_decoder = TransformerDecoder(other, num_decoder_layers, LayerNorm(d_model))
         self.encoder, self.decoder = custom_encoder, custom_decoder
 
@@ -310,7 +310,7 @@ class Transformer(Layer):
         return Tensor(xp.from_host(np.where(np.tri(integer(length)), 0, -np.inf)), default_dtype())
 
 
-def _with_mask(scores: Tensor, mask: Tensor) -> Tensor:
+def _with_mask(scores: Tensor, mask: Tensor) -> Any:
     """A mask of floats is added. Any other is true, or 1, where a query may see a key."""
     require_specified(
         list(broadcast_shape(mask.shape, scores.shape)) == scores.shape, "mask larger than the scores"

@@ -148,7 +148,7 @@ def clip_grad_norm_(
     guard = either(1e-6, 0.0, reason="epsilon that the docstring does not mention, and torch adds")
     if float(total) + guard > max_norm:
         for x in owners:
-            x.grad = x.grad * (max_norm / (total + guard))
+            x.grad = x.grad * max_norm / (total + guard)
     return total
 
 
@@ -195,4 +195,5 @@ def _is_weight_norm(hook: LayerHook, name: str) -> bool:
 
 
 def _with_gradients(parameters: Iterable[Tensor] | Tensor) -> list[Any]:
-    return [x for x in ([parameters] if isinstance(parameters, Tensor) else parameters) if x.grad is not None]
+    listed: Iterable[Tensor] = [parameters] if isinstance(parameters, Tensor) else parameters
+    return [x for x in listed if x.grad is not None]

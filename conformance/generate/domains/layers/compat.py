@@ -41,7 +41,7 @@ def softmax(d: Draw) -> ObjectCase:
 @class_domain("compat.nn.Linear")
 def linear(d: Draw) -> ObjectCase:
     dtype, features = layer_dtype(d), d.vary(3, 1, 6)
-    arguments = {
+    arguments: Arguments = {
         "in_features": features,
         "out_features": d.vary(4, 1, 6),
         "bias": d.pick("bias", True, False),
@@ -59,7 +59,13 @@ def attention(d: Draw) -> ObjectCase:
     dropout, mode = d.pick("dropout", (0.0, "train"), (0.5, "eval"))
     kdim, vdim = d.pick("sizes of keys and values", (None, None), (3, 5))
     batch, batch_first = d.pick("layout", ((2,), False), ((2,), True), ((), False))
-    arguments = {"embed_dim": width, "num_heads": heads, "dropout": dropout, "kdim": kdim, "vdim": vdim}
+    arguments: Arguments = {
+        "embed_dim": width,
+        "num_heads": heads,
+        "dropout": dropout,
+        "kdim": kdim,
+        "vdim": vdim,
+    }
     arguments |= {"bias": d.pick("bias", True, False), "batch_first": batch_first}
     arguments["dtype"] = d.pick("dtype of the parameters", None, str(dtype))
     arguments |= {name: d.pick(name, False, True) for name in ("add_bias_kv", "add_zero_attn")}

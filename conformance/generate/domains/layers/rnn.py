@@ -124,7 +124,7 @@ def _has_initial_states(d: Draw, options: Arguments) -> bool:
 
 
 def _states(d: Draw, name: str, api: str, sizes: Arguments, leading: tuple[int, ...], dtype: DType) -> Any:
-    hidden = d.plain(name, (*leading, sizes.get("proj_size", sizes["hidden_size"])), dtype, (-1.0, 1.0))
+    hidden = d.plain(name, (*leading, sizes.get("proj_size") or sizes["hidden_size"]), dtype, (-1.0, 1.0))
     if "LSTM" not in api:
         return hidden
     return hidden, d.plain(f"memory of {name}", (*leading, sizes["hidden_size"]), dtype, (-1.0, 1.0))

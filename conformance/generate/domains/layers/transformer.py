@@ -23,9 +23,16 @@ def attention(d: Draw) -> ObjectCase:
     width, heads = d.pick("heads", (_WIDTH, _HEADS), (_WIDTH, 1), (3, 3), invalid=[(_WIDTH, 3), (_WIDTH, 0)])
     kdim, vdim = d.pick("sizes of keys and values", (None, None), (3, None), (2, 5))
     dropout, mode = d.pick("dropout", (0.0, "train"), (0.5, "eval"))
-    arguments = {"embed_dim": width, "num_heads": heads, "dropout": dropout, "kdim": kdim, "vdim": vdim}
+    arguments: Arguments = {
+        "embed_dim": width,
+        "num_heads": heads,
+        "dropout": dropout,
+        "kdim": kdim,
+        "vdim": vdim,
+    }
     arguments["need_weights"] = d.pick("need_weights", False, True)
-    arguments |= d.pick("parameters", {}, {"bias_attr": False}, {"weight_attr": _FROZEN})
+    attributes: list[Arguments] = [{"bias_attr": False}, {"weight_attr": _FROZEN}]
+    arguments |= d.pick("parameters", {}, *attributes)
 
     queries = keys = d.pick("queries", d.vary(_TARGETS, 2, 5), 1)
     inputs = {"query": _sequences(d, "query", queries, dtype, width)}
