@@ -264,3 +264,13 @@ print(float(total) + 5 * (paddle.__name__ == "paddle"))
     assert verdicts(done) == [["unspecified"]]
     assert "no useful error bound" in done.stderr
     assert done.returncode == 2
+
+
+@pytest.mark.parametrize(
+    "printed", ["paddle.randint(0, 1000, [1]).item()", "paddle.nn.Linear(2, 2).weight.tolist()"]
+)
+def test_random_numbers_are_not_held_against_the_references(cli, tmp_path, printed):
+    (tmp_path / "script.py").write_text(f"import paddle\npaddle.seed(1)\nprint({printed})\n")
+    done = cli("check", tmp_path / "script.py", *NEWEST)
+    assert "unspecified" in done.stdout
+    assert done.returncode == 2
