@@ -288,10 +288,10 @@ class Transformer(Layer):
         shared: list[Any] = [d_model, nhead, dim_feedforward, *options]
         of_encoder, of_decoder = zip(_attrs_by_half(weight_attr), _attrs_by_half(bias_attr), strict=True)
         if custom_encoder is None:
-            first = TransformerEncoderLayer(*shared, *of_encoder)
+            first = TransformerEncoderLayer(*shared, *list(of_encoder))
             custom_encoder = TransformerEncoder(first, num_encoder_layers, LayerNorm(d_model))
         if custom_decoder is None:
-            other = TransformerDecoderLayer(*shared, *of_decoder)
+            other = TransformerDecoderLayer(*shared, *list(of_decoder))
             custom_decoder = TransformerDecoder(other, num_decoder_layers, LayerNorm(d_model))
         self.encoder, self.decoder = custom_encoder, custom_decoder
 
