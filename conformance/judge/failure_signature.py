@@ -9,7 +9,7 @@ from conformance.judge.verdicts import Facet, Failure, Verdict, WrongKind
 _NUMBERS = re.compile(r"-?\d[\d.e+-]*(, ?-?\d+)*,?")
 _TELLING_LENGTH = 300  # The rest of a message only lists particulars.
 _TELLING_SHAPES = ("shape [0]", "shape [1]")
-_FINITE_KINDS = frozenset({WrongKind.ZERO, WrongKind.COPY, WrongKind.NUMBER})
+FINITE_KINDS = frozenset({WrongKind.ZERO, WrongKind.COPY, WrongKind.NUMBER})
 # These part lost digits, plausible values and values that are far off. Rounding must not move an error of 1e-4 across.
 _ERROR_SIZES = (3e-4, 1)
 
@@ -41,5 +41,5 @@ def failure_signature(failure: Failure) -> FailureSignature:
     kinds = frozenset(failure.errors)
     if WrongKind.NUMBER in kinds:  # Among arbitrary numbers, a zero or a copy is chance.
         kinds -= {WrongKind.ZERO, WrongKind.COPY}
-    error = max((error for kind, error in failure.errors.items() if kind in _FINITE_KINDS), default=0)
+    error = max((error for kind, error in failure.errors.items() if kind in FINITE_KINDS), default=0)
     return FailureSignature(failure.facet, failure.symptom, message, kinds, bisect_left(_ERROR_SIZES, error))

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, replace
 from conformance.errors import ConformanceError
 from conformance.generate.shrink import Size, size
 from conformance.judge.expected import Expected
-from conformance.judge.failure_signature import FailureSignature, failure_signature
+from conformance.judge.failure_signature import FINITE_KINDS, FailureSignature, failure_signature
 from conformance.judge.verdicts import Facet, Failure, Judgement, Verdict
 from conformance.run.answers import Answers
 from conformance.run.origins import InnerFailure, inner_failures
@@ -187,7 +187,7 @@ def _accounts_for(inner: Failure, outer: Failure) -> bool:
     cause, effect = failure_signature(inner), failure_signature(outer)
     if outer.symptom is Verdict.REJECTS_VALID:
         return cause.message == effect.message
-    is_slight = cause.kinds <= _FINITE_KINDS and not cause.error_size
+    is_slight = cause.kinds <= FINITE_KINDS and not cause.error_size
     return bool(inner.errors) == bool(outer.errors) and not (is_slight and effect.error_size)
 
 
