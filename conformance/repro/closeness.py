@@ -14,6 +14,7 @@ _EXCERPT = 6
 _USUAL_RTOL = 1e-5
 _USUAL_ATOL = 1e-6
 _LOOSEST_RTOL = 0.1
+_NEGLIGIBLE = 1e-6  # A value below this share of its bound is written as 0.
 
 
 class Elements(NamedTuple):
@@ -94,14 +95,14 @@ def _picked(whole: Elements, index: int | slice, selector: str) -> Elements:
 
 
 def _shortened(elements: Elements) -> Elements:
-    """Drops the digits that float32 does not have, and adds to the bound what that moves."""
+    """Drops the reference's own rounding errors and the digits that float32 lacks. The bound grows by as much."""
     right = elements.right
     if right.dtype.kind not in "fc":
         return elements
-    narrow = right.astype("complex64" if right.dtype.kind == "c" else "float32")
-    if distance(narrow.astype(right.dtype), right).any():
-        return elements
-    short = np.array([str(value) for value in narrow.flat]).astype(right.dtype).reshape(right.shape)
+    short = np.where(np.abs(right) < elements.bound * _NEGLIGIBLE, 0, right)
+    narrow = short.astype("complex64" if right.dtype.kind == "c" else "float32")
+    if not distance(narrow.astype(right.dtype), short).any():
+        short = np.array([str(value) for value in narrow.flat]).astype(right.dtype).reshape(right.shape)
     return elements._replace(right=short, bound=elements.bound + distance(short, right))
 
 

@@ -13,12 +13,14 @@ from conformance.generate import notation, scenarios
 from conformance.generate.case import Input
 from conformance.generate.expressions import array_source
 from conformance.generate.shrink import polished_cases
+from conformance.judge.answer import Answer
 from conformance.judge.compare import judge
 from conformance.judge.expected import Expected
 from conformance.judge.verdicts import Facet, Failure, Judgement, Verdict
 from conformance.record.schema import Environment
 from conformance.reference import contract
 from conformance.reference.backend import NumPy, using
+from conformance.repro.closeness import closeness
 from conformance.repro.layout import WIDTH, comment, one_statement_a_line, wrapped
 from conformance.repro.preamble import for_chance
 from conformance.repro.script import repros
@@ -125,6 +127,12 @@ def test_a_repro_is_short_and_fails_only_with_the_fault(run, call, facet, fault)
         run(script, faulty)
     assert "Paddle 2.4.2" in script
     assert len(script) < 700
+
+
+def test_the_rounding_errors_of_the_reference_are_written_as_zero():
+    answer = Answer(pack(np.float32([5.5e-17, 0.61])))
+    close = closeness(answer, np.full(2, 1e-6), np.ones(2), np.full(2, True), flatten=False)
+    assert close.elements.right.tolist() == [0, 0.61]
 
 
 def test_a_summed_case_calls_backward():
