@@ -79,9 +79,9 @@ def schema(session: nox.Session) -> None:
 
 @nox.session
 def bench(session: nox.Session) -> None:
-    """Measure the speed targets. Takes --only SECTION and --trace FILE."""
-    session.install("--editable", ".", "psutil")
-    session.run("conformance", "releases", "install", "2.4.2", "2.6.2", "3.3.1")
+    """Measure the speed targets. Takes --only SECTION, --every N and --trace FILE."""
+    session.install("--editable", ".", "psutil", "pytest")
+    session.run("conformance", "releases", "install", "3.2.2", "3.3.1")
     session.run("python", "-m", "tools.bench", *session.posargs)
 
 

@@ -51,6 +51,11 @@ jobs:
       - uses: actions/setup-python@v6
         with: { python-version: "3.11", cache: pip }
       - run: pip install .
+      - uses: actions/cache@v5
+        with:
+          path: ~/.cache/conformance/work
+          key: work-${{ matrix.release }}-${{ github.run_id }}
+          restore-keys: work-${{ matrix.release }}-
       - if: matrix.release != needs.plan.outputs.newest
         run: conformance run --paddle "$RELEASE" --seed "$SEED" --out run
       - if: matrix.release == needs.plan.outputs.newest
@@ -74,6 +79,11 @@ jobs:
       - uses: actions/setup-python@v6
         with: { python-version: "3.11", cache: pip }
       - run: pip install .
+      - uses: actions/cache@v5
+        with:
+          path: ~/.cache/conformance/work
+          key: work-nightly-${{ github.run_id }}
+          restore-keys: work-nightly-
       - if: inputs.wheel
         run: pip download --no-deps --only-binary ":all:" --dest wheel -- "$WHEEL"
       - if: ${{ !inputs.wheel }}

@@ -115,3 +115,10 @@ def test_the_gist_of_a_static_error_has_no_path():
         normalize_message(f"EnforceNotMet: In user code:\n\n{frames}\n    Division by zero.")
         == "EnforceNotMet: Division by zero."
     )
+
+
+def test_a_result_within_one_rounding_needs_no_sample():
+    expected = expect("paddle.exp(T([1.0]))")
+    assert judge(expected, Report(Stage.CLEANUP, [pack(np.float32([2.718282]))])).verdict == "pass"
+    assert pack(np.float32([2.718282])) != expected.outputs[0].packed
+    assert expected.outputs[0].samples == 0

@@ -5,13 +5,19 @@ import os
 import resource
 import subprocess
 import sys
+import tempfile
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import NamedTuple
+from unittest.mock import patch
 
 import psutil
 
+from conformance.releases.home import home
+
 PR_SET_CHILD_SUBREAPER = 36
+_CHECKOUT = Path(__file__).parents[2]
 
 
 class Row(NamedTuple):
@@ -29,12 +35,27 @@ class Cost(NamedTuple):
     stdout: str
 
 
-def cost(*arguments, watch_memory=False):
-    """Runs the command line, and measures it."""
+@contextmanager
+def empty_cache():
+    """Commands within have the installed releases, and a cache of their own."""
+    with tempfile.TemporaryDirectory() as folder:
+        for name in ("releases", "bundles"):
+            Path(folder, name).symlink_to(home() / name)
+        with patch.dict(os.environ, CONFORMANCE_HOME=folder):
+            yield
+
+
+def cost(*arguments, watch_memory=False, source=_CHECKOUT):
+    """Runs the command line of the conformance in `source`, and measures it."""
+    return cost_of_program([sys.executable, "-m", "conformance", *arguments], source, watch_memory)
+
+
+def cost_of_program(command, cwd, watch_memory=False):
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1)  # The time of orphans counts too.
     before, started, peak = _children_cpu(), time.perf_counter(), 0
-    command = [sys.executable, "-m", "conformance", *map(str, arguments)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        command, cwd=cwd, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    ) as process:
         while True:
             with suppress(subprocess.TimeoutExpired):
                 stdout, stderr = process.communicate(timeout=0.5 if watch_memory else None)

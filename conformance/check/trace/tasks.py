@@ -22,6 +22,8 @@ from conformance.run.session import ReleaseSession
 _MAX_BATCH_CALLS = 1000
 _MAX_BATCH_SIZE = 2_000_000  # elements of tensors, and characters of lines
 _MAX_EXAMINED = 12  # failing calls for each op and symptom
+_MAX_KEPT = 50
+_MAX_KEPT_ELEMENTS = 30_000
 
 
 class Task(NamedTuple):
@@ -55,19 +57,26 @@ class _FailingCall(NamedTuple):
 
 
 def run_task(runner: OpRunner, task: Task) -> list[OpFailures]:
+    failed: dict[str, Expected] = {}  # Their error bounds were dear, so a few are kept for examining.
     with open_store(task.store_path) as store:
         if task.judge:
-            for batch in judge_in_batches(store.calls(task.ops), runner):
+            for batch in judge_in_batches(store.calls(task.ops), runner, failed):
                 store.save_results(batch)
         if not task.examine:
             return []
-        failing = {op: _smallest_failures(store.calls([op]), runner.backend) for op in task.ops}
+        failing = {op: _smallest_failures(store.calls([op]), runner.backend, failed) for op in task.ops}
     sessions = runner.sessions() if any(failing.values()) else {}
     return [_examine(op, cases, sessions, runner) for op, cases in failing.items() if cases and sessions]
 
 
-def judge_in_batches(lines: Iterable[TraceLine], runner: OpRunner) -> Iterator[list[TraceLine]]:
-    """Yields the lines in batches, each line with its results on the runner's releases added."""
+def judge_in_batches(
+    lines: Iterable[TraceLine], runner: OpRunner, failed: dict[str, Expected] | None = None
+) -> Iterator[list[TraceLine]]:
+    """Yields the lines in batches, each line with its results on the runner's releases added.
+
+    The first small cases that fail go into `failed`, by their text.
+    """
+    failed = {} if failed is None else failed
     batch: list[_PreparedLine] = []
     size = 0
     for line in lines:
@@ -77,9 +86,9 @@ def judge_in_batches(lines: Iterable[TraceLine], runner: OpRunner) -> Iterator[l
         if isinstance(prepared, Expected):
             size += count_elements(prepared)
         if len(batch) == _MAX_BATCH_CALLS or size > _MAX_BATCH_SIZE:
-            yield _judge_batch(batch, runner)
+            yield _judge_batch(batch, runner, failed)
             batch, size = [], 0
-    yield _judge_batch(batch, runner)
+    yield _judge_batch(batch, runner, failed)
 
 
 def _prepare_line(text: str, backend: NumPy, runner: OpRunner | None = None) -> Expected | CallResult:
@@ -101,7 +110,9 @@ def _prepare_line(text: str, backend: NumPy, runner: OpRunner | None = None) -> 
     return CallResult(Verdict.ERROR, expected.reference_error) if expected.reference_error else expected
 
 
-def _judge_batch(batch: Sequence[_PreparedLine], runner: OpRunner) -> list[TraceLine]:
+def _judge_batch(
+    batch: Sequence[_PreparedLine], runner: OpRunner, failed: dict[str, Expected]
+) -> list[TraceLine]:
     results = _run_cases([prepared for _, prepared in batch if isinstance(prepared, Expected)], runner)
     judged = []
     for line, prepared in batch:
@@ -109,6 +120,9 @@ def _judge_batch(batch: Sequence[_PreparedLine], runner: OpRunner) -> list[Trace
             results[prepared] if isinstance(prepared, Expected) else dict.fromkeys(runner.pythons, prepared)
         )
         judged.append(line._replace(results={**line.results, **added}))
+        is_kept = judged[-1].worst_verdict.is_symptom and len(failed) < _MAX_KEPT
+        if is_kept and isinstance(prepared, Expected) and count_elements(prepared) <= _MAX_KEPT_ELEMENTS:
+            failed[line.text] = prepared
     return judged
 
 
@@ -127,13 +141,15 @@ def _run_cases(cases: Sequence[Expected], runner: OpRunner) -> dict[Expected, di
     return results
 
 
-def _smallest_failures(lines: Iterable[TraceLine], backend: NumPy) -> dict[int, Expected]:
+def _smallest_failures(
+    lines: Iterable[TraceLine], backend: NumPy, failed: Mapping[str, Expected]
+) -> dict[int, Expected]:
     """Returns cases by line number. Among calls that have the same traits and verdicts, the smallest is kept."""
     by_symptom: dict[Verdict, dict[object, _FailingCall]] = defaultdict(dict)
     for line in lines:
         if not line.worst_verdict.is_symptom:
             continue
-        expected = _prepare_line(line.text, backend)
+        expected = failed.get(line.text) or _prepare_line(line.text, backend)
         if not isinstance(expected, Expected):
             continue
         smallest = by_symptom[line.worst_verdict]
@@ -143,7 +159,7 @@ def _smallest_failures(lines: Iterable[TraceLine], backend: NumPy) -> dict[int, 
         if len(smallest) > _MAX_EXAMINED:
             del smallest[max(smallest, key=smallest.__getitem__)]
     chosen = sorted(call for smallest in by_symptom.values() for call in smallest.values())
-    return {call.line_number: prepare(call.text, backend) for call in chosen}
+    return {call.line_number: failed.get(call.text) or prepare(call.text, backend) for call in chosen}
 
 
 def _examine(
