@@ -86,9 +86,9 @@ def test_a_python_without_paddle_says_so(tmp_path, monkeypatch):
     (tmp_path / "paddle.py").write_text("raise ImportError('no libpaddle here')")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     with pytest.raises(ConformanceError, match="no libpaddle here"):
-        Worker(launch.own("mine", Path(sys.executable)))
+        _ = Worker(launch.own("mine", Path(sys.executable))).fingerprint
 
 
 def test_a_cpu_build_refuses_cuda():
     with pytest.raises(ConformanceError, match="CPU build"):
-        Worker(select(["3.3.1"])[0].interpreter(), device="cuda")
+        _ = Worker(select(["3.3.1"])[0].interpreter(), device="cuda").fingerprint
