@@ -37,6 +37,13 @@ FILED = {
     "paddle.nn.functional.hsigmoid_loss": ("hsigmoid-loss-label-unchecked", "out"),
     "paddle.nn.initializer.Bilinear": ("bilinear-initializer-skewed", "conv_up"),
     "paddle.nn.Embedding": ("sparse-adam-corrects-for-next-step", "adam"),
+    "paddle.optimizer.Adam": ("adam-corrects-for-default-beta", "adam.step"),
+    "paddle.optimizer.AdamW": ("adam-corrects-for-default-beta", "opt.step"),
+}
+# Statements whose result the comparison here cannot bound. The generated cases of these classes do.
+UNBOUNDED = {
+    "paddle.optimizer.LBFGS": "train_step(input",  # A line search may choose other lengths for its steps.
+    "paddle.optimizer.RMSProp": "rmsprop.step",  # It magnifies the rounding of a gradient that cancels.
 }
 
 
@@ -213,7 +220,7 @@ def test_examples_do_the_same_on_the_reference(transcripts):
         f"{api}: {statement}  {problem}"
         for api, result in replays.items()
         for statement, problem in result.differences
-        if not is_filed(api, statement)
+        if not is_filed(api, statement) and not (api in UNBOUNDED and UNBOUNDED[api] in statement)
     ]
     assert not unexplained, "\n".join(unexplained)
     assert sum(result.compared for result in replays.values()) > 10 * (
