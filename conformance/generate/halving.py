@@ -68,7 +68,7 @@ def _cut_tensor(shorter: Mapping[int, int], operands: list[Input], x: Input) -> 
     shape = tuple(shorter.get(length, length) for length in x.shape)
     limit = _new_limit(shorter, x) if x.dtype in INTS and x not in operands else None
     if not x.seeded:
-        values = x.values[(..., *map(slice, shape))]
+        values = x.values[tuple(map(slice, shape))]
         return replace(x, values=np.array(values % limit if limit else values))
     seeded = replace(x.seeded, shape=shape)
     if limit:

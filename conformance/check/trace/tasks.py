@@ -134,7 +134,7 @@ def _run_cases(cases: Sequence[Expected], runner: OpRunner) -> dict[Expected, di
     results = {case: dict(not_started) for case in cases}
     for release, session in sessions.items():
         try:
-            on_release = list(map(call_result, cases, session.run_batch(cases)))
+            on_release = list(map(call_result, session.run_batch(cases)))
         except ConformanceError as error:
             on_release = [CallResult(Verdict.ERROR, str(error))] * len(cases)
         for case, result in zip(cases, on_release, strict=True):

@@ -88,7 +88,8 @@ def _gathered(images: Array, where: Positions, fill: Scalar = 0) -> Array:
 
 def _scattered(values: Array, where: Positions, lengths: Sequence[int]) -> Array:
     """The adjoint of `_gathered`."""
-    batch, channels, plane = *values.shape[:2], 1 + prod(lengths)
+    batch, channels = values.shape[:2]
+    plane = 1 + prod(lengths)
     require_room(batch, channels, *lengths)
     targets = np.arange(batch * channels)[:, None] * plane + (where.reshape(-1) + 1)
     total = xp.scatter_add(
