@@ -1,6 +1,7 @@
 """Finds the seeded tensor that is most like a given one, so that a domain need not know about recipes."""
 
 import zlib
+from dataclasses import replace
 from math import sqrt
 
 import numpy as np
@@ -19,21 +20,21 @@ _LEAN = 0.6  # The negative side is cut to this share, since a sum that cancels 
 
 def with_seeds(call: Call, well_conditioned: bool) -> Call:
     """Puts a seeded tensor in the place of each long one. `well_conditioned` is about its square matrices."""
-    return call.with_inputs(
-        lambda x: _seeded_like(x, well_conditioned) if x.values.size > MOST_LITERAL else x
-    )
+    return call.with_inputs(lambda x: seeded_like(x, well_conditioned) if x.values.size > MOST_LITERAL else x)
 
 
 def is_square(shape: Shape) -> bool:
     return len(shape) in (2, 3) and shape[-1] == shape[-2]
 
 
-def _seeded_like(x: Input, well_conditioned: bool) -> Input:
+def seeded_like(x: Input, well_conditioned: bool = False) -> Input:
     """Keeps the shape, the dtype, the range and the form. Tensors that were equal stay equal."""
-    sample = x.values.reshape(-1)[:_SAMPLE]
+    form = _form(x.values)
+    stride = x.values.size // _SAMPLE + 1 if form == "sorted" else 1
+    sample = x.values.reshape(-1)[::stride][:_SAMPLE]
     if x.dtype is DType.bfloat16 or not np.isfinite(sample).any():
         return x
-    seed, form, diagonal = zlib.crc32(sample.tobytes()) % 10_000, _form(x.values), 0
+    seed, diagonal = zlib.crc32(sample.tobytes()) % 10_000, 0
     if x.dtype not in INEXACT:
         low, high, levels = _integer_range(x.values)
     elif is_square(x.shape) and (form or well_conditioned):
@@ -42,7 +43,8 @@ def _seeded_like(x: Input, well_conditioned: bool) -> Input:
         low, levels, diagonal = -high, 0, 1
     else:
         low, high, levels = _float_range(sample.real)
-    return Input.from_seed(Seeded(seed, x.shape, str(x.dtype), low, high, levels, form, diagonal), x.grad)
+    seeded = Seeded(seed, x.shape, str(x.dtype), low, high, levels, form, diagonal)
+    return replace(x, values=seeded.array, made_from=seeded)
 
 
 def _integer_range(values: Values) -> tuple[float, float, int]:

@@ -18,7 +18,9 @@ import numpy as np
 from conformance.generate.case import Call, Input, Values
 from conformance.generate.draw import DOMAINS, Draw
 from conformance.generate.keywords import unwritten
+from conformance.generate.seeding import seeded_like
 from conformance.generate.trace import TensorSpec
+from conformance.generate.traits import MANY_ELEMENTS
 from conformance.generate.values import POSITIVE, SIGNED, Span, cast, magnitude, ordinary
 from conformance.nested import instances_in, map_instances
 from conformance.reference.dtypes import INEXACT, INTS, DType
@@ -129,7 +131,9 @@ class ValueGuesser:
             values = guess(rng, spec)
             if "sorted" in name and spec.shape:
                 values = np.sort(values)
-        return Input(values, grad=dtype in INEXACT, unknown_dims=spec.unknown_dims)
+        x = Input(values, grad=dtype in INEXACT, unknown_dims=spec.unknown_dims)
+        # With a seed, a witness and a repro need not spell the elements out.
+        return seeded_like(x) if values.size >= MANY_ELEMENTS and not index_guess else x
 
     def _integers(self, name: str, value: Any) -> list[Guess]:
         shape, axis = self._subject, self._argument("axis")

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import conformance.reference as paddle
+from conformance.check.prepare import prepare
 from conformance.generate import notation
 from conformance.generate.draw import DOMAINS
 from conformance.generate.large import even_growth, large_cases
@@ -15,6 +16,7 @@ from conformance.generate.shrink import smaller_cases
 from conformance.judge.compare import TOO_SLOW, judge
 from conformance.judge.expected import Expected
 from conformance.reference import contract
+from conformance.reference.backend import NumPy
 from conformance.reference.registry import OPS
 from conformance.worker.protocol import HANG, Report, Stage, pack
 
@@ -136,3 +138,9 @@ def test_the_incomplete_gamma_function_is_exact_near_an_order_of_one_half():
     half, one = paddle.to_tensor([0.5], "float64"), paddle.to_tensor([1.0], "float64")
     assert paddle.gammaincc(half, one).item() == pytest.approx(erfc(1), rel=4e-15, abs=0)
     assert paddle.gammainc(half, one).item() == pytest.approx(1 - erfc(1), rel=4e-15, abs=0)
+
+
+def test_the_large_tensors_of_a_traced_call_get_seeds():
+    expected = prepare('paddle.matmul(Tensor([90, 80],"float32"), Tensor([80, 70],"float32"), )', NumPy())
+    assert expected.is_specified
+    assert len(notation.write(expected.case)) < 300
