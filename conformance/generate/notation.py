@@ -63,7 +63,7 @@ def write(case: Case, tensor: Callable[[Input], str] | None = None) -> str:
         )
     if not isinstance(case, Call):
         lines = [] if case.mode is Mode.DYNAMIC else [f"# mode: {case.mode}"]
-        if isinstance(case, ObjectCase) and case.setup:
+        if isinstance(case, ObjectCase) and (case.setup or any("= paddle." in step for step in case.steps)):
             lines.insert(0, f"# covers: {case.constructor.api}")
         lines += [f"{name} = {tensor(x)}" for name, x in case.inputs.items()]
         return "\n".join([*lines, case.program if isinstance(case, ObjectCase) else case.code])

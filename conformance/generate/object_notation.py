@@ -100,13 +100,18 @@ def _declaration(statement: ast.stmt) -> dict[str, Input]:
 
 
 def _subject(statements: list[ast.stmt], text: str, api: str | None) -> tuple[int, str, New]:
-    """Finds the first object that is made, or the first of the class that the case says it covers."""
+    """Finds the first object of the class that the case covers, or else the first that no other is made from."""
+    made = []
     for position, statement in enumerate(statements):
         match statement:
             case ast.Assign([ast.Name(variable)], value):
                 constructor = _argument(value, text)
                 if isinstance(constructor, New) and api in (None, constructor.api):
-                    return position, variable, constructor
+                    made.append((position, variable, constructor))
+    for index, (_, variable, _) in enumerate(made):
+        later = " ".join(repr(constructor) for *_, constructor in made[index + 1 :])
+        if api or not re.search(rf"(?<![.\w]){variable}\b(?!=)", later):
+            return made[index]
     raise ConformanceError(f"no line assigns a new {api or 'layer, optimizer or the like'} to a variable")
 
 

@@ -116,3 +116,9 @@ def test_the_source_of_a_class_counts_only_for_what_uses_it():
 def test_a_witness_cannot_reach_beyond_paddle(line):
     with pytest.raises(ConformanceError, match="line 3: a witness may not use"):
         parse_witness(f"x = paddle.ones([1])\nlayer = paddle.nn.Tanh()\n{line}\nout = layer(x)")
+
+
+def test_a_witness_belongs_to_the_object_that_is_made_from_the_others():
+    text = "half = paddle.nn.initializer.Constant(0.5)\nlayer = paddle.nn.Linear(1, 1, half)\nout = layer.weight"
+    assert parse_witness(text).op == "paddle.nn.Linear"
+    assert parse_witness(f"# covers: paddle.nn.initializer.Constant\n{text}").variable == "half"

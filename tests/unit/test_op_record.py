@@ -39,11 +39,14 @@ def test_an_op_file_lends_only_ops():
         if not node.module.endswith("_shared")
         for alias in node.names
     }
-    assert borrowed - op_names == set()
+    modules = {path.stem for path in family_files(OPS_FOLDER)}  # `compat` redefines names, so it takes whole files.
+    assert borrowed - op_names - modules == set()
 
 
 def test_each_declared_variant_belongs_to_a_spelling():
     variants = [(api, op) for op in OPS.values() for api in op.apis[1:] if is_in_place(api)]
+    # An op such as `normal_` exists only in place.
+    variants = [(api, op) for api, op in variants if not is_in_place(op.name)]
     assert [api for api, op in variants if api.removesuffix("_") not in op.apis] == []
 
 
