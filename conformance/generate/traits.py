@@ -280,6 +280,8 @@ def _of_use(case: ObjectCase) -> Iterator[str]:
     calls = re.findall(rf"\b{case.variable}(?:\.(\w+))?\((.*)", source)
     yield from (f"calls:{method}" for method, _ in calls if method)
     yield from (f"with-{keyword}" for _, rest in calls for keyword in re.findall(r"(\w+)=(?!=)", rest))
+    if ".backward(" in source:
+        yield "calls:backward"
     if re.search(rf"\bdel {case.variable}\[", source):
         yield "calls:del"
     if re.search(rf"^{case.variable}\[[^]]*\] = ", source, re.MULTILINE):

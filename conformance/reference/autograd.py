@@ -52,6 +52,7 @@ class Node:
     grad: Array | None = None
     retains_grad: bool = False
     spent: bool = False
+    is_sparse: bool = False  # whether Paddle keeps only some rows of its gradient
     serial: int = field(default_factory=count().__next__)
 
     def accumulate(self, gradient: Array) -> None:

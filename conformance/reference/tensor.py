@@ -15,6 +15,8 @@ from conformance.reference.contract import InvalidArgument, note_random_result, 
 from conformance.reference.dtypes import INEXACT, DType, as_dtype, rounded
 from conformance.reference.places import CPUPlace, CUDAPinnedPlace, CUDAPlace, Place, as_place
 
+SPARSE = "gradient that is not a dense tensor"
+
 _serial = count()
 
 
@@ -62,6 +64,8 @@ class Tensor:
 
     @property
     def grad(self) -> "Tensor | None":
+        if self.node.is_sparse:
+            unspecified(SPARSE)
         return None if self.node.grad is None else Tensor(self.node.grad, self.dtype)
 
     @grad.setter
@@ -109,6 +113,8 @@ class Tensor:
         require(not self.stop_gradient, "hook on a tensor that stops gradients")
 
         def rule(gradient: Array) -> Array:
+            if self.node.is_sparse:
+                unspecified(SPARSE)
             replacement = hook(Tensor(rounded(gradient, self.dtype), self.dtype))
             return gradient if replacement is None else replacement.array
 
@@ -264,6 +270,8 @@ def grad(
     require(len(upstream) == len(outputs), "not one gradient for each output")
     if create_graph:
         unspecified("gradient of a gradient")
+    if any(x.node.is_sparse for x in inputs):
+        unspecified(SPARSE)
     if any(x.node.hooks for x in inputs):
         unspecified("hook on an input of grad")
     with xp.settings():

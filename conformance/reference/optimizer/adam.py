@@ -2,10 +2,20 @@
 
 from collections.abc import Callable
 from math import sqrt
+from typing import Any
 
 from conformance.reference.backend import Array, xp
 from conformance.reference.contract import either, require
-from conformance.reference.optimizer.base import Clip, Decay, Optimizer, Parameters, Rate, Step, optimizer
+from conformance.reference.optimizer.base import (
+    Clip,
+    Decay,
+    Group,
+    Optimizer,
+    Parameters,
+    Rate,
+    Step,
+    optimizer,
+)
 from conformance.reference.tensor import Tensor
 
 Number = float | Tensor
@@ -41,6 +51,17 @@ class Adam(Optimizer):
             multi_precision=multi_precision,
             amsgrad=amsgrad,
         )
+        self._lazy_mode = lazy_mode
+
+    def _gradient(self, param: Tensor, group: Group) -> Any:
+        """Unless it is lazy, plain Adam is documented to take a sparse gradient as it takes the dense one."""
+        extras = [
+            self._lazy_mode,
+            group["grad_clip"],
+            group["weight_decay"],
+            getattr(param, "regularizer", None),
+        ]
+        return param.grad if any(extras) else Tensor(param.node.grad, param.dtype)
 
     def _updated(self, step: Step) -> Array:
         return step.value - step.rate * _adam_direction(step, step.decayed_grad())

@@ -207,12 +207,15 @@ class Optimizer:
         # A clip takes the gradients of all the groups that share it at once, as a global norm needs.
         by_clip: dict[Clip, list[tuple[Tensor, Tensor]]] = defaultdict(list)
         for param in chosen:
-            if not param.stop_gradient and param.grad is not None:
+            if not param.stop_gradient and param.node.grad is not None:
                 group = group_of.setdefault(id(param), self._param_groups[0])
-                by_clip[group["grad_clip"]].append((param, param.grad))
+                by_clip[group["grad_clip"]].append((param, self._gradient(param, group)))
         for clip, pairs in by_clip.items():
             for param, grad in clip(pairs) if clip else pairs:
                 yield self._step_of(param, grad, group_of[id(param)])
+
+    def _gradient(self, param: Tensor, group: Group) -> Any:
+        return param.grad
 
     def _step_of(self, param: Tensor, grad: Tensor, group: Group) -> Step:
         if group.get("multi_precision") and param.dtype in HALVES:

@@ -53,7 +53,7 @@ from conformance.reference.ops.linalg.products import matmul
 from conformance.reference.ops.math.binary import add, multiply
 from conformance.reference.ops.math.reduction import sum
 from conformance.reference.registry import functional
-from conformance.reference.tensor import Tensor, result
+from conformance.reference.tensor import SPARSE, Tensor, result
 
 _MASK_DTYPES = BOOL | FULL_REALS | {DType.int8}
 _NUMPY_MODES: dict[str, Any] = {
@@ -100,7 +100,9 @@ def embedding(
     if not weight.size or weight.dtype not in FLOATS:
         unspecified("table that holds no floats")
     if sparse and not weight.stop_gradient:
-        unspecified("gradient that is not a dense tensor")
+        weight.node.is_sparse = True
+        if not weight.is_leaf:
+            unspecified(SPARSE)
     require(weight.ndim == 2, "weight of another rank")
     rows = weight.shape[0]
     ids = _ids(x, rows)
