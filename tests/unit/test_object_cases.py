@@ -119,6 +119,8 @@ def test_a_witness_cannot_reach_beyond_paddle(line):
 
 
 def test_a_witness_belongs_to_the_object_that_is_made_from_the_others():
-    text = "half = paddle.nn.initializer.Constant(0.5)\nlayer = paddle.nn.Linear(1, 1, half)\nout = layer.weight"
+    text = (
+        "half = paddle.nn.initializer.Constant(0.5)\nlayer = paddle.nn.Linear(1, 1, half)\nout = layer.weight"
+    )
     assert parse_witness(text).op == "paddle.nn.Linear"
     assert parse_witness(f"# covers: paddle.nn.initializer.Constant\n{text}").variable == "half"

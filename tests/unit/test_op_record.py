@@ -39,7 +39,9 @@ def test_an_op_file_lends_only_ops():
         if not node.module.endswith("_shared")
         for alias in node.names
     }
-    modules = {path.stem for path in family_files(OPS_FOLDER)}  # `compat` redefines names, so it takes whole files.
+    modules = {
+        path.stem for path in family_files(OPS_FOLDER)
+    }  # `compat` redefines names, so it takes whole files.
     assert borrowed - op_names - modules == set()
 
 
