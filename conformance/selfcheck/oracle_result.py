@@ -18,6 +18,7 @@ from conformance.generate.random_tests import NOTE
 from conformance.judge.answer import widened
 from conformance.nested import leaves, map_instances
 from conformance.reference.backend import Torch
+from conformance.reference.dtypes import HALVES
 from conformance.reference.ops.creation.from_data import to_tensor
 from conformance.reference.registry import OPS
 from conformance.selfcheck.adapters import Oracle
@@ -64,6 +65,8 @@ def run_oracle(case: Case) -> OracleResult | None:
     if oracle is None or (isinstance(case, Call) and (case.aliases or case.extras)):
         return None
     with Torch("cpu").settings(), warnings.catch_warnings(action="ignore"), suppress(*_DECLINED):
+        if case.is_random:
+            torch.manual_seed(0)
         tensors = {x: torch.tensor(x.wide, requires_grad=x.grad) for x in case.inputs.values()}
         if isinstance(case, ObjectCase):
             result = result_on_torch(case, {name: tensors[x] for name, x in case.inputs.items()}, oracle_of)
@@ -81,7 +84,11 @@ def _tested(case: Case, sample: Any) -> list[Values]:
     program, _, tests = case.code.partition(NOTE)
     scope: dict[str, Any] = {name: to_tensor(x.as_sent) for name, x in case.inputs.items()}
     scope |= {"paddle": conformance.reference, "np": np, "nan": nan, "inf": inf}
+    if case.written_input:
+        scope["out"] = scope[case.written_input].clone()
     exec(program, scope)
+    if scope["out"].dtype in HALVES:
+        raise ValueError("rounding a wider sample may carry it out of its range")
     scope["out"] = to_tensor(_on_host(sample), scope["out"].dtype)
     exec(tests, scope)
     return [widened(pack(output)).copy() for output in leaves(scope["out"])]
