@@ -67,7 +67,7 @@ class Dirac(Initializer):
     def values(self, shape: Shape) -> Values:
         require(3 <= len(shape) <= 5, "parameter that is no kernel")
         require(self.groups > 0 and shape[0] % self.groups == 0, "channels that the groups do not divide")
-        kernel = np.zeros(shape)
+        kernel: Any = np.zeros(shape)
         centre = [length // 2 for length in shape[2:]]
         kernel[:, :, *centre] = np.tile(np.eye(shape[0] // self.groups, shape[1]), (self.groups, 1))
         return kernel
