@@ -70,7 +70,7 @@ class Dirac(Initializer):
         kernel: Any = np.zeros(shape)
         centre = [length // 2 for length in shape[2:]]
         kernel[:, :, *centre] = np.tile(np.eye(shape[0] // self.groups, shape[1]), (self.groups, 1))
-        return kernel
+        return np.asarray(kernel)
 
 
 @_fixed
