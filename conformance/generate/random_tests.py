@@ -131,8 +131,13 @@ def _of_mask(drawn: draws.Mask, result: _Result) -> Iterator[str]:
     """Fills in what was dropped. The result and its gradient are then right only if both went by the same mask."""
     offset = drawn.shift - drawn.blank
     lost = f"{result.x} * {drawn.scale!r}" + (f" + {offset!r}" if offset else "")
-    near = float(f"{8 * result.epsilon * (abs(drawn.blank) + abs(drawn.shift)):.1g}")
+    near = float(f"{8 * max(result.epsilon, 2.0**-23) * (abs(drawn.blank) + abs(drawn.shift)):.1g}")
     yield f"dropped = abs(sample - {drawn.blank!r}) <= {near}" if drawn.blank else "dropped = sample == 0"
+    if not result.shape:  # Old releases cannot compute with such a tensor, which is not the fault of this op.
+        kept = f"{result.array(result.x)} * {drawn.scale!r} + {drawn.shift!r}"
+        yield f"is_kept = np.isclose(sample, {kept}, {16 * result.epsilon:.1g}, {near}, equal_nan=True)"
+        yield f"out = {result.outline}, np.ravel(~(dropped | is_kept))"
+        return
     restored = f"out + paddle.where(paddle.to_tensor(dropped), {lost}, paddle.zeros_like(out))"
     # An element that would be the same if it were dropped, or that overflows, does not show its mask.
     least, most = 2 * near + 100 * float(result.dtype.limits.tiny), float(result.dtype.limits.max) / 4
@@ -174,6 +179,9 @@ def _of_slopes(drawn: draws.Slopes, result: _Result) -> Iterator[str]:
     law = {"loc": np.array(drawn.lower), "scale": np.array(drawn.upper - drawn.lower)}
     negatives = int((is_telling & (drawn.x < 0)).sum())
     yield from excess("misfit", cuts_of_law("uniform", law, negatives, result.dtype), "slopes[is_negative]")
+    if not result.shape:
+        yield f"out = {result.outline}, np.hstack([misfit, (given >= 0) & (sample != given)])"
+        return
     restored = f"out + {result.x} * paddle.to_tensor(1 - slopes).astype(out.dtype)"
     if not is_telling.all():
         restored = _only_where(f"np.isfinite(given) & (abs(given) > {least})", restored)

@@ -75,6 +75,14 @@ _NO_SUCH_FORM = (
     ),
     Excuse("buffer for a path", r"^TypeError: expected str, bytes or os.PathLike object, not _io", "BytesIO"),
     Excuse(
+        "parameter groups",
+        r"^AttributeError: 'dict' object has no attribute 'dtype'",
+        r'\{"params": ',
+    ),
+    Excuse(
+        "integer as weight decay", r"^TypeError: 'int' object is not callable", r"paddle\.optimizer\.[A-Z]"
+    ),
+    Excuse(
         "later position",
         r"^TypeError: (\S+\.)?(__init__|ATTRIBUTE)\(\) takes .* positional arguments? but",
         _OBJECT,
