@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from urllib.parse import quote
 
+from conformance.judge.verdicts import Verdict
 from conformance.record.input_class import InputClass
 from conformance.record.intended import before_and_after, dated_title
 from conformance.record.ranges import op_ranges, status
@@ -61,7 +62,9 @@ def _observed(finding: Finding, release: str) -> str:
     if not observation:
         return _OTHER_STATUSES[status(finding, release)]
     text = f"{observation.symptom}: {observation.observed}"
-    return f"{text} (not every time)" if observation.intermittent else text
+    if not observation.intermittent:
+        return text
+    return f"{text} ({'not every time' if observation.symptom is Verdict.CRASH else 'varies between runs'})"
 
 
 def _observed_by_range(finding: Finding, run: Run) -> dict[str, str]:
@@ -97,7 +100,7 @@ def _facts(finding: Finding, run: Run) -> dict[str, str]:
         "ops": _ops_with_ranges(finding, run),
         "evidence": finding.evidence.strip(),
         "replaces": ", ".join(finding.replaces),
-        "see also": ", ".join(same_cause),
+        "see also": f"{', '.join(same_cause)}: the same cause on other releases" if same_cause else "",
     }
 
 

@@ -56,7 +56,8 @@ def range_text(span: Range) -> str:
     if finding.environment:
         phrases.append(f"goes with {finding.environment.phrase}")
     if finding.intermittent:
-        phrases.append("comes and goes by chance" if finding.symptom is Verdict.CRASH else "varies by chance")
+        is_crash = finding.symptom is Verdict.CRASH
+        phrases.append("comes and goes by chance" if is_crash else "its output varies between runs")
     return ", ".join(phrases)
 
 

@@ -73,6 +73,7 @@ class FindingBuilder:
     def _findings_of_cause(self, candidates: Sequence[Candidate]) -> Iterator[Finding]:
         """Gives one finding, and further ones if its witness passes on a release that has the cause.
 
+        They cannot be joined, since the repro of a finding must fail on the releases that it names.
         A known cause's title speaks of its own witness, so the case most like that one goes first, even if
         another fails on more releases. If that witness ran and failed nowhere, every finding is a further one.
         """
@@ -131,7 +132,8 @@ class FindingBuilder:
                 op = short_name(best.op)
                 further_per_op[op] += 1
                 finding.id += f".{op}" if further_per_op[op] == 1 else f".{op}-{further_per_op[op]}"
-                finding.title += f" (a further case, in {op})"
+                call = "another call" if best.op == best.witness_op else "a call"
+                finding.title += f" (shown by {call} of {op})"
             yield finding
             unreported -= affected
             is_first = False

@@ -105,6 +105,11 @@ def test_one_pass_does_not_fix_what_comes_by_chance():
     assert history(crash, RELEASES) == "2.5.0–2.5.1, not seen in 2.5.2, comes and goes by chance"
 
 
+def test_garbage_is_said_to_vary_and_not_to_come_by_chance():
+    garbage = finding("garbage", "XXX", RELEASES, intermittent=True)
+    assert history(garbage, RELEASES).endswith(", its output varies between runs")
+
+
 def test_a_change_is_neither_fixed_nor_a_regression():
     span = whole_range(finding("meant", ".X.", RELEASES, kind="change"), RELEASES)
     assert span.fixed_in == []

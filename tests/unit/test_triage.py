@@ -113,6 +113,11 @@ def test_an_intermittent_cause_keeps_its_id_when_its_witness_passes():
     assert list(cases_by_finding(results, issue(POSITIVE, {"intermittent": True}))) == ["loses-digits"]
 
 
+def test_a_cause_whose_witness_passes_says_that_another_call_shows_it():
+    [finding] = build_run(results_of(FakeSession(), witnesses=[POSITIVE]), [issue(POSITIVE)]).findings
+    assert finding.title.endswith(" (shown by another call of abs)")
+
+
 def test_garbage_beside_a_known_bug_is_a_finding_of_its_own():
     results = results_of(FakeSession(float64_error=50))
     assert cases_by_finding(results, issue(max_error=1e-5)) == {"loses-digits": 2, "abs-float64-negative": 1}

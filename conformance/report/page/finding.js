@@ -66,7 +66,7 @@ function answers({ expected, observed }) {
     row(
       seen.releases,
       h("code", {}, marked(seen.text, expected, seen.symptom)),
-      seen.intermittent && tag("not every time", "mild"),
+      seen.intermittent && tag(seen.symptom === "crash" ? "not every time" : "varies between runs", "mild"),
     ),
   );
   return h("table", { class: "answers" }, row("Expected", h("code", {}, expected)), rows);

@@ -153,7 +153,7 @@ function findingTags(finding) {
     inputTag(finding.input),
     finding.kind !== "bug" && tag(finding.kind, "mild"),
     !finding.modes.includes("dynamic") && tag(finding.modes.join(", "), "mild"),
-    finding.intermittent && tag("by chance", "mild"),
+    finding.intermittent && tag(finding.symptom === "crash" ? "by chance" : "output varies", "mild"),
     finding.same_in_torch && tag("same in torch", "mild"),
   ];
 }
