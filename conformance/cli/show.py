@@ -1,7 +1,9 @@
 import argparse
+from collections.abc import Sequence
 
 from conformance.cli import options as shared
 from conformance.record import sources
+from conformance.record.schema import Finding
 from conformance.report.detail import detail
 
 
@@ -30,7 +32,12 @@ def perform(options: argparse.Namespace) -> int:
     print(finding.repro.rstrip() if options.repro else detail(finding, run, options.format))
     name = options.id.strip()
     if finding.id != name:
-        shared.remark([f"{name} is now {' and '.join(found.id for found in [finding, *others])}."])
+        shared.remark([f"{name} is now {_ids([finding, *others])}."])
     elif others:
-        shared.remark([f"Parts of {name} are now {' and '.join(other.id for other in others)}."])
+        shared.remark([f"Parts of {name} are now {_ids(others)}."])
     return 0
+
+
+def _ids(findings: Sequence[Finding]) -> str:
+    *first, last = (finding.id for finding in findings)
+    return f"{', '.join(first)} and {last}" if first else last
