@@ -19,7 +19,7 @@ class _Optimizer:
 
     def __init__(self, make: Oracle, learning_rate: Any, parameters: list[Any], **options: Any) -> None:
         self.rate = learning_rate
-        self.members = []
+        self.members: list[tuple[Any, ...]] = []
         for group in parameters if isinstance(parameters[0], dict) else [{"params": parameters}]:
             for param in group["params"]:
                 own = options | {name: value for name, value in group.items() if name != "params"}
@@ -31,7 +31,7 @@ class _Optimizer:
     def step(self, loss: Any = None) -> None:
         live = [member for member in self.members if member[0].grad is not None]
         given = [param.grad.clone() for param, *_ in live]
-        for clip in {clip for _, _, _, clip, _ in live if clip}:
+        for clip in {own for _, _, _, own, _ in live if own}:
             clip([param for param, _, _, own, _ in live if own is clip and param.attr.get("need_clip", True)])
         for (param, optimizer, scale, _, decay), grad in zip(live, given, strict=True):
             if decay:

@@ -11,7 +11,7 @@ from conformance.generate.domains.optimizer._shared import (
     W,
     optimizer_case,
 )
-from conformance.generate.draw import Draw, class_domain
+from conformance.generate.draw import Arguments, Draw, class_domain
 from conformance.generate.objects import ObjectCase, Source, new
 
 _BETAS = {"beta1": [0.5, 0.0], "beta2": [0.75], "epsilon": [0.25]}
@@ -26,7 +26,7 @@ def sgd(d: Draw) -> ObjectCase:
 
 @class_domain("optimizer.Momentum")
 def momentum(d: Draw) -> ObjectCase:
-    options = {
+    options: Arguments = {
         "momentum": [0.5, 0.0],
         "use_nesterov": [True],
         "rescale_grad": [0.25],
@@ -42,7 +42,7 @@ def asgd(d: Draw) -> ObjectCase:
 
 @class_domain("optimizer.Adagrad")
 def adagrad(d: Draw) -> ObjectCase:
-    options = {"epsilon": [0.25], "initial_accumulator_value": [2.0]}
+    options: Arguments = {"epsilon": [0.25], "initial_accumulator_value": [2.0]}
     return optimizer_case(d, options, {"epsilon": 0.25, "initial_accumulator_value": 2.0})
 
 
@@ -53,7 +53,7 @@ def adadelta(d: Draw) -> ObjectCase:
 
 @class_domain("optimizer.RMSProp")
 def rmsprop(d: Draw) -> ObjectCase:
-    options = {"rho": [0.5], "epsilon": [0.25, 0.0], "momentum": [0.5], "centered": [True]}
+    options: Arguments = {"rho": [0.5], "epsilon": [0.25, 0.0], "momentum": [0.5], "centered": [True]}
     return optimizer_case(d, options, {"rho": 0.5, "centered": True})
 
 
@@ -70,7 +70,7 @@ def adam(d: Draw) -> ObjectCase:
 
 @class_domain("optimizer.AdamW")
 def adamw(d: Draw) -> ObjectCase:
-    options = {
+    options: Arguments = {
         "weight_decay": [0.5, 0.0],
         "apply_decay_param_fun": [Source("lambda name: name == w.name")],
         "lr_ratio": [Source("lambda param: 0.5")],
@@ -97,7 +97,7 @@ def nadam(d: Draw) -> ObjectCase:
 
 @class_domain("optimizer.Lamb")
 def lamb(d: Draw) -> ObjectCase:
-    options = {
+    options: Arguments = {
         "lamb_weight_decay": [0.5],
         "exclude_from_weight_decay_fn": [Source("lambda param: param.ndim == 1")],
         "always_adapt": [True],
@@ -155,7 +155,7 @@ def regularizer(d: Draw) -> ObjectCase:
     return _serving(d, "weight_decay", {"coeff": d.pick("coeff", 0.25, 0.0, 1e-4)})
 
 
-def _serving(d: Draw, keyword: str, arguments: dict[str, object]) -> ObjectCase:
+def _serving(d: Draw, keyword: str, arguments: Arguments) -> ObjectCase:
     """The object is an argument of plain gradient descent."""
     is_clip = keyword == "grad_clip"
     exempt = Training(attr={"need_clip": False} if is_clip else {"regularizer": L1})
