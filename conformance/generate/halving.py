@@ -12,7 +12,8 @@ import numpy as np
 from conformance.generate.case import OPERATORS, Call, Case, Input
 from conformance.generate.seeding import MOST_LITERAL
 from conformance.generate.traits import MANY_ELEMENTS, operands_of
-from conformance.reference.dtypes import INTS
+from conformance.generate.values import cast
+from conformance.reference.dtypes import INEXACT, INTS
 from conformance.reference.registry import OP_OF_API
 from conformance.worker.modes import Mode
 
@@ -75,9 +76,10 @@ def _cut_tensor(shorter: Mapping[int, int], operands: list[Input], x: Input) -> 
         seeded = replace(seeded, low=0, high=limit - 1, levels=limit)
     if prod(shape) > MOST_LITERAL:
         return replace(x, values=seeded.array, made_from=seeded)
-    return replace(
-        x, values=seeded.array.round(3) if seeded.array.dtype.kind in "fc" else seeded.array.copy()
-    )
+    if x.dtype not in INEXACT or seeded.levels:
+        return replace(x, values=seeded.array.copy())
+    # Tensors of one size and range hold the same numbers, and those ties would be a new trait.
+    return replace(x, values=cast((seeded.array * (1 - seeded.seed % 97 / 10_000)).round(4), x.dtype))
 
 
 def _new_limit(shorter: Mapping[int, int], index: Input) -> int | None:

@@ -29,7 +29,7 @@ _COSTLY = {
     *("nn.functional.ctc_loss", "nn.functional.multi_label_margin_loss", "nn.functional.npair_loss"),
     *("nn.functional.scaled_dot_product_attention", "compat.nn.functional.scaled_dot_product_attention"),
 }
-# Paddle's gradient of these takes time that grows with the square of the number of elements that are reduced.
+# Where these reduce all the elements, Paddle's gradient takes time that grows with the square of their number.
 _SLOW_GRADIENT = {"max", "min", "amax", "amin", "compat.max", "compat.min"}
 # A long product of any other numbers leaves the range of its dtype.
 _SPANS: dict[str, Span] = dict.fromkeys(["prod", "cumprod", "vander"], (0.99, 1.01))
@@ -68,10 +68,12 @@ def large_cases(op: Op) -> list[Call]:
         others = [Growth.of(op, Plan(options=options)) for options in _without_inputs(op, choices)]
     size = _MILLION if _short_name(op) in _AT_A_MILLION else _LARGEST
     largest = _calls([even], size) or _calls([long_last], size)
-    ordinary = largest + _calls([long_last], _USUAL)
+    calls = largest + _calls([long_last, *others], _USUAL)
     if _short_name(op) in _SLOW_GRADIENT:
-        ordinary = [call.with_inputs(lambda x: replace(x, grad=False)) for call in ordinary]
-    return list({call.key: call for call in ordinary + _calls(others, _USUAL)}.values())
+        calls = [
+            call if {"axis", "dim"} & set(call.arguments) else _without_gradients(call) for call in calls
+        ]
+    return list({call.key: call for call in calls}.values())
 
 
 def even_growth(op: Op) -> Growth | None:
@@ -134,6 +136,10 @@ def _without_inputs(op: Op, choices: list[Choice]) -> Iterator[dict[str, int]]:
             for trait in traits_of(StretchedDraw(op, Plan(options=options)).call())
         ):
             yield from (other | options for other in paired if other.keys() != options.keys())
+
+
+def _without_gradients(call: Call) -> Call:
+    return call.with_inputs(lambda x: replace(x, grad=False))
 
 
 def _short_name(op: Op) -> str:

@@ -333,7 +333,11 @@ def _of_dtypes(operands: list[Input], scalars: dict[str, Scalar]) -> Iterator[st
 
 def _telling_values(x: Input) -> Values:
     """Among all the elements of a seeded tensor, some would be tiny or nearly equal by chance."""
-    return x.values.reshape(-1)[:_TELLING].astype(x.dtype.wide) if x.seeded else x.wide
+    if not x.seeded:
+        return x.wide
+    # The corner of a matrix shows its form, such as the ties of a symmetric one.
+    some = x.values[..., :8, :8] if x.seeded.form and x.ndim > 1 else x.values
+    return np.asarray(some.flat[:_TELLING], x.dtype.wide)
 
 
 def _of_values(arrays: list[Values], scalars: list[Scalar]) -> Iterator[str]:

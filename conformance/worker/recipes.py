@@ -44,8 +44,10 @@ class Seeded:
     def source(self) -> str:
         """An expression for the array, which needs only `np`."""
         elements = self._shuffled(self.seed)
-        if np.dtype(self.dtype).kind == "c":
-            elements = f"({elements} + 1j * {self._shuffled(self.seed + 1)})"
+        if (
+            np.dtype(self.dtype).kind == "c"
+        ):  # With a factor of 1j, each imaginary part would tie with a real one.
+            elements = f"({elements} + 0.9j * {self._shuffled(self.seed + 1)})"
         if len(self.shape) != 1:
             elements += f".reshape({list(self.shape)})"
         elements = FORMS[self.form].format(elements)

@@ -13,6 +13,7 @@ from conformance.generate.draw import DOMAINS
 from conformance.generate.large import even_growth, large_cases
 from conformance.generate.magnitudes import mid_range_cases
 from conformance.generate.shrink import smaller_cases
+from conformance.generate.traits import OF_SMALL_CASES
 from conformance.judge.compare import TOO_SLOW, judge
 from conformance.judge.expected import Expected
 from conformance.reference import contract
@@ -96,7 +97,9 @@ def test_an_int64_square_that_is_taken_in_32_bits_is_wrong(narrow):
     assert verdict_on(case, np.square(x.astype(narrow)).astype("int64")) == "wrong-value"
 
 
-@pytest.mark.parametrize("op", ["matmul", "gather", "reshape", "nn.functional.conv2d", "cholesky"])
+@pytest.mark.parametrize(
+    "op", ["matmul", "multiply", "as_real", "gather", "reshape", "nn.functional.conv2d", "cholesky"]
+)
 def test_a_large_case_has_few_smaller_ones_and_a_tiny_valid_one(op):
     case = large_cases(OPS[f"paddle.{op}"])[0]
     smaller = list(smaller_cases(case))
@@ -104,6 +107,7 @@ def test_a_large_case_has_few_smaller_ones_and_a_tiny_valid_one(op):
     assert all(len(notation.write(other)) < 4000 for other in smaller)
     assert Expected(smaller[0]).is_specified
     assert smaller[0].elements < 500
+    assert Expected(smaller[0]).traits <= Expected(case).traits | OF_SMALL_CASES
 
 
 @pytest.mark.parametrize(
