@@ -65,7 +65,7 @@ def test_text_that_is_no_literal_call_is_refused(text):
 
 
 def test_the_grid_assigns_a_number_through_each_bound_in_both_directions():
-    calls = catalogue.fixed_cases("paddle.Tensor.__setitem__")
+    calls = [case for case in catalogue.fixed_cases("paddle.Tensor.__setitem__") if case.is_single_call]
     scalar = [call.arguments for call in calls if isinstance(call.arguments["value"], int)]
     slices = [
         arguments["index"]
