@@ -2,8 +2,9 @@
 
 import hashlib
 import keyword
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from inspect import Parameter
@@ -12,6 +13,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from conformance.generate.random_result import RandomTests
 from conformance.nested import instances_in, map_instances
 from conformance.reference.dtypes import DType
 from conformance.reference.in_place import is_in_place
@@ -54,6 +56,7 @@ OPERATORS = {
     "paddle.Tensor.__getitem__": "{}[{}]",
 }
 _MOST_QUICK_ELEMENTS = 500_000  # A call on more gets the time of a script.
+_COPYING = re.compile(r" *\w+ = \[?(\w+\.clone\(\)(, )?)+\]?")
 _SETITEM = "paddle.Tensor.__setitem__"
 _PLACES = {"cpu": "CPUPlace", "gpu": "CUDAPlace", "gpu_pinned": "CUDAPinnedPlace"}
 _DTYPES = {dtype.storage: dtype for dtype in DType}
@@ -199,9 +202,18 @@ class Case(ABC):
         return self.mode.executor.builds_program and any(x.unknown_dims for x in self.inputs.values())
 
     @property
+    def random_tests(self) -> RandomTests | None:
+        """What the code does to test a random result. It reads the values to do so, which takes dynamic mode."""
+        return None
+
+    @property
     def is_random(self) -> bool:
-        """Whether the code tests a random result. It reads the values to do so, which takes dynamic mode."""
-        return False
+        return self.random_tests is not None
+
+    @property
+    def loaded(self) -> Collection[str]:
+        """The inputs that the program only loads into the state of an object."""
+        return ()
 
     @property
     def elements(self) -> int:
@@ -212,7 +224,20 @@ class Case(ABC):
     def job(self) -> Job:
         """The case as it is sent to a worker."""
         is_slow = not (self.is_single_call and self.inputs) or self.elements > _MOST_QUICK_ELEMENTS
-        return Job(self.code, self._feeds, self.mode, self.written_input, is_slow, is_summed=self.is_summed)
+        return Job(
+            self.code, self._feeds, self.mode, self.written_input, is_slow, self.is_summed, self._own_lines
+        )
+
+    @property
+    def _own_lines(self) -> tuple[int, ...]:
+        """Those that copy an input, or that hand a random result back to Paddle."""
+        steps = self.random_tests.steps if self.random_tests else ()
+        return tuple(
+            number
+            for number, line in enumerate(self.code.split("\n"), 1)
+            if (_COPYING.fullmatch(line) and not self.op.endswith(".clone"))
+            or (line in steps and re.search(r'paddle\.|detach|"float32"', line))
+        )
 
     @property
     def _feeds(self) -> tuple[Feed, ...]:
@@ -220,10 +245,10 @@ class Case(ABC):
             Feed(name, x.packed, x.grad, x.strided, x.declared_shape) for name, x in self.inputs.items()
         )
 
-    def _with_random_tests(self, program: str) -> str:
-        from conformance.generate.random_tests import with_tests  # It is slow to import.
+    def _tests_of(self, program: str) -> RandomTests | None:
+        from conformance.generate.random_tests import tests_of  # It is slow to import.
 
-        return with_tests(Job(program, self._feeds, Mode.DYNAMIC, self.written_input), self.inputs) or program
+        return tests_of(Job(program, self._feeds, Mode.DYNAMIC, self.written_input), self.inputs)
 
     @cached_property
     def key(self) -> str:
@@ -271,11 +296,11 @@ class Call(Case):
 
     @cached_property
     def code(self) -> str:
-        return self._with_random_tests(self.program) if OP_OF_API[self.api].is_random else self.program
+        return self.random_tests.code if self.random_tests else self.program
 
-    @property
-    def is_random(self) -> bool:
-        return OP_OF_API[self.api].is_random and self.code != self.program
+    @cached_property
+    def random_tests(self) -> RandomTests | None:
+        return self._tests_of(self.program) if OP_OF_API[self.api].is_random else None
 
     @property
     def program(self) -> str:
@@ -375,6 +400,7 @@ class Scenario(Case):
     tensors: Mapping[str, Input] = field(default_factory=dict)  # its inputs, by name
     labels: frozenset[str] = frozenset()  # the traits of the script itself, such as its name
     steps: tuple[str, ...] = ()  # lines of the script that shrinking may try to leave out
+    caption: str = ""  # what it does, on one line, where its labels do not tell
 
     @property
     def op(self) -> str:

@@ -8,17 +8,19 @@ from conformance.generate import py_layers, round_trips
 from conformance.generate.case import Call, Case
 from conformance.generate.class_grid import class_grid
 from conformance.generate.draw import CLASS_DOMAINS, DOMAINS, Draw
-from conformance.generate.grid import grid
+from conformance.generate.grid import GridDraw, grid
 from conformance.generate.large import large_cases
 from conformance.generate.magnitudes import mid_range_cases
 from conformance.generate.reseeding import reseeded
 from conformance.generate.scenarios import written
 from conformance.generate.views import writes_through_views
-from conformance.reference.classes import CLASSES
+from conformance.reference.classes import CLASSES, ApiClass
 from conformance.reference.dtypes import DType
 from conformance.reference.registry import OPS, Op
 
-_CLASS_SHARE = 0.2  # of the examples that an op gets, since a class has few choices of its own
+# Of the examples that an op gets, a class gets this share for each way to vary its case, and at most the whole share.
+_SHARE_OF_A_VARIATION = 0.004
+_CLASS_SHARE = 0.2
 ScenarioSource = Callable[[int, int], Iterable[Case]]  # from a seed and a number of examples
 
 
@@ -69,11 +71,19 @@ def written_cases(name: str) -> list[Case]:
     return [scenario for scenario in written() if scenario.op == name]
 
 
+def _share(record: ApiClass) -> float:
+    """The grid of a class with few choices leaves little to explore."""
+    draw = GridDraw(record, {})
+    draw.object_case()
+    variations = sum(choice.valid - 1 for choice in draw.later_choices)
+    return min(max(variations, 1) * _SHARE_OF_A_VARIATION, _CLASS_SHARE)
+
+
 def explored_cases(name: str, seed: int, examples: int) -> list[Case]:
     from conformance.generate.explore import explore, explore_class  # It is slow to import.
 
     if name in CLASS_DOMAINS:
-        return list(explore_class(CLASSES[name], seed, ceil(examples * _CLASS_SHARE)))
+        return list(explore_class(CLASSES[name], seed, ceil(examples * _share(CLASSES[name]))))
     if name in TOPICS:
         return list(TOPICS[name](seed, examples))
     return list(explore(OPS[name], seed, examples)) if name in DOMAINS else []

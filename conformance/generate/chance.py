@@ -1,4 +1,4 @@
-"""Which counts chance allows in a sample, and the lines of Python that hold a release's counts to that.
+"""Which counts chance allows in a sample.
 
 Each test counts the draws that have some property. Where the draws are independent, the count is binomial, or by
 Hoeffding's theorem of 1956 lies closer still to its mean. So the bounds are exact, and rest on no approximation.
@@ -11,6 +11,7 @@ import numpy as np
 from scipy import stats
 
 from conformance.generate.case import Values
+from conformance.generate.random_result import Statistic
 from conformance.reference.dtypes import FLOATS, DType, real_part
 
 RISK = 1e-12  # The chance that a right count falls below its bounds, and that it falls above.
@@ -27,6 +28,7 @@ class Count(NamedTuple):
     draws: int
     low: float
     high: float
+    meaning: str = ""  # the expression in words
 
     @property
     def fewest(self) -> int:
@@ -37,20 +39,22 @@ class Count(NamedTuple):
         return self.draws - _lower_bound(self.draws, 1 - self.high)
 
 
-def excess(name: str, counts: Sequence[Count], sample: str = "") -> list[str]:
-    """Returns lines that leave in `name` by how much each count is out of bounds, which should be not at all.
-
-    With `sample`, each subject is a cut, and the elements of the sample below it are counted.
-    """
-    bounded = [(count.subject, count.fewest, count.most, count.draws) for count in counts]
-    # A count that may be anything proves nothing.
-    telling = [row for row in bounded if row[1] > 0 or row[2] < row[3]] or bounded[:1]
-    subjects, fewest, most, _ = map(list, zip(*telling, strict=True))
-    if sample:
-        counted = f"[({sample} < cut).sum() for cut in {subjects}]"
-    else:
-        counted = f"[{', '.join(f'({subject}).sum()' for subject in subjects)}]"
-    return [f"counts = np.array({counted})", f"{name} = counts - counts.clip({fewest}, {most})"]
+def statistics(counts: Sequence[Count], sample: str = "", members: str = "draws") -> list[Statistic]:
+    """With `sample`, each subject is a cut, and those of its `members` that lie below it are counted."""
+    found, telling = [], []
+    for count in counts:
+        meaning, counted = count.meaning, count.subject
+        if sample:
+            among = f"of {count.draws} " if count.most else ""
+            meaning, counted = f"{among}{members} below {count.subject}", f"{sample} < {count.subject}"
+        source = f"{counted}.sum()" if counted.isidentifier() else f"({counted}).sum()"
+        statistic = Statistic(meaning, source, count.fewest, count.most)
+        if sample and count.low == 1:  # This counts NaN too.
+            statistic = Statistic(f"{members} at or above {count.subject}", f"(~({counted})).sum()")
+        found.append(statistic)
+        if count.fewest > 0 or count.most < count.draws:  # A count that may be anything proves nothing.
+            telling.append(statistic)
+    return telling or found[:1]
 
 
 def cuts_of_law(
@@ -87,7 +91,7 @@ def cuts_of_law(
         shares = [
             [float(np.mean(law.cdf(cut + sign * slack(cut), **given))) for sign in (-1, 1)] for cut in cuts
         ]
-    inner = [Count(cut, draws, *share) for cut, share in zip(cuts, shares, strict=True)]
+    inner = [Count(cut, draws, low, high) for cut, (low, high) in zip(cuts, shares, strict=True)]
     return [Count(bottom, draws, 0, 0), *inner, Count(top, draws, 1, 1)]
 
 

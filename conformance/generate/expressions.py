@@ -7,7 +7,7 @@ import numpy as np
 
 from conformance.generate.case import Values, elements_literal
 
-_LONGEST_LITERAL = 12  # elements
+LONGEST_LITERAL = 12  # elements
 _LONGEST_PERIOD = 120
 _MOST_RUNS = 4
 _COMPLEX = re.compile(r"complex\((-?[\d.e+-]+), (-?[\d.e+-]+)\)")
@@ -18,16 +18,16 @@ def elements_source(values: Values) -> str:
     return _COMPLEX.sub(_complex_source, elements_literal(values))
 
 
-def data_source(values: Values) -> str:
+def data_source(values: Values, longest: int = LONGEST_LITERAL) -> str:
     """Source for a list or an array that has these elements, once it is converted to their dtype."""
     if not values.size:
         return f"np.zeros({list(values.shape)})"
-    return (values.size > _LONGEST_LITERAL and _pattern_source(values)) or elements_source(values)
+    return (values.size > longest and _pattern_source(values)) or elements_source(values)
 
 
-def array_source(values: Values) -> str:
+def array_source(values: Values, longest: int = LONGEST_LITERAL) -> str:
     """Source for an array with these elements and this dtype."""
-    data, dtype = data_source(values), values.dtype.name
+    data, dtype = data_source(values, longest), values.dtype.name
     if re.match(r"np\.(zeros|ones|full)\(", data):
         return f'{data.removesuffix(")")}, dtype="{dtype}")'
     return f'{data}.astype("{dtype}")' if data.startswith("np.") else f'np.array({data}, dtype="{dtype}")'

@@ -77,15 +77,26 @@ def write(case: Case, tensor: Callable[[Input], str] | None = None) -> str:
 def summary(case: Case) -> str:
     """The case on one line. A call is whole, so that it ends the same way when pasted. A scenario is only named."""
     if isinstance(case, Scenario):
-        return f"the scenario {', '.join(sorted(case.labels)) or case.key}"
+        return case.caption or f"the scenario {', '.join(sorted(case.labels)) or case.key}"
     if isinstance(case, ObjectCase):
-        inputs = [
-            f"{name}: {x.dtype}{list(x.shape)}"
-            for name, x in case.inputs.items()
-            if name not in case.state.values()
-        ]
-        return "; ".join([repr(case.constructor), *inputs, *case.use]).replace("\n", " ")
+        return _object_summary(case)
     return write(case)
+
+
+def _object_summary(case: ObjectCase) -> str:
+    """The constructor, the distinct calls on the object, and the inputs without their values."""
+    use = "\n".join(case.use)
+    calls = [
+        ast.get_source_segment(use, node) or ""
+        for node in sorted(ast.walk(ast.parse(use)), key=lambda node: getattr(node, "lineno", 0))
+        if isinstance(node, ast.Call) and re.fullmatch(rf"{case.variable}(\.\w+)?", ast.unparse(node.func))
+    ]
+    steps = list(dict.fromkeys(calls)) or [" ".join(step.split()) for step in case.use]
+    text = "; ".join([f"{case.variable} = {case.constructor!r}", *steps])
+    inputs = [
+        f"{name}: {x.dtype}{list(x.shape)}" for name, x in case.inputs.items() if name not in case.loaded
+    ]
+    return f"{text}  # {', '.join(inputs)}" if inputs else text
 
 
 def parse_tensor(text: str) -> Input:

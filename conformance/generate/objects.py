@@ -1,13 +1,14 @@
 """The case that covers a class: it makes an object, loads state into it, and uses it for some steps."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from inspect import Parameter
 from typing import Any, Self
 
 from conformance.generate.case import Case, Input, is_same, literal
+from conformance.generate.random_result import RandomTests
 from conformance.reference.classes import CLASS_OF_API
 from conformance.reference.dtypes import FLOATS, DType
 
@@ -118,12 +119,15 @@ class ObjectCase(Case):
 
     @cached_property
     def code(self) -> str:
-        may_draw = CLASS_OF_API[self.constructor.api].is_random
-        return self._with_random_tests(self.program) if may_draw else self.program
+        return self.random_tests.code if self.random_tests else self.program
+
+    @cached_property
+    def random_tests(self) -> RandomTests | None:
+        return self._tests_of(self.program) if CLASS_OF_API[self.constructor.api].is_random else None
 
     @property
-    def is_random(self) -> bool:
-        return self.code != self.program
+    def loaded(self) -> Collection[str]:
+        return self.state.values()
 
     @property
     def program(self) -> str:

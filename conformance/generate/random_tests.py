@@ -13,20 +13,23 @@ from scipy.special import expit, softmax
 
 import conformance.reference
 from conformance.generate.case import Input, Values
-from conformance.generate.chance import Count, cuts_of_law, excess
+from conformance.generate.chance import Count, cuts_of_law, statistics
+from conformance.generate.random_result import SHAPE, Fixed, RandomTests, Statistic
 from conformance.reference import contract, draws
 from conformance.reference.backend import NumPy, using
 from conformance.reference.dtypes import COMPLEX, FLOATS, HALVES, DType, as_dtype
 from conformance.worker.modes import execute
 from conformance.worker.protocol import Job
 
-NOTE = "# The values are random, so only what every right result shares is compared. Each misfit should be 0."
 _MOST_SHOWN = 64  # A result of more elements gives its shape as numbers, and not as that many zeros.
 _MOST_GROUPS = 3
+_RESTORED = Fixed("restored")
+
+_Parts = Iterator[str | Fixed | Statistic]  # A string is a step.
 
 
-def with_tests(job: Job, inputs: Mapping[str, Input]) -> str | None:
-    """Returns the job's code under a fixed seed and with the tests, or None if its result is not random."""
+def tests_of(job: Job, inputs: Mapping[str, Input]) -> RandomTests | None:
+    """Returns None if the job's result is not random."""
     plain = job._replace(feeds=tuple(feed._replace(strided=False) for feed in job.feeds))
     with using(NumPy()), contract.interpretation() as interpretation:
         try:
@@ -39,8 +42,15 @@ def with_tests(job: Job, inputs: Mapping[str, Input]) -> str | None:
     name, x = next(iter(inputs.items()), ("", None))
     before = [f"original = {name}.clone()"] if name in report.changed else []
     result = _Result(out.shape, as_dtype(np.dtype(out.dtype).name), "original" if before else name, x)
-    tests = _tests(interpretation.last_draw, result) if result.size else [f"out = {result.outline}"]
-    return "\n".join(["paddle.seed(0)", *before, job.code, NOTE, *tests])
+    parts = list(_tests(interpretation.last_draw, result) if result.size else result.outline)
+    return RandomTests(
+        f"random {result.dtype} of shape {list(result.shape)}",
+        tuple(before),
+        job.code,
+        steps=tuple(part for part in parts if isinstance(part, str)),
+        fixed=tuple(part for part in parts if isinstance(part, Fixed)),
+        statistics=tuple(part for part in parts if isinstance(part, Statistic)),
+    )
 
 
 @dataclass(frozen=True)
@@ -61,11 +71,11 @@ class _Result:
         return float(self.dtype.limits.eps)
 
     @property
-    def outline(self) -> str:
-        """The source for the shape and the dtype of `out`, without its values."""
+    def outline(self) -> list[Fixed]:
+        """The shape and the dtype of `out`, without its values."""
         if self.size <= _MOST_SHOWN:
-            return "np.zeros(out.shape, out.numpy().dtype)"
-        return "np.array(out.shape), np.zeros(1, out.numpy().dtype)"
+            return [Fixed("np.zeros(out.shape, out.numpy().dtype)", "out")]
+        return [SHAPE, Fixed("np.zeros(1, out.numpy().dtype)", "out")]
 
     def array(self, tensor: str) -> str:
         """The source for a tensor's elements. NumPy has no bfloat16, and would round a cut to a narrow dtype."""
@@ -74,7 +84,7 @@ class _Result:
         return f'{widened}.numpy().astype("{wide}")'
 
 
-def _tests(drawn: draws.Drawn, result: _Result) -> Iterator[str]:
+def _tests(drawn: draws.Drawn, result: _Result) -> _Parts:
     yield f"sample = {result.array('out')}"
     match drawn:
         case draws.Independent():
@@ -93,13 +103,13 @@ def _tests(drawn: draws.Drawn, result: _Result) -> Iterator[str]:
             yield from _of_orthogonal(drawn, result)
 
 
-def _of_independent(drawn: draws.Independent, result: _Result) -> Iterator[str]:
+def _of_independent(drawn: draws.Independent, result: _Result) -> _Parts:
     """Tests the range and the quantiles, and where the first input has a few values, for each of them apart."""
     shape = result.shape
     if result.dtype in COMPLEX:
         shape = (*shape, 2)
         yield "sample = np.stack([sample.real, sample.imag], -1)"
-    groups = {"sample": np.ones(shape, bool)}
+    groups = {("sample", "draws"): np.ones(shape, bool)}
     x = result.first_input
     if (
         x
@@ -110,15 +120,17 @@ def _of_independent(drawn: draws.Independent, result: _Result) -> Iterator[str]:
         distinct = np.unique(x.values)
         if 1 < len(distinct) <= _MOST_GROUPS:
             yield f"groups = [sample[{result.x}.numpy() == value] for value in np.unique({result.x}.numpy())]"
-            groups = {f"groups[{number}]": x.values == value for number, value in enumerate(distinct)}
-    misfits = ["misfit"] if len(groups) == 1 else [f"misfit{number}" for number in range(len(groups))]
-    for misfit, (sample, members) in zip(misfits, groups.items(), strict=True):
+            groups = {
+                (f"groups[{number}]", f"draws for the input {value!s}"): x.values == value
+                for number, value in enumerate(distinct)
+            }
+    for (sample, meaning), members in groups.items():
         parameters = {name: _of_members(value, members) for name, value in drawn.parameters.items()}
         cuts = cuts_of_law(drawn.law, parameters, int(members.sum()), result.dtype, drawn.excludes_top)
-        yield from excess(misfit, cuts, sample)
+        yield from statistics(cuts, sample, meaning)
     if drawn.is_discrete and result.dtype in FLOATS:
-        misfits.append("(sample % 1 != 0).sum()")
-    yield f"out = {result.outline}, {_joined(misfits)}"
+        yield Statistic("draws with a fraction", "(sample % 1 != 0).sum()")
+    yield from result.outline
 
 
 def _of_members(parameter: Values, members: Values) -> Values:
@@ -127,7 +139,7 @@ def _of_members(parameter: Values, members: Values) -> Values:
     return values[:1] if (values == values[0]).all() else values
 
 
-def _of_mask(drawn: draws.Mask, result: _Result) -> Iterator[str]:
+def _of_mask(drawn: draws.Mask, result: _Result) -> _Parts:
     """Fills in what was dropped. The result and its gradient are then right only if both went by the same mask."""
     offset = drawn.shift - drawn.blank
     lost = f"{result.x} * {drawn.scale!r}" + (f" + {offset!r}" if offset else "")
@@ -136,40 +148,44 @@ def _of_mask(drawn: draws.Mask, result: _Result) -> Iterator[str]:
     if not result.shape:  # Old releases cannot compute with such a tensor, which is not the fault of this op.
         kept = f"{result.array(result.x)} * {drawn.scale!r} + {drawn.shift!r}"
         yield f"is_kept = np.isclose(sample, {kept}, {16 * result.epsilon:.1g}, {near}, equal_nan=True)"
-        yield f"out = {result.outline}, np.ravel(~(dropped | is_kept))"
+        yield Statistic("elements that are neither dropped nor kept", "(~(dropped | is_kept)).sum()")
+        yield from result.outline
         return
     restored = f"out + paddle.where(paddle.to_tensor(dropped), {lost}, paddle.zeros_like(out))"
     # An element that would be the same if it were dropped, or that overflows, does not show its mask.
     least, most = 2 * near + 100 * float(result.dtype.limits.tiny), float(result.dtype.limits.max) / 4
     with np.errstate(all="ignore"):
         gaps = np.abs(drawn.x * drawn.scale + offset)
-    if not ((gaps > least) & (gaps < most)).all():
+    shows_mask = ((gaps > least) & (gaps < most)).all()
+    if not shows_mask:
         yield f"gaps = abs({result.array(f'({lost})')})"
-        yield f"out = {_only_where(f'(gaps > {least:.2g}) & (gaps < {most:.2g})', restored)}"
-        return
-    misfits = ["misfit"]
-    if drawn.shape == result.shape:
-        yield from excess("misfit", _counts_of_mask("dropped", drawn))
-    else:
+        restored = _only_where(f"(gaps > {least:.2g}) & (gaps < {most:.2g})", restored)
+    yield "# With the dropped elements filled in, nothing is left to chance."
+    yield f"restored = {restored}"
+    yield _RESTORED
+    if shows_mask and drawn.shape == result.shape:
+        yield from statistics(_counts_of_mask("dropped", drawn))
+    elif shows_mask:
         yield f"mask = dropped[{', '.join(':1' if length == 1 else ':' for length in drawn.shape)}]"
-        yield from excess("misfit", _counts_of_mask("mask", drawn))
-        misfits.append("(dropped != mask).sum()")
-    yield f"out = {restored}, {_joined(misfits)}"
+        yield from statistics(_counts_of_mask("mask", drawn))
+        yield Statistic("elements that do not go with their slice", "(dropped != mask).sum()")
 
 
 def _counts_of_mask(mask: str, drawn: draws.Mask) -> list[Count]:
     """Counts the dropped cells, and along each axis the pairs of neighbours that differ."""
     cells, rate = prod(drawn.shape), drawn.drop_rate
-    counts, unlike = [Count(mask, cells, rate, rate)], 2 * rate * (1 - rate)
+    counts, unlike = [Count(mask, cells, rate, rate, f"of {cells} dropped")], 2 * rate * (1 - rate)
     for axis, length in enumerate(drawn.shape):
         if length > 1:
             before = ":, " * axis
             pairs = cells // length * (length // 2)
-            counts.append(Count(f"{mask}[{before}:-1:2] != {mask}[{before}1::2]", pairs, unlike, unlike))
+            differ = f"{mask}[{before}:-1:2] != {mask}[{before}1::2]"
+            meaning = f"of {pairs} pairs along axis {axis} with just one dropped"
+            counts.append(Count(differ, pairs, unlike, unlike, meaning))
     return counts
 
 
-def _of_slopes(drawn: draws.Slopes, result: _Result) -> Iterator[str]:
+def _of_slopes(drawn: draws.Slopes, result: _Result) -> _Parts:
     """Makes each slope up to 1. The gradient is then right only if it went by the same slopes."""
     least = float(f"{float(result.dtype.limits.tiny) ** 0.5:.1g}")
     is_telling = np.isfinite(drawn.x) & (np.abs(drawn.x) > least)
@@ -178,47 +194,53 @@ def _of_slopes(drawn: draws.Slopes, result: _Result) -> Iterator[str]:
     yield "slopes = np.where(is_negative, sample / np.where(is_negative, given, 1), 1)"
     law = {"loc": np.array(drawn.lower), "scale": np.array(drawn.upper - drawn.lower)}
     negatives = int((is_telling & (drawn.x < 0)).sum())
-    yield from excess("misfit", cuts_of_law("uniform", law, negatives, result.dtype), "slopes[is_negative]")
+    cuts = cuts_of_law("uniform", law, negatives, result.dtype)
+    yield from statistics(cuts, "slopes[is_negative]", "slopes")
     if not result.shape:
-        yield f"out = {result.outline}, np.hstack([misfit, (given >= 0) & (sample != given)])"
+        yield Statistic("positive elements that are changed", "((given >= 0) & (sample != given)).sum()")
+        yield from result.outline
         return
     restored = f"out + {result.x} * paddle.to_tensor(1 - slopes).astype(out.dtype)"
     if not is_telling.all():
         restored = _only_where(f"np.isfinite(given) & (abs(given) > {least})", restored)
-    yield f"out = {restored}, misfit"
+    yield "# With each slope made up to 1, nothing is left to chance."
+    yield f"restored = {restored}"
+    yield _RESTORED
 
 
 def _only_where(condition: str, tensor: str) -> str:
     return f"paddle.where(paddle.to_tensor({condition}), {tensor}, paddle.zeros_like(out))"
 
 
-def _of_permutation(result: _Result) -> Iterator[str]:
+def _of_permutation(result: _Result) -> _Parts:
     """Any pair is as likely to rise as to fall, be it of neighbours or from the two halves."""
     half = result.size // 2
     rising = ["sample[:-1:2] < sample[1::2]", f"sample[:{half}] < sample[{half}:{2 * half}]"]
-    yield from excess("misfit", [Count(pairs, half, 0.5, 0.5) for pairs in rising])
-    yield f"out = {result.outline}, np.hstack([misfit, (np.sort(sample) != np.arange({result.size})).sum()])"
+    yield from statistics([Count(pairs, half, 0.5, 0.5, f"of {half} pairs that rise") for pairs in rising])
+    yield Statistic(
+        "numbers out of place once sorted", f"(np.sort(sample) != np.arange({result.size})).sum()"
+    )
+    yield from result.outline
 
 
-def _of_categories(drawn: draws.Categories, result: _Result) -> Iterator[str]:
+def _of_categories(drawn: draws.Categories, result: _Result) -> _Parts:
     """Without replacement only the first draw of each row is by the given probabilities, so only that is counted."""
     categories = drawn.probabilities.shape[-1]
     shares = np.cumsum(drawn.probabilities.reshape(-1, categories), -1)
     yield f"sample = sample.reshape([{len(shares)}, -1]).astype('int64')"
     yield f"weights = {result.x}.numpy().reshape([-1, {categories}])"
     yield f"impossible = np.take_along_axis(weights, sample.clip(0, {categories - 1}), -1) == 0"
-    misfits = ["impossible.sum()"]
+    yield Statistic("draws of a category without weight", "impossible.sum()")
     if not drawn.replacement:
-        misfits.append("(np.diff(np.sort(sample)) == 0).sum()")
+        yield Statistic("repeated draws", "(np.diff(np.sort(sample)) == 0).sum()")
         groups = {"sample[:, 0]": (shares, len(shares))}
     elif len(shares) <= _MOST_GROUPS:
         groups = {f"sample[{row}]": (shares[row : row + 1], result.shape[-1]) for row in range(len(shares))}
     else:
         groups = {"sample": (shares, result.size)}
-    for number, (sample, (rows, size)) in enumerate(groups.items()):
-        misfits.append(f"misfit{number}")
-        yield from excess(misfits[-1], _cuts_of_categories(rows, size), sample)
-    yield f"out = {result.outline}, {_joined(misfits)}"
+    for sample, (rows, size) in groups.items():
+        yield from statistics(_cuts_of_categories(rows, size), sample)
+    yield from result.outline
 
 
 def _cuts_of_categories(shares: Values, size: int) -> list[Count]:
@@ -228,43 +250,45 @@ def _cuts_of_categories(shares: Values, size: int) -> list[Count]:
     return [Count(cut, size, below[cut], below[cut]) for cut in cuts]
 
 
-def _of_gumbel_softmax(drawn: draws.GumbelSoftmax, result: _Result) -> Iterator[str]:
+def _of_gumbel_softmax(drawn: draws.GumbelSoftmax, result: _Result) -> _Parts:
     """The largest element is drawn by the softmax of `x`. The noise of two elements differs by a logistic law."""
     length, temperature = result.shape[drawn.axis], drawn.temperature
     logits = np.moveaxis(drawn.x, drawn.axis, -1).reshape(-1, length)
     near = float(f"{(16 + length) * result.epsilon:.1g}")
     yield f"rows = np.moveaxis(sample, {drawn.axis}, -1).reshape([-1, {length}])"
     strays = f"np.minimum(abs(rows), abs(rows - 1)) > {near}" if drawn.hard else "rows < 0"
-    misfits = [f"(~(abs(rows.sum(-1) - 1) <= {near})).sum()", f"({strays}).sum()"]
+    yield Statistic("rows whose sum is not 1", f"(~(abs(rows.sum(-1) - 1) <= {near})).sum()")
+    yield Statistic(
+        "elements that are neither 0 nor 1" if drawn.hard else "negative elements", f"({strays}).sum()"
+    )
     # Rounding must neither hide the noise, nor let an element vanish beside the largest.
     if result.epsilon * (np.abs(logits).max() + temperature) < 1e-4:
         shares = np.cumsum(softmax(logits, -1), -1)
-        yield from excess("misfit", _cuts_of_categories(shares, len(logits)), "rows.argmax(-1)")
-        misfits.append("misfit")
+        yield from statistics(
+            _cuts_of_categories(shares, len(logits)), "rows.argmax(-1)", "indices of maxima"
+        )
         if length > 1 and not drawn.hard and np.ptp(logits) + 20 < 64 * temperature:
             counts = []
             for ratio in (float(f"{exp(gap / temperature):.3g}") for gap in (-3, -1, 1, 3)):
                 share = float(np.mean(expit(temperature * np.log(ratio) - logits[:, 0] + logits[:, 1])))
-                counts.append(Count(f"rows[:, 0] < {ratio} * rows[:, 1]", len(logits), share, share))
-            yield from excess("misfit_of_ratio", counts)
-            misfits.append("misfit_of_ratio")
+                meaning = f"of {len(logits)} rows with a first ratio below {ratio}"
+                counts.append(Count(f"rows[:, 0] < {ratio} * rows[:, 1]", len(logits), share, share, meaning))
+            yield from statistics(counts)
     if drawn.hard or not (result.first_input and result.first_input.grad):
-        yield f"out = {result.outline}, {_joined(misfits)}"
+        yield from result.outline
         return
     x = result.x
     yield "# This has the gradient that the softmax should have, so their difference should have none."
     yield f"model = out.detach() * ({x} - (out.detach() * {x}).sum({drawn.axis}, keepdim=True)) / {temperature!r}"
-    yield f"out = {x} + ((out - model) - (out - model).detach()), {_joined(misfits)}"
+    yield f"restored = {x} + ((out - model) - (out - model).detach())"
+    yield _RESTORED
 
 
-def _of_orthogonal(drawn: draws.Orthogonal, result: _Result) -> Iterator[str]:
+def _of_orthogonal(drawn: draws.Orthogonal, result: _Result) -> _Parts:
     rows = result.shape[0]
     fewer, more = sorted([rows, result.size // rows])
     near = float(f"{(16 + more) * max(result.epsilon, 2.0**-23) * drawn.gain**2:.1g}")
     yield f"vectors = sample.reshape([{rows}, -1]){'' if rows == fewer else '.T'}"
     yield f"errors = abs(vectors @ vectors.T - {drawn.gain**2!r} * np.eye({fewer}))"
-    yield f"out = {result.outline}, (~(errors <= {near})).sum(1)"
-
-
-def _joined(misfits: list[str]) -> str:
-    return "misfit" if misfits == ["misfit"] else f"np.hstack([{', '.join(misfits)}])"
+    yield Statistic("inner products that are off", f"(~(errors <= {near})).sum()")
+    yield from result.outline

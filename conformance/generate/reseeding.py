@@ -6,6 +6,7 @@ from dataclasses import replace
 from conformance.generate.case import Call, Scenario
 from conformance.generate.draw import Draw
 from conformance.generate.grid import single_variations
+from conformance.generate.notation import summary
 from conformance.generate.objects import ObjectCase
 from conformance.generate.traits import traits_of
 from conformance.reference.registry import Api, Op
@@ -19,6 +20,7 @@ first, second = draw(), draw()
 paddle.seed(1)
 again = draw()
 paddle.seed(2)
+# Only the same seed should give the first draw again.
 out = np.array([np.array_equal(first, other) for other in (again, second, draw())])"""
 _OWN_CODE = ("float64", "dtype:float64", "with-seed", "with-axis", "replacement:True")
 
@@ -44,4 +46,7 @@ def _scenario(case: Call | ObjectCase) -> Scenario:
     plain = case.with_inputs(lambda x: replace(x, grad=False))
     lines = [f"out = {plain.written_input}.clone()"] if plain.written_input else []
     body = "\n".join(f"    {line}" for line in [*lines, *plain.program.splitlines()])
-    return Scenario(plain.apis, _SCRIPT.format(body=body), plain.inputs, frozenset({"reseeded"}))
+    caption = f"{summary(plain)}, repeated under one seed and under another"
+    return Scenario(
+        plain.apis, _SCRIPT.format(body=body), plain.inputs, frozenset({"reseeded"}), caption=caption
+    )

@@ -13,12 +13,14 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from conformance.generate.case import OPERATORS, Call, Case, Input, Scenario, Values
+from conformance.generate.expressions import LONGEST_LITERAL
 from conformance.generate.halving import halved_cases, is_large
 from conformance.generate.keywords import with_out
 from conformance.generate.objects import ObjectCase
+from conformance.generate.rewriting import plainer_programs
 from conformance.generate.traits import operands_of
 from conformance.generate.values import cast, magnitude
-from conformance.reference.dtypes import INEXACT, DType
+from conformance.reference.dtypes import FLOATS, INEXACT, DType
 from conformance.reference.registry import OP_OF_API
 from conformance.worker.modes import Mode
 
@@ -34,6 +36,7 @@ _PLAINER = {
 }
 _SMALL = 8  # A case with no more elements and axes than this is short enough to read.
 _MOST_TO_ROUND = 256
+_PATTERN = (0.5, -1.0, 0.25, 0.75, -0.5)
 _WRITTEN_OUT_AND_LONG = range(48, 10_000)  # A tensor with more elements is made by a rule already.
 
 
@@ -55,6 +58,11 @@ def smaller_cases(case: Case) -> Iterator[Case]:
             yield (with_out(call) or call) if case.buffers else call
     elif isinstance(case, ObjectCase) and case.trains:
         yield from _in_object(case)
+        if any(
+            x.ndim > 2 for x in case.inputs.values()
+        ):  # These are the gradients of a matrix, step by step.
+            yield _edited(case, list(case.inputs.values()), partial(_cut, -2, 0))
+        yield next(_in_values(case))
     elif isinstance(case, ObjectCase):
         yield from chain(_in_object(case), _in_execution(case), _in_elements(case))
     elif isinstance(case, Scenario):
@@ -71,8 +79,13 @@ def polished_cases(case: Case, with_sum: bool, may_cut: bool, first_wrong: int =
     if may_cut:
         cut = _edited(case, operands_of(case), _with_short_axes) if size(case).tensors > _SMALL else case
         sized[:0] = [cut] if with_sum else [cut.with_inputs(lambda x: replace(x, grad=False)), cut]
-        if long := [x for x in operands_of(case) if x.values.size in _WRITTEN_OUT_AND_LONG]:
+        if long := [x for x in operands_of(case) if x.values.size in _WRITTEN_OUT_AND_LONG and not x.seeded]:
             sized.insert(-1, _edited(case, long, partial(_repeating, first_wrong)))
+        if isinstance(case, ObjectCase):
+            plain = case if with_sum else case.with_inputs(lambda x: replace(x, grad=False))
+            sized[:0] = [*_with_patterns(plain), plain]
+        elif any(x.seeded for x in case.inputs.values()):
+            sized[-1:-1] = [*_with_patterns(case), case.with_inputs(_with_round_seed)]
     forms = [form for smaller in sized for form in [*_with_round_values(smaller), smaller]]
     summed = [replace(form, is_summed=True) for form in forms] if with_sum else []
     yield from {form.key: form for form in summed + forms if form.key != case.key}.values()
@@ -94,6 +107,7 @@ def _in_object(case: ObjectCase) -> Iterator[ObjectCase]:
         for result in map(ast.unparse, listed.elts):
             used = [step for step in case.steps if not re.match(r"y\d+ = ", step) or step.startswith(result)]
             yield from (replace(case, result=result), replace(case, result=result, steps=tuple(used)))
+    yield from plainer_programs(case)
     for key in case.state:
         yield replace(case, state=_without(case.state, key))
     floats = [x for x in case.inputs.values() if x.dtype in INEXACT]
@@ -265,6 +279,28 @@ def _with_short_axes(values: Values) -> Values:
 def _repeating(position: int, values: Values) -> Values:
     """Repeats three elements. An elementwise op may be wrong for only one value, so they start at its position."""
     return np.resize(np.roll(values, -position).flat[:3], values.shape)
+
+
+def _with_patterns(case: C) -> Iterator[C]:
+    """Gives each float tensor that is too long to write out a short pattern. An object's state tries one number first."""
+    floats = {name: x for name, x in case.inputs.items() if x.dtype in FLOATS}
+    patterned = {
+        x: cast(np.resize(_PATTERN if (x.wide < 0).any() else np.abs(_PATTERN), x.shape), x.dtype)
+        for x in floats.values()
+        if x.values.size > LONGEST_LITERAL
+    }
+    if case.loaded:
+        state = [x for name, x in floats.items() if name in case.loaded]
+        yield _refilled(case, patterned | {x: cast(np.full(x.shape, 0.5), x.dtype) for x in state})
+    yield _refilled(case, patterned)
+
+
+def _with_round_seed(x: Input) -> Input:
+    if not x.seeded or x.dtype not in INEXACT:
+        return x
+    low, high = (float(f"{bound:.1g}") for bound in (x.seeded.low, x.seeded.high))
+    seeded = replace(x.seeded, low=low, high=high)
+    return replace(x, values=seeded.array, made_from=seeded)
 
 
 def _with_round_values(case: C) -> Iterator[C]:

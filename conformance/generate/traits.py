@@ -89,10 +89,12 @@ PHRASES = {
     "by-position": "optional arguments are given by position",
     "by-keyword": "required arguments are given by keyword",
     "several-steps": "it is used several times",
+    "random": "the result is random",
     "reseeded": "it is repeated under one seed",
     "given-epoch": "the epoch is given",
     "scheduled-rate": "a scheduler gives the rate",
     "tensor-option": "a number is given as a tensor",
+    "parameters:grouped": "the parameters are in groups",
     "several-groups": "the parameters are in several groups",
     "own-rate": "a parameter has a learning rate of its own",
     "own-regularizer": "a parameter has a regularizer of its own",
@@ -116,6 +118,8 @@ IMPLIES = {
 # A small witness gains these, so they are part of a trigger only if the case had them before it was shrunk.
 OF_SMALL_CASES = frozenset({"vector", "unit-dim"})
 
+# A sample is long, and drawn for repeated inputs, only so that it tells.
+_OF_SAMPLES = {"long-axis", "many-elements", "ties"}
 _TELLING = 64
 _DTYPE_TRAITS = {"int64": "integer", "int32": "narrow", "float16": "half", "complex64": "complex"}
 
@@ -140,6 +144,8 @@ def traits_of(case: Case) -> set[str]:
         found.update(case.labels)
     elif isinstance(case, ObjectCase):
         found.update(_of_constructor(case.constructor), _of_use(case))
+    if case.is_random:
+        found = (found - _OF_SAMPLES) | {"random"}
     found = with_implied(found)
     # These come last, since unknown lengths imply static mode only among cases that are static.
     if case.mode is not Mode.DYNAMIC:
@@ -158,7 +164,7 @@ def traits_with_result(
     found = traits_of(case) | set(from_reference)
     if () in shapes:
         found.add("0-dim-result")
-    if any(prod(shape) >= MANY_ELEMENTS for shape in shapes):
+    if not case.is_random and any(prod(shape) >= MANY_ELEMENTS for shape in shapes):
         found.add("many-elements")
     if "zero-size" not in found and any(0 in shape for shape in shapes):
         found.add("zero-size-result")
@@ -212,6 +218,8 @@ def phrase(trait: str) -> str:
         return f"{detail} is called"
     if subject == "alias":
         return f"the keyword {detail} is used"
+    if detail.startswith("with "):
+        return f"{detail.removeprefix('with ')} is given in {subject}"
     if subject.startswith("with-"):
         return f"{subject.removeprefix('with-')} is given"
     return PHRASES.get(trait) or (f"{subject} is {detail}" if detail else trait.replace("-", " "))
@@ -397,7 +405,7 @@ def _of_argument(value: Any) -> Iterator[str]:
             for item in value:
                 yield from _of_argument(item)
         case dict():
-            yield from (f"with-{key}" for key in value)
+            yield from ("grouped" if key == "params" else f"with-{key}" for key in value)
         case New():
             yield value.api.rpartition(".")[2]
         case Source():

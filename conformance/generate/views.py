@@ -26,6 +26,7 @@ _VIEWS = {
     "paddle.view": ["paddle.view(base, [6])"],
     "paddle.as_strided": ["paddle.as_strided(base, [2, 2], [3, 1])"],
 }
+_LABELS = frozenset({"write-through-view"})
 _SCRIPT = """\
 x = paddle.to_tensor([[1.0, -2.0, 3.0], [4.0, 5.0, -6.0]], stop_gradient=False)
 base = x * 2
@@ -33,7 +34,7 @@ view = {view}
 {write}
 base.sum().backward()
 # Each element of base is a multiple of that of x, so the difference is zero.
-out = [base.numpy() - x.numpy() * np.array(x.grad)]"""
+out = base.numpy() - x.numpy() * np.array(x.grad)"""
 
 
 def writes_through_views(op: str) -> Iterator[Scenario]:
@@ -42,6 +43,7 @@ def writes_through_views(op: str) -> Iterator[Scenario]:
         for view_api, views in _VIEWS.items():
             for view in views:
                 script = _SCRIPT.format(view=view, write=write)
-                case = Scenario((write_api, view_api), script, labels=frozenset({"write-through-view"}))
+                caption = f"view = {view}; {write}; base.sum().backward()"
+                case = Scenario((write_api, view_api), script, labels=_LABELS, caption=caption)
                 if case.op == op:
                     yield case

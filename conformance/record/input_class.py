@@ -11,7 +11,7 @@ from conformance.judge.verdicts import Verdict
 class InputClass(StrEnum):
     """The easiest to meet comes first."""
 
-    ORDINARY = "ordinary"  # valid, finite, not empty, of moderate size and a common dtype
+    ORDINARY = "ordinary"  # valid, finite, not empty, with moderate values of a common dtype
     EDGE = "edge"  # valid, but empty, 0-dim, not finite, extreme or of a rare dtype; or only a digit is lost
     INVALID = "invalid"  # forbidden or left open by the contract
 
@@ -37,6 +37,8 @@ _EXTREME = {"huge", "tiny", "negative-zero", "near-equal", "small-spread", "vani
 _RARE_DTYPES = {"half", "float16", "bfloat16", "uint8", "int8", "int16"}
 _COMPLEX = {"complex", "complex64", "complex128", "complex-scalar"}
 _EDGE_TRAITS = {"0-dim", *_EMPTY, *_NOT_FINITE, *_EXTREME, *_RARE_DTYPES, *_COMPLEX}
+# Real models have tensors as large as any that is generated. In the text of one, a large number is a length.
+_OF_LONG_TENSORS = {"long-axis", "many-elements", "random", "reseeded"}
 
 _LOST_DIGITS = 1e-5  # An error below this leaves all that float32 would have kept.
 _EXTREME_INPUT = 1e4
@@ -45,7 +47,7 @@ _NUMBER = re.compile(r"(?<![\w.])-?(?:\d+\.?\d*(?:e[-+]?\d+)?|nan|inf)\b")
 _DTYPE_AND_SHAPE = re.compile(r"\(\w+, shape [^)]*\)")
 # In the text of a call: a length of 0, a 0-dim tensor, or a rare dtype.
 _EDGE_IN_TEXT = re.compile(
-    r"(Tensor|zeros|ones)\(\[([\d, ]*\b0\b[\d, ]*)?\]|to_tensor\((\[+\]|[-\dTF])|"
+    r"((Tensor|zeros|ones)\(|: \w+)\[([\d, ]*\b0\b[\d, ]*)?\]|to_tensor\((\[+\]|[-\dTF])|"
     + "|".join(sorted(_RARE_DTYPES | _COMPLEX))
 )
 _OF_ELEMENTS = (Verdict.WRONG_VALUE, Verdict.WRONG_GRAD)
@@ -59,8 +61,7 @@ def classify(
         return InputClass.INVALID
     if any(trait.rpartition(":")[2] in _EDGE_TRAITS for trait in trigger):
         return InputClass.EDGE
-    # In a long tensor's text, a large number is its length.
-    if "long-axis" not in trigger and not _all_below(witness, _EXTREME_INPUT):
+    if _OF_LONG_TENSORS.isdisjoint(trigger) and not _all_below(witness, _EXTREME_INPUT):
         return InputClass.EDGE
     if symptom in _OF_ELEMENTS:
         only_lost_digits = error is not None and error < _LOST_DIGITS

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from conformance.generate.case import Values, literal
-from conformance.generate.expressions import array_source, elements_source
+from conformance.generate.expressions import elements_source
 from conformance.judge.answer import Answer, dtype_of, widened
 from conformance.judge.elements import in_shape_of, shown
 from conformance.judge.expected import Expected
@@ -33,6 +33,7 @@ class Assertions:
     value: str  # source for the tensor, the array or the Python value
     is_tensor: bool = True
     ignore_unit_axes: bool = False
+    is_array: bool = False
 
     @property
     def array(self) -> str:
@@ -40,7 +41,7 @@ class Assertions:
             return f"np.array({self.value})"
         if self.is_tensor:
             return f"{self.value}.numpy()"
-        return self.value if self.value.startswith("results") else f"np.array({self.value})"
+        return self.value if self.is_array else f"np.array({self.value})"
 
     def is_not_none(self, answer: Answer) -> list[str]:
         message = json.dumps(f"expected {_brief(answer.packed)}, got None")
@@ -92,11 +93,11 @@ class Assertions:
             lines[-2] += "  # NumPy's stand-in for bfloat16"
         return lines
 
-    def is_unchanged(self, before: Values) -> list[str]:
+    def is_unchanged(self, before: str) -> list[str]:
         return [
             f"# Paddle {self.release} writes to the input {self.value}.",
             f"got = {self.array}",
-            f"expected = {array_source(before)}",
+            f"expected = {before}",
             f"np.testing.assert_array_equal(got, expected, err_msg={_MESSAGE})",
         ]
 

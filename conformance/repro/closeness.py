@@ -101,7 +101,7 @@ def _shortened(elements: Elements) -> Elements:
         return elements
     short = np.where(np.abs(right) < elements.bound * _NEGLIGIBLE, 0, right)
     narrow = short.astype("complex64" if right.dtype.kind == "c" else "float32")
-    if not distance(narrow.astype(right.dtype), short).any():
+    if not (distance(narrow.astype(right.dtype), short) > elements.bound / 10).any():
         short = np.array([str(value) for value in narrow.flat]).astype(right.dtype).reshape(right.shape)
     return elements._replace(right=short, bound=elements.bound + distance(short, right))
 

@@ -5,9 +5,12 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
+import numpy as np
+
 import conformance.reference
 from conformance.generate.case import Input, Values
 from conformance.generate.expressions import array_source, data_source, elements_source
+from conformance.generate.random_result import SHAPE
 from conformance.judge.expected import Expected
 from conformance.reference import contract
 from conformance.reference.backend import NumPy, using
@@ -25,6 +28,7 @@ class Output(NamedTuple):
 
     source: str  # such as `out` or `out[1]`
     is_tensor: bool = True
+    is_array: bool = False
 
 
 class Program:
@@ -43,23 +47,45 @@ class Program:
         lines = []
         for name, x in self.case.inputs.items():
             is_written = name == self.case.written_input
+            is_cloned = is_written and (self.builds_program or x.grad or x.strided)
             if self.builds_program:
                 lines += self._declared(name, x)
-            elif is_written and not self._needs_copy(name, x):
-                lines += _tensor_lines("out", x, arrays_only)
-                continue
-            else:
+            elif name not in self._inlined and (not is_written or is_cloned or self._is_read(name)):
                 lines += _tensor_lines(name, x, arrays_only)
-            if is_written:
+            if is_cloned:
                 lines.append(f"out = {name}.clone()")
+            elif is_written:
+                lines += _tensor_lines("out", x, arrays_only)
         return lines
 
     @cached_property
     def code(self) -> list[str]:
-        return one_statement_a_line(self.case.code)
+        tests = self.case.random_tests
+        code = "\n".join([*tests.drawing, *tests.steps]) if tests else self.case.code
+        for name, source in self._inlined.items():
+            code = code.replace(f".set_value({name})", f".set_value({source})")
+        return one_statement_a_line(code)
+
+    def without_unused_steps(self, lines: list[str]) -> list[str]:
+        """Of the steps that test a random result, only those stay that a later line needs."""
+        tests = self.case.random_tests
+        optional = {*tests.before, *tests.steps} if tests else set()
+        kept: list[str] = []
+        is_needed = True
+        for line in reversed(lines):
+            step = line.strip()
+            if step not in optional:
+                is_needed = True
+            elif not step.startswith("#"):  # A comment goes with the step after it.
+                is_needed = bool(re.search(rf"^[^#\n]*\b{step.split()[0]}\b", "\n".join(kept), re.MULTILINE))
+            if is_needed:
+                kept.append(line)
+        return kept[::-1]
 
     def outputs(self, report: Report) -> list[Output]:
         """Where the reference has no result, the form of `out` is taken from what the release returned."""
+        if tests := self.case.random_tests:
+            return [Output(fixed.subject or fixed.source, fixed != SHAPE) for fixed in tests.fixed]
         if self.expected.outputs:
             return self._outputs_of_the_reference
         count = len(report.outputs or ())
@@ -93,17 +119,23 @@ class Program:
 
     def run(self, fetch_list: str, more_arrays: dict[str, str] | None = None) -> list[str]:
         """Leaves the arrays in `results`, if the mode builds a program."""
-        arrays = {
-            name: x.source if x.seeded else array_source(x.as_sent) for name, x in self.case.inputs.items()
-        } | (more_arrays or {})
+        arrays = {name: input_source(x) for name, x in self.case.inputs.items()} | (more_arrays or {})
         feed = ", ".join(f'"{name}": {array}' for name, array in arrays.items())
         fields = {"feed": f"{{{feed}}}", "place": self.place, "fetch_list": fetch_list}
         return [line.format(**fields) for line in self.source.run]
 
-    def _needs_copy(self, name: str, x: Input) -> bool:
-        """The case writes to a clone. That matters for a leaf, and where old releases clone in their own way."""
-        is_read = bool(re.search(rf"\b{name}\b(?!=)", self.case.code))
-        return is_read or x.grad or x.strided or not (x.ndim and x.values.size)
+    def _is_read(self, name: str) -> bool:
+        return bool(re.search(rf"\b{name}\b(?!=)", self.case.code))
+
+    @cached_property
+    def _inlined(self) -> dict[str, str]:
+        """The array for each input that is written where it is loaded. NumPy has none for bfloat16."""
+        inputs = {name: self.case.inputs[name] for name in self.case.loaded}
+        return {
+            name: x.seeded.source if x.seeded else array_source(x.values, longest=1)
+            for name, x in inputs.items()
+            if not (self.builds_program or x.strided or x.dtype is DType.bfloat16)
+        }
 
     def _declared(self, name: str, x: Input) -> list[str]:
         lines = [
@@ -121,7 +153,12 @@ class Program:
         with using(NumPy()), contract.interpretation():
             *_, report = execute(conformance.reference, job._replace(code=probe, mode=Mode.DYNAMIC))
         fields = [unpack(packed).item() for packed in report.outputs or ()]
-        return list(map(Output, fields[::2], fields[1::2]))
+        return list(map(Output, fields[::3], fields[1::3], fields[2::3]))
+
+
+def input_source(x: Input) -> str:
+    """Source for the array that Paddle is given."""
+    return x.seeded.source if x.seeded else array_source(x.as_sent)
 
 
 def listed(sources: Sequence[str]) -> str:
@@ -133,7 +170,7 @@ def outputs_in(value: Any, source: str = "out") -> Iterator[Output]:
         for index, item in enumerate(value):
             yield from outputs_in(item, f"{source}[{index}]")
     else:
-        yield Output(source, isinstance(value, conformance.reference.Tensor))
+        yield Output(source, isinstance(value, conformance.reference.Tensor), isinstance(value, np.ndarray))
 
 
 def _tensor_lines(name: str, x: Input, arrays_only: bool) -> list[str]:
@@ -141,11 +178,10 @@ def _tensor_lines(name: str, x: Input, arrays_only: bool) -> list[str]:
     is_bfloat16 = x.dtype is DType.bfloat16
     if is_bfloat16:  # Before 2.5, to_tensor spoils the values that it converts to bfloat16.
         values = values.astype("float32")
-    arguments = (
-        [f"{x.source}.T.copy()" if x.strided else x.source]
-        if x.seeded
-        else _data_arguments(values, arrays_only)
-    )
+    if x.seeded:  # It is never of bfloat16.
+        arguments = [x.seeded.source + (".T.copy()" if x.strided else "")]
+    else:
+        arguments = _data_arguments(values, arrays_only)
     is_flagged_later = x.strided or is_bfloat16 or arrays_only
     if x.grad and not is_flagged_later:
         arguments.append("stop_gradient=False")

@@ -15,7 +15,8 @@ from conformance.record.schema import Environment
 from conformance.repro import preamble
 from conformance.repro.assertions import Assertions
 from conformance.repro.layout import comment, indented, wrapped
-from conformance.repro.program import Program, listed
+from conformance.repro.program import Output, Program, input_source, listed
+from conformance.repro.statistics import wrong_statistic
 from conformance.worker.protocol import Packed, Report, Stage
 
 _WITHOUT_RESULT = (Verdict.CRASH, Verdict.HANG, Verdict.REJECTS_VALID)
@@ -59,7 +60,11 @@ class _Writer:
     def script(self, environment: Environment) -> str:
         respelled = environment.respelled
         inputs = self.program.inputs(arrays_only="paddle.to_tensor" in respelled)
-        body = [*self._setup(environment, respelled), *inputs, *self._body()]
+        body = [
+            *self._setup(environment, respelled),
+            *inputs,
+            *self.program.without_unused_steps(self._body()),
+        ]
         if preamble.ends_quietly(self.failure):
             body.append("os._exit(0)")
         code = "\n".join(body)
@@ -121,6 +126,8 @@ class _Writer:
                 f"d{name} = {_described(grad)}" for name, grad in pairs if grad and self.expected.all_finite
             ]
             return comment(f"Expected: {'; '.join(grads)}") if grads else []
+        if tests := self.expected.case.random_tests:
+            return comment(f"Expected: {tests.description}")
         return comment(f"Expected: {'; '.join(map(_described, self.expected.outputs)) or 'an empty list'}")
 
     def _until_it_ends(self) -> list[str]:
@@ -163,36 +170,42 @@ class _Writer:
         )
         return [*lines, *self.program.run(fetch_list, arrays)]
 
-    def _assertions(self, value: str, is_tensor: bool = True, ignore_unit_axes: bool = False) -> Assertions:
-        return Assertions(self.expected, self.release, value, is_tensor, ignore_unit_axes)
+    def _assertions(self, output: Output, ignore_unit_axes: bool = False) -> Assertions:
+        return Assertions(
+            self.expected, self.release, output.source, output.is_tensor, ignore_unit_axes, output.is_array
+        )
 
     def _of_result(self) -> tuple[list[str], list[str]]:
         """Returns the steps up to the result, and its check."""
         expected, program, failure = self.expected, self.program, self.failure
         outputs, observed = program.outputs(self.report), self.report.outputs or ()
         if len(observed) != len(expected.outputs):
-            return program.code, self._assertions("out").count(len(expected.outputs), failure.observed)
+            return program.code, self._assertions(Output("out")).count(
+                len(expected.outputs), failure.observed
+            )
         if changed := re.fullmatch(r"the input (\w+) is changed", failure.observed):
-            before = expected.case.inputs[changed[1]].as_sent
-            return program.code, self._assertions(changed[1]).is_unchanged(before)
+            before = input_source(expected.case.inputs[changed[1]])
+            return program.code, self._assertions(Output(changed[1])).is_unchanged(before)
         for position, inferred in enumerate(self.report.inferred):
             if failure.observed == f"inferred shape {inferred}":
-                check = self._assertions(outputs[position].source)
+                check = self._assertions(Output(outputs[position].source))
                 return program.code, check.inferred_shape(expected.outputs[position], inferred)
-        for position, (answer, packed) in enumerate(zip(expected.outputs, observed, strict=True)):
-            value, is_tensor = outputs[position].source, outputs[position].is_tensor
-            if program.builds_program:
-                value, is_tensor = f"results[{position}]", False
-            if check_lines := self._check_output(answer, packed, value, is_tensor):
+        if wrong := wrong_statistic(expected, failure, self.report):
+            return program.code, wrong.check(self.release)
+        for position, (output, answer, packed) in enumerate(
+            zip(outputs, expected.outputs, observed, strict=False)
+        ):
+            fetched = _fetched(position) if program.builds_program else output
+            if check_lines := self._check_output(answer, packed, fetched):
                 return self._forward(), check_lines
         raise AssertionError(f"no output shows {failure.observed}")
 
-    def _check_output(self, answer: Answer, packed: Packed, value: str, is_tensor: bool) -> list[str]:
+    def _check_output(self, answer: Answer, packed: Packed, output: Output) -> list[str]:
         """Returns nothing if this output does not have the failure."""
         facet, is_shape = self.failure.facet, self.failure.symptom is Verdict.WRONG_SHAPE
         # Before 2.5, most ops give a vector for a 0-dim result.
         is_lenient = self.shapes_vary or (is_shape and not answer.packed.shape)
-        check = self._assertions(value, is_tensor, facet is Facet.RESULT and is_lenient)
+        check = self._assertions(output, facet is Facet.RESULT and is_lenient)
         if packed == NONE and answer.packed != NONE:
             return check.is_not_none(answer) if facet is Facet.RESULT else []
         if not same_elements(answer.packed, packed):
@@ -210,21 +223,20 @@ class _Writer:
         """Returns the steps up to the gradients, and the check of the wrong one."""
         expected, program = self.expected, self.program
         if lost := sorted(set(expected.promised.targets) - set(self.report.targets)):
-            return program.code, self._assertions(
-                program.outputs(self.report)[lost[0]].source
-            ).passes_gradient()
+            return program.code, self._assertions(program.outputs(self.report)[lost[0]]).passes_gradient()
         names, grads = program.differentiated, self.report.grads or ()
         # The statements that run a program come last, and a gradient that is missing cannot be fetched.
         unfetched = [*program.code, *self._backward(expected.targets)[: -len(program.source.run) or None]]
         if len(grads) != len(names):
-            return unfetched, self._assertions("grads").count(len(names), self.failure.observed)
+            return unfetched, self._assertions(Output("grads")).count(len(names), self.failure.observed)
         position = names.index(self.failure.observed.split()[0].removeprefix("d"))
         answer, packed, gradient = expected.grads[position], grads[position], program.gradient(position)
         assert answer, "only a gradient that the reference has can be wrong"
         if packed is None:
-            return unfetched, self._assertions(gradient).is_not_none(answer)
-        value = "results[0]" if program.builds_program else gradient
-        check = self._assertions(value, not program.builds_program, self.shapes_vary)
+            return unfetched, self._assertions(Output(gradient)).is_not_none(answer)
+        check = self._assertions(
+            _fetched(0) if program.builds_program else Output(gradient), self.shapes_vary
+        )
         if packed == NONE:
             lines = check.is_not_none(answer)
         elif not same_elements(answer.packed, packed):
@@ -237,8 +249,12 @@ class _Writer:
                 answer, packed, expected.gradient_mismatches(answer, in_shape_of(answer, packed))
             )
         if not expected.promised.inputs[position] and not program.builds_program:
-            lines = [f"if {value} is not None:  # No gradient would do as well.", *indented(lines)]
+            lines = [f"if {gradient} is not None:  # No gradient would do as well.", *indented(lines)]
         return [*program.code, *self._backward(expected.targets, position)], lines
+
+
+def _fetched(position: int) -> Output:
+    return Output(f"results[{position}]", is_tensor=False, is_array=True)
 
 
 def _described(answer: Answer) -> str:

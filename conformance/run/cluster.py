@@ -6,6 +6,7 @@ clusters have the same cause is for triage to say.
 """
 
 import hashlib
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
@@ -210,6 +211,11 @@ def _non_finite_shown(failure: Failure) -> list[str]:
     return [word for word in ("nan", "inf") if failure.errors and word in failure.observed]
 
 
+def _unnamed(failure: Failure | None) -> Failure | None:
+    """Paddle numbers the tensors and layers of a process, and a message may name one."""
+    return failure and replace(failure, observed=re.sub(r"(?<=[a-z])_\d+", "", failure.observed))
+
+
 def _corrected(in_batch: Judgement, alone: Judgement, facet: Facet) -> Judgement:
     """Takes `facet` as it was alone. Of the other facets, only the failures that showed both times count."""
     confirmed = alone.failure(facet)
@@ -222,5 +228,9 @@ def _corrected(in_batch: Judgement, alone: Judgement, facet: Facet) -> Judgement
     else:
         verdict = Verdict.PASS if alone.verdict.is_symptom else alone.verdict
     # Output that differs between two tries is garbage, which may also happen to be right.
-    intermittent = in_batch.intermittent or alone.intermittent or confirmed != in_batch.failure(facet)
+    intermittent = (
+        in_batch.intermittent
+        or alone.intermittent
+        or _unnamed(confirmed) != _unnamed(in_batch.failure(facet))
+    )
     return replace(alone, verdict=verdict, failures=tuple(failures), intermittent=intermittent)

@@ -19,6 +19,7 @@ from conformance.record.schema import Environment
 from conformance.record.store import Cluster, Observed, OpResults, Origin, ShrunkWitness
 from conformance.reference.backend import NumPy
 from conformance.repro.script import repros
+from conformance.repro.statistics import wrong_statistic
 from conformance.run.answers import Answers
 from conformance.run.cluster import Clustering, FailureCluster, FailureClusterer
 from conformance.run.polish import fails_alike, polish
@@ -76,6 +77,8 @@ def right_answer(expected: Expected, facet: Facet, around: int = 0) -> str:
         gradients = zip(names, expected.grads, strict=False)
         texts = [f"d{name} = {shown(grad.packed, around)}" for name, grad in gradients if grad]
         return "; ".join(texts) or "no crash"
+    if tests := expected.case.random_tests:
+        return tests.description
     if expected.summary.may_refuse and _is_all_open(expected):
         return "any elements, or an exception"
     text = "; ".join(described(answer.packed, around) for answer in expected.outputs)
@@ -264,11 +267,16 @@ class _OpRun:
             for release in failures:
                 problem = f"{self.results.op}: writing the repro of `{expected.case.code}` failed: {error!r}"
                 self.results.problems.setdefault(release, []).append(problem)
+        right = right_answer(expected, facet, first_wrong)
+        observed = {release: failure.observed for release, failure in failures.items()}
+        for release, failure in failures.items():
+            if wrong := wrong_statistic(expected, failure, judgements[release].report):
+                right, observed[release] = wrong.statistic.allowed, wrong.observed
         return Witness(
             text=notation.write(expected.case),
-            expected=right_answer(expected, facet, first_wrong),
+            expected=right,
             repros=scripts,
-            observed={release: failure.observed for release, failure in failures.items()},
+            observed=observed,
             intermittent=[release for release in failures if judgements[release].intermittent],
         )
 

@@ -28,7 +28,8 @@ def polish(
         return None
     facet = failure.facet
     needed, allowed = cluster.trigger - OF_SMALL_CASES, start.traits_for(facet) | OF_SMALL_CASES
-    if not allowed.isdisjoint({"complex", "long-axis"}):  # So many numbers cannot be both round and distinct.
+    # So many numbers cannot be both round and distinct.
+    if not (start.case.is_single_call and allowed.isdisjoint({"complex", "long-axis", "random"})):
         allowed |= {"ties", "half-way"}
     for case in polished_cases(start.case, facet is Facet.GRAD, not is_known, failure.first_wrong):
         expected = expect(case)

@@ -14,7 +14,7 @@ import torch
 import conformance.reference
 from conformance.generate.case import Call, Case, Input, Values
 from conformance.generate.objects import ObjectCase
-from conformance.generate.random_tests import NOTE
+from conformance.generate.random_result import NOTE
 from conformance.judge.answer import widened
 from conformance.nested import leaves, map_instances
 from conformance.reference.backend import Torch

@@ -51,15 +51,18 @@ def short_name(op: str) -> str:
 
 
 def _traits_to_name(op: str, facet: Facet, trigger: frozenset[str]) -> list[str]:
-    implied = {"gradient"} if facet is Facet.GRAD else set()
+    implied = {"random", "gradient"} if facet is Facet.GRAD else {"random"}
     return most_specific(trigger - implied - _ordinary_traits(op))
 
 
 @cache
 def _ordinary_traits(op: str) -> set[str]:
-    """What the ordinary call's arguments are, such as an index being a tensor, goes without saying."""
+    """What the ordinary call's arguments are, such as an index being a tensor, goes without saying.
+
+    So does all that the ordinary use of a class has, such as the steps of an optimizer.
+    """
     if op in CLASS_DOMAINS:
-        return {trait for trait in traits_of(Draw(CLASSES[op]).object_case()) if ":" in trait}
+        return traits_of(Draw(CLASSES[op]).object_case()) - {"gradient"}
     if op not in DOMAINS:
         return set()
     return {trait for trait in traits_of(Draw(OPS[op]).call()) if ":" in trait}

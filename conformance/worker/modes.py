@@ -11,6 +11,7 @@ from functools import lru_cache, reduce
 from itertools import islice
 from math import inf, nan
 from operator import add
+from traceback import walk_tb
 from typing import Any, Callable, Iterator, NamedTuple, Sequence
 
 import numpy as np
@@ -58,6 +59,7 @@ class Executor(NamedTuple):
     run_together: Callable[[Any, Sequence[Job], str], Iterator[list[Report]]] | None = None
 
 
+_FILE_NAME = "<case>"
 # Calls whose effect would outlast a job, each with what undoes it. Old releases keep `eval` in their tracer.
 _LASTING: dict[str, Callable[[Any], object]] = {
     "set_default_dtype(": lambda paddle: paddle.set_default_dtype("float32"),
@@ -100,10 +102,16 @@ def script_job(code: str) -> Job:
 def _run_dynamic(paddle: Any, job: Job, device: str) -> Iterator[Report]:
     variables = {feed.name: _tensor(paddle, feed) for feed in job.feeds}
     if job.written_feed:
-        variables["out"] = variables[job.written_feed].clone()
+        [written] = [feed for feed in job.feeds if feed.name == job.written_feed]
+        variables["out"] = _writable(paddle, written, variables[written.name])
     yield Report(Stage.CALL)
 
-    out = _evaluate(paddle, job, variables)
+    try:
+        out = _evaluate(paddle, job, variables)
+    except Exception as error:
+        if _line_of(error) in job.own_lines:
+            yield Report(Stage.INPUTS)  # The release cannot do what the case needs around the op.
+        raise
     outputs = leaves(out)
     packed = [pack(output) for output in outputs]
     changed = [feed.name for feed in job.feeds if pack(variables[feed.name]).data != feed.values.data]
@@ -248,6 +256,16 @@ def _tensor(paddle: Any, feed: Feed) -> Any:
     return tensor
 
 
+def _writable(paddle: Any, feed: Feed, tensor: Any) -> Any:
+    """A copy for the case to write to. A fault of `clone` must show here, or it would be blamed on the op."""
+    if not (feed.grad or feed.strided):
+        return _tensor(paddle, feed)
+    copy = tensor.clone()
+    if pack(copy) != pack(tensor):
+        raise RuntimeError("the clone of an input differs from it")
+    return copy
+
+
 def _differentiable(outputs: list[Any], packed: list[Packed]) -> list[int]:
     """The positions of the outputs that pass a gradient back."""
     return [
@@ -265,6 +283,12 @@ def _evaluate(paddle: Any, job: Job, variables: dict[str, Any]) -> Any:
     return scope["out"]
 
 
+def _line_of(error: Exception) -> int:
+    """The line of the job's code at which the error was raised."""
+    frames = walk_tb(error.__traceback__)
+    return next((line for frame, line in frames if frame.f_code.co_filename == _FILE_NAME), 0)
+
+
 @lru_cache(maxsize=4096)
 def _compiled(code: str) -> Any:
-    return compile(code, "<case>", "exec")
+    return compile(code, _FILE_NAME, "exec")

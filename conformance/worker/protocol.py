@@ -68,6 +68,9 @@ class Job(NamedTuple):
     written_feed: str = ""  # for an op that writes to a tensor, the feed whose copy starts as `out`
     is_slow: bool = False  # whether it gets more time than one call on ready tensors does
     is_summed: bool = False  # whether the plain sum of the outputs is differentiated
+    own_lines: tuple[
+        int, ...
+    ] = ()  # the numbers of the lines that use Paddle only to set up or to test the call
 
 
 class Limits(NamedTuple):

@@ -22,6 +22,8 @@ NORM = "paddle.nn.functional.layer_norm"
         (["zero", "gradient"], 'prod([4.0, 0.0], "float32")', "dx = [0.0, 4.0]", None, "ordinary"),
         (["large"], "softmax([0.0, -100.0])", "[0.0, -100.0] (float32, shape [2])", 0.36, "ordinary"),
         (["long-axis"], "sum(ones([200003]))", "200003.0 (float32, shape [])", 0.1, "ordinary"),
+        (["many-elements"], "arange(0, 100000, 0.1)", "[99999.9]", 0.01, "ordinary"),
+        (["random"], "randn([20000])", "0 draws below -9.3", 4.0, "ordinary"),
         (["zero-size"], "", "", None, "edge"),
         (["axis:0-dim"], "", "", None, "edge"),
         (["dtype:float16"], "", "", None, "edge"),
@@ -44,6 +46,8 @@ def test_the_class_of_a_wrong_value(trigger, witness, expected, error, input_cla
         ('paddle.sum(paddle.to_tensor(1.5, "float32"))', "edge"),
         ('paddle.sum(paddle.to_tensor([1.5, nan], "float32"))', "edge"),
         ('paddle.sum(Tensor([2],"bfloat16"))', "edge"),
+        ("layer = paddle.nn.ReLU(); layer(x)  # x: float32[2, 10]", "ordinary"),
+        ("layer = paddle.nn.ReLU(); layer(x)  # x: float32[2, 0]", "edge"),
     ],
 )
 def test_the_class_of_a_call_from_its_text(call, input_class):
