@@ -80,7 +80,7 @@ def schema(session: nox.Session) -> None:
 @nox.session
 def bench(session: nox.Session) -> None:
     """Measure the speed targets. Takes --only SECTION, --every N and --trace FILE."""
-    session.install("--editable", ".", "psutil", "pytest")
+    session.install("--editable", ".[torch]", "psutil", "pytest")
     session.run("conformance", "releases", "install", "3.2.2", "3.3.1")
     session.run("python", "-m", "tools.bench", *session.posargs)
 

@@ -24,6 +24,7 @@ from conformance.run.answers import Answers
 from conformance.run.cluster import Clustering, FailureCluster, FailureClusterer
 from conformance.run.polish import fails_alike, polish
 from conformance.run.session import ReleaseSession
+from conformance.run.shrinker import ROUGH_SAMPLES
 
 _MOST_ELEMENTS_IN_EXAMPLE = 32
 
@@ -212,7 +213,8 @@ class _OpRun:
                 cluster.signature,
                 cluster.trigger,
             )
-            search = partial(polish, cluster, self.sessions[release], self.answers.expect, is_known)
+            roughly = partial(self.answers.expect, max_samples=ROUGH_SAMPLES)
+            search = partial(polish, cluster, self.sessions[release], roughly, is_known)
             polished = self.answers.found((*key, is_known), search)
             for smaller in filter(None, [polished, cluster.shrunk and cluster.shrunk.case]):
                 judgements = self._replay(smaller, facet, by_release)

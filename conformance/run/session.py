@@ -5,12 +5,13 @@ import pickle
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from itertools import islice
+from itertools import groupby, islice
 
 from conformance.judge.compare import Capabilities, judge
 from conformance.judge.expected import Expected
 from conformance.judge.signature import message_of, signature_of
 from conformance.judge.verdicts import Facet, Failure, Judgement, Verdict
+from conformance.reference.dtypes import FULL_REALS
 from conformance.run.client import Worker
 from conformance.worker.protocol import Report, Stage
 
@@ -60,9 +61,7 @@ class ReleaseSession:
     ) -> Expected | None:
         """The first case that fails in the facet of `sought`, in a way that `is_alike` accepts. It is unconfirmed."""
         # A crash costs a fork, so when one is sought the cases go one by one and the rest are spared.
-        size = 1 if sought.symptom is Verdict.CRASH else _SEARCH_BATCH_SIZE
-        remaining = iter(cases)
-        while batch := list(islice(remaining, size)):
+        for batch in _search_batches(cases, 1 if sought.symptom is Verdict.CRASH else _SEARCH_BATCH_SIZE):
             for expected, judgement in zip(batch, self._search(batch), strict=True):
                 failure = judgement.failure(sought.facet)
                 if failure and is_alike(expected, failure):
@@ -79,12 +78,11 @@ class ReleaseSession:
 
     def _passes_together(self, cases: Sequence[Expected]) -> dict[Expected, Judgement]:
         """Runs several cases in each program. Only a pass counts, since anything else may come from a neighbour."""
-        if len(cases) < 2:
-            return {}
-        alike = sorted(cases, key=lambda expected: [feed.values.dtype for feed in expected.case.job.feeds])
-        groups = [
-            alike[start : start + _CASES_PER_PROGRAM] for start in range(0, len(alike), _CASES_PER_PROGRAM)
-        ]
+        groups = []
+        for _, alike in groupby(sorted(cases, key=_rare_dtypes), key=_rare_dtypes):
+            while group := list(islice(alike, _CASES_PER_PROGRAM)):
+                if len(group) > 1:
+                    groups.append(group)
         replies = self.worker.run_together([[expected.case.job for expected in group] for group in groups])
         return {
             expected: judgement
@@ -160,6 +158,24 @@ class RememberingSession(ReleaseSession):
 def _shared(judgement: Judgement) -> Judgement:
     """Most judgements are alike, and one object for them all is much quicker to store and to load."""
     return judgement
+
+
+def _search_batches(cases: Iterable[Expected], size: int) -> Iterator[list[Expected]]:
+    """A case that is slow to run ends its batch, so that at most one of them is run in vain."""
+    batch = []
+    for expected in cases:
+        batch.append(expected)
+        if len(batch) == size or expected.case.mode.executor.builds_program or expected.case.job.is_slow:
+            yield batch
+            batch = []
+    if batch:
+        yield batch
+
+
+def _rare_dtypes(expected: Expected) -> list[str]:
+    """A release may lack the kernel for these, and one missing kernel spoils a whole program."""
+    dtypes = {x.dtype for x in expected.case.inputs.values()}
+    return sorted(dtypes - FULL_REALS)
 
 
 def _batch_order(expected: Expected) -> tuple[bool, bool]:

@@ -16,7 +16,7 @@ from conformance.run.answers import Answers
 from conformance.run.session import ReleaseSession
 
 _MAX_STEPS = 24
-_ROUGH_SAMPLES = 4  # for the error bounds of the cases on the way
+ROUGH_SAMPLES = 4  # for the error bounds of the cases on the way
 
 
 class Shrunk(NamedTuple):
@@ -42,7 +42,7 @@ class Shrinker:
         signature = failure_signature(failure)
         key = self.behaviour, original.case.key, signature, only_traits
         # A rough bound may take rounding for the failure. Then the search is made again, with whole bounds.
-        for max_samples in (_ROUGH_SAMPLES, SAMPLES) if signature.kinds else (_ROUGH_SAMPLES,):
+        for max_samples in (ROUGH_SAMPLES, SAMPLES) if signature.kinds else (ROUGH_SAMPLES,):
             search = partial(self._search, original, failure, only_traits, max_samples)
             smallest = self.answers.found((*key, max_samples), search)
             if not smallest:

@@ -11,7 +11,7 @@ from conformance.generate import catalogue, notation
 from conformance.generate.draw import DOMAINS
 from conformance.record import schema
 from conformance.worker.modes import Mode
-from tools.bench import versus
+from tools.bench import resnet, versus
 from tools.bench.interfaces import interfaces
 from tools.bench.meter import Cost, Row, cost, empty_cache
 from tools.bench.overhead import overhead
@@ -62,6 +62,7 @@ SECTIONS = {
     "queries": lambda folder, options: versus.queries(folder),
     "size": lambda folder, options: measure_size(folder),
     "interfaces": lambda folder, options: interfaces(folder, options.trace or generated_trace(folder)),
+    "resnet": lambda folder, options: resnet.rows(),
     "overhead": lambda folder, options: overhead(OPS[::20], versus.NEIGHBOUR, versus.NEWEST),
 }
 
