@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 from conformance.cli import options as shared
 from conformance.errors import ConformanceError
-from conformance.generate.catalogue import spellings
 from conformance.globs import select_ops
 from conformance.report.tables import table
 
@@ -32,6 +31,7 @@ def add_to(commands: shared.Commands) -> None:
 def perform(options: argparse.Namespace) -> int:
     from tqdm import tqdm
 
+    from conformance.generate.catalogue import spellings
     from conformance.generate.draw import CLASS_DOMAINS, DOMAINS
     from conformance.reference.backend import cuda_lack
 

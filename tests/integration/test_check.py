@@ -97,7 +97,7 @@ def test_a_trace_of_which_nothing_runs(cli, tmp_path):
 
 def test_a_repeated_line_runs_once(tmp_path, worker):
     runner = OpRunner([], Settings(), [])
-    runner.pythons, runner.session = {"3.3.1": None}, lambda _: ReleaseSession(worker)
+    runner.pythons, runner.sessions = {"3.3.1": None}, lambda: {"3.3.1": ReleaseSession(worker)}
     with open_store(tmp_path / "store") as store:
         store.add_lines(enumerate([FINE, SWAPPED, FINE], 1), op_of)
         [batch] = judge_in_batches(store.calls(list(store.call_counts())), runner)

@@ -50,7 +50,7 @@ def keywords_in(api, docstring, signature):
 
 def test_the_table_is_what_the_contract_release_documents(worker):
     apis = [api for api, op in OP_OF_API.items() if api == op.name or ".Tensor." not in api]
-    job = script_job(_DOCSTRINGS.format(apis=[api for api in apis if not api.endswith("_")]))
+    job = script_job(_DOCSTRINGS.format(apis=[api for api in apis if api in OPS or not api.endswith("_")]))
     texts = json.loads(str(unpack(worker.run_isolated(job).outputs[0])))
     documented = {
         (api, keyword)
@@ -59,7 +59,8 @@ def test_the_table_is_what_the_contract_release_documents(worker):
         for keyword in keywords_in(api, *text)
     }
     declared = {(api, keyword) for api, op in OP_OF_API.items() for keyword in op.keywords.get(api, ())}
-    assert declared == documented
+    # These go only as a pair, and `from` cannot be written as a keyword.
+    assert declared == documented - {("paddle.Tensor.uniform_", "from"), ("paddle.Tensor.uniform_", "to")}
 
 
 @pytest.mark.parametrize(
@@ -80,7 +81,7 @@ def test_a_trace_may_mix_literal_calls_with_traced_ones(cli, tmp_path):
         "paddle.to_tensor([2.0]) ** paddle.to_tensor([[3.0, 5.0]])": ["wrong-value", "pass"],
         f"F.relu({X})  # by hand": ["pass", "pass"],
         f"paddle.sum({X}, dim=0)": ["absent", "pass"],
-        f"F.dropout({X})": ["skipped", "skipped"],
+        f"paddle.linalg.svd_lowrank({X})": ["skipped", "skipped"],
         f"paddle.summ({X})": ["error", "error"],
     }
     (tmp_path / "trace.txt").write_text("\n".join(lines))

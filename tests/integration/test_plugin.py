@@ -30,7 +30,7 @@ def test_marked_for_nothing(paddle_release): paddle_release.check('paddle.tanh(T
 @pytest.mark.paddle_bug("pow-swap-operand")
 def test_mistyped(paddle_release): pass
 
-def test_uncovered(paddle_release): paddle_release.check("paddle.bernoulli", np.ones(2))
+def test_uncovered(paddle_release): paddle_release.check("paddle.linalg.svd_lowrank", np.ones([2, 2]))
 
 def test_newer_than_the_release(paddle_release): paddle_release.check("paddle.randn_like", np.ones(2))
 

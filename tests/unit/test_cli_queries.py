@@ -228,6 +228,7 @@ def test_the_shell_can_complete_commands_and_ids(wide, tmp_path, line, word):
 @pytest.mark.parametrize("words", [["bugs"], ["diff", "2.6.2", "3.3.1"], ["show", "old-crash"]])
 def test_tables_fit_the_terminal(ask, monkeypatch, words, columns):
     monkeypatch.setenv("COLUMNS", str(columns))
+    monkeypatch.setenv("LINES", "50")
     text = ask(*words, "--run=recorded").stdout
     assert max(map(len, text.splitlines())) <= columns
     assert "\x1b" not in text

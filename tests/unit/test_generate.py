@@ -8,6 +8,7 @@ import pytest
 
 from conformance.errors import ConformanceError
 from conformance.generate import catalogue, notation
+from conformance.generate.case import Call
 from conformance.generate.draw import DOMAINS
 from conformance.generate.traits import traits_of
 from conformance.judge.expected import Expected
@@ -39,7 +40,8 @@ def test_the_grid_of_a_binary_op_has_each_kind_of_boundary():
 def assert_cases_are_sound(op):
     """Cases survive being written and parsed, and the reference has an answer for each."""
     for case in catalogue.fixed_cases(op)[::17] + catalogue.explored_cases(op, 0, 5):
-        assert notation.parse(notation.write(case)).key == case.key, notation.write(case)
+        if isinstance(case, Call):  # A scenario is named, and never parsed.
+            assert notation.parse(notation.write(case)).key == case.key, notation.write(case)
         assert Expected(case).reference_error is None, notation.write(case)
 
 

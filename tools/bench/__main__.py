@@ -13,7 +13,7 @@ from conformance.record import schema
 from conformance.worker.modes import Mode
 from tools.bench import resnet, versus
 from tools.bench.interfaces import interfaces
-from tools.bench.meter import Cost, Row, cost, empty_cache
+from tools.bench.meter import CHECKOUT, Cost, Row, compile_package, cost, empty_cache
 from tools.bench.overhead import overhead
 
 ON_NEWEST = f"--paddle={versus.NEWEST}"
@@ -80,6 +80,7 @@ def main():
     parser.add_argument("--every", type=int, default=1, metavar="N", help="run only each Nth op")
     parser.add_argument("--out", type=absolute, metavar="DIR", help="keep the runs here")
     options = parser.parse_args()
+    compile_package(CHECKOUT)
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.out or Path(scratch)
         folder.mkdir(exist_ok=True)

@@ -1,5 +1,6 @@
 """What a command costs, with all the processes that it starts."""
 
+import compileall
 import ctypes
 import os
 import resource
@@ -17,7 +18,7 @@ import psutil
 from conformance.releases.home import home
 
 PR_SET_CHILD_SUBREAPER = 36
-_CHECKOUT = Path(__file__).parents[2]
+CHECKOUT = Path(__file__).parents[2]
 
 
 class Row(NamedTuple):
@@ -35,6 +36,11 @@ class Cost(NamedTuple):
     stdout: str
 
 
+def compile_package(source):
+    """An installed package has its bytecode, even where the environment keeps Python from writing any."""
+    compileall.compile_dir(source / "conformance", quiet=1)
+
+
 @contextmanager
 def empty_cache():
     """Commands within have the installed releases, and a cache of their own."""
@@ -45,7 +51,7 @@ def empty_cache():
             yield
 
 
-def cost(*arguments, watch_memory=False, source=_CHECKOUT):
+def cost(*arguments, watch_memory=False, source=CHECKOUT):
     """Runs the command line of the conformance in `source`, and measures it."""
     return cost_of_program([sys.executable, "-m", "conformance", *arguments], source, watch_memory)
 

@@ -5,10 +5,9 @@ import subprocess
 import sys
 import tarfile
 from io import BytesIO
-from pathlib import Path
 
 from conformance.record import schema
-from tools.bench.meter import Row, cost, empty_cache
+from tools.bench.meter import CHECKOUT, Row, compile_package, cost, empty_cache
 
 RELEASED = "047ba70"
 NEWEST, NEIGHBOUR = "3.3.1", "3.2.2"
@@ -20,10 +19,10 @@ def released(folder):
     """Unpacks release 0.1.0, which then runs on the same libraries as this checkout."""
     source = folder / "released"
     if not source.exists():
-        archive = subprocess.check_output(["git", "archive", RELEASED], cwd=Path(__file__).parents[2])
+        archive = subprocess.check_output(["git", "archive", RELEASED], cwd=CHECKOUT)
         with tarfile.open(fileobj=BytesIO(archive)) as files:
             files.extractall(source, filter="data")
-        subprocess.run([sys.executable, "-m", "compileall", "-q", source / "conformance"], check=True)
+        compile_package(source)
     return source
 
 

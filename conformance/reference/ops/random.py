@@ -50,7 +50,7 @@ _filling = partial(op, is_random=True)
 _LIKE_INTEGERS = FULL_REALS | BOOL | {DType.float16}
 
 
-@_random(FULL_FLOATS, keywords="device out", rewrite=loose_lengths(0))
+@_random(FULL_FLOATS, keywords="device size out", rewrite=loose_lengths(0))
 def rand(shape: Integers, dtype: Any = None, *, requires_grad: bool = False) -> Tensor:
     return _uniform(_lengths(shape), _among(FULL_FLOATS, dtype), 0, 1, requires_grad=requires_grad)
 

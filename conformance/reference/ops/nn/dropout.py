@@ -21,7 +21,7 @@ _random = partial(functional, is_random=True)
 _SELU_FLOOR = -1.0507009873554805 * 1.6732632423543772
 
 
-@_random(FLOATS_BUT_BFLOAT, keywords="input")
+@_random(FLOATS_BUT_BFLOAT)
 def dropout(
     x: Tensor,
     p: float | Tensor = 0.5,
