@@ -17,6 +17,7 @@ from conformance.worker.protocol import Report, Stage
 
 _ATTEMPTS_TO_CONFIRM = 3
 _SEARCH_BATCH_SIZE = 8
+_MOST_KEPT_BYTES = 200_000
 _CASES_PER_PROGRAM = 10  # More save little, and more are lost when one of them raises.
 
 # Judgements by how a case was run, and by its key.
@@ -97,7 +98,7 @@ class ReleaseSession:
         digest.update(pickle.dumps(report))
         key = digest.digest()
         judgement = expected.judgements.get(key) or self._judge_afresh(expected, report)
-        if judgement.verdict is not Verdict.ERROR:
+        if _is_worth_keeping(judgement):
             expected.judgements[key] = judgement
         return judgement
 
@@ -149,7 +150,7 @@ class RememberingSession(ReleaseSession):
                     run([case for case in cases if (how, case.case.key) not in self._earlier])
                 )
                 judgement = next(fresh)
-            if judgement.verdict is not Verdict.ERROR:
+            if _is_worth_keeping(judgement):
                 self.history[key] = judgement
             yield judgement
 
@@ -158,6 +159,14 @@ class RememberingSession(ReleaseSession):
 def _shared(judgement: Judgement) -> Judgement:
     """Most judgements are alike, and one object for them all is much quicker to store and to load."""
     return judgement
+
+
+def _is_worth_keeping(judgement: Judgement) -> bool:
+    """An error may not come again, and a failure holds all the tensors that were reported."""
+    if report := judgement.report:
+        tensors = filter(None, [*(report.outputs or ()), *(report.grads or ())])
+        return sum(len(packed.data) for packed in tensors) <= _MOST_KEPT_BYTES
+    return judgement.verdict is not Verdict.ERROR
 
 
 def _search_batches(cases: Iterable[Expected], size: int) -> Iterator[list[Expected]]:

@@ -10,6 +10,7 @@ from conformance import reference as paddle
 from conformance.generate.draw import Draw
 from conformance.judge.expected import Expected
 from conformance.reference.classes import CLASSES
+from conformance.reference.contract import interpretation
 
 nn = paddle.nn
 
@@ -79,6 +80,14 @@ def test_a_beam_of_three_finds_the_best_of_all_sequences_of_two_tokens_out_of_th
     ids, final = nn.dynamic_decode(nn.BeamSearchDecoder(cell, 0, end, 3, embedding), state, max_step_num=1)
     assert ids[0].numpy().T.tolist() == [list(tokens) for tokens in best]
     assert_allclose(final.log_probs[0], [log_probability(tokens) for tokens in best], rtol=1e-5)
+
+
+def test_decoding_that_never_ends_is_given_up(monkeypatch):
+    monkeypatch.setattr("conformance.reference.nn.decode._MOST_STEPS", 5)
+    never_the_end = paddle.to_tensor([0.0, 0.0, -1e9])
+    decoder = nn.BeamSearchDecoder(nn.GRUCell(2, 3), 0, 2, 1, nn.Embedding(3, 2), never_the_end.add)
+    with interpretation(), pytest.raises(paddle.InvalidArgument, match="may never end"):
+        nn.dynamic_decode(decoder, values(1, 3))
 
 
 def test_a_weight_norm_leaves_the_weight_as_it_is_and_can_be_removed():

@@ -22,6 +22,8 @@ from conformance.reference.ops.nn.common import gather_tree
 from conformance.reference.registry import tensors_in
 from conformance.reference.tensor import Tensor
 
+_MOST_STEPS = 500  # without `max_step_num`
+
 
 class BeamOutput(NamedTuple):
     scores: Tensor
@@ -125,6 +127,7 @@ def dynamic_decode(
     require_specified(not finished.all(), "sequences that are finished before the first step")
     lengths, outputs = full(finished.shape, 0, DType.int64), []
     for step in count():
+        require_specified(max_step_num is not None or step < _MOST_STEPS, "decoding that may never end")
         output, next_states, inputs, ended = decoder.step(
             full([1], step, DType.int64), inputs, states, **kwargs
         )
