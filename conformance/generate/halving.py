@@ -79,7 +79,9 @@ def _cut_tensor(shorter: Mapping[int, int], operands: list[Input], x: Input) -> 
     if x.dtype not in INEXACT or seeded.levels:
         return replace(x, values=seeded.array.copy())
     # Tensors of one size and range hold the same numbers, and those ties would be a new trait.
-    return replace(x, values=cast((seeded.array * (1 - seeded.seed % 97 / 10_000)).round(4), x.dtype))
+    values = seeded.array.astype(x.dtype.wide) * (1 - seeded.seed % 97 / 10_000)
+    # Rounding scales the numbers up, which huge ones would not survive.
+    return replace(x, values=cast(values.round(4) if abs(values).max(initial=0) < 2**53 else values, x.dtype))
 
 
 def _new_limit(shorter: Mapping[int, int], index: Input) -> int | None:

@@ -43,6 +43,8 @@ def seeded_like(x: Input, well_conditioned: bool = False) -> Input:
         low, levels, diagonal = -high, 0, 1
     else:
         low, high, levels = _float_range(sample.real)
+        if not np.isfinite(high - low):
+            return x
     seeded = Seeded(seed, x.shape, str(x.dtype), low, high, levels, form, diagonal)
     return replace(x, values=seeded.array, made_from=seeded)
 

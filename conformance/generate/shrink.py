@@ -299,6 +299,8 @@ def _with_round_seed(x: Input) -> Input:
     if not x.seeded or x.dtype not in INEXACT:
         return x
     low, high = (float(f"{bound:.1g}") for bound in (x.seeded.low, x.seeded.high))
+    if max(abs(low), abs(high)) > float(x.dtype.limits.max):
+        return x
     seeded = replace(x.seeded, low=low, high=high)
     return replace(x, values=seeded.array, made_from=seeded)
 

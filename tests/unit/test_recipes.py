@@ -9,6 +9,9 @@ import pytest
 from conformance.errors import ConformanceError
 from conformance.generate import notation
 from conformance.generate.case import Input
+from conformance.generate.halving import halved_cases
+from conformance.generate.seeding import seeded_like
+from conformance.generate.shrink import _with_round_seed
 from conformance.reference.dtypes import DType
 from conformance.worker.recipes import Seeded
 
@@ -84,3 +87,17 @@ def test_integers_that_skip_zero_are_odd():
 def test_a_bad_recipe_is_refused(data):
     with pytest.raises(ConformanceError):
         notation.parse(f"paddle.clone(paddle.to_tensor({data}))")
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("dtype", "high"), [("float16", 65200.0), ("float32", 3e38), ("float64", 1e308)])
+def test_shrinking_makes_no_infinity(dtype, high):
+    x = Input.from_seed(Seeded(1, (5000,), dtype, 1.0, high))
+    smaller = [case.inputs["x"] for case in halved_cases(notation.call_of("paddle.clone", x))]
+    for tensor in [*smaller, _with_round_seed(x)]:
+        assert np.isfinite(tensor.values).all()
+
+
+def test_a_range_wider_than_any_float_gets_no_seed():
+    x = Input(np.resize([-1.7e308, 1.7e308], 5000))
+    assert seeded_like(x) is x
