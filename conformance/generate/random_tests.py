@@ -146,6 +146,8 @@ def _of_mask(drawn: draws.Mask, result: _Result) -> _Parts:
     near = float(f"{8 * max(result.epsilon, 2.0**-23) * (abs(drawn.blank) + abs(drawn.shift)):.1g}")
     yield f"dropped = abs(sample - {drawn.blank!r}) <= {near}" if drawn.blank else "dropped = sample == 0"
     if not result.shape:  # Old releases cannot compute with such a tensor, which is not the fault of this op.
+        if np.isinf(drawn.x):  # It may be dropped by a multiplication by zero, as in torch.
+            yield "dropped = dropped | np.isnan(sample)"
         kept = f"{result.array(result.x)} * {drawn.scale!r} + {drawn.shift!r}"
         yield f"is_kept = np.isclose(sample, {kept}, {16 * result.epsilon:.1g}, {near}, equal_nan=True)"
         yield Statistic("elements that are neither dropped nor kept", "(~(dropped | is_kept)).sum()")

@@ -4,6 +4,7 @@ import pytest
 
 from conformance import reference as paddle
 from conformance.reference import InvalidArgument
+from conformance.reference.contract import interpretation
 
 lr = paddle.optimizer.lr
 
@@ -67,6 +68,16 @@ def test_the_global_norm_spans_all_groups():
     clip = paddle.nn.ClipGradByGlobalNorm(1.0)
     step(paddle.optimizer.SGD(1.0, [{"params": [w]}, {"params": [b]}], grad_clip=clip), w * 3, b * 4)
     assert [w.item(), b.item()] == pytest.approx([-0.6, -0.8])
+
+
+@pytest.mark.parametrize(("number", "left"), [(0, [3.0, 4.0]), (1, [0.6, 0.8])])
+def test_the_global_norm_may_clip_the_stored_gradient_or_a_copy(number, left):
+    w = parameter(0.0, 0.0)
+    (w * paddle.to_tensor([3.0, 4.0], "float64")).sum().backward()
+    with interpretation(number):
+        paddle.optimizer.SGD(1.0, [w], grad_clip=paddle.nn.ClipGradByGlobalNorm(1.0)).step()
+    assert w.tolist() == pytest.approx([-0.6, -0.8])
+    assert w.grad.tolist() == pytest.approx(left)
 
 
 @pytest.mark.parametrize(

@@ -120,6 +120,15 @@ def test_dropout_of_elements_that_hide_their_mask_passes():
     assert verdict(parse_witness(call)) == "pass"
 
 
+@pytest.mark.parametrize(
+    ("value", "factor", "expected"),
+    [("inf", 0.0, "pass"), ("inf", -1.0, "wrong-value"), ("1.0", np.nan, "wrong-value")],
+)
+def test_only_an_infinity_may_be_dropped_to_nan(value, factor, expected):
+    api = "paddle.nn.functional.alpha_dropout"
+    assert verdict(parse_witness(f"{api}(paddle.to_tensor({value}))"), api, lambda x: x * factor) == expected
+
+
 def test_dropout_outside_training_is_an_ordinary_case():
     assert not parse_witness("paddle.nn.functional.dropout(paddle.ones([2]), training=False)").is_random
 

@@ -11,7 +11,7 @@ from conformance.reference.backend import Array, xp
 from conformance.reference.classes import api_class
 from conformance.reference.contract import FORMULA, InvalidArgument, add_trait, either, may_refuse, require
 from conformance.reference.dtypes import HALVES, DType, rounded
-from conformance.reference.nn.clip import GradientClipBase
+from conformance.reference.nn.clip import ClipGradByGlobalNorm, GradientClipBase
 from conformance.reference.ops.creation.from_data import to_tensor
 from conformance.reference.optimizer.lr import LRScheduler
 from conformance.reference.registry import recorders
@@ -25,6 +25,8 @@ Clip = GradientClipBase | None
 Group = dict[str, Any]  # It has "params", and each option of the optimizer.
 
 optimizer = api_class(module="paddle.optimizer")
+
+_CLIP_IN_PLACE = "gradient that is clipped in place or as a copy"
 
 
 @dataclass
@@ -211,7 +213,10 @@ class Optimizer:
                 group = group_of.setdefault(id(param), self._param_groups[0])
                 by_clip[group["grad_clip"]].append((param, self._gradient(param, group)))
         for clip, pairs in by_clip.items():
+            overwrites = isinstance(clip, ClipGradByGlobalNorm) and either(False, True, reason=_CLIP_IN_PLACE)
             for param, grad in clip(pairs) if clip else pairs:
+                if overwrites:
+                    param.grad = grad
                 yield self._step_of(param, grad, group_of[id(param)])
 
     def _gradient(self, param: Tensor, group: Group) -> Any:
