@@ -83,6 +83,11 @@ _NO_SUCH_FORM = (
         "integer as weight decay", r"^TypeError: 'int' object is not callable", r"paddle\.optimizer\.[A-Z]"
     ),
     Excuse(
+        "integer as decoupled decay",
+        r"^TypeError: (coeff|weight_decay) should be float or Tensor",
+        r"\.AdamW\(",
+    ),
+    Excuse(
         "later position",
         r"^TypeError: (\S+\.)?(__init__|ATTRIBUTE)\(\) takes .* positional arguments? but",
         _OBJECT,
@@ -101,7 +106,8 @@ _NO_SUCH_FORM = (
     ),
     Excuse(
         "tensor for axes in a program",
-        r"^TypeError: (bool\(Tensor\) is not supported in static|list indices must be integers .*Value)",
+        r"^TypeError: (bool\(Tensor\) is not supported in static|list indices must be integers .*Value)"
+        r"|^TypeError: The 'axes' with type 'Tensor' in tensordot is not available in static",
         r"tensordot\(.*=\[?axes",
     ),
     Excuse(
@@ -152,6 +158,16 @@ _NO_SUCH_FORM = (
         r"\.histogram\w*\(",
     ),
     Excuse("complex number", r"Cannot get attribute \(?value\)? by type float", r"(?<!\.)complex\("),
+    Excuse(
+        "complex mean",
+        r"^TypeError: (can't convert complex to float|float\(\) argument must be .* not 'complex')",
+        r"\.normal_?\(.*(?<!\.)complex\(",
+    ),
+    Excuse(
+        "list of variables",
+        r"^TypeError: Unsupport paddle.to_tensor\(\[Variable, Variable...\]\) with non-scalar",
+        r"\.to_tensor\([\[(]",
+    ),
     Excuse(
         "name of an option",
         r"Cannot get attribute \(approximate\) by type|gelu\(\): argument .* must be bool, but got str"
@@ -211,6 +227,7 @@ _NO_SUCH_DTYPE = (
     Excuse(
         "dtype of several parameters at once", r"^ValueError: Now multi_tensor_momentum only support fp32"
     ),
+    Excuse("dtype of a scale", r"Scale input should be of float type", r"layer_norm\("),
     Excuse("dtype of an op", r"Check data type error for op: \w+, .*dtype: \w+, and expected_dtype"),
     Excuse(
         "dtype of an input",
