@@ -48,6 +48,8 @@ def _pattern_source(values: Values) -> str | None:
         element = elements_source(flat[:1])[1:-1]
         maker = {"0": "zeros", "1": "ones"}.get(element.removesuffix(".0"))
         return f"np.{maker}({shape})" if maker else f"np.full({shape}, {element})"
+    if flat.size <= LONGEST_LITERAL:
+        return None
     if period:
         return f"np.resize({elements_source(flat[:period])}, {shape})"
     vector = _range_source(flat) or _runs_source(flat)
