@@ -62,6 +62,8 @@ def is_as_said(trial: Trial, ending: Ending) -> bool:
         return False
     if trial.symptom is Verdict.REJECTS_VALID:
         return trial.observed.partition(":")[0] in ending.stderr
+    if trial.observed == f"killed: exit status {ending.status}":
+        return True
     says_what_it_got = bool(re.search("expected .*, got", ending.stderr, re.DOTALL))
     # Invalid input that corrupts the heap may get as far as the assertion.
     return says_what_it_got or (trial.symptom in (Verdict.CRASH, Verdict.HANG) and ending.status < 0)

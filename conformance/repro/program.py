@@ -187,7 +187,7 @@ def _tensor_lines(name: str, x: Input, arrays_only: bool) -> list[str]:
         arguments.append("stop_gradient=False")
     lines = [f"{name} = paddle.to_tensor({', '.join(arguments)})"]
     if is_bfloat16:
-        lines[0] += '.astype("bfloat16")'
+        lines[0] += ".astype(paddle.bfloat16)"
     if x.strided:
         view = f"paddle.transpose({name}, {list(reversed(range(x.ndim)))})"
         lines.append(f"{name} = {view}{'.detach()' if x.grad else ''}  # not contiguous")

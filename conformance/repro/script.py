@@ -93,7 +93,7 @@ class _Writer:
             return [
                 *comment(note),
                 *self._what_happens(),
-                *_allowing_exceptions(self._whole_run(), [verdict]),
+                *_allowing_exceptions(self._whole_run(always_read=True), [verdict]),
             ]
         check: list[str] = []
         if self.failure.symptom in _WITHOUT_RESULT:
@@ -134,14 +134,22 @@ class _Writer:
         """The comment goes before the steps of the stage in which the release fails."""
         notes = [*self._what_happens(), *self._right_answer()]
         if self.failure.facet is Facet.GRAD and (targets := self._targets()):
-            return [*self.program.code, *notes, *self._backward(targets)]
+            return [*self.program.code, *notes, *self._backward(targets), *self._reading_of_gradients()]
         return [*notes, *self._whole_run()]
 
-    def _whole_run(self) -> list[str]:
+    def _whole_run(self, always_read: bool = False) -> list[str]:
         """A corrupted heap may kill only in the backward pass or after it, so a crash goes as far as the case did."""
         if self.failure.symptom in _WITHOUT_RESULT and (targets := self._targets()):
-            return [*self.program.code, *self._backward(targets)]
-        return self._forward()
+            return [*self.program.code, *self._backward(targets), *self._reading_of_gradients()]
+        if self.program.builds_program or not (always_read or self.report.is_reading):
+            return self._forward()
+        # Some calls return a broken tensor, and fail only when it is read.
+        outputs = self.program.outputs(self.report)
+        return [*self._forward(), *(f"print(np.array({output.source}))" for output in outputs)]
+
+    def _reading_of_gradients(self) -> list[str]:
+        positions = range(len(self.program.differentiated)) if self.report.is_reading else ()
+        return [f"print(np.array({self.program.gradient(position)}))" for position in positions]
 
     def _targets(self) -> Sequence[int]:
         """The outputs that the release sent gradients into. It reports them only once it has come through."""
@@ -155,7 +163,7 @@ class _Writer:
         return [*self.program.code, *self.program.run(listed([output.source for output in outputs]))]
 
     def _backward(self, targets: Sequence[int], fetched: int | None = None) -> list[str]:
-        """A program is run for the gradient at `fetched`, or else for all."""
+        """A program fetches the gradient at `fetched` first."""
         outputs = self.program.outputs(self.report)
         packed = [answer.packed for answer in self.expected.outputs] or self.report.outputs or ()
         if max(targets) >= len(outputs):
@@ -165,9 +173,12 @@ class _Writer:
         )
         if fetched is None and len(self.program.differentiated) == 1:
             fetched = 0
-        fetch_list = (
-            "[grad for grad in grads if grad is not None]" if fetched is None else f"[grads[{fetched}]]"
-        )
+        fetch_list = "[grad for grad in grads if grad is not None]"
+        if fetched is not None:  # What a program computes can depend on all that is fetched.
+            others = [
+                index for index, grad in enumerate(self.report.grads or ()) if grad and index != fetched
+            ]
+            fetch_list = listed([f"grads[{index}]" for index in [fetched, *others]])
         return [*lines, *self.program.run(fetch_list, arrays)]
 
     def _assertions(self, output: Output, ignore_unit_axes: bool = False) -> Assertions:
@@ -189,7 +200,9 @@ class _Writer:
         for position, inferred in enumerate(self.report.inferred):
             if failure.observed == f"inferred shape {inferred}":
                 check = self._assertions(Output(outputs[position].source))
-                return program.code, check.inferred_shape(expected.outputs[position], inferred)
+                # A release may use its right to refuse only when the program runs.
+                steps = self._forward() if expected.interpretation.may_refuse else program.code
+                return steps, check.inferred_shape(expected.outputs[position], inferred)
         if wrong := wrong_statistic(expected, failure, self.report):
             return program.code, wrong.check(self.release)
         for position, (output, answer, packed) in enumerate(

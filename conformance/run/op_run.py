@@ -12,6 +12,7 @@ from conformance.generate import notation
 from conformance.generate.shrink import size
 from conformance.judge.elements import described, shown
 from conformance.judge.expected import Expected
+from conformance.judge.failure_signature import failure_signature
 from conformance.judge.verdicts import Facet, Failure, Judgement, Verdict
 from conformance.record.candidates import Witness
 from conformance.record.results import KEY_LENGTH, Blame, Outcome, ResultMatrix, example_rank
@@ -250,7 +251,7 @@ class _OpRun:
         for name, judgement in judgements.items():
             first = self.clusterings[name].judgements[cluster.first]
             if facet in first.judged and (
-                facet not in judgement.judged or bool(first.failure(facet)) != bool(judgement.failure(facet))
+                facet not in judgement.judged or _ending(first, facet) != _ending(judgement, facet)
             ):
                 return False
         return True
@@ -316,6 +317,11 @@ def _outcome(
 ) -> Outcome:
     in_order = tuple(facet for facet in Facet if facet in judged)
     return Outcome(verdict=verdict, judged=in_order, blames=tuple(sorted(blames)), **details)
+
+
+def _ending(judgement: Judgement, facet: Facet) -> object:
+    failure = judgement.failure(facet)
+    return failure and failure_signature(failure).without_elements
 
 
 def _simply_passes(outcome: Outcome) -> bool:

@@ -113,6 +113,7 @@ def _run_dynamic(paddle: Any, job: Job, device: str) -> Iterator[Report]:
             yield Report(Stage.INPUTS)  # The release cannot do what the case needs around the op.
         raise
     outputs = leaves(out)
+    yield Report(Stage.CALL, is_reading=True)
     packed = [pack(output) for output in outputs]
     changed = [feed.name for feed in job.feeds if pack(variables[feed.name]).data != feed.values.data]
     sources = [variables[feed.name] for feed in job.feeds if feed.grad]
@@ -128,6 +129,7 @@ def _run_dynamic(paddle: Any, job: Job, device: str) -> Iterator[Report]:
         else:
             sent = [paddle.to_tensor(upstream(packed[position], position)) for position in targets]
             grads = paddle.grad([outputs[position] for position in targets], sources, sent, allow_unused=True)
+        yield report._replace(is_reading=True)
         packed_grads = [None if grad is None else pack(grad) for grad in grads]
         yield report._replace(stage=Stage.CLEANUP, targets=targets, grads=packed_grads)
 

@@ -115,6 +115,7 @@ class Report(NamedTuple):
     inferred: Sequence[Sequence[int]] = ()  # the shapes of the outputs as a program told them before it ran
     targets: Sequence[int] = ()  # the positions of the outputs that a gradient was sent into
     grads: Sequence[Packed | None] | None = None  # for each feed that asks for one, if the backward pass ran
+    is_reading: bool = False  # whether the stage had run, and its tensors were being copied out
     error: str = ""  # the exception, as "TypeError: message"
     death: str = ""  # the name of a signal, "exit status N" or `HANG`
 
