@@ -52,6 +52,11 @@ def judge(expected: Expected, report: Report, capabilities: Capabilities | None 
     if report.stage is Stage.INPUTS:  # The op under test was not reached.
         return Judgement(Verdict.UNSUPPORTED, note="the release cannot make these inputs")
     if report.outputs is None:
+        if report.is_reading and expected.invalid_reason and not expected.interpretation.unspecified:
+            # The exception is no refusal, since the call itself has returned.
+            return _only(
+                Failure(Facet.RESULT, Verdict.ACCEPTS_INVALID, "returns a tensor that cannot be read")
+            )
         return _judge_lack(expected, report.error, capabilities) or _judge_refusal(expected, report.error)
     gradient = _has_gradient(expected, report)
     if expected.interpretation.unspecified and report.death:

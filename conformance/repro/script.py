@@ -93,7 +93,7 @@ class _Writer:
             return [
                 *comment(note),
                 *self._what_happens(),
-                *_allowing_exceptions(self._whole_run(always_read=True), [verdict]),
+                *_allowing_exceptions(self._whole_run(), [verdict]),
             ]
         check: list[str] = []
         if self.failure.symptom in _WITHOUT_RESULT:
@@ -137,11 +137,11 @@ class _Writer:
             return [*self.program.code, *notes, *self._backward(targets), *self._reading_of_gradients()]
         return [*notes, *self._whole_run()]
 
-    def _whole_run(self, always_read: bool = False) -> list[str]:
+    def _whole_run(self) -> list[str]:
         """A corrupted heap may kill only in the backward pass or after it, so a crash goes as far as the case did."""
         if self.failure.symptom in _WITHOUT_RESULT and (targets := self._targets()):
             return [*self.program.code, *self._backward(targets), *self._reading_of_gradients()]
-        if self.program.builds_program or not (always_read or self.report.is_reading):
+        if not self.report.is_reading or self.failure.symptom is Verdict.ACCEPTS_INVALID:
             return self._forward()
         # Some calls return a broken tensor, and fail only when it is read.
         outputs = self.program.outputs(self.report)
@@ -163,7 +163,7 @@ class _Writer:
         return [*self.program.code, *self.program.run(listed([output.source for output in outputs]))]
 
     def _backward(self, targets: Sequence[int], fetched: int | None = None) -> list[str]:
-        """A program fetches the gradient at `fetched` first."""
+        """A program is run for the gradient at `fetched`, or else for all."""
         outputs = self.program.outputs(self.report)
         packed = [answer.packed for answer in self.expected.outputs] or self.report.outputs or ()
         if max(targets) >= len(outputs):
@@ -173,12 +173,9 @@ class _Writer:
         )
         if fetched is None and len(self.program.differentiated) == 1:
             fetched = 0
-        fetch_list = "[grad for grad in grads if grad is not None]"
-        if fetched is not None:  # What a program computes can depend on all that is fetched.
-            others = [
-                index for index, grad in enumerate(self.report.grads or ()) if grad and index != fetched
-            ]
-            fetch_list = listed([f"grads[{index}]" for index in [fetched, *others]])
+        fetch_list = (
+            "[grad for grad in grads if grad is not None]" if fetched is None else f"[grads[{fetched}]]"
+        )
         return [*lines, *self.program.run(fetch_list, arrays)]
 
     def _assertions(self, output: Output, ignore_unit_axes: bool = False) -> Assertions:

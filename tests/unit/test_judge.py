@@ -122,3 +122,9 @@ def test_a_result_within_one_rounding_needs_no_sample():
     assert judge(expected, Report(Stage.CLEANUP, [pack(np.float32([2.718282]))])).verdict == "pass"
     assert pack(np.float32([2.718282])) != expected.outputs[0].packed
     assert expected.outputs[0].samples == 0
+
+
+@pytest.mark.parametrize(("is_reading", "right"), [(False, "pass"), (True, "accepts-invalid")])
+def test_an_error_in_reading_the_result_is_no_refusal_of_invalid_input(is_reading, right):
+    report = Report(Stage.CALL, is_reading=is_reading, error="ValueError: cannot reshape array")
+    assert judge(expect("T([1.0, 2.0]) + T([1.0, 2.0, 3.0])"), report).verdict == right
