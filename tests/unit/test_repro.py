@@ -263,3 +263,14 @@ def test_a_message_cannot_end_its_comment():
 )
 def test_the_tool_wants_a_repro_to_fail_for_its_own_reason(symptom, ending, fits):
     assert is_as_said(Trial("name", "", symptom), ending) == fits
+
+
+@pytest.mark.parametrize("is_reading", [False, True])
+def test_a_repro_reads_the_result_only_if_that_is_what_fails(is_reading):
+    expected = Expected(notation.parse(f"paddle.abs({VECTOR})"))
+    script = script_for(expected, Report(Stage.CALL, is_reading=is_reading, death="SIGSEGV"), Facet.RESULT)
+    assert ("print(np.array(out))" in script) == is_reading
+
+
+def test_a_short_array_is_a_plain_list_even_where_patterns_are_sought():
+    assert array_source(np.float32([1, 0]), longest=1) == 'np.array([1.0, 0.0], dtype="float32")'
