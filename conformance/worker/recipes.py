@@ -58,7 +58,8 @@ class Seeded:
     @cached_property
     def array(self) -> Any:
         """It comes from the very text that a repro shows, and is read-only."""
-        array = eval(self.source, {"np": np})
+        with np.errstate(over="ignore"):  # Shrinking tries narrower dtypes, and drops a case that overflows.
+            array = eval(self.source, {"np": np})
         array.flags.writeable = False
         return array
 
