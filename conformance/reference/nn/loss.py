@@ -100,7 +100,7 @@ class PoissonNLLLoss(OpLayer):
         super().__init__(log_input=log_input, full=full, epsilon=epsilon, reduction=reduction)
 
 
-@layer()
+@layer(gradient_is_slope=False)  # The gradient passes the floor of the variance.
 class GaussianNLLLoss(OpLayer):
     op = staticmethod(elementwise.gaussian_nll_loss)
 

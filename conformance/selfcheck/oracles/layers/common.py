@@ -14,7 +14,15 @@ def _bilinear(*features: int, **_: Any) -> TorchLayer:
 
 
 def _embedding(*lengths: int, dtype: Any = None, _freeze: bool = False, **options: Any) -> TorchLayer:
-    return TorchLayer(lambda layer, x: OF_OPS["embedding"](x, layer.weight, **options))
+    def forward(layer: TorchLayer, x: Any) -> Any:
+        out = OF_OPS["embedding"](x, layer.weight, **options)
+        if options.get("max_norm"):  # The rows that were shortened stay so in the table.
+            layer.weight.data[x] = OF_OPS["embedding"](
+                x, layer.weight.data, **{**options, "padding_idx": None}
+            )
+        return out
+
+    return TorchLayer(forward)
 
 
 ORACLES: dict[str, Oracle] = {

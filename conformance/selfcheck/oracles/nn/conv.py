@@ -11,7 +11,9 @@ from conformance.selfcheck.oracles.nn._shared import even_padding, in_any_format
 
 
 def _convolution(x: Any, weight: Any, padding: Any = 0, **options: Any) -> Any:
-    sides = padding_sides(x, padding, list(weight.shape[2:]), options.get("stride", 1))
+    dilations = listed(options.get("dilation", 1)) * x.ndim
+    spans = [(size - 1) * gap + 1 for size, gap in zip(weight.shape[2:], dilations, strict=False)]
+    sides = padding_sides(x, padding, spans, options.get("stride", 1))
     return getattr(F, f"conv{x.ndim - 2}d")(padded(x, sides), weight, **options)
 
 
