@@ -1,0 +1,30 @@
+"""What an executor is made of."""
+
+from __future__ import annotations
+
+from typing import Any, Callable, Iterator, NamedTuple, Sequence
+
+from conformance.worker.protocol import Job, Report
+
+
+class ReproSource(NamedTuple):
+    """A mode's steps as a repro writes them. These are format strings, which `repro/program.py` fills in."""
+
+    setup: str
+    input: str  # makes a tensor, or declares one that is fed later
+    backward_of_sum: str
+    backward: str  # leaves the gradients in `grads`
+    run: tuple[str, ...] = ()  # statements that run a program, and leave what they fetch in `results`
+
+
+class Executor(NamedTuple):
+    """All that the pipeline knows about one mode."""
+
+    # It takes Paddle, the job and the device, and yields the report so far whenever a stage begins.
+    run: Callable[[Any, Job, str], Iterator[Report]]
+    phrase: str  # how the title of a finding names the mode
+    # A program infers shapes, works on copies of its inputs, writes nothing in place, and is slow to build.
+    builds_program: bool
+    repro: ReproSource
+    # Does what `run` does for several jobs at once, where that is much cheaper.
+    run_together: Callable[[Any, Sequence[Job], str], Iterator[list[Report]]] | None = None

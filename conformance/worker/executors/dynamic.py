@@ -1,0 +1,81 @@
+"""Executes a case as eager calls."""
+
+from __future__ import annotations
+
+from functools import reduce
+from operator import add
+from typing import Any, Iterator
+
+from conformance.nested import leaves
+from conformance.worker.executors.base import Executor, ReproSource
+from conformance.worker.executors.evaluation import differentiable, evaluate, line_of
+from conformance.worker.protocol import Feed, Job, Report, Stage, pack, unpack
+from conformance.worker.upstream import upstream
+
+
+def _run_dynamic(paddle: Any, job: Job, device: str) -> Iterator[Report]:
+    variables = {feed.name: _tensor(paddle, feed) for feed in job.feeds}
+    if job.written_feed:
+        [written] = [feed for feed in job.feeds if feed.name == job.written_feed]
+        variables["out"] = _writable(paddle, written, variables[written.name])
+    yield Report(Stage.CALL)
+
+    try:
+        out = evaluate(paddle, job, variables)
+    except Exception as error:
+        if line_of(error) in job.own_lines:
+            yield Report(Stage.INPUTS)  # The release cannot do what the case needs around the op.
+        raise
+    outputs = leaves(out)
+    yield Report(Stage.CALL, is_reading=True)
+    packed = [pack(output) for output in outputs]
+    changed = [feed.name for feed in job.feeds if pack(variables[feed.name]).data != feed.values.data]
+    sources = [variables[feed.name] for feed in job.feeds if feed.grad]
+    targets = differentiable(outputs, packed) if sources else []
+    stage = Stage.BACKWARD if targets else Stage.CLEANUP
+    report = Report(stage, packed, is_sequence=isinstance(out, (list, tuple)), changed=changed)
+    yield report
+
+    if targets:
+        if job.is_summed:
+            reduce(add, [outputs[position].sum() for position in targets]).backward()
+            grads = [source.grad for source in sources]
+        else:
+            sent = [paddle.to_tensor(upstream(packed[position], position)) for position in targets]
+            grads = paddle.grad([outputs[position] for position in targets], sources, sent, allow_unused=True)
+        yield report._replace(is_reading=True)
+        packed_grads = [None if grad is None else pack(grad) for grad in grads]
+        yield report._replace(stage=Stage.CLEANUP, targets=targets, grads=packed_grads)
+
+
+def _tensor(paddle: Any, feed: Feed) -> Any:
+    values = unpack(feed.values)
+    if feed.strided:  # An array arrives contiguous, so the view has to be Paddle's own.
+        tensor = paddle.transpose(paddle.to_tensor(values.T.copy()), list(range(values.ndim))[::-1]).detach()
+    else:
+        tensor = paddle.to_tensor(values.copy())
+    tensor.stop_gradient = not feed.grad
+    return tensor
+
+
+def _writable(paddle: Any, feed: Feed, tensor: Any) -> Any:
+    """A copy for the case to write to. A fault of `clone` must show here, or it would be blamed on the op."""
+    if not (feed.grad or feed.strided):
+        return _tensor(paddle, feed)
+    copy = tensor.clone()
+    if pack(copy) != pack(tensor):
+        raise RuntimeError("the clone of an input differs from it")
+    return copy
+
+
+DYNAMIC = Executor(
+    run=_run_dynamic,
+    phrase="run in dynamic mode",
+    builds_program=False,
+    repro=ReproSource(
+        setup="",
+        input="{name} = paddle.to_tensor({array})",
+        backward_of_sum="{total}.backward()",
+        backward="grads = paddle.grad({targets}, {sources}, {weights}, allow_unused=True)",
+    ),
+)
