@@ -1,0 +1,70 @@
+"""Runs a saved model in `paddle.inference`, on any release from 2.0."""
+
+from __future__ import annotations
+
+import importlib
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Any, Mapping, NamedTuple
+
+import numpy as np
+
+
+class SavedModel(NamedTuple):
+    """The files of an exported model."""
+
+    graph: str  # a `.json` from 3.0 on, and a `.pdmodel` before
+    params: str  # empty if the model has no parameters
+
+    @classmethod
+    def at(cls, stem: str) -> SavedModel:
+        """What `paddle.jit.save(layer, stem)` has written."""
+        graph = f"{stem}.json" if Path(f"{stem}.json").exists() else f"{stem}.pdmodel"
+        params = f"{stem}.pdiparams"
+        return cls(graph, params if Path(params).exists() else "")
+
+
+class Predictor:
+    """A saved model that is loaded and optimized for one thread of the CPU.
+
+    After an error, the next Predictor of the same process may give wrong numbers.
+    """
+
+    def __init__(self, paddle: Any, model: SavedModel, onednn: bool) -> None:
+        inference = importlib.import_module(f"{paddle.__name__}.inference")
+        if model.params or reads_lone_graph(paddle):
+            self._predictor = _create(inference, inference.Config(model.graph, model.params), onednn)
+            return
+        with tempfile.TemporaryDirectory() as folder:
+            shutil.copy(model.graph, Path(folder, "__model__"))
+            self._predictor = _create(inference, inference.Config(folder), onednn)
+
+    @property
+    def input_names(self) -> list[str]:
+        return list(self._predictor.get_input_names())
+
+    @property
+    def output_names(self) -> list[str]:
+        return list(self._predictor.get_output_names())
+
+    def run(self, arrays: Mapping[str, Any]) -> list[Any]:
+        """The outputs, in order. An array that the model has no input for is left out."""
+        for name in self.input_names:
+            self._predictor.get_input_handle(name).copy_from_cpu(np.array(arrays[name], order="C"))
+        self._predictor.run()
+        return [self._predictor.get_output_handle(name).copy_to_cpu() for name in self.output_names]
+
+
+def reads_lone_graph(paddle: Any) -> bool:
+    """Releases before 2.2 take a model without parameters only as a folder, and otherwise crash."""
+    return not paddle.__version__.startswith(("2.0.", "2.1."))
+
+
+def _create(inference: Any, config: Any, onednn: bool) -> Any:
+    config.disable_glog_info()
+    if onednn:
+        config.enable_mkldnn()
+    elif hasattr(config, "disable_mkldnn"):  # Releases that lack the switch have oneDNN off.
+        config.disable_mkldnn()
+    return inference.create_predictor(config)
