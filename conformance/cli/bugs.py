@@ -29,13 +29,7 @@ def add_to(commands: shared.Commands) -> None:
     shared.add_list_options(parser)
     shared.add_choices(parser, "--kind", "KIND", get_args(Kind))
     add = parser.add_argument
-    add(
-        "--mode",
-        type=_mode,
-        action="append",
-        default=[],
-        help="only those seen in this mode, such as dynamic or static; repeatable",
-    )
+    shared.add_mode(parser)
     for turn, verb in {"regressed": "brought", "fixed": "fixed"}.items():
         add(
             f"--{turn}-in",
@@ -136,12 +130,3 @@ class _Selection:
         span = range_in(finding, self.run, self.ops_in_view)
         turns = [(self.regressed_in, span.regressed_in), (self.fixed_in, span.fixed_in)]
         return all(not wanted.isdisjoint(found) for wanted, found in turns if wanted)
-
-
-def _mode(name: str) -> str:
-    from conformance.worker.modes import Mode  # It imports NumPy, which other queries do without.
-
-    modes = [mode.value for mode in Mode]
-    if name not in modes:
-        raise argparse.ArgumentTypeError(f"{name!r} is none of {', '.join(modes)}")
-    return name

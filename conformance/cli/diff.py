@@ -178,6 +178,7 @@ def _mismatches(old: Run, new: Run) -> list[str]:
     settings = {
         "the version of conformance": (old.tool, new.tool),
         "the contract": (old.contract, new.contract),
+        "--mode": (old.settings.modes, new.settings.modes),
         "--device": (old.settings.device, new.settings.device),
         "--env": (old.settings.env, new.settings.env),
     }

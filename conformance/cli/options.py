@@ -50,6 +50,16 @@ def add_op(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_mode(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--mode",
+        type=_mode,
+        action="append",
+        default=[],
+        help="only this mode, such as dynamic, static, to_static or onednn; repeatable",
+    )
+
+
 def add_choices(parser: argparse.ArgumentParser, name: str, metavar: str, words: Iterable[str]) -> None:
     parser.add_argument(
         name,
@@ -136,3 +146,12 @@ def _environment_variable(text: str) -> tuple[str, str]:
     if not (name.strip() and equals):
         raise argparse.ArgumentTypeError(f"{text!r} is not NAME=VALUE")
     return name.strip(), value
+
+
+def _mode(name: str) -> str:
+    from conformance.worker.modes import Mode  # It imports NumPy, which other queries do without.
+
+    modes = [mode.value for mode in Mode]
+    if name not in modes:
+        raise argparse.ArgumentTypeError(f"{name!r} is none of {', '.join(modes)}")
+    return name

@@ -24,6 +24,7 @@ def add_to(commands: shared.Commands) -> None:
         """
         run
         run --paddle 2.4.2 --paddle latest --op pow --op 'broadcast_*'
+        run --mode predictor --mode onednn --op 'conv*'
         run --paddle mine=.venv/bin/python
         run --paddle rc=dist/paddlepaddle.whl --against 3.3.1
         run --paddle 3.3.1 --seed 20270101 --baseline reports/baseline.toml
@@ -33,6 +34,7 @@ def add_to(commands: shared.Commands) -> None:
     )
     shared.add_paddle(parser)
     shared.add_op(parser)
+    shared.add_mode(parser)
     add = parser.add_argument
     add("--seed", type=shared.at_least(0), metavar="N", help="of the exploration (default: 0)")
     add(
@@ -73,6 +75,7 @@ def perform(options: argparse.Namespace) -> int:
         "seed": options.seed,
         "examples": options.examples,
         "generated_only": options.generated_only,
+        "modes": sorted(set(options.mode)) or None,
         "device": options.device,
         "env": dict(options.env) or None,
     }

@@ -4,7 +4,7 @@ import hashlib
 import re
 import tomllib
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
 from typing import Annotated, Self
@@ -20,11 +20,12 @@ from conformance.record.schema import Finding, Platform, Run
 from conformance.releases.table import is_numbered, order
 
 FORMAT = 2
+NOT_KNOWN = "!"
 MAX_BYTES = 50_000_000
 _HEADING = """\
-# Written by `conformance baseline accept`. Each finding names the ops whose fixed cases show it. Each op has a
-# digest of those cases, then runs of them that work with a gradient (g) or without (w), are rightly refused (r),
-# are absent (a) or fail (f).
+# Written by `conformance baseline accept`. Each finding names the ops whose fixed cases show it. Each op has, for
+# each mode, a digest of those cases, then runs of them that work with a gradient (g) or without (w), are rightly
+# refused (r), are absent (a) or fail (f).
 """
 _EncodedCases = Annotated[str, StringConstraints(pattern=r"^\s*[0-9a-f]{8}\s*([0-9]{0,6}[gwraf])*\s*$")]
 
@@ -37,15 +38,22 @@ class ReleaseBaseline(BaseModel, defer_build=True):
     platform: Platform | None = None  # format 1 has none
     intermittent: list[str] = []  # the causes that come and go
     findings: dict[str, str] = {}  # by cause: the ops whose fixed cases show it, with spaces between
-    cases: dict[str, _EncodedCases] = {}  # by op: a digest of its fixed cases, then their states
+    cases: dict[str, _EncodedCases] = {}  # by op and mode: a digest of its fixed cases, then their states
 
-    def states(self, op: str, matrix: ResultMatrix) -> str | None:
-        """The letter of each fixed case's state, or None if the baseline was made with other cases."""
-        digest, _, encoded = self.cases.get(op, "").strip().partition(" ")
-        runs = [(int(length or 1), letter) for length, letter in re.findall(r"(\d*)([gwraf])", encoded)]
-        if digest != _digest(matrix) or sum(length for length, _ in runs) != matrix.fixed:
-            return None
-        return "".join(letter * length for length, letter in runs)
+    def states(self, op: str, matrix: ResultMatrix) -> str:
+        """The letter of each fixed case's state. It is `NOT_KNOWN` in a mode whose cases the baseline lacks."""
+        states = ""
+        for name, positions in _sections(op, matrix):
+            digest, _, encoded = self.cases.get(name, "").strip().partition(" ")
+            runs = [(int(length or 1), letter) for length, letter in re.findall(r"(\d*)([gwraf])", encoded)]
+            if digest != _digest(matrix, positions) or sum(length for length, _ in runs) != len(positions):
+                runs = [(len(positions), NOT_KNOWN)]
+            states += "".join(letter * length for length, letter in runs)
+        return states
+
+    def knows(self, op: str, matrix: ResultMatrix) -> bool:
+        """Whether the baseline was made with these very cases."""
+        return NOT_KNOWN not in self.states(op, matrix)
 
     def renamed(self, findings: Iterable[Finding]) -> Self:
         """Returns a copy in which the causes that these findings replace go by their present ids."""
@@ -87,18 +95,21 @@ class Baseline(BaseModel, defer_build=True):
 
 
 def accepted(run: Run, release: str, before: ReleaseBaseline | None = None) -> ReleaseBaseline:
-    """The baseline of one release of a run. What `before` says of ops outside the run stays."""
+    """The baseline of one release of a run. What `before` says of ops and modes outside the run stays."""
     before = (before or ReleaseBaseline()).renamed(run.findings)
     ops_by_cause: defaultdict[str, set[str]] = defaultdict(set)
+    whole_ops = set() if run.settings.modes else set(run.ops)
     for cause, listed in before.findings.items():
-        outside_the_run = set(listed.split()) - set(run.ops)
+        outside_the_run = set(listed.split()) - whole_ops
         # A cause that only exploration finds names no op. It stays: a night that misses it has not fixed it.
         if outside_the_run or not listed:
             ops_by_cause[cause] = outside_the_run
-    cases = dict(before.cases)
+    cases = {name: states for name, states in before.cases.items() if name.partition(" ")[0] not in whole_ops}
     for op, matrix in run.coverage.items():
         outcomes = matrix.of(release)
-        cases[op] = f"{_digest(matrix)} {_run_length_encoded(map(state_of, outcomes[: matrix.fixed]))}"
+        for name, positions in _sections(op, matrix):
+            states = _run_length_encoded(state_of(outcomes[position]) for position in positions)
+            cases[name] = f"{_digest(matrix, positions)} {states}"
         for position, outcome in enumerate(outcomes):
             for blame in outcome.blames:
                 ops = ops_by_cause[blame.cause]
@@ -165,5 +176,15 @@ def _run_length_encoded(states: Iterable[State]) -> str:
     return "".join(runs)
 
 
-def _digest(matrix: ResultMatrix) -> str:
-    return hashlib.blake2b(matrix.keys[: matrix.fixed * KEY_LENGTH].encode(), digest_size=4).hexdigest()
+def _sections(op: str, matrix: ResultMatrix) -> Iterator[tuple[str, range]]:
+    """Yields the name in the file, and the positions, of the fixed cases of each mode."""
+    start = 0
+    for mode, count in (matrix.fixed_by_mode or {"dynamic": matrix.fixed}).items():
+        if count:
+            yield op if mode == "dynamic" else f"{op} {mode}", range(start, start + count)
+        start += count
+
+
+def _digest(matrix: ResultMatrix, positions: range) -> str:
+    keys = matrix.keys[positions.start * KEY_LENGTH : positions.stop * KEY_LENGTH]
+    return hashlib.blake2b(keys.encode(), digest_size=4).hexdigest()

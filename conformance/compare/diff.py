@@ -235,7 +235,8 @@ class Comparison:
     def _compares_all_ops_of(self, cause: str, old: BaselineSide) -> bool:
         coverage = self.new.run.coverage
         ops = old.baseline.findings[cause].split()
-        return all(op in coverage and old.baseline.states(op, coverage[op]) for op in ops)
+        has_every_mode = not self.new.run.settings.modes
+        return has_every_mode and all(op in coverage and old.baseline.knows(op, coverage[op]) for op in ops)
 
     def _follows_processor(self, group: CaseGroup) -> bool:
         """Whether the old release, replayed on another processor than its own, now ends the cases the same way."""

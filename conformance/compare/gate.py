@@ -51,7 +51,7 @@ def build(old: Side, new: RunSide, replays: Sequence[Replay], can_run_old: bool)
         cases -= sum(group.cases for group in comparison.groups if group.old_state is None)
     outdated = []
     if isinstance(old, BaselineSide):
-        outdated = [op for op, matrix in new.run.coverage.items() if old.baseline.states(op, matrix) is None]
+        outdated = [op for op, matrix in new.run.coverage.items() if not old.baseline.knows(op, matrix)]
     return Gate(
         release=new.release,
         baseline=old.release,

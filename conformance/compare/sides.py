@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from conformance.compare.baseline import ReleaseBaseline
+from conformance.compare.baseline import NOT_KNOWN, ReleaseBaseline
 from conformance.compare.worsening import State, is_worse, state_of
 from conformance.judge.verdicts import NO_PROCESSOR_SUPPORT, Facet, Verdict
 from conformance.record.intended import before_and_after, dated_title
@@ -15,9 +15,8 @@ from conformance.record.ranges import whole_range
 from conformance.record.results import Outcome, ResultMatrix
 from conformance.record.schema import Finding, Platform, Replay, Run
 
-# A mark is the one character that stands for how a case ended. These two are no outcome's mark.
+# A mark is the one character that stands for how a case ended. This one is no outcome's mark.
 NOT_SHARED = " "
-_NOT_KNOWN = "!"
 
 NOT_TRIED = (Verdict.ERROR, Verdict.SKIPPED)
 # The marks of a baseline file are the letters of its states. Each stands for the plainest outcome of its kind.
@@ -27,7 +26,7 @@ _BASELINE_OUTCOMES: Mapping[str, Outcome | None] = {
     State.REFUSED: Outcome(verdict=Verdict.PASS, gradient=False, judged=tuple(Facet)),
     State.ABSENT: Outcome(verdict=Verdict.ABSENT, gradient=False),
     State.FAILS: None,
-    _NOT_KNOWN: None,
+    NOT_KNOWN: None,
 }
 _WORKS_IN_FORMAT_1 = Outcome(
     verdict=Verdict.PASS, returned=True, gradient=None, judged=(Facet.RESULT, Facet.SHAPE, Facet.DTYPE)
@@ -163,7 +162,7 @@ class BaselineSide(Side):
         return [self.release]
 
     def marks(self, op: str, matrix: ResultMatrix) -> str:
-        return (self.baseline.states(op, matrix) or "").ljust(matrix.size, _NOT_KNOWN)
+        return self.baseline.states(op, matrix).ljust(matrix.size, NOT_KNOWN)
 
     def outcomes(self, op: str) -> Mapping[str, Outcome | None]:
         # A baseline of format 1 has no platform, and does not say which cases had a gradient.
@@ -197,7 +196,7 @@ class CaseGroup:
         """None if the old side does not know these cases."""
         if self.old:
             return state_of(self.old)
-        return None if self.old_mark == _NOT_KNOWN else State(self.old_mark)
+        return None if self.old_mark == NOT_KNOWN else State(self.old_mark)
 
     @property
     def is_worse(self) -> bool:

@@ -11,12 +11,14 @@ from conformance.generate.draw import CLASS_DOMAINS, DOMAINS, Draw
 from conformance.generate.grid import GridDraw, grid
 from conformance.generate.large import large_cases
 from conformance.generate.magnitudes import mid_range_cases
+from conformance.generate.mode_samples import explored_mode_samples, mode_samples
 from conformance.generate.reseeding import reseeded
 from conformance.generate.scenarios import written
 from conformance.generate.views import writes_through_views
 from conformance.reference.classes import CLASSES, ApiClass
 from conformance.reference.dtypes import DType
-from conformance.reference.registry import OPS, Op
+from conformance.reference.registry import OPS, Api, Op
+from conformance.worker.modes import Mode
 
 # Of the examples that an op gets, a class gets this share for each way to vary its case, and at most the whole share.
 _SHARE_OF_A_VARIATION = 0.004
@@ -56,6 +58,26 @@ def fixed_cases(name: str) -> list[Case]:
     op = OPS[name]
     sources = [grid(op), long_sums(op), writes_through_views(name), reseeded(op)]
     return list(chain(*sources, mid_range_cases(op), large_cases(op)))
+
+
+def fixed_mode_cases(name: str) -> list[Case]:
+    """The sample that runs in the costly modes, which is quick to make without the other fixed cases."""
+    return list(mode_samples(record)) if (record := _record(name)) else []
+
+
+def explored_mode_cases(name: str, seed: int, examples: int) -> list[Case]:
+    return list(explored_mode_samples(record, seed, examples)) if (record := _record(name)) else []
+
+
+def modes_of(name: str) -> set[Mode]:
+    """Those that `fixed_cases` and `explored_cases` may have."""
+    return {Mode.DYNAMIC, Mode.STATIC} if _record(name) else set(Mode)
+
+
+def _record(name: str) -> Api | None:
+    if name in CLASS_DOMAINS:
+        return CLASSES[name]
+    return OPS[name] if name in DOMAINS else None
 
 
 def long_sums(op: Op) -> Iterator[Call]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from inspect import Parameter
-from itertools import chain, count, takewhile
+from itertools import chain, count
 from math import copysign, isfinite
 from typing import Any, NamedTuple, TypeVar
 
@@ -15,6 +15,7 @@ import numpy as np
 from conformance.generate.case import OPERATORS, Call, Case, Input, Scenario, Values
 from conformance.generate.expressions import LONGEST_LITERAL
 from conformance.generate.halving import halved_cases, is_large
+from conformance.generate.in_modes import in_simpler_modes
 from conformance.generate.keywords import with_out
 from conformance.generate.objects import ObjectCase
 from conformance.generate.rewriting import plainer_programs
@@ -22,7 +23,6 @@ from conformance.generate.traits import operands_of
 from conformance.generate.values import cast, magnitude
 from conformance.reference.dtypes import FLOATS, INEXACT, DType
 from conformance.reference.registry import OP_OF_API
-from conformance.worker.modes import Mode
 
 C = TypeVar("C", bound=Case)
 Edit = Callable[[Values], Any]
@@ -143,8 +143,7 @@ def _in_spelling(call: Call) -> Iterator[Call]:
 def _in_execution(case: C) -> Iterator[C]:
     """Tries a simpler mode, and plainer ways to hand over the inputs."""
     known_dims = case.with_inputs(lambda x: replace(x, unknown_dims=False))
-    for mode in takewhile(lambda mode: mode is not case.mode, Mode):
-        yield replace(known_dims, mode=mode)
+    yield from in_simpler_modes(known_dims)
     yield known_dims
     yield case.with_inputs(lambda x: replace(x, strided=False))
     yield case.with_inputs(lambda x: replace(x, grad=False))

@@ -29,6 +29,7 @@ class _Sketch(msgspec.Struct):
 
     keys: str
     fixed: int
+    fixed_by_mode: dict[str, int] = {}
     outcomes: list[msgspec.Raw] = []
     results: dict[str, msgspec.Raw] = {}
     examples: msgspec.Raw = msgspec.Raw(b"{}")
@@ -157,6 +158,7 @@ def _matrix_on(sketch: _Sketch, releases: Collection[str]) -> ResultMatrix:
     return ResultMatrix.model_construct(
         keys=sketch.keys,
         fixed=sketch.fixed,
+        fixed_by_mode=sketch.fixed_by_mode,
         outcomes=outcomes,
         results=results,
         examples=msgspec.json.decode(sketch.examples, type=dict[int, str]),

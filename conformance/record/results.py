@@ -76,6 +76,7 @@ class ResultMatrix(BaseModel, defer_build=True):
 
     keys: str  # KEY_LENGTH hexadecimal digits for each case
     fixed: int  # how many cases, at the front, are the same for every seed and every set of case files
+    fixed_by_mode: dict[str, int] = {}  # how many of those each mode has, in their order; not in format 1
     outcomes: list[Outcome] = []
     # By release: for each case, "0" for the first outcome, "1" for the next, ...
     results: dict[str, str] = {}

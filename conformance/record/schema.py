@@ -181,6 +181,7 @@ class Settings(BaseModel, defer_build=True):
     seed: int = 0
     examples: int | None = None  # explored for each op; by default 50, or more for an op with a small grid
     generated_only: bool = False
+    modes: list[str] = []  # if only some were asked for
     device: Literal["cpu", "cuda"] = "cpu"
     env: dict[str, str] = {}
 

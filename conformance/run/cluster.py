@@ -106,11 +106,15 @@ class FailureClusterer:
             clustering.clusters.append(self._new_cluster(expected, confirmed, clustering, origin))
 
     def _origin(self, expected: Expected, failure: Failure) -> InnerFailure | None:
-        """Returns the first call within the case that fails alone, and badly enough to explain the failure."""
+        """Returns the first simpler case that fails alone, and badly enough to explain the failure."""
         if self._is_witness(expected):
             return None
         found = inner_failures(expected.case, failure, self.session, self.answers.expect)
-        return next((inner for inner in found if _accounts_for(inner.failure, failure)), None)
+        mode = expected.case.mode
+        return next(
+            (inner for inner in found if _accounts_for(inner.failure, failure, inner.call.case.mode is mode)),
+            None,
+        )
 
     def _cluster_to_join(
         self, expected: Expected, failure: Failure, clusters: list[FailureCluster]
@@ -183,11 +187,11 @@ def _alike(clusters: list[FailureCluster], failure: Failure) -> list[FailureClus
     ]
 
 
-def _accounts_for(inner: Failure, outer: Failure) -> bool:
-    """A refusal must be the same one, and lost digits do not explain a value that is far off."""
+def _accounts_for(inner: Failure, outer: Failure, is_same_mode: bool) -> bool:
+    """A refusal must be the same one, though each mode words it anew. Lost digits do not explain a value far off."""
     cause, effect = failure_signature(inner), failure_signature(outer)
     if outer.symptom is Verdict.REJECTS_VALID:
-        return cause.message == effect.message
+        return cause.message == effect.message or not is_same_mode
     is_slight = cause.kinds <= FINITE_KINDS and not cause.error_size
     return bool(inner.errors) == bool(outer.errors) and not (is_slight and effect.error_size)
 

@@ -1,6 +1,6 @@
 """Runs the cases of one op on some releases, and writes down what each release did."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cache, partial
 from typing import Any, NamedTuple
@@ -31,7 +31,7 @@ _MOST_ELEMENTS_IN_EXAMPLE = 32
 
 
 class CaseLayout(NamedTuple):
-    """Where an op's cases come from. First are the fixed ones, then the known witnesses, then the explored ones."""
+    """Where an op's cases come from. First are the fixed ones by mode, then the known witnesses, then the explored ones."""
 
     fixed: int = 0  # how many are the same for every seed and every set of case files
     plain: int = 0  # how many do not come from exploration
@@ -106,6 +106,7 @@ class _OpRun:
         coverage = ResultMatrix(
             keys="".join(expected.case.key[:KEY_LENGTH] for expected in cases),
             fixed=layout.fixed,
+            fixed_by_mode=Counter(expected.case.mode.value for expected in cases[: layout.fixed]),
             exercised={api: [] for expected in cases for api in expected.case.apis},
         )
         known_witnesses = sorted(key[:KEY_LENGTH] for key in layout.witness_keys)

@@ -1,18 +1,20 @@
-"""Tells whether a program fails only because one of its ops already fails alone."""
+"""Tells whether a case fails only because it already does in a simpler mode, or because one of its ops fails alone."""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
 from conformance.generate.case import Case
+from conformance.generate.in_modes import in_mode, in_simpler_modes, runs_in
 from conformance.generate.inner_calls import inner_calls
 from conformance.generate.objects import ObjectCase
 from conformance.judge.expected import Expected
 from conformance.judge.verdicts import Failure
 from conformance.run.session import ReleaseSession
+from conformance.worker.modes import Mode
 
 
 class InnerFailure(NamedTuple):
-    """A call that a program makes, and how it fails when it is made alone."""
+    """A call that a program makes, or the case in a simpler mode, and how that fails."""
 
     call: Expected
     failure: Failure
@@ -25,10 +27,19 @@ class InnerFailure(NamedTuple):
 def inner_failures(
     case: Case, like: Failure, session: ReleaseSession, expect: Callable[[Case], Expected]
 ) -> list[InnerFailure]:
-    """Runs the calls of a class's case alone, and returns those that show this facet and symptom too."""
-    if not isinstance(case, ObjectCase):
-        return []
-    calls = [call for call in map(expect, inner_calls(case)) if not call.reference_error]
+    """Runs the case in the simpler modes, and the calls of a class's case alone.
+
+    Returns those that show this facet and symptom too.
+    """
+    simpler = list(in_simpler_modes(case)) if case.mode is not Mode.STATIC else []
+    inner = inner_calls(case) if isinstance(case, ObjectCase) else []
+    inner = [
+        in_mode(call, mode)
+        for mode in dict.fromkeys([Mode.DYNAMIC, case.mode])
+        for call in inner
+        if runs_in(call, mode)
+    ]
+    calls = [call for call in map(expect, [*inner, *simpler]) if not call.reference_error]
     return [
         InnerFailure(call, failure)
         for call, judgement in zip(calls, session.run_batch(calls) if calls else [], strict=True)

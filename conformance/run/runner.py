@@ -19,6 +19,7 @@ from conformance.run.cache import NO_CACHE, Cache
 from conformance.run.client import Worker
 from conformance.run.op_run import CaseLayout, run_op
 from conformance.run.session import ReleaseSession, RememberingSession
+from conformance.worker.modes import Mode
 
 _EXAMPLES = 50
 _FEWEST_CASES = 300
@@ -82,16 +83,27 @@ class OpRunner:
         return results
 
     def cases(self, op: str) -> OpCases:
-        by_key = self._generated(catalogue.fixed_cases, op)
-        witnesses = {}
-        if not self.settings.generated_only:
-            by_key |= {case.key: case for case in catalogue.written_cases(op)}
+        settings = self.settings
+        modes = set(map(Mode, settings.modes or Mode))
+        fixed, witnesses, explored = {}, {}, {}
+        if not settings.generated_only:
+            fixed = {case.key: case for case in catalogue.written_cases(op)}
             witnesses = {case.key: case for case in self.witnesses if case.op == op}
-        fixed = len(by_key)
-        by_key |= witnesses
-        plain = len(by_key)
-        by_key |= self._generated(catalogue.explored_cases, op, self.settings.seed, self._examples(op, fixed))
-        return OpCases(list(by_key.values()), CaseLayout(fixed, plain, frozenset(witnesses)))
+        if modes & catalogue.modes_of(op):
+            fixed = self._generated(catalogue.fixed_cases, op) | fixed
+            explored = self._generated(
+                catalogue.explored_cases, op, settings.seed, self._examples(op, len(fixed))
+            )
+        fixed |= self._generated(catalogue.fixed_mode_cases, op)
+        examples = _EXAMPLES if settings.examples is None else settings.examples
+        explored = explored | self._generated(catalogue.explored_mode_cases, op, settings.seed, examples)
+
+        fixed, witnesses, explored = (
+            {key: case for mode in Mode if mode in modes for key, case in cases.items() if case.mode is mode}
+            for cases in (fixed, witnesses, explored)
+        )
+        layout = CaseLayout(len(fixed), len(fixed | witnesses), frozenset(witnesses))
+        return OpCases(list((fixed | witnesses | explored).values()), layout)
 
     def start(self, releases: Sequence[str] = ()) -> None:
         """Has the releases import Paddle, without waiting for them."""

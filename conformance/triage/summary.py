@@ -53,7 +53,8 @@ def triage(parts: Sequence[OpResults], releases: Sequence[str], known: Sequence[
         candidates += attribution.candidates
         for cause, seen_in in attribution.modes.items():
             modes[cause].update(seen_in)
-        whole = coverage.setdefault(part.op, ResultMatrix(keys=part.coverage.keys, fixed=part.coverage.fixed))
+        layout = part.coverage.model_dump(include={"keys", "fixed", "fixed_by_mode"})
+        whole = coverage.setdefault(part.op, ResultMatrix(**layout))
         try:
             whole.merge(attribution.coverage)
         except ConformanceError as error:

@@ -70,7 +70,7 @@ def test_a_baseline_opens():
     coverage = schema.read(SAMPLES / "both").coverage["paddle.unbind"]
     assert list(releases) == ["2.4.2", "3.3.1"]
     assert releases["2.4.2"].findings["unbind-0-dim-crash"] == "paddle.unbind"
-    assert len(releases["3.3.1"].states("paddle.unbind", coverage)) == coverage.fixed
+    assert releases["3.3.1"].knows("paddle.unbind", coverage)
 
 
 def test_a_case_file_opens():

@@ -18,7 +18,7 @@ function plainTable(label, heads, rows) {
 }
 
 function aboutView() {
-  const { seed, examples, generated_only: generatedOnly, device, env } = run.settings;
+  const { seed, examples, generated_only: generatedOnly, modes, device, env } = run.settings;
   const flags = Object.entries(env).map(([name, value]) => `${name}=${value}`);
   const others = ["pass", "absent", "unsupported", "unspecified", "error"];
   const environments = run.releases.map(({ name, environment }) => {
@@ -59,6 +59,7 @@ function aboutView() {
       `conformance ${run.tool} compared each release with a reference engine that follows the documentation of Paddle ${run.contract}. `,
       `Each op had its fixed grid of boundary cases and ${examples ?? "50 or"} more from seed ${seed}, on the ${device}`,
       generatedOnly ? ", and none from the case files. " : ". ",
+      modes.length > 0 && `Only these modes ran: ${modes.join(", ")}. `,
       flags.length > 0 && `Every release ran with ${flags.join(" ")}. `,
       "Whether a finding is a bug or an intended change is model-labelled, with its evidence.",
     ),

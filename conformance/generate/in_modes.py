@@ -1,0 +1,38 @@
+"""Moves a case from one mode to another."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TypeVar
+
+from conformance.generate.case import Call, Case
+from conformance.worker.modes import Mode
+
+C = TypeVar("C", bound=Case)
+
+# For each mode, the one whose machinery it builds on.
+_SIMPLER = {"sot": "to_static", "predictor": "to_static", "onednn": "predictor", "to_static": "static"}
+
+
+def runs_in(case: Case, mode: Mode) -> bool:
+    """Whether the case means the same in this mode."""
+    if mode is Mode.DYNAMIC or mode is case.mode:
+        return True
+    if mode is Mode.STATIC:
+        return isinstance(case, Call) and bool(case.inputs) and not (case.in_place or case.is_random)
+    return bool(getattr(case, "is_convertible", False))
+
+
+def in_mode(case: C, mode: Mode) -> C:
+    """Only a program can have unknown lengths, and only eager calls can have strides."""
+    moved = replace(case, mode=mode)
+    if mode.executor.builds_program:
+        return moved.with_inputs(lambda x: replace(x, strided=False))
+    return moved.with_inputs(lambda x: replace(x, unknown_dims=False))
+
+
+def in_simpler_modes(case: C) -> Iterator[C]:
+    """Yields the case in each mode that its own builds on, the simplest first."""
+    modes = [case.mode]
+    while modes[0] is not Mode.DYNAMIC:
+        modes.insert(0, Mode(_SIMPLER.get(modes[0], "dynamic")))
+    yield from (in_mode(case, mode) for mode in modes[:-1] if runs_in(case, mode))

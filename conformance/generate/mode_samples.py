@@ -1,0 +1,125 @@
+"""The few cases of an op or a layer that run in the costly modes. Each of them varies many options at once.
+
+Edges are left to the grid: these modes share their kernels with the plain ones, and differ in how options reach them.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import count, islice
+from math import inf
+from typing import NamedTuple
+
+from conformance.generate.case import Case
+from conformance.generate.draw import Choice, Draw
+from conformance.generate.dry_run import dry_run
+from conformance.generate.grid import ValidGridDraw
+from conformance.generate.in_modes import in_mode, runs_in
+from conformance.generate.traits import traits_of
+from conformance.reference.registry import Api, Op
+from conformance.worker.modes import Mode
+
+# How many of the samples each mode gets at most. A failure is looked for in the simpler modes, so those have them all.
+_MOST_SAMPLES = {"static": 6, "to_static": 6, "sot": 1, "predictor": 6, "onednn": 6}
+_EXAMPLES_PER_SAMPLE = 50
+_OF_EXECUTION = ("strided", "gradients", "values of ")  # These choices are not the op's own.
+_EVERYDAY = {
+    *("rank-3", "shapes-differ", "left-lower-rank", "right-lower-rank", "negative"),
+    *("left-scalar", "right-scalar", "float-scalar", "method", "operator", "several-steps", "zero", "ties"),
+}
+_EXPLORED = _EVERYDAY | {"vector", "unit-dim", "float64", "integer", "int64"}
+
+
+def mode_samples(record: Api) -> Iterator[Case]:
+    """Yields the ordinary case and mixtures that try as many options as they can, in each mode."""
+    samples = list(islice(_covering(record), max(_MOST_SAMPLES.values())))
+    for mode in Mode:
+        usable = [sample for sample in samples if runs_in(sample, mode)]
+        yield from (in_mode(sample, mode) for sample in usable[: _MOST_SAMPLES.get(mode, 0)])
+
+
+def explored_mode_samples(record: Api, seed: int, examples: int) -> Iterator[Case]:
+    """Yields mixtures that come from the seed, each in one of the modes."""
+    rng = Draw(record, seed).rng(f"modes of {record.name}")
+    modes = [mode for mode in Mode if mode in _MOST_SAMPLES and mode is not Mode.STATIC]
+
+    def options(choice: Choice) -> list[int]:
+        return list(map(int, rng.permutation(range(1, choice.valid))[:2])) if rng.random() < 2 / 3 else []
+
+    for _ in range(examples // _EXAMPLES_PER_SAMPLE if modes else 0):
+        case = _Mixer(record, _EXPLORED, seed).mixture(options)
+        mode = modes[rng.integers(len(modes))]
+        case = _with_unknown_dims(case) if rng.random() < 1 / 2 else case
+        if runs_in(case, mode) and dry_run(case.job):
+            yield in_mode(case, mode)
+
+
+def _covering(record: Api) -> Iterator[Case]:
+    """After the first, a mixture is worth its cost only if it has a trait of an option that no earlier one has."""
+    mixer = _Mixer(record, _EVERYDAY)
+    if not dry_run(mixer.ordinary.job):
+        return
+    yield mixer.ordinary
+    for number in count():
+        seen = set(mixer.seen)
+        case = mixer.mixture(mixer.untried)
+        if number and not any(_is_of_option(trait) or "-scalar" in trait for trait in mixer.seen - seen):
+            return
+        yield case if number % 2 else _with_unknown_dims(case)
+
+
+def _with_unknown_dims(case: Case) -> Case:
+    return case.with_inputs(lambda x: replace(x, unknown_dims=True))
+
+
+class _Drawn(NamedTuple):
+    case: Case
+    traits: set[str]
+    later_choices: list[Choice]
+
+
+class _Mixer:
+    """Makes valid cases that vary one choice after the other, and gain no traits but options and the `allowed`."""
+
+    def __init__(self, record: Api, allowed: set[str], seed: int = 0) -> None:
+        self.record = record
+        self.seed = seed
+        self.ordinary = self._draw({}).case
+        self.allowed = allowed | traits_of(self.ordinary)
+        self.tried: set[tuple[str, int]] = set()
+        self.seen = traits_of(self.ordinary)
+
+    def untried(self, choice: Choice) -> list[int]:
+        return [option for option in range(1, choice.valid) if (choice.name, option) not in self.tried]
+
+    def mixture(self, options: Callable[[Choice], list[int]]) -> Case:
+        """At each choice it takes, of the `options` that will do, the plainest that has a trait not yet seen."""
+        variations: dict[str, int] = {}
+        current = self._draw(variations)
+        choices = current.later_choices
+        while choices:
+            choice, *choices = choices
+            offered = [] if choice.name.startswith(_OF_EXECUTION) else options(choice)
+            varied = {option: self._draw(variations | {choice.name: option}) for option in offered}
+            for option in sorted(varied, key=lambda option: len(varied[option].traits - self.seen) or inf):
+                self.tried.add((choice.name, option))
+                if self._will_do(varied[option]):
+                    variations[choice.name] = option
+                    current = varied[option]
+                    choices = current.later_choices
+                    break
+        self.seen |= current.traits
+        return current.case
+
+    def _draw(self, variations: dict[str, int]) -> _Drawn:
+        draw = ValidGridDraw(self.record, variations)
+        draw.seed = self.seed
+        case = draw.call() if isinstance(self.record, Op) else draw.object_case()
+        return _Drawn(case, traits_of(case), draw.later_choices)
+
+    def _will_do(self, drawn: _Drawn) -> bool:
+        is_usual = all(map(_is_of_option, drawn.traits - self.allowed))
+        return is_usual and dry_run(drawn.case.job, fully_specified=True) is not None
+
+
+def _is_of_option(trait: str) -> bool:
+    return ":" in trait or trait.startswith("with-")
