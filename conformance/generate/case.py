@@ -57,6 +57,11 @@ OPERATORS = {
 }
 _MOST_QUICK_ELEMENTS = 500_000  # A call on more gets the time of a script.
 _COPYING = re.compile(r" *\w+ = \[?(\w+\.clone\(\)(, )?)+\]?")
+# What reads values, takes gradients or changes the state of Paddle has no place inside a model.
+_EAGER_ONLY = re.compile(
+    r"\.(numpy|item|tolist|backward|grad|gradient|register_\w*hook|set_value|train|eval|seed|save|load|static)\b"
+    r"|_grad\b|set_default_dtype|enable_static|PyLayer|printed\("
+)
 _SETITEM = "paddle.Tensor.__setitem__"
 _PLACES = {"cpu": "CPUPlace", "gpu": "CUDAPlace", "gpu_pinned": "CUDAPinnedPlace"}
 _DTYPES = {dtype.storage: dtype for dtype in DType}
@@ -74,6 +79,7 @@ class Input:
     device: str = ""  # "cpu" or "cuda", if the text of the call asks for one
     unknown_dims: bool = False  # whether a program is built without knowing the first two lengths
     made_from: Seeded | None = None  # It counts only for as long as `values` is its very array.
+    is_parameter: bool = False  # whether a model holds it as a parameter, where the mode makes a model
 
     @classmethod
     def from_seed(cls, seeded: Seeded, grad: bool = False) -> Self:
@@ -199,7 +205,24 @@ class Case(ABC):
     @property
     def has_unknown_dims(self) -> bool:
         """Whether some input is declared with unknown lengths, which only matters where a program is built."""
-        return self.mode.executor.builds_program and any(x.unknown_dims for x in self.inputs.values())
+        return self.mode.executor.traces and any(x.unknown_dims for x in self.inputs.values())
+
+    @property
+    def parameters(self) -> list[str]:
+        """The inputs that become parameters, which only happens where a model is made."""
+        converts = self.mode.executor.converts
+        return [name for name, x in self.inputs.items() if converts and x.is_parameter]
+
+    @property
+    def eager_lines(self) -> int:
+        """How many of the first lines of `code` only prepare a model, as the making of a layer does."""
+        return 0
+
+    @property
+    def is_convertible(self) -> bool:
+        """Whether the rest of the code can be the body of a function or a `Layer` that `paddle.jit` converts."""
+        body = self.code.split("\n")[self.eager_lines :]
+        return not (self.is_random or any(map(_EAGER_ONLY.search, body)))
 
     @property
     def random_tests(self) -> RandomTests | None:
@@ -225,7 +248,14 @@ class Case(ABC):
         """The case as it is sent to a worker."""
         is_slow = not (self.is_single_call and self.inputs) or self.elements > _MOST_QUICK_ELEMENTS
         return Job(
-            self.code, self._feeds, self.mode, self.written_input, is_slow, self.is_summed, self._own_lines
+            self.code,
+            self._feeds,
+            self.mode,
+            self.written_input,
+            is_slow,
+            self.is_summed,
+            self._own_lines,
+            eager_lines=self.eager_lines if self.mode.executor.converts else 0,
         )
 
     @property
@@ -241,8 +271,10 @@ class Case(ABC):
 
     @property
     def _feeds(self) -> tuple[Feed, ...]:
+        parameters = self.parameters
         return tuple(
-            Feed(name, x.packed, x.grad, x.strided, x.declared_shape) for name, x in self.inputs.items()
+            Feed(name, x.packed, x.grad, x.strided, x.declared_shape, name in parameters)
+            for name, x in self.inputs.items()
         )
 
     def _tests_of(self, program: str) -> RandomTests | None:
@@ -261,6 +293,8 @@ class Case(ABC):
             digest.update(repr(heading).encode() + feed.values.data)
         if self.has_unknown_dims:
             digest.update(" ".join(name for name, x in self.inputs.items() if not x.unknown_dims).encode())
+        if parameters := self.parameters:
+            digest.update(f"parameters {parameters}".encode())
         if self.is_summed:
             digest.update(b"summed")
         return digest.hexdigest()

@@ -12,7 +12,7 @@ def dry_run(job: Job, fully_specified: bool = False) -> Report | None:
 
     With `fully_specified`, a result with some open elements does not count either.
     """
-    feeds = tuple(feed._replace(grad=False, strided=False) for feed in job.feeds)
+    feeds = tuple(feed._replace(grad=False, strided=False, is_parameter=False) for feed in job.feeds)
     with using(NumPy()), contract.interpretation() as interpretation:
         try:
             *_, report = execute(conformance.reference, job._replace(feeds=feeds, mode=Mode.DYNAMIC))

@@ -1,7 +1,8 @@
 """A call with literal values, on one line: `paddle.max(paddle.to_tensor([1.0, nan], "float32"))`.
 
 The text is parsed and never evaluated. `strided(tensor)` is a tensor that is not contiguous, and
-`unknown_dims(tensor)` is one whose first two lengths a program is not told. The name of a mode around a call, as in
+`unknown_dims(tensor)` is one whose first two lengths a program is not told. `parameter(tensor)` is a parameter of the
+model, in a mode that makes one. The name of a mode around a call, as in
 `static(call)`, runs it in that mode, and `static(call, unknown_dims=True)` does so with all such lengths unknown.
 The data of a large tensor is `seeded(seed, shape, low, high)`, with the other fields of `Seeded` as keywords.
 `backward(call)` takes the gradients of the plain sum of the results. Without it, the elements have uneven weights.
@@ -234,6 +235,8 @@ def _write_tensor(x: Input) -> str:
     text = f'paddle.to_tensor({_write_data(x)}, "{x.dtype}"{options})'
     if x.strided:
         text = f"strided({text})"
+    if x.is_parameter:
+        text = f"parameter({text})"
     return f"unknown_dims({text})" if x.unknown_dims else text
 
 
@@ -442,5 +445,6 @@ _MAKERS: dict[str, Callable[..., Any]] = {
     "Tensor": tensor_spec,
     "seeded": _seeded,
     "strided": lambda tensor: replace(tensor, strided=True),
+    "parameter": lambda tensor: replace(tensor, is_parameter=True),
     "unknown_dims": lambda tensor: replace(tensor, unknown_dims=True),
 }

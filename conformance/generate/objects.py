@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from inspect import Parameter
+from itertools import takewhile
 from typing import Any, Self
 
 from conformance.generate.case import Case, Input, is_same, literal
@@ -132,8 +133,19 @@ class ObjectCase(Case):
     @property
     def program(self) -> str:
         """The code without the tests of a random result."""
-        lines = [*self._default_dtype(), *self.setup, f"{self.variable} = {self.constructor!r}"]
-        return "\n".join([*lines, *self._loading(), *self.use])
+        return "\n".join([*self._making, *self.use])
+
+    @property
+    def eager_lines(self) -> int:
+        """A layer is made, loaded and put into evaluation before it is converted."""
+        switches = takewhile(f"{self.variable}.eval()".__eq__, self.use)
+        return len("\n".join([*self._making, *switches]).split("\n"))
+
+    @property
+    def is_convertible(self) -> bool:
+        """Only the calls of a layer are converted."""
+        is_called = any(re.search(rf"(?<![\w.]){self.variable}\(", line) for line in self.use)
+        return bool(self.result) and is_called and super().is_convertible
 
     @property
     def use(self) -> list[str]:
@@ -156,6 +168,15 @@ class ObjectCase(Case):
     def member(self, key: str) -> str:
         """The source for a key of the object's `state_dict`."""
         return self.variable + re.sub(r"\.(\d+)\b", r"[\1]", f".{key}")
+
+    @property
+    def _making(self) -> list[str]:
+        return [
+            *self._default_dtype(),
+            *self.setup,
+            f"{self.variable} = {self.constructor!r}",
+            *self._loading(),
+        ]
 
     def _default_dtype(self) -> Iterator[str]:
         dtype = next((x.dtype for x in self.inputs.values() if x.dtype in FLOATS), DType.float32)

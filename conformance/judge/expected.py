@@ -324,7 +324,10 @@ def _execute(case: Case) -> Iterator[Report]:
     # Neither the mode nor the layout changes a result, so the plainest ones serve for all.
     job = case.job
     if job.mode is not Mode.DYNAMIC or any(feed.strided for feed in job.feeds):
-        job = job._replace(mode=Mode.DYNAMIC, feeds=tuple(feed._replace(strided=False) for feed in job.feeds))
+        job = job._replace(
+            mode=Mode.DYNAMIC,
+            feeds=tuple(feed._replace(strided=False, is_parameter=False) for feed in job.feeds),
+        )
     return execute(conformance.reference, job)
 
 

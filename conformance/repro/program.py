@@ -16,6 +16,7 @@ from conformance.reference import contract
 from conformance.reference.backend import NumPy, using
 from conformance.reference.dtypes import DType
 from conformance.repro.layout import comment, one_statement_a_line
+from conformance.worker.model_source import eager_source, model_source
 from conformance.worker.modes import Mode, execute
 from conformance.worker.protocol import Packed, Report, unpack
 from conformance.worker.upstream import upstream
@@ -39,6 +40,7 @@ class Program:
         self.case = expected.case
         self.source = self.case.mode.executor.repro
         self.builds_program = self.case.mode.executor.builds_program
+        self.converts = self.case.mode.executor.converts
         self.place = "paddle.CUDAPlace(0)" if device == "cuda" else "paddle.CPUPlace()"
         self.differentiated = [name for name, x in self.case.inputs.items() if x.grad]
 
@@ -46,10 +48,12 @@ class Program:
         """With `arrays_only`, `paddle.to_tensor` is given nothing but an array."""
         lines = []
         for name, x in self.case.inputs.items():
-            is_written = name == self.case.written_input
+            is_written = name == self.case.written_input and not self.converts  # A model makes its own copy.
             is_cloned = is_written and (self.builds_program or x.grad or x.strided)
             if self.builds_program:
                 lines += self._declared(name, x)
+            elif name in self.case.parameters:
+                lines += _parameter_lines(name, x)
             elif name not in self._inlined and (not is_written or is_cloned or self._is_read(name)):
                 lines += _tensor_lines(name, x, arrays_only)
             if is_cloned:
@@ -61,10 +65,13 @@ class Program:
     @cached_property
     def code(self) -> list[str]:
         tests = self.case.random_tests
-        code = "\n".join([*tests.drawing, *tests.steps]) if tests else self.case.code
+        code = "\n".join([*tests.drawing, *tests.steps]) if tests else eager_source(self.case.job)
+        if self.converts:
+            code = self._model_code()
         for name, source in self._inlined.items():
             code = code.replace(f".set_value({name})", f".set_value({source})")
-        return one_statement_a_line(code)
+        lines = one_statement_a_line(code)
+        return ["", "", *lines] if lines[0].startswith(("def model(", "class Model(")) else lines
 
     def without_unused_steps(self, lines: list[str]) -> list[str]:
         """Of the steps that test a random result, only those stay that a later line needs."""
@@ -124,6 +131,19 @@ class Program:
         fields = {"feed": f"{{{feed}}}", "place": self.place, "fetch_list": fetch_list}
         return [line.format(**fields) for line in self.source.run]
 
+    def _model_code(self) -> str:
+        """Defines `model`, and calls it as the mode does."""
+        model = model_source(self.case.job, self.source.as_layer)
+        inputs = {name: self.case.inputs[name] for name in model.arguments}
+        specs = [
+            f'paddle.static.InputSpec({list(x.declared_shape)}, "{x.as_sent.dtype.name}", "{name}")'
+            for name, x in inputs.items()
+        ]
+        fields = {"arguments": ", ".join(inputs), "specs": listed(specs)}
+        definition = model.definition if model.is_layer else f"{model.definition}\n\n"
+        call = [line.format(**fields) for line in self.source.call]
+        return "\n".join([model.preparation, "", "", definition, *call])
+
     def _is_read(self, name: str) -> bool:
         return bool(re.search(rf"\b{name}\b(?!=)", self.case.code))
 
@@ -149,9 +169,12 @@ class Program:
     def _outputs_of_the_reference(self) -> list[Output]:
         """A report holds flat arrays, so the program runs once more to show how they nest and which are tensors."""
         job = self.case.job
-        probe = f"{job.code}\nfrom {__name__} import outputs_in\nout = list(outputs_in(out))"
+        feeds = tuple(feed._replace(is_parameter=False) for feed in job.feeds)
+        probe = f"{eager_source(job)}\nfrom {__name__} import outputs_in\nout = list(outputs_in(out))"
         with using(NumPy()), contract.interpretation():
-            *_, report = execute(conformance.reference, job._replace(code=probe, mode=Mode.DYNAMIC))
+            *_, report = execute(
+                conformance.reference, job._replace(code=probe, feeds=feeds, mode=Mode.DYNAMIC)
+            )
         fields = [unpack(packed).item() for packed in report.outputs or ()]
         return list(map(Output, fields[::3], fields[1::3], fields[2::3]))
 
@@ -171,6 +194,14 @@ def outputs_in(value: Any, source: str = "out") -> Iterator[Output]:
             yield from outputs_in(item, f"{source}[{index}]")
     else:
         yield Output(source, isinstance(value, conformance.reference.Tensor), isinstance(value, np.ndarray))
+
+
+def _parameter_lines(name: str, x: Input) -> list[str]:
+    lines = [
+        f'{name} = paddle.create_parameter({list(x.shape)}, "{x.as_sent.dtype.name}")',
+        f"{name}.set_value({input_source(x)})",
+    ]
+    return lines if x.grad else [*lines, f"{name}.stop_gradient = True"]
 
 
 def _tensor_lines(name: str, x: Input, arrays_only: bool) -> list[str]:

@@ -174,7 +174,7 @@ def _search_batches(cases: Iterable[Expected], size: int) -> Iterator[list[Expec
     batch = []
     for expected in cases:
         batch.append(expected)
-        if len(batch) == size or expected.case.mode.executor.builds_program or expected.case.job.is_slow:
+        if len(batch) == size or expected.case.mode.executor.traces or expected.case.job.is_slow:
             yield batch
             batch = []
     if batch:
@@ -189,7 +189,7 @@ def _rare_dtypes(expected: Expected) -> list[str]:
 
 def _batch_order(expected: Expected) -> tuple[bool, bool]:
     may_be_invalid = bool(expected.invalid_reason or expected.summary.unspecified)
-    return may_be_invalid, expected.case.mode.executor.builds_program
+    return may_be_invalid, expected.case.mode.executor.traces
 
 
 def _can_share(expected: Expected) -> bool:

@@ -49,7 +49,7 @@ def execute(paddle: Any, job: Job, device: str = "cpu") -> Iterator[Report]:
     try:
         yield from executor.run(paddle, job, device)
     finally:
-        if executor.builds_program or "enable_static" in job.code:
+        if executor.traces or "enable_static" in job.code:
             paddle.disable_static()
         for sign, undo in _LASTING.items():
             if sign in job.code:

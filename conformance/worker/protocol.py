@@ -57,6 +57,7 @@ class Feed(NamedTuple):
     grad: bool
     strided: bool
     declared_shape: tuple[int, ...]  # what a program is told in advance, with -1 for an unknown length
+    is_parameter: bool = False  # whether a model holds it as a parameter, and does not take it as an argument
 
 
 class Job(NamedTuple):
@@ -71,6 +72,7 @@ class Job(NamedTuple):
     own_lines: tuple[
         int, ...
     ] = ()  # the numbers of the lines that use Paddle only to set up or to test the call
+    eager_lines: int = 0  # how many of the first lines only prepare a model, and are no part of it
 
 
 class Limits(NamedTuple):

@@ -69,7 +69,7 @@ class Server:
         gc.freeze()  # Otherwise each collection would go through all the jobs.
         programs = 0
         for job in jobs[batch.start :]:
-            builds_program = batch.together or job.mode.executor.builds_program
+            builds_program = batch.together or job.mode.executor.traces
             if has_limits:  # SIGPROF kills the child.
                 extra = _EXTRA_CPU_SECONDS if builds_program or job.is_slow else 0
                 signal.setitimer(signal.ITIMER_PROF, batch.limits.cpu_seconds + extra)

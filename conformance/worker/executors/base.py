@@ -15,6 +15,10 @@ class ReproSource(NamedTuple):
     backward_of_sum: str
     backward: str  # leaves the gradients in `grads`
     run: tuple[str, ...] = ()  # statements that run a program, and leave what they fetch in `results`
+    # Statements that follow the definition of `model`, and leave its result in `out`. They may use {arguments}
+    # and {specs}.
+    call: tuple[str, ...] = ()
+    as_layer: bool = False  # whether `model` is a `Layer` even where a function would do
 
 
 class Executor(NamedTuple):
@@ -28,3 +32,9 @@ class Executor(NamedTuple):
     repro: ReproSource
     # Does what `run` does for several jobs at once, where that is much cheaper.
     run_together: Callable[[Any, Sequence[Job], str], Iterator[list[Report]]] | None = None
+    converts: bool = False  # whether it makes a model of the case, and hands that to `paddle.jit`
+
+    @property
+    def traces(self) -> bool:
+        """Whether the code runs on placeholders. That is slow, and their lengths may be unknown."""
+        return self.builds_program or self.converts

@@ -14,7 +14,7 @@ from conformance.worker.upstream import upstream
 
 
 def _run_dynamic(paddle: Any, job: Job, device: str) -> Iterator[Report]:
-    variables = {feed.name: _tensor(paddle, feed) for feed in job.feeds}
+    variables = tensors_of(paddle, job)
     if job.written_feed:
         [written] = [feed for feed in job.feeds if feed.name == job.written_feed]
         variables["out"] = _writable(paddle, written, variables[written.name])
@@ -26,6 +26,16 @@ def _run_dynamic(paddle: Any, job: Job, device: str) -> Iterator[Report]:
         if line_of(error) in job.own_lines:
             yield Report(Stage.INPUTS)  # The release cannot do what the case needs around the op.
         raise
+    yield from read_and_differentiate(paddle, job, out, variables)
+
+
+def tensors_of(paddle: Any, job: Job) -> dict[str, Any]:
+    """An eager tensor or a parameter for each feed."""
+    return {feed.name: tensor_of(paddle, feed) for feed in job.feeds}
+
+
+def read_and_differentiate(paddle: Any, job: Job, out: Any, variables: dict[str, Any]) -> Iterator[Report]:
+    """The stages that follow a call which has returned eager tensors."""
     outputs = leaves(out)
     yield Report(Stage.CALL, is_reading=True)
     packed = [pack(output) for output in outputs]
@@ -48,9 +58,12 @@ def _run_dynamic(paddle: Any, job: Job, device: str) -> Iterator[Report]:
         yield report._replace(stage=Stage.CLEANUP, targets=targets, grads=packed_grads)
 
 
-def _tensor(paddle: Any, feed: Feed) -> Any:
+def tensor_of(paddle: Any, feed: Feed) -> Any:
     values = unpack(feed.values)
-    if feed.strided:  # An array arrives contiguous, so the view has to be Paddle's own.
+    if feed.is_parameter:
+        tensor = paddle.create_parameter(list(values.shape), values.dtype.name)
+        tensor.set_value(values.copy())
+    elif feed.strided:  # An array arrives contiguous, so the view has to be Paddle's own.
         tensor = paddle.transpose(paddle.to_tensor(values.T.copy()), list(range(values.ndim))[::-1]).detach()
     else:
         tensor = paddle.to_tensor(values.copy())
@@ -61,7 +74,7 @@ def _tensor(paddle: Any, feed: Feed) -> Any:
 def _writable(paddle: Any, feed: Feed, tensor: Any) -> Any:
     """A copy for the case to write to. A fault of `clone` must show here, or it would be blamed on the op."""
     if not (feed.grad or feed.strided):
-        return _tensor(paddle, feed)
+        return tensor_of(paddle, feed)
     copy = tensor.clone()
     if pack(copy) != pack(tensor):
         raise RuntimeError("the clone of an input differs from it")

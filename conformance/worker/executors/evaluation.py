@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from conformance.worker.model_source import eager_source
 from conformance.worker.printed import printed
 from conformance.worker.protocol import Job, Packed
 
@@ -24,9 +25,14 @@ def differentiable(outputs: list[Any], packed: list[Packed]) -> list[int]:
     ]
 
 
+def scope_of(paddle: Any) -> dict[str, Any]:
+    """The names that the code of every job may use."""
+    return {"paddle": paddle, "np": np, "nan": nan, "inf": inf, "printed": printed}
+
+
 def evaluate(paddle: Any, job: Job, variables: dict[str, Any]) -> Any:
-    scope = {"paddle": paddle, "np": np, "nan": nan, "inf": inf, "printed": printed, **variables}
-    exec(_compiled(job.code), scope)
+    scope = {**scope_of(paddle), **variables}
+    exec(_compiled(eager_source(job)), scope)
     # The code may bind an input's name to the parameter that it loaded the input into.
     variables.update({name: scope[name] for name in variables})
     return scope["out"]
