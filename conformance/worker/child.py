@@ -30,10 +30,11 @@ class Progress(NamedTuple):
 
     message: Report | list[Report] | Fingerprint
     is_final: bool
+    is_last: bool = False  # whether the child is spoiled, and has to leave the rest of its work to another
 
 
 class Child:
-    """A fork of the worker that handles one request at a time, until it dies or is closed."""
+    """A fork of the worker that handles one request at a time, until it dies, retires or is closed."""
 
     def __init__(self, handle: Callable[[Any], Iterable[Progress]]) -> None:
         self._log = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
@@ -91,9 +92,11 @@ class Child:
                 if waited > timeout or slept > idle_timeout:
                     self._kill()
                     return HANG
-            self._requests.recv()
+            has_retired = self._requests.recv()
         except (EOFError, OSError):
             return self._kill()
+        if has_retired:
+            self._kill()
         return None
 
     def _is_asleep(self) -> bool:
@@ -112,9 +115,12 @@ class Child:
         try:
             die_with_parent()
             while True:
+                has_retired = False
                 for progress in handle(requests.recv()):
                     self._write_log(progress)
-                requests.send(None)
+                    if has_retired := progress.is_last:
+                        break
+                requests.send(has_retired)
         except Exception as error:
             self._write_log(Progress(Report(Stage.WORKER, error=describe_error(error)), is_final=False))
         finally:

@@ -17,7 +17,7 @@ from conformance.worker.child import Child, Progress, cheapen_forks, set_memory_
 from conformance.worker.fingerprint import fingerprint, load
 from conformance.worker.modes import execute, execute_together
 from conformance.worker.process import cap_memory, die_with_parent
-from conformance.worker.protocol import PICKLE_PROTOCOL, Batch, Report, describe_error
+from conformance.worker.protocol import PICKLE_PROTOCOL, Batch, Job, Report, describe_error
 
 _HEADROOM = 2 << 30  # A job may allocate so many bytes. A tighter cap fakes errors and hangs.
 _TIMEOUT = 300.0  # So many seconds without progress are enough for a child to import Paddle.
@@ -87,7 +87,14 @@ class Server:
                 programs += 1
                 if batch.log_stages or programs % _PROGRAMS_PER_COLLECTION == 0:
                     gc.collect()
-            yield Progress(report, is_final=True)
+            yield Progress(report, is_final=True, is_last=self._is_spoiled(job, report))
+
+    def _is_spoiled(self, job: Job | list[Job], report: Report | list[Report]) -> bool:
+        """Whether a later job would not get a true result from the child that has made this report."""
+        if not isinstance(report, Report) or not report.error:
+            return False
+        first = job if isinstance(job, Job) else job[0]
+        return first.mode.executor.errors_linger
 
 
 def main() -> None:

@@ -30,6 +30,7 @@ class Executor(NamedTuple):
     # A program infers shapes, works on copies of its inputs, writes nothing in place, and is slow to build.
     builds_program: bool
     repro: ReproSource
+    errors_linger: bool = False  # whether an exception can change the next result in the same process
     # Does what `run` does for several jobs at once, where that is much cheaper.
     run_together: Callable[[Any, Sequence[Job], str], Iterator[list[Report]]] | None = None
     converts: bool = False  # whether it makes a model of the case, and hands that to `paddle.jit`
