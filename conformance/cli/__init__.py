@@ -10,6 +10,7 @@ from collections.abc import Sequence
 
 from conformance.cli.streams import tolerant_streams
 from conformance.errors import ConformanceError, suggestion
+from conformance.system import require_linux
 
 _COMMANDS = (
     "run",
@@ -27,6 +28,7 @@ _COMMANDS = (
     "completion",
 )
 _QUERIES = ("bugs", "show", "diff")
+_LINUX_ONLY = ("run", "check")
 _EXAMPLES = """examples:
   conformance bugs --paddle 2.6.2 --op pow         which bugs a release has
   conformance diff 2.6.2 3.3.1 --used-by src       what an upgrade breaks
@@ -60,6 +62,8 @@ def _run_command(arguments: list[str]) -> int:
         os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     options = _parser(arguments[0] if arguments else "").parse_args(arguments)
     try:
+        if arguments[0] in _LINUX_ONLY:
+            require_linux(f"`{arguments[0]}`")
         status: int = options.perform(options)
         sys.stdout.flush()
     except (ConformanceError, OSError) as error:

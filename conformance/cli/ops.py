@@ -9,6 +9,7 @@ from typing import Any
 from conformance.cli import options as shared
 from conformance.globs import select_ops
 from conformance.report.tables import table
+from conformance.system import require_linux
 
 
 def add_to(commands: shared.Commands) -> None:
@@ -59,11 +60,13 @@ def _uncovered(releases: list[str], covered: set[str]) -> dict[str, str]:
     from conformance.reference import CONTRACT
     from conformance.releases.home import installed_versions
     from conformance.releases.select import select
-    from conformance.run import uncovered
 
     if not releases and CONTRACT not in installed_versions():
         print(f"Only what is covered is listed. For the rest, add --paddle {CONTRACT}.", file=sys.stderr)
         return {}
+    require_linux("`ops --paddle`")
+    from conformance.run import uncovered
+
     reasons: dict[str, str] = {}
     for release in select(releases or [CONTRACT]):
         names = set(uncovered.public_names(release))

@@ -11,6 +11,7 @@ from conformance.releases import home
 from conformance.releases.select import Managed, select
 from conformance.releases.table import RECIPES, order, recipe_for
 from conformance.report.tables import table
+from conformance.system import require_linux
 
 
 def add_to(commands: shared.Commands) -> None:
@@ -60,6 +61,7 @@ def _list(options: argparse.Namespace) -> int:
 
 
 def _install(options: argparse.Namespace) -> int:
+    require_linux("`releases install`")
     from conformance.run.client import Worker
 
     status = 0
@@ -89,6 +91,7 @@ def _remove(options: argparse.Namespace) -> int:
 
 
 def _exec(options: argparse.Namespace) -> int:
+    require_linux("`releases exec`")
     release, *more = select([options.paddle])
     if more:
         raise ConformanceError(f"{options.paddle} stands for {1 + len(more)} releases, and exec starts one.")

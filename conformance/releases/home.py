@@ -1,10 +1,9 @@
 """The folder that holds the environments. Whatever has its final name in it is complete."""
 
-import fcntl
 import os
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from packaging.version import Version
@@ -47,10 +46,11 @@ def installed_folders() -> list[Path]:
 @contextmanager
 def _staging(folder: Path) -> Iterator[Path]:
     """Yields an empty folder beside `folder`, under its lock. What a killed process left there goes first."""
+    from filelock import FileLock  # slow to import
+
     folder.parent.mkdir(parents=True, exist_ok=True)
     staging = folder.with_name(f".{folder.name}.partial")
-    with folder.with_name(f".{folder.name}.lock").open("ab") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with FileLock(folder.with_name(f".{folder.name}.lock")):
         shutil.rmtree(staging, ignore_errors=True)
         staging.mkdir()
         try:
@@ -83,10 +83,13 @@ def remove(folder: Path) -> bool:
 @contextmanager
 def in_use(folder: Path, exclusive: bool = False) -> Iterator[None]:
     """Runs share this lock, and removal takes it exclusively, so that no release is removed under a run."""
+    from filelock import ReadWriteLock, Timeout  # slow to import
+
     folder.parent.mkdir(parents=True, exist_ok=True)
-    with folder.with_name(f".{folder.name}.use").open("ab") as lock:
+    with closing(ReadWriteLock(folder.with_name(f".{folder.name}.use"), is_singleton=False)) as lock:
         try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB if exclusive else fcntl.LOCK_SH)
-        except BlockingIOError:
+            held = lock.acquire_write(blocking=False) if exclusive else lock.acquire_read()
+        except Timeout:
             raise ConformanceError(f"{folder.name} is in use by a run, and was not removed.") from None
-        yield
+        with held:
+            yield

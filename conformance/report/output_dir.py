@@ -1,6 +1,5 @@
 """The folder that a run writes."""
 
-import fcntl
 import gzip
 import shutil
 from collections.abc import Callable, Iterator
@@ -38,23 +37,26 @@ def locked(folder: Path) -> Iterator[Path]:
 
     A run enters this first, so that no work is lost to a folder that cannot be used.
     """
+    from filelock import FileLock, Timeout  # slow to import
+
     for output in _OUTPUTS:
         refuse_to_overwrite(folder / output.name, output.signature)
     refuse_to_overwrite(folder / store.FILE, _STORE_SIGNATURE)
     scratch = folder / _SCRATCH
     scratch.mkdir(parents=True, exist_ok=True)
-    with (scratch / _LOCK).open("ab") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise ConformanceError(
-                f"Another run is writing to {folder}. Wait, or use another --out."
-            ) from None
-        try:
-            yield scratch
-        finally:
-            if [path.name for path in scratch.glob("*")] == [_LOCK]:
-                clear_progress(folder)
+    lock = FileLock(scratch / _LOCK)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise ConformanceError(f"Another run is writing to {folder}. Wait, or use another --out.") from None
+    try:
+        yield scratch
+    finally:
+        with suppress(OSError):  # Windows cannot remove an open file. There, releasing the lock removes it.
+            (scratch / _LOCK).unlink()
+        lock.release()
+        with suppress(OSError):  # It stays if it holds progress, or the lock of the next writer.
+            scratch.rmdir()
 
 
 def write(folder: Path, run: schema.Run, results: store.ResultStore | None = None) -> None:
@@ -65,7 +67,12 @@ def write(folder: Path, run: schema.Run, results: store.ResultStore | None = Non
 
 
 def clear_progress(folder: Path) -> None:
-    shutil.rmtree(folder / _SCRATCH)
+    """Empties the scratch space of a folder that is `locked`."""
+    for path in (folder / _SCRATCH).iterdir():
+        if path.is_dir():
+            shutil.rmtree(path)
+        elif path.name != _LOCK:
+            path.unlink()
 
 
 def refuse_to_overwrite(path: Path, signature: str) -> None:
