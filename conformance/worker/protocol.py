@@ -7,7 +7,7 @@ each. The two sides have different versions of Python and NumPy, so a tensor tra
 from __future__ import annotations
 
 from enum import Enum
-from typing import TYPE_CHECKING, Any, NamedTuple, Sequence
+from typing import TYPE_CHECKING, Any, Callable, Iterator, NamedTuple, Sequence
 
 import numpy as np
 
@@ -95,6 +95,18 @@ class Batch(NamedTuple):
         False  # whether each job is a list of jobs, to be run at once, which gets a list of reports
     )
     start: int = 0  # The worker raises this when a child has died and the next goes on.
+
+
+class Call(NamedTuple):
+    """A request to run a function of this package in a child of its own, for work that is no case.
+
+    The function gets the module `paddle` and the arguments, and yields reports. Those at `Stage.CLEANUP` are sent
+    back. Another is sent only to tell where an error or a death ended the call.
+    """
+
+    function: Callable[..., Iterator[Report]]
+    arguments: tuple[Any, ...]
+    limits: Limits  # for the whole call
 
 
 class Stage(Enum):
