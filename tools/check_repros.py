@@ -137,7 +137,14 @@ def check(options: argparse.Namespace) -> int:
             if options.fresh:
                 endings = [run_fresh(python, script, options.seconds, env) for script in scripts]
             else:
-                endings = run_forked(python, scripts, options.seconds, env)
+                forked = run_forked(python, scripts, options.seconds, env)
+                # A fork has another heap than the interpreter that a user starts, and the latter is what counts.
+                endings = [
+                    ending
+                    if is_as_said(trial, ending)
+                    else run_fresh(python, trial.script, options.seconds, env)
+                    for trial, ending in zip(trials, forked, strict=True)
+                ]
         count += len(trials)
         for trial, ending in zip(trials, endings, strict=True):
             if not is_as_said(trial, ending):

@@ -31,7 +31,8 @@ def load(device: str) -> LoadedRelease:
         raise RuntimeError("this is a CPU build of Paddle, and --device cuda needs a CUDA build")
     paddle.disable_static(paddle.CUDAPlace(0) if device == "cuda" else paddle.CPUPlace())
     # The first op and the first backward pass of a process are slow, so they run before any fork.
-    warm = paddle.to_tensor(np.ones(2, "float32"), stop_gradient=False)
+    warm = paddle.to_tensor(np.ones(2, "float32"))
+    warm.stop_gradient = False
     paddle.grad([warm + warm], [warm])[0].numpy()
     for number in _FATAL_SIGNALS:  # Paddle's own crash handler is slow, and can hang.
         signal.signal(number, signal.SIG_DFL)

@@ -34,3 +34,11 @@ def test_a_failure_is_not_blamed_on_its_neighbours(worker, code, verdict):
     vars(guilty.case)["job"] = guilty.case.job._replace(code=code)
     judgements = ReleaseSession(worker).run_batch(cases)
     assert [judgement.verdict for judgement in judgements] == ["pass", verdict, "pass", "pass"]
+
+
+def test_a_value_that_nothing_computes_is_not_taken_from_an_earlier_run(worker):
+    statistics = "paddle.to_tensor([7.0, -3.0]), paddle.to_tensor([6.0, 2.0])"
+    x = "paddle.to_tensor([[1.0, 5.0]], stop_gradient=False)"
+    case = parse(f"static(paddle.nn.functional.batch_norm({x}, {statistics}, weight={X}))")
+    [judgement] = ReleaseSession(worker).run_batch([Expected(case)])
+    assert [failure.observed for failure in judgement.failures] == ["dweight is fetched as None"]

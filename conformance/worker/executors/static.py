@@ -41,7 +41,9 @@ def _run_in_one_program(paddle: Any, jobs: Sequence[Job], device: str) -> Iterat
 
     def fetch(groups: Sequence[Sequence[Any]]) -> list[list[Any]]:
         wanted = [value for group in groups for value in group if value is not None]
-        fetched = iter(executor.run(program, feed=arrays, fetch_list=wanted) if wanted else [])
+        # In a scope that was used before, a value that nothing computes is fetched as an earlier result.
+        scope = static.Scope()
+        fetched = iter(executor.run(program, feed=arrays, fetch_list=wanted, scope=scope) if wanted else [])
         return [[None if value is None else pack(next(fetched)) for value in group] for group in groups]
 
     with static.program_guard(program, static.Program()):
