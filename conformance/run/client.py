@@ -13,6 +13,7 @@ from typing import Any, Self
 import conformance
 from conformance.errors import ConformanceError
 from conformance.releases.launch import Interpreter
+from conformance.run.scratch import ScratchFolder
 from conformance.worker.protocol import HANG, PICKLE_PROTOCOL, Batch, Fingerprint, Job, Limits, Report
 
 # Only our package goes on the release's path: its neighbours, NumPy among them, are for another Python.
@@ -41,6 +42,7 @@ class Worker:
         self.name = python.name
         self._hangs: dict[Job, Report] = {}
         self._stderr = tempfile.TemporaryFile()  # noqa: SIM115
+        self._scratch = ScratchFolder()
         self._pipe, workers_end = Pipe()
         descriptor = workers_end.fileno()
         hidden_gpus = {"CUDA_VISIBLE_DEVICES": ""} if device == "cpu" else {}
@@ -48,7 +50,13 @@ class Worker:
             try:
                 self._process = subprocess.Popen(
                     [*python.command, "-c", _BOOT, conformance.__path__[0], str(descriptor), device],
-                    env={**python.environment, **_ONE_THREAD, **hidden_gpus, **env},
+                    env={
+                        **python.environment,
+                        **_ONE_THREAD,
+                        **hidden_gpus,
+                        "TMPDIR": self._scratch.path,
+                        **env,
+                    },
                     cwd=os.sep,
                     pass_fds=[descriptor],
                     stdin=subprocess.DEVNULL,
@@ -57,6 +65,7 @@ class Worker:
                     start_new_session=True,  # Ctrl-C is for the host, and must not pass for a crash.
                 )
             except OSError as error:
+                self._scratch.close()
                 raise ConformanceError(f"Could not start {self.name}: {error}") from error
 
     @cached_property
@@ -102,6 +111,7 @@ class Worker:
         self._process.wait()
         self._pipe.close()
         self._stderr.close()
+        self._scratch.close()
 
     def __enter__(self) -> Self:
         return self

@@ -97,12 +97,19 @@ class Server:
         return first.mode.executor.errors_linger
 
 
+def _move_home() -> None:
+    """`paddle.jit` leaves a file under the home folder for each function. The host removes the temporary one."""
+    os.environ.setdefault("CUDA_CACHE_PATH", os.path.expanduser("~/.nv/ComputeCache"))
+    os.environ["HOME"] = os.environ["TMPDIR"]
+
+
 def main() -> None:
     descriptor, device = sys.argv[-2:]
     host = Connection(int(descriptor))
     warnings.simplefilter("ignore")
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     die_with_parent()
+    _move_home()
     server = Server(device)
     host.send_bytes(server.handshake())
     with open(os.devnull, "wb") as nowhere:

@@ -1,5 +1,6 @@
 """Faults are injected into a real worker, as code in place of a case."""
 
+import subprocess
 import sys
 from pathlib import Path
 
@@ -80,6 +81,29 @@ def test_the_users_flags_reach_a_managed_release_only_on_purpose(monkeypatch):
     )
     with Worker(select(["3.3.1"])[0].interpreter(), env={"MINE": "yes"}) as worker:
         assert [str(unpack(value)) for value in worker.run_isolated(seen).outputs] == ["-", "-", "yes"]
+
+
+def test_the_files_of_a_killed_child_go_with_the_worker():
+    places = script_job("import os, tempfile; out = [tempfile.mkdtemp(), os.path.expanduser('~')]")
+    with Worker(select(["3.3.1"])[0].interpreter()) as worker:
+        folders = [Path(str(unpack(value))) for value in worker.run_isolated(places).outputs]
+        assert [folder.exists() for folder in folders] == [True, True]
+    assert [folder.exists() for folder in folders] == [False, False]
+
+
+def test_the_files_of_a_killed_host_go_too():
+    # The remover inherits the descriptor, so the end of the pipe tells that it has finished.
+    script = """
+import functools, os, subprocess
+subprocess.Popen = functools.partial(subprocess.Popen, pass_fds=[os.dup(1)])
+from conformance.run.scratch import ScratchFolder
+scratch = ScratchFolder()
+print(scratch.path, end="", flush=True)
+os.kill(os.getpid(), 9)
+"""
+    folder = subprocess.run([sys.executable, "-c", script], stdout=subprocess.PIPE, text=True).stdout
+    assert "conformance-" in folder
+    assert not Path(folder).exists()
 
 
 def test_a_python_without_paddle_says_so(tmp_path, monkeypatch):
