@@ -4,6 +4,7 @@ import argparse
 import os
 from pathlib import Path
 
+from conformance.cli import check_model
 from conformance.cli import options as shared
 from conformance.errors import ConformanceError
 from conformance.releases.select import select
@@ -14,18 +15,19 @@ def add_to(commands: shared.Commands) -> None:
         commands,
         "check",
         perform,
-        "try one call, a trace file or a script of your own on each release",
+        "try one call, a trace file, a script or an exported model on each release",
         """
         check 'paddle.max(paddle.to_tensor([1.0, nan]))' --paddle 2.4.2 --paddle latest
         check 'paddle.pow(Tensor([1],"float32"), Tensor([2,3],"float32"))'
         check --apis > apis.yaml
         check trace.txt --format csv
         check script.py --with scipy
+        check inference.pdmodel --shape x=1,3,48,320
         """,
     )
     subject = parser.add_mutually_exclusive_group(required=True)
     subject.add_argument(
-        "subject", nargs="?", metavar="CALL|FILE", help="a call, a trace file or a .py script"
+        "subject", nargs="?", metavar="CALL|FILE", help="a call, a trace file, a .py script or a model"
     )
     subject.add_argument(
         "--apis", action="store_true", help="print the list of APIs that Paddle's tracer needs"
@@ -45,8 +47,9 @@ def add_to(commands: shared.Commands) -> None:
         "--timeout",
         type=shared.at_least(1),
         metavar="SECONDS",
-        help="for each run of a script (default: 120)",
+        help="for each run of a script or a model (default: 120)",
     )
+    check_model.add_options(parser)
     shared.add_format(parser)
 
 
@@ -57,6 +60,8 @@ def perform(options: argparse.Namespace) -> int:
         print("apis:", *(f"- {api}" for api in traceable_apis()), sep="\n")
         return 0
     subject: str = options.subject.strip()
+    if check_model.is_meant(subject, options):
+        return check_model.perform(Path(subject), options)
     is_file = os.path.exists(subject)
     looks_like_a_call = ("(" in subject and subject.endswith((")", "]"))) or "paddle." in subject
     if not is_file and not looks_like_a_call:
@@ -64,7 +69,7 @@ def perform(options: argparse.Namespace) -> int:
     if is_file and subject.endswith(".py"):
         return _check_script(Path(subject), options)
     if options.packages or options.timeout:
-        raise ConformanceError("--with and --timeout are for a .py script.")
+        raise ConformanceError("--with and --timeout are for a .py script, and --timeout for a model too.")
     return _check_calls(subject, is_file, options)
 
 

@@ -14,7 +14,7 @@ import conformance
 from conformance.errors import ConformanceError
 from conformance.releases.launch import Interpreter
 from conformance.run.scratch import ScratchFolder
-from conformance.worker.protocol import HANG, PICKLE_PROTOCOL, Batch, Fingerprint, Job, Limits, Report
+from conformance.worker.protocol import HANG, PICKLE_PROTOCOL, Batch, Call, Fingerprint, Job, Limits, Report
 
 # Only our package goes on the release's path: its neighbours, NumPy among them, are for another Python.
 _BOOT = """
@@ -102,6 +102,10 @@ class Worker:
             self._hangs[job] = report
         return report
 
+    def call(self, call: Call) -> list[Report]:
+        """Runs a function of the worker's package in a fresh child."""
+        return self._exchange(call)
+
     @property
     def has_stopped(self) -> bool:
         return self._pipe.closed
@@ -149,11 +153,14 @@ class Worker:
         log_stages: bool = True,
         together: bool = False,
     ) -> list[Any]:
-        _ = self.fingerprint  # It is the worker's first message.
         pickled_jobs = pickle.dumps(list(jobs), PICKLE_PROTOCOL)
         batch = Batch(pickled_jobs, len(jobs), limits, poison_memory, fresh_child, log_stages, together)
+        return self._exchange(batch)
+
+    def _exchange(self, request: Batch | Call) -> list[Any]:
+        _ = self.fingerprint  # It is the worker's first message.
         try:
-            self._pipe.send_bytes(pickle.dumps(batch, PICKLE_PROTOCOL))
+            self._pipe.send_bytes(pickle.dumps(request, PICKLE_PROTOCOL))
         except OSError:
             raise self._stopped_error() from None
         return [pickle.loads(report) for report in self._receive()]

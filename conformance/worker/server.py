@@ -9,7 +9,9 @@ import resource
 import signal
 import sys
 import warnings
+from contextlib import closing
 from functools import lru_cache
+from math import inf
 from multiprocessing.connection import Connection
 from typing import Any, Iterator
 
@@ -17,7 +19,7 @@ from conformance.worker.child import Child, Progress, cheapen_forks, set_memory_
 from conformance.worker.fingerprint import fingerprint, load
 from conformance.worker.modes import execute, execute_together
 from conformance.worker.process import cap_memory, die_with_parent
-from conformance.worker.protocol import PICKLE_PROTOCOL, Batch, Job, Report, describe_error
+from conformance.worker.protocol import PICKLE_PROTOCOL, Batch, Call, Job, Report, Stage, describe_error
 
 _HEADROOM = 2 << 30  # A job may allocate so many bytes. A tighter cap fakes errors and hangs.
 _TIMEOUT = 300.0  # So many seconds without progress are enough for a child to import Paddle.
@@ -53,6 +55,21 @@ class Server:
                 self.child = Child(self._run)
             reports += self.child.perform(batch._replace(start=len(reports)), _TIMEOUT, idle_timeout)
         return reports[: batch.size]  # A child may also die after its last job.
+
+    def call(self, call: Call) -> list[bytes]:
+        """The pickled reports of a call."""
+        with closing(Child(self._call)) as child:
+            return child.perform(call, inf, call.limits.idle_seconds)
+
+    def _call(self, call: Call) -> Iterator[Progress]:
+        paddle = self.load(self.device).paddle
+        signal.setitimer(signal.ITIMER_PROF, call.limits.cpu_seconds)
+        report = Report()
+        try:
+            for report in call.function(paddle, *call.arguments):
+                yield Progress(report, is_final=report.stage is Stage.CLEANUP)
+        except Exception as error:
+            yield Progress(report._replace(error=describe_error(error)), is_final=True)
 
     def _take_fingerprint(self, _: None) -> Iterator[Progress]:
         yield Progress(fingerprint(self.load(self.device), self.device), is_final=True)
@@ -116,7 +133,8 @@ def main() -> None:
         os.dup2(nowhere.fileno(), 2)
     while True:
         try:
-            batch = pickle.loads(host.recv_bytes())
+            request = pickle.loads(host.recv_bytes())
         except EOFError:
             os._exit(0)
-        host.send_bytes(pickle.dumps(server.serve(batch), PICKLE_PROTOCOL))
+        reports = server.call(request) if isinstance(request, Call) else server.serve(request)
+        host.send_bytes(pickle.dumps(reports, PICKLE_PROTOCOL))
