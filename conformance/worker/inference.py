@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 import shutil
 import tempfile
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Mapping, NamedTuple
 
@@ -33,6 +34,7 @@ class Predictor:
 
     def __init__(self, paddle: Any, model: SavedModel, onednn: bool) -> None:
         inference = importlib.import_module(f"{paddle.__name__}.inference")
+        _hold_memory_pool(paddle)
         if model.params or reads_lone_graph(paddle):
             self._predictor = _create(inference, inference.Config(model.graph, model.params), onednn)
             return
@@ -59,6 +61,12 @@ class Predictor:
 def reads_lone_graph(paddle: Any) -> bool:
     """Releases before 2.2 take a model without parameters only as a folder, and otherwise crash."""
     return not paddle.__version__.startswith(("2.0.", "2.1."))
+
+
+@lru_cache(maxsize=None)
+def _hold_memory_pool(paddle: Any) -> Any:
+    """Before 2.5, a Predictor frees a pool in which no tensor is left, and the next takes 0.25 s to lock a new one."""
+    return paddle.to_tensor(np.zeros(1, "float32"))
 
 
 def _create(inference: Any, config: Any, onednn: bool) -> Any:
