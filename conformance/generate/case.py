@@ -107,6 +107,9 @@ class Input:
         recipe = self.recipe
         return packed_by_recipe(recipe) if recipe else pack(self.as_sent)
 
+    def feed(self, name: str, is_parameter: bool = False) -> Feed:
+        return Feed(name, self.packed, self.grad, self.strided, self.declared_shape, is_parameter)
+
     def __getstate__(self) -> dict[str, Any]:
         """A large tensor is pickled as its recipe."""
         state = {field.name: getattr(self, field.name) for field in fields(self)}
@@ -162,6 +165,8 @@ class Case(ABC):
     mode: Mode = field(default=Mode.DYNAMIC, kw_only=True)
     # Uneven weights find more bugs, so the plain sum is only for a witness that fails with it too.
     is_summed: bool = field(default=False, kw_only=True)
+    # Whether its model also gets other arguments before the judged call, and between that and the backward pass.
+    is_called_again: bool = field(default=False, kw_only=True)
 
     @property
     @abstractmethod
@@ -224,6 +229,15 @@ class Case(ABC):
         body = self.code.split("\n")[self.eager_lines :]
         return not (self.is_random or any(map(_EAGER_ONLY.search, body)))
 
+    @cached_property
+    def other_arguments(self) -> Mapping[str, Input]:
+        """Those of the calls around the judged one, if there are any."""
+        if not (self.is_called_again and self.mode.executor.converts):
+            return {}
+        from conformance.generate.other_calls import other_arguments  # It imports this module.
+
+        return other_arguments(self)
+
     @property
     def random_tests(self) -> RandomTests | None:
         """What the code does to test a random result. It reads the values to do so, which takes dynamic mode."""
@@ -256,6 +270,7 @@ class Case(ABC):
             self.is_summed,
             self._own_lines,
             eager_lines=self.eager_lines if self.mode.executor.converts else 0,
+            other_feeds=tuple(x.feed(name) for name, x in self.other_arguments.items()),
         )
 
     @property
@@ -272,10 +287,7 @@ class Case(ABC):
     @property
     def _feeds(self) -> tuple[Feed, ...]:
         parameters = self.parameters
-        return tuple(
-            Feed(name, x.packed, x.grad, x.strided, x.declared_shape, name in parameters)
-            for name, x in self.inputs.items()
-        )
+        return tuple(x.feed(name, name in parameters) for name, x in self.inputs.items())
 
     def _tests_of(self, program: str) -> RandomTests | None:
         from conformance.generate.random_tests import tests_of  # It is slow to import.
@@ -295,6 +307,8 @@ class Case(ABC):
             digest.update(" ".join(name for name, x in self.inputs.items() if not x.unknown_dims).encode())
         if parameters := self.parameters:
             digest.update(f"parameters {parameters}".encode())
+        if self.other_arguments:
+            digest.update(b"called again")
         if self.is_summed:
             digest.update(b"summed")
         return digest.hexdigest()

@@ -23,10 +23,12 @@ def runs_in(case: Case, mode: Mode) -> bool:
 
 
 def in_mode(case: C, mode: Mode) -> C:
-    """Only a program can have unknown lengths, and only eager calls can have strides."""
+    """Eager calls have no unknown lengths, and the inputs of a program have no strides."""
     moved = replace(case, mode=mode)
     if mode.executor.builds_program:
         return moved.with_inputs(lambda x: replace(x, strided=False))
+    if mode.executor.converts:
+        return moved
     return moved.with_inputs(lambda x: replace(x, unknown_dims=False))
 
 

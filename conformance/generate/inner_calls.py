@@ -15,7 +15,7 @@ from conformance.reference.backend import NumPy, using
 from conformance.reference.dtypes import DType
 from conformance.reference.nn.parameter import Parameter
 from conformance.reference.tensor import Tensor
-from conformance.worker.modes import execute
+from conformance.worker.modes import execute, plainest
 
 
 def inner_calls(case: Case) -> list[Call]:
@@ -30,7 +30,7 @@ def inner_calls(case: Case) -> list[Call]:
     registry.observers.append(observe)
     try:
         with using(NumPy()), contract.interpretation(), suppress(contract.InvalidArgument):
-            list(execute(conformance.reference, case.job))
+            list(execute(conformance.reference, plainest(case.job)))
     finally:
         registry.observers.pop()
     return [call for call in calls.values() if call.op != "paddle.to_tensor"]  # It only makes the inputs.

@@ -34,7 +34,7 @@ def mode_samples(record: Api) -> Iterator[Case]:
     samples = list(islice(_covering(record), max(_MOST_SAMPLES.values())))
     for mode in Mode:
         usable = [sample for sample in samples if runs_in(sample, mode)]
-        yield from (in_mode(sample, mode) for sample in usable[: _MOST_SAMPLES.get(mode, 0)])
+        yield from (_as_used(in_mode(sample, mode)) for sample in usable[: _MOST_SAMPLES.get(mode, 0)])
 
 
 def explored_mode_samples(record: Api, seed: int, examples: int) -> Iterator[Case]:
@@ -50,7 +50,17 @@ def explored_mode_samples(record: Api, seed: int, examples: int) -> Iterator[Cas
         mode = modes[rng.integers(len(modes))]
         case = _with_unknown_dims(case) if rng.random() < 1 / 2 else case
         if runs_in(case, mode) and dry_run(case.job):
-            yield in_mode(case, mode)
+            yield _as_used(in_mode(case, mode))
+
+
+def _as_used(case: Case) -> Case:
+    """A converted model with unknown lengths is used as in training: for many batches, which need no gradient."""
+    if case.mode not in (Mode.TO_STATIC, Mode.SOT) or not case.has_unknown_dims:
+        return case
+    trained = [case.inputs[name] for name in case.loaded if case.inputs[name].grad]
+    if trained:
+        case = case.with_inputs(lambda x: replace(x, grad=x in trained))
+    return replace(case, is_called_again=True)
 
 
 def _covering(record: Api) -> Iterator[Case]:

@@ -5,6 +5,7 @@ The text is parsed and never evaluated. `strided(tensor)` is a tensor that is no
 model, in a mode that makes one. The name of a mode around a call, as in
 `static(call)`, runs it in that mode, and `static(call, unknown_dims=True)` does so with all such lengths unknown.
 The data of a large tensor is `seeded(seed, shape, low, high)`, with the other fields of `Seeded` as keywords.
+`called_again(call)` also calls the model with other arguments, before and after.
 `backward(call)` takes the gradients of the plain sum of the results. Without it, the elements have uneven weights.
 """
 
@@ -41,6 +42,7 @@ from conformance.worker.modes import Mode
 from conformance.worker.recipes import FORMS, Seeded
 
 MAX_ELEMENTS = 10_000_000
+CALLED_AGAIN = "# called again"
 _MAX_MESSAGE = 200
 _MODES = {mode.value: mode for mode in Mode if mode is not Mode.DYNAMIC}
 _CONSTANTS = {"nan": nan, "inf": inf, "np.nan": nan, "np.inf": inf, "math.nan": nan, "math.inf": inf}
@@ -64,12 +66,16 @@ def write(case: Case, tensor: Callable[[Input], str] | None = None) -> str:
         )
     if not isinstance(case, Call):
         lines = [] if case.mode is Mode.DYNAMIC else [f"# mode: {case.mode}"]
+        if case.other_arguments:
+            lines.append(CALLED_AGAIN)
         if isinstance(case, ObjectCase) and (case.setup or any("= paddle." in step for step in case.steps)):
             lines.insert(0, f"# covers: {case.constructor.api}")
         lines += [f"{name} = {tensor(x)}" for name, x in case.inputs.items()]
         return "\n".join([*lines, case.program if isinstance(case, ObjectCase) else case.code])
     if case.mode is Mode.DYNAMIC:
         return case.expression(tensor)
+    if case.other_arguments:
+        return f"called_again({write(replace(case, is_called_again=False), tensor)})"
     if case.has_unknown_dims and all(x.unknown_dims for x in case.inputs.values()):
         return f"{case.mode}({_with_unknown_dims(case, False).expression(tensor)}, unknown_dims=True)"
     return f"{case.mode}({case.expression(tensor)})"
@@ -126,7 +132,7 @@ def api_of(text: str) -> str:
     """The API of the outermost call or operator. The arguments are not read."""
     with _reading():
         node = _tree(text)
-        for wrappers in (["backward"], _MODES):
+        for wrappers in (["backward"], ["called_again"], _MODES):
             match node:
                 case ast.Call(ast.Name(name), [inner]) if name in wrappers:
                     node = inner
@@ -270,6 +276,11 @@ def _call(node: ast.expr) -> Call:
     match node:
         case ast.Call(ast.Name("backward"), [inner], []):
             return replace(_call(inner), is_summed=True)
+        case ast.Call(ast.Name("called_again"), [inner], []):
+            call = _call(inner)
+            if not call.mode.executor.converts:
+                raise ValueError(f"in {call.mode} mode, there is no model to call again")
+            return replace(call, is_called_again=True)
         case ast.Call(ast.Name(name), [inner]) if name in _MODES:
             call = replace(_call(inner), mode=_MODES[name])
             if call.in_place and call.mode.executor.builds_program:

@@ -19,10 +19,12 @@ from conformance.errors import ConformanceError
 from conformance.generate import notation
 from conformance.generate.case import Case, Input
 from conformance.generate.objects import New, ObjectCase, Source, new
+from conformance.generate.scenarios import mode_named
 from conformance.reference.classes import CLASS_OF_API, CLASSES
 from conformance.reference.nn.layer import LayerHook
 from conformance.reference.registry import OP_OF_API
 from conformance.reference.tensor import Tensor
+from conformance.worker.modes import Mode
 
 _SYNTAX = (
     *(ast.Module, ast.Assign, ast.Expr, ast.For, ast.With, ast.withitem, ast.Call, ast.keyword, ast.Lambda),
@@ -88,7 +90,14 @@ def parse(text: str) -> ObjectCase:
         setup,
         state,
         sets_default_dtype=len(setup) < position,
+        mode=_mode(text),
+        is_called_again=notation.CALLED_AGAIN in text.split("\n"),
     )
+
+
+def _mode(text: str) -> Mode:
+    named = re.search(r"^# mode:(.*)", text, re.MULTILINE)
+    return mode_named(named[1].strip()) if named else Mode.DYNAMIC
 
 
 def _declaration(statement: ast.stmt) -> dict[str, Input]:

@@ -49,7 +49,7 @@ def read(path: Path) -> Scenario:
         kind, text = setting[1], setting[2].strip()
         try:
             if kind == "mode":
-                mode = _mode(text)
+                mode = mode_named(text)
             else:
                 name, _, tensor = text.partition("=")
                 name = _input_name(name.strip(), inputs)
@@ -62,7 +62,7 @@ def read(path: Path) -> Scenario:
     return Scenario(tuple(covers[1].split(", ")), script, inputs, frozenset({path.stem}), mode=mode)
 
 
-def _mode(name: str) -> Mode:
+def mode_named(name: str) -> Mode:
     try:
         return Mode(name)
     except ValueError:

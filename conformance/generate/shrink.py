@@ -145,6 +145,8 @@ def _in_execution(case: C) -> Iterator[C]:
     known_dims = case.with_inputs(lambda x: replace(x, unknown_dims=False))
     yield from in_simpler_modes(known_dims)
     yield known_dims
+    if case.is_called_again:
+        yield replace(case, is_called_again=False)
     if case.parameters:
         yield case.with_inputs(lambda x: replace(x, is_parameter=False))
     yield case.with_inputs(lambda x: replace(x, strided=False))

@@ -99,6 +99,8 @@ PHRASES = {
     "own-rate": "a parameter has a learning rate of its own",
     "own-regularizer": "a parameter has a regularizer of its own",
     **{mode.value: mode.executor.phrase for mode in Mode if mode is not Mode.DYNAMIC},
+    "called-again": "the model is also called with other arguments",
+    "parameter": "an input is a parameter",
     "unknown-dims": "lengths are unknown until the program runs",
 }
 # A trait that says more than another is named instead of it.
@@ -152,6 +154,10 @@ def traits_of(case: Case) -> set[str]:
         found.add(case.mode.value)
     if case.has_unknown_dims:
         found.add("unknown-dims")
+    if case.other_arguments:
+        found.add("called-again")
+    if case.parameters:
+        found.add("parameter")
     return found
 
 

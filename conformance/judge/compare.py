@@ -93,6 +93,8 @@ class _Inspection:
     shortfalls: list[Judgement] = field(default_factory=list)
 
     def judgement(self, gradient: bool) -> Judgement:
+        if fallback := self.report.fallback:
+            self.shortfalls.append(Judgement(Verdict.UNSUPPORTED, note=fallback, reason=fallback))
         self._inspect_outputs()
         if Facet.RESULT in self.failures:
             self.judged.add(Facet.RESULT)

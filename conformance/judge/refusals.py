@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from conformance.judge.verdicts import Verdict
+from conformance.worker.executors.base import ModeAbsent
 
 _MAX_MESSAGE_LENGTH = 2000  # Only a message that prints a program or a tensor is longer.
 
@@ -345,6 +346,8 @@ def classify_exception(
     """
     if _OUR_ENVIRONMENT.search(message):
         return Verdict.ERROR
+    if message.startswith(f"{ModeAbsent.__name__}:"):
+        return Verdict.ABSENT
     for pattern, verdict in patterns(valid_input, in_place, unknown_dims, code).items():
         if re.search(pattern, message):
             return verdict

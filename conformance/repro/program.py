@@ -22,6 +22,10 @@ from conformance.worker.protocol import Packed, Report, unpack
 from conformance.worker.upstream import upstream
 
 _INFERRED_DTYPES = {DType.bool, DType.int64, DType.float32, DType.complex64}  # Paddle gives a list these.
+_FULL_GRAPH_OPTION = [
+    "# Releases with paddle.fluid always convert the whole function, and may lack the keyword.",
+    'options = {} if hasattr(paddle, "fluid") else {"full_graph": True}',
+]
 
 
 class Output(NamedTuple):
@@ -35,7 +39,9 @@ class Output(NamedTuple):
 class Program:
     """Writes the steps of one case, in its mode."""
 
-    def __init__(self, expected: Expected, device: str) -> None:
+    def __init__(self, expected: Expected, device: str, has_fluid: bool = False) -> None:
+        """`has_fluid` says that the script is also for a release before 2.6."""
+        self.has_fluid = has_fluid
         self.expected = expected
         self.case = expected.case
         self.source = self.case.mode.executor.repro
@@ -60,6 +66,8 @@ class Program:
                 lines.append(f"out = {name}.clone()")
             elif is_written:
                 lines += _tensor_lines("out", x, arrays_only)
+        for name, x in self.case.other_arguments.items():
+            lines += _tensor_lines(f"other_{name}", x, arrays_only)
         return lines
 
     @cached_property
@@ -139,9 +147,22 @@ class Program:
             f'paddle.static.InputSpec({list(x.declared_shape)}, "{x.as_sent.dtype.name}", "{name}")'
             for name, x in inputs.items()
         ]
-        fields = {"arguments": ", ".join(inputs), "specs": listed(specs)}
+        fields = {
+            "arguments": ", ".join(inputs),
+            "other_arguments": ", ".join(f"other_{name}" for name in self.case.other_arguments),
+            "specs": listed(specs),
+            "input_spec": f", {listed(specs)}"
+            if any(-1 in x.declared_shape for x in inputs.values())
+            else "",
+            "full_graph": "**options" if self.has_fluid else "full_graph=True",
+        }
+        steps = [
+            line for line in self.source.call if fields["other_arguments"] or "{other_arguments}" not in line
+        ]
         definition = model.definition if model.is_layer else f"{model.definition}\n\n"
-        call = [line.format(**fields) for line in self.source.call]
+        call = [line.format(**fields) for line in steps]
+        if self.has_fluid and any("{full_graph}" in line for line in steps):
+            call[:0] = _FULL_GRAPH_OPTION
         return "\n".join([model.preparation, "", "", definition, *call])
 
     def _is_read(self, name: str) -> bool:

@@ -154,7 +154,8 @@ class Worker:
         together: bool = False,
     ) -> list[Any]:
         pickled_jobs = pickle.dumps(list(jobs), PICKLE_PROTOCOL)
-        batch = Batch(pickled_jobs, len(jobs), limits, poison_memory, fresh_child, log_stages, together)
+        modes = tuple(dict.fromkeys((job[0] if together else job).mode for job in jobs))
+        batch = Batch(pickled_jobs, len(jobs), limits, poison_memory, fresh_child, log_stages, together, modes)
         return self._exchange(batch)
 
     def _exchange(self, request: Batch | Call) -> list[Any]:

@@ -13,6 +13,7 @@ from typing import Any, Callable, Iterator, Sequence
 from conformance.worker.executors.base import Executor
 from conformance.worker.executors.dynamic import DYNAMIC
 from conformance.worker.executors.static import STATIC
+from conformance.worker.executors.to_static import SOT, TO_STATIC
 from conformance.worker.protocol import Job, Report
 
 
@@ -21,6 +22,8 @@ class Mode(str, Enum):
 
     DYNAMIC = "dynamic"
     STATIC = "static"
+    TO_STATIC = "to_static"
+    SOT = "sot"
 
     def __str__(self) -> str:
         return str(self.value)
@@ -33,6 +36,8 @@ class Mode(str, Enum):
 EXECUTORS = {
     Mode.DYNAMIC: DYNAMIC,
     Mode.STATIC: STATIC,
+    Mode.TO_STATIC: TO_STATIC,
+    Mode.SOT: SOT,
 }
 # Calls whose effect would outlast a job, each with what undoes it. Old releases keep `eval` in their tracer.
 _LASTING: dict[str, Callable[[Any], object]] = {
@@ -66,6 +71,12 @@ def execute_together(paddle: Any, jobs: Sequence[Job], device: str = "cpu") -> l
     finally:
         paddle.disable_static()
     return reports
+
+
+def plainest(job: Job) -> Job:
+    """The job as the reference runs it. Neither the mode nor the way to hand over a tensor changes a result."""
+    feeds = tuple(feed._replace(strided=False, is_parameter=False) for feed in job.feeds)
+    return job._replace(mode=Mode.DYNAMIC, feeds=feeds)
 
 
 def script_job(code: str) -> Job:

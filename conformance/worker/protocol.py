@@ -73,6 +73,7 @@ class Job(NamedTuple):
         int, ...
     ] = ()  # the numbers of the lines that use Paddle only to set up or to test the call
     eager_lines: int = 0  # how many of the first lines only prepare a model, and are no part of it
+    other_feeds: tuple[Feed, ...] = ()  # the arguments of calls of the model before and after the judged one
 
 
 class Limits(NamedTuple):
@@ -94,6 +95,7 @@ class Batch(NamedTuple):
     together: bool = (
         False  # whether each job is a list of jobs, to be run at once, which gets a list of reports
     )
+    modes: tuple[Mode, ...] = ()  # those of the jobs, for which the worker warms up before it forks
     start: int = 0  # The worker raises this when a child has died and the next goes on.
 
 
@@ -130,6 +132,7 @@ class Report(NamedTuple):
     targets: Sequence[int] = ()  # the positions of the outputs that a gradient was sent into
     grads: Sequence[Packed | None] | None = None  # for each feed that asks for one, if the backward pass ran
     is_reading: bool = False  # whether the stage had run, and its tensors were being copied out
+    fallback: str = ""  # why the result did not come from the job's mode, so that it cannot pass in it
     error: str = ""  # the exception, as "TypeError: message"
     death: str = ""  # the name of a signal, "exit status N" or `HANG`
 

@@ -17,7 +17,7 @@ from typing import Any, Iterator
 
 from conformance.worker.child import Child, Progress, cheapen_forks, set_memory_poisoning
 from conformance.worker.fingerprint import fingerprint, load
-from conformance.worker.modes import execute, execute_together
+from conformance.worker.modes import Mode, execute, execute_together
 from conformance.worker.process import cap_memory, die_with_parent
 from conformance.worker.protocol import PICKLE_PROTOCOL, Batch, Call, Job, Report, Stage, describe_error
 
@@ -32,6 +32,7 @@ class Server:
 
     def __init__(self, device: str) -> None:
         self.device = device
+        self.warmed: set[Mode] = set()
         self.load = lru_cache(maxsize=None)(load)
         if device == "cpu":  # CUDA does not survive a fork, so there each child loads Paddle for itself.
             self.load(device)
@@ -48,6 +49,8 @@ class Server:
     def serve(self, batch: Batch) -> list[bytes]:
         """A pickled `Report` for each job. When the child dies, its job is blamed and a new child goes on."""
         idle_timeout = batch.limits.idle_seconds if self.device == "cpu" else _TIMEOUT
+        for mode in batch.modes:
+            self._warm_up(mode)
         reports: list[bytes] = []
         while len(reports) < batch.size:
             if batch.fresh_child or not self.child.alive:
@@ -70,6 +73,25 @@ class Server:
                 yield Progress(report, is_final=report.stage is Stage.CLEANUP)
         except Exception as error:
             yield Progress(report._replace(error=describe_error(error)), is_final=True)
+
+    def _warm_up(self, mode: Mode) -> None:
+        """Spares each later child the first use of a mode. A child tries it first, since a fault must not end the worker."""
+        if mode in self.warmed or not mode.executor.warm_up or self.device != "cpu":
+            return
+        self.warmed.add(mode)
+        self.child.close()
+        with closing(Child(self._warm)) as child:
+            trial = pickle.loads(child.perform(mode, _TIMEOUT)[-1])
+        if not trial.death:
+            list(self._warm(mode))
+            gc.collect()
+            gc.freeze()
+            cheapen_forks()
+
+    def _warm(self, mode: Mode) -> Iterator[Progress]:
+        assert mode.executor.warm_up
+        mode.executor.warm_up(self.load(self.device).paddle)
+        yield Progress(Report(), is_final=True)
 
     def _take_fingerprint(self, _: None) -> Iterator[Progress]:
         yield Progress(fingerprint(self.load(self.device), self.device), is_final=True)

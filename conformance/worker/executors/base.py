@@ -7,6 +7,10 @@ from typing import Any, Callable, Iterator, NamedTuple, Sequence
 from conformance.worker.protocol import Job, Report
 
 
+class ModeAbsent(Exception):
+    """The release does not have the mode."""
+
+
 class ReproSource(NamedTuple):
     """A mode's steps as a repro writes them. These are format strings, which `repro/program.py` fills in."""
 
@@ -15,8 +19,8 @@ class ReproSource(NamedTuple):
     backward_of_sum: str
     backward: str  # leaves the gradients in `grads`
     run: tuple[str, ...] = ()  # statements that run a program, and leave what they fetch in `results`
-    # Statements that follow the definition of `model`, and leave its result in `out`. They may use {arguments}
-    # and {specs}.
+    # Statements that follow the definition of `model`, and leave its result in `out`. `Program._model_code`
+    # has their fields. One with {other_arguments} is only for a case that is called again.
     call: tuple[str, ...] = ()
     as_layer: bool = False  # whether `model` is a `Layer` even where a function would do
 
@@ -30,6 +34,8 @@ class Executor(NamedTuple):
     # A program infers shapes, works on copies of its inputs, writes nothing in place, and is slow to build.
     builds_program: bool
     repro: ReproSource
+    # Does what is slow only the first time, in the process that children are forked from. It may start no thread.
+    warm_up: Callable[[Any], None] | None = None
     errors_linger: bool = False  # whether an exception can change the next result in the same process
     # Does what `run` does for several jobs at once, where that is much cheaper.
     run_together: Callable[[Any, Sequence[Job], str], Iterator[list[Report]]] | None = None
