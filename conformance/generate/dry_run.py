@@ -3,7 +3,7 @@
 import conformance.reference
 from conformance.reference import contract
 from conformance.reference.backend import NumPy, using
-from conformance.worker.modes import Mode, execute
+from conformance.worker.modes import execute, plainest
 from conformance.worker.protocol import Job, Report
 
 
@@ -12,10 +12,10 @@ def dry_run(job: Job, fully_specified: bool = False) -> Report | None:
 
     With `fully_specified`, a result with some open elements does not count either.
     """
-    feeds = tuple(feed._replace(grad=False, strided=False, is_parameter=False) for feed in job.feeds)
+    feeds = tuple(feed._replace(grad=False) for feed in job.feeds)
     with using(NumPy()), contract.interpretation() as interpretation:
         try:
-            *_, report = execute(conformance.reference, job._replace(feeds=feeds, mode=Mode.DYNAMIC))
+            *_, report = execute(conformance.reference, plainest(job._replace(feeds=feeds)))
         except Exception:  # Whatever is wrong with the call shows in a case of its own.
             return None
     is_open = interpretation.unspecified or (fully_specified and interpretation.open_elements)

@@ -18,7 +18,7 @@ from conformance.judge.verdicts import Facet, Judgement
 from conformance.reference import contract
 from conformance.reference.backend import NumPy, using
 from conformance.reference.dtypes import FLOATS, INEXACT, DType
-from conformance.worker.modes import Mode, execute
+from conformance.worker.modes import execute, plainest
 from conformance.worker.protocol import Packed, Report, describe_error, pack
 
 _EXACT = NumPy()
@@ -321,14 +321,7 @@ class Expected:
 
 
 def _execute(case: Case) -> Iterator[Report]:
-    # Neither the mode nor the layout changes a result, so the plainest ones serve for all.
-    job = case.job
-    if job.mode is not Mode.DYNAMIC or any(feed.strided for feed in job.feeds):
-        job = job._replace(
-            mode=Mode.DYNAMIC,
-            feeds=tuple(feed._replace(strided=False, is_parameter=False) for feed in job.feeds),
-        )
-    return execute(conformance.reference, job)
+    return execute(conformance.reference, plainest(case.job))
 
 
 def _padded(tensors: Sequence[Packed | None], length: int) -> list[Packed | None]:

@@ -17,7 +17,7 @@ from conformance.reference.backend import NumPy, using
 from conformance.reference.dtypes import DType
 from conformance.repro.layout import comment, one_statement_a_line
 from conformance.worker.model_source import eager_source, model_source
-from conformance.worker.modes import Mode, execute
+from conformance.worker.modes import execute, plainest
 from conformance.worker.protocol import Packed, Report, unpack
 from conformance.worker.upstream import upstream
 
@@ -80,6 +80,12 @@ class Program:
             code = code.replace(f".set_value({name})", f".set_value({source})")
         lines = one_statement_a_line(code)
         return ["", "", *lines] if lines[0].startswith(("def model(", "class Model(")) else lines
+
+    def with_notes(self, notes: list[str], steps: list[str]) -> list[str]:
+        """Puts them before the steps, but after the definition of a model."""
+        ends = [number for number, line in enumerate(steps, 1) if line in ("", "model = Model()")]
+        position = ends[-1] if ends and self.converts else 0
+        return [*steps[:position], *notes, *steps[position:]]
 
     def without_unused_steps(self, lines: list[str]) -> list[str]:
         """Of the steps that test a random result, only those stay that a later line needs."""
@@ -147,13 +153,12 @@ class Program:
             f'paddle.static.InputSpec({list(x.declared_shape)}, "{x.as_sent.dtype.name}", "{name}")'
             for name, x in inputs.items()
         ]
+        has_unknown_dims = any(-1 in x.declared_shape for x in inputs.values())
         fields = {
             "arguments": ", ".join(inputs),
             "other_arguments": ", ".join(f"other_{name}" for name in self.case.other_arguments),
             "specs": listed(specs),
-            "input_spec": f", {listed(specs)}"
-            if any(-1 in x.declared_shape for x in inputs.values())
-            else "",
+            "input_spec": f", {listed(specs)}" if has_unknown_dims else "",
             "full_graph": "**options" if self.has_fluid else "full_graph=True",
         }
         steps = [
@@ -189,13 +194,10 @@ class Program:
     @cached_property
     def _outputs_of_the_reference(self) -> list[Output]:
         """A report holds flat arrays, so the program runs once more to show how they nest and which are tensors."""
-        job = self.case.job
-        feeds = tuple(feed._replace(is_parameter=False) for feed in job.feeds)
+        job = plainest(self.case.job)
         probe = f"{eager_source(job)}\nfrom {__name__} import outputs_in\nout = list(outputs_in(out))"
         with using(NumPy()), contract.interpretation():
-            *_, report = execute(
-                conformance.reference, job._replace(code=probe, feeds=feeds, mode=Mode.DYNAMIC)
-            )
+            *_, report = execute(conformance.reference, job._replace(code=probe))
         fields = [unpack(packed).item() for packed in report.outputs or ()]
         return list(map(Output, fields[::3], fields[1::3], fields[2::3]))
 

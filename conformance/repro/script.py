@@ -136,7 +136,7 @@ class _Writer:
         notes = [*self._what_happens(), *self._right_answer()]
         if self.failure.facet is Facet.GRAD and (targets := self._targets()):
             return [*self.program.code, *notes, *self._backward(targets), *self._reading_of_gradients()]
-        return [*notes, *self._whole_run()]
+        return self.program.with_notes(notes, self._whole_run())
 
     def _whole_run(self) -> list[str]:
         """A corrupted heap may kill only in the backward pass or after it, so a crash goes as far as the case did."""

@@ -155,7 +155,9 @@ class Worker:
     ) -> list[Any]:
         pickled_jobs = pickle.dumps(list(jobs), PICKLE_PROTOCOL)
         modes = tuple(dict.fromkeys((job[0] if together else job).mode for job in jobs))
-        batch = Batch(pickled_jobs, len(jobs), limits, poison_memory, fresh_child, log_stages, together, modes)
+        batch = Batch(
+            pickled_jobs, len(jobs), limits, poison_memory, fresh_child, log_stages, together, modes
+        )
         return self._exchange(batch)
 
     def _exchange(self, request: Batch | Call) -> list[Any]:

@@ -75,6 +75,8 @@ def execute_together(paddle: Any, jobs: Sequence[Job], device: str = "cpu") -> l
 
 def plainest(job: Job) -> Job:
     """The job as the reference runs it. Neither the mode nor the way to hand over a tensor changes a result."""
+    if job.mode is Mode.DYNAMIC and not any(feed.strided for feed in job.feeds):
+        return job
     feeds = tuple(feed._replace(strided=False, is_parameter=False) for feed in job.feeds)
     return job._replace(mode=Mode.DYNAMIC, feeds=feeds)
 
