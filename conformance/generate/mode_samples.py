@@ -9,17 +9,20 @@ from itertools import count, islice
 from math import inf
 from typing import NamedTuple
 
-from conformance.generate.case import Case
+from conformance.generate.case import Call, Case
 from conformance.generate.draw import Choice, Draw
 from conformance.generate.dry_run import dry_run
 from conformance.generate.grid import ValidGridDraw
 from conformance.generate.in_modes import in_mode, runs_in
+from conformance.generate.in_place import in_place_spellings
 from conformance.generate.traits import traits_of
 from conformance.reference.registry import Api, Op
 from conformance.worker.modes import Mode
 
 # How many of the samples each mode gets at most. A failure is looked for in the simpler modes, so those have them all.
 _MOST_SAMPLES = {"static": 6, "to_static": 6, "sot": 1, "predictor": 6, "onednn": 6}
+_TRAINING = (Mode.TO_STATIC, Mode.SOT)
+_IN_PLACE_SHARE = 1 / 8  # The in-place variants share their way into a program, so some stand for all.
 _EXAMPLES_PER_SAMPLE = 50
 _OF_EXECUTION = ("strided", "gradients", "values of ")  # These choices are not the op's own.
 _EVERYDAY = {
@@ -35,6 +38,8 @@ def mode_samples(record: Api) -> Iterator[Case]:
     for mode in Mode:
         usable = [sample for sample in samples if runs_in(sample, mode)]
         yield from (_as_used(in_mode(sample, mode)) for sample in usable[: _MOST_SAMPLES.get(mode, 0)])
+        if mode in _TRAINING and samples:
+            yield from _in_place(record, in_mode(samples[0], mode), seed=0)
 
 
 def explored_mode_samples(record: Api, seed: int, examples: int) -> Iterator[Case]:
@@ -51,11 +56,20 @@ def explored_mode_samples(record: Api, seed: int, examples: int) -> Iterator[Cas
         case = _with_unknown_dims(case) if rng.random() < 1 / 2 else case
         if runs_in(case, mode) and dry_run(case.job):
             yield _as_used(in_mode(case, mode))
+            if mode in _TRAINING:
+                yield from _in_place(record, in_mode(case, mode), seed)
+
+
+def _in_place(record: Api, case: Case, seed: int) -> Iterator[Case]:
+    """A converted function has to write in place as eager code does, though a program cannot."""
+    is_chosen = Draw(record, seed).rng(f"{record.name} in place").random() < _IN_PLACE_SHARE
+    if is_chosen and isinstance(record, Op) and isinstance(case, Call) and case.is_convertible:
+        yield from (replace(case, api=api) for api in in_place_spellings(record, case)[:1])
 
 
 def _as_used(case: Case) -> Case:
     """A converted model with unknown lengths is used as in training: for many batches, which need no gradient."""
-    if case.mode not in (Mode.TO_STATIC, Mode.SOT) or not case.has_unknown_dims:
+    if case.mode not in _TRAINING or not case.has_unknown_dims:
         return case
     trained = [case.inputs[name] for name in case.loaded if case.inputs[name].grad]
     if trained:

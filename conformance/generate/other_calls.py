@@ -1,6 +1,6 @@
 """The arguments for the calls of a model that come before and after the judged one, which they must not affect."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -10,17 +10,20 @@ from conformance.generate.case import Case, Input
 from conformance.generate.dry_run import dry_run
 from conformance.reference.dtypes import INEXACT
 from conformance.worker.model_source import model_source
-from conformance.worker.protocol import Job
+from conformance.worker.protocol import Job, Packed
 
 
 def other_arguments(case: Case) -> dict[str, Input]:
     """They have other lengths where those are unknown and the call stays valid, and otherwise other values.
 
-    There are none if the model has no arguments, or if a call changes its state.
+    There are none if the call is invalid, if the model has no arguments, or if a call changes its state.
     """
     single = replace(case, is_called_again=False)
+    report = dry_run(single.job)
+    if not report:
+        return {}
     source = model_source(single.job)
-    if source.is_layer and _changes_state(single.job):
+    if source.is_layer and _second_result(single.job) != report.outputs:
         return {}
     for others in _candidates({name: case.inputs[name] for name in source.arguments}):
         feeds = tuple(
@@ -32,10 +35,10 @@ def other_arguments(case: Case) -> dict[str, Input]:
     return {}
 
 
-def _changes_state(job: Job) -> bool:
+def _second_result(job: Job) -> Sequence[Packed] | None:
     body = job.code.split("\n")[job.eager_lines :]
-    once, twice = dry_run(job), dry_run(job._replace(code="\n".join([job.code, *body])))
-    return not once or not twice or once.outputs != twice.outputs
+    report = dry_run(job._replace(code="\n".join([job.code, *body])))
+    return report.outputs if report else None
 
 
 def _candidates(arguments: dict[str, Input]) -> Iterator[dict[str, Input]]:

@@ -19,7 +19,7 @@ from conformance.repro.layout import comment, one_statement_a_line
 from conformance.worker.model_source import eager_source, model_source
 from conformance.worker.modes import execute, plainest
 from conformance.worker.protocol import Packed, Report, unpack
-from conformance.worker.upstream import upstream
+from conformance.worker.upstream import loss_weights, upstream
 
 _INFERRED_DTYPES = {DType.bool, DType.int64, DType.float32, DType.complex64}  # Paddle gives a list these.
 _FULL_GRAPH_OPTION = [
@@ -119,22 +119,23 @@ class Program:
         outputs = [output.source for _, output, _ in targets]
         fields = {"targets": listed(outputs), "sources": listed(self.differentiated)}
         if self.case.is_summed:
-            total = " + ".join(f"{output}.sum()" for output in outputs)
-            total = f"({total})" if len(outputs) > 1 else total
-            return [self.source.backward_of_sum.format(total=total, **fields)], {}
+            return [self.source.backward_of_sum.format(total=_total(outputs), **fields)], {}
         lines, arrays = [], {}
         for position, output, packed in targets:
             name = "dout" if len(targets) == 1 else f"dout{position}"
-            weights = upstream(packed, position)
+            weights = (loss_weights if self.converts else upstream)(packed, position)
             arrays[name] = _weights_source(weights, None if self.builds_program else output.source)
             declaration = {"shape": f"{output.source}.shape", "dtype": weights.dtype.name}
             lines.append(self.source.input.format(name=name, array=arrays[name], **declaration))
-        lines.append(self.source.backward.format(weights=listed(list(arrays)), **fields))
+        products = [f"({output} * {name})" for output, name in zip(outputs, arrays, strict=True)]
+        lines.append(
+            self.source.backward.format(loss=_total(products), weights=listed(list(arrays)), **fields)
+        )
         return lines, arrays
 
     def gradient(self, position: int) -> str:
         """Source for one gradient after `backward`."""
-        if self.case.is_summed and not self.builds_program:
+        if self.converts or (self.case.is_summed and not self.builds_program):
             return f"{self.differentiated[position]}.grad"
         return f"grads[{position}]"
 
@@ -217,6 +218,11 @@ def outputs_in(value: Any, source: str = "out") -> Iterator[Output]:
             yield from outputs_in(item, f"{source}[{index}]")
     else:
         yield Output(source, isinstance(value, conformance.reference.Tensor), isinstance(value, np.ndarray))
+
+
+def _total(tensors: Sequence[str]) -> str:
+    total = " + ".join(f"{tensor}.sum()" for tensor in tensors)
+    return f"({total})" if len(tensors) > 1 else total
 
 
 def _parameter_lines(name: str, x: Input) -> list[str]:

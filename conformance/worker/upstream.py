@@ -18,6 +18,11 @@ def upstream(output: Packed, position: int) -> Any:
     return values[:size].reshape(output.shape)
 
 
+def loss_weights(output: Packed, position: int) -> Any:
+    """The sum of the output times these sends it the same gradient as `upstream`."""
+    return np.asarray(upstream(output, position).conj())
+
+
 @lru_cache(maxsize=256)
 def _cycle(dtype: str, position: int) -> Any:
     steps = np.arange(23 * 5 * 7, dtype="int64") + 5 * position

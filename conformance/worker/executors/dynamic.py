@@ -10,7 +10,7 @@ from conformance.nested import leaves
 from conformance.worker.executors.base import Executor, ReproSource
 from conformance.worker.executors.evaluation import differentiable, evaluate, line_of
 from conformance.worker.protocol import Feed, Job, Report, Stage, pack, unpack
-from conformance.worker.upstream import upstream
+from conformance.worker.upstream import loss_weights, upstream
 
 
 def _run_dynamic(paddle: Any, job: Job, device: str) -> Iterator[Report]:
@@ -49,6 +49,12 @@ def read_and_differentiate(paddle: Any, job: Job, out: Any, variables: dict[str,
     if targets:
         if job.is_summed:
             reduce(add, [outputs[position].sum() for position in targets]).backward()
+            grads = [source.grad for source in sources]
+        elif job.mode.executor.converts:  # Old releases take `paddle.grad` through no converted function.
+            weights = [paddle.to_tensor(loss_weights(packed[position], position)) for position in targets]
+            reduce(
+                add, [(outputs[position] * weight).sum() for position, weight in zip(targets, weights)]
+            ).backward()
             grads = [source.grad for source in sources]
         else:
             sent = [paddle.to_tensor(upstream(packed[position], position)) for position in targets]

@@ -13,9 +13,9 @@ from conformance.worker.executors.dynamic import DYNAMIC, read_and_differentiate
 from conformance.worker.executors.model import Model, build_model
 from conformance.worker.protocol import Job, Report, Stage
 
-_WARM_UP = Job("out = paddle.tanh(paddle.ones([2]) * 2)", (), None)  # type: ignore[arg-type]
 _NOT_COMPUTED = "the program gives a Python value, and computes no tensor"
 _RAN_EAGERLY = "Paddle ran the call eagerly"
+_REPRO = DYNAMIC.repro._replace(backward="{loss}.backward()")
 _CALLS = (
     "earlier = converted({other_arguments})",
     "out = converted({arguments})",
@@ -126,13 +126,21 @@ def _results_of_graphs() -> Iterator[list[tuple[Any, int]]]:
 
 def warm_up_conversion(paddle: Any) -> None:
     """Converts a function without running it, since the threads of an executor would not survive a fork."""
-    model = build_model(paddle, _WARM_UP, {})
-    paddle.jit.to_static(model.callable, **_full_graph(paddle)).get_concrete_program()
+    function = _define("out = paddle.tanh(paddle.ones([2]) * 2)", paddle)
+    paddle.jit.to_static(function, **_full_graph(paddle)).get_concrete_program()
 
 
 def _warm_up_sot(paddle: Any) -> None:
-    importlib.import_module("paddle.jit.sot")
+    """A function without tensors is simulated like any other, and leaves no graph to run."""
     warm_up_conversion(paddle)
+    if _has_sot(paddle):
+        paddle.jit.to_static(_define("out = len([1])", paddle), full_graph=False)()
+
+
+def _define(code: str, paddle: Any) -> Any:
+    from conformance.worker.modes import script_job  # It imports this module.
+
+    return build_model(paddle, script_job(code), {}).callable
 
 
 TO_STATIC = Executor(
@@ -141,7 +149,7 @@ TO_STATIC = Executor(
     builds_program=False,
     converts=True,
     warm_up=warm_up_conversion,
-    repro=DYNAMIC.repro._replace(
+    repro=_REPRO._replace(
         call=("converted = paddle.jit.to_static(model{input_spec}, {full_graph})", *_CALLS)
     ),
 )
@@ -151,7 +159,7 @@ SOT = Executor(
     builds_program=False,
     converts=True,
     warm_up=_warm_up_sot,
-    repro=DYNAMIC.repro._replace(
+    repro=_REPRO._replace(
         call=(
             'os.environ["MIN_GRAPH_SIZE"] = "0"  # SOT would run so small a function eagerly.',
             "converted = paddle.jit.to_static(model, full_graph=False)",
