@@ -231,7 +231,7 @@ class Case(ABC):
 
     @cached_property
     def other_arguments(self) -> Mapping[str, Input]:
-        """Those of the calls around the judged one, if there are any."""
+        """Those of the call before the judged one, if there is one."""
         if not (self.is_called_again and self.mode.executor.converts):
             return {}
         from conformance.generate.other_calls import other_arguments  # It imports this module.
@@ -271,7 +271,16 @@ class Case(ABC):
             self._own_lines,
             eager_lines=self.eager_lines if self.mode.executor.converts else 0,
             other_feeds=tuple(x.feed(name) for name, x in self.other_arguments.items()),
+            halved_feeds=self._halved_arguments,
         )
+
+    @property
+    def _halved_arguments(self) -> tuple[str, ...]:
+        if not self.other_arguments:
+            return ()
+        from conformance.generate.other_calls import halved_arguments  # It imports this module.
+
+        return halved_arguments(self)
 
     @property
     def _own_lines(self) -> tuple[int, ...]:

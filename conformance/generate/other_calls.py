@@ -14,7 +14,7 @@ from conformance.worker.protocol import Job, Packed
 
 
 def other_arguments(case: Case) -> dict[str, Input]:
-    """They have other lengths where those are unknown and the call stays valid, and otherwise other values.
+    """Those of the earlier call have other lengths where that is allowed and valid, and otherwise other values.
 
     There are none if the call is invalid, if the model has no arguments, or if a call changes its state.
     """
@@ -26,13 +26,21 @@ def other_arguments(case: Case) -> dict[str, Input]:
     if source.is_layer and _second_result(single.job) != report.outputs:
         return {}
     for others in _candidates({name: case.inputs[name] for name in source.arguments}):
-        feeds = tuple(
-            feed._replace(values=others[feed.name].packed) if feed.name in others else feed
-            for feed in single.job.feeds
-        )
-        if dry_run(single.job._replace(feeds=feeds), fully_specified=True):
+        if _is_valid(single.job, others):
             return others
     return {}
+
+
+def halved_arguments(case: Case) -> tuple[str, ...]:
+    """Those that the later call halves. It keeps their shapes, so that it could reuse the judged call's memory."""
+    names = [name for name, x in case.other_arguments.items() if x.dtype in INEXACT]
+    halved = {name: _halved(case.inputs[name]) for name in names}
+    return tuple(names) if _is_valid(replace(case, is_called_again=False).job, halved) else ()
+
+
+def _is_valid(job: Job, others: dict[str, Input]) -> bool:
+    feeds = tuple(others[feed.name].feed(feed.name) if feed.name in others else feed for feed in job.feeds)
+    return dry_run(job._replace(feeds=feeds), fully_specified=True) is not None
 
 
 def _second_result(job: Job) -> Sequence[Packed] | None:

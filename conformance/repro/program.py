@@ -148,7 +148,8 @@ class Program:
 
     def _model_code(self) -> str:
         """Defines `model`, and calls it as the mode does."""
-        model = model_source(self.case.job, self.source.as_layer)
+        job = self.case.job
+        model = model_source(job, self.source.as_layer)
         inputs = {name: self.case.inputs[name] for name in model.arguments}
         specs = [
             f'paddle.static.InputSpec({list(x.declared_shape)}, "{x.as_sent.dtype.name}", "{name}")'
@@ -158,13 +159,14 @@ class Program:
         fields = {
             "arguments": ", ".join(inputs),
             "other_arguments": ", ".join(f"other_{name}" for name in self.case.other_arguments),
+            "later_arguments": ", ".join(
+                f"{name} / 2" if name in job.halved_feeds else name for name in inputs
+            ),
             "specs": listed(specs),
             "input_spec": f", {listed(specs)}" if has_unknown_dims else "",
             "full_graph": "**options" if self.has_fluid else "full_graph=True",
         }
-        steps = [
-            line for line in self.source.call if fields["other_arguments"] or "{other_arguments}" not in line
-        ]
+        steps = [line for line in self.source.call if job.other_feeds or "_arguments}" not in line]
         definition = model.definition if model.is_layer else f"{model.definition}\n\n"
         call = [line.format(**fields) for line in steps]
         if self.has_fluid and any("{full_graph}" in line for line in steps):

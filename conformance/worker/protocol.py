@@ -73,7 +73,10 @@ class Job(NamedTuple):
         int, ...
     ] = ()  # the numbers of the lines that use Paddle only to set up or to test the call
     eager_lines: int = 0  # how many of the first lines only prepare a model, and are no part of it
-    other_feeds: tuple[Feed, ...] = ()  # the arguments of calls of the model before and after the judged one
+    other_feeds: tuple[Feed, ...] = ()  # the arguments of a call of the model before the judged one
+    halved_feeds: tuple[
+        str, ...
+    ] = ()  # a call after it repeats the judged one, with these at half their size
 
 
 class Limits(NamedTuple):

@@ -20,7 +20,7 @@ class ReproSource(NamedTuple):
     backward: str  # leaves the gradients in `grads`
     run: tuple[str, ...] = ()  # statements that run a program, and leave what they fetch in `results`
     # Statements that follow the definition of `model`, and leave its result in `out`. `Program._model_code`
-    # has their fields. One with {other_arguments} is only for a case that is called again.
+    # has their fields. One with {other_arguments} or {later_arguments} is only for a case that is called again.
     call: tuple[str, ...] = ()
     as_layer: bool = False  # whether `model` is a `Layer` even where a function would do
 

@@ -19,7 +19,7 @@ _REPRO = DYNAMIC.repro._replace(backward="{loss}.backward()")
 _CALLS = (
     "earlier = converted({other_arguments})",
     "out = converted({arguments})",
-    "later = converted({other_arguments})",
+    "later = converted({later_arguments})",
 )
 
 
@@ -72,10 +72,11 @@ def _call(paddle: Any, job: Job, model: Model, converted: Callable[..., Any]) ->
     """Returns the judged result, and those of the calls around it, which have to last until the backward pass."""
     if not job.other_feeds:
         return converted(*model.arguments), []
-    others = [tensor_of(paddle, feed) for feed in job.other_feeds]
-    earlier = converted(*others)
+    earlier = converted(*(tensor_of(paddle, feed) for feed in job.other_feeds))
     out = converted(*model.arguments)
-    return out, [earlier, converted(*others)]
+    pairs = zip(model.feeds, model.arguments)
+    later = converted(*(tensor / 2 if feed.name in job.halved_feeds else tensor for feed, tensor in pairs))
+    return out, [earlier, later]
 
 
 def _keep_errors_plain() -> None:
