@@ -107,8 +107,8 @@ class Input:
         recipe = self.recipe
         return packed_by_recipe(recipe) if recipe else pack(self.as_sent)
 
-    def feed(self, name: str, is_parameter: bool = False) -> Feed:
-        return Feed(name, self.packed, self.grad, self.strided, self.declared_shape, is_parameter)
+    def feed(self, name: str) -> Feed:
+        return Feed(name, self.packed, self.grad, self.strided, self.declared_shape)
 
     def __getstate__(self) -> dict[str, Any]:
         """A large tensor is pickled as its recipe."""
@@ -295,8 +295,16 @@ class Case(ABC):
 
     @property
     def _feeds(self) -> tuple[Feed, ...]:
-        parameters = self.parameters
-        return tuple(x.feed(name, name in parameters) for name, x in self.inputs.items())
+        feeds = {name: x.feed(name) for name, x in self.inputs.items()}
+        for name in self.parameters:
+            feeds[name] = feeds[name]._replace(is_parameter=True)
+        # A model that is called with two shapes is told just those lengths that they share.
+        if any(other.shape != self.inputs[name].shape for name, other in self.other_arguments.items()):
+            for name, other in self.other_arguments.items():
+                pairs = zip(self.inputs[name].shape, other.shape, strict=True)
+                shared = tuple(length if length == other_length else -1 for length, other_length in pairs)
+                feeds[name] = feeds[name]._replace(declared_shape=shared)
+        return tuple(feeds.values())
 
     def _tests_of(self, program: str) -> RandomTests | None:
         from conformance.generate.random_tests import tests_of  # It is slow to import.

@@ -1,8 +1,8 @@
 """The arguments for the calls of a model that come before and after the judged one, which they must not affect."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,63 +13,85 @@ from conformance.worker.model_source import model_source
 from conformance.worker.protocol import Job, Packed
 
 
+class _Axis(NamedTuple):
+    argument: str
+    position: int
+    length: int
+
+
 def other_arguments(case: Case) -> dict[str, Input]:
-    """Those of the earlier call have other lengths where that is allowed and valid, and otherwise other values.
+    """Those of the earlier call have as many other lengths as leave it valid, or else other values.
 
     There are none if the call is invalid, if the model has no arguments, or if a call changes its state.
     """
-    single = replace(case, is_called_again=False)
-    report = dry_run(single.job)
-    if not report:
+    job = replace(case, is_called_again=False).job
+    outputs = _outputs(job, {})
+    if not outputs:
         return {}
-    source = model_source(single.job)
-    if source.is_layer and _second_result(single.job) != report.outputs:
+    source = model_source(job)
+    if source.is_layer and _outputs(_called_twice(job), {}) != outputs:
         return {}
-    for others in _candidates({name: case.inputs[name] for name in source.arguments}):
-        if _is_valid(single.job, others):
-            return others
-    return {}
+    arguments = {name: case.inputs[name] for name in source.arguments}
+    grown: set[_Axis] = set()
+    for group in _groups_of_axes(arguments):
+        longer = _outputs(job, _longer(arguments, grown | group)) if group - grown else None
+        if longer and _ranks(longer) == _ranks(outputs):
+            grown |= group
+    if grown:
+        return _longer(arguments, grown)
+    halved = {name: _halved(x) for name, x in arguments.items()}
+    return halved if _outputs(job, halved) else {}
 
 
 def halved_arguments(case: Case) -> tuple[str, ...]:
     """Those that the later call halves. It keeps their shapes, so that it could reuse the judged call's memory."""
     names = [name for name, x in case.other_arguments.items() if x.dtype in INEXACT]
     halved = {name: _halved(case.inputs[name]) for name in names}
-    return tuple(names) if _is_valid(replace(case, is_called_again=False).job, halved) else ()
+    return tuple(names) if _outputs(replace(case, is_called_again=False).job, halved) else ()
 
 
-def _is_valid(job: Job, others: dict[str, Input]) -> bool:
+def _outputs(job: Job, others: Mapping[str, Input]) -> Sequence[Packed] | None:
+    """The reference's result with these inputs in place of the job's, if it has one."""
     feeds = tuple(others[feed.name].feed(feed.name) if feed.name in others else feed for feed in job.feeds)
-    return dry_run(job._replace(feeds=feeds), fully_specified=True) is not None
-
-
-def _second_result(job: Job) -> Sequence[Packed] | None:
-    body = job.code.split("\n")[job.eager_lines :]
-    report = dry_run(job._replace(code="\n".join([job.code, *body])))
+    report = dry_run(job._replace(feeds=feeds), fully_specified=True)
     return report.outputs if report else None
 
 
-def _candidates(arguments: dict[str, Input]) -> Iterator[dict[str, Input]]:
-    """Equal lengths mostly belong together, so they grow together."""
-    unknown = {
-        length: None
-        for x in arguments.values()
-        for length, declared in zip(x.shape, x.declared_shape, strict=True)
-        if declared == -1 and length
-    }
-    groups = [list(unknown)] if len(unknown) > 1 else []
-    changes = [partial(_longer, lengths) for lengths in [*groups, *([length] for length in unknown)]]
-    for change in [*changes, _halved]:
-        yield {name: change(x) for name, x in arguments.items()}
+def _called_twice(job: Job) -> Job:
+    body = job.code.split("\n")[job.eager_lines :]
+    return job._replace(code="\n".join([job.code, *body]))
 
 
-def _longer(lengths: Collection[int], x: Input) -> Input:
+def _ranks(outputs: Sequence[Packed]) -> list[int]:
+    return [len(output.shape) for output in outputs]
+
+
+def _groups_of_axes(arguments: Mapping[str, Input]) -> Iterator[set[_Axis]]:
+    """Equal lengths mostly belong together. Where they do not, those at the same position may."""
+    axes = list(_open_axes(arguments))
+    leaders = [axis for axis in axes if arguments[axis.argument].ndim > 1]
+    for length in dict.fromkeys(axis.length for axis in leaders):
+        yield {axis for axis in axes if axis.length == length}
+    for place in dict.fromkeys((axis.position, axis.length) for axis in leaders):
+        yield {axis for axis in axes if (axis.position, axis.length) == place}
+
+
+def _open_axes(arguments: Mapping[str, Input]) -> Iterator[_Axis]:
+    """Beyond the first two, only the lengths of the data are open, as those of an image are and a kernel's are not."""
+    for name, x in arguments.items():
+        is_data = x.shape[2:] == next(iter(arguments.values())).shape[2:] and x.declared_shape[:2] == (-1, -1)
+        for position, (length, declared) in enumerate(zip(x.shape, x.declared_shape, strict=True)):
+            # A length of 1 may be there to broadcast, or to be squeezed.
+            if x.unknown_dims and length > 1 and (declared == -1 or is_data or x.ndim == 1):
+                yield _Axis(name, position, length)
+
+
+def _longer(arguments: Mapping[str, Input], axes: Collection[_Axis]) -> dict[str, Input]:
     """Puts a copy of the last slice in front, which also moves each value to another place."""
-    values = x.values
-    for axis, declared in enumerate(x.declared_shape):
-        if declared == -1 and x.shape[axis] in lengths:
-            values = np.take(values, range(-1, x.shape[axis]), axis)
-    return replace(x, values=values)
+    longer = dict(arguments)
+    for name, position, length in axes:
+        longer[name] = replace(longer[name], values=np.take(longer[name].values, range(-1, length), position))
+    return longer
 
 
 def _halved(x: Input) -> Input:

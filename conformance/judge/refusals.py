@@ -275,7 +275,9 @@ _NOT_IN_PLACE = (
 )
 _NEEDS_LENGTHS = (
     Excuse(
-        "known channels", r"^ValueError: The channel dimension of the input\(.*\) should be defined", "conv"
+        "known channels",
+        r"^ValueError: The channel dimension of the input\(.*\) should be defined",
+        "[cC]onv",
     ),
     Excuse(
         "known number of parts",

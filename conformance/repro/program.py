@@ -151,11 +151,12 @@ class Program:
         job = self.case.job
         model = model_source(job, self.source.as_layer)
         inputs = {name: self.case.inputs[name] for name in model.arguments}
+        shapes = {feed.name: feed.declared_shape for feed in job.feeds}
         specs = [
-            f'paddle.static.InputSpec({list(x.declared_shape)}, "{x.as_sent.dtype.name}", "{name}")'
+            f'paddle.static.InputSpec({list(shapes[name])}, "{x.as_sent.dtype.name}", "{name}")'
             for name, x in inputs.items()
         ]
-        has_unknown_dims = any(-1 in x.declared_shape for x in inputs.values())
+        has_unknown_dims = any(-1 in shapes[name] for name in inputs)
         fields = {
             "arguments": ", ".join(inputs),
             "other_arguments": ", ".join(f"other_{name}" for name in self.case.other_arguments),
