@@ -80,6 +80,8 @@ class Input:
     unknown_dims: bool = False  # whether a program is built without knowing the first two lengths
     made_from: Seeded | None = None  # It counts only for as long as `values` is its very array.
     is_parameter: bool = False  # whether a model holds it as a parameter, where the mode makes a model
+    # Whether only the second backward pass takes its gradient, as with the weights under a gradient penalty.
+    second_only: bool = False
 
     @classmethod
     def from_seed(cls, seeded: Seeded, grad: bool = False) -> Self:
@@ -219,6 +221,12 @@ class Case(ABC):
         return [name for name, x in self.inputs.items() if converts and x.is_parameter]
 
     @property
+    def second_only(self) -> list[str]:
+        """The inputs whose gradients are not differentiated again, in the mode that differentiates the others."""
+        is_twice = self.mode is Mode.SECOND_ORDER
+        return [name for name, x in self.inputs.items() if is_twice and x.grad and x.second_only]
+
+    @property
     def eager_lines(self) -> int:
         """How many of the first lines of `code` only prepare a model, as the making of a layer does."""
         return 0
@@ -298,6 +306,8 @@ class Case(ABC):
         feeds = {name: x.feed(name) for name, x in self.inputs.items()}
         for name in self.parameters:
             feeds[name] = feeds[name]._replace(is_parameter=True)
+        for name in self.second_only:
+            feeds[name] = feeds[name]._replace(second_only=True)
         # A model that is called with two shapes is told just those lengths that they share.
         if any(other.shape != self.inputs[name].shape for name, other in self.other_arguments.items()):
             for name, other in self.other_arguments.items():
@@ -326,6 +336,8 @@ class Case(ABC):
             digest.update(f"parameters {parameters}".encode())
         if self.other_arguments:
             digest.update(b"called again")
+        if second_only := self.second_only:
+            digest.update(f"second only {second_only}".encode())
         if self.is_summed:
             digest.update(b"summed")
         return digest.hexdigest()

@@ -7,12 +7,12 @@ from conformance.worker.modes import execute, plainest
 from conformance.worker.protocol import Job, Report
 
 
-def dry_run(job: Job, fully_specified: bool = False) -> Report | None:
-    """Runs the job without gradients. Returns None if it has no result that could be judged.
+def dry_run(job: Job, fully_specified: bool = False, with_gradients: bool = False) -> Report | None:
+    """Runs the job, as a rule without gradients. Returns None if it has no result that could be judged.
 
     With `fully_specified`, a result with some open elements does not count either.
     """
-    feeds = tuple(feed._replace(grad=False) for feed in job.feeds)
+    feeds = tuple(feed._replace(grad=feed.grad and with_gradients) for feed in job.feeds)
     with using(NumPy()), contract.interpretation() as interpretation:
         try:
             *_, report = execute(conformance.reference, plainest(job._replace(feeds=feeds)))

@@ -1,5 +1,6 @@
 """Moves a case from one mode to another."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import TypeVar
@@ -11,12 +12,17 @@ C = TypeVar("C", bound=Case)
 
 # For each mode, the one whose machinery it builds on.
 _SIMPLER = {"sot": "to_static", "predictor": "to_static", "onednn": "predictor", "to_static": "static"}
+# Code that takes or changes gradients itself has no function whose slopes they are.
+_OWN_GRADIENTS = re.compile(r"\.(backward|grad|gradient|register_hook|minimize|static)\b|PyLayer")
 
 
 def runs_in(case: Case, mode: Mode) -> bool:
     """Whether the case means the same in this mode."""
     if mode is Mode.DYNAMIC or mode is case.mode:
         return True
+    if mode is Mode.SECOND_ORDER:
+        has_gradient = any(x.grad for x in case.inputs.values())
+        return has_gradient and not (case.is_random or _OWN_GRADIENTS.search(case.code))
     if mode is Mode.STATIC:
         return isinstance(case, Call) and bool(case.inputs) and not (case.in_place or case.is_random)
     return bool(getattr(case, "is_convertible", False))
@@ -25,6 +31,8 @@ def runs_in(case: Case, mode: Mode) -> bool:
 def in_mode(case: C, mode: Mode) -> C:
     """Eager calls have no unknown lengths, and the inputs of a program have no strides."""
     moved = replace(case, mode=mode)
+    if case.second_only and mode is not case.mode:
+        moved = moved.with_inputs(lambda x: replace(x, second_only=False))
     if mode.executor.builds_program:
         return moved.with_inputs(lambda x: replace(x, strided=False))
     if mode.executor.converts:

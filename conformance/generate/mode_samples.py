@@ -15,6 +15,7 @@ from conformance.generate.dry_run import dry_run
 from conformance.generate.grid import ValidGridDraw
 from conformance.generate.in_modes import in_mode, runs_in
 from conformance.generate.in_place import in_place_spellings
+from conformance.generate.second_order import explored_second_order, second_order_samples
 from conformance.generate.traits import traits_of
 from conformance.reference.registry import Api, Op
 from conformance.worker.modes import Mode
@@ -40,6 +41,7 @@ def mode_samples(record: Api) -> Iterator[Case]:
         yield from (_as_used(in_mode(sample, mode)) for sample in usable[: _MOST_SAMPLES.get(mode, 0)])
         if mode in _TRAINING and samples:
             yield from _in_place(record, in_mode(samples[0], mode), seed=0)
+    yield from second_order_samples(record, samples)
 
 
 def explored_mode_samples(record: Api, seed: int, examples: int) -> Iterator[Case]:
@@ -58,6 +60,7 @@ def explored_mode_samples(record: Api, seed: int, examples: int) -> Iterator[Cas
             yield _as_used(in_mode(case, mode))
             if mode in _TRAINING:
                 yield from _in_place(record, in_mode(case, mode), seed)
+        yield from explored_second_order(case, rng)
 
 
 def _in_place(record: Api, case: Case, seed: int) -> Iterator[Case]:

@@ -4,6 +4,7 @@ The text is parsed and never evaluated. `strided(tensor)` is a tensor that is no
 `unknown_dims(tensor)` is one whose first two lengths a program is not told. `parameter(tensor)` is a parameter of the
 model, in a mode that makes one. The name of a mode around a call, as in
 `static(call)`, runs it in that mode, and `static(call, unknown_dims=True)` does so with all such lengths unknown.
+In `second_order(call)`, the gradient of `second_only(tensor)` is not among those that are differentiated again.
 The data of a large tensor is `seeded(seed, shape, low, high)`, with the other fields of `Seeded` as keywords.
 `called_again(call)` also calls the model with other arguments, before and after.
 `backward(call)` takes the gradients of the plain sum of the results. Without it, the elements have uneven weights.
@@ -241,6 +242,8 @@ def _write_tensor(x: Input) -> str:
     text = f'paddle.to_tensor({_write_data(x)}, "{x.dtype}"{options})'
     if x.strided:
         text = f"strided({text})"
+    if x.grad and x.second_only:
+        text = f"second_only({text})"
     if x.is_parameter:
         text = f"parameter({text})"
     return f"unknown_dims({text})" if x.unknown_dims else text
@@ -455,6 +458,7 @@ _MAKERS: dict[str, Callable[..., Any]] = {
     "paddle.CUDAPinnedPlace": lambda: Place("gpu_pinned"),
     "Tensor": tensor_spec,
     "seeded": _seeded,
+    "second_only": lambda tensor: replace(tensor, second_only=True),
     "strided": lambda tensor: replace(tensor, strided=True),
     "parameter": lambda tensor: replace(tensor, is_parameter=True),
     "unknown_dims": lambda tensor: replace(tensor, unknown_dims=True),

@@ -147,6 +147,8 @@ def _in_execution(case: C) -> Iterator[C]:
     yield known_dims
     if case.is_called_again:
         yield replace(case, is_called_again=False)
+    if case.second_only:
+        yield case.with_inputs(lambda x: replace(x, second_only=False))
     if case.parameters:
         yield case.with_inputs(lambda x: replace(x, is_parameter=False))
     yield case.with_inputs(lambda x: replace(x, strided=False))

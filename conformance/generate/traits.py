@@ -83,6 +83,7 @@ PHRASES = {
     "strided": "an input is not contiguous",
     "gradient": "an input needs a gradient",
     "partial-gradient": "only some inputs need a gradient",
+    "second-only": "only some of the gradients are differentiated again",
     "method": "called as a method",
     "in-place": "called in place",
     "operator": "written as an operator",
@@ -115,6 +116,7 @@ IMPLIES = {
     "negative-zero": "zero",
     "huge": "large",
     "partial-gradient": "gradient",
+    "second-only": "second_order",
     "unknown-dims": "static",
 }
 # A small witness gains these, so they are part of a trigger only if the case had them before it was shrunk.
@@ -310,6 +312,8 @@ def _of_use(case: ObjectCase) -> Iterator[str]:
 def _of_layout_and_gradients(case: Case) -> Iterator[str]:
     if any(x.strided for x in case.inputs.values()):
         yield "strided"
+    if case.second_only:
+        yield "second-only"
     needs_gradient = [x.grad for x in case.inputs.values() if x.dtype in INEXACT and x not in case.buffers]
     if any(needs_gradient):
         yield "gradient" if all(needs_gradient) else "partial-gradient"

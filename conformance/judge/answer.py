@@ -110,11 +110,12 @@ class Answer:
         ):
             self.tolerance = np.full(self.packed.shape, np.inf)
         elif noisy != exact:
-            tolerance = _MARGIN * distance(widened(noisy), widened(exact))
-            self.tolerance = np.maximum(self.tolerance, tolerance)
-            self.useful_tolerance = np.maximum(
-                self.useful_tolerance, np.where(tolerance <= useful, tolerance, 0)
-            )
+            self.widen(_MARGIN * distance(widened(noisy), widened(exact)), useful)
+
+    def widen(self, tolerance: Values, useful: float | Values) -> None:
+        """Takes in an error that may be too large to prove anything."""
+        self.tolerance = np.maximum(self.tolerance, tolerance)
+        self.useful_tolerance = np.maximum(self.useful_tolerance, np.where(tolerance <= useful, tolerance, 0))
 
     def nearest(self, observed: Values) -> Values:
         """The point of the valid range that is closest to each observed element."""

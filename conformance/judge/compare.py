@@ -1,11 +1,12 @@
 """The verdict on one case: what a release reported, against what the reference expects."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from math import prod
 from typing import NamedTuple
 
-from conformance.generate.case import Input
+from conformance.generate.case import Input, Values
 from conformance.judge import refusals
 from conformance.judge.answer import Answer, dtype_of
 from conformance.judge.elements import (
@@ -19,16 +20,20 @@ from conformance.judge.elements import (
 )
 from conformance.judge.exceptions import judge_lack, judge_refusal, symptom_of_death
 from conformance.judge.expected import Comparison, Expected
-from conformance.judge.verdicts import NO_BACKWARD, Facet, Failure, Judgement, Verdict
+from conformance.judge.second_derivatives import SecondDerivatives
+from conformance.judge.verdicts import IN_SECOND_ORDER, NO_BACKWARD, Facet, Failure, Judgement, Verdict
 from conformance.reference.dtypes import DType
+from conformance.worker.modes import Mode
 from conformance.worker.protocol import HANG, Packed, Report, Stage
 
 TOO_SLOW = "out of time, at a size where that need not be a hang"
+NOTHING_TO_DIFFERENTIATE = "no finite gradient to differentiate again"
 
 # On more elements, an honest kernel that takes quadratic time outlasts any limit that a run can afford.
 _MOST_THAT_HANG = 30_000
 _FORWARD = frozenset({Facet.RESULT, Facet.SHAPE, Facet.DTYPE})
 _EVERY_FACET = frozenset(Facet)
+_BACKWARD_STAGES = (Stage.BACKWARD, Stage.SECOND_ORDER)
 
 
 class Capabilities(NamedTuple):
@@ -47,7 +52,7 @@ def judge(expected: Expected, report: Report, capabilities: Capabilities | None 
         return Judgement(Verdict.UNSUPPORTED, note="the release has no such dtype")
     if report.death == HANG and count_elements(expected) > _MOST_THAT_HANG:
         return Judgement(Verdict.UNSPECIFIED, note=TOO_SLOW, reason=TOO_SLOW)
-    if report.death and report.stage is not Stage.BACKWARD:
+    if report.death and report.stage not in _BACKWARD_STAGES:
         return _only(_death(Facet.RESULT, report), returned=report.outputs is not None)
     if report.stage is Stage.INPUTS:  # The op under test was not reached.
         return Judgement(Verdict.UNSUPPORTED, note="the release cannot make these inputs")
@@ -100,6 +105,8 @@ class _Inspection:
             self.judged.add(Facet.RESULT)
         elif Facet.RESULT in self.judged:
             self._inspect_backward()
+            if self.expected.case.mode is Mode.SECOND_ORDER and Facet.GRAD not in self.failures:
+                self._inspect_second_order()
         options = [Judgement(failure.symptom) for failure in self.failures.values()] + self.shortfalls
         weakest = min(options, key=lambda option: option.verdict.rank, default=Judgement(Verdict.PASS))
         failures, judged = tuple(self.failures.values()), frozenset(self.judged)
@@ -143,11 +150,12 @@ class _Inspection:
         self._record_comparison(comparison, answer, observed, Facet.RESULT)
 
     def _inspect_backward(self) -> None:
-        if self.report.death:
+        is_through = self.report.stage is Stage.SECOND_ORDER
+        if self.report.death and not is_through:
             self._fail(_death(Facet.GRAD, self.report))
         elif not self.expected.grads:
             return
-        elif self.report.error:
+        elif self.report.error and not is_through:
             self._inspect_backward_refusal(self.report.error)
         elif not self.expected.all_finite:
             if self.report.grads is not None:  # Mathematics has no gradient here, so only a crash is wrong.
@@ -156,7 +164,7 @@ class _Inspection:
             self._inspect_gradients()
 
     def _inspect_backward_refusal(self, message: str) -> None:
-        if self.report.stage is not Stage.BACKWARD:
+        if self.report.stage not in _BACKWARD_STAGES:
             return
         if _misinferred_shapes(self.expected, self.report):
             # The upstream gradient is declared with the inferred shape, which may be the trouble.
@@ -194,15 +202,50 @@ class _Inspection:
                         f"d{names[position]} is None" if self.expected.promised.inputs[position] else ""
                     )
                 elif answer and observed and observed != answer.packed:
-                    self._inspect_gradient(f"d{names[position]}", answer, observed)
+                    compare = partial(self.expected.compare_gradient, answer)
+                    self._inspect_gradient(f"d{names[position]}", answer, observed, compare)
 
-    def _inspect_gradient(self, name: str, answer: Answer, observed: Packed) -> None:
+    def _inspect_second_order(self) -> None:
+        """The first order is right, so the facet is judged only as far as the second is."""
+        report = self.report
+        self.judged.discard(Facet.GRAD)
+        if report.death:
+            self._fail(_death(Facet.GRAD, report))
+        elif report.error:
+            if report.reached_second_order:
+                self._inspect_backward_refusal(report.error)
+        elif report.second_grads is None or not (self.expected.grads and self.expected.all_finite):
+            self.shortfalls.append(Judgement(Verdict.UNSPECIFIED, reason=NOTHING_TO_DIFFERENTIATE))
+        else:
+            self._inspect_second_derivatives(SecondDerivatives(self.expected, report))
+        if failure := self.failures.get(Facet.GRAD):
+            self.failures[Facet.GRAD] = replace(failure, observed=failure.observed + IN_SECOND_ORDER)
+
+    def _inspect_second_derivatives(self, second: SecondDerivatives) -> None:
+        self.judged.add(Facet.GRAD)
+        if second.unspecified:
+            self.shortfalls.append(Judgement(Verdict.UNSPECIFIED, reason=second.unspecified))
+        # One that is missing comes first, since others may lack its term.
+        for derivative in sorted(second.derivatives, key=lambda derivative: derivative.observed is not None):
+            answer, observed = derivative.answer, derivative.observed
+            if observed is not None:
+                self._inspect_gradient(
+                    derivative.label, answer, observed, partial(second.compare, derivative)
+                )
+            elif (comparison := second.compare_with_zeros(derivative)).wrong.any():
+                self._fail(Failure(Facet.GRAD, Verdict.WRONG_GRAD, f"{derivative.label} is None"))
+            else:
+                self._record_comparison(comparison, answer, NONE, Facet.GRAD)
+
+    def _inspect_gradient(
+        self, name: str, answer: Answer, observed: Packed, compare: Callable[[Values], Comparison]
+    ) -> None:
         if observed == NONE:
             self._fail(Failure(Facet.GRAD, Verdict.WRONG_GRAD, f"{name} is fetched as None"))
         elif not same_elements(answer.packed, observed):
             self._fail(Failure(Facet.GRAD, Verdict.WRONG_GRAD, f"{name} has shape {list(observed.shape)}"))
         else:
-            comparison = self.expected.compare_gradient(answer, in_shape_of(answer, observed))
+            comparison = compare(in_shape_of(answer, observed))
             self._record_comparison(comparison, answer, observed, Facet.GRAD, f"{name} = ")
             if dtype_of(observed) is not dtype_of(answer.packed):
                 self._fail(Failure(Facet.GRAD, Verdict.WRONG_DTYPE, f"{name} is {dtype_of(observed)}"))
@@ -257,8 +300,8 @@ def _described(outputs: Sequence[Packed]) -> str:
 
 
 def _has_gradient(expected: Expected, report: Report) -> bool:
-    """Whether the backward pass gave every gradient that is not all zero."""
-    grads = report.grads or ()
+    """Whether the backward pass gave every gradient that is not all zero, and a second one came through."""
+    grads = () if report.stage is Stage.SECOND_ORDER else report.grads or ()
     pairs = zip(expected.grads, grads, strict=False)
     return any(grads) and all(observed or not (answer and answer.values.any()) for answer, observed in pairs)
 

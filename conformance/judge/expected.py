@@ -242,13 +242,13 @@ class Expected:
         """Completes the bounds of these answers, or else of all."""
         with np.errstate(all="ignore"):
             for answer in answers or filter(None, [*self.grads, *self.outputs]):
-                while self._sample(answer):
+                while self.sample(answer):
                     pass
 
     def _compare_within_bounds(self, answer: Answer, observed: Values) -> Comparison:
         if not answer.samples and answer.is_within_one_rounding(observed, self.precision) and self._rounds:
             return Comparison(np.zeros(answer.packed.shape, bool))
-        wrong, proven = check_bound(answer, observed, self.precision, partial(self._sample, answer))
+        wrong, proven = check_bound(answer, observed, self.precision, partial(self.sample, answer))
         if not proven:
             return Comparison(wrong, self.interpretation.open_elements or NO_USEFUL_BOUND, proven=False)
         useful = answer.bound(self.precision, useful_only=True)
@@ -277,7 +277,7 @@ class Expected:
             return Report()
         return report
 
-    def _sample(self, sought: Answer) -> bool:
+    def sample(self, sought: Answer) -> bool:
         """Runs the case under the next interpretation of the contract, with rounding errors and, if need be, without."""
         if sought.samples >= self.max_samples:
             return False
@@ -300,7 +300,7 @@ class Expected:
                 answer.samples = number
                 answer.rounds |= backend.roundings > 0
                 answer.widen_by_reading(under_reading, bool(interpretation.open_elements))
-                answer.widen_by_rounding(under_reading, with_noise, self._useful_tolerance(answer))
+                answer.widen_by_rounding(under_reading, with_noise, self.useful_tolerance(answer))
                 if number == self.max_samples and answer.values.size <= _MOST_KEPT_ELEMENTS:
                     self.bounds.complete[position] = answer
         return True
@@ -309,7 +309,7 @@ class Expected:
         """The report's tensor for each of our outputs and gradients, or None where it has none."""
         return _padded(report.outputs or (), len(self.outputs)) + _padded(report.grads or (), len(self.grads))
 
-    def _useful_tolerance(self, answer: Answer) -> float:
+    def useful_tolerance(self, answer: Answer) -> float:
         """An answer near 0, as a residual is, takes its scale from the inputs."""
         if dtype_of(answer.packed) not in INEXACT:
             return 0

@@ -220,6 +220,9 @@ _NO_KERNEL = (
         r"QR doesn't have the backward kernel|derivative of qr is not implemented",
         r"\.qr\(",
     ),
+    Excuse(
+        "second backward kernel", r"The Op \w+ doesn't have any grad ?op\. If you don't intend calculating"
+    ),
     Excuse("GPU kernel", r"Softmax mask fuse op only supports GPU", "attention"),
 )
 # Lists of dtypes that Paddle checks before it looks for a kernel. To invalid input, they are the right answer.

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 # The reasons for `unsupported` that the gate and `diff` tell apart.
 NO_BACKWARD = "no backward pass"
 NO_PROCESSOR_SUPPORT = "oneDNN has no bfloat16 on a processor without AVX-512"
+# This ends the text of a failure that the first backward pass does not have.
+IN_SECOND_ORDER = " (second order)"
 
 _NUMBERS = re.compile(r"(?<![\w=])-?\d[\d.e+-]*(, ?-?\d+)*")
 _MAX_SIGNATURE_LENGTH = 200
@@ -121,6 +123,10 @@ class Failure:
     # For each kind of wrong element, the largest error: absolute up to a right value of 1, and relative above.
     errors: Mapping[WrongKind, float] = field(default_factory=dict)
     first_wrong: int = 0  # the position of that element, around which a long tensor is shown
+
+    @property
+    def is_second_order(self) -> bool:
+        return self.observed.endswith(IN_SECOND_ORDER)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The last lines of a repro, which say what a release gives for one tensor and hold it to the right answer."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,8 +9,9 @@ import numpy as np
 from conformance.generate.case import Values, literal
 from conformance.generate.expressions import elements_source
 from conformance.judge.answer import Answer, dtype_of, widened
-from conformance.judge.elements import in_shape_of, shown
-from conformance.judge.expected import Expected
+from conformance.judge.elements import NONE, in_shape_of, same_elements, shown
+from conformance.judge.expected import Comparison, Expected
+from conformance.judge.verdicts import Verdict
 from conformance.reference.dtypes import DType
 from conformance.repro.closeness import Closeness, closeness, is_exact
 from conformance.repro.layout import comment
@@ -101,6 +102,18 @@ class Assertions:
             f"np.testing.assert_array_equal(got, expected, err_msg={_MESSAGE})",
         ]
 
+    def gradient(
+        self, answer: Answer, observed: Packed, symptom: Verdict, compare: Callable[[Values], Comparison]
+    ) -> list[str]:
+        if observed == NONE:
+            return self.is_not_none(answer)
+        if not same_elements(answer.packed, observed):
+            self.ignore_unit_axes |= not answer.packed.shape
+            return self.shape(answer, observed)
+        if symptom is Verdict.WRONG_DTYPE:
+            return self.dtype(answer, observed)
+        return self.elements(answer, observed, compare(in_shape_of(answer, observed)).wrong)
+
     def elements(self, answer: Answer, observed: Packed, wrong: Values) -> list[str]:
         if not (dtype_of(answer.packed) and dtype_of(observed)):
             return self._text(answer, observed)
@@ -109,9 +122,10 @@ class Assertions:
         got = in_shape_of(answer, observed)
         if (got == answer.values)[wrong].all():
             return self._signs(answer, observed, wrong)
-        self.expected.sample_fully(answer)
+        if answer in [*self.expected.outputs, *self.expected.grads]:  # Other bounds are complete by now.
+            self.expected.sample_fully(answer)
         bound = answer.bound(self.expected.precision)
-        if answer in self.expected.grads:  # At a pole there is no gradient, so any value will do.
+        if answer not in self.expected.outputs:  # At a pole there is no gradient, so any value will do.
             bound = np.where(np.isfinite(answer.values), bound, np.inf)
         close = closeness(answer, bound, got, wrong, self.ignore_unit_axes)
         right, selector = close.elements.right, close.elements.selector

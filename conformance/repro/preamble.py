@@ -49,7 +49,7 @@ def with_imports(body: list[str]) -> list[str]:
 
 
 def ends_quietly(failure: Failure) -> bool:
-    return failure.observed == "killed: exit status 0"
+    return failure.observed.startswith("killed: exit status 0")
 
 
 def guards(failure: Failure) -> list[str]:

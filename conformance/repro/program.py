@@ -124,7 +124,7 @@ class Program:
         for position, output, packed in targets:
             name = "dout" if len(targets) == 1 else f"dout{position}"
             weights = (loss_weights if self.converts else upstream)(packed, position)
-            arrays[name] = _weights_source(weights, None if self.builds_program else output.source)
+            arrays[name] = weights_source(weights, None if self.builds_program else output.source)
             declaration = {"shape": f"{output.source}.shape", "dtype": weights.dtype.name}
             lines.append(self.source.input.format(name=name, array=arrays[name], **declaration))
         products = [f"({output} * {name})" for output, name in zip(outputs, arrays, strict=True)]
@@ -267,7 +267,7 @@ def _data_arguments(values: Values, arrays_only: bool) -> list[str]:
     return [data] if values.dtype.name in _INFERRED_DTYPES else [data, f'dtype="{values.dtype.name}"']
 
 
-def _weights_source(weights: Values, output: str | None) -> str:
+def weights_source(weights: Values, output: str | None) -> str:
     """Releases differ in the shape of a single number, so its weight takes that of the `output`."""
     if output and weights.size == 1:
         return (

@@ -6,16 +6,18 @@ It fails as that release does, and exits 0 wherever the judge finds nothing wron
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from conformance.judge.answer import Answer, dtype_of
-from conformance.judge.elements import NONE, compare_output, in_shape_of, same_elements, same_kind, shown
+from conformance.judge.elements import NONE, compare_output, same_elements, same_kind, shown
 from conformance.judge.expected import Expected
-from conformance.judge.verdicts import Facet, Failure, Judgement, Verdict
+from conformance.judge.verdicts import IN_SECOND_ORDER, Facet, Failure, Judgement, Verdict
 from conformance.record.schema import Environment
 from conformance.repro import preamble
 from conformance.repro.assertions import Assertions
 from conformance.repro.layout import comment, indented, wrapped
 from conformance.repro.program import Output, Program, input_source, listed
+from conformance.repro.second_order import SecondPass
 from conformance.repro.statistics import wrong_statistic
 from conformance.worker.protocol import Packed, Report, Stage
 
@@ -57,6 +59,7 @@ class _Writer:
 
     def __post_init__(self) -> None:
         self.expected = self.program.expected
+        self.second_pass = SecondPass(self.program, self.report)
 
     def script(self, environment: Environment) -> str:
         respelled = environment.respelled
@@ -99,6 +102,9 @@ class _Writer:
         check: list[str] = []
         if self.failure.symptom in _WITHOUT_RESULT:
             steps = self._until_it_ends()
+        elif self.failure.is_second_order:
+            steps = [*self.program.code, *self.second_pass.steps]
+            check = self.second_pass.check(self.release, self.failure, self.shapes_vary)
         elif self.failure.facet is Facet.GRAD:
             steps, check = self._of_gradient()
         else:
@@ -109,7 +115,7 @@ class _Writer:
         return [*steps, *check]
 
     def _what_happens(self) -> list[str]:
-        observed = self.failure.observed
+        observed = self.failure.observed.removesuffix(IN_SECOND_ORDER)
         if self.failure.symptom is Verdict.HANG:
             observed = "hangs."
         elif preamble.ends_quietly(self.failure):
@@ -121,6 +127,8 @@ class _Writer:
         return comment(f"Paddle {self.release} {observed}")
 
     def _right_answer(self) -> list[str]:
+        if self.failure.is_second_order:
+            return comment(f"Expected: {self.second_pass.derivatives.described()}")
         if self.failure.facet is Facet.GRAD:
             pairs = zip(self.program.differentiated, self.expected.grads, strict=False)
             grads = [
@@ -134,12 +142,16 @@ class _Writer:
     def _until_it_ends(self) -> list[str]:
         """The comment goes before the steps of the stage in which the release fails."""
         notes = [*self._what_happens(), *self._right_answer()]
+        if self.failure.is_second_order:
+            return [*self.program.code, *notes, *self.second_pass.steps, *self.second_pass.reading()]
         if self.failure.facet is Facet.GRAD and (targets := self._targets()):
             return [*self.program.code, *notes, *self._backward(targets), *self._reading_of_gradients()]
         return self.program.with_notes(notes, self._whole_run())
 
     def _whole_run(self) -> list[str]:
         """A corrupted heap may kill only in the backward pass or after it, so a crash goes as far as the case did."""
+        if self.failure.symptom in _WITHOUT_RESULT and self.report.reached_second_order:
+            return [*self.program.code, *self.second_pass.steps, *self.second_pass.reading()]
         if self.failure.symptom in _WITHOUT_RESULT and (targets := self._targets()):
             return [*self.program.code, *self._backward(targets), *self._reading_of_gradients()]
         if not self.report.is_reading or self.failure.symptom is Verdict.ACCEPTS_INVALID:
@@ -248,17 +260,9 @@ class _Writer:
         check = self._assertions(
             _fetched(0) if program.builds_program else Output(gradient), self.shapes_vary
         )
-        if packed == NONE:
-            lines = check.is_not_none(answer)
-        elif not same_elements(answer.packed, packed):
-            check.ignore_unit_axes |= not answer.packed.shape
-            lines = check.shape(answer, packed)
-        elif self.failure.symptom is Verdict.WRONG_DTYPE:
-            lines = check.dtype(answer, packed)
-        else:
-            lines = check.elements(
-                answer, packed, expected.gradient_mismatches(answer, in_shape_of(answer, packed))
-            )
+        lines = check.gradient(
+            answer, packed, self.failure.symptom, partial(expected.compare_gradient, answer)
+        )
         if not expected.promised.inputs[position] and not program.builds_program:
             lines = [f"if {gradient} is not None:  # No gradient would do as well.", *indented(lines)]
         return [*program.code, *self._backward(expected.targets, position)], lines

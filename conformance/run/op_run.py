@@ -13,6 +13,7 @@ from conformance.generate.shrink import size
 from conformance.judge.elements import described, shown
 from conformance.judge.expected import Expected
 from conformance.judge.failure_signature import failure_signature
+from conformance.judge.second_derivatives import SecondDerivatives
 from conformance.judge.verdicts import Facet, Failure, Judgement, Verdict
 from conformance.record.candidates import Witness
 from conformance.record.results import KEY_LENGTH, Blame, Outcome, ResultMatrix, example_rank
@@ -274,8 +275,11 @@ class _OpRun:
         right = right_answer(expected, facet, first_wrong)
         observed = {release: failure.observed for release, failure in failures.items()}
         for release, failure in failures.items():
-            if wrong := wrong_statistic(expected, failure, judgements[release].report):
+            report = judgements[release].report
+            if wrong := wrong_statistic(expected, failure, report):
                 right, observed[release] = wrong.statistic.allowed, wrong.observed
+            elif failure.is_second_order and report:
+                right = SecondDerivatives(expected, report).described(first_wrong)
         return Witness(
             text=notation.write(expected.case),
             expected=right,

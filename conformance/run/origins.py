@@ -44,4 +44,5 @@ def inner_failures(
         InnerFailure(call, failure)
         for call, judgement in zip(calls, session.run_batch(calls) if calls else [], strict=True)
         if (failure := judgement.failure(like.facet)) and failure.symptom is like.symptom
+        if failure.is_second_order == like.is_second_order
     ]

@@ -164,7 +164,7 @@ def _shared(judgement: Judgement) -> Judgement:
 def _is_worth_keeping(judgement: Judgement) -> bool:
     """An error may not come again, and a failure holds all the tensors that were reported."""
     if report := judgement.report:
-        tensors = filter(None, [*(report.outputs or ()), *(report.grads or ())])
+        tensors = filter(None, [*(report.outputs or ()), *(report.grads or ()), *(report.second_grads or ())])
         return sum(len(packed.data) for packed in tensors) <= _MOST_KEPT_BYTES
     return judgement.verdict is not Verdict.ERROR
 

@@ -18,6 +18,7 @@ from conformance.generate.traits import PHRASES
 from conformance.judge.verdicts import Aspect, Facet, Failure, Verdict, WrongKind
 from conformance.record.input_class import InputClass
 from conformance.shipped import shipped
+from conformance.worker.modes import Mode
 
 MAX_BYTES = 100_000
 _NUMBERS = (WrongKind.FINITE, WrongKind.ZERO, WrongKind.COPY)
@@ -64,6 +65,7 @@ class Rule(_Strict):
         return (
             failure.facet is self.facet
             and failure.symptom in self.symptoms
+            and failure.is_second_order == (Mode.SECOND_ORDER in self.when)
             and any(fnmatchcase(op, glob) for glob in self.ops)
             and re.search(self.observed, failure.observed) is not None
             and self._fits_elements(failure)

@@ -12,6 +12,7 @@ from typing import Any, Callable, Iterator, Sequence
 
 from conformance.worker.executors.base import Executor
 from conformance.worker.executors.dynamic import DYNAMIC
+from conformance.worker.executors.second_order import SECOND_ORDER
 from conformance.worker.executors.static import STATIC
 from conformance.worker.executors.to_static import SOT, TO_STATIC
 from conformance.worker.protocol import Job, Report
@@ -24,6 +25,7 @@ class Mode(str, Enum):
     STATIC = "static"
     TO_STATIC = "to_static"
     SOT = "sot"
+    SECOND_ORDER = "second_order"
 
     def __str__(self) -> str:
         return str(self.value)
@@ -38,6 +40,7 @@ EXECUTORS = {
     Mode.STATIC: STATIC,
     Mode.TO_STATIC: TO_STATIC,
     Mode.SOT: SOT,
+    Mode.SECOND_ORDER: SECOND_ORDER,
 }
 # Calls whose effect would outlast a job, each with what undoes it. Old releases keep `eval` in their tracer.
 _LASTING: dict[str, Callable[[Any], object]] = {

@@ -58,6 +58,7 @@ class Feed(NamedTuple):
     strided: bool
     declared_shape: tuple[int, ...]  # what a program is told in advance, with -1 for an unknown length
     is_parameter: bool = False  # whether a model holds it as a parameter, and does not take it as an argument
+    second_only: bool = False  # whether its own gradient is left out of those that are differentiated again
 
 
 class Job(NamedTuple):
@@ -120,6 +121,7 @@ class Stage(Enum):
     INPUTS = "inputs"  # The input tensors are made, and the op under test is not reached.
     CALL = "call"
     BACKWARD = "backward"
+    SECOND_ORDER = "second order"  # The gradients are taken again with `create_graph`, and differentiated.
     CLEANUP = "cleanup"  # All results are in, and the tensors are freed.
     WORKER = "worker"  # The worker's own code failed, which says nothing about Paddle.
 
@@ -134,10 +136,17 @@ class Report(NamedTuple):
     inferred: Sequence[Sequence[int]] = ()  # the shapes of the outputs as a program told them before it ran
     targets: Sequence[int] = ()  # the positions of the outputs that a gradient was sent into
     grads: Sequence[Packed | None] | None = None  # for each feed that asks for one, if the backward pass ran
+    graph_grads: Sequence[Packed] = ()  # those that were differentiated again, as `create_graph` gave them
+    # Their derivative for each feed that asks for a gradient, and then for each upstream gradient.
+    second_grads: Sequence[Packed | None] | None = None
     is_reading: bool = False  # whether the stage had run, and its tensors were being copied out
     fallback: str = ""  # why the result did not come from the job's mode, so that it cannot pass in it
     error: str = ""  # the exception, as "TypeError: message"
     death: str = ""  # the name of a signal, "exit status N" or `HANG`
+
+    @property
+    def reached_second_order(self) -> bool:
+        return self.stage is Stage.SECOND_ORDER or self.second_grads is not None
 
 
 class Fingerprint(NamedTuple):

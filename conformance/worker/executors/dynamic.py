@@ -14,10 +14,7 @@ from conformance.worker.upstream import loss_weights, upstream
 
 
 def _run_dynamic(paddle: Any, job: Job, device: str) -> Iterator[Report]:
-    variables = tensors_of(paddle, job)
-    if job.written_feed:
-        [written] = [feed for feed in job.feeds if feed.name == job.written_feed]
-        variables["out"] = _writable(paddle, written, variables[written.name])
+    variables = variables_of(paddle, job)
     yield Report(Stage.CALL)
 
     try:
@@ -27,6 +24,15 @@ def _run_dynamic(paddle: Any, job: Job, device: str) -> Iterator[Report]:
             yield Report(Stage.INPUTS)  # The release cannot do what the case needs around the op.
         raise
     yield from read_and_differentiate(paddle, job, out, variables)
+
+
+def variables_of(paddle: Any, job: Job) -> dict[str, Any]:
+    """The tensors that the code starts with, among them `out` if it writes to one."""
+    variables = tensors_of(paddle, job)
+    if job.written_feed:
+        [written] = [feed for feed in job.feeds if feed.name == job.written_feed]
+        variables["out"] = _writable(paddle, written, variables[written.name])
+    return variables
 
 
 def tensors_of(paddle: Any, job: Job) -> dict[str, Any]:

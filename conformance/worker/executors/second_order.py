@@ -1,0 +1,80 @@
+"""Executes a case as eager calls, and then once more to differentiate its gradients, as a gradient penalty does."""
+
+from __future__ import annotations
+
+from functools import reduce
+from operator import add
+from typing import Any, Iterator
+
+import numpy as np
+
+from conformance.nested import leaves
+from conformance.worker.executors.dynamic import DYNAMIC, variables_of
+from conformance.worker.executors.evaluation import evaluate
+from conformance.worker.protocol import Feed, Job, Report, Stage, pack, unpack
+from conformance.worker.upstream import upstream
+
+_FIRST_DIRECTION = 8  # With the weights of an output as its direction, a transposed formula would pass.
+
+
+def penalized(job: Job, report: Report) -> list[Feed]:
+    """The feeds whose gradients are differentiated again, given what the plain backward pass gave."""
+    sources = [feed for feed in job.feeds if feed.grad]
+    return [feed for feed, grad in zip(sources, report.grads or ()) if grad and not feed.second_only]
+
+
+def direction(job: Job, feed: Feed) -> Any:
+    """The weights with which the gradient of this feed goes into the second backward pass."""
+    values = unpack(feed.values)
+    if job.is_summed:
+        return np.ones_like(values)
+    position = [other.name for other in job.feeds].index(feed.name)
+    weights = upstream(feed.values, _FIRST_DIRECTION + position)
+    # Some ops are defined only on Hermitian matrices, and so have a slope only along those.
+    if values.dtype.kind in "fc" and values.ndim > 1 and np.array_equal(values, _adjoint(values)):
+        return (weights + _adjoint(weights)) / 2
+    return weights
+
+
+def _adjoint(matrices: Any) -> Any:
+    return matrices.swapaxes(-1, -2).conj()
+
+
+def _run_twice(paddle: Any, job: Job, device: str) -> Iterator[Report]:
+    """The first run is that of dynamic mode, so that a fault of the first order looks just as it does there."""
+    for report in DYNAMIC.run(paddle, job, device):
+        yield report
+    if not (feeds := penalized(job, report)):
+        return
+    report = report._replace(stage=Stage.SECOND_ORDER)
+    yield report
+
+    assert report.outputs
+    variables = variables_of(paddle, job)
+    outputs = leaves(evaluate(paddle, job, variables))
+    targets = [outputs[position] for position in report.targets]
+    inputs = [variables[feed.name] for feed in feeds]
+    sources = [variables[feed.name] for feed in job.feeds if feed.grad]
+    if job.is_summed:
+        grads = paddle.grad(targets, inputs, create_graph=True)
+        packed_grads = [pack(grad) for grad in grads]
+        reduce(add, [grad.sum() for grad in grads]).backward()
+        second = [source.grad for source in sources]
+    else:
+        sent = [
+            paddle.to_tensor(upstream(report.outputs[position], position), stop_gradient=False)
+            for position in report.targets
+        ]
+        grads = paddle.grad(targets, inputs, sent, create_graph=True)
+        packed_grads = [pack(grad) for grad in grads]
+        weights = [
+            paddle.to_tensor(direction(job, feed).reshape(grad.shape)) for feed, grad in zip(feeds, grads)
+        ]
+        # Without `allow_unused`, a derivative that was dropped would raise here, though in a sum it is lost silently.
+        second = paddle.grad(grads, [*sources, *sent], weights, allow_unused=True)
+    yield report._replace(is_reading=True)
+    packed = [None if derivative is None else pack(derivative) for derivative in second]
+    yield report._replace(stage=Stage.CLEANUP, graph_grads=packed_grads, second_grads=packed)
+
+
+SECOND_ORDER = DYNAMIC._replace(run=_run_twice, phrase="differentiated twice")
