@@ -32,18 +32,18 @@ def second_order_samples(record: Api, mixtures: Sequence[Case]) -> Iterator[Case
     """The first of the `mixtures` is the ordinary case, which runs in every form."""
     ordinary = _forms(mixtures[0]) if mixtures else []
     for form in ordinary:
-        yield from (form, _in_float64(replace(form, is_summed=True)))
-    yield from map(_in_float64, ordinary[:1])
+        yield from (form, in_float64(replace(form, is_summed=True)))
+    yield from map(in_float64, ordinary[:1])
     turns = count()
     for mixture in mixtures[1:]:
         if forms := _forms(mixture):
-            yield from (_in_float64(forms[0]), forms[-1 - next(turns) % len(forms)])
+            yield from (in_float64(forms[0]), forms[-1 - next(turns) % len(forms)])
     for call in _variations(record) if isinstance(record, Op) and ordinary else ():
         forms, turn = _forms(call), next(turns)
         # A gradient is summed over the broadcast axes in another place for each operand.
         if not _is_broadcast(call, mixtures[0]):
             forms = [forms[turn // 2 % len(forms)]] if forms else []
-        yield from map(_in_float64, forms) if turn % 2 else forms
+        yield from map(in_float64, forms) if turn % 2 else forms
 
 
 def explored_second_order(mixture: Case, rng: np.random.Generator) -> Iterator[Case]:
@@ -90,7 +90,7 @@ def _with_roles(case: Case, penalized: list[Input], trained: list[Input]) -> Cas
     return case.with_inputs(with_role)
 
 
-def _in_float64(case: Case) -> Case:
+def in_float64(case: Case) -> Case:
     if NARROW_DTYPE.search(case.code):  # The inputs may have to be of that one.
         return case
     return case.with_inputs(lambda x: replace(x, values=x.wide) if x.dtype in INEXACT else x)

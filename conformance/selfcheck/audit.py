@@ -16,9 +16,11 @@ from conformance.reference.classes import CLASSES
 from conformance.reference.registry import OPS, Op
 from conformance.selfcheck.checks import Check, check
 from conformance.selfcheck.oracle_result import oracle_of
+from conformance.selfcheck.second_order import check_second_order
 from conformance.worker.modes import Mode
 
 _MAX_VARIATIONS = 50  # Each variation of the ordinary call is tried alone and in one pair.
+_SECOND_ORDER_ONE_IN = 12
 
 
 @dataclass(frozen=True)
@@ -49,8 +51,11 @@ def audit(op: str, device: str = "cpu", whole_grid: bool = False) -> Audit:
         candidates = grid(OPS[op]) if whole_grid else sample(OPS[op])
     calls = list({call.key: call for call in candidates if call.mode is Mode.DYNAMIC}.values())
     with np.errstate(all="ignore"):
-        for call in calls:
-            for kind, problem in check(call, backend):
+        for position, call in enumerate(calls):
+            found = list(check(call, backend))
+            if position % _SECOND_ORDER_ONE_IN == 0:
+                found += [(Check.SECOND_ORDER, problem) for problem in check_second_order(call)]
+            for kind, problem in found:
                 result.compared[kind] += 1
                 if problem:
                     result.failures.append(FailedCheck(kind, problem, notation.write(call)))

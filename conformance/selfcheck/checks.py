@@ -38,6 +38,7 @@ class Check(StrEnum):
     VALUES = "values"
     AUTOGRAD = "autograd"
     DIFFERENCES = "differences"
+    SECOND_ORDER = "second_order"
 
 
 def check(call: Case, backend: Torch) -> Iterator[tuple[Check, Problem]]:
@@ -75,7 +76,7 @@ def _across_backends(expected: Expected, other: Expected) -> Problem:
             zeros = (answer.values == 0) & (seen.values == 0)
             wrong = wrong | (zeros & (np.signbit(answer.values) != np.signbit(seen.values)))
         if wrong.any():
-            return _first_of(wrong, "the result", answer, seen.values, "the torch backend")
+            return first_difference(wrong, "the result", answer, seen.values, "the torch backend")
     for gradient, found in zip(expected.grads, other.grads, strict=True):
         if (
             gradient
@@ -83,7 +84,7 @@ def _across_backends(expected: Expected, other: Expected) -> Problem:
             and expected.all_finite
             and (wrong := expected.gradient_mismatches(gradient, found.values)).any()
         ):
-            return _first_of(wrong, "a gradient", gradient, found.values, "the torch backend")
+            return first_difference(wrong, "a gradient", gradient, found.values, "the torch backend")
     return None
 
 
@@ -107,7 +108,7 @@ def _against_oracle(expected: Expected, outputs: list[Values]) -> Problem:
         if dtype and (dtype in INEXACT or (dtype in INTS and values.dtype.kind == "i")):
             values = values.astype(dtype.storage).astype(dtype.wide)
         if (wrong := expected.mismatches(answer, values, outputs)).any():
-            return _first_of(wrong, "the result", answer, values, "the oracle")
+            return first_difference(wrong, "the result", answer, values, "the oracle")
     return None
 
 
@@ -181,7 +182,7 @@ def _against_differences(expected: Expected, call: Case, gradient: Gradient) -> 
             yield None
 
 
-def _first_of(wrong: Values, what: str, answer: Answer, values: Values, source: str) -> str:
+def first_difference(wrong: Values, what: str, answer: Answer, values: Values, source: str) -> str:
     index = int(np.flatnonzero(wrong)[0])
     return _differs(what, answer, index, values.flat[index], source)
 

@@ -58,6 +58,25 @@ class OracleResult:
             ]
         return None
 
+    def second_grads(
+        self, upstream: dict[int, Values], directions: Sequence[Values | None]
+    ) -> Sequence[Values] | None:
+        """The derivatives of the gradients along `directions`, for the sources and then for the upstream gradients."""
+        with suppress(*_DECLINED):
+            targets = [self.tensors[position] for position in upstream]
+            sent = [torch.tensor(values, requires_grad=True) for values in upstream.values()]
+            grads = torch.autograd.grad(
+                targets, self.sources, sent, create_graph=True, materialize_grads=True
+            )
+            penalty: Any = sum(
+                (torch.tensor(direction).conj() * grad).real.sum()
+                for direction, grad in zip(directions, grads, strict=True)
+                if direction is not None
+            )
+            second = torch.autograd.grad(penalty, [*self.sources, *sent], materialize_grads=True)
+            return [_on_host(derivative) for derivative in second]
+        return None
+
 
 def run_oracle(case: Case) -> OracleResult | None:
     oracle = oracle_of(case.op)

@@ -1,0 +1,42 @@
+"""Holds the second derivatives, which come from differences, against torch's double backward."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from conformance.generate.case import Case
+from conformance.generate.in_modes import in_mode, runs_in
+from conformance.generate.second_order import in_float64
+from conformance.judge.expected import Expected
+from conformance.judge.second_derivatives import SecondDerivatives
+from conformance.selfcheck.checks import Problem, first_difference
+from conformance.selfcheck.differences import upstream_of
+from conformance.selfcheck.oracle_result import run_oracle
+from conformance.worker.modes import Mode
+from conformance.worker.protocol import Report
+
+
+def check_second_order(case: Case) -> Iterator[Problem]:
+    """Yields what differs, or None. It yields nothing unless both sides have a second derivative."""
+    if not runs_in(case, Mode.SECOND_ORDER):
+        return
+    case = in_float64(in_mode(replace(case, is_summed=False), Mode.SECOND_ORDER))
+    expected = Expected(case)
+    if not (expected.is_specified and any(expected.grads) and expected.all_finite):
+        return
+    grads = [answer.packed if answer else None for answer in expected.grads]
+    second = SecondDerivatives(expected, Report(targets=expected.targets, grads=grads))
+    directions = [second.directions.get(name) for name, x in case.inputs.items() if x.grad]
+    oracle = run_oracle(case)
+    if not (
+        second.derivatives and oracle and (found := oracle.second_grads(upstream_of(expected), directions))
+    ):
+        return
+    for derivative in second.derivatives:
+        answer, theirs = derivative.answer, found[derivative.position]
+        wrong = second.compare(derivative, np.where(np.isfinite(theirs), theirs, answer.values)).wrong
+        if wrong.any():
+            yield first_difference(wrong, derivative.label, answer, theirs, "torch's double backward")
+            return
+    yield None
