@@ -82,7 +82,11 @@ def _run_at(job: Job, moves: Mapping[str, Values]) -> _Point:
             *_, report = execute(conformance.reference, in_double._replace(mode=Mode.DYNAMIC))
         except contract.InvalidArgument:
             report = None
-    if not (report and report.outputs and report.grads) or interpretation.unspecified:
+    is_specified = interpretation.unspecified in (
+        None,
+        contract.UNDOCUMENTED_DTYPE,
+    )  # The dtype is our choice.
+    if not (report and report.outputs and report.grads and is_specified):
         raise NoSlopes("second derivative at the edge of the valid input")
     names = [feed.name for feed in feeds if feed.grad]
     return _Point(

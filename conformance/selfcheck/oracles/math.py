@@ -80,8 +80,17 @@ def _right_shift(x: Any, y: Any, is_arithmetic: bool = True) -> Any:
 
 def _polygamma(x: Any, n: int = 0) -> Any:
     """Uses SciPy, because torch's trigamma has only nine digits."""
-    values, slope = (special.polygamma(order, inexact(x).detach().numpy()) for order in (n, n + 1))
-    return with_gradient_of(x * torch.tensor(slope), values)
+    values, slope, bend = (special.polygamma(n + more, inexact(x).detach().numpy()) for more in range(3))
+    step = x - x.detach()
+    return with_gradient_of(
+        step * torch.tensor(slope) + step**2 * torch.tensor(bend).nan_to_num() / 2, values
+    )
+
+
+def _polar(length: Any, angle: Any) -> Any:
+    """The gradient of torch's own has the wrong sign for a negative length."""
+    by_parts = torch.complex(length * angle.cos(), length * angle.sin())
+    return with_gradient_of(by_parts, torch.polar(length, angle).detach().numpy())
 
 
 def _incomplete(function: Oracle) -> Oracle:
@@ -210,7 +219,7 @@ ORACLES: dict[str, Oracle] = {
     "angle": torch.angle,
     "isreal": torch.isreal,
     "complex": torch.complex,
-    "polar": torch.polar,
+    "polar": _polar,
     "as_complex": lambda x: torch.view_as_complex(x.contiguous()),
     "as_real": torch.view_as_real,
     "sum": reduction(torch.sum),
