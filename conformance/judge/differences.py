@@ -17,10 +17,11 @@ from conformance.judge.noise import relative_error
 from conformance.reference import contract
 from conformance.reference.backend import NumPy, using
 from conformance.reference.dtypes import DType
-from conformance.worker.modes import Mode, execute
+from conformance.worker.modes import execute, plainest
 from conformance.worker.protocol import Job, Packed, pack
 from conformance.worker.upstream import upstream
 
+_AT_THE_EDGE = "second derivative at the edge of the valid input"
 _ROUNDING = relative_error(DType.float64)
 _LOST_SHARE = 2.0**-10  # A step is of no use if the rounding of an input takes more of it.
 _SLOPE_SHARE = 2.0**-20
@@ -47,6 +48,7 @@ class NoSlopes(Exception):
 class _Point(NamedTuple):
     outputs: dict[int, Packed]
     grads: dict[str, Packed]
+    unspecified: str | None  # An op that documents only float32 has a reason at every point.
 
 
 def slopes_along(job: Job, directions: Mapping[str, Values], step: float) -> Slopes:
@@ -54,6 +56,8 @@ def slopes_along(job: Job, directions: Mapping[str, Values], step: float) -> Slo
     points = [
         _run_at(job, {name: count * step * way for name, way in directions.items()}) for count in range(-2, 3)
     ]
+    if any(point.unspecified != points[2].unspecified for point in points):
+        raise NoSlopes(_AT_THE_EDGE)
     if any(_shapes(point) != _shapes(points[2]) for point in points):
         raise NoSlopes("second derivative where the shape of the result changes")
     slopes = Slopes(
@@ -73,30 +77,29 @@ def _run_at(job: Job, moves: Mapping[str, Values]) -> _Point:
             moved = values + move
             if np.any(np.abs(moved - values - move) > _LOST_SHARE * np.abs(move)):
                 raise NoSlopes("second derivative at values too far apart for one step")
-            feed = feed._replace(values=pack(moved), strided=False)
+            feed = feed._replace(values=pack(moved))
         feeds.append(feed)
     code = NARROW_DTYPE.sub(lambda found: "float64" if "float" in found[0] else "complex128", job.code)
     in_double = job._replace(code=f'paddle.set_default_dtype("float64")\n{code}', feeds=tuple(feeds))
     with using(NumPy()), contract.interpretation() as interpretation:
         try:
-            *_, report = execute(conformance.reference, in_double._replace(mode=Mode.DYNAMIC))
+            *_, report = execute(conformance.reference, plainest(in_double))
         except contract.InvalidArgument:
             report = None
-    is_specified = interpretation.unspecified in (
-        None,
-        contract.UNDOCUMENTED_DTYPE,
-    )  # The dtype is our choice.
-    if not (report and report.outputs and report.grads and is_specified):
-        raise NoSlopes("second derivative at the edge of the valid input")
+    if not (report and report.outputs and report.grads):
+        raise NoSlopes(_AT_THE_EDGE)
     names = [feed.name for feed in feeds if feed.grad]
     return _Point(
         {position: report.outputs[position] for position in report.targets},
         {name: grad for name, grad in zip(names, report.grads, strict=True) if grad},
+        interpretation.unspecified,
     )
 
 
 def _shapes(point: _Point) -> list[object]:
-    return [{key: packed.shape for key, packed in tensors.items()} for tensors in point]
+    return [
+        {key: packed.shape for key, packed in tensors.items()} for tensors in (point.outputs, point.grads)
+    ]
 
 
 def _slope(tensors: Sequence[Packed], step: float) -> Slope:

@@ -66,8 +66,9 @@ class SecondDerivatives:
             wrong, proven = check_bound(
                 answer, observed, precision, partial(self._sample, answer, derivative.first_order)
             )
-        # The chain rule may pass through a kink that the whole function does not have, as that of abs(x) ** 2 does.
-        if not proven and contract.KINK in self.expected.bounds.choices:
+        # Between ops, the chain rule may pass through a kink that the whole lacks, as in abs(x) ** 2.
+        has_kinks = contract.KINK in self.expected.bounds.choices and not self.expected.case.is_single_call
+        if has_kinks and not proven:
             return Comparison(np.zeros_like(wrong), AT_A_KINK, proven=False)
         if not proven:
             return Comparison(wrong, NO_USEFUL_BOUND, proven=False)

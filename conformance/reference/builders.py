@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from conformance.reference.arguments import broadcast_shape, promotable, promote, promote_scalars
 from conformance.reference.backend import Array, xp
-from conformance.reference.contract import UNDOCUMENTED_DTYPE, omits_gradient, unspecified
+from conformance.reference.contract import omits_gradient, unspecified
 from conformance.reference.dtypes import COMPLEX, INEXACT, DType, Scalar, floating
 from conformance.reference.registry import op
 from conformance.reference.tensor import Tensor, result
@@ -42,7 +42,7 @@ def elementwise(
                 unspecified("number where a tensor is documented")
             tensors = operands(*arguments[:arity])
             if tensors[0].dtype not in dtypes:
-                unspecified(UNDOCUMENTED_DTYPE)
+                unspecified("undocumented dtype")
             options = dict(list(bound.arguments.items())[arity:])
             return apply(function, tensors, returns(tensors[0].dtype), grad, **options)
 

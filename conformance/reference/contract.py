@@ -22,7 +22,6 @@ T = TypeVar("T")
 
 KINK = "slope at a kink"
 TIE = "order of equal elements"
-UNDOCUMENTED_DTYPE = "undocumented dtype"
 FORMULA = "formulas that differ only in rounding or overflow"
 
 # It takes 800 MB. The windows of ResNet's first convolution pass it at a batch of 55.

@@ -248,7 +248,7 @@ def _as_variant(record: Op) -> Callable[..., Any]:
 
 def _note_freedom(tensors: list[Tensor], dtypes: Collection[DType], complex_specials: bool) -> None:
     if tensors and tensors[0].dtype not in dtypes:
-        contract.unspecified(contract.UNDOCUMENTED_DTYPE)
+        contract.unspecified("undocumented dtype")
     if any(x.storage.is_drawn for x in tensors):
         contract.unspecified("weights that were drawn at random")
     if not complex_specials and any(x.dtype in COMPLEX and not xp.all(xp.isfinite(x.array)) for x in tensors):

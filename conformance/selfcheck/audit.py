@@ -53,7 +53,7 @@ def audit(op: str, device: str = "cpu", whole_grid: bool = False) -> Audit:
     with np.errstate(all="ignore"):
         for position, call in enumerate(calls):
             found = list(check(call, backend))
-            if position % _SECOND_ORDER_ONE_IN == 0:
+            if position % _SECOND_ORDER_ONE_IN == 0 and not any(problem for _, problem in found):
                 found += [(Check.SECOND_ORDER, problem) for problem in check_second_order(call)]
             for kind, problem in found:
                 result.compared[kind] += 1

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from inspect import Parameter
 from math import inf, nan
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -38,6 +38,13 @@ def oracle_of(op: str) -> Oracle | None:
     return next((ORACLES[name] for name in names if name in ORACLES), None)
 
 
+class BothOrders(NamedTuple):
+    """What torch's double backward gives."""
+
+    grads: list[Values]
+    second_grads: list[Values]  # for the sources, and then for the upstream gradients
+
+
 @dataclass
 class OracleResult:
     """The torch tensors that an oracle returned, and those of its inputs that need a gradient."""
@@ -58,10 +65,10 @@ class OracleResult:
             ]
         return None
 
-    def second_grads(
+    def both_orders(
         self, upstream: dict[int, Values], directions: Sequence[Values | None]
-    ) -> Sequence[Values] | None:
-        """The derivatives of the gradients along `directions`, for the sources and then for the upstream gradients."""
+    ) -> BothOrders | None:
+        """Sends each of the `directions` into the gradient of its source."""
         with suppress(*_DECLINED):
             targets = [self.tensors[position] for position in upstream]
             sent = [torch.tensor(values, requires_grad=True) for values in upstream.values()]
@@ -74,7 +81,7 @@ class OracleResult:
                 if direction is not None
             )
             second = torch.autograd.grad(penalty, [*self.sources, *sent], materialize_grads=True)
-            return [_on_host(derivative) for derivative in second]
+            return BothOrders(list(map(_on_host, grads)), list(map(_on_host, second)))
         return None
 
 

@@ -29,12 +29,14 @@ def check_second_order(case: Case) -> Iterator[Problem]:
     second = SecondDerivatives(expected, Report(targets=expected.targets, grads=grads))
     directions = [second.directions.get(name) for name, x in case.inputs.items() if x.grad]
     oracle = run_oracle(case)
-    if not (
-        second.derivatives and oracle and (found := oracle.second_grads(upstream_of(expected), directions))
-    ):
+    found = oracle and oracle.both_orders(upstream_of(expected), directions)
+    if not (second.derivatives and found):
         return
+    pairs = zip(expected.grads, found.grads, strict=True)
+    if any(answer and expected.gradient_mismatches(answer, theirs).any() for answer, theirs in pairs):
+        return  # The checks of the first order tell which side is wrong.
     for derivative in second.derivatives:
-        answer, theirs = derivative.answer, found[derivative.position]
+        answer, theirs = derivative.answer, found.second_grads[derivative.position]
         wrong = second.compare(derivative, np.where(np.isfinite(theirs), theirs, answer.values)).wrong
         if wrong.any():
             yield first_difference(wrong, derivative.label, answer, theirs, "torch's double backward")

@@ -56,7 +56,13 @@ def test_a_right_op_passes_every_check(plant):
     plant()
     found = audit(CUBE)
     assert found.failures == []
-    assert all(found.compared[check] >= 10 for check in Check)
+    assert all(found.compared[check] >= 10 for check in set(Check) - {Check.SECOND_ORDER})
+    assert found.compared[Check.SECOND_ORDER] >= 1
+
+
+def test_another_second_derivative_is_caught(plant):
+    plant(oracle=lambda x: x**3 + (x - x.detach()) ** 2)
+    assert failed_checks() == {Check.SECOND_ORDER}
 
 
 def test_a_slightly_wrong_value_is_caught(plant):
