@@ -157,12 +157,14 @@ class Input:
 class Case(ABC):
     """A short program, its named input tensors, and the mode in which it is executed.
 
-    This is all that running, judging and repros know of a case. The program is written as one `Call`, as an `ObjectCase` or as
-    the script of a `Scenario`, and only the modules of this package look at which.
+    This is all that running, judging and repros know of a case. The program is written as one `Call`, as an `ObjectCase`, as
+    the script of a `Scenario` or as a generated `Program`, and only the modules of this package look at which.
     """
 
     # The contract's word on ties and on the sign of zero is about one op's result, so it holds only for a call.
     is_single_call: ClassVar[bool] = False
+    # In a chain, later steps change what an error looks like, so failures are told apart less by their elements.
+    is_chain: ClassVar[bool] = False
 
     mode: Mode = field(default=Mode.DYNAMIC, kw_only=True)
     # Uneven weights find more bugs, so the plain sum is only for a witness that fails with it too.
@@ -198,6 +200,15 @@ class Case(ABC):
     def written_input(self) -> str:
         """The input that the program writes to, if any. A leaf may not be written to, so `out` starts as its copy."""
         return ""
+
+    @property
+    def writes_in_place(self) -> bool:
+        return bool(self.written_input)
+
+    @property
+    def is_sound(self) -> bool:
+        """Whether the reference may run it at all. A shrunk program may loop for ever, or branch on a last digit."""
+        return True
 
     @property
     def buffers(self) -> list[Input]:

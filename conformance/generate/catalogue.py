@@ -1,4 +1,4 @@
-"""All that a run can cover: ops and classes, whose cases come from a domain, and topics, whose cases are scenarios."""
+"""All that a run can cover: ops and classes, whose cases come from a domain, and topics, whose cases are scripts."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
@@ -12,6 +12,7 @@ from conformance.generate.grid import GridDraw, grid
 from conformance.generate.large import large_cases
 from conformance.generate.magnitudes import mid_range_cases
 from conformance.generate.mode_samples import explored_mode_samples, mode_samples
+from conformance.generate.programs import program, topics
 from conformance.generate.reseeding import reseeded
 from conformance.generate.scenarios import written
 from conformance.generate.views import writes_through_views
@@ -38,7 +39,14 @@ FIXED_TOPICS = {py_layers.API: py_layers.py_layers, round_trips.API: round_trips
 
 def covered() -> list[str]:
     return sorted(
-        {*DOMAINS, *CLASS_DOMAINS, *TOPICS, *FIXED_TOPICS, *(scenario.op for scenario in written())}
+        {
+            *DOMAINS,
+            *CLASS_DOMAINS,
+            *TOPICS,
+            *FIXED_TOPICS,
+            *program.TOPICS,
+            *(scenario.op for scenario in written()),
+        }
     )
 
 
@@ -49,6 +57,8 @@ def spellings() -> dict[str, Sequence[str]]:
 
 def fixed_cases(name: str) -> list[Case]:
     """The generated cases that are the same for every seed."""
+    if name in program.TOPICS:
+        return list(topics.fixed_programs(name))
     if name in FIXED_TOPICS:
         return list(FIXED_TOPICS[name]())
     if name in CLASS_DOMAINS:
@@ -106,6 +116,8 @@ def explored_cases(name: str, seed: int, examples: int) -> list[Case]:
 
     if name in CLASS_DOMAINS:
         return list(explore_class(CLASSES[name], seed, ceil(examples * _share(CLASSES[name]))))
+    if name in program.TOPICS:
+        return list(topics.explored_programs(name, seed, examples))
     if name in TOPICS:
         return list(TOPICS[name](seed, examples))
     return list(explore(OPS[name], seed, examples)) if name in DOMAINS else []

@@ -23,6 +23,8 @@ def runs_in(case: Case, mode: Mode) -> bool:
     if mode is Mode.SECOND_ORDER:
         has_gradient = any(x.grad for x in case.inputs.values())
         return has_gradient and not (case.is_random or _OWN_GRADIENTS.search(case.code))
+    if case.is_chain:
+        return replace(case, mode=mode).is_sound
     if mode is Mode.STATIC:
         return isinstance(case, Call) and bool(case.inputs) and not (case.in_place or case.is_random)
     return bool(getattr(case, "is_convertible", False))

@@ -58,7 +58,7 @@ class UnknownKeyword(TypeError):
 
 
 def write(case: Case, tensor: Callable[[Input], str] | None = None) -> str:
-    """The case as text. `tensor` writes each input, in place of its literal. Only a call can be parsed back."""
+    """The case as text. `tensor` writes each input, in place of its literal. A scenario cannot be read back."""
     tensor = tensor or _write_tensor
     if case.is_summed:
         text = write(replace(case, is_summed=False), tensor)
@@ -71,6 +71,8 @@ def write(case: Case, tensor: Callable[[Input], str] | None = None) -> str:
             lines.append(CALLED_AGAIN)
         if isinstance(case, ObjectCase) and (case.setup or any("= paddle." in step for step in case.steps)):
             lines.insert(0, f"# covers: {case.constructor.api}")
+        elif case.is_chain:
+            lines.insert(0, f"# covers: {case.op}")
         lines += [f"{name} = {tensor(x)}" for name, x in case.inputs.items()]
         return "\n".join([*lines, case.program if isinstance(case, ObjectCase) else case.code])
     if case.mode is Mode.DYNAMIC:
@@ -88,6 +90,9 @@ def summary(case: Case) -> str:
         return case.caption or f"the scenario {', '.join(sorted(case.labels)) or case.key}"
     if isinstance(case, ObjectCase):
         return _object_summary(case)
+    if case.is_chain:
+        text = "; ".join(map(str.strip, case.code.split("\n"))).replace(":;", ":")
+        return text if case.mode is Mode.DYNAMIC else f"{text}  # {case.mode}"
     return write(case)
 
 
@@ -257,7 +262,7 @@ def _write_data(x: Input) -> str:
     return data_source(x.values)
 
 
-def _operator_of(node: ast.expr) -> tuple[type, list[ast.expr]]:
+def operator_of(node: ast.expr) -> tuple[type, list[ast.expr]]:
     match node:
         case ast.BinOp(left, operator, right) | ast.Compare(left, [operator], [right]):
             return type(operator), [left, right]
@@ -270,8 +275,8 @@ def _operator_of(node: ast.expr) -> tuple[type, list[ast.expr]]:
     raise ValueError(f"{ast.unparse(node)} is no call of Paddle")
 
 
-_API_OF_OPERATOR = {
-    _operator_of(_tree(template.format("x", "y")))[0]: api for api, template in OPERATORS.items()
+API_OF_OPERATOR = {
+    operator_of(_tree(template.format("x", "y")))[0]: api for api, template in OPERATORS.items()
 }
 
 
@@ -302,10 +307,10 @@ def _api_and_operands(node: ast.expr) -> tuple[str, list[ast.expr]]:
             return f"paddle.Tensor.{method}", [tensor, *args]
         case ast.Call(ast.Attribute() as api, args):
             return full_name(ast.unparse(api)), args
-    operator, operands = _operator_of(node)
-    if operator not in _API_OF_OPERATOR:
+    operator, operands = operator_of(node)
+    if operator not in API_OF_OPERATOR:
         raise ValueError(f"{ast.unparse(node)} is no call of Paddle")
-    return _API_OF_OPERATOR[operator], operands
+    return API_OF_OPERATOR[operator], operands
 
 
 def _keywords(node: ast.Call) -> dict[str, Any]:

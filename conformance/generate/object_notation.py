@@ -54,7 +54,11 @@ _DEFAULT_DTYPE = re.compile(r'paddle\.set_default_dtype\("\w+"\)')
 
 
 def parse_witness(text: str) -> Case:
-    """Reads a call, or a program of several lines that makes an object."""
+    """Reads a call, or a program of several lines: a generated one, or one that makes an object."""
+    if re.search(r"^# *covers: *programs\b", text.strip(), re.MULTILINE):
+        from conformance.generate.programs.reading import parse_program  # It imports this module.
+
+        return parse_program(text)
     with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
         if len(ast.parse(text.strip()).body) > 1:
             return parse(text)
@@ -63,12 +67,8 @@ def parse_witness(text: str) -> Case:
 
 def parse(text: str) -> ObjectCase:
     text = text.strip()
-    statements = ast.parse(text).body
-    tensors: dict[str, Input] = {}
-    while statements and (declared := _declaration(statements[0])):
-        tensors |= declared
-        statements = statements[1:]
-    _check(statements, tensors)
+    tensors, statements = split_declarations(ast.parse(text).body)
+    check_statements(statements, tensors)
     lines = [ast.get_source_segment(text, statement) or "" for statement in statements]
     covers = re.match(r"# covers: (\S+)", text)
     position, variable, constructor = _subject(statements, text, covers[1] if covers else None)
@@ -98,6 +98,15 @@ def parse(text: str) -> ObjectCase:
 def _mode(text: str) -> Mode:
     named = re.search(r"^# mode:(.*)", text, re.MULTILINE)
     return mode_named(named[1].strip()) if named else Mode.DYNAMIC
+
+
+def split_declarations(statements: list[ast.stmt]) -> tuple[dict[str, Input], list[ast.stmt]]:
+    """Returns the tensors that the first statements declare, and the other statements."""
+    tensors: dict[str, Input] = {}
+    while statements and (declared := _declaration(statements[0])):
+        tensors |= declared
+        statements = statements[1:]
+    return tensors, statements
 
 
 def _declaration(statement: ast.stmt) -> dict[str, Input]:
@@ -173,22 +182,27 @@ def _split_loading(
     return state, []
 
 
-def _check(statements: list[ast.stmt], tensors: Collection[str]) -> None:
+def check_statements(
+    statements: list[ast.stmt], tensors: Collection[str], more_syntax: tuple[type, ...] = ()
+) -> None:
     program = ast.Module(statements, [])
     nodes = list(ast.walk(program))
     stored = [node for node in nodes if isinstance(getattr(node, "ctx", None), ast.Store)]
     variables = {*tensors, *(node.arg for node in nodes if isinstance(node, ast.arg))}
     variables |= {node.id for node in stored if isinstance(node, ast.Name)}
+    variables |= {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
     # A name that the program assigns is its own, unless it could also reach into Python or NumPy.
     members = {node.attr for node in stored if isinstance(node, ast.Attribute) and node.attr.isalnum()}
     names = (variables - _RESERVED) | _GLOBALS
     attributes = (members - set(dir(np.ndarray))) | _attributes()
-    for node in _refused(program, names, attributes):
+    for node in _refused(program, names, attributes, _SYNTAX + more_syntax):
         line = getattr(node, "lineno", 1)
         raise ConformanceError(f"line {line}: a witness may not use `{ast.unparse(node)[:60]}`")
 
 
-def _refused(node: ast.AST, names: Set[str], attributes: Set[str]) -> Iterator[ast.AST]:
+def _refused(
+    node: ast.AST, names: Set[str], attributes: Set[str], syntax: tuple[type, ...]
+) -> Iterator[ast.AST]:
     match node:
         case ast.Attribute() if any(
             ast.unparse(node) in apis for apis in (_HELPERS, OP_OF_API, CLASS_OF_API)
@@ -198,10 +212,10 @@ def _refused(node: ast.AST, names: Set[str], attributes: Set[str]) -> Iterator[a
             yield node
         case ast.Name(name) if name not in names:
             yield node
-        case _ if not isinstance(node, _SYNTAX):
+        case _ if not isinstance(node, syntax):
             yield node
     for child in ast.iter_child_nodes(node):
-        yield from _refused(child, names, attributes)
+        yield from _refused(child, names, attributes, syntax)
 
 
 @cache

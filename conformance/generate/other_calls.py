@@ -24,36 +24,44 @@ def other_arguments(case: Case) -> dict[str, Input]:
 
     There are none if the call is invalid, if the model has no arguments, or if a call changes its state.
     """
-    job = replace(case, is_called_again=False).job
-    outputs = _outputs(job, {})
+    single = replace(case, is_called_again=False)
+    outputs = _outputs(single, {})
     if not outputs:
         return {}
-    source = model_source(job)
-    if source.is_layer and _outputs(_called_twice(job), {}) != outputs:
+    source = model_source(single.job)
+    if source.is_layer and _result(_called_twice(single.job)) != outputs:
         return {}
     arguments = {name: case.inputs[name] for name in source.arguments}
     grown: set[_Axis] = set()
     for group in _groups_of_axes(arguments):
-        longer = _outputs(job, _longer(arguments, grown | group)) if group - grown else None
+        longer = _outputs(single, _longer(arguments, grown | group)) if group - grown else None
         if longer and _ranks(longer) == _ranks(outputs):
             grown |= group
     if grown:
         return _longer(arguments, grown)
     halved = {name: _halved(x) for name, x in arguments.items()}
-    return halved if _outputs(job, halved) else {}
+    return halved if _outputs(single, halved) else {}
 
 
 def halved_arguments(case: Case) -> tuple[str, ...]:
     """Those that the later call halves. It keeps their shapes, so that it could reuse the judged call's memory."""
     names = [name for name, x in case.other_arguments.items() if x.dtype in INEXACT]
     halved = {name: _halved(case.inputs[name]) for name in names}
-    return tuple(names) if _outputs(replace(case, is_called_again=False).job, halved) else ()
+    return tuple(names) if _outputs(replace(case, is_called_again=False), halved) else ()
 
 
-def _outputs(job: Job, others: Mapping[str, Input]) -> Sequence[Packed] | None:
-    """The reference's result with these inputs in place of the job's, if it has one."""
+def _outputs(case: Case, others: Mapping[str, Input]) -> Sequence[Packed] | None:
+    """The reference's result with these inputs in place of the case's, if it has one."""
+    swapped = {case.inputs[name]: x for name, x in others.items()}
+    if not case.with_inputs(lambda x: swapped.get(x, x)).is_sound:
+        return None
+    job = case.job
     feeds = tuple(others[feed.name].feed(feed.name) if feed.name in others else feed for feed in job.feeds)
-    report = dry_run(job._replace(feeds=feeds), fully_specified=True)
+    return _result(job._replace(feeds=feeds))
+
+
+def _result(job: Job) -> Sequence[Packed] | None:
+    report = dry_run(job, fully_specified=True)
     return report.outputs if report else None
 
 

@@ -18,6 +18,8 @@ from conformance.generate.halving import halved_cases, is_large
 from conformance.generate.in_modes import in_simpler_modes
 from conformance.generate.keywords import with_out
 from conformance.generate.objects import ObjectCase
+from conformance.generate.programs.program import Program
+from conformance.generate.programs.shrinking import shorter_programs
 from conformance.generate.rewriting import plainer_programs
 from conformance.generate.traits import operands_of
 from conformance.generate.values import cast, magnitude
@@ -65,6 +67,13 @@ def smaller_cases(case: Case) -> Iterator[Case]:
         yield next(_in_values(case))
     elif isinstance(case, ObjectCase):
         yield from chain(_in_object(case), _in_execution(case), _in_elements(case))
+    elif isinstance(case, Program):  # Each try is costly, so values and dtypes stay as they are.
+        yield from shorter_programs(case)
+        yield case.with_inputs(lambda x: replace(x, unknown_dims=False))
+        yield case.with_inputs(lambda x: replace(x, grad=False))
+        yield case.with_inputs(
+            partial(_cast, [x for x in operands_of(case) if x.dtype in FLOATS], DType.float32)
+        )
     elif isinstance(case, Scenario):
         for step in case.steps:
             rest = tuple(other for other in case.steps if other != step)
@@ -88,7 +97,8 @@ def polished_cases(case: Case, with_sum: bool, may_cut: bool, first_wrong: int =
             sized[-1:-1] = [*_with_patterns(case), case.with_inputs(_with_round_seed)]
     forms = [form for smaller in sized for form in [*_with_round_values(smaller), smaller]]
     summed = [replace(form, is_summed=True) for form in forms] if with_sum else []
-    yield from {form.key: form for form in summed + forms if form.key != case.key}.values()
+    distinct = {form.key: form for form in summed + forms if form.key != case.key}
+    yield from (form for form in distinct.values() if form.is_sound)
 
 
 def size(case: Case) -> Size:

@@ -14,6 +14,8 @@ import numpy as np
 
 from conformance.generate.case import OPERATORS, Call, Case, Input, Scenario, Values
 from conformance.generate.objects import New, ObjectCase, Source
+from conformance.generate.programs import traits as of_programs
+from conformance.generate.programs.program import Program
 from conformance.nested import instances_in
 from conformance.reference.dtypes import COMPLEX, HALVES, INEXACT, DType, Scalar, as_dtype
 from conformance.reference.registry import OP_OF_API
@@ -99,6 +101,7 @@ PHRASES = {
     "several-groups": "the parameters are in several groups",
     "own-rate": "a parameter has a learning rate of its own",
     "own-regularizer": "a parameter has a regularizer of its own",
+    **of_programs.PHRASES,
     **{mode.value: mode.executor.phrase for mode in Mode if mode is not Mode.DYNAMIC},
     "called-again": "the model is also called with other arguments",
     "parameter": "an input is a parameter",
@@ -117,6 +120,8 @@ IMPLIES = {
     "huge": "large",
     "partial-gradient": "gradient",
     "second-only": "second_order",
+    "early-return": "function",
+    "result-dropped": "in-place",
     "unknown-dims": "static",
 }
 # A small witness gains these, so they are part of a trigger only if the case had them before it was shrunk.
@@ -130,7 +135,7 @@ _DTYPE_TRAITS = {"int64": "integer", "int32": "narrow", "float16": "half", "comp
 
 def traits_of(case: Case) -> set[str]:
     """The traits that the case itself shows, without its result."""
-    operands = operands_of(case)
+    operands = [] if isinstance(case, Program) else operands_of(case)
     scalars = _scalar_operands(case) if isinstance(case, Call) else {}
     found = {
         *_of_layout_and_gradients(case),
@@ -148,6 +153,8 @@ def traits_of(case: Case) -> set[str]:
         found.update(case.labels)
     elif isinstance(case, ObjectCase):
         found.update(_of_constructor(case.constructor), _of_use(case))
+    elif isinstance(case, Program):
+        found.update(of_programs.traits_of_script(case), _of_dtypes(_floats(case), {}))
     if case.is_random:
         found = (found - _OF_SAMPLES) | {"random"}
     found = with_implied(found)
@@ -169,6 +176,8 @@ def traits_with_result(
     """All the traits of a case, given those that the reference noted and the shapes of its outputs."""
     if isinstance(case, Scenario) and not case.inputs:  # Its script decides the result, so that adds nothing.
         return frozenset(traits_of(case))
+    if isinstance(case, Program):
+        return frozenset(traits_of(case) | of_programs.traits_of_run(case))
     found = traits_of(case) | set(from_reference)
     if () in shapes:
         found.add("0-dim-result")
@@ -190,6 +199,10 @@ def operands_of(case: Case) -> list[Input]:
         return list(case.inputs.values())
     named = [value for name, value in case.arguments.items() if _is_operand(case, name)]
     return [x for value in named for x in _tensors_in(value)]
+
+
+def _floats(case: Case) -> list[Input]:
+    return [x for x in case.inputs.values() if x.dtype in INEXACT]
 
 
 def _is_operand(call: Call, name: str) -> bool:

@@ -264,7 +264,8 @@ class _Inspection:
             symptom = Verdict.WRONG_GRAD if facet is Facet.GRAD else Verdict.WRONG_VALUE
             first_wrong = int(comparison.wrong.argmax())
             errors = errors_of(self.expected, answer, observed, comparison.wrong)
-            self._fail(Failure(facet, symptom, label + shown(observed, first_wrong), errors, first_wrong))
+            text = label + shown(observed, first_wrong)
+            self._fail(Failure(facet, symptom, text, errors, first_wrong, self.expected.case.is_chain))
         elif comparison.excuse:
             verdict = Verdict.PASS if comparison.proven else Verdict.UNSPECIFIED
             self.shortfalls.append(Judgement(verdict, reason=comparison.excuse))
@@ -313,7 +314,7 @@ def _judge_lack(expected: Expected, message: str, capabilities: Capabilities) ->
         valid_input=not expected.invalid_reason,
         uses_bfloat16=_involves_bfloat16(expected),
         processor=capabilities.processor,
-        in_place=bool(case.written_input),
+        in_place=case.writes_in_place,
         unknown_dims=case.has_unknown_dims,
         code=case.code,
     )

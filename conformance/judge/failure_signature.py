@@ -42,4 +42,8 @@ def failure_signature(failure: Failure) -> FailureSignature:
     if WrongKind.NUMBER in kinds:  # Among arbitrary numbers, a zero or a copy is chance.
         kinds -= {WrongKind.ZERO, WrongKind.COPY}
     error = max((error for kind, error in failure.errors.items() if kind in FINITE_KINDS), default=0)
-    return FailureSignature(failure.facet, failure.symptom, message, kinds, bisect_left(_ERROR_SIZES, error))
+    error_size = bisect_left(_ERROR_SIZES, error)
+    if failure.is_in_chain:  # All that lasts from step to step is whether more than digits are lost.
+        is_slight = kinds <= FINITE_KINDS and not error_size
+        message, kinds, error_size = "", frozenset({WrongKind.NUMBER}), 0 if is_slight else 1
+    return FailureSignature(failure.facet, failure.symptom, message, kinds, error_size)

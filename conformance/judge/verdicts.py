@@ -123,6 +123,7 @@ class Failure:
     # For each kind of wrong element, the largest error: absolute up to a right value of 1, and relative above.
     errors: Mapping[WrongKind, float] = field(default_factory=dict)
     first_wrong: int = 0  # the position of that element, around which a long tensor is shown
+    is_in_chain: bool = False  # whether further steps may have changed the wrong elements
 
     @property
     def is_second_order(self) -> bool:

@@ -31,6 +31,7 @@ class Candidate(BaseModel):
     symptom: Verdict
     title: str
     trigger: list[str]
+    ops: list[str] = []  # for a program, those that it still calls after shrinking
     kind: Kind = "untriaged"
     link: str = ""
     evidence: str = ""

@@ -115,6 +115,8 @@ def _op_range(finding: Finding, run: Run, op: str) -> Range:
     matrix = run.coverage.get(op, ResultMatrix(keys="", fixed=0))
     affected = [release for release, seen in finding.observations.items() if op in seen.ops]
     facets = matrix.facets_blamed_on(finding.cause)
+    if not facets:  # The op is only a step of a program.
+        return whole_range(finding, run.release_names)
     failing = {
         position: facets[mark]
         for marks in dict.fromkeys(matrix.results.get(release, "") for release in affected)

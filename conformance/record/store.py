@@ -53,6 +53,9 @@ class Origin(BaseModel):
     op: str
     traits: list[str]
     observed: int  # an index into `observed` of the class's results
+    # A program may fail in another way than its call does. Without these, the two fail alike.
+    facet: Facet | None = None
+    symptom: Verdict | None = None
 
 
 class Cluster(BaseModel):
@@ -73,6 +76,11 @@ class Cluster(BaseModel):
     shrunk: int | None = None
     shrunk_observed: int | None = None
     origin: Origin | None = None  # for failures that a class inherits from an op
+    ops: list[str] = []  # for a program, those that it still calls after shrinking
+
+    @property
+    def blamed_facet(self) -> Facet:
+        return (self.origin and self.origin.facet) or self.facet
 
     def blamed_op(self, own: str) -> str:
         return self.origin.op if self.origin else own

@@ -164,6 +164,12 @@ def importing_module() -> str:
     return str(frame.f_globals["__name__"]) if frame else ""
 
 
+def short_name(op: str) -> str:
+    """Returns the last part of an op's name, with its module if `paddle` itself has another op of that name."""
+    *_, module, name = op.split(".")
+    return f"{module}.{name}" if module != "paddle" and f"paddle.{name}" in OPS else name.strip("_")
+
+
 def tensors_in(value: object) -> list[Tensor]:
     return instances_in(value, Tensor)
 

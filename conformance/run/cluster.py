@@ -11,14 +11,19 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
 from conformance.errors import ConformanceError
+from conformance.generate.programs.program import Program
 from conformance.generate.shrink import Size, size
 from conformance.judge.expected import Expected
-from conformance.judge.failure_signature import FINITE_KINDS, FailureSignature, failure_signature
+from conformance.judge.failure_signature import FailureSignature, failure_signature
 from conformance.judge.verdicts import Facet, Failure, Judgement, Verdict
 from conformance.run.answers import Answers
-from conformance.run.origins import InnerFailure, inner_failures
+from conformance.run.origins import InnerFailure, accounts_for, inner_failures
+from conformance.run.program_blame import ProgramBlame
 from conformance.run.session import ReleaseSession
 from conformance.run.shrinker import Shrinker, Shrunk
+from conformance.worker.modes import Mode
+
+_MODES = frozenset(mode.value for mode in Mode)
 
 
 @dataclass
@@ -57,6 +62,9 @@ class FailureClusterer:
     answers: Answers
     plain_keys: Collection[str] = ()
     witness_keys: Collection[str] = ()
+
+    def __post_init__(self) -> None:
+        self._blame = ProgramBlame(self.session, self.answers.expect)
 
     def cluster(self, judgements: Mapping[Expected, Judgement]) -> Clustering:
         failing = [expected for expected, judgement in judgements.items() if judgement.failures]
@@ -109,10 +117,12 @@ class FailureClusterer:
         """Returns the first simpler case that fails alone, and badly enough to explain the failure."""
         if self._is_witness(expected):
             return None
+        if isinstance(expected.case, Program):
+            return self._blame.call_that_fails_alike(expected.case, failure)
         found = inner_failures(expected.case, failure, self.session, self.answers.expect)
         mode = expected.case.mode
         return next(
-            (inner for inner in found if _accounts_for(inner.failure, failure, inner.call.case.mode is mode)),
+            (inner for inner in found if accounts_for(inner.failure, failure, inner.call.case.mode is mode)),
             None,
         )
 
@@ -125,7 +135,7 @@ class FailureClusterer:
         traits = expected.traits_for(failure.facet)
         is_plain = expected.case.key in self.plain_keys
         for cluster in _alike(clusters, failure):
-            required = cluster.required if is_plain else cluster.trigger
+            required = cluster.required if is_plain or expected.case.is_chain else cluster.trigger
             if required <= traits and not self._is_witness(cluster.first):
                 return cluster
         return None
@@ -135,6 +145,8 @@ class FailureClusterer:
     ) -> FailureCluster:
         signature, traits = failure_signature(failure), expected.traits_for(failure.facet)
         cluster = FailureCluster(expected, signature, {expected: failure}, required=traits, trigger=traits)
+        if isinstance(expected.case, Program) and not self._is_witness(expected):
+            return self._of_program(replace(cluster, origin=origin), expected.case, clustering)
         if origin or self._is_witness(expected):  # The op's own run shrinks what comes from an op.
             return replace(cluster, origin=origin)
         alike = _alike(clustering.clusters, failure)
@@ -154,6 +166,28 @@ class FailureClusterer:
             if cluster.shrunk:
                 cluster.trigger = traits & cluster.shrunk.case.traits
         return cluster
+
+    def _of_program(
+        self, cluster: FailureCluster, program: Program, clustering: Clustering
+    ) -> FailureCluster:
+        """Reduces the first program to the simplest mode and the fewest steps, which may be a single call."""
+        failure = cluster.members[cluster.first]
+        if cluster.origin:
+            return replace(cluster, shrunk=self._blame.confirmed(cluster.origin.call, failure.facet))
+        shrunk = self._blame.in_simplest_mode(program, failure)
+        start, failure = (shrunk.case, shrunk.failure) if shrunk else (cluster.first, failure)
+        if twin := self._cluster_to_join(start, failure, clustering.clusters):
+            return replace(
+                cluster, trigger=twin.trigger, shrunk=twin.shrunk, required=_in_mode_of(cluster, twin)
+            )
+        if failure.symptom is not Verdict.HANG:
+            shrinker = Shrinker(self.session, self.answers, clustering.behaviour)
+            shrunk = shrinker.shrink(start, failure, only_traits=False) or shrunk
+        smallest = shrunk.case if shrunk else start
+        assert isinstance(smallest.case, Program)
+        simplest = replace(cluster, shrunk=shrunk, trigger=smallest.traits)
+        origin = self._blame.call_that_fails(smallest.case, failure)
+        return replace(simplest, origin=origin, required=_in_mode_of(cluster, simplest))
 
     def _is_worth_shrinking(self, cluster: FailureCluster, earlier: list[FailureCluster]) -> bool:
         """One bug gives wrong elements of many kinds. Of its plain cases, only the first is shrunk."""
@@ -187,13 +221,9 @@ def _alike(clusters: list[FailureCluster], failure: Failure) -> list[FailureClus
     ]
 
 
-def _accounts_for(inner: Failure, outer: Failure, is_same_mode: bool) -> bool:
-    """A refusal must be the same one, though each mode words it anew. Lost digits do not explain a value far off."""
-    cause, effect = failure_signature(inner), failure_signature(outer)
-    if outer.symptom is Verdict.REJECTS_VALID:
-        return cause.message == effect.message or not is_same_mode
-    is_slight = cause.kinds <= FINITE_KINDS and not cause.error_size
-    return bool(inner.errors) == bool(outer.errors) and not (is_slight and effect.error_size)
+def _in_mode_of(cluster: FailureCluster, simplest: FailureCluster) -> frozenset[str]:
+    """The trigger that was found in a simpler mode, as programs in the cluster's own mode have it."""
+    return (simplest.trigger - _MODES) | (cluster.first.traits & _MODES)
 
 
 def _cluster_of_origin(

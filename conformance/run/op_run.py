@@ -9,6 +9,7 @@ import numpy as np
 
 from conformance.errors import ConformanceError
 from conformance.generate import notation
+from conformance.generate.programs.program import Program
 from conformance.generate.shrink import size
 from conformance.judge.elements import described, shown
 from conformance.judge.expected import Expected
@@ -184,12 +185,15 @@ class _OpRun:
                 witness=len(results.witnesses) - 1,
                 shrunk=shrunk_index,
                 shrunk_observed=self._observed_index(cluster.shrunk.failure) if cluster.shrunk else None,
+                ops=_ops_of(cluster),
             )
             if origin := cluster.origin:
                 stored[release].origin = Origin(
                     op=origin.call.case.op,
                     traits=sorted(origin.traits),
                     observed=self._observed_index(origin.failure),
+                    facet=origin.failure.facet,
+                    symptom=origin.failure.symptom,
                 )
         return stored
 
@@ -322,6 +326,17 @@ def _outcome(
 ) -> Outcome:
     in_order = tuple(facet for facet in Facet if facet in judged)
     return Outcome(verdict=verdict, judged=in_order, blames=tuple(sorted(blames)), **details)
+
+
+def _ops_of(cluster: FailureCluster) -> list[str]:
+    """The ops that the failure of a program takes."""
+    if not isinstance(cluster.first.case, Program):
+        return []
+    if cluster.origin:
+        return [cluster.origin.call.case.op]
+    smallest = (cluster.shrunk.case if cluster.shrunk else cluster.first).case
+    assert isinstance(smallest, Program)
+    return sorted({step.op for step in smallest.telling_steps})
 
 
 def _ending(judgement: Judgement, facet: Facet) -> object:

@@ -8,7 +8,8 @@ from conformance.generate.in_modes import in_mode, in_simpler_modes, runs_in
 from conformance.generate.inner_calls import inner_calls
 from conformance.generate.objects import ObjectCase
 from conformance.judge.expected import Expected
-from conformance.judge.verdicts import Failure
+from conformance.judge.failure_signature import FINITE_KINDS, failure_signature
+from conformance.judge.verdicts import Failure, Verdict
 from conformance.run.session import ReleaseSession
 from conformance.worker.modes import Mode
 
@@ -46,3 +47,12 @@ def inner_failures(
         if (failure := judgement.failure(like.facet)) and failure.symptom is like.symptom
         if failure.is_second_order == like.is_second_order
     ]
+
+
+def accounts_for(inner: Failure, outer: Failure, is_same_mode: bool) -> bool:
+    """A refusal must be the same one, though each mode words it anew. Lost digits do not explain a value far off."""
+    cause, effect = failure_signature(inner), failure_signature(outer)
+    if outer.symptom is Verdict.REJECTS_VALID:
+        return cause.message == effect.message or not is_same_mode
+    is_slight = cause.kinds <= FINITE_KINDS and not cause.error_size
+    return bool(inner.errors) == bool(outer.errors) and not (is_slight and effect.error_size)

@@ -18,6 +18,7 @@ import conformance
 from conformance.generate import catalogue
 from conformance.generate.case import Case
 from conformance.generate.draw import CLASS_DOMAINS, DOMAINS
+from conformance.generate.programs.program import TOPICS
 from conformance.generate.traits import traits_of
 from conformance.record.schema import Settings
 from conformance.reference.classes import CLASSES
@@ -95,6 +96,9 @@ def op_digest(op: str, called_ops: Collection[str], settings: Settings, witnesse
         families.append(DOMAINS[op].source_module)
     if op in CLASS_DOMAINS:
         families.append(CLASS_DOMAINS[op].source_module)
+    if op in TOPICS:  # A program may draw on any domain.
+        families += [domain.source_module for domain in DOMAINS.values()]
+        families += [record.source_module for record in OPS.values()]
     written = []
     if not settings.generated_only:
         written = [*catalogue.written_cases(op), *(case for case in witnesses if case.op == op)]

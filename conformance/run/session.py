@@ -63,13 +63,13 @@ class ReleaseSession:
         """The first case that fails in the facet of `sought`, in a way that `is_alike` accepts. It is unconfirmed."""
         # A crash costs a fork, so when one is sought the cases go one by one and the rest are spared.
         for batch in _search_batches(cases, 1 if sought.symptom is Verdict.CRASH else _SEARCH_BATCH_SIZE):
-            for expected, judgement in zip(batch, self._search(batch), strict=True):
+            for expected, judgement in zip(batch, self.search(batch), strict=True):
                 failure = judgement.failure(sought.facet)
                 if failure and is_alike(expected, failure):
                     return expected
         return None
 
-    def _search(self, cases: Sequence[Expected]) -> Iterable[Judgement]:
+    def search(self, cases: Sequence[Expected]) -> Iterable[Judgement]:
         """Judging is dear, so each case is judged only when its turn comes."""
         return map(self._judge, cases, self.worker.run_unconfirmed([expected.case.job for expected in cases]))
 
@@ -135,8 +135,8 @@ class RememberingSession(ReleaseSession):
         [judgement] = self._recall(f"confirm {facet}", [expected], lambda _: [confirm(expected, facet)])
         return judgement
 
-    def _search(self, cases: Sequence[Expected]) -> Iterable[Judgement]:
-        return self._recall(f"search {cases[0].max_samples}", cases, super()._search)
+    def search(self, cases: Sequence[Expected]) -> Iterable[Judgement]:
+        return self._recall(f"search {cases[0].max_samples}", cases, super().search)
 
     def _recall(
         self, how: str, cases: Sequence[Expected], run: Callable[[Sequence[Expected]], Iterable[Judgement]]

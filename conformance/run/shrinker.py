@@ -106,6 +106,6 @@ def _lightest_first(
         index, candidate = heapq.heappop(queue)[1:]
         if candidate.has_summary:
             yield candidate
-        else:
+        elif candidate.case.is_sound:
             _ = candidate.summary
             enqueue(index, candidate)

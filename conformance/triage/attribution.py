@@ -52,7 +52,7 @@ def attribute(
             name = (
                 cause.known.id
                 if cause.known
-                else naming.cause_id(cluster.blamed_op(results.op), cluster.facet, cause.trigger)
+                else naming.cause_id(cluster.blamed_op(results.op), cluster.blamed_facet, cause.trigger)
             )
             for position in cause.members:
                 causes_of_cases[position][cluster.facet] = name
@@ -115,6 +115,7 @@ def _candidate(
         if known
         else naming.title(cluster.blamed_op(results.op), cluster.facet, cluster.symptom, cause.trigger),
         trigger=most_specific(cause.trigger),
+        ops=cluster.ops,
         sort_key=(len(cause.trigger), *cluster.size),
         error=max(cause.members[cluster.first].errors.values(), default=None),
         confirmed=list(by_release),

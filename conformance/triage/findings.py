@@ -13,7 +13,7 @@ from conformance.record.candidates import Candidate
 from conformance.record.derived import completed, input_class
 from conformance.record.results import ResultMatrix, Status
 from conformance.record.schema import Finding, Observation
-from conformance.triage.naming import short_name
+from conformance.reference.registry import short_name
 from conformance.triage.witnesses import shown_repro, shown_witness
 from conformance.worker.modes import Mode
 
@@ -155,7 +155,7 @@ class FindingBuilder:
                 symptom=blame.symptom,
                 observed=witness.observed.get(name, f"{blame.symptom}; its output was not kept"),
                 intermittent=name in witness.intermittent,
-                ops=sorted(self.case_counts[best.cause, name]),
+                ops=sorted({*self.case_counts[best.cause, name], *best.ops}),
                 cases=self.case_counts[best.cause, name].total(),
             )
             for name in affected

@@ -5,10 +5,11 @@ import re
 from functools import cache
 
 from conformance.generate.draw import CLASS_DOMAINS, DOMAINS, Draw
+from conformance.generate.programs.program import TOPICS
 from conformance.generate.traits import most_specific, phrase, traits_of
 from conformance.judge.verdicts import Facet, Verdict
 from conformance.reference.classes import CLASSES
-from conformance.reference.registry import OPS
+from conformance.reference.registry import OPS, short_name
 
 _MAX_ID = 80
 _PREDICATES = {
@@ -24,7 +25,7 @@ _PREDICATES = {
 
 
 def cause_id(op: str, facet: Facet, trigger: frozenset[str]) -> str:
-    words = [short_name(op)]
+    words = ["program" if op in TOPICS else short_name(op)]
     if facet is not Facet.RESULT:
         words.append(facet)
     words += _traits_to_name(op, facet, trigger) or ["ordinary"]
@@ -36,18 +37,12 @@ def cause_id(op: str, facet: Facet, trigger: frozenset[str]) -> str:
 
 
 def title(op: str, facet: Facet, symptom: Verdict, trigger: frozenset[str]) -> str:
-    subject = short_name(op)
+    subject = "a program" if op in TOPICS else short_name(op)
     if facet is Facet.GRAD and symptom is not Verdict.WRONG_GRAD:
         subject = f"the backward pass of {subject}"
     conditions = " and ".join(map(phrase, _traits_to_name(op, facet, trigger)))
     circumstance = f"when {conditions}" if conditions else "on ordinary input"
     return f"{subject} {_PREDICATES[symptom]} {circumstance}"
-
-
-def short_name(op: str) -> str:
-    """Returns the last part of an op's name, with its module if `paddle` itself has another op of that name."""
-    *_, module, name = op.split(".")
-    return f"{module}.{name}" if module != "paddle" and f"paddle.{name}" in OPS else name.strip("_")
 
 
 def _traits_to_name(op: str, facet: Facet, trigger: frozenset[str]) -> list[str]:

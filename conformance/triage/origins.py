@@ -1,6 +1,7 @@
 """Puts the failures that a class inherits from an op down to the cause that the op has."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from conformance.judge.verdicts import Failure
 from conformance.record.store import Cluster, OpResults
@@ -26,14 +27,19 @@ class Origins:
                     for position, observed in cluster.members.items()
                 }
                 traits = frozenset(cluster.origin.traits)
-                failure = _failure(cluster, results, cluster.origin.observed)
+                failure = replace(
+                    _failure(cluster, results, cluster.origin.observed),
+                    facet=cluster.origin.facet or cluster.facet,
+                    symptom=cluster.origin.symptom or cluster.symptom,
+                )
                 of_op = self._of_op(cluster.origin.op, release, failure, traits)
                 known = of_op.known if of_op else match(self._known, cluster.origin.op, failure, traits)
                 # A rule that names the class itself still holds.
                 known = known or match(
                     self._known, results.op, members[cluster.first], frozenset(cluster.trigger)
                 )
-                causes.append(Cause(cluster, of_op.trigger if of_op else traits, known, False, members))
+                trigger = of_op.trigger if of_op else traits
+                causes.append(Cause(cluster, trigger, known, cluster.shrunk is not None, members))
         return causes
 
     def _of_op(self, op: str, release: str, failure: Failure, traits: frozenset[str]) -> Cause | None:

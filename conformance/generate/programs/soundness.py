@@ -1,0 +1,82 @@
+"""Which programs may be judged. Generation, shrinking and case files all keep to these."""
+
+import ast
+from dataclasses import replace
+
+import numpy as np
+
+from conformance.generate.case import Call, Input, Values
+from conformance.generate.programs.aliasing import has_specified_writes
+from conformance.generate.programs.program import Program
+from conformance.generate.programs.trial import Trial, Unsound
+from conformance.reference.dtypes import FLOATS
+from conformance.worker.modes import Mode
+
+_NUDGE = 1e-5  # This is about as far as a few float32 kernels move a value.
+_MOST_DRIFT = 2e-3  # as a share of a result's scale; the judge takes no bound above 1e-2 for a pass
+_CONTROL_FLOW = (ast.If, ast.IfExp, ast.For, ast.While)
+
+
+def is_sound(program: Program) -> bool:
+    try:
+        check(program)
+    except Unsound:
+        return False
+    return True
+
+
+def check(program: Program) -> None:
+    """Raises `Unsound` unless the program is valid in its mode, and its results are steady."""
+    tree, steps = program.tree, program.steps
+    if not steps:
+        raise Unsound("it calls no op")
+    stored = [
+        node for node in ast.walk(tree) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
+    ]
+    if any(node.id in program.inputs for node in stored):
+        raise Unsound("it assigns to an input")
+    has_control_flow = any(isinstance(node, _CONTROL_FLOW) for node in ast.walk(tree))
+    if program.mode is Mode.STATIC and (has_control_flow or program.writes_in_place):
+        raise Unsound("static mode has neither Python's control flow nor writes in place")
+    has_gradients = any(x.grad for x in program.inputs.values())
+    if not has_specified_writes(tree, program.mode is Mode.DYNAMIC, has_gradients):
+        raise Unsound("what a write does depends on which tensors share memory, or are kept for backward")
+    results = Trial(program.inputs).run(program.script, backward=True)
+    if not results:
+        raise Unsound("`out` holds no tensor")
+    if _has_branches(program):
+        contrary = Trial(program.inputs, is_contrary=True).run(program.script)
+        if [result.shape for result in contrary] != [result.shape for result in results[: len(contrary)]]:
+            raise Unsound("the branches give different shapes")
+    # A tie, a kink or a step close by would move the results, and so would ill conditioning.
+    nudged = {name: _nudged(x) for name, x in program.inputs.items()}
+    others = Trial(nudged, interpretation=1).run(program.script, backward=True)
+    if len(others) != len(results) or not all(map(_is_close, results, others)):
+        raise Unsound("rounding may change a result by too much")
+
+
+def calls_of(program: Program) -> list[Call]:
+    """Each step as a case of its own, with the values that it gets. A branch that is not taken counts too."""
+    trials = [Trial(program.inputs)]
+    if _has_branches(program):
+        trials.append(Trial(program.inputs, is_contrary=True))
+    for trial in trials:
+        trial.run(program.script)
+    return [call for trial in trials for call in trial.calls]
+
+
+def _has_branches(program: Program) -> bool:
+    return any(isinstance(node, ast.If | ast.IfExp) for node in ast.walk(program.tree))
+
+
+def _nudged(x: Input) -> Input:
+    if x.dtype not in FLOATS:
+        return x
+    factors = 1 + _NUDGE * np.resize([1, -1, -0.5, 1, 0.5, -1, 0.25], x.shape)
+    return replace(x, values=(x.values * factors).astype(x.values.dtype))
+
+
+def _is_close(result: Values, other: Values) -> bool:
+    if result.shape != other.shape:
+        return False
+    return bool(np.abs(result - other).max() <= _MOST_DRIFT * max(np.abs(result).max(), 0.1))

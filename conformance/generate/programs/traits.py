@@ -1,0 +1,120 @@
+"""What is special about a program: the ops that it calls, their options, and how the steps hang together.
+
+Values and shapes are left out. They are ordinary by construction, and would only tell alike failures apart.
+"""
+
+import ast
+from collections import Counter
+from collections.abc import Iterator
+
+from conformance.generate.programs.aliasing import writes_through_view
+from conformance.generate.programs.program import Program
+from conformance.generate.programs.soundness import calls_of
+from conformance.generate.programs.steps import SETITEM, Step, names_read, statements_in, step_of
+from conformance.reference.registry import short_name
+
+_BROADCASTING = ("paddle.add", "paddle.subtract", "paddle.multiply", "paddle.divide")
+
+PHRASES = {
+    "branch-on-data": "a branch depends on data",
+    "branch-on-shape": "a branch depends on a shape",
+    "loop-on-data": "a loop ends on data",
+    "loop-on-shape": "a loop runs along a shape",
+    "loop-over-rows": "a loop runs over a tensor",
+    "counted-loop": "a loop has a fixed length",
+    "conditional-expression": "a conditional expression is used",
+    "and-or": "conditions are joined",
+    "break": "a loop is left early",
+    "continue": "a round is skipped",
+    "function": "a function is called",
+    "early-return": "it returns early",
+    "list": "tensors are kept in a list",
+    "augmented-assignment": "an index is updated with an operator",
+    "number-assigned": "a number is assigned to an index",
+    "result-dropped": "the result of a call in place is dropped",
+    "broadcast": "operands broadcast",
+    "used-twice": "a value is used twice",
+    "unused-result": "a result is not used",
+    "several-outputs": "there are several outputs",
+    "output-is-input": "an input is returned",
+}
+
+
+def traits_of_script(program: Program) -> set[str]:
+    tree = program.tree
+    found = {trait for step in program.telling_steps for trait in _of_step(step)}
+    found.update(trait for node in ast.walk(tree) for trait in _of_node(node))
+    if writes_through_view(tree):
+        found.add("write-through-view")
+    return found | set(_of_data_flow(program, tree))
+
+
+def traits_of_run(program: Program) -> set[str]:
+    """Those that only the values of the steps show."""
+    pairs = [call.inputs.values() for call in calls_of(program) if call.op in _BROADCASTING]
+    return {"broadcast"} if any(len({x.shape for x in pair}) > 1 for pair in pairs) else set()
+
+
+def _of_step(step: Step) -> Iterator[str]:
+    yield f"calls:{short_name(step.op)}"
+    if step.api == SETITEM:
+        if not names_read(step.operands[-1]):
+            yield "number-assigned"
+    elif step.writes_in_place:
+        yield "in-place"
+        if not step.results:
+            yield "result-dropped"
+    for keyword in step.keywords:
+        yield f"with-{keyword.arg}"
+        if isinstance(keyword.value, ast.Constant) and str(keyword.value.value).isidentifier():
+            yield f"{keyword.arg}:{keyword.value.value!s}"
+
+
+def _of_node(node: ast.AST) -> Iterator[str]:
+    match node:
+        case ast.If(test) | ast.IfExp(test):
+            for part in [part for part in ast.walk(test) if isinstance(part, ast.Compare)]:
+                if _is_about_shape(part):
+                    yield "branch-on-shape"
+                elif isinstance(part.left, ast.Call):
+                    yield "branch-on-data"
+            if isinstance(node, ast.IfExp):
+                yield "conditional-expression"
+        case ast.While(test):
+            yield "loop-on-shape" if _is_about_shape(test) else "loop-on-data"
+        case ast.For(iter=ast.Call() as bounds):
+            yield "loop-on-shape" if _is_about_shape(bounds) else "counted-loop"
+        case ast.For():
+            yield "loop-over-rows"
+        case ast.FunctionDef(body=body):
+            yield "function"
+            if any(isinstance(inner, ast.Return) and inner not in body for inner in statements_in(node)):
+                yield "early-return"
+        case ast.BoolOp():
+            yield "and-or"
+        case ast.Break() | ast.Continue():
+            yield type(node).__name__.lower()
+        case ast.Attribute(attr="append"):
+            yield "list"
+        case ast.AugAssign(ast.Subscript()):
+            yield "augmented-assignment"
+
+
+def _is_about_shape(node: ast.expr) -> bool:
+    return any(isinstance(part, ast.Attribute) and part.attr == "shape" for part in ast.walk(node))
+
+
+def _of_data_flow(program: Program, tree: ast.Module) -> Iterator[str]:
+    outputs = names_read(tree.body[-1])
+    if len(outputs) > 1:
+        yield "several-outputs"
+    if not program.inputs.keys().isdisjoint(outputs):
+        yield "output-is-input"
+    steps = [step_of(statement) for statement in tree.body[:-1]]
+    # Control flow and writes read their variables many times as a matter of course.
+    if all(step and not step.writes_in_place for step in steps):
+        uses = Counter(names_read(tree))
+        if max(uses.values(), default=0) > 1:
+            yield "used-twice"
+        if any(name not in uses for step in steps if step for name in step.results):
+            yield "unused-result"
