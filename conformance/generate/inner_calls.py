@@ -15,7 +15,7 @@ from conformance.reference.backend import NumPy, using
 from conformance.reference.dtypes import DType
 from conformance.reference.nn.parameter import Parameter
 from conformance.reference.tensor import Tensor
-from conformance.worker.modes import execute, plainest
+from conformance.worker.modes import Mode, execute, plainest
 
 
 def inner_calls(case: Case) -> list[Call]:
@@ -38,6 +38,8 @@ def inner_calls(case: Case) -> list[Call]:
 
 def _asks_only_for_operands(case: Case) -> bool:
     """A kernel that is asked for no gradient of a parameter runs as if that were frozen."""
+    if case.mode is Mode.SECOND_ORDER:  # The second pass reaches every parameter.
+        return False
     asked = {name for name, x in case.inputs.items() if x.grad}
     return isinstance(case, ObjectCase) and bool(asked) and asked.isdisjoint(case.state.values())
 

@@ -52,6 +52,14 @@ def explored_second_order(mixture: Case, rng: np.random.Generator) -> Iterator[C
         yield replace(forms[rng.integers(len(forms))], is_summed=bool(rng.random() < 1 / 4))
 
 
+def penalized_like(layer: Case, call: Case) -> Case:
+    """A call that the layer makes, which leaves out the gradients of the same tensors as the layer's case does."""
+    left_out = [x.values for x in layer.inputs.values() if x.second_only or not x.grad]
+    return replace(call, is_summed=layer.is_summed).with_inputs(
+        lambda x: replace(x, second_only=any(np.array_equal(x.values, values) for values in left_out))
+    )
+
+
 def _variations(op: Op) -> list[Call]:
     """Some calls that each vary one choice, and of which no two have the same traits."""
     calls = [call for call in single_variations(op).values() if call.mode is Mode.DYNAMIC]

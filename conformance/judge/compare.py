@@ -27,13 +27,13 @@ from conformance.worker.modes import Mode
 from conformance.worker.protocol import HANG, Packed, Report, Stage
 
 TOO_SLOW = "out of time, at a size where that need not be a hang"
+FIRST_ORDER_FAILS = "the case fails in dynamic mode already"
 NOTHING_TO_DIFFERENTIATE = "no finite gradient to differentiate again"
 
 # On more elements, an honest kernel that takes quadratic time outlasts any limit that a run can afford.
 _MOST_THAT_HANG = 30_000
 _FORWARD = frozenset({Facet.RESULT, Facet.SHAPE, Facet.DTYPE})
 _EVERY_FACET = frozenset(Facet)
-_BACKWARD_STAGES = (Stage.BACKWARD, Stage.SECOND_ORDER)
 
 
 class Capabilities(NamedTuple):
@@ -45,14 +45,26 @@ class Capabilities(NamedTuple):
 
 def judge(expected: Expected, report: Report, capabilities: Capabilities | None = None) -> Judgement:
     """The same case, report and capabilities always give the same judgement."""
-    capabilities = capabilities or Capabilities()
+    judgement = _judge(expected, report, capabilities or Capabilities())
+    return _of_second_order(judgement) if expected.case.mode is Mode.SECOND_ORDER else judgement
+
+
+def _of_second_order(judgement: Judgement) -> Judgement:
+    """What fails before the second pass is a matter for dynamic mode."""
+    if all(failure.is_second_order for failure in judgement.failures):
+        return judgement
+    note = f"{FIRST_ORDER_FAILS}: {judgement.failures[0].observed}"
+    return Judgement(Verdict.UNSUPPORTED, note=note, returned=judgement.returned, reason=FIRST_ORDER_FAILS)
+
+
+def _judge(expected: Expected, report: Report, capabilities: Capabilities) -> Judgement:
     if expected.reference_error or report.stage is Stage.WORKER:
         return Judgement(Verdict.ERROR, note=expected.reference_error or report.error)
     if any(x.dtype not in capabilities.dtypes for x in expected.case.inputs.values()):
         return Judgement(Verdict.UNSUPPORTED, note="the release has no such dtype")
     if report.death == HANG and count_elements(expected) > _MOST_THAT_HANG:
         return Judgement(Verdict.UNSPECIFIED, note=TOO_SLOW, reason=TOO_SLOW)
-    if report.death and report.stage not in _BACKWARD_STAGES:
+    if report.death and report.stage is not Stage.BACKWARD and not report.reached_second_order:
         return _only(_death(Facet.RESULT, report), returned=report.outputs is not None)
     if report.stage is Stage.INPUTS:  # The op under test was not reached.
         return Judgement(Verdict.UNSUPPORTED, note="the release cannot make these inputs")
@@ -65,7 +77,8 @@ def judge(expected: Expected, report: Report, capabilities: Capabilities | None 
         return _judge_lack(expected, report.error, capabilities) or _judge_refusal(expected, report.error)
     gradient = _has_gradient(expected, report)
     if expected.interpretation.unspecified and report.death:
-        return _only(_death(Facet.GRAD, report), returned=True)
+        death = _death(Facet.GRAD, report)
+        return _only(_in_second_order(death) if report.reached_second_order else death, returned=True)
     if reason := expected.interpretation.unspecified:
         return Judgement(
             Verdict.UNSPECIFIED, judged=_EVERY_FACET, returned=True, gradient=gradient, reason=reason
@@ -150,7 +163,7 @@ class _Inspection:
         self._record_comparison(comparison, answer, observed, Facet.RESULT)
 
     def _inspect_backward(self) -> None:
-        is_through = self.report.stage is Stage.SECOND_ORDER
+        is_through = self.report.reached_second_order
         if self.report.death and not is_through:
             self._fail(_death(Facet.GRAD, self.report))
         elif not self.expected.grads:
@@ -164,7 +177,7 @@ class _Inspection:
             self._inspect_gradients()
 
     def _inspect_backward_refusal(self, message: str) -> None:
-        if self.report.stage not in _BACKWARD_STAGES:
+        if self.report.stage not in (Stage.BACKWARD, Stage.SECOND_ORDER):
             return
         if _misinferred_shapes(self.expected, self.report):
             # The upstream gradient is declared with the inferred shape, which may be the trouble.
@@ -208,18 +221,18 @@ class _Inspection:
     def _inspect_second_order(self) -> None:
         """The first order is right, so the facet is judged only as far as the second is."""
         report = self.report
-        self.judged.discard(Facet.GRAD)
+        self.judged -= {Facet.GRAD, *self.failures}
+        self.failures.clear()  # Unit axes or the dtype of the result do not stand in the way.
         if report.death:
             self._fail(_death(Facet.GRAD, report))
-        elif report.error:
-            if report.reached_second_order:
-                self._inspect_backward_refusal(report.error)
+        elif report.error and report.reached_second_order:
+            self._inspect_backward_refusal(report.error)
         elif report.second_grads is None or not (self.expected.grads and self.expected.all_finite):
             self.shortfalls.append(Judgement(Verdict.UNSPECIFIED, reason=NOTHING_TO_DIFFERENTIATE))
         else:
             self._inspect_second_derivatives(SecondDerivatives(self.expected, report))
         if failure := self.failures.get(Facet.GRAD):
-            self.failures[Facet.GRAD] = replace(failure, observed=failure.observed + IN_SECOND_ORDER)
+            self.failures[Facet.GRAD] = _in_second_order(failure)
 
     def _inspect_second_derivatives(self, second: SecondDerivatives) -> None:
         self.judged.add(Facet.GRAD)
@@ -283,6 +296,10 @@ class _Inspection:
 
 def _only(failure: Failure, returned: bool = False) -> Judgement:
     return Judgement(failure.symptom, (failure,), frozenset({failure.facet}), returned=returned)
+
+
+def _in_second_order(failure: Failure) -> Failure:
+    return replace(failure, observed=failure.observed + IN_SECOND_ORDER)
 
 
 def _death(facet: Facet, report: Report) -> Failure:

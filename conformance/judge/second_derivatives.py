@@ -15,9 +15,10 @@ from conformance.judge.noise import absolute_error, relative_error
 from conformance.judge.tolerance import NO_USEFUL_BOUND, check_bound
 from conformance.reference import contract
 from conformance.worker.executors.second_order import direction, penalized
-from conformance.worker.protocol import Packed, Report, pack
+from conformance.worker.protocol import Job, Packed, Report, pack
 
 AT_A_KINK = "second derivative at a kink or a pole"
+_NO_GRAPH = "second derivative of a gradient that is None"
 
 # As shares of the scale of the inputs. The second serves where the first reaches past a kink that is only near.
 _STEPS = (2.0**-16, 2.0**-24)
@@ -50,6 +51,9 @@ class SecondDerivatives:
         self.scale = 2.0 ** np.floor(np.log2(min([1, *sizes])))
         self.derivatives = list(self._changed_gradients())
         self.unspecified = ""
+        if not all(report.graph_grads):  # There was no second pass then.
+            self.unspecified = _NO_GRAPH
+            return
         with np.errstate(all="ignore"):
             try:
                 self.derivatives += self._estimates()
@@ -108,13 +112,12 @@ class SecondDerivatives:
 
     def _derivatives(self, slopes: Slopes) -> Iterator[Derivative]:
         """A gradient that is optional, and that the release does not give, has no derivative either."""
-        gradients, targets = list(self._gradients()), self.report.targets
+        gradients, sent = list(self._gradients()), upstream_names(self.expected.case.job, self.report)
         for position, (name, gradient, given) in enumerate(gradients):
             if gradient and given:
                 yield self._derivative(name, position, slopes.grads[name], gradient)
-        for position, target in enumerate(() if self.expected.case.is_summed else targets, len(gradients)):
+        for position, (target, name) in enumerate(sent.items(), len(gradients)):
             if target in slopes.outputs:
-                name = "dout" if len(targets) == 1 else f"dout{target}"
                 yield self._derivative(name, position, slopes.outputs[target], self.expected.outputs[target])
 
     def _derivative(self, name: str, position: int, slope: Slope, first: Answer) -> Derivative:
@@ -142,6 +145,12 @@ class SecondDerivatives:
         rate = max(longest / self.scale, answer.largest / first.largest if first.largest else 0)
         answer.widen(_MARGIN * rate * spread, self.expected.useful_tolerance(answer))
         return True
+
+
+def upstream_names(job: Job, report: Report) -> dict[int, str]:
+    """The name of the gradient that is sent into each output. A plain sum has none to differentiate for."""
+    targets = () if job.is_summed else report.targets
+    return {position: "dout" if len(targets) == 1 else f"dout{position}" for position in targets}
 
 
 def _as_wide(weights: Values) -> Values:

@@ -103,8 +103,7 @@ class _Writer:
         if self.failure.symptom in _WITHOUT_RESULT:
             steps = self._until_it_ends()
         elif self.failure.is_second_order:
-            steps = [*self.program.code, *self.second_pass.steps]
-            check = self.second_pass.check(self.release, self.failure, self.shapes_vary)
+            steps, check = self.second_pass.checked(self.release, self.failure, self.shapes_vary)
         elif self.failure.facet is Facet.GRAD:
             steps, check = self._of_gradient()
         else:
@@ -143,15 +142,15 @@ class _Writer:
         """The comment goes before the steps of the stage in which the release fails."""
         notes = [*self._what_happens(), *self._right_answer()]
         if self.failure.is_second_order:
-            return [*self.program.code, *notes, *self.second_pass.steps, *self.second_pass.reading()]
+            return [*self.program.code, *notes, *self.second_pass.whole()]
         if self.failure.facet is Facet.GRAD and (targets := self._targets()):
             return [*self.program.code, *notes, *self._backward(targets), *self._reading_of_gradients()]
         return self.program.with_notes(notes, self._whole_run())
 
     def _whole_run(self) -> list[str]:
         """A corrupted heap may kill only in the backward pass or after it, so a crash goes as far as the case did."""
-        if self.failure.symptom in _WITHOUT_RESULT and self.report.reached_second_order:
-            return [*self.program.code, *self.second_pass.steps, *self.second_pass.reading()]
+        if self.failure.is_second_order:
+            return [*self.program.code, *self.second_pass.whole()]
         if self.failure.symptom in _WITHOUT_RESULT and (targets := self._targets()):
             return [*self.program.code, *self._backward(targets), *self._reading_of_gradients()]
         if not self.report.is_reading or self.failure.symptom is Verdict.ACCEPTS_INVALID:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property, partial
 
-from conformance.judge.second_derivatives import SecondDerivatives
+from conformance.judge.second_derivatives import SecondDerivatives, upstream_names
 from conformance.judge.verdicts import Failure
 from conformance.repro.assertions import Assertions
 from conformance.repro.layout import comment, indented
@@ -17,64 +17,63 @@ _LOST = "Beside other terms of a sum, this one is lost without an error."
 
 @dataclass
 class SecondPass:
-    """Writes what follows the code of a case, for one release that fails in the second order."""
+    """Writes the steps of a case for one release that fails in the second order."""
 
     program: Program
     report: Report
+
+    def __post_init__(self) -> None:
+        self.job = self.program.case.job
+        self.feeds = penalized(self.job, self.report)
+        self.sent = upstream_names(self.job, self.report)
 
     @cached_property
     def derivatives(self) -> SecondDerivatives:
         return SecondDerivatives(self.program.expected, self.report)
 
-    @cached_property
-    def steps(self) -> list[str]:
-        """They leave the first gradients in `grads`."""
-        program, case = self.program, self.program.case
-        outputs, feeds = program.outputs(self.report), penalized(case.job, self.report)
-        targets = {position: outputs[position].source for position in self.report.targets}
-        first = (
-            f"grads = paddle.grad({listed(list(targets.values()))}, {listed([feed.name for feed in feeds])}"
-        )
-        if case.is_summed:
-            total = "grads[0].sum()" if len(feeds) == 1 else "sum(grad.sum() for grad in grads)"
-            return [f"{first}, create_graph=True)", f"{total}.backward()"]
-        packed = self.report.outputs or ()
-        lines, sent = [], []
-        for position, target in targets.items():
-            sent.append("dout" if len(targets) == 1 else f"dout{position}")
-            weights = weights_source(upstream(packed[position], position), target)
-            lines.append(f"{sent[-1]} = paddle.to_tensor({weights}, stop_gradient=False)")
-        lines.append(f"{first}, {listed(sent)}, create_graph=True)")
-        for position, feed in enumerate(feeds):
-            weights = weights_source(direction(case.job, feed), f"grads[{position}]")
-            lines.append(f"dd{feed.name} = paddle.to_tensor({weights})")
-        sources, sent_again = [*program.differentiated, *sent], [f"dd{feed.name}" for feed in feeds]
-        return [
-            *lines,
-            f"second = paddle.grad(grads, {listed(sources)}, {listed(sent_again)}, allow_unused=True)",
-        ]
+    def whole(self) -> list[str]:
+        """Both backward passes. One may return a broken tensor, which fails only when it is read."""
+        count = len(self.program.differentiated) + len(self.sent) if self.report.is_reading else 0
+        reading = [f"print(np.array({self._source(position)}))" for position in range(count)]
+        return [*self._first(), *self._second(), *reading]
 
-    def reading(self) -> list[str]:
-        """Some passes return a broken tensor, and fail only when it is read."""
-        if not self.report.is_reading:
-            return []
-        count = len(self.program.differentiated) + (
-            0 if self.program.case.is_summed else len(self.report.targets)
-        )
-        return [f"print(np.array({self._source(position)}))" for position in range(count)]
-
-    def check(self, release: str, failure: Failure, shapes_vary: bool) -> list[str]:
-        """Holds the tensor that the failure names to the right answer."""
+    def checked(self, release: str, failure: Failure, shapes_vary: bool) -> tuple[list[str], list[str]]:
+        """Returns the steps up to the tensor that the failure names, and its check."""
         second = self.derivatives
         [wrong] = [each for each in second.derivatives if failure.observed.startswith(f"{each.label} ")]
-        source = self._source(wrong.position) if wrong.first_order else f"grads[{wrong.position}]"
+        steps, source = [*self.program.code, *self._first()], f"grads[{wrong.position}]"
+        if wrong.first_order:
+            steps, source = [*steps, *self._second()], self._source(wrong.position)
         check = Assertions(self.program.expected, release, source, ignore_unit_axes=shapes_vary)
         if wrong.observed is None:
-            return [*comment(_LOST), *check.is_not_none(wrong.answer)]
+            return steps, [*comment(_LOST), *check.is_not_none(wrong.answer)]
         lines = check.gradient(wrong.answer, wrong.observed, failure.symptom, partial(second.compare, wrong))
-        if wrong.first_order and not second.compare_with_zeros(wrong).wrong.any():
-            return [f"if {source} is not None:  # No derivative would do as well.", *indented(lines)]
-        return lines
+        if not second.compare_with_zeros(wrong).wrong.any():
+            lines = [f"if {source} is not None:  # No derivative would do as well.", *indented(lines)]
+        return steps, lines
+
+    def _first(self) -> list[str]:
+        """Leaves the first gradients in `grads`."""
+        outputs, packed = self.program.outputs(self.report), self.report.outputs or ()
+        lines = []
+        for position, name in self.sent.items():
+            weights = weights_source(upstream(packed[position], position), outputs[position].source)
+            lines.append(f"{name} = paddle.to_tensor({weights}, stop_gradient=False)")
+        targets = [outputs[position].source for position in self.report.targets]
+        arguments = filter(None, [targets, [feed.name for feed in self.feeds], list(self.sent.values())])
+        return [*lines, f"grads = paddle.grad({', '.join(map(listed, arguments))}, create_graph=True)"]
+
+    def _second(self) -> list[str]:
+        if self.job.is_summed:
+            total = "grads[0].sum()" if len(self.feeds) == 1 else "sum(grad.sum() for grad in grads)"
+            return [f"{total}.backward()"]
+        lines = []
+        for position, feed in enumerate(self.feeds):
+            weights = weights_source(direction(self.job, feed), f"grads[{position}]")
+            lines.append(f"dd{feed.name} = paddle.to_tensor({weights})")
+        sources = listed([*self.program.differentiated, *self.sent.values()])
+        sent = listed([f"dd{feed.name}" for feed in self.feeds])
+        return [*lines, f"second = paddle.grad(grads, {sources}, {sent}, allow_unused=True)"]
 
     def _source(self, position: int) -> str:
-        return self.program.gradient(position) if self.program.case.is_summed else f"second[{position}]"
+        return self.program.gradient(position) if self.job.is_summed else f"second[{position}]"

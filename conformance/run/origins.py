@@ -7,6 +7,7 @@ from conformance.generate.case import Case
 from conformance.generate.in_modes import in_mode, in_simpler_modes, runs_in
 from conformance.generate.inner_calls import inner_calls
 from conformance.generate.objects import ObjectCase
+from conformance.generate.second_order import penalized_like
 from conformance.judge.expected import Expected
 from conformance.judge.failure_signature import FINITE_KINDS, failure_signature
 from conformance.judge.verdicts import Failure, Verdict
@@ -40,12 +41,13 @@ def inner_failures(
         for call in inner
         if runs_in(call, mode)
     ]
+    if like.is_second_order:  # No other mode can show it.
+        simpler, inner = [], [penalized_like(case, call) for call in inner if call.mode is case.mode]
     calls = [call for call in map(expect, [*inner, *simpler]) if not call.reference_error]
     return [
         InnerFailure(call, failure)
         for call, judgement in zip(calls, session.run_batch(calls) if calls else [], strict=True)
         if (failure := judgement.failure(like.facet)) and failure.symptom is like.symptom
-        if failure.is_second_order == like.is_second_order
     ]
 
 

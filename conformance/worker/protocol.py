@@ -136,7 +136,9 @@ class Report(NamedTuple):
     inferred: Sequence[Sequence[int]] = ()  # the shapes of the outputs as a program told them before it ran
     targets: Sequence[int] = ()  # the positions of the outputs that a gradient was sent into
     grads: Sequence[Packed | None] | None = None  # for each feed that asks for one, if the backward pass ran
-    graph_grads: Sequence[Packed] = ()  # those that were differentiated again, as `create_graph` gave them
+    graph_grads: Sequence[
+        Packed | None
+    ] = ()  # those that were differentiated again, as `create_graph` gave them
     # Their derivative for each feed that asks for a gradient, and then for each upstream gradient.
     second_grads: Sequence[Packed | None] | None = None
     is_reading: bool = False  # whether the stage had run, and its tensors were being copied out

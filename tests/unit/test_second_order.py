@@ -9,7 +9,7 @@ from conformance.generate import notation
 from conformance.generate.case import Input, Scenario
 from conformance.generate.catalogue import fixed_mode_cases
 from conformance.generate.traits import traits_of
-from conformance.judge.compare import judge
+from conformance.judge.compare import FIRST_ORDER_FAILS, judge
 from conformance.judge.expected import Expected
 from conformance.judge.second_derivatives import AT_A_KINK, SecondDerivatives
 from conformance.judge.verdicts import Facet, Failure, Verdict
@@ -129,9 +129,9 @@ def test_a_gradient_that_create_graph_spoils_is_wrong():
 def test_a_wrong_first_gradient_is_the_failure_of_dynamic_mode():
     expected = summed(f"paddle.exp({tensor([1.0])})")
     report = first_order(expected)._replace(grads=[pack(np.float32([1]))])
-    in_dynamic = judge(Expected(replace(expected.case, mode=Mode.DYNAMIC)), report)
     crashed = judge(expected, report._replace(stage=Stage.SECOND_ORDER, death="SIGSEGV"))
-    assert crashed.failures == in_dynamic.failures
+    assert crashed.verdict == "unsupported"
+    assert crashed.reason == FIRST_ORDER_FAILS
 
 
 @pytest.mark.parametrize("when", [[], ["second_order"]])

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from functools import reduce
 from operator import add
-from typing import Any, Iterator
+from typing import Any, Iterator, Sequence
 
 import numpy as np
 
 from conformance.nested import leaves
 from conformance.worker.executors.dynamic import DYNAMIC, variables_of
 from conformance.worker.executors.evaluation import evaluate
-from conformance.worker.protocol import Feed, Job, Report, Stage, pack, unpack
+from conformance.worker.protocol import Feed, Job, Packed, Report, Stage, pack, unpack
 from conformance.worker.upstream import upstream
 
 _FIRST_DIRECTION = 8  # With the weights of an output as its direction, a transposed formula would pass.
@@ -55,26 +55,29 @@ def _run_twice(paddle: Any, job: Job, device: str) -> Iterator[Report]:
     targets = [outputs[position] for position in report.targets]
     inputs = [variables[feed.name] for feed in feeds]
     sources = [variables[feed.name] for feed in job.feeds if feed.grad]
-    if job.is_summed:
-        grads = paddle.grad(targets, inputs, create_graph=True)
-        packed_grads = [pack(grad) for grad in grads]
+    sent = [
+        paddle.to_tensor(upstream(report.outputs[position], position), stop_gradient=False)
+        for position in (() if job.is_summed else report.targets)
+    ]
+    grads = paddle.grad(targets, inputs, sent or None, create_graph=True)
+    graph_grads = _packed(grads)
+    if not all(graph_grads):
+        second = []
+    elif job.is_summed:
         reduce(add, [grad.sum() for grad in grads]).backward()
         second = [source.grad for source in sources]
     else:
-        sent = [
-            paddle.to_tensor(upstream(report.outputs[position], position), stop_gradient=False)
-            for position in report.targets
-        ]
-        grads = paddle.grad(targets, inputs, sent, create_graph=True)
-        packed_grads = [pack(grad) for grad in grads]
         weights = [
             paddle.to_tensor(direction(job, feed).reshape(grad.shape)) for feed, grad in zip(feeds, grads)
         ]
         # Without `allow_unused`, a derivative that was dropped would raise here, though in a sum it is lost silently.
         second = paddle.grad(grads, [*sources, *sent], weights, allow_unused=True)
     yield report._replace(is_reading=True)
-    packed = [None if derivative is None else pack(derivative) for derivative in second]
-    yield report._replace(stage=Stage.CLEANUP, graph_grads=packed_grads, second_grads=packed)
+    yield report._replace(stage=Stage.CLEANUP, graph_grads=graph_grads, second_grads=_packed(second))
+
+
+def _packed(tensors: Sequence[Any]) -> list[Packed | None]:
+    return [None if tensor is None else pack(tensor) for tensor in tensors]
 
 
 SECOND_ORDER = DYNAMIC._replace(run=_run_twice, phrase="differentiated twice")
