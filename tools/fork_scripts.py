@@ -34,6 +34,8 @@ def _execute(script):
         with open("/proc/self/statm") as statm:
             cap = int(statm.read().split()[5]) * resource.getpagesize() + _HEADROOM
         resource.setrlimit(resource.RLIMIT_DATA, (cap, cap))
+        with open("repro.py", "w", encoding="utf-8") as file:  # to_static reads the source of a function.
+            file.write(script)
         scope = {"__name__": "__main__"}
         exec(compile(script, "repro.py", "exec"), scope)
         scope.clear()  # Freeing the tensors is where a corrupted heap shows.

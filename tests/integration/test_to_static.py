@@ -95,10 +95,6 @@ def test_a_fault_between_calls_is_found_and_its_repro_tells_the_releases_apart(t
     script = repros(Expected(again), Facet.RESULT, {"faulty": among_others}, {"faulty": environment})[
         "faulty"
     ]
-    (tmp_path / "repro.py").write_text(script)
-    running = f"import runpy; runpy.run_path({str(tmp_path / 'repro.py')!r})"
-    sound, broken = run_forked(
-        select(["3.3.1"])[0].interpreter(), [running, REUSES_ITS_RESULT + running], 120
-    )
+    sound, broken = run_forked(select(["3.3.1"])[0].interpreter(), [script, REUSES_ITS_RESULT + script], 120)
     assert sound.status == 0
     assert "AssertionError" in broken.stderr
