@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from conformance.cli import options as shared
+from conformance.compare import saved_models
 from conformance.compare.diff import Diff, diff
 from conformance.compare.remembered import remembered_diff
 from conformance.errors import ConformanceError
@@ -121,6 +122,8 @@ def perform(options: argparse.Namespace) -> int:
         found = upgrade.diff(set(found.ops) & set(used.uses))
     if not found.listed():
         found = upgrade.diff(upgrade.runnable(found.ops))
+    if scanned:
+        found = found.only(lambda change: saved_models.concerns(change, {api for api, _ in scanned.uses}))
 
     def is_wanted(change: Change) -> bool:
         return change.input in (options.input or InputClass) and (
@@ -133,6 +136,7 @@ def perform(options: argparse.Namespace) -> int:
     caveats = (
         runs.old.caveats([options.old])
         + runs.new.caveats([options.new])
+        + saved_models.caveats(runs.old.without_findings, old, runs.new.without_findings, new, found.ops)
         + _mismatches(runs.old.without_findings, runs.new.without_findings)
     )
     shared.remark(usages.remarks(used, options.format) + caveats)

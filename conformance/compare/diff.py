@@ -8,10 +8,12 @@ from typing import NamedTuple, Self
 from pydantic import BaseModel
 
 from conformance.compare.classify import Note, losses, other_changes
+from conformance.compare.saved_models import model_changes
 from conformance.compare.sides import BaselineSide, CaseGroup, RunSide, Side, shared_cases
 from conformance.compare.tally import CauseTally
 from conformance.compare.worsening import State
 from conformance.judge.verdicts import Aspect, Verdict
+from conformance.record import saved_models
 from conformance.record.common_apis import is_common
 from conformance.record.order import HARM
 from conformance.record.ranges import CASES_BEYOND_LUCK
@@ -93,8 +95,9 @@ class Comparison:
         if old.platform and new.platform:
             self.platform_differences = old.platform.differences(new.platform)
 
-    def diff(self) -> Diff:
-        changes = self._merged(part for part in self.parts if part.status != "uncertain")
+    def diff(self, further: Sequence[Change] = ()) -> Diff:
+        """`further` changes come from something other than cases."""
+        changes = self._merged(part for part in [*self.parts, *further] if part.status != "uncertain")
         listed = {(change.section, change.cause) for change in changes}
         uncertain = self._merged(part for part in self.parts if (part.section, part.cause) not in listed)
         sections = {
@@ -298,7 +301,8 @@ def comparison(
 
 
 def diff(old_run: Run, old: str, new_run: Run, new: str, ops: Collection[str] | None = None) -> Diff:
-    return comparison(old_run, old, new_run, new, ops).diff()
+    of_models = model_changes(old_run, old, new_run, new) if ops is None or saved_models.OP in ops else []
+    return comparison(old_run, old, new_run, new, ops).diff(of_models)
 
 
 def _stored_replays(old: RunSide, new: RunSide) -> list[Replay]:

@@ -16,7 +16,7 @@ from conformance.pipeline.stored_gates import stored_gate
 from conformance.record import store as store_file
 from conformance.record.migration import read_store
 from conformance.record.schema import MAX_LOADED_RELEASES, Run, Settings
-from conformance.record.store import OpResults, ResultStore, Shard
+from conformance.record.store import ResultStore, Shard
 from conformance.reference.backend import cuda_lack
 from conformance.releases.select import select
 from conformance.report import output_dir
@@ -56,7 +56,7 @@ def run_plan(
     known: Sequence[KnownIssue],
     where: Path | OpRunner,
     baseline: Baseline | str | None = None,
-    earlier: Sequence[OpResults] = (),
+    earlier: ResultStore | None = None,
 ) -> FinishedRun:
     """Runs a plan, triages its results, and holds each release against the baseline if there is one.
 
@@ -88,7 +88,7 @@ def run_into_folder(request: RunRequest) -> Run:
     with output_dir.locked(request.out) as scratch:
         names = ", ".join(release.name for release in plan.releases)
         print(f"Running {len(plan.ops)} ops on {names}.", file=sys.stderr)
-        run, store = run_plan(plan, known, scratch, against or baseline, stored.parts if stored else ())
+        run, store = run_plan(plan, known, scratch, against or baseline, stored)
         store.has_every_op = not request.op_globs
         store.case_folders = [folder.absolute() for folder in request.case_folders]
         if run.release_names:  # An earlier run must not make way for an empty one.

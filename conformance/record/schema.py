@@ -20,6 +20,7 @@ from conformance.files import decoding
 from conformance.judge.verdicts import Aspect, Facet, Verdict
 from conformance.record.input_class import InputClass
 from conformance.record.results import ResultMatrix
+from conformance.record.saved_models import Loads
 
 FORMAT = 1
 FILE = "run.json"
@@ -198,6 +199,8 @@ class Run(BaseModel, defer_build=True):
     ops: list[str]
     findings: list[Finding]
     gates: list[Gate] = []
+    # By the release that loaded the sample models, and then by the one that had saved them.
+    saved_models: dict[str, dict[str, Loads]] = {}
     coverage: dict[str, ResultMatrix]
 
     @property

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from conformance.judge.verdicts import Facet, Verdict, WrongKind
 from conformance.record.candidates import Candidate, Witness
 from conformance.record.results import Outcome, ResultMatrix
+from conformance.record.saved_models import StoredModels
 from conformance.record.schema import Environment, Gate, Settings
 from conformance.worker.modes import Mode
 
@@ -193,4 +194,5 @@ class ResultStore(BaseModel):
     case_folders: list[Path] = []  # those given with --cases
     lost: dict[str, str] = {}  # why a release could not be installed
     gates: list[StoredGate] = []
+    saved_models: dict[str, StoredModels] = {}  # by release
     parts: list[OpResults] = []

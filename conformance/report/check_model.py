@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from textwrap import shorten
 
 from conformance.check.model.exported import UNKNOWN
-from conformance.check.model.results import CheckedModel, ModelResult, Setup
+from conformance.check.model.results import CheckedModel, Setup
+from conformance.judge.model_verdicts import ModelResult, ModelVerdict
 from conformance.report.matrix import ranges
 from conformance.report.tables import markdown_text, printable, table
 
@@ -32,6 +33,11 @@ def model_report(checked: CheckedModel, output_format: str) -> str:
 def closing_notes(checked: CheckedModel) -> list[str]:
     status, reason = checked.conclusion
     notes = list(checked.notes)
+    verdicts = {result.verdict for result in checked.results.values()}
+    if ModelVerdict.DIFFERS in verdicts:
+        notes.append("No reference runs the model, so either side of a difference may be the wrong one.")
+    if ModelVerdict.HANG in verdicts:
+        notes.append("If the model is only slow, give a longer --timeout.")
     if not checked.basis and any(result.detail.startswith("running") for result in checked.results.values()):
         notes.append(
             "The guessed inputs may be at fault. Give --shape NAME=1,3,48,320 or --feed NAME=FILE.npy."

@@ -29,6 +29,7 @@ def merge(folders: Sequence[Path]) -> ResultStore:
         case_folders=list(dict.fromkeys(folder for run in runs for folder in run.case_folders)),
         lost={name: why for run in runs for name, why in run.lost.items()},
         gates=[gate for run in runs for gate in run.gates],
+        saved_models={name: stored for run in runs for name, stored in run.saved_models.items()},
         parts=[part for run in runs for part in run.parts],
     )
     _check_each_ran_once(by_folder, merged)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from conformance.generate.case import Case
+from conformance.record import saved_models
 from conformance.record.schema import MAX_LOADED_RELEASES, Settings
 from conformance.record.store import OpResults, Provenance, ResultStore, Shard
 from conformance.releases.build import build_digest
@@ -21,6 +22,7 @@ from conformance.run.cache import NO_CACHE, Cache
 from conformance.run.checkpoint import Checkpoint
 from conformance.run.pool import imap_unordered
 from conformance.run.runner import OpRunner
+from conformance.run.saved_models import ModelExchange
 
 _DISK_MB = 1600  # for each place in a batch, if its releases are discarded
 
@@ -43,12 +45,17 @@ class RunPlan:
     def ops(self) -> Sequence[str]:
         return self.shard.of(self.selected)
 
-    def run(self, scratch: Path, earlier: Sequence[OpResults] = ()) -> ResultStore:
+    def run(self, scratch: Path, earlier: ResultStore | None = None) -> ResultStore:
         """Runs all that has no valid result among the `earlier` ones, or in the checkpoint in `scratch`."""
-        scheduler = _Scheduler(self, Checkpoint(scratch), earlier)
+        models = ModelExchange(
+            self.releases, self.settings.env, scratch, earlier.saved_models if earlier else {}
+        )
+        scheduler = _Scheduler(self, Checkpoint(scratch), earlier.parts if earlier else (), models)
         for batch in release_batches(self.releases, self.at_once, self.discard):
             scheduler.run_batch(batch)
-        return self._store(scheduler.results, scheduler.lost)
+        store = self._store(scheduler.results, scheduler.lost)
+        store.saved_models = models.results
+        return store
 
     def run_with(self, runner: OpRunner) -> ResultStore:
         """Runs everything in this process, on a runner that has the releases loaded."""
@@ -94,8 +101,11 @@ class _Task(NamedTuple):
 class _Scheduler:
     """Carries out a plan. It keeps the earlier results that are valid, and runs the rest."""
 
-    def __init__(self, plan: RunPlan, checkpoint: Checkpoint, earlier: Sequence[OpResults]) -> None:
+    def __init__(
+        self, plan: RunPlan, checkpoint: Checkpoint, earlier: Sequence[OpResults], models: ModelExchange
+    ) -> None:
         self.plan = plan
+        self.models = models
         self.checkpoint = checkpoint
         self.earlier = [*checkpoint.load(), *earlier]
         self.lost: dict[str, str] = {}  # why a release could not be installed
@@ -130,6 +140,16 @@ class _Scheduler:
             by_name = {python.name: python for python in [*pythons, *added]}
             needed = [by_name[name] for name, ops in stale_ops.items() if ops and name in by_name]
             self._run(needed, stale_ops, builds)
+            if saved_models.OP in self.plan.ops:
+                for release in batch:
+                    self._exchange_models(release, builds.get(release.name))
+
+    def _exchange_models(self, release: Release, build: str | None) -> None:
+        self.models.keep_valid(release.name, build)
+        if not self.models.is_done(release.name) and release.name not in self.lost:
+            with acquire([release], self.lost, self.plan.discard) as pythons:
+                for python in pythons:
+                    self.models.run(python, build or build_digest(python))
 
     def _keep_valid(self, release: str, builds: Mapping[str, str]) -> set[str]:
         """Keeps the release's valid results, and returns the ops that are left to run.

@@ -36,6 +36,7 @@ def build_run(store: ResultStore, known: Sequence[KnownIssue]) -> Run:
         releases=[_release_record(name, store, coverage.values()) for name in store.releases],
         ops=list(coverage),
         findings=findings,
+        saved_models={name: stored.loads for name, stored in store.saved_models.items() if name in usable},
         coverage=coverage,
     )
 

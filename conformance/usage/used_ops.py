@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
+from conformance.record import saved_models
 from conformance.record.schema import Run
 from conformance.usage.scan import Scan, Use
 
@@ -42,4 +43,6 @@ def _ops_by_api(run: Run) -> dict[str, str]:
     """Scenarios also touch APIs on their way, so an API belongs to the op that has the most cases."""
     smallest_first = sorted(run.coverage, key=lambda op: run.coverage[op].size)
     op_of_api = {api: op for op in smallest_first for api in run.coverage[op].exercised}
+    if run.saved_models:
+        op_of_api |= {api: saved_models.OP for apis in saved_models.APIS.values() for api in apis}
     return op_of_api | {op: op for op in run.ops}

@@ -3,36 +3,40 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from multiprocessing.pool import ThreadPool
 from typing import NamedTuple
 
 from tqdm import tqdm
 
-from conformance.check.model.agreement import Agreement, Comparison, compare, has_numbers
-from conformance.check.model.results import CheckedModel, ModelResult, ModelVerdict, Setup
+from conformance.check.model.results import CheckedModel, Setup
 from conformance.check.model.samples import Feeder, Guess, Sample, nudged
 from conformance.errors import ConformanceError
-from conformance.judge.refusals import normalize_message
+from conformance.judge.model_outputs import Agreement, Comparison, compare, has_numbers
+from conformance.judge.model_verdicts import ModelResult, ModelVerdict
+from conformance.reference.dtypes import DType
 from conformance.releases.select import Release
 from conformance.run.client import Worker
-from conformance.worker.protocol import HANG, Call, Limits, Packed, Report, Stage, pack
+from conformance.run.model_calls import Attempt, confirmed
+from conformance.worker.protocol import Call, Limits, Packed, pack
 from conformance.worker.saved_models import predict
 
-_NO_PREDICTOR = "No module named 'paddle.inference'"
 _FORMAT_NOTE = (
     "Releases before 3.0 cannot read a .json model. To deploy on them, export a .pdmodel from one of them."
 )
 
 
-class _Attempt(NamedTuple):
-    """What one Predictor did with some samples."""
+class _Expected(NamedTuple):
+    """The outputs for one sample, and those of further runs, which show how steady they are."""
 
-    outputs: list[Sequence[Packed]]  # for each sample that it finished
-    failure: Report | None
+    outputs: Sequence[Packed]
+    repeats: list[Sequence[Packed]]
+    nudged: list[Sequence[Packed]]
 
-    @property
-    def fails_to_load(self) -> bool:
-        return self.failure is not None and self.failure.stage is Stage.INPUTS
+    def compare(self, position: int, observed: Packed, precision: DType) -> Comparison:
+        repeats = [outputs[position] for outputs in self.repeats]
+        moved = [outputs[position] for outputs in self.nudged]
+        return compare(self.outputs[position], observed, precision, repeats, moved)
 
 
 class _Basis(NamedTuple):
@@ -40,8 +44,7 @@ class _Basis(NamedTuple):
 
     setup: Setup
     guess: Guess
-    outputs: list[Sequence[Packed]]  # for each sample
-    wobbles: list[list[Sequence[Packed]]]  # for each sample, the outputs of each repetition and nudge
+    expected: list[_Expected]  # for each sample
 
 
 @dataclass
@@ -86,7 +89,7 @@ class ModelChecker:
         runnable = []
         for guess in self.feeder.guesses():
             attempt = self._attempt(worker, onednn, guess.samples)
-            if attempt.fails_to_load or (attempt.failure and attempt.failure.death == HANG):
+            if attempt.fails_to_load or (attempt.failure and attempt.failure.verdict is ModelVerdict.HANG):
                 break
             if attempt.outputs and has_numbers(attempt.outputs[0]):
                 runnable = [(guess, attempt)]
@@ -97,41 +100,31 @@ class ModelChecker:
             return None
         [(guess, attempt)] = runnable
         setup = Setup(worker.name, onednn)
-        if attempt.failure and attempt.failure.error:
+        if attempt.failure and attempt.failure.verdict is ModelVerdict.REFUSED:
             self._notes.append(
-                f"A second sample was left out, since {setup} takes it for invalid:"
-                f" {self._failure(attempt, guess.samples).detail}"
+                f"A second sample was left out, since {setup} refuses it while {attempt.failure.detail}"
             )
             guess = guess._replace(samples=guess.samples[: len(attempt.outputs)])
+        samples = guess.samples[: len(attempt.outputs)]
         precision = self.feeder.model.precision
-        wobbles = [
-            self._attempt(worker, onednn, [sample, sample, *nudged(sample, precision)]).outputs
-            for sample in guess.samples[: len(attempt.outputs)]
-        ]
-        return _Basis(setup, guess, attempt.outputs, wobbles)
+        repeats = [self._attempt(worker, onednn, [sample, sample]).outputs for sample in samples]
+        moved = [self._attempt(worker, onednn, nudged(sample, precision)).outputs for sample in samples]
+        return _Basis(setup, guess, list(map(_Expected, attempt.outputs, repeats, moved)))
 
     def _results_on(self, release: Release, guess: Guess, basis: _Basis | None) -> dict[Setup, ModelResult]:
         setups = [Setup(release.name, onednn) for onednn in (False, True)]
         try:
             with self._worker(release) as worker:
-                return {setup: self._confirmed(worker, setup, guess, basis) for setup in setups}
+                return {
+                    setup: confirmed(partial(self._result, worker, setup, guess, basis)) for setup in setups
+                }
         except ConformanceError as error:
             return dict.fromkeys(setups, ModelResult(ModelVerdict.ERROR, str(error)))
-
-    def _confirmed(self, worker: Worker, setup: Setup, guess: Guess, basis: _Basis | None) -> ModelResult:
-        """A crash or a difference must show again in a fresh process."""
-        result = self._result(worker, setup, guess, basis)
-        if result.verdict not in (ModelVerdict.CRASH, ModelVerdict.DIFFERS):
-            return result
-        for _ in range(2):
-            if self._result(worker, setup, guess, basis).verdict is result.verdict:
-                return result
-        return ModelResult(ModelVerdict.UNSPECIFIED, f"only one of three runs gave this: {result.detail}")
 
     def _result(self, worker: Worker, setup: Setup, guess: Guess, basis: _Basis | None) -> ModelResult:
         attempt = self._attempt(worker, setup.onednn, guess.samples)
         if attempt.failure:
-            return self._failure(attempt, guess.samples)
+            return attempt.failure
         if not basis:
             return ModelResult(ModelVerdict.UNSPECIFIED, "the model runs only by chance")
         if setup == basis.setup:
@@ -148,45 +141,23 @@ class ModelChecker:
             return ModelResult(ModelVerdict.AGREES, f"left out: {details[Agreement.OPEN]}")
         return ModelResult(ModelVerdict.AGREES)
 
-    def _comparisons(self, attempt: _Attempt, basis: _Basis) -> Iterator[Comparison]:
+    def _comparisons(self, attempt: Attempt, basis: _Basis) -> Iterator[Comparison]:
         """One for each output of each sample."""
-        by_sample = zip(basis.outputs, attempt.outputs, basis.wobbles, strict=False)
-        for number, (expected, observed, wobbles) in enumerate(by_sample):
-            if len(observed) != len(expected):
-                yield Comparison(Agreement.DIFFERS, f"{len(observed)} outputs and not {len(expected)}")
-                continue
-            for position, output in enumerate(observed):
-                moved = [outputs[position] for outputs in wobbles]
-                agreement, detail = compare(expected[position], output, self.feeder.model.precision, moved)
+        for number, (expected, observed) in enumerate(zip(basis.expected, attempt.outputs, strict=False)):
+            if len(observed) != len(expected.outputs):
                 yield Comparison(
-                    agreement, f"output {position}{' of the second sample' if number else ''} {detail}"
+                    Agreement.DIFFERS, f"{len(observed)} outputs and not {len(expected.outputs)}"
                 )
+                continue
+            of_sample = " of the second sample" if number else ""
+            for position, output in enumerate(observed):
+                agreement, detail = expected.compare(position, output, self.feeder.model.precision)
+                yield Comparison(agreement, f"output {position}{of_sample} {detail}")
 
-    def _attempt(self, worker: Worker, onednn: bool, samples: Sequence[Sample]) -> _Attempt:
+    def _attempt(self, worker: Worker, onednn: bool, samples: Sequence[Sample]) -> Attempt:
         packed = [{name: pack(array) for name, array in sample.items()} for sample in samples]
         limits = Limits(self.timeout, self.timeout)
-        reports = worker.call(Call(predict, (self.feeder.model.files, onednn, packed), limits))
-        failures = [report for report in reports if report.error or report.death]
-        outputs = [
-            report.outputs for report in reports if report.outputs is not None and report not in failures
-        ]
-        return _Attempt(outputs, failures[0] if failures else None)
-
-    def _failure(self, attempt: _Attempt, samples: Sequence[Sample]) -> ModelResult:
-        report = attempt.failure
-        assert report
-        if _NO_PREDICTOR in report.error:
-            return ModelResult(ModelVerdict.SKIPPED, "paddle.inference came with 2.0")
-        if report.stage is Stage.WORKER:
-            return ModelResult(ModelVerdict.ERROR, report.error)
-        when = "loading"
-        if not attempt.fails_to_load:
-            when = "running the second sample" if 0 < len(attempt.outputs) < len(samples) else "running"
-        if report.death == HANG:
-            return ModelResult(ModelVerdict.HANG, f"{when}: no end within {self.timeout:g} s (see --timeout)")
-        if report.death:
-            return ModelResult(ModelVerdict.CRASH, f"{when}: {report.death}")
-        return ModelResult(ModelVerdict.REFUSED, f"{when}: {normalize_message(report.error)}")
+        return Attempt.of(worker, Call(predict, (self.feeder.model.files, onednn, packed), limits))
 
     @contextmanager
     def _worker(self, release: Release) -> Iterator[Worker]:

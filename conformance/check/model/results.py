@@ -1,11 +1,11 @@
 """What came of a model on each release, and the exit status that follows."""
 
 from dataclasses import dataclass
-from enum import StrEnum
 from typing import NamedTuple
 
 from conformance.check.model.exported import ExportedModel
 from conformance.check.model.samples import Guess
+from conformance.judge.model_verdicts import ModelResult, ModelVerdict
 
 
 class Setup(NamedTuple):
@@ -18,36 +18,12 @@ class Setup(NamedTuple):
         return f"{self.release} with oneDNN {'on' if self.onednn else 'off'}"
 
 
-class ModelVerdict(StrEnum):
-    """How a model ended in one setup. No reference runs it, so a result can differ but is never called wrong."""
-
-    CRASH = "crash"
-    HANG = "hang"
-    DIFFERS = "differs"
-    REFUSED = "refused"
-    ERROR = "error"
-    SKIPPED = "skipped"
-    UNSPECIFIED = "unspecified"
-    AGREES = "agrees"
-    BASIS = "basis"
-
-    @property
-    def rank(self) -> int:
-        """The worst comes first."""
-        return list(ModelVerdict).index(self)
-
-
 _TROUBLE = {
     ModelVerdict.CRASH: "crashes",
     ModelVerdict.HANG: "hangs",
     ModelVerdict.DIFFERS: "gives other results",
     ModelVerdict.REFUSED: "is refused",
 }
-
-
-class ModelResult(NamedTuple):
-    verdict: ModelVerdict
-    detail: str = ""
 
 
 @dataclass(frozen=True)
@@ -76,7 +52,5 @@ class CheckedModel:
             return 1, f"of {len(verdicts)} setups, the model {' and '.join(troubles)}"
         if ModelVerdict.AGREES not in verdicts:
             return 2, "no output could be compared"
-        return (
-            0,
-            f"{verdicts.count(ModelVerdict.AGREES) + 1} setups agree on these inputs; they may still be wrong alike",
-        )
+        agreeing = verdicts.count(ModelVerdict.AGREES) + 1
+        return 0, f"{agreeing} of {len(verdicts)} setups agree on these inputs, and none disagrees"

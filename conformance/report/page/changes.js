@@ -27,7 +27,9 @@ function comparedParts(data, older, newer) {
     }
   }
   const replayed = data.replayed[`${older} ${newer}`];
-  return { parts: replayed ? replayed.map((row) => part(...row)) : parts, shared };
+  const ofCases = replayed ? replayed.map((row) => part(...row)) : parts;
+  const ofSavedModels = (data.saved_models[`${older} ${newer}`] ?? []).map((row) => part(...row));
+  return { parts: [...ofCases, ...ofSavedModels], shared };
 }
 
 // The cases of one op by their move, which is their two marks and the kind of their first example.

@@ -1,12 +1,14 @@
 """What the page needs to show the comparison of any two releases. All of it is judged here, and only counted there."""
 
 from collections.abc import Hashable
+from itertools import combinations
 from operator import attrgetter
 from typing import Any
 
 from conformance.compare.all_pairs import AllPairs
 from conformance.compare.classify import Note
 from conformance.compare.diff import comparison
+from conformance.compare.saved_models import model_changes
 from conformance.judge.verdicts import Verdict
 from conformance.record.common_apis import is_common
 from conformance.record.order import HARM
@@ -56,16 +58,23 @@ def comparisons(run: Run) -> dict[str, Any]:
                     for move in all_pairs.moves(op)
                 ],
             }
+
+    def row(part: Change) -> list[object]:
+        return [parts[_values_of(part)], *part.ops, part.cases, part.example]
+
     replayed = {
-        f"{gate.baseline} {gate.release}": [
-            [parts[_values_of(part)], *part.ops, part.cases, part.example]
-            for part in _replayed_parts(run, gate.baseline, gate.release)
-        ]
+        f"{gate.baseline} {gate.release}": list(map(row, _replayed_parts(run, gate.baseline, gate.release)))
         for gate in run.gates
         if gate.replays and gate.baseline in run.release_names and gate.baseline != gate.release
     }
+    saved_models = {
+        f"{old} {new}": list(map(row, changes))
+        for old, new in combinations(run.release_names, 2)
+        if (changes := model_changes(run, old, run, new))
+    }
     return {
         "ops": ops,
+        "saved_models": saved_models,
         "replayed": replayed,
         "part_fields": _PART_FIELDS,
         "parts": list(parts),

@@ -30,15 +30,22 @@ class Comparison(NamedTuple):
 
 
 def compare(
-    expected: Packed, observed: Packed, precision: DType, wobbles: Sequence[Packed] = ()
+    expected: Packed,
+    observed: Packed,
+    precision: DType,
+    repeats: Sequence[Packed] = (),
+    nudged: Sequence[Packed] = (),
 ) -> Comparison:
     """Holds one output against the `expected` one.
 
-    `wobbles` are what became of the expected output when the model ran again, and on slightly other floats. They
-    show how much of it is chance, and how much the model magnifies rounding.
+    `repeats` are what became of the expected output when the model ran again, and `nudged` when it ran on slightly
+    other floats. They show whether it is chance, and how much the model magnifies rounding.
     """
+    if any(compare(expected, repeat, precision).agreement is Agreement.DIFFERS for repeat in repeats):
+        return Comparison(Agreement.OPEN, "changes from run to run")
+    wobbles = [*repeats, *nudged]
     if any(wobble.shape != expected.shape for wobble in wobbles) and observed != expected:
-        return Comparison(Agreement.OPEN, "changes its shape by chance or with rounding")
+        return Comparison(Agreement.OPEN, "changes its shape with rounding")
     if observed.dtype != expected.dtype:
         return Comparison(Agreement.DIFFERS, f"is {dtype_of(observed)} and not {dtype_of(expected)}")
     if observed.shape != expected.shape:
@@ -58,7 +65,7 @@ def compare(
     wrong = np.asarray(gap > moved)
     # Integers that come from floats, as those of argmax do, flip at a near tie. Nudges cannot reach every tie.
     if wrong.mean() <= _RARE or wrong.sum() <= np.count_nonzero(moved):
-        return Comparison(Agreement.OPEN, "has a few other integers, as chance or a near tie would cause")
+        return Comparison(Agreement.OPEN, "has a few other integers, as a near tie would cause")
     return _difference(right, found, wrong, gap)
 
 
@@ -81,7 +88,7 @@ def _compare_floats(right: Values, found: Values, gap: Values, moved: Values, pr
         return Comparison(Agreement.OPEN, "has no finite number")
     if (gap <= rounding).all() or slack <= useful_share(precision) * largest_finite(right):
         return Comparison(Agreement.AGREES)
-    return Comparison(Agreement.OPEN, "is random, or magnifies rounding too much to be compared")
+    return Comparison(Agreement.OPEN, "magnifies rounding too much to be compared")
 
 
 def _difference(right: Values, found: Values, wrong: Values, gap: Values) -> Comparison:
