@@ -1,8 +1,10 @@
 """Synthetic outcomes, findings and runs, for tests that need no real release."""
 
+from conformance.judge.model_verdicts import ModelResult, ModelVerdict
 from conformance.judge.verdicts import Facet, Verdict
 from conformance.record import schema
 from conformance.record.results import Blame, Outcome, ResultMatrix
+from conformance.record.saved_models import Loader
 from conformance.record.schema import Environment, Finding, Observation, ReleaseRecord, Run, Settings
 
 FORWARD = (Facet.RESULT, Facet.SHAPE, Facet.DTYPE)
@@ -156,3 +158,24 @@ def small_run():
     ]
     cases = {"paddle.pow": ["..X", "...", "r.."], "paddle.sum": ["---", "uuu", ""]}
     return run_from_marks(findings, releases, cases)
+
+
+def run_with_saved_models():
+    """The models of 2.6.2 end on 3.3.1 in each way that is a change, and in one that is none."""
+
+    def loads(jit, predictor, onednn):
+        by_loader = {Loader.JIT: jit, Loader.PREDICTOR: predictor, Loader.ONEDNN: onednn}
+        return {
+            loader: {
+                model: ModelResult(ModelVerdict(verdict), "running: no")
+                for model, verdict in zip(["CNN", "LSTM"], verdicts.split(), strict=True)
+            }
+            for loader, verdicts in by_loader.items()
+        }
+
+    result = run(["2.6.0", "2.6.2", "3.3.1"], {"paddle.save": [[RIGHT] * 3]})
+    result.saved_models = {
+        "2.6.2": {"2.6.2": loads("agrees agrees", "agrees agrees", "crash crash")},
+        "3.3.1": {"2.6.2": loads("refused refused", "differs agrees", "agrees refused")},
+    }
+    return result

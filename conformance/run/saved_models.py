@@ -7,7 +7,7 @@ grows with the number of series, and not with that of the releases.
 import hashlib
 import io
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -29,13 +29,13 @@ from conformance.run import provenance
 from conformance.run.client import Worker
 from conformance.run.model_calls import Attempt, confirmed
 from conformance.worker import saved_models as in_worker
-from conformance.worker.protocol import Call, Limits, pack, unpack
+from conformance.worker.protocol import Call, Limits, Report, pack, unpack
 from conformance.worker.sample_models import SAMPLE_MODELS
 
 _LIMITS = Limits(cpu_seconds=20, idle_seconds=30)
 _SAVERS = {"export": in_worker.export, "checkpoint": in_worker.save_checkpoint}
 # For each loader: what it loads, and the worker's function.
-_LOADERS = {
+_LOADERS: dict[Loader, tuple[str, Callable[..., Iterator[Report]]]] = {
     Loader.JIT: ("export", in_worker.load_export),
     Loader.PREDICTOR: ("export", partial(in_worker.predict_export, onednn=False)),
     Loader.ONEDNN: ("export", partial(in_worker.predict_export, onednn=True)),

@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from conformance.compare.classify import Note
 from conformance.compare.diff import diff
 from conformance.record.schema import Section
+from tests.factories import run_with_saved_models
 from tests.gated import PAIR, gated_run
 
 READ_CHANGES = """() => {
@@ -75,3 +76,10 @@ def test_the_releases_are_chosen_on_the_page(visit):
     expect(page.locator(".empty")).to_have_text("Choose two different releases.")
     page.locator("[name=new]").select_option("2.4.2")
     expect(page.get_by_role("status")).to_contain_text("From 3.3.1 to 2.4.2")
+
+
+def test_saved_models_compare_as_in_diff(visit):
+    run = run_with_saved_models()
+    changes = visit("view=compare", run).evaluate(READ_CHANGES)
+    assert len(changes) == 3
+    assert changes == as_on_the_page(run, "2.6.2", "3.3.1")
