@@ -82,6 +82,7 @@ class Input:
     is_parameter: bool = False  # whether a model holds it as a parameter, where the mode makes a model
     # Whether only the second backward pass takes its gradient, as with the weights under a gradient penalty.
     second_only: bool = False
+    batch_only: bool = False  # whether of the `unknown_dims` the second is known after all
 
     @classmethod
     def from_seed(cls, seeded: Seeded, grad: bool = False) -> Self:
@@ -140,7 +141,9 @@ class Input:
     @property
     def declared_shape(self) -> tuple[int, ...]:
         """The shape that a program is told, with -1 for an unknown length. A vector's is always known."""
-        return (-1, -1, *self.shape[2:]) if self.unknown_dims and self.ndim > 1 else self.shape
+        if not self.unknown_dims or self.ndim < 2:
+            return self.shape
+        return (-1, self.shape[1] if self.batch_only else -1, *self.shape[2:])
 
     @property
     def as_sent(self) -> Values:
@@ -343,6 +346,8 @@ class Case(ABC):
             digest.update(repr(heading).encode() + feed.values.data)
         if self.has_unknown_dims:
             digest.update(" ".join(name for name, x in self.inputs.items() if not x.unknown_dims).encode())
+        if batched := [name for name, x in self.inputs.items() if x.unknown_dims and x.batch_only]:
+            digest.update(f"batches {batched}".encode())
         if parameters := self.parameters:
             digest.update(f"parameters {parameters}".encode())
         if self.other_arguments:

@@ -27,16 +27,20 @@ def runs_in(case: Case, mode: Mode) -> bool:
         return replace(case, mode=mode).is_sound
     if mode is Mode.STATIC:
         return isinstance(case, Call) and bool(case.inputs) and not (case.in_place or case.is_random)
+    if mode.executor.deploys and not case.inputs:
+        return False
     return bool(getattr(case, "is_convertible", False))
 
 
 def in_mode(case: C, mode: Mode) -> C:
-    """Eager calls have no unknown lengths, and the inputs of a program have no strides."""
+    """Eager calls have no unknown lengths, and the inputs of a program have no strides. A saved model has no gradients."""
     moved = replace(case, mode=mode)
     if case.second_only and mode is not case.mode:
         moved = moved.with_inputs(lambda x: replace(x, second_only=False))
     if mode.executor.builds_program:
         return moved.with_inputs(lambda x: replace(x, strided=False))
+    if mode.executor.deploys:
+        return moved.with_inputs(lambda x: replace(x, strided=False, grad=False))
     if mode.executor.converts:
         return moved
     return moved.with_inputs(lambda x: replace(x, unknown_dims=False))

@@ -10,6 +10,7 @@ from math import inf
 from typing import NamedTuple
 
 from conformance.generate.case import Call, Case
+from conformance.generate.deployment import for_inference
 from conformance.generate.draw import Choice, Draw
 from conformance.generate.dry_run import dry_run
 from conformance.generate.grid import ValidGridDraw
@@ -36,8 +37,11 @@ _EXPLORED = _EVERYDAY | {"vector", "unit-dim", "float64", "integer", "int64"}
 def mode_samples(record: Api) -> Iterator[Case]:
     """Yields the ordinary case and mixtures that try as many options as they can, in each mode."""
     samples = list(islice(_covering(record), max(_MOST_SAMPLES.values())))
+    deployed = list(map(for_inference, samples))
     for mode in Mode:
-        usable = [sample for sample in samples if runs_in(sample, mode)]
+        usable = [
+            sample for sample in (deployed if mode.executor.deploys else samples) if runs_in(sample, mode)
+        ]
         yield from (_as_used(in_mode(sample, mode)) for sample in usable[: _MOST_SAMPLES.get(mode, 0)])
         if mode in _TRAINING and samples:
             yield from _in_place(record, in_mode(samples[0], mode), seed=0)
@@ -56,6 +60,7 @@ def explored_mode_samples(record: Api, seed: int, examples: int) -> Iterator[Cas
         case = _Mixer(record, _EXPLORED, seed).mixture(options)
         mode = modes[rng.integers(len(modes))]
         case = _with_unknown_dims(case) if rng.random() < 1 / 2 else case
+        case = for_inference(case) if mode.executor.deploys else case
         if runs_in(case, mode) and dry_run(case.job):
             yield _as_used(in_mode(case, mode))
             if mode in _TRAINING:
@@ -72,7 +77,7 @@ def _in_place(record: Api, case: Case, seed: int) -> Iterator[Case]:
 
 def _as_used(case: Case) -> Case:
     """A converted model with unknown lengths is used as in training: for many batches, which need no gradient."""
-    if case.mode not in _TRAINING or not case.has_unknown_dims:
+    if not case.mode.executor.converts or not case.has_unknown_dims:
         return case
     trained = [case.inputs[name] for name in case.loaded if case.inputs[name].grad]
     if trained:

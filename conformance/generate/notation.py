@@ -1,7 +1,8 @@
 """A call with literal values, on one line: `paddle.max(paddle.to_tensor([1.0, nan], "float32"))`.
 
 The text is parsed and never evaluated. `strided(tensor)` is a tensor that is not contiguous, and
-`unknown_dims(tensor)` is one whose first two lengths a program is not told. `parameter(tensor)` is a parameter of the
+`unknown_dims(tensor)` is one whose first two lengths a program is not told, and `unknown_batch(tensor)`
+keeps back only the first. `parameter(tensor)` is a parameter of the
 model, in a mode that makes one. The name of a mode around a call, as in
 `static(call)`, runs it in that mode, and `static(call, unknown_dims=True)` does so with all such lengths unknown.
 In `second_order(call)`, the gradient of `second_only(tensor)` is not among those that are differentiated again.
@@ -79,7 +80,7 @@ def write(case: Case, tensor: Callable[[Input], str] | None = None) -> str:
         return case.expression(tensor)
     if case.other_arguments:
         return f"called_again({write(replace(case, is_called_again=False), tensor)})"
-    if case.has_unknown_dims and all(x.unknown_dims for x in case.inputs.values()):
+    if case.has_unknown_dims and all(x.unknown_dims and not x.batch_only for x in case.inputs.values()):
         return f"{case.mode}({_with_unknown_dims(case, False).expression(tensor)}, unknown_dims=True)"
     return f"{case.mode}({case.expression(tensor)})"
 
@@ -251,7 +252,9 @@ def _write_tensor(x: Input) -> str:
         text = f"second_only({text})"
     if x.is_parameter:
         text = f"parameter({text})"
-    return f"unknown_dims({text})" if x.unknown_dims else text
+    if not x.unknown_dims:
+        return text
+    return f"unknown_batch({text})" if x.batch_only else f"unknown_dims({text})"
 
 
 def _write_data(x: Input) -> str:
@@ -466,5 +469,6 @@ _MAKERS: dict[str, Callable[..., Any]] = {
     "second_only": lambda tensor: replace(tensor, second_only=True),
     "strided": lambda tensor: replace(tensor, strided=True),
     "parameter": lambda tensor: replace(tensor, is_parameter=True),
+    "unknown_batch": lambda tensor: replace(tensor, unknown_dims=True, batch_only=True),
     "unknown_dims": lambda tensor: replace(tensor, unknown_dims=True),
 }

@@ -200,7 +200,7 @@ def _plainer(value: Any) -> Iterator[Any]:
         case Input() if value.ndim <= 1 and value.values.size <= 8:
             yield value.wide.tolist()
             if value.dtype is DType.int32:
-                yield Input(value.wide, unknown_dims=value.unknown_dims)
+                yield Input(value.wide, unknown_dims=value.unknown_dims, batch_only=value.batch_only)
         case slice():
             yield slice(None, value.stop, value.step)
             yield slice(value.start, None, value.step)

@@ -68,6 +68,8 @@ def _judge(expected: Expected, report: Report, capabilities: Capabilities) -> Ju
         return _only(_death(Facet.RESULT, report), returned=report.outputs is not None)
     if report.stage is Stage.INPUTS:  # The op under test was not reached.
         return Judgement(Verdict.UNSUPPORTED, note="the release cannot make these inputs")
+    if report.outputs is None and report.fallback:
+        return Judgement(Verdict.UNSUPPORTED, note=report.fallback, reason=report.fallback)
     if report.outputs is None:
         if report.is_reading and expected.invalid_reason and not expected.interpretation.unspecified:
             # The exception is no refusal, since the call itself has returned.
@@ -166,7 +168,7 @@ class _Inspection:
         is_through = self.report.reached_second_order
         if self.report.death and not is_through:
             self._fail(_death(Facet.GRAD, self.report))
-        elif not self.expected.grads:
+        elif not self.expected.grads or self.expected.case.mode.executor.deploys:
             return
         elif self.report.error and not is_through:
             self._inspect_backward_refusal(self.report.error)

@@ -42,6 +42,8 @@ def with_imports(body: list[str]) -> list[str]:
     if constants := sorted(set(re.findall(r"""(?<![\w."'])(inf|nan)\b""", code))):
         standard.append(f"from math import {', '.join(constants)}")
     packages = ["import numpy as np", "import paddle"] if re.search(r"\bnp\.", code) else ["import paddle"]
+    if "paddle.inference." in code:  # Release 2.0 does not import it by itself.
+        packages.append("import paddle.inference")
     if _FUNCTIONAL in code and not re.search(r"\bF\b", code):
         packages.append("import paddle.nn.functional as F")
         body = [line if line.lstrip().startswith("#") else line.replace(_FUNCTIONAL, "F.") for line in body]

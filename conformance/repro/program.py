@@ -12,9 +12,11 @@ from conformance.generate.case import Input, Values
 from conformance.generate.expressions import array_source, data_source, elements_source
 from conformance.generate.random_result import SHAPE
 from conformance.judge.expected import Expected
+from conformance.record.schema import Environment
 from conformance.reference import contract
 from conformance.reference.backend import NumPy, using
 from conformance.reference.dtypes import DType
+from conformance.repro.inference import predictor_lines
 from conformance.repro.layout import comment, one_statement_a_line
 from conformance.worker.model_source import eager_source, model_source
 from conformance.worker.modes import execute, plainest
@@ -39,15 +41,17 @@ class Output(NamedTuple):
 class Program:
     """Writes the steps of one case, in its mode."""
 
-    def __init__(self, expected: Expected, device: str, has_fluid: bool = False) -> None:
-        """`has_fluid` says that the script is also for a release before 2.6."""
-        self.has_fluid = has_fluid
+    def __init__(self, expected: Expected, environments: Sequence[Environment]) -> None:
+        """The script has to work in all the `environments`."""
+        self.environments = environments
+        self.has_fluid = any("paddle.base" in environment.respelled for environment in environments)
         self.expected = expected
         self.case = expected.case
         self.source = self.case.mode.executor.repro
         self.builds_program = self.case.mode.executor.builds_program
         self.converts = self.case.mode.executor.converts
-        self.place = "paddle.CUDAPlace(0)" if device == "cuda" else "paddle.CPUPlace()"
+        self.deploys = self.case.mode.executor.deploys
+        self.place = "paddle.CUDAPlace(0)" if environments[0].device == "cuda" else "paddle.CPUPlace()"
         self.differentiated = [name for name, x in self.case.inputs.items() if x.grad]
 
     def inputs(self, arrays_only: bool = False) -> list[str]:
@@ -60,6 +64,8 @@ class Program:
                 lines += self._declared(name, x)
             elif name in self.case.parameters:
                 lines += _parameter_lines(name, x)
+            elif self.deploys and name in self._arguments:
+                lines.append(f"{name} = {input_source(x)}")
             elif name not in self._inlined and (not is_written or is_cloned or self._is_read(name)):
                 lines += _tensor_lines(name, x, arrays_only)
             if is_cloned:
@@ -67,7 +73,10 @@ class Program:
             elif is_written:
                 lines += _tensor_lines("out", x, arrays_only)
         for name, x in self.case.other_arguments.items():
-            lines += _tensor_lines(f"other_{name}", x, arrays_only)
+            if self.deploys:
+                lines.append(f"other_{name} = {input_source(x)}")
+            else:
+                lines += _tensor_lines(f"other_{name}", x, arrays_only)
         return lines
 
     @cached_property
@@ -107,6 +116,9 @@ class Program:
         """Where the reference has no result, the form of `out` is taken from what the release returned."""
         if tests := self.case.random_tests:
             return [Output(fixed.subject or fixed.source, fixed != SHAPE) for fixed in tests.fixed]
+        if self.deploys:
+            count = len(self.expected.outputs or report.outputs or ())
+            return [Output(f"out[{position}]", is_tensor=False, is_array=True) for position in range(count)]
         if self.expected.outputs:
             return self._outputs_of_the_reference
         count = len(report.outputs or ())
@@ -170,9 +182,17 @@ class Program:
         steps = [line for line in self.source.call if job.other_feeds or "_arguments}" not in line]
         definition = model.definition if model.is_layer else f"{model.definition}\n\n"
         call = [line.format(**fields) for line in steps]
+        if self.deploys:
+            call += predictor_lines(
+                self.case, model.arguments, listed(specs), self.environments, self.has_fluid
+            )
         if self.has_fluid and any("{full_graph}" in line for line in steps):
             call[:0] = _FULL_GRAPH_OPTION
         return "\n".join([model.preparation, "", "", definition, *call])
+
+    @cached_property
+    def _arguments(self) -> list[str]:
+        return model_source(self.case.job, self.source.as_layer).arguments
 
     def _is_read(self, name: str) -> bool:
         return bool(re.search(rf"\b{name}\b(?!=)", self.case.code))

@@ -31,8 +31,7 @@ def repros(
     environments: Mapping[str, Environment],
 ) -> dict[str, str]:
     """Returns a script for each release that fails. Which of them a finding shows is for triage to say."""
-    has_fluid = any("paddle.base" in environment.respelled for environment in environments.values())
-    program = Program(expected, next(iter(environments.values())).device, has_fluid)
+    program = Program(expected, list(environments.values()))
     shapes_vary = any(_has_other_unit_axes(facet, judgement) for judgement in judgements.values())
     scripts = {}
     for release, judgement in judgements.items():

@@ -78,9 +78,9 @@ class ReleaseSession:
         return dict(zip(cases, map(self._judge, cases, reports), strict=True))
 
     def _passes_together(self, cases: Sequence[Expected]) -> dict[Expected, Judgement]:
-        """Runs several cases in each program. Only a pass counts, since anything else may come from a neighbour."""
+        """Runs several cases in each program. Only a right result counts, since anything else may come from a neighbour."""
         groups = []
-        for _, alike in groupby(sorted(cases, key=_rare_dtypes), key=_rare_dtypes):
+        for _, alike in groupby(sorted(cases, key=_program_kind), key=_program_kind):
             while group := list(islice(alike, _CASES_PER_PROGRAM)):
                 if len(group) > 1:
                     groups.append(group)
@@ -89,7 +89,7 @@ class ReleaseSession:
             expected: judgement
             for group, reports in zip(groups, replies, strict=True)
             for expected, report in zip(group, reports, strict=False)
-            if (judgement := self._judge(expected, report)).verdict is Verdict.PASS
+            if _is_right(judgement := self._judge(expected, report), report)
         }
 
     def _judge(self, expected: Expected, report: Report) -> Judgement:
@@ -181,10 +181,15 @@ def _search_batches(cases: Iterable[Expected], size: int) -> Iterator[list[Expec
         yield batch
 
 
-def _rare_dtypes(expected: Expected) -> list[str]:
-    """A release may lack the kernel for these, and one missing kernel spoils a whole program."""
+def _is_right(judgement: Judgement, report: Report) -> bool:
+    """A result that did not come from its mode is no pass, but it would be none alone either."""
+    return judgement.verdict is (Verdict.UNSUPPORTED if report.fallback else Verdict.PASS)
+
+
+def _program_kind(expected: Expected) -> tuple[str, list[str]]:
+    """The mode and the rare dtypes. A release may lack the kernel for these, and one missing kernel spoils a whole program."""
     dtypes = {x.dtype for x in expected.case.inputs.values()}
-    return sorted(dtypes - FULL_REALS)
+    return expected.case.mode, sorted(dtypes - FULL_REALS)
 
 
 def _batch_order(expected: Expected) -> tuple[bool, bool]:

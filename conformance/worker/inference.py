@@ -35,7 +35,7 @@ class Predictor:
     def __init__(self, paddle: Any, model: SavedModel, onednn: bool) -> None:
         inference = importlib.import_module(f"{paddle.__name__}.inference")
         _hold_memory_pool(paddle)
-        if model.params or reads_lone_graph(paddle):
+        if model.params or reads_lone_graph(paddle.__version__):
             self._predictor = _create(inference, inference.Config(model.graph, model.params), onednn)
             return
         with tempfile.TemporaryDirectory() as folder:
@@ -58,9 +58,9 @@ class Predictor:
         return [self._predictor.get_output_handle(name).copy_to_cpu() for name in self.output_names]
 
 
-def reads_lone_graph(paddle: Any) -> bool:
+def reads_lone_graph(version: str) -> bool:
     """Releases before 2.2 take a model without parameters only as a folder, and otherwise crash."""
-    return not paddle.__version__.startswith(("2.0.", "2.1."))
+    return not version.startswith(("2.0.", "2.1."))
 
 
 @lru_cache(maxsize=None)

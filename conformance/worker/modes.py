@@ -12,6 +12,7 @@ from typing import Any, Callable, Iterator, Sequence
 
 from conformance.worker.executors.base import Executor
 from conformance.worker.executors.dynamic import DYNAMIC
+from conformance.worker.executors.predictor import ONEDNN, PREDICTOR
 from conformance.worker.executors.second_order import SECOND_ORDER
 from conformance.worker.executors.static import STATIC
 from conformance.worker.executors.to_static import SOT, TO_STATIC
@@ -25,6 +26,8 @@ class Mode(str, Enum):
     STATIC = "static"
     TO_STATIC = "to_static"
     SOT = "sot"
+    PREDICTOR = "predictor"
+    ONEDNN = "onednn"
     SECOND_ORDER = "second_order"
 
     def __str__(self) -> str:
@@ -40,6 +43,8 @@ EXECUTORS = {
     Mode.STATIC: STATIC,
     Mode.TO_STATIC: TO_STATIC,
     Mode.SOT: SOT,
+    Mode.PREDICTOR: PREDICTOR,
+    Mode.ONEDNN: ONEDNN,
     Mode.SECOND_ORDER: SECOND_ORDER,
 }
 # Calls whose effect would outlast a job, each with what undoes it. Old releases keep `eval` in their tracer.

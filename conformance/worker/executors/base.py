@@ -40,6 +40,9 @@ class Executor(NamedTuple):
     # Does what `run` does for several jobs at once, where that is much cheaper.
     run_together: Callable[[Any, Sequence[Job], str], Iterator[list[Report]]] | None = None
     converts: bool = False  # whether it makes a model of the case, and hands that to `paddle.jit`
+    deploys: bool = (
+        False  # whether it saves that model, which then takes and gives arrays, and has no gradients
+    )
 
     @property
     def traces(self) -> bool:
