@@ -1,0 +1,151 @@
+"""How the API differs between two releases, for code that was written for the first."""
+
+import ast
+from collections.abc import Iterator
+from enum import Enum, auto
+from typing import Literal, NamedTuple
+
+from conformance.api.release import Definition, Missing, ReleaseApi
+from conformance.api.signature import Signature
+from conformance.record.common_apis import is_common
+
+_LABEL = "name"  # This parameter only labels an op in a static program.
+
+
+class Difference(Enum):
+    """What became of an API or of one of its parameters, with the most harmful first."""
+
+    DEFAULT = auto()
+    MOVED = auto()
+    REMOVED = auto()
+    RENAMED = auto()
+    DROPPED = auto()
+    REQUIRED = auto()
+    DEFAULT_NONE = auto()  # to or from None, which mostly stands for the other value
+
+
+class ApiChange(NamedTuple):
+    """One difference in one API."""
+
+    api: str
+    difference: Difference
+    detail: str
+    parameter: str = ""  # under its old name, if it had one; of those that moved, the first
+
+    @property
+    def change(self) -> Literal["removed", "signature", "default"]:
+        if self.difference is Difference.REMOVED:
+            return "removed"
+        return "default" if self.difference in (Difference.DEFAULT, Difference.DEFAULT_NONE) else "signature"
+
+    @property
+    def rank(self) -> tuple[bool, bool, bool, int, int, str]:
+        """The likeliest to be met comes first."""
+        is_module = self.difference is Difference.REMOVED and self.detail.startswith("the module")
+        is_prominent = is_common(self.api) and self.api.count(".") <= 2 + (".functional." in self.api)
+        return (
+            self.parameter == _LABEL,
+            self.difference is Difference.DEFAULT_NONE,
+            not (is_prominent or (is_module and self.api.count(".") == 1)),
+            self.api.count("."),
+            self.difference.value,
+            self.api,
+        )
+
+
+def api_changes(old: ReleaseApi, new: ReleaseApi) -> list[ApiChange]:
+    """The changes in all the public names of `old`. What goes with its module or its class is not listed again."""
+    changes = {change for name in old.public_names for change in changes_of(name, old, new)}
+    return sorted(changes, key=lambda change: (change.rank, change.detail))
+
+
+def changes_of(name: str, old: ReleaseApi, new: ReleaseApi) -> list[ApiChange]:
+    """The changes in any name that `old` has, public or not."""
+    if isinstance(old.find(name), Missing):
+        return []
+    if isinstance(missing := new.find(name), Missing):
+        gone = old.find(missing.name)
+        if not isinstance(gone, Definition):
+            return []
+        return [ApiChange(missing.name, Difference.REMOVED, f"the {_noun(missing.name, gone, old)} is gone")]
+    if old.callable(name) == new.callable(name):
+        return []
+    before, after = Signature.of(old.callable(name)), Signature.of(new.callable(name))
+    return list(_signature_changes(name, before, after)) if before and after else []
+
+
+def _noun(name: str, definition: Definition, api: ReleaseApi) -> str:
+    owner = api.find(name.rpartition(".")[0])
+    if definition.kind == "function" and isinstance(owner, Definition) and owner.kind == "class":
+        return "method"
+    return "name" if definition.kind == "value" else definition.kind
+
+
+def successors(old: Signature, new: Signature) -> dict[str, str]:
+    """By the name of each old parameter that is still there, its new name."""
+    found = {name: successor for name in old.defaults if (successor := new.parameter_for(name))}
+    for before, after in zip(old.positional, new.positional, strict=False):
+        if before not in found and after not in found.values() and _is_alike(old.defaults[before], new.defaults[after]):
+            found[before] = after
+    return found
+
+
+def _is_alike(old_default: str | None, new_default: str | None) -> bool:
+    """Whether a parameter that took another's place can be the same under a new name."""
+    return old_default is None or new_default is None or _is_same(old_default, new_default)
+
+
+def _signature_changes(api: str, old: Signature, new: Signature) -> Iterator[ApiChange]:
+    names = successors(old, new)
+    if moved := _moved(old, new, names):
+        yield ApiChange(api, Difference.MOVED, _moves(moved, old, new), moved[0])
+    for name, before in old.defaults.items():
+        if not (new.parameter_for(name) or new.has_var_keywords):
+            if name in names:
+                yield ApiChange(api, Difference.RENAMED, f"the keyword {name} is now {names[name]}", name)
+            else:
+                yield ApiChange(api, Difference.DROPPED, f"the parameter {name} is gone", name)
+        if name not in names or before is None:
+            continue
+        after = new.defaults[names[name]]
+        if after is None:
+            yield ApiChange(api, Difference.REQUIRED, f"{name} must now be given; it was {before}", name)
+        elif not _is_same(before, after) and name != _LABEL:
+            detail = f"the default of {name} goes from {before} to {after}"
+            if "None" in (before, after):
+                yield ApiChange(api, Difference.DEFAULT_NONE, f"{detail}, which may mean the same", name)
+            else:
+                yield ApiChange(api, Difference.DEFAULT, detail, name)
+    if not (old.has_var_args or old.has_var_keywords):
+        for name, default in new.defaults.items():
+            if default is None and name not in names.values():
+                yield ApiChange(api, Difference.REQUIRED, f"the new parameter {name} must be given", name)
+
+
+def _moved(old: Signature, new: Signature, names: dict[str, str]) -> list[str]:
+    """The old parameters whose place now leads elsewhere. Nothing is known of a place that `*args` takes."""
+    known = old.positional[: len(new.positional)] if new.has_var_args else old.positional
+    return [name for place, name in enumerate(known) if new.positional[place : place + 1] != [names.get(name)]]
+
+
+def _moves(moved: list[str], old: Signature, new: Signature) -> str:
+    first, *others = moved
+    place = old.positional.index(first)
+    now = f"is now {new.positional[place]}" if place < len(new.positional) else "is now refused"
+    detail = f"by position, argument {place + 1} was {first} and {now}"
+    if others := [name for name in others if name != _LABEL]:
+        detail += f"; so too {', '.join(others)} cannot keep {'their places' if len(others) > 1 else 'its place'}"
+    return detail
+
+
+def _is_same(old_default: str, new_default: str) -> bool:
+    return _value(old_default) == _value(new_default)
+
+
+def _value(default: str) -> object:
+    """A list means what its tuple means, and 0 what 0.0 does."""
+    try:
+        value = ast.literal_eval(default)
+    except (ValueError, SyntaxError):
+        return default
+    return tuple(value) if isinstance(value, list) else value
