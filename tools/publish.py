@@ -3,6 +3,7 @@
 import sys
 from pathlib import Path
 
+from conformance.api import record as api_record
 from conformance.compare import baseline
 from conformance.errors import ConformanceError
 from conformance.files import write_together, write_whole
@@ -34,12 +35,15 @@ def gaps(run: Run, results: ResultStore) -> list[str]:
     return found
 
 
-def publish(run: Run, results: ResultStore, root: Path) -> None:
-    """Writes the record with its raw results, the baseline of the newest release, and the page of its bugs."""
+def publish(
+    run: Run, results: ResultStore, root: Path, apis: api_record.ApiRecord = api_record.NO_APIS
+) -> None:
+    """Writes the record with its raw results and its APIs, the baseline of the newest release, and the page of its bugs."""
     newest = run.releases[-1]
     (root / "reports/baseline.toml").unlink(missing_ok=True)
     baseline.accept(run.model_copy(update={"releases": [newest]}), root / "reports/baseline.toml")
     record = {schema.COMPRESSED_FILE: schema.compressed(run), store.FILE: schema.compressed(results)}
+    record[api_record.FILE] = api_record.compressed(api_record.completed(apis, run.release_names))
     write_together(root / "reports/recorded", record)
     write_whole(root / "docs/open-bugs.md", open_bugs(run, newest.name))
 
@@ -62,7 +66,7 @@ def main(folder: Path) -> None:
         run, results = schema.read(folder), read_store(folder / store.FILE)
         if found := gaps(run, results):
             sys.exit("\n".join([f"The run in {folder} cannot be the record.", *found]))
-        publish(run, results, Path())
+        publish(run, results, Path(), api_record.read(folder))
     except (ConformanceError, OSError) as error:
         sys.exit(str(error))
 

@@ -3,13 +3,15 @@
 import ast
 from collections.abc import Iterator
 from enum import Enum, auto
+from functools import cache
 from typing import Literal, NamedTuple
 
 from conformance.api.release import Definition, Missing, ReleaseApi
 from conformance.api.signature import Signature
 from conformance.record.common_apis import is_common
+from conformance.report.tables import first_few
 
-_LABEL = "name"  # This parameter only labels an op in a static program.
+LABEL = "name"  # This parameter only labels an op in a static program.
 
 
 class Difference(Enum):
@@ -39,24 +41,34 @@ class ApiChange(NamedTuple):
         return "default" if self.difference in (Difference.DEFAULT, Difference.DEFAULT_NONE) else "signature"
 
     @property
-    def rank(self) -> tuple[bool, bool, bool, int, int, str]:
+    def rank(self) -> tuple[bool, bool, bool, int, int, str, str]:
         """The likeliest to be met comes first."""
         is_module = self.difference is Difference.REMOVED and self.detail.startswith("the module")
-        is_prominent = is_common(self.api) and self.api.count(".") <= 2 + (".functional." in self.api)
+        depth = self.api.replace(".functional.", ".").count(".")
+        is_silent = self.difference is Difference.DEFAULT
+        is_prominent = depth == 1 if is_module or is_silent else depth <= 2 and is_common(self.api)
         return (
-            self.parameter == _LABEL,
+            self.parameter == LABEL,
             self.difference is Difference.DEFAULT_NONE,
-            not (is_prominent or (is_module and self.api.count(".") == 1)),
-            self.api.count("."),
+            not is_prominent,
+            depth,
             self.difference.value,
             self.api,
+            self.detail,
         )
+
+
+class Apis(NamedTuple):
+    """The two sides of an upgrade."""
+
+    old: ReleaseApi
+    new: ReleaseApi
 
 
 def api_changes(old: ReleaseApi, new: ReleaseApi) -> list[ApiChange]:
     """The changes in all the public names of `old`. What goes with its module or its class is not listed again."""
     changes = {change for name in old.public_names for change in changes_of(name, old, new)}
-    return sorted(changes, key=lambda change: (change.rank, change.detail))
+    return sorted(changes, key=lambda change: change.rank)
 
 
 def changes_of(name: str, old: ReleaseApi, new: ReleaseApi) -> list[ApiChange]:
@@ -81,11 +93,15 @@ def _noun(name: str, definition: Definition, api: ReleaseApi) -> str:
     return "name" if definition.kind == "value" else definition.kind
 
 
-def successors(old: Signature, new: Signature) -> dict[str, str]:
+def _successors(old: Signature, new: Signature) -> dict[str, str]:
     """By the name of each old parameter that is still there, its new name."""
     found = {name: successor for name in old.defaults if (successor := new.parameter_for(name))}
     for before, after in zip(old.positional, new.positional, strict=False):
-        if before not in found and after not in found.values() and _is_alike(old.defaults[before], new.defaults[after]):
+        if (
+            before not in found
+            and after not in found.values()
+            and _is_alike(old.defaults[before], new.defaults[after])
+        ):
             found[before] = after
     return found
 
@@ -96,7 +112,7 @@ def _is_alike(old_default: str | None, new_default: str | None) -> bool:
 
 
 def _signature_changes(api: str, old: Signature, new: Signature) -> Iterator[ApiChange]:
-    names = successors(old, new)
+    names = _successors(old, new)
     if moved := _moved(old, new, names):
         yield ApiChange(api, Difference.MOVED, _moves(moved, old, new), moved[0])
     for name, before in old.defaults.items():
@@ -110,7 +126,7 @@ def _signature_changes(api: str, old: Signature, new: Signature) -> Iterator[Api
         after = new.defaults[names[name]]
         if after is None:
             yield ApiChange(api, Difference.REQUIRED, f"{name} must now be given; it was {before}", name)
-        elif not _is_same(before, after) and name != _LABEL:
+        elif not _is_same(before, after) and name != LABEL and _are_comparable(before, after):
             detail = f"the default of {name} goes from {before} to {after}"
             if "None" in (before, after):
                 yield ApiChange(api, Difference.DEFAULT_NONE, f"{detail}, which may mean the same", name)
@@ -125,25 +141,33 @@ def _signature_changes(api: str, old: Signature, new: Signature) -> Iterator[Api
 def _moved(old: Signature, new: Signature, names: dict[str, str]) -> list[str]:
     """The old parameters whose place now leads elsewhere. Nothing is known of a place that `*args` takes."""
     known = old.positional[: len(new.positional)] if new.has_var_args else old.positional
-    return [name for place, name in enumerate(known) if new.positional[place : place + 1] != [names.get(name)]]
+    return [
+        name for place, name in enumerate(known) if new.positional[place : place + 1] != [names.get(name)]
+    ]
 
 
 def _moves(moved: list[str], old: Signature, new: Signature) -> str:
     first, *others = moved
     place = old.positional.index(first)
-    now = f"is now {new.positional[place]}" if place < len(new.positional) else "is now refused"
+    now = f"is now {new.positional[place]}" if place < len(new.positional) else "is refused now"
     detail = f"by position, argument {place + 1} was {first} and {now}"
-    if others := [name for name in others if name != _LABEL]:
-        detail += f"; so too {', '.join(others)} cannot keep {'their places' if len(others) > 1 else 'its place'}"
+    if others := [name for name in others if name != LABEL]:
+        detail += f" (likewise {first_few(others, 4)})"
     return detail
 
 
+def _are_comparable(*defaults: str) -> bool:
+    """An object is recorded only by its name, which may change while it means the same."""
+    return "None" in defaults or all(default_value(default) is not default for default in defaults)
+
+
 def _is_same(old_default: str, new_default: str) -> bool:
-    return _value(old_default) == _value(new_default)
+    return default_value(old_default) == default_value(new_default)
 
 
-def _value(default: str) -> object:
-    """A list means what its tuple means, and 0 what 0.0 does."""
+@cache
+def default_value(default: str) -> object:
+    """Returns the text itself unless it is a literal. A list means what its tuple means."""
     try:
         value = ast.literal_eval(default)
     except (ValueError, SyntaxError):

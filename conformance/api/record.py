@@ -6,7 +6,7 @@ on it. A query needs few of the namespaces, so each is decoded when it is first 
 
 import gzip
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import TypeVar
@@ -24,6 +24,7 @@ FORMAT = 1
 SIGNATURE = '"releases"'
 
 ApiRecord = Mapping[str, ReleaseApi]  # by release
+NO_APIS: ApiRecord = {}
 # Some releases, as a hexadecimal mask of their positions, and the number of the definition of each name.
 _Group = tuple[str, dict[str, int]]
 _T = TypeVar("_T")
@@ -115,10 +116,14 @@ def read(run: Path) -> ApiRecord:
     }
 
 
-def completed(record: ApiRecord, releases: list[str]) -> ApiRecord:
+def completed(record: ApiRecord, releases: Sequence[str]) -> ApiRecord:
     """The API of these releases. A published one does not change, so the shipped record can stand in for it."""
     if any(name not in record and is_numbered(name) for name in releases):
         record = {**read(shipped.recorded()), **record}
+    return only(record, releases)
+
+
+def only(record: ApiRecord, releases: Sequence[str]) -> ApiRecord:
     return {name: record[name] for name in releases if name in record}
 
 

@@ -28,6 +28,8 @@ class Missing(NamedTuple):
 
 Namespaces = Mapping[str, Mapping[str, Definition]]
 
+# These have `__all__`, but no documentation. What users need of them is exported elsewhere.
+_INTERNAL = ("paddle.base", "paddle.jit.sot", "paddle.pir", "paddle.tensor")
 _ROOT = Definition("module", "paddle")
 
 
@@ -71,7 +73,7 @@ class ReleaseApi:
     @cached_property
     def public_names(self) -> list[str]:
         """What the modules export, and the methods of those classes. A name that a parent module has is left to it."""
-        return sorted(self._public_in("paddle", "paddle", frozenset()))
+        return sorted(self._public_in("paddle", frozenset()))
 
     def _attribute(self, owner: Definition, attribute: str, name: str) -> Definition | Missing | None:
         if owner.kind not in ("module", "class") or owner.home not in self.namespaces:
@@ -84,25 +86,26 @@ class ReleaseApi:
         is_dynamic = owner.kind == "module" and "__getattr__" in scopes[0]
         return found or (None if is_dynamic or attribute.startswith("__") else Missing(name))
 
-    def _public_in(self, path: str, module: str, in_parents: frozenset[tuple[str, str]]) -> Iterator[str]:
-        members = self.namespaces.get(module, {})
-        own = {name: members[name] for name in _exported(members) if members[name].kind != "module"}
+    def _public_in(self, path: str, in_parents: frozenset[tuple[str, str]]) -> Iterator[str]:
+        members = self.namespaces.get(path, {})
+        own = {name: members[name] for name in _exported(path, members) if members[name].kind != "module"}
         for name, definition in own.items():
             if (name, definition.home) not in in_parents:
                 yield f"{path}.{name}"
                 if definition.kind == "class":
                     methods = filter(_is_public, self.namespaces.get(definition.home, {}))
                     yield from (f"{path}.{name}.{method}" for method in methods)
-        in_parents |= {(name, definition.home) for name, definition in own.items()}
+        if path != "paddle":  # It has short names for some, which are not the documented ones.
+            in_parents |= {(name, definition.home) for name, definition in own.items()}
         for name in filter(_is_public, members):
             child = self.find(f"{path}.{name}")
             if isinstance(child, Definition) and child.kind == "module" and child.home == f"{path}.{name}":
-                yield from self._public_in(child.home, child.home, in_parents)
+                yield from self._public_in(child.home, in_parents) if child.home not in _INTERNAL else ()
 
 
-def _exported(members: Mapping[str, Definition]) -> list[str]:
-    """Early releases have packages without `__all__`, which export all that they import."""
-    if "__all__" in members:
+def _exported(module: str, members: Mapping[str, Definition]) -> list[str]:
+    """Early releases have packages without `__all__`, which export all that they import, as `paddle` itself does."""
+    if "__all__" in members and module != "paddle":
         return [name for name in members["__all__"].exported if name in members and _is_public(name)]
     if "__path__" in members:
         return [

@@ -1,6 +1,7 @@
 import argparse
 from typing import get_args
 
+from conformance.api import record as api_record
 from conformance.cli import options as shared
 from conformance.errors import ConformanceError
 from conformance.record import sources
@@ -63,8 +64,9 @@ def perform(options: argparse.Namespace) -> int:
     used = None
     if scanned:
         outline = source.run_on([])
-        in_use = set(UsedOps(scanned, outline, outline.ops).uses)
-        used = UsedOps(scanned, outline, Extent.of(source.without_findings, releases, in_use).ops)
+        api = api_record.completed(api_record.read(source.path), releases[-1:]).get(releases[-1])
+        in_use = set(UsedOps(scanned, outline, outline.ops, api).uses)
+        used = UsedOps(scanned, outline, Extent.of(source.without_findings, releases, in_use).ops, api)
         ops &= in_use
 
     selection = _Selection(options, source, releases, ops)

@@ -115,7 +115,7 @@ def add_used_by(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="PATH",
-        help="only the APIs that this Python source or trace file uses; it is read and never run",
+        help="only what this folder, Python file, notebook, trace or file of saved calls uses; it is never run",
     )
 
 

@@ -25,6 +25,7 @@ def add_to(commands: shared.Commands) -> None:
 def perform(options: argparse.Namespace) -> int:
     import webbrowser
 
+    from conformance.api import record as api_record
     from conformance.report import html, output_dir
 
     source = sources.candidates(options.run)[0]
@@ -35,7 +36,8 @@ def perform(options: argparse.Namespace) -> int:
         path /= html.FILE
     output_dir.refuse_to_overwrite(path, html.SIGNATURE)
     path.parent.mkdir(parents=True, exist_ok=True)
-    write_whole(path, html.page(schema.read(source.path)))
+    run = schema.read(source.path)
+    write_whole(path, html.page(run, api_record.completed(api_record.read(source.path), run.release_names)))
     print(path, flush=True)
     if options.open and not webbrowser.open(path.absolute().as_uri()):
         raise ConformanceError(f"No browser could be started. Open {path} yourself, or set BROWSER.")

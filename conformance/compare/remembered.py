@@ -1,17 +1,29 @@
 """Keeps each diff of the recorded run in the user's cache, since one is mostly asked again with other options."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from conformance.api.changes import ApiChange
 from conformance.compare.diff import Diff
 from conformance.run.cache import Cache
 
 _PACKAGE = Path(__file__).parents[1]
 _DECIDING_FILES = ("compare/*.py", "record/*.py", "judge/verdicts.py", "releases/*.py", "releases/*.toml")
+_DECIDING_FILES_OF_APIS = ("api/*.py", "record/common_apis.py")
 
 
 def remembered_diff(record: Path, old: str, new: str, compare: Callable[[], Diff]) -> Diff:
+    return Cache.of_user().get_or_make(("diff", old, new, _stamps(record, _DECIDING_FILES)), compare)
+
+
+def remembered_api_changes(
+    record: Path, old: str, new: str, compare: Callable[[], list[ApiChange] | None]
+) -> list[ApiChange] | None:
+    key = "api changes", old, new, _stamps(record, _DECIDING_FILES_OF_APIS)
+    return Cache.of_user().get_or_make(key, compare)
+
+
+def _stamps(record: Path, code: Iterable[str]) -> list[tuple[str, int, int]]:
     """An entry holds while the record and the code keep their sizes and times, as Python's own bytecode does."""
-    files = [record, *sorted(path for pattern in _DECIDING_FILES for path in _PACKAGE.glob(pattern))]
-    stamps = [(str(path), (stat := path.stat()).st_size, stat.st_mtime_ns) for path in files]
-    return Cache.of_user().get_or_make(("diff", old, new, stamps), compare)
+    files = [record, *sorted(path for pattern in code for path in _PACKAGE.glob(pattern))]
+    return [(str(path), (stat := path.stat()).st_size, stat.st_mtime_ns) for path in files]

@@ -58,13 +58,9 @@ def model_changes(old_run: Run, old: str, run: Run, new: str) -> list[Change]:
     return [_change(loader, verdict, failures, saver) for (loader, verdict), failures in turned.items()]
 
 
-def concerns(change: Change, used_apis: Collection[str]) -> bool:
-    """False for a change in a loader that a project does not use. Any other change may concern it."""
-    return all(
-        any(api in used_apis for api in apis)
-        for loader, apis in APIS.items()
-        if change.cause.startswith(f"{_CAUSE} {loader} ")
-    )
+def loading_apis(change: Change) -> Collection[str]:
+    """The APIs through which a project meets a change in a loader. There are none for any other change."""
+    return next((apis for loader, apis in APIS.items() if change.cause.startswith(f"{_CAUSE} {loader} ")), ())
 
 
 def caveats(old_run: Run, old: str, run: Run, new: str, ops: Collection[str]) -> list[str]:

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from conformance.api import record as api_record
+from conformance.api.taking import Collector
 from conformance.compare import baseline as baselines
 from conformance.compare import confirm
 from conformance.compare.baseline import Baseline
@@ -85,14 +87,19 @@ def run_into_folder(request: RunRequest) -> Run:
     baseline = baselines.read(request.baseline) if request.baseline else None
     known = known_issues.load(request.case_folders)
     plan, against = _plan(request, known)
+    collector = Collector(api_record.read(request.out) if stored else {}, plan.settings.env, plan.cache)
+    plan.on_release = collector.add
     with output_dir.locked(request.out) as scratch:
         names = ", ".join(release.name for release in plan.releases)
         print(f"Running {len(plan.ops)} ops on {names}.", file=sys.stderr)
         run, store = run_plan(plan, known, scratch, against or baseline, stored)
         store.has_every_op = not request.op_globs
         store.case_folders = [folder.absolute() for folder in request.case_folders]
+        for name in run.release_names:
+            if name in collector.problems:
+                print(collector.problems[name], file=sys.stderr)
         if run.release_names:  # An earlier run must not make way for an empty one.
-            output_dir.write(request.out, run, store)
+            output_dir.write(request.out, run, store, collector.apis)
         if len(run.release_names) == len(run.releases):
             output_dir.clear_progress(request.out)
     return run

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from conformance.api import record as api_record
 from conformance.errors import ConformanceError
 from conformance.files import write_whole
 from conformance.pipeline.stored_gates import rebuilt_gates
@@ -32,22 +33,24 @@ def triage_again(path: Path, case_folders: Sequence[Path] = (), out: Path | None
         results = read_store(folder / store.FILE)
         run = _triaged(results, case_folders)
         remembered = [given.absolute() for given in case_folders] or results.case_folders
+        apis = api_record.read(folder)
         if out == folder and remembered == results.case_folders:
-            output_dir.write(out, run)
+            output_dir.write(out, run, apis=apis)
         else:
-            output_dir.write(out, run, results.model_copy(update={"case_folders": remembered}))
+            output_dir.write(out, run, results.model_copy(update={"case_folders": remembered}), apis)
     return run
 
 
 def merge_into_folder(folders: Sequence[Path], out: Path, case_folders: Sequence[Path] = ()) -> Run:
     """Carries out `conformance merge`."""
     results = merge(folders)
+    apis = {name: api for folder in folders for name, api in api_record.read(folder).items()}
     if case_folders:
         results.case_folders = [folder.absolute() for folder in case_folders]
     run = _triaged(results, case_folders)
     with output_dir.locked(out):
         if run.release_names:  # An earlier run must not make way for an empty one.
-            output_dir.write(out, run, results)
+            output_dir.write(out, run, results, apis)
     return run
 
 

@@ -59,7 +59,7 @@ def classify(
     """`witness` and `expected` are the texts of a finding. `error` is the largest among its wrong elements."""
     if symptom is Verdict.ACCEPTS_INVALID or any(trait.startswith("invalid:") for trait in trigger):
         return InputClass.INVALID
-    if any(trait.rpartition(":")[2] in _EDGE_TRAITS for trait in trigger):
+    if any(map(is_edge, trigger)):
         return InputClass.EDGE
     if _OF_LONG_TENSORS.isdisjoint(trigger) and not _all_below(witness, _EXTREME_INPUT):
         return InputClass.EDGE
@@ -68,6 +68,10 @@ def classify(
         if only_lost_digits or not _all_below(expected, _EXTREME_RESULT):
             return InputClass.EDGE
     return InputClass.ORDINARY
+
+
+def is_edge(trait: str) -> bool:
+    return trait.rpartition(":")[2] in _EDGE_TRAITS
 
 
 @lru_cache(maxsize=4096)

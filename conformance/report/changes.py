@@ -1,17 +1,18 @@
 """The changes between two releases as text."""
 
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain, islice
+from itertools import islice
 
+from conformance.api.changes import ApiChange
 from conformance.compare.diff import Diff
 from conformance.record.input_class import InputClass
 from conformance.record.schema import Change, Section
-from conformance.report import usages
+from conformance.report import api_changes
 from conformance.report.console import Console
 from conformance.report.extent import NOTHING_COMPARED
+from conformance.report.screen import Block, shared_screen
 from conformance.report.tables import as_json, counted, first_few, markdown_code, markdown_text, table
-from conformance.usage.used_ops import UsedOps
 
 HEADINGS = {
     Section.STOPS_WORKING: "Stops working",
@@ -21,6 +22,8 @@ HEADINGS = {
     Section.ENVIRONMENT: "Goes with the environment",
 }
 
+CSV_HEADERS = ["change", "finding", "symptom", "title", "note", "ops", "cases", "example"]
+
 _STYLES = dict(zip(Section, ("red", "red", "yellow", "green", "cyan"), strict=True))
 _OPS_NAMED = 8
 _OPS_NAMED_BRIEFLY = 3
@@ -28,49 +31,55 @@ _MORE = "{count} more. Give --all for each with an example, or --used-by, --op, 
 
 
 def changes(
-    diff: Diff, output_format: str, used: UsedOps | None = None, whole: bool = False, filtered_out: int = 0
+    diff: Diff,
+    output_format: str,
+    in_api: Sequence[ApiChange] = (),
+    whole: bool = False,
+    filtered_out: int = 0,
 ) -> str:
     """Only the format `table` is cut to one screen, unless it is to be `whole`."""
     if output_format == "json":
-        return _json(diff, used)
+        return as_json(diff.model_dump(mode="json") | {"api_changes": list(map(api_changes.as_json, in_api))})
     if output_format == "csv":
-        return _csv(diff, used)
-    summary = headline(diff, used, filtered_out)
-    closing = usages.closing_paragraphs(used, output_format, whole)
+        rows = [[*csv_row(change), change.input] for change in diff.listed()]
+        rows += [[*api_changes.csv_row(change), ""] for change in in_api]
+        return table([*CSV_HEADERS, "input"], rows, "csv")
+    summary = headline(diff, in_api, filtered_out)
     if output_format == "markdown":
-        return "\n".join([markdown_text(summary), *_markdown(diff, used)]) + closing
+        return "\n".join([markdown_text(summary), *_markdown(diff, in_api)])
     console = Console.of_stdout()
     opening = console.wrap(summary)
-    room = console.height - len(opening) - closing.count("\n")
-    lines = list(islice(_lines(diff, used, console), None if whole else max(room, 0) + 1))
-    if not whole and diff.listed() and len(lines) > room:
-        lines = list(_screen(diff, used, console, room))
-    return "\n".join(opening + lines) + closing
+    room = console.height - len(opening)
+    lines = list(islice(_lines(diff, in_api, console), None if whole else max(room, 0) + 1))
+    if not whole and len(lines) > max(room, 0):
+        lines = _screen(diff, in_api, console, room)
+    return "\n".join(opening + lines)
 
 
-def headline(diff: Diff, used: UsedOps | None = None, filtered_out: int = 0) -> str:
+def headline(diff: Diff, in_api: Sequence[ApiChange] = (), filtered_out: int = 0) -> str:
     move = f"From {diff.old} to {diff.new}"
     if not diff.shared_cases:
         return f"{move}. {NOTHING_COMPARED}."
-    sentences = [
-        f"{move}, over {counted(diff.shared_cases, 'shared case')} of {counted(len(diff.ops), 'op')}."
-    ]
+    sentences = [f"{move}, over {compared(diff)}."]
     if listed := diff.listed():
         sentences.append(section_counts(diff.counts()))
         if confirmed := sum(change.status == "confirmed" for change in listed):
             sentences.append(confirmed_count(confirmed))
     elif filtered_out:
         sentences.append("No change of that kind.")
-    elif used and used.uncovered:
-        left_out = counted(len(used.uncovered), "API")
-        sentences.append(f"These are alike, but the comparison leaves out {left_out} in use.")
     else:
-        sentences.append("No difference.")
+        sentences.append("No difference in results." if in_api else "No difference.")
+    if in_api:
+        sentences.append(f"{api_changes.HEADING}: {len(in_api)}.")
     if filtered_out:
         sentences.append(f"The filters leave out {counted(filtered_out, 'change')}.")
     if diff.uncertain:
         sentences.append(f"Not counted: {counted(len(diff.uncertain), 'change')} that may be chance.")
     return " ".join(sentences)
+
+
+def compared(diff: Diff) -> str:
+    return f"{counted(diff.shared_cases, 'shared case')} of {counted(len(diff.ops), 'op')}"
 
 
 def section_counts(counts: Mapping[Section, int]) -> str:
@@ -98,29 +107,12 @@ def named_ops(change: Change, most: int = _OPS_NAMED) -> str:
     return first_few([op.removeprefix("paddle.") for op in change.ops], most)
 
 
-def _json(diff: Diff, used: UsedOps | None) -> str:
-    fields = diff.model_dump(mode="json")
-    for key in (*Section, "uncertain"):
-        for change in fields[key]:
-            change |= usages.used_at_json(used, change["ops"])
-    return as_json(fields | usages.not_covered_json(used))
+def csv_row(change: Change) -> list[object]:
+    row = [change.section, change.finding, change.symptom or "", change.title, change.note]
+    return [*row, " ".join(change.ops), change.cases, change.example]
 
 
-def _csv(diff: Diff, used: UsedOps | None) -> str:
-    headers = ["change", "finding", "symptom", "title", "note", "ops", "cases", "example"]
-    if used:
-        headers.append("used at")
-    rows = []
-    for change in diff.listed():
-        row = [change.section, change.finding, change.symptom or "", change.title, change.note]
-        row += [" ".join(change.ops), str(change.cases), change.example]
-        if used:
-            row.append(usages.places(used, change.ops))
-        rows.append([*row, change.input])
-    return table([*headers, "input"], rows, "csv")
-
-
-def _lines(diff: Diff, used: UsedOps | None, console: Console) -> Iterator[str]:
+def _lines(diff: Diff, in_api: Sequence[ApiChange], console: Console) -> Iterator[str]:
     for section, listed in diff.sections().items():
         if listed:
             yield from ["", _heading(section, listed, console)]
@@ -130,33 +122,34 @@ def _lines(diff: Diff, used: UsedOps | None, console: Console) -> Iterator[str]:
             yield from console.indented(change.before_and_after, 4)
             yield from console.indented(extent(change), 4)
             yield from console.indented(change.example, 4, "dim")
-            yield from _places(change, used, console)
             if change.finding:
                 yield from console.indented(f"finding {change.finding}", 4, "dim")
+    if in_api:
+        yield from ["", _api_heading(in_api, console), ""]
+    for api_change in in_api:
+        yield from console.indented(api_changes.title(api_change), 2)
 
 
-def _screen(diff: Diff, used: UsedOps | None, console: Console, room: int) -> Iterator[str]:
-    """The first changes of each section, briefly. The sections take turns at the `room`, the most urgent first."""
-    sections = {section: listed for section, listed in diff.sections().items() if listed}
-    total = len(diff.listed())
-    room -= 2 * len(sections) + 1 + len(console.wrap(_MORE.format(count=total)))
-    shown: dict[Section, list[list[str]]] = {section: [] for section in sections}
-    waiting = deque(sections)
-    while waiting:
-        section = waiting.popleft()
-        entry = list(_brief_entry(sections[section][len(shown[section])], used, console))
-        if len(entry) <= room or not any(shown.values()):
-            room -= len(entry)
-            shown[section].append(entry)
-            if len(shown[section]) < len(sections[section]):
-                waiting.append(section)
-    for section, entries in shown.items():
-        yield from ["", _heading(section, sections[section], console), *chain.from_iterable(entries)]
-    left_out = total - sum(map(len, shown.values()))
-    yield from [
-        "",
-        *console.wrap(_MORE.format(count=left_out) if left_out else "--all adds an example to each."),
+def _screen(diff: Diff, in_api: Sequence[ApiChange], console: Console, room: int) -> list[str]:
+    """The first changes of each section, briefly."""
+    blocks = [
+        Block(_heading(section, listed, console), (list(_brief_entry(change, console)) for change in listed))
+        for section, listed in diff.sections().items()
+        if listed
     ]
+    if in_api:
+        entries = (console.indented(api_changes.title(change), 2) for change in in_api)
+        blocks.append(Block(_api_heading(in_api, console), entries))
+    total = len(diff.listed()) + len(in_api)
+    lines, shown = shared_screen(blocks, room - 1 - len(console.wrap(_MORE.format(count=total))))
+    ending = _MORE.format(count=total - shown) if shown < total else "--all adds an example to each."
+    return [*lines, "", *console.wrap(ending)]
+
+
+def _api_heading(in_api: Sequence[ApiChange], console: Console) -> str:
+    return (
+        f"{console.paint(f'{api_changes.HEADING} ({len(in_api)})', 'yellow')}  {api_changes.by_kind(in_api)}"
+    )
 
 
 def _heading(section: Section, listed: Sequence[Change], console: Console) -> str:
@@ -165,7 +158,7 @@ def _heading(section: Section, listed: Sequence[Change], console: Console) -> st
     return f"{console.paint(f'{HEADINGS[section]} ({len(listed)})', _STYLES[section])}  by input: {classes}"
 
 
-def _brief_entry(change: Change, used: UsedOps | None, console: Console) -> Iterator[str]:
+def _brief_entry(change: Change, console: Console) -> Iterator[str]:
     yield from console.indented(change.title, 2, "bold")
     facts = [
         change.symptom,
@@ -173,14 +166,9 @@ def _brief_entry(change: Change, used: UsedOps | None, console: Console) -> Iter
         change.finding and f"({change.finding})",
     ]
     yield from console.indented(" ".join(filter(None, facts)), 4, "dim")
-    yield from _places(change, used, console)
 
 
-def _places(change: Change, used: UsedOps | None, console: Console) -> list[str]:
-    return console.indented(f"used at {usages.places(used, change.ops)}", 4, "cyan") if used else []
-
-
-def _markdown(diff: Diff, used: UsedOps | None) -> Iterator[str]:
+def _markdown(diff: Diff, in_api: Sequence[ApiChange]) -> Iterator[str]:
     for section, listed in diff.sections().items():
         if listed:
             yield from ["", f"## {HEADINGS[section]} ({len(listed)})", ""]
@@ -192,5 +180,6 @@ def _markdown(diff: Diff, used: UsedOps | None) -> Iterator[str]:
                 yield f"  - {markdown_text(change.before_and_after)}"
             if change.example:
                 yield f"  - {markdown_code(change.example)}"
-            if used:
-                yield f"  - used at {markdown_text(usages.places(used, change.ops))}"
+    if in_api:
+        yield from ["", f"## {api_changes.HEADING} ({len(in_api)})", ""]
+    yield from (f"- {markdown_code(change.api)}: {markdown_text(change.detail)}" for change in in_api)

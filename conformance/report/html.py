@@ -9,22 +9,23 @@ from importlib.resources import files
 from string import Template
 from typing import Any
 
+from conformance.api.record import NO_APIS, ApiRecord
 from conformance.judge.verdicts import SYMPTOMS
 from conformance.record import search
 from conformance.record.input_class import InputClass
 from conformance.record.schema import Run
 from conformance.report import gates
-from conformance.report.page import comparisons, coverage, findings
+from conformance.report.page import api, comparisons, coverage, findings
 from conformance.worker.modes import Mode
 
 FILE = "index.html"
 SIGNATURE = 'content="conformance"'
 
 _SHARED_SCRIPTS = ("common", "address", "place", "grid", "search", "filters", "marking")
-_VIEW_SCRIPTS = ("findings", "finding", "coverage", "changes", "compare", "about", "main")
+_VIEW_SCRIPTS = ("findings", "finding", "coverage", "changes", "api", "compare", "about", "main")
 
 
-def page(run: Run) -> str:
+def page(run: Run, apis: ApiRecord = NO_APIS) -> str:
     assets = files(__package__) / "page"
     style = (assets / "style.css").read_text("utf-8")
     script = "".join((assets / f"{name}.js").read_text("utf-8") for name in _SHARED_SCRIPTS + _VIEW_SCRIPTS)
@@ -42,7 +43,7 @@ def page(run: Run) -> str:
         index=_json(_index(run, op_numbers) | {"findings": listed}).replace("<", "\\u003c"),
         findings=_packed([findings.details(finding, ranges, names) for finding, ranges in with_ranges]),
         coverage=_packed(coverage.coverage(run)),
-        comparisons=_packed(comparisons.comparisons(run)),
+        comparisons=_packed(comparisons.comparisons(run) | {"api": api.api_rows(apis, names)}),
     )
 
 

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from conformance.api import record as api_record
 from conformance.errors import ConformanceError
 from conformance.files import write_together
 from conformance.record import schema, store
@@ -20,7 +21,6 @@ class _Output(NamedTuple):
 
 
 _OUTPUTS = (
-    _Output(html.FILE, html.page, html.SIGNATURE),
     _Output(junit.FILE, junit.junit, 'name="conformance"'),
     _Output(summary.MARKDOWN_FILE, summary.markdown, "# Paddle conformance"),
     _Output(summary.CSV_FILE, summary.csv, "id,kind,symptom"),
@@ -41,7 +41,9 @@ def locked(folder: Path) -> Iterator[Path]:
 
     for output in _OUTPUTS:
         refuse_to_overwrite(folder / output.name, output.signature)
+    refuse_to_overwrite(folder / html.FILE, html.SIGNATURE)
     refuse_to_overwrite(folder / store.FILE, _STORE_SIGNATURE)
+    refuse_to_overwrite(folder / api_record.FILE, api_record.SIGNATURE)
     scratch = folder / _SCRATCH
     scratch.mkdir(parents=True, exist_ok=True)
     lock = FileLock(scratch / _LOCK)
@@ -59,9 +61,18 @@ def locked(folder: Path) -> Iterator[Path]:
             scratch.rmdir()
 
 
-def write(folder: Path, run: schema.Run, results: store.ResultStore | None = None) -> None:
-    """Writes the outputs of a run into a folder that is `locked`, and its raw results if they are given."""
-    contents: dict[str, str | bytes] = {store.FILE: schema.compressed(results)} if results else {}
+def write(
+    folder: Path,
+    run: schema.Run,
+    results: store.ResultStore | None = None,
+    apis: api_record.ApiRecord = api_record.NO_APIS,
+) -> None:
+    """Writes the outputs of a run into a folder that is `locked`. With its raw results, it also writes its API record."""
+    contents: dict[str, str | bytes] = {}
+    if results:
+        contents[store.FILE] = schema.compressed(results)
+        contents[api_record.FILE] = api_record.compressed(api_record.only(apis, run.release_names))
+    contents[html.FILE] = html.page(run, api_record.completed(apis, run.release_names))
     contents |= {output.name: output.render(run) for output in _OUTPUTS}
     write_together(folder, contents, folder / _SCRATCH)
 

@@ -2,7 +2,7 @@
 
 import sys
 from collections import defaultdict
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from functools import partial
@@ -40,6 +40,8 @@ class RunPlan:
     discard: bool = False
     at_once: int = MAX_LOADED_RELEASES
     cache: Cache = NO_CACHE
+    # It is given each release while that is installed, with the digest of its files.
+    on_release: Callable[[Interpreter, str], None] | None = None
 
     @property
     def ops(self) -> Sequence[str]:
@@ -138,6 +140,9 @@ class _Scheduler:
             added = stack.enter_context(acquire(missing, self.lost, self.plan.discard))
             builds |= {python.name: build_digest(python) for python in added}
             by_name = {python.name: python for python in [*pythons, *added]}
+            if self.plan.on_release:
+                for name, python in by_name.items():
+                    self.plan.on_release(python, builds[name])
             needed = [by_name[name] for name, ops in stale_ops.items() if ops and name in by_name]
             self._run(needed, stale_ops, builds)
             if saved_models.OP in self.plan.ops:

@@ -1,44 +1,29 @@
-"""The uses of Paddle in one Python file."""
+"""The uses of Paddle in one Python file, with what is known of the arguments of each call."""
 
 import ast
 import re
 import warnings
-from collections.abc import Iterator
+from collections import Counter, deque
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
-_OPERATORS = {
-    ast.Add: "add",
-    ast.Sub: "sub",
-    ast.Mult: "mul",
-    ast.Div: "truediv",
-    ast.FloorDiv: "floordiv",
-    ast.Mod: "mod",
-    ast.Pow: "pow",
-    ast.MatMult: "matmul",
-    ast.BitAnd: "and",
-    ast.BitOr: "or",
-    ast.BitXor: "xor",
-    ast.Eq: "eq",
-    ast.NotEq: "ne",
-    ast.Lt: "lt",
-    ast.LtE: "le",
-    ast.Gt: "gt",
-    ast.GtE: "ge",
-    ast.USub: "neg",
-    ast.Invert: "invert",
-}
-_CONTAINER_LITERALS = (ast.JoinedStr, ast.List, ast.Tuple, ast.Dict, ast.Set, ast.ListComp)
-_NO_API = re.compile(r"paddle(\.(Tensor|bool|(b?float|u?int|complex)\d+|__version__\b.*|version\b.*))?")
+from conformance.usage.expressions import ApiReference, ExpressionReader, Role, dotted_name
+from conformance.usage.results import PLAIN_MODULES
+from conformance.usage.values import Api, Items, Opaque, Value, either, widened
+
 _BUILT_ON_PADDLE = re.compile(r"paddle\w*|pp(cls|det|diffusers|gan|ocr|sci)|pgl|parl")
 _ONLY_IN_PADDLE = ("stop_gradient", "clear_gradient", "clear_grad")
+_CATCHES_A_MISSING_NAME = {
+    "ImportError",
+    "ModuleNotFoundError",
+    "AttributeError",
+    "Exception",
+    "BaseException",
+}
+_ASKS_FOR_THE_RELEASE = re.compile(r"version|hasattr\((paddle|fluid|nn|F)\b", re.IGNORECASE)
 
-
-class ApiReference(NamedTuple):
-    """A place in a file that names a Paddle API, or may do so."""
-
-    api: str
-    line: int
-    certain: bool  # False where only a name matches, since nothing says that the object is a tensor
+_Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 class Module(NamedTuple):
@@ -49,17 +34,21 @@ class Module(NamedTuple):
     uses_paddle: bool
 
 
-def read_module(source: str) -> Module:
+def parse(source: str) -> ast.Module:
     """Raises as `ast.parse` does."""
     with warnings.catch_warnings(action="ignore"):
-        tree = ast.parse(source)
-    reader = _Reader(tree)
-    references = sorted(set(reader.references()), key=lambda reference: (reference.line, reference.api))
-    imports = [name.split(".") for node in reader.nodes for name in _imported(node)]
+        return ast.parse(source)
+
+
+def read_module(tree: ast.Module) -> Module:
+    nodes = list(ast.walk(tree))
+    imports = [name.split(".") for node in nodes for name in _imported(node)]
     uses_paddle = any(_BUILT_ON_PADDLE.fullmatch(parts[0]) for parts in imports) or any(
-        isinstance(node, ast.Attribute) and node.attr in _ONLY_IN_PADDLE for node in reader.nodes
+        isinstance(node, ast.Attribute) and node.attr in _ONLY_IN_PADDLE for node in nodes
     )
-    return Module(references, {part for parts in imports for part in parts}, uses_paddle)
+    references = _ModuleReader(nodes).read(tree)
+    ordered = sorted(dict.fromkeys(references), key=lambda reference: (reference.line, reference.api))
+    return Module(ordered, {part for parts in imports for part in parts}, uses_paddle)
 
 
 def _imported(node: ast.AST) -> list[str]:
@@ -71,107 +60,171 @@ def _imported(node: ast.AST) -> list[str]:
     return []
 
 
-class _Reader:
-    """Finds the references to Paddle in a syntax tree, following imports and top-level aliases."""
+class _Waiting(NamedTuple):
+    """A function whose body is read once the scope around it is complete, with the state of the reader there."""
 
-    def __init__(self, tree: ast.Module) -> None:
-        self.nodes = list(ast.walk(tree))
-        self.aliases: dict[str, str] = {}  # for Paddle and its parts
-        self.other_modules: set[str] = set()
-        self.star_imports: list[str] = []
-        self.skipped: set[ast.AST] = set()
-        for node in self.nodes:
-            self._read_declaration(node)
-        for node in tree.body:
-            match node:
-                case ast.Assign([ast.Name(name)], value) if api := self._api(value):
-                    self.aliases[name] = api
-                    self.skipped.update(ast.walk(node))
+    function: _Function
+    variables: dict[str, Value]
+    attributes: dict[str, Value]
+    base: str
+    is_guarded: bool
 
-    def references(self) -> Iterator[ApiReference]:
-        for node in self.nodes:  # a node comes before its parts
-            if node in self.skipped or not isinstance(node, ast.expr | ast.AugAssign):
-                continue
-            line = (node.end_lineno if isinstance(node, ast.Attribute) else None) or node.lineno
-            if (api := self._api(node)) or _dotted_name(node).partition(".")[0] in self.other_modules:
-                self.skipped.update(ast.walk(node))
-                if api and not _NO_API.fullmatch(api):
-                    yield ApiReference(api, line, certain=True)
-            else:
-                yield from (ApiReference(api, line, certain=False) for api in self._possible_apis(node))
 
-    def _read_declaration(self, node: ast.AST) -> None:
-        """Records what an import binds. Type annotations call nothing, so they are skipped."""
+class _ModuleReader(ExpressionReader):
+    """Goes through the statements in order, and keeps what is known of each variable."""
+
+    def __init__(self, nodes: Sequence[ast.AST]) -> None:
+        super().__init__()
+        self._assignments = Counter(_assigned_names(nodes))
+        self._waiting: deque[_Waiting] = deque()
+
+    def read(self, tree: ast.Module) -> list[ApiReference]:
+        self._block(tree.body)
+        while self._waiting:
+            function, outer, self.attributes, self.base, self.is_guarded = self._waiting.popleft()
+            self.variables = {name: self._lasting(name, value) for name, value in outer.items()}
+            self.forget_parameters(function.args)
+            self._block(function.body)
+        return self.references
+
+    def _lasting(self, name: str, value: Value) -> Value:
+        """A function may run before the last assignment to a variable around it."""
+        return value if self._assignments[name] <= 1 or isinstance(value, Api) else widened(value)
+
+    def _block(self, statements: Sequence[ast.stmt]) -> None:
+        for statement in statements:
+            self._statement(statement)
+
+    def _statement(self, node: ast.stmt) -> None:
         match node:
-            case ast.Import(names):
-                for alias in names:
-                    module = alias.name if alias.asname else alias.name.partition(".")[0]
-                    if _is_paddle(module):
-                        self.aliases[alias.asname or module] = module
-                    else:
-                        self.other_modules.add(alias.asname or module)
-            case ast.ImportFrom(str(module), [ast.alias("*")], 0) if _is_paddle(module):
-                self.star_imports.append(module)
-            case ast.ImportFrom(str(module), names, 0) if _is_paddle(module):
-                self.aliases |= {alias.asname or alias.name: f"{module}.{alias.name}" for alias in names}
-            case (
-                ast.arg(annotation=ast.expr() as hint)
-                | ast.AnnAssign(annotation=hint)
-                | ast.FunctionDef(returns=ast.expr() as hint)
+            case ast.Import() | ast.ImportFrom():
+                self._import(node)
+            case ast.FunctionDef() | ast.AsyncFunctionDef():
+                for part in filter(None, [*node.decorator_list, *node.args.defaults, *node.args.kw_defaults]):
+                    self.value(part)
+                self.variables[node.name] = Opaque.UNKNOWN
+                self._waiting.append(
+                    _Waiting(node, self.variables, self.attributes, self.base, self.is_guarded)
+                )
+            case ast.ClassDef():
+                self._class(node)
+            case ast.Assign([ast.Name(name)], value) if self._assignments[name] == 1 and self.api_named(
+                value
             ):
-                self.skipped.update(ast.walk(hint))
+                self.variables[name] = self.value(value, Role.NAMED)
+            case ast.Assign(targets, value):
+                self._assign(targets, self.value(value))
+            case ast.AnnAssign(target, _, value):  # An annotation calls nothing.
+                if value:
+                    self._assign([target], self.value(value))
+            case ast.AugAssign(target, operator, value):
+                self._assign(
+                    [target], self.operation(node, operator, [self.value(target), self.value(value)])
+                )
+            case ast.If(test, body, otherwise):
+                self.value(test)
+                with self._guarded(bool(_ASKS_FOR_THE_RELEASE.search(ast.unparse(test)))):
+                    self._alternatives([body, otherwise])
+            case ast.Try(body, handlers, otherwise, last):
+                with self._guarded(any(map(_catches_a_missing_name, handlers))):
+                    self._alternatives([[*body, *otherwise], *(handler.body for handler in handlers)])
+                self._block(last)
+            case _:
+                self._other_statement(node)
 
-    def _api(self, node: ast.AST) -> str:
-        root, dot, rest = _dotted_name(node).partition(".")
-        return self.aliases[root] + dot + rest if root in self.aliases else ""
+    def _other_statement(self, node: ast.stmt) -> None:
+        is_loop = isinstance(node, ast.For | ast.AsyncFor | ast.While)
+        if is_loop:  # A later turn sees what an earlier one assigned.
+            for name in set(_assigned_names(list(ast.walk(node)))) & self.variables.keys():
+                self.variables[name] = widened(self.variables[name])
+        for part in ast.iter_child_nodes(node):
+            if not isinstance(part, ast.stmt | ast.match_case):
+                self.value(part)
+        if isinstance(node, ast.Match):
+            self._alternatives([[], *(case.body for case in node.cases)])
+        elif statements := [part for part in ast.iter_child_nodes(node) if isinstance(part, ast.stmt)]:
+            self._alternatives([statements, []] if is_loop else [statements])
 
-    def _possible_apis(self, node: ast.AST) -> list[str]:
-        """Returns the APIs that the node uses if its operands are tensors."""
-        match node:
-            case ast.Attribute(owner, name) if not _is_literal(owner):
-                return [f"paddle.Tensor.{name}"]
-            case ast.Call(ast.Name(name)) if name not in self.aliases:
-                apis = [f"{module}.{name}" for module in self.star_imports]
-                if name in ("abs", "pow"):
-                    apis.append(f"paddle.Tensor.__{name}__")
-                return apis
-            case ast.Subscript(owner, index, use) if not _is_literal(owner) and not _is_text(index):
-                return [f"paddle.Tensor.__{'set' if isinstance(use, ast.Store) else 'get'}item__"]
-            case ast.BinOp(left, operator, right) | ast.AugAssign(left, operator, right):
-                return _operator_apis([operator], [left, right])
-            case ast.UnaryOp(unary, operand):
-                return _operator_apis([unary], [operand])
-            case ast.Compare(left, operators, others):
-                return _operator_apis(list(operators), [left, *others])
-        return []
+    def _alternatives(self, blocks: Sequence[Sequence[ast.stmt]]) -> None:
+        """Reads blocks of which one is run, and keeps what holds after any of them."""
+        before = dict(self.variables)
+        after: dict[str, Value] = {}
+        for block in blocks:
+            self._block(block)
+            for name, value in self.variables.items():
+                known = after.setdefault(name, value)
+                if known is not value:
+                    # Of two imports under one name, the first is the one that is tried.
+                    is_import = isinstance(known, Api) and not self._assignments[name]
+                    after[name] = known if is_import else either(known, value)
+            self.variables.clear()  # The functions that wait hold this very dictionary.
+            self.variables.update(before)
+        self.variables.update(after)
+
+    def _assign(self, targets: Sequence[ast.expr], value: Value) -> None:
+        if isinstance(value, Api) or (isinstance(value, Items) and value.is_mutable):
+            stored = widened(value)
+        else:
+            stored = value
+        for target in targets:
+            name = dotted_name(target)
+            if isinstance(target, ast.Name):
+                self.variables[name] = stored
+            elif name.startswith("self.") and name.count(".") == 1:
+                self.attributes[name] = either(self.attributes.get(name, widened(stored)), widened(stored))
+            elif isinstance(target, ast.Subscript):
+                self.subscript(target, value)
+            else:
+                self.value(target)
+
+    def _class(self, node: ast.ClassDef) -> None:
+        has_constructor = any(
+            isinstance(part, ast.FunctionDef) and part.name == "__init__" for part in node.body
+        )
+        bases = [self.value(base, Role.NAMED if has_constructor else Role.USED) for base in node.bases]
+        for decorator in node.decorator_list:
+            self.value(decorator)
+        outer = self.attributes, self.base
+        self.attributes = {}
+        self.base = bases[0].name if bases and isinstance(bases[0], Api) else ""
+        before = dict(self.variables)
+        self._block(node.body)
+        self.variables.clear()  # The names in a class are not seen by its methods.
+        self.variables.update(before | {node.name: Opaque.UNKNOWN})
+        self.attributes, self.base = outer
+
+    def _import(self, node: ast.Import | ast.ImportFrom) -> None:
+        for alias, full_name in zip(node.names, _imported(node), strict=True):
+            package = full_name.partition(".")[0]
+            binds_package = isinstance(node, ast.Import) and not alias.asname
+            variable = package if binds_package else alias.asname or alias.name
+            if package != "paddle":
+                self.variables[variable] = Opaque.PLAIN if package in PLAIN_MODULES else Opaque.UNKNOWN
+                if isinstance(node, ast.Import):
+                    self.other_modules.add(variable)
+                continue
+            self.refer(full_name.removesuffix(".*"), alias.lineno, Role.NAMED)
+            if alias.name == "*":
+                self.star_imports.append(full_name.removesuffix(".*"))
+            else:
+                self.variables[variable] = Api(package if binds_package else full_name)
+                if self.is_guarded and variable != "paddle":
+                    self.guarded_variables.add(variable)
+
+    @contextmanager
+    def _guarded(self, is_guarded: bool) -> Iterator[None]:
+        was_guarded = self.is_guarded
+        self.is_guarded |= is_guarded
+        yield
+        self.is_guarded = was_guarded
 
 
-def _operator_apis(operators: list[ast.AST], operands: list[ast.expr]) -> list[str]:
-    if all(map(_is_literal, operands)):
-        return []
-    if any(_is_text(operand) or isinstance(operand, _CONTAINER_LITERALS) for operand in operands):
-        return []
-    names = (_OPERATORS.get(type(operator)) for operator in operators)
-    return [f"paddle.Tensor.__{name}__" for name in names if name]
+def _assigned_names(nodes: Sequence[ast.AST]) -> Iterator[str]:
+    return (node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store))
 
 
-def _dotted_name(node: ast.AST) -> str:
-    """Returns an empty string unless the node is a name with nothing but attributes after it."""
-    names = []
-    while isinstance(node, ast.Attribute):
-        names.append(node.attr)
-        node = node.value
-    return ".".join([node.id, *reversed(names)]) if isinstance(node, ast.Name) else ""
-
-
-def _is_paddle(module: str) -> bool:
-    return module.partition(".")[0] == "paddle"
-
-
-def _is_literal(node: ast.expr) -> bool:
-    """Whether the node is evidently not a tensor."""
-    return isinstance(node, (ast.Constant, *_CONTAINER_LITERALS))
-
-
-def _is_text(node: ast.expr) -> bool:
-    return isinstance(node, ast.Constant) and isinstance(node.value, str | bytes)
+def _catches_a_missing_name(handler: ast.ExceptHandler) -> bool:
+    if isinstance(handler.body[-1], ast.Raise):
+        return False
+    caught = re.findall(r"\w+", ast.unparse(handler.type)) if handler.type else ["BaseException"]
+    return not _CATCHES_A_MISSING_NAME.isdisjoint(caught)

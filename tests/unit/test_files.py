@@ -34,7 +34,7 @@ def test_a_scan_names_the_source_that_is_not_utf8_and_reads_the_rest(tmp_path):
     (tmp_path / "good.py").write_text("import paddle\npaddle.abs(x)\n")
     (tmp_path / "bad.py").write_bytes("import paddle\n# 模型\n".encode("gbk"))
     found = scan([tmp_path])
-    assert ("paddle.abs", True) in found.uses
+    assert [form.api for form in found.uses] == ["paddle.abs"]
     assert found.notes() == [f"Not read, since it is not UTF-8 (save it as UTF-8): {tmp_path / 'bad.py'}:2"]
 
 

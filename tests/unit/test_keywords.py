@@ -142,7 +142,7 @@ def test_a_literal_line_belongs_to_its_outermost_op(text, op):
 
 def test_a_scan_reads_the_literal_lines_of_a_trace(tmp_path):
     (tmp_path / "trace.txt").write_text(f"{X}.abs()\nF.relu({X})")
-    assert {api for api, _ in scan([tmp_path / "trace.txt"]).uses} == {
+    assert {form.api for form in scan([tmp_path / "trace.txt"]).uses} == {
         "paddle.Tensor.abs",
         "paddle.nn.functional.relu",
     }

@@ -47,10 +47,21 @@ function comparison(data, older, newer) {
   const listed = shown.filter(isCertain);
   const leftOut = changes.filter(isCertain).length - listed.length;
   const cases = sum(ops.map((op) => shared.get(op)));
+  const inApi = apiChanges(data.api, older, newer);
+  // A change in the API has no symptom, and any ordinary call can meet it.
+  const shownInApi = (inApi ?? []).filter(
+    (change) =>
+      (!param("op") || overlap(change.ops, asked)) &&
+      isAllowed("input", ["ordinary"]) &&
+      !param("symptom") &&
+      matchesWords(change, query),
+  );
+  const noDifference = shownInApi.length > 0 ? "No difference in results." : "No difference.";
   const headline = [
     `From ${older} to ${newer}, over ${counted(cases, "shared case")} of ${counted(ops.length, "op")}. `,
     listed.length > 0 && sectionCounts(data, listed),
-    listed.length === 0 && (leftOut > 0 ? "No change of that kind." : "No difference."),
+    listed.length === 0 && (leftOut > 0 ? "No change of that kind." : noDifference),
+    shownInApi.length > 0 && ` API changes: ${number(shownInApi.length)}.`,
     leftOut > 0 && ` The filters leave out ${counted(leftOut, "change")}.`,
   ];
   const command = h("code", {}, `conformance diff ${older} ${newer} --used-by PATH`);
@@ -59,8 +70,9 @@ function comparison(data, older, newer) {
     { class: "comparison" },
     h("p", { role: "status" }, headline),
     query.releases.length > 0 && notice("The search takes no release here. Choose them under From and To."),
-    shown.length === 0 && h("p", {}, unknownWords(query, entries)),
+    shown.length + shownInApi.length === 0 && h("p", {}, unknownWords(query, entries)),
     Object.entries(data.headings).map(([name, heading]) => changeSection(name, heading, listed)),
+    inApi ? apiChangeList(shownInApi) : h("p", { class: "faint" }, "The API of these releases was not compared."),
     changeList(
       "May be chance",
       shown.filter((change) => !isCertain(change)),
