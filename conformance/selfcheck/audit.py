@@ -44,12 +44,7 @@ class Audit:
 
 def audit(op: str, device: str = "cpu", whole_grid: bool = False) -> Audit:
     result, backend = Audit(op, oracle_of(op) is not None), Torch(device)
-    candidates: Iterable[Case]
-    if op in CLASSES:
-        candidates = class_grid(CLASSES[op])
-    else:
-        candidates = grid(OPS[op]) if whole_grid else sample(OPS[op])
-    calls = list({call.key: call for call in candidates if call.mode is Mode.DYNAMIC}.values())
+    calls = list(cases_of(op, whole_grid))
     with np.errstate(all="ignore"):
         for position, call in enumerate(calls):
             found = list(check(call, backend))
@@ -63,6 +58,20 @@ def audit(op: str, device: str = "cpu", whole_grid: bool = False) -> Audit:
         problem = "the oracle answers no call"
         result.failures.append(FailedCheck(Check.VALUES, problem, notation.write(calls[0])))
     return result
+
+
+def cases_of(op: str, whole_grid: bool = False) -> Iterator[Case]:
+    """Yields the different dynamic cases of an op or a class, the ordinary one first."""
+    candidates: Iterable[Case]
+    if op in CLASSES:
+        candidates = class_grid(CLASSES[op])
+    else:
+        candidates = grid(OPS[op]) if whole_grid else sample(OPS[op])
+    seen = set()
+    for case in candidates:
+        if case.mode is Mode.DYNAMIC and case.key not in seen:
+            seen.add(case.key)
+            yield case
 
 
 def sample(op: Op) -> Iterator[Call]:

@@ -44,7 +44,7 @@ class Check(StrEnum):
 def check(call: Case, backend: Torch) -> Iterator[tuple[Check, Problem]]:
     """Makes each check that applies to the call, and yields what it found."""
     expected = Expected(call)
-    yield Check.BACKENDS, _across_backends(expected, Expected(call, backend))
+    yield Check.BACKENDS, across_backends(expected, Expected(call, backend))
     if not _is_specified(expected):
         return
     if oracle := run_oracle(call):
@@ -61,7 +61,7 @@ def _in_double_precision(x: Input) -> Input:
     return replace(x, values=x.wide) if x.dtype in INEXACT else x
 
 
-def _across_backends(expected: Expected, other: Expected) -> Problem:
+def across_backends(expected: Expected, other: Expected) -> Problem:
     if expected.reference_error:
         return f"on NumPy, {expected.reference_error}"
     if other.reference_error:
