@@ -22,6 +22,7 @@ from conformance.record import schema
 from conformance.record.schema import Finding, Run
 from conformance.releases.launch import Interpreter
 from conformance.releases.select import select
+from conformance.worker.devices import ENVIRONMENTS
 from conformance.worker.spellings import used_spellings
 
 _FORKER = Path(__file__).with_name("fork_scripts.py")
@@ -130,9 +131,8 @@ def check(options: argparse.Namespace) -> int:
         trials = list(trials_on(release.name, run))
         if options.fresh:
             trials = random.Random(options.seed).sample(trials, min(options.fresh, len(trials)))
-        scripts, env = [trial.script for trial in trials], dict(run.settings.env)
-        if run.settings.device == "cpu":
-            env["CUDA_VISIBLE_DEVICES"] = ""
+        scripts = [trial.script for trial in trials]
+        env = ENVIRONMENTS[run.settings.device] | run.settings.env
         with release.in_use() as python:
             if options.fresh:
                 endings = [run_fresh(python, script, options.seconds, env) for script in scripts]

@@ -54,7 +54,12 @@ class DeviceTensor(torch.Tensor):
 
     def __new__(cls, elements: torch.Tensor) -> "DeviceTensor":
         tensor = torch.Tensor._make_wrapper_subclass(
-            cls, elements.shape, elements.stride(), elements.storage_offset(), dtype=elements.dtype, device=f"{DEVICE}:0"
+            cls,
+            elements.shape,
+            elements.stride(),
+            elements.storage_offset(),
+            dtype=elements.dtype,
+            device=f"{DEVICE}:0",
         )
         tensor.elements = elements.resolve_conj().resolve_neg()
         return tensor
@@ -136,7 +141,9 @@ class _Factories(TorchDispatchMode):
 class _Constructors(TorchFunctionMode):
     """Torch copies Python's data to a device below the reach of `_Factories`, so this makes the copy itself."""
 
-    def __torch_function__(self, function: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None) -> Any:
+    def __torch_function__(
+        self, function: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
         kwargs = kwargs or {}
         if function in (torch.tensor, torch.asarray, torch.as_tensor) and _is_device(kwargs.get("device")):
             if not isinstance(args[0], torch.Tensor):
@@ -185,7 +192,9 @@ def problems(op: str, backend: StrictBackend, most_cases: int | None) -> Iterato
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--op", action="append", default=[], metavar="GLOB")
-    parser.add_argument("--cases", type=int, metavar="N", help="for each op; by default all that selfcheck has")
+    parser.add_argument(
+        "--cases", type=int, metavar="N", help="for each op; by default all that selfcheck has"
+    )
     options = parser.parse_args(arguments)
     spellings = catalogue.spellings()
     ops = select_ops(options.op, {name: spellings[name] for name in [*DOMAINS, *CLASS_DOMAINS]})

@@ -66,6 +66,11 @@ def perform(options: argparse.Namespace) -> int:
     looks_like_a_call = ("(" in subject and subject.endswith((")", "]"))) or "paddle." in subject
     if not is_file and not looks_like_a_call:
         raise ConformanceError(f"There is no file {subject}, and it is no call such as 'paddle.abs(...)'.")
+    if options.device == "cuda":
+        from conformance.run.cuda import jobs_for_check
+
+        # There is no telling how much of the card a script takes, so scripts run one at a time.
+        options.jobs = jobs_for_check(select(options.paddle), 1 if subject.endswith(".py") else options.jobs)
     if is_file and subject.endswith(".py"):
         return _check_script(Path(subject), options)
     if options.packages or options.timeout:
@@ -78,12 +83,9 @@ def _check_calls(subject: str, is_file: bool, options: argparse.Namespace) -> in
     from conformance.check.plan import CheckPlan
     from conformance.check.trace.checker import check_trace
     from conformance.record.schema import Settings
-    from conformance.reference.backend import cuda_lack
     from conformance.report.check import print_calls
     from conformance.triage import known_issues
 
-    if options.device == "cuda" and (lack := cuda_lack()):
-        raise ConformanceError(f"--device cuda: {lack}")
     settings = Settings(device=options.device, env=dict(options.env))
     plan = CheckPlan(select(options.paddle), settings, known_issues.load(options.cases), options.jobs)
     if not is_file:

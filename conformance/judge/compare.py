@@ -23,6 +23,7 @@ from conformance.judge.expected import Comparison, Expected
 from conformance.judge.second_derivatives import SecondDerivatives
 from conformance.judge.verdicts import IN_SECOND_ORDER, NO_BACKWARD, Facet, Failure, Judgement, Verdict
 from conformance.reference.dtypes import DType
+from conformance.worker.devices import is_cuda_error, lacks_gpu_memory
 from conformance.worker.modes import Mode
 from conformance.worker.protocol import HANG, Packed, Report, Stage
 
@@ -60,6 +61,8 @@ def _of_second_order(judgement: Judgement) -> Judgement:
 def _judge(expected: Expected, report: Report, capabilities: Capabilities) -> Judgement:
     if expected.reference_error or report.stage is Stage.WORKER:
         return Judgement(Verdict.ERROR, note=expected.reference_error or report.error)
+    if _is_fault_of_the_gpu(expected, report):
+        return Judgement(Verdict.ERROR, note=report.error)
     if any(x.dtype not in capabilities.dtypes for x in expected.case.inputs.values()):
         return Judgement(Verdict.UNSUPPORTED, note="the release has no such dtype")
     if report.death == HANG and count_elements(expected) > _MOST_THAT_HANG:
@@ -298,6 +301,13 @@ class _Inspection:
 
 def _only(failure: Failure, returned: bool = False) -> Judgement:
     return Judgement(failure.symptom, (failure,), frozenset({failure.facet}), returned=returned)
+
+
+def _is_fault_of_the_gpu(expected: Expected, report: Report) -> bool:
+    """A lost context or a full card says nothing about the op. Invalid input may ask for any amount of memory."""
+    if report.stage is Stage.INPUTS:
+        return is_cuda_error(report.error)
+    return lacks_gpu_memory(report.error) and expected.is_specified
 
 
 def _in_second_order(failure: Failure) -> Failure:

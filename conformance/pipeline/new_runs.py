@@ -19,10 +19,10 @@ from conformance.record import store as store_file
 from conformance.record.migration import read_store
 from conformance.record.schema import MAX_LOADED_RELEASES, Run, Settings
 from conformance.record.store import ResultStore, Shard
-from conformance.reference.backend import cuda_lack
 from conformance.releases.select import select
 from conformance.report import output_dir
 from conformance.run.cache import Cache
+from conformance.run.cuda import Capacity, capacity_for
 from conformance.run.runner import OpRunner
 from conformance.run.scheduler import RunPlan
 from conformance.triage import known_issues
@@ -137,23 +137,24 @@ def _plan(request: RunRequest, known: Sequence[KnownIssue]) -> tuple[RunPlan, st
     """Returns the plan, and the name of the release that was given to --against."""
     settings = Settings(**request.settings)
     ops = select_ops(request.op_globs, catalogue.spellings())
-    if settings.device == "cuda" and (lack := cuda_lack()):
-        raise ConformanceError(f"--device cuda: {lack}")
     against = select([request.against]) if request.against else []
     releases = select([*request.paddle, request.against] if request.against else request.paddle)
     if against and (len(against) > 1 or releases == against):
         raise ConformanceError(
             "--against takes one release, and --paddle names the others to hold against it."
         )
+    capacity = Capacity(request.jobs, request.at_once)
+    if settings.device == "cuda":
+        capacity = capacity_for(releases, capacity)
     plan = RunPlan(
         releases,
         ops,
         settings,
         known_issues.witnesses(known),
-        jobs=request.jobs,
+        jobs=capacity.jobs,
         shard=request.shard or Shard(),
         discard=request.discard,
-        at_once=request.at_once,
+        at_once=capacity.at_once,
         cache=Cache.of_user(),
     )
     if not plan.ops:

@@ -50,6 +50,13 @@ def with_imports(body: list[str]) -> list[str]:
     return [*standard, "", *packages, "", *body] if standard else [*packages, "", *body]
 
 
+def for_device(device: str) -> list[str]:
+    no_tf32 = (
+        'os.environ["NVIDIA_TF32_OVERRIDE"] = "0"  # TF32 would round the operands of a float32 product.'
+    )
+    return [no_tf32] if device == "cuda" else []
+
+
 def ends_quietly(failure: Failure) -> bool:
     return failure.observed.startswith("killed: exit status 0")
 

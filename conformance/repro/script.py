@@ -64,6 +64,7 @@ class _Writer:
         respelled = environment.respelled
         inputs = self.program.inputs(arrays_only="paddle.to_tensor" in respelled)
         body = [
+            *preamble.for_device(environment.device),
             *self._setup(environment, respelled),
             *inputs,
             *self.program.without_unused_steps(self._body()),

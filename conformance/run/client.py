@@ -14,6 +14,7 @@ import conformance
 from conformance.errors import ConformanceError
 from conformance.releases.launch import Interpreter
 from conformance.run.scratch import ScratchFolder
+from conformance.worker.devices import ENVIRONMENTS
 from conformance.worker.protocol import HANG, PICKLE_PROTOCOL, Batch, Call, Fingerprint, Job, Limits, Report
 
 # Only our package goes on the release's path: its neighbours, NumPy among them, are for another Python.
@@ -45,7 +46,6 @@ class Worker:
         self._scratch = ScratchFolder()
         self._pipe, workers_end = Pipe()
         descriptor = workers_end.fileno()
-        hidden_gpus = {"CUDA_VISIBLE_DEVICES": ""} if device == "cpu" else {}
         with workers_end:
             try:
                 self._process = subprocess.Popen(
@@ -53,7 +53,7 @@ class Worker:
                     env={
                         **python.environment,
                         **_ONE_THREAD,
-                        **hidden_gpus,
+                        **ENVIRONMENTS[device],
                         "TMPDIR": self._scratch.path,
                         **env,
                     },

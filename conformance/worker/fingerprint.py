@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from conformance.worker.devices import OWN_INTERPRETER
 from conformance.worker.processor import features
 from conformance.worker.protocol import Fingerprint, pack
 from conformance.worker.spellings import respell
@@ -28,7 +29,7 @@ def load(device: str) -> LoadedRelease:
     paddle = importlib.import_module("paddle")
     respelled = respell(paddle)
     if device == "cuda" and not getattr(paddle, "is_compiled_with_cuda", bool)():
-        raise RuntimeError("this is a CPU build of Paddle, and --device cuda needs a CUDA build")
+        raise RuntimeError(f"this is a CPU build of Paddle. {OWN_INTERPRETER}")
     paddle.disable_static(paddle.CUDAPlace(0) if device == "cuda" else paddle.CPUPlace())
     # The first op and the first backward pass of a process are slow, so they run before any fork.
     warm = paddle.to_tensor(np.ones(2, "float32"))

@@ -16,6 +16,7 @@ from multiprocessing.connection import Connection
 from typing import Any, Iterator
 
 from conformance.worker.child import Child, Progress, cheapen_forks, set_memory_poisoning
+from conformance.worker.devices import check_context, is_cuda_error
 from conformance.worker.fingerprint import fingerprint, load
 from conformance.worker.modes import Mode, execute, execute_together
 from conformance.worker.process import cap_memory, die_with_parent
@@ -126,14 +127,26 @@ class Server:
                 programs += 1
                 if batch.log_stages or programs % _PROGRAMS_PER_COLLECTION == 0:
                     gc.collect()
-            yield Progress(report, is_final=True, is_last=self._is_spoiled(job, report))
+            lost = self._lost_context(paddle) if self.device == "cuda" else ""
+            if lost and not (isinstance(report, Report) and report.error):
+                # A kernel of this job has failed, so its results are void.
+                report = Report(Stage.CALL, error=lost)
+            yield Progress(report, is_final=True, is_last=bool(lost) or self._is_spoiled(job, report))
+
+    def _lost_context(self, paddle: Any) -> str:
+        """The error that shows the CUDA context to be lost, if it is."""
+        try:
+            check_context(paddle)
+        except Exception as error:
+            return describe_error(error)
+        return ""
 
     def _is_spoiled(self, job: Job | list[Job], report: Report | list[Report]) -> bool:
         """Whether a later job would not get a true result from the child that has made this report."""
         if not isinstance(report, Report) or not report.error:
             return False
         first = job if isinstance(job, Job) else job[0]
-        return first.mode.executor.errors_linger
+        return first.mode.executor.errors_linger or is_cuda_error(report.error)
 
 
 def _move_home() -> None:

@@ -22,6 +22,7 @@ from conformance.errors import ConformanceError
 from conformance.releases.launch import Interpreter, own
 from conformance.releases.select import Release
 from conformance.worker import script as script_main
+from conformance.worker.devices import ENVIRONMENTS
 
 MAX_OUTPUT = 1_000_000
 DEFAULT_TIMEOUT = 120
@@ -142,11 +143,9 @@ class ScriptRunner:
 
     @cached_property
     def _release_environment(self) -> dict[str, str]:
-        environment = {}
+        environment = dict(ENVIRONMENTS[self.script.device])
         if "TZ" in os.environ:  # The reference prints its dates in this zone, and a release would not.
             environment["TZ"] = os.environ["TZ"]
-        if self.script.device == "cpu":
-            environment["CUDA_VISIBLE_DEVICES"] = ""
         return environment | dict(self.script.env)
 
     def _server(self, python: Interpreter, files: _RunFiles) -> subprocess.Popen[bytes]:
