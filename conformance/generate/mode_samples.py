@@ -100,7 +100,8 @@ def _covering(record: Api) -> Iterator[Case]:
 
 
 def _with_unknown_dims(case: Case) -> Case:
-    return case.with_inputs(lambda x: replace(x, unknown_dims=True))
+    state = [case.inputs[name] for name in case.loaded]
+    return case.with_inputs(lambda x: replace(x, unknown_dims=x not in state))
 
 
 class _Drawn(NamedTuple):

@@ -4,6 +4,7 @@ import heapq
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import count
 from typing import NamedTuple
 
 from conformance.generate.shrink import Size, size, smaller_cases
@@ -16,6 +17,7 @@ from conformance.run.answers import Answers
 from conformance.run.session import ReleaseSession
 
 _MAX_STEPS = 24
+_MOST_CONVERSIONS = 30  # for one call or layer, since each costs as much as hundreds of eager calls
 ROUGH_SAMPLES = 4  # for the error bounds of the cases on the way
 
 
@@ -58,11 +60,15 @@ class Shrinker:
     ) -> Expected | None:
         signature = failure_signature(failure)
         smallest = original
+        is_costly = original.case.mode.executor.converts and not original.case.is_chain
+        tries = iter(range(_MOST_CONVERSIONS)) if is_costly else count()
         for _ in range(_MAX_STEPS):
             smaller = [self.answers.expect(case, max_samples) for case in smaller_cases(smallest.case)]
             lighter = _lightest_first(smaller, smallest, original, failure.facet, only_traits)
             found = self.session.first_failing(
-                lighter, failure, lambda _, other: failure_signature(other) == signature
+                (candidate for _, candidate in zip(tries, lighter, strict=False)),
+                failure,
+                lambda _, other: failure_signature(other) == signature,
             )
             if not found:
                 break

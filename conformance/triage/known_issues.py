@@ -23,6 +23,7 @@ from conformance.worker.modes import Mode
 MAX_BYTES = 100_000
 _NUMBERS = (WrongKind.FINITE, WrongKind.ZERO, WrongKind.COPY)
 _Id = Annotated[str, Field(pattern=r"^[\w.-]+$")]
+_CONVERTING_MODES = {mode.value for mode in Mode if mode.executor.converts}
 _OF_ELEMENTS = (Verdict.WRONG_VALUE, Verdict.WRONG_GRAD)
 
 
@@ -146,6 +147,8 @@ def match(
     issues: Sequence[KnownIssue], op: str, failure: Failure, traits: frozenset[str]
 ) -> KnownIssue | None:
     """Returns the first issue that has a rule for a failure with these traits."""
+    if traits & _CONVERTING_MODES:  # A converted model is a static program, and has the faults of one.
+        traits |= {Mode.STATIC.value}
     for issue in issues:
         if any(rule.explains(op, failure, traits) for rule in issue.explains):
             return issue
