@@ -32,6 +32,13 @@ def unit(session: nox.Session) -> None:
 
 
 @nox.session
+def portable(session: nox.Session) -> None:
+    """Test the commands that need no Paddle. This is the session for Windows and macOS."""
+    session.install("--editable", ".", "pytest>=9", "pytest-xdist>=3.8")
+    session.run("pytest", "tests/portable", *session.posargs)
+
+
+@nox.session
 def report(session: nox.Session) -> None:
     """Drive the HTML report in a browser, and lint the workflows. Needs chromium and actionlint on the PATH."""
     session.install("--editable", ".[browser]")

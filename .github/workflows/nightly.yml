@@ -6,7 +6,7 @@ on:
   workflow_dispatch:
     inputs:
       wheel:
-        description: Address of a Paddle wheel for Python 3.11, in place of the nightly one
+        description: Address of a Paddle wheel for Python 3.9 to 3.13, in place of the nightly one
 
 permissions:
   contents: read
@@ -18,7 +18,7 @@ jobs:
     runs-on: ubuntu-latest
     outputs:
       releases: ${{ steps.plan.outputs.releases }}
-      newest: ${{ steps.plan.outputs.newest }}
+      gated: ${{ steps.plan.outputs.gated }}
       seed: ${{ steps.plan.outputs.seed }}
     steps:
       - uses: actions/checkout@v7
@@ -26,15 +26,10 @@ jobs:
         with: { python-version: "3.11", cache: pip }
       - run: pip install .
       - id: plan
-        run: |
-          releases=$(conformance releases --format json | jq -c '[.releases[].release]')
-          {
-            echo "releases=$releases"
-            echo "newest=$(jq -r last <<< "$releases")"
-            echo "seed=$(date -u +%Y%m%d)"
-          } >> "$GITHUB_OUTPUT"
+        run: python -m tools.nightly_plan reports/baseline.toml >> "$GITHUB_OUTPUT"
 
-  # One release takes up to 3.1 GB, so each has a runner of its own. Only the newest is held against the baseline.
+  # One release takes up to 3.1 GB, so each has a runner of its own.
+  # The baseline's newest release, and each that came out after it, is held against the baseline.
   release:
     needs: plan
     runs-on: ubuntu-latest
@@ -56,9 +51,9 @@ jobs:
           path: ~/.cache/conformance/work
           key: work-${{ matrix.release }}-${{ github.run_id }}
           restore-keys: work-${{ matrix.release }}-
-      - if: matrix.release != needs.plan.outputs.newest
+      - if: ${{ !contains(fromJSON(needs.plan.outputs.gated), matrix.release) }}
         run: conformance run --paddle "$RELEASE" --seed "$SEED" --out run
-      - if: matrix.release == needs.plan.outputs.newest
+      - if: contains(fromJSON(needs.plan.outputs.gated), matrix.release)
         run: conformance run --paddle "$RELEASE" --seed "$SEED" --out run --baseline reports/baseline.toml
       - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v7
@@ -85,7 +80,7 @@ jobs:
           key: work-nightly-${{ github.run_id }}
           restore-keys: work-nightly-
       - if: inputs.wheel
-        run: pip download --no-deps --only-binary ":all:" --dest wheel -- "$WHEEL"
+        run: wget --no-verbose --directory-prefix wheel -- "$WHEEL" # pip would take only a wheel for its own Python.
       - if: ${{ !inputs.wheel }}
         run: pip download --no-deps --only-binary ":all:" --dest wheel --pre --index-url "$INDEX" paddlepaddle
       - run: conformance run --paddle "nightly=$(ls wheel/*.whl)" --seed "$SEED" --out run --baseline reports/baseline.toml

@@ -23,3 +23,18 @@ jobs:
         with: { python-version: "3.11" }
       - name: Run the README's test command
         run: python3 -m venv .venv && .venv/bin/pip install -q nox && .venv/bin/nox
+
+  # The commands that need no Paddle.
+  portable:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [windows-latest, macos-latest]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v6
+        with: { python-version: "3.11" }
+      - run: python -m pip install nox
+      - run: python -m nox -s portable

@@ -8,8 +8,8 @@ import sys
 from conformance.cli import options as shared
 from conformance.errors import ConformanceError
 from conformance.releases import home
-from conformance.releases.select import Managed, select
-from conformance.releases.table import RECIPES, order, recipe_for
+from conformance.releases.select import Managed, known_versions, select
+from conformance.releases.table import order, recipe_for
 from conformance.report.tables import table
 from conformance.system import require_linux
 
@@ -44,11 +44,11 @@ def _list(options: argparse.Namespace) -> int:
             "release": recipe.name,
             "installed": recipe.name in installed,
             "package": recipe.requirement.partition("=")[0],
-            "python": recipe.python.removeprefix("python-"),
+            "python": recipe.python_version,
             "download_mb": recipe.wheel_mb,
             "disk_mb": recipe.disk_mb,
         }
-        for recipe in map(recipe_for, sorted({*RECIPES, *installed}, key=order))
+        for recipe in map(recipe_for, sorted(known_versions(["all"]), key=order))
     ]
     if options.format == "json":
         print(json.dumps({"releases": releases}, indent=1))
@@ -82,7 +82,8 @@ def _install(options: argparse.Namespace) -> int:
 
 
 def _remove(options: argparse.Namespace) -> int:
-    folders = [release.folder for release in select(options.paddle) if isinstance(release, Managed)]
+    chosen = select(options.paddle, ask_index=False)
+    folders = [release.folder for release in chosen if isinstance(release, Managed)]
     if "all" in options.paddle:
         folders = home.installed_folders()
     removed = [folder.name for folder in folders if home.remove(folder)]

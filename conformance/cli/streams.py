@@ -1,5 +1,6 @@
 """Standard streams that outlive their reader, so that `| head` changes neither the work nor the exit status."""
 
+import errno
 import io
 import os
 import sys
@@ -18,16 +19,21 @@ class _Tolerant:
         return getattr(self._stream, name)
 
     def write(self, text: str) -> int:
-        try:
+        with self._discarding_if_unread():
             self._stream.write(text)
-        except BrokenPipeError:
-            _discard(self._stream.fileno())
         return len(text)
 
     def flush(self) -> None:
-        try:
+        with self._discarding_if_unread():
             self._stream.flush()
-        except BrokenPipeError:
+
+    @contextmanager
+    def _discarding_if_unread(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            if error.errno not in (errno.EPIPE, errno.EINVAL):  # Windows reports the second.
+                raise
             _discard(self._stream.fileno())
 
 

@@ -60,6 +60,7 @@ class Environment(Platform):
     device: str
     dtypes: list[str]
     respelled: list[str]
+    packages: dict[str, str] = {}  # the version of each, if conformance installed the release
 
 
 class ReleaseRecord(BaseModel, defer_build=True):

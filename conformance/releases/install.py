@@ -4,24 +4,26 @@ import asyncio
 import os
 import platform
 import shutil
-import subprocess
 import sys
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from threading import Event
 
 import rattler
-import uv
 from tqdm import tqdm
 
 from conformance.errors import ConformanceError
-from conformance.releases import home
+from conformance.releases import home, pins
+from conformance.releases.conda_settings import conda_forge
+from conformance.releases.download import Downloader
 from conformance.releases.launch import Interpreter, managed
-from conformance.releases.table import BUNDLES, Bundle, Recipe
-from conformance.worker.process import die_with_parent
+from conformance.releases.programs import from_index, resolve, run, run_uv
+from conformance.releases.table import BUNDLES, NEWEST, Bundle, Recipe, is_numbered
+from conformance.releases.wheels import preferred_release, proper_name
 
 
 def install(recipe: Recipe, folder: Path) -> None:
@@ -31,7 +33,7 @@ def install(recipe: Recipe, folder: Path) -> None:
             f" {platform.machine()}): managed releases need x86-64 Linux."
             " Name a Python that has Paddle with --paddle NAME=PATH."
         )
-    bundles = [BUNDLES[name] for name in (recipe.python, *recipe.bundles)]
+    bundles = [BUNDLES[name] for name in recipe.all_bundles]
     missing = [bundle for bundle in bundles if not home.is_complete(home.bundle_folder(bundle.name))]
     download_mb = recipe.wheel_mb + sum(bundle.mb for bundle in missing)
     print(
@@ -41,10 +43,16 @@ def install(recipe: Recipe, folder: Path) -> None:
     )
     try:
         for bundle in missing:
-            home.create(home.bundle_folder(bundle.name), partial(_build_bundle, bundle))
+            install_bundle(bundle)
         home.create(folder, partial(_build_environment, recipe))
     except (ConformanceError, OSError) as error:
         raise ConformanceError(f"Could not install Paddle {recipe.name}: {error}") from error
+
+
+def install_bundle(bundle: Bundle) -> Path:
+    folder = home.bundle_folder(bundle.name)
+    home.create(folder, partial(_build_bundle, bundle))
+    return folder
 
 
 def install_beside(python: Interpreter, requirements: Sequence[str], target: Path) -> None:
@@ -52,22 +60,16 @@ def install_beside(python: Interpreter, requirements: Sequence[str], target: Pat
     target.mkdir(parents=True)
     for_python = ["--python", python.command[-1]]
     numpy_pins = [
-        line for line in _uv("pip", "freeze", *for_python).splitlines() if line.startswith("numpy==")
+        line for line in run_uv("pip", "freeze", *for_python).splitlines() if line.startswith("numpy==")
     ]
     (target / "pins.txt").write_text("\n".join(numpy_pins))
     (target / "present.txt").write_text("paddlepaddle\npaddlepaddle-gpu")
     limits = ["--constraints", "pins.txt", "--excludes", "present.txt"]
     wanted = map(_absolute_if_path, requirements)
     try:
-        _uv("--directory", target, "pip", "install", *for_python, "--target", target, *limits, "--", *wanted)
+        from_index("install", "--directory", target, *for_python, "--target", target, *limits, "--", *wanted)
     except ConformanceError as error:
         raise ConformanceError(f"--with could not install {', '.join(requirements)}: {error}") from None
-
-
-def newest_published() -> str:
-    """Returns the newest stable version on the user's package index."""
-    options = ["--no-deps", "--no-header", "--no-annotate", "--no-cache", "--python", sys.executable]
-    return _uv("pip", "compile", "-", *options, stdin="paddlepaddle").strip().partition("==")[2]
 
 
 def _absolute_if_path(requirement: str) -> str:
@@ -80,15 +82,9 @@ def _build_bundle(bundle: Bundle, target: Path) -> None:
     scratch = target.parent
     prefix = scratch / "whole" if bundle.keep else target
 
-    async def fetch() -> None:
-        records = await rattler.solve(
-            ["conda-forge"],
-            bundle.packages,
-            gateway=rattler.Gateway(cache_dir=scratch / "index"),
-            virtual_packages=rattler.VirtualPackage.detect(),
-        )
+    async def unpack(archives: Sequence[Path]) -> None:
         await rattler.install(
-            records,
+            [await rattler.RepoDataRecord.from_package_archive(archive) for archive in archives],
             prefix,
             cache_dir=scratch / "packages",
             show_progress=False,
@@ -96,26 +92,65 @@ def _build_bundle(bundle: Bundle, target: Path) -> None:
         )
 
     with _progress(bundle.name, scratch, None):
+        archives = _download_bundle(bundle, scratch)
         try:
-            asyncio.run(fetch())
+            asyncio.run(unpack(archives))
         except Exception as error:  # rattler's errors share no base class
-            raise ConformanceError(f"{bundle.name} from conda-forge: {error}") from error
-    for library in bundle.keep:
-        (target / "lib").mkdir(parents=True, exist_ok=True)
-        shutil.copy(prefix / "lib" / library, target / "lib")
+            raise ConformanceError(f"{bundle.name} could not be unpacked: {error}") from error
+    if bundle.keep:
+        (target / "lib").mkdir(parents=True)
+        for library in bundle.keep:
+            shutil.copy(prefix / "lib" / library, target / "lib")
+        (prefix / pins.CONDA_RECORDS).rename(target / pins.CONDA_RECORDS)
+
+
+def _download_bundle(bundle: Bundle, scratch: Path) -> list[Path]:
+    """rattler would store the address with its credentials, and limits only the whole time of a download."""
+    address, connection = conda_forge()
+    downloader = Downloader(connection)
+    archives = []
+    for path, sha256 in pins.of_bundle(bundle.name).items():
+        archives.append(scratch / Path(path).name)
+        try:
+            downloader.fetch(f"{address}/{path}", sha256, archives[-1])
+        except ConformanceError as error:
+            raise ConformanceError(
+                f"{error}\nTo take conda-forge from another mirror, name it in ~/.condarc or CONDA_CHANNEL_ALIAS."
+            ) from None
+    return archives
 
 
 def _build_environment(recipe: Recipe, target: Path) -> None:
     # The cache goes with the scratch space, so that removing a release frees its disk.
-    cache = target.parent / "cache"
+    scratch = target.parent
+    cache = scratch / "cache"
     runtime = home.bundle_folder(recipe.python)
     with _progress(recipe.name, cache, recipe.disk_mb):
-        _uv("venv", target, "--relocatable", "--python", runtime / "bin/python", "--cache-dir", cache)
-        requirements = [recipe.requirement, *recipe.pins, "setuptools"]
-        _uv("pip", "install", "--python", target, "--cache-dir", cache, *requirements)
+        run_uv("venv", target, "--relocatable", "--python", runtime / "bin/python", "--cache-dir", cache)
+        wanted = "\n".join(_exact_requirements(recipe, target, scratch))
+        from_index("install", "--python", target, "--cache-dir", cache, "--no-deps", "-r", "-", stdin=wanted)
     _link_libraries(recipe.libraries, [*map(home.bundle_folder, recipe.bundles), runtime, target], target)
     python = managed(recipe, target)
-    _run([*python.command, "-c", "import paddle"], env=dict(python.environment), cwd=target)
+    run([*python.command, "-c", "import paddle"], env=python.environment, cwd=target)
+
+
+def _exact_requirements(recipe: Recipe, python: Path, scratch: Path) -> list[str]:
+    if pinned := pins.of_release(recipe.name):
+        return [f"{name}=={version}" for name, version in pinned.items()]
+    # A wheel or a new release borrows a release's pins, so that a gate compares two Paddles and nothing else.
+    lender = NEWEST
+    if not is_numbered(recipe.name):
+        wheel = Path(recipe.requirement)
+        lender = preferred_release(wheel)
+        link = scratch / proper_name(wheel)
+        link.symlink_to(wheel)
+        recipe = replace(recipe, requirement=link.as_uri())
+    borrowed = {
+        name: version
+        for name, version in pins.of_release(lender).items()
+        if not name.startswith("paddlepaddle")
+    }
+    return resolve(recipe.requirements, python, scratch, borrowed)
 
 
 def _link_libraries(names: Sequence[str], sources: Sequence[Path], target: Path) -> None:
@@ -128,29 +163,6 @@ def _link_libraries(names: Sequence[str], sources: Sequence[Path], target: Path)
             raise ConformanceError(f"none of its packages holds {name}")
         inside = found.is_relative_to(target)  # such a link must survive the rename of `target`
         (native / name).symlink_to(os.path.relpath(found, native) if inside else found)
-
-
-def _uv(*arguments: str | Path, stdin: str = "") -> str:
-    # It starts away from the user's project, whose uv settings could override the pins.
-    return _run([uv.find_uv_bin(), "--quiet", *arguments], stdin=stdin, cwd=Path(os.sep))
-
-
-def _run(
-    command: Sequence[str | Path], *, cwd: Path, env: dict[str, str] | None = None, stdin: str = ""
-) -> str:
-    done = subprocess.run(
-        command,
-        input=stdin,
-        capture_output=True,
-        errors="replace",
-        env=env,
-        cwd=cwd,
-        preexec_fn=die_with_parent,
-    )
-    if done.returncode:
-        cause = "\n".join(done.stderr.strip().splitlines()[-8:])
-        raise ConformanceError(cause or f"{command[0]} ended with status {done.returncode}")
-    return done.stdout
 
 
 @contextmanager

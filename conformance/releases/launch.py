@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from conformance.releases import pins
 from conformance.releases.home import bundle_folder
 from conformance.releases.table import Recipe
 
@@ -31,6 +32,7 @@ class Interpreter:
     name: str
     command: tuple[str, ...]
     environment: Mapping[str, str] = field(repr=False)
+    packages: Mapping[str, str] = field(default_factory=dict, repr=False)  # of a managed release, by name
 
 
 def limits_processor(variable: str) -> bool:
@@ -51,11 +53,13 @@ def managed(recipe: Recipe, folder: Path) -> Interpreter:
     }
     environment["PYTHONUTF8"] = "1"
     python = str(folder / "bin" / "python")
+    packages = pins.installed(recipe, folder)
     if not recipe.old_glibc:
-        return Interpreter(recipe.name, (python,), environment | {"LD_LIBRARY_PATH": str(folder / "native")})
+        environment["LD_LIBRARY_PATH"] = str(folder / "native")
+        return Interpreter(recipe.name, (python,), environment, packages)
     runtime = bundle_folder(recipe.python)
     sysroot = runtime / "x86_64-conda-linux-gnu" / "sysroot"
     libraries = [sysroot / "lib64", sysroot / "usr/lib64", runtime / "lib"]
     libraries += folder.glob("lib/python*/site-packages/paddle/libs")
     loader = (str(sysroot / "lib64/ld-linux-x86-64.so.2"), "--library-path", ":".join(map(str, libraries)))
-    return Interpreter(recipe.name, (*loader, python), environment)
+    return Interpreter(recipe.name, (*loader, python), environment, packages)

@@ -5,7 +5,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from packaging.version import InvalidVersion, Version
 
 from conformance.errors import ConformanceError, suggestion
 from conformance.releases import home, launch
-from conformance.releases.table import NEWEST, RECIPES, Recipe, matching, order, recipe_for
+from conformance.releases.table import RECIPES, Recipe, matching, may_match_newer, order, recipe_for
 
 _NAME_AND_PATH = re.compile(r"([A-Za-z][\w.+-]*)=(.+)")
 _DEFAULT_RELEASES = ("2.4.2", "2.6.2", "latest")
@@ -94,25 +94,34 @@ def acquire(
         yield pythons
 
 
-def select(specifiers: Sequence[str]) -> list[Release]:
+def select(specifiers: Sequence[str], ask_index: bool = True) -> list[Release]:
     """With no specifier, selects the installed releases and the current environment's, or else a default few."""
     if not specifiers:
         current = [f"current={sys.executable}"] if find_spec("paddle") else []
         specifiers = [*home.installed_versions(), *current] or _DEFAULT_RELEASES
+    specifiers = [specifier.strip() for specifier in specifiers]
+    known = known_versions(specifiers if ask_index else ())
     chosen: dict[str, Release] = {}
     for specifier in specifiers:
-        for release in _resolve(specifier.strip()):
+        for release in _resolve(specifier, known):
             if chosen.setdefault(release.name, release) != release:
                 raise ConformanceError(f"Two different releases are named {release.name}.")
     return [chosen[name] for name in sorted(chosen, key=order)]
 
 
-def _resolve(specifier: str) -> list[Release]:
+def known_versions(specifiers: Sequence[str]) -> set[str]:
+    """Returns the releases of the table and the installed ones, and the newer ones if a specifier may mean them."""
+    known = {*RECIPES, *home.installed_versions()}
+    if any(specifier not in known and may_match_newer(specifier) for specifier in specifiers):
+        from conformance.releases.published import newer_versions  # slow to import
+
+        known.update(newer_versions())
+    return known
+
+
+def _resolve(specifier: str, known: set[str]) -> list[Release]:
     if named := _NAME_AND_PATH.fullmatch(specifier):
         return [_from_path(named[1], Path(named[2]).expanduser().absolute())]
-    known = {*RECIPES, *home.installed_versions()}
-    if specifier == "latest":
-        known.add(_newest())
     try:
         versions = matching(specifier, known) or [str(Version(specifier))]
     except InvalidVersion:
@@ -129,20 +138,9 @@ def _from_path(name: str, path: Path) -> Release:
         raise ConformanceError(f"{name}={path}: there is no such file. Name a Python interpreter or a wheel.")
     if path.suffix != ".whl":
         return Own(name, path)
+    from conformance.releases.wheels import recipe_for_wheel  # slow to import
+
+    recipe = recipe_for_wheel(name, path)
     with path.open("rb") as wheel:  # keyed by content, so that a rebuilt wheel is installed afresh
         digest = hashlib.file_digest(wheel, "sha256").hexdigest()[:16]
-    python = "python-3.8" if "-cp38-" in path.name else RECIPES[NEWEST].python
-    recipe = replace(RECIPES[NEWEST], name=name, requirement=str(path), wheel_mb=0, python=python, pins=())
     return Managed(recipe, home.release_folder(f"wheel-{digest}"))
-
-
-def _newest() -> str:
-    from conformance.releases.install import newest_published  # slow to import
-
-    try:
-        return newest_published()
-    except ConformanceError:
-        print(
-            "The package index gave no answer, so latest is the newest release known here.", file=sys.stderr
-        )
-        return NEWEST

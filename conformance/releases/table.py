@@ -34,6 +34,19 @@ class Recipe:
     libraries: Sequence[str] = ()
     old_glibc: bool = False  # the core library calls _dl_sym, which glibc 2.34 removed
 
+    @property
+    def python_version(self) -> str:
+        return self.python.removeprefix("python-")
+
+    @property
+    def all_bundles(self) -> list[str]:
+        return [self.python, *self.bundles]
+
+    @property
+    def requirements(self) -> list[str]:
+        """What its exact pins are resolved from."""
+        return [self.requirement, *self.pins, "setuptools"]
+
 
 def _load() -> tuple[dict[str, Bundle], dict[str, Recipe]]:
     table = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
@@ -74,17 +87,29 @@ def matching(specifier: str, names: Iterable[str]) -> list[str]:
     from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
     try:
-        return list(
-            SpecifierSet(specifier if specifier.startswith(tuple("<>=!~")) else f"=={specifier}").filter(
-                numbered
-            )
-        )
+        return list(SpecifierSet(_as_range(specifier)).filter(numbered))
     except InvalidSpecifier:
         return [name for name in names if name == specifier]
 
 
+def may_match_newer(specifier: str) -> bool:
+    """Whether this can stand for a release that came out after those of the table."""
+    if specifier in ("all", "latest"):
+        return True
+    from packaging.specifiers import InvalidSpecifier, SpecifierSet
+
+    try:
+        return not SpecifierSet(f"{_as_range(specifier)},>{NEWEST}").is_unsatisfiable()
+    except InvalidSpecifier:
+        return False
+
+
+def _as_range(specifier: str) -> str:
+    return specifier if specifier.startswith(tuple("<>=!~")) else f"=={specifier}"
+
+
 def recipe_for(version: str) -> Recipe:
-    """A release newer than the table is installed like the newest in it, with the NumPy that it asks for."""
+    """A release newer than the table is installed like the newest in it, with its packages where they suit."""
     if version in RECIPES:
         return RECIPES[version]
     if Version(version) < Version(NEWEST):

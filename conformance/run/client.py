@@ -41,6 +41,7 @@ class Worker:
 
     def __init__(self, python: Interpreter, device: str = "cpu", env: Mapping[str, str] = {}) -> None:
         self.name = python.name
+        self.packages = dict(python.packages)
         self._hangs: dict[Job, Report] = {}
         self._stderr = tempfile.TemporaryFile()  # noqa: SIM115
         self._scratch = ScratchFolder()

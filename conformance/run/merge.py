@@ -66,9 +66,16 @@ def _check_each_ran_once(by_folder: Mapping[Path, ResultStore], merged: ResultSt
 
 def _check_environments(merged: ResultStore) -> None:
     seen: dict[str, schema.Environment] = {}
+    versions: dict[tuple[str, str], str] = {}
     for part in merged.parts:
         for name, environment in part.environments.items():
             # The machines of a CI service differ in their processors.
-            without_processor = environment.model_copy(update={"processor": None})
+            without_processor = environment.model_copy(update={"processor": None, "packages": {}})
             if seen.setdefault(name, without_processor) != without_processor:
                 raise ConformanceError(f"These runs do not belong together: {name} is not the same in all.")
+            for package, version in environment.packages.items():
+                if (other := versions.setdefault((name, package), version)) != version:
+                    raise ConformanceError(
+                        f"These runs do not belong together: {name} has {package} {other} in one and {version}"
+                        " in another. Remove the release and install it again."
+                    )

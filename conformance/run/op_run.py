@@ -124,7 +124,9 @@ class _OpRun:
         clustering = clusterer.cluster(dict(zip(self.cases, session.run_batch(self.cases), strict=True)))
         self.sessions[release] = session
         self.clusterings[release] = clustering
-        self.results.environments[release] = Environment(**session.worker.fingerprint._asdict())
+        self.results.environments[release] = Environment(
+            **session.worker.fingerprint._asdict(), packages=session.worker.packages
+        )
         judgements = list(clustering.judgements.values())
         errors = [judgement.note for judgement in judgements if judgement.verdict is Verdict.ERROR]
         if problems := errors + clustering.problems:

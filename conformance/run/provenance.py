@@ -23,6 +23,7 @@ from conformance.generate.traits import traits_of
 from conformance.record.schema import Settings
 from conformance.reference.classes import CLASSES
 from conformance.reference.registry import OPS
+from conformance.releases import pins
 from conformance.releases.launch import Interpreter, limits_processor
 from conformance.releases.select import Managed, Release
 from conformance.worker import processor
@@ -131,8 +132,9 @@ def fixed_build_digest(release: Release, python: Interpreter, files: str, settin
 
 def inputs_digest(of_op: str, release: Release) -> str:
     """Adds what can be told of a release without installing it, and the processor that it runs on."""
-    recipe = (release.recipe, release.folder.name) if isinstance(release, Managed) else release.python
-    return _digest([of_op, recipe, _processor()])
+    if not isinstance(release, Managed):
+        return _digest([of_op, release.python, _processor()])
+    return _digest([of_op, release.recipe, pins.of_recipe(release.recipe), release.folder.name, _processor()])
 
 
 def _imported_names(source: str) -> set[str]:

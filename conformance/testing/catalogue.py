@@ -4,6 +4,11 @@ from collections.abc import Sequence
 
 import pytest
 
+from conformance.system import can_run_paddle
+
+if not can_run_paddle():  # What follows could not even be imported.
+    raise pytest.Collector.CollectError("The catalogue needs Linux.")
+
 from conformance.compare import baseline
 from conformance.generate import catalogue
 from conformance.globs import select_ops

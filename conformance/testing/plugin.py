@@ -1,6 +1,8 @@
 """pytest loads this wherever conformance is installed, so the rest is imported only when a test asks for it."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Generator, Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,21 +11,49 @@ import pytest
 if TYPE_CHECKING:
     from conformance.testing.release import PaddleRelease
 
+# A project may have a --paddle of its own, and pytest stops at two options of one name. So ours has a longer
+# name, for which --paddle stands wherever the project does not claim it.
+_OPTION = "--conformance-paddle"
+_SHORT = "--paddle"
+
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     add = parser.getgroup("conformance", "PaddlePaddle releases").addoption
     add(
-        "--paddle",
+        _OPTION,
         action="append",
         default=[],
         metavar="P",
-        help="a version, a range such as '>=3.0', latest, all, or NAME=PATH of a Python or a wheel; repeatable",
+        help="a version, a range such as '>=3.0', latest, all, or NAME=PATH of a Python or a wheel; repeatable."
+        " --paddle is short for it, unless your project has that option",
     )
     add("--paddle-run", type=Path, metavar="DIR", help="the run that says which release has which finding")
     add("--paddle-op", action="append", default=[], metavar="GLOB", help="catalogue: only these ops")
     add("--paddle-baseline", type=Path, metavar="FILE", help="catalogue: what is known, and what has passed")
     add("--paddle-seed", type=int, metavar="N", help="catalogue: the seed of the exploration")
     add("--paddle-examples", type=int, metavar="N", help="catalogue: how many to explore for each op")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_load_initial_conftests(
+    early_config: pytest.Config, parser: pytest.Parser, args: list[str]
+) -> Generator[None]:
+    # pytest has taken the value of an unknown option for a path, and would look for conftest.py only there.
+    values = {
+        value
+        for option, value in pairwise(args)
+        if option == _SHORT and not os.path.exists(value.partition("::")[0])
+    }
+    known = early_config.known_args_namespace
+    known.file_or_dir = [path for path in known.file_or_dir if path not in values]
+    yield
+    short = {word for word in args if word.partition("=")[0] == _SHORT}
+    if short:
+        _, unclaimed = parser.parse_known_and_unknown_args(args)
+        args[:] = [
+            word.replace(_SHORT, _OPTION, 1) if word in short.intersection(unclaimed) else word
+            for word in args
+        ]
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -35,10 +65,14 @@ def pytest_configure(config: pytest.Config) -> None:
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     if "_paddle_started" in metafunc.fixturenames:
+        from conformance.system import can_run_paddle
         from conformance.testing.session import Session
 
         releases = Session.of(metafunc.config).releases
-        none = pytest.param(None, id="none", marks=pytest.mark.skip("No Paddle is installed. Give --paddle."))
+        reason = (
+            "No Paddle is installed. Give --paddle." if can_run_paddle() else "paddle_release needs Linux."
+        )
+        none = pytest.param(None, id="none", marks=pytest.mark.skip(reason))
         # With this scope pytest takes one release at a time, so only one is loaded.
         metafunc.parametrize(
             "_paddle_started",

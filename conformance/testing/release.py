@@ -44,7 +44,8 @@ class PaddleRelease:
         self.runner = runner
         self.known = known
         self._session = session
-        self.environment = Environment(**runner.session(self.name).worker.fingerprint._asdict())
+        worker = runner.session(self.name).worker
+        self.environment = Environment(**worker.fingerprint._asdict(), packages=worker.packages)
 
     def __repr__(self) -> str:
         return f"<Paddle {self.name}>"

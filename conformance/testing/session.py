@@ -17,6 +17,7 @@ from conformance.releases import home
 from conformance.releases.select import Release, select
 from conformance.releases.table import is_numbered
 from conformance.report.matrix import range_text
+from conformance.system import can_run_paddle, require_linux
 
 if TYPE_CHECKING:
     from conformance.testing.release import PaddleRelease
@@ -54,10 +55,14 @@ class Session:
     @cached_property
     def releases(self) -> list[Release]:
         """Nothing is downloaded unless --paddle asks for it."""
-        current = [f"current={sys.executable}"] if find_spec("paddle") else []
-        specifiers = self.option.paddle or current or home.installed_versions()
+        specifiers = self.option.conformance_paddle
+        if not specifiers and can_run_paddle():
+            specifiers = [f"current={sys.executable}"] if find_spec("paddle") else home.installed_versions()
+        if not specifiers:
+            return []
         with as_collection_error():
-            return select(specifiers) if specifiers else []
+            require_linux("--paddle")
+            return select(specifiers)
 
     @cached_property
     def settings(self) -> Settings:

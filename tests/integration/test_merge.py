@@ -12,6 +12,11 @@ from functools import partial
 import psutil
 import pytest
 
+from conformance.errors import ConformanceError
+from conformance.record import schema
+from conformance.record.migration import read_store
+from conformance.releases import pins
+from conformance.run.merge import merge
 from tools.fault_injection import python_with_fault
 
 pytestmark = pytest.mark.xdist_group("merge")
@@ -55,6 +60,23 @@ def test_merge_refuses_gaps_and_overlaps(cli, runs, folders, message):
     assert done.returncode == 2
     assert message in done.stderr
     assert not (runs / "refused").exists()
+
+
+def test_a_run_records_every_package_of_a_release(runs):
+    _, releases = findings(runs / "whole")
+    for release in releases:
+        packages = release["environment"]["packages"]
+        assert packages.keys() >= pins.of_release(release["name"]).keys()
+        assert packages["numpy"] == release["environment"]["numpy"]
+        assert packages["conda:python"].startswith(release["environment"]["python"])
+
+
+def test_merge_refuses_shards_whose_packages_differ(runs, tmp_path):
+    shard = read_store(runs / "old-2/parts.json.gz")
+    shard.parts[0].environments["2.4.2"].packages["protobuf"] = "1.0"
+    (tmp_path / "parts.json.gz").write_bytes(schema.compressed(shard))
+    with pytest.raises(ConformanceError, match=r"2\.4\.2 has protobuf .* in one and 1\.0 in another"):
+        merge([runs / "old-1", tmp_path])
 
 
 def test_merge_refuses_another_seed(cli, runs, tmp_path):

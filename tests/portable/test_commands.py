@@ -84,3 +84,16 @@ def test_what_starts_paddle_is_refused(system, words, monkeypatch, capsys):
     assert main(words.split()) == 2
     [line] = capsys.readouterr().err.splitlines()
     assert "needs Linux" in line
+
+
+def test_the_pytest_plugin_skips_what_needs_paddle(tmp_path):
+    (tmp_path / "test_model.py").write_text("def test_example(paddle_release): pass")
+    done = without_unix("pytest", "-rs", "-p", "no:cacheprovider", tmp_path)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "paddle_release needs Linux" in done.stdout
+
+
+def test_the_catalogue_says_that_it_needs_linux():
+    done = without_unix("pytest", "-p", "no:cacheprovider", "--pyargs", "conformance.testing.catalogue")
+    assert done.returncode == 2
+    assert "\nThe catalogue needs Linux.\n" in done.stdout

@@ -18,7 +18,7 @@ def no_releases(tmp_path_factory):
         patch.setenv("UV_OFFLINE", "1")  # A subprocess does not see the patches below.
         patch.setattr("conformance.releases.install._build_bundle", refuse)
         patch.setattr("conformance.releases.install._build_environment", refuse)
-        patch.setattr("conformance.releases.install.newest_published", refuse)
+        patch.setattr("conformance.releases.published.newer_versions", list)
         yield
 
 

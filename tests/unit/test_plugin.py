@@ -1,5 +1,7 @@
 """The pytest plugin where no release is installed."""
 
+import pytest
+
 from tests.processes import run_pytest
 
 
@@ -26,3 +28,37 @@ def test_a_suite_that_does_not_use_the_plugin_loads_nothing_of_ours(tmp_path):
         "    assert not {'numpy', 'pydantic', 'conformance.testing.session'} & set(sys.modules)\n"
     )
     assert run_pytest(tmp_path, "-p", "no:hypothesispytest") == {"test_example": ("passed", "")}
+
+
+OWN_OPTION = "def pytest_addoption(parser): parser.addoption('--paddle', {})"
+READS_BOTH = """
+def test_example(pytestconfig):
+    assert pytestconfig.getoption("--paddle") == {!r}
+    assert pytestconfig.option.conformance_paddle == {!r}
+"""
+
+
+@pytest.mark.parametrize(
+    ("declared", "words", "theirs", "ours"),
+    [
+        ("default=''", ["--paddle", "gpu", "--conformance-paddle=3.3.1"], "gpu", ["3.3.1"]),
+        ("action='store_true'", ["--paddle", "suite/deep"], True, []),
+        ("default='cpu'", [], "cpu", []),  # pytest meets this conftest.py only as it collects.
+    ],
+)
+def test_a_project_keeps_its_own_paddle_option(tmp_path, declared, words, theirs, ours):
+    folder = tmp_path / "suite/deep"
+    folder.mkdir(parents=True)
+    ((tmp_path if "gpu" in words else folder) / "conftest.py").write_text(OWN_OPTION.format(declared))
+    (folder / "test_model.py").write_text(READS_BOTH.format(theirs, ours))
+    assert run_pytest(tmp_path, *words) == {"test_example": ("passed", "")}
+
+
+def test_the_short_option_does_not_hide_the_conftest_of_testpaths(tmp_path):
+    (tmp_path / "pytest.ini").write_text("[pytest]\ntestpaths = suite\naddopts = --paddle=2.4.2")
+    (tmp_path / "suite").mkdir()
+    (tmp_path / "suite/conftest.py").write_text("def pytest_addoption(parser): parser.addoption('--size')")
+    (tmp_path / "suite/test_model.py").write_text(
+        "def test_example(pytestconfig): assert pytestconfig.option.conformance_paddle == ['2.4.2', '3.3.1']"
+    )
+    assert run_pytest(tmp_path, "--paddle", "3.3.1", "--size=1") == {"test_example": ("passed", "")}

@@ -1,0 +1,1 @@
+"""Installs from mock mirrors on loopback. No test here reaches another host."""
