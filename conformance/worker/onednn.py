@@ -10,7 +10,6 @@ import tempfile
 from contextlib import contextmanager
 from typing import Any, Iterator, Sequence
 
-_LIBC = ctypes.CDLL(None)
 _PRIMITIVE = re.compile(r"^\w+_verbose,.*\bexec,cpu,(.*)", re.MULTILINE)
 _IDENTITY = "alg:eltwise_linear alpha:1 beta:0,"
 
@@ -47,12 +46,12 @@ def does_work(primitives: Sequence[str]) -> bool:
 
 @contextmanager
 def _stdout_to(descriptor: int) -> Iterator[None]:
-    _LIBC.fflush(None)
+    ctypes.CDLL(None).fflush(None)
     stdout = os.dup(1)
     os.dup2(descriptor, 1)
     try:
         yield
     finally:
-        _LIBC.fflush(None)
+        ctypes.CDLL(None).fflush(None)
         os.dup2(stdout, 1)
         os.close(stdout)
