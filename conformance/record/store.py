@@ -66,7 +66,7 @@ class Cluster(BaseModel):
     into the lists of the `OpResults` that hold the cluster.
     """
 
-    mode: Mode  # of the first case
+    mode: Mode  # of the first case; for a program, the simplest that shows its failure
     facet: Facet
     symptom: Verdict
     first: int  # the position of the first case

@@ -11,14 +11,13 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
 from conformance.errors import ConformanceError
-from conformance.generate.programs.program import Program
 from conformance.generate.shrink import Size, size
 from conformance.judge.expected import Expected
 from conformance.judge.failure_signature import FailureSignature, failure_signature
 from conformance.judge.verdicts import Facet, Failure, Judgement, Verdict
 from conformance.run.answers import Answers
 from conformance.run.origins import InnerFailure, accounts_for, inner_failures
-from conformance.run.program_blame import ProgramBlame
+from conformance.run.program_blame import ProgramBlame, Reduced, Suspect
 from conformance.run.session import ReleaseSession
 from conformance.run.shrinker import Shrinker, Shrunk
 from conformance.worker.modes import Mode
@@ -63,9 +62,6 @@ class FailureClusterer:
     plain_keys: Collection[str] = ()
     witness_keys: Collection[str] = ()
 
-    def __post_init__(self) -> None:
-        self._blame = ProgramBlame(self.session, self.answers.expect)
-
     def cluster(self, judgements: Mapping[Expected, Judgement]) -> Clustering:
         failing = [expected for expected, judgement in judgements.items() if judgement.failures]
         witnessed_signatures = {
@@ -74,10 +70,14 @@ class FailureClusterer:
             for failure in judgements[expected].failures
         }
         clustering = Clustering(dict(judgements), witnessed_signatures, self._behaviour(judgements))
+        blame = ProgramBlame(self.session, self.answers, clustering.behaviour)
         for expected in sorted(failing, key=self._priority):
             try:
                 for failure in judgements[expected].failures:
-                    self._place(expected, failure.facet, clustering)
+                    if expected.case.is_chain and not self._is_witness(expected):
+                        self._place_program(expected, failure.facet, clustering, blame)
+                    else:
+                        self._place(expected, failure.facet, clustering)
             except ConformanceError:
                 raise
             except Exception as error:  # A fault of ours must not cost the rest of the run.
@@ -97,8 +97,7 @@ class FailureClusterer:
         return expected.case.key not in self.plain_keys, len(expected.traits), size(expected.case)
 
     def _place(self, expected: Expected, facet: Facet, clustering: Clustering) -> None:
-        in_batch = clustering.judgements[expected]
-        failure = in_batch.failure(facet)
+        failure = clustering.judgements[expected].failure(facet)
         if not failure:  # It did not repeat when another facet was confirmed.
             return
         if cluster := self._cluster_to_join(expected, failure, clustering.clusters):
@@ -108,17 +107,43 @@ class FailureClusterer:
         if origin and (cluster := _cluster_of_origin(clustering.clusters, failure, origin)):
             cluster.members[expected] = failure
             return
-        alone = self.session.confirm(expected, facet)
-        clustering.judgements[expected] = _corrected(in_batch, alone, facet)
-        if confirmed := alone.failure(facet):
+        if confirmed := self._confirmed(expected, facet, clustering):
             clustering.clusters.append(self._new_cluster(expected, confirmed, clustering, origin))
+
+    def _place_program(
+        self, expected: Expected, facet: Facet, clustering: Clustering, blame: ProgramBlame
+    ) -> None:
+        """A long program may have a trigger by chance, so it joins only if it passes without that."""
+        failure = clustering.judgements[expected].failure(facet)
+        if not failure:
+            return
+        suspect = Suspect(expected, failure)
+        for cluster in _alike(clustering.clusters, failure):
+            if cluster.required <= suspect.expected.traits and not self._is_witness(cluster.first):
+                is_plain = expected.case.key in self.plain_keys
+                if is_plain or not (variant := blame.failing_without(suspect, cluster.required)):
+                    cluster.members[expected] = failure
+                    return
+                suspect = variant
+        origin = blame.call_that_fails_alike(suspect)
+        if origin and (same := _cluster_of_origin(clustering.clusters, failure, origin)):
+            same.members[expected] = failure
+        elif confirmed := self._confirmed(expected, facet, clustering):
+            reduced = blame.reduced_call(origin) if origin else _reduced(suspect, clustering.clusters, blame)
+            # The trigger may be of a simpler mode than the programs that are to join.
+            required = (reduced.trigger - _MODES) | (expected.traits & _MODES)
+            signature, members = failure_signature(confirmed), {expected: confirmed}
+            clustering.clusters.append(FailureCluster(expected, signature, members, required, *reduced))
+
+    def _confirmed(self, expected: Expected, facet: Facet, clustering: Clustering) -> Failure | None:
+        alone = self.session.confirm(expected, facet)
+        clustering.judgements[expected] = _corrected(clustering.judgements[expected], alone, facet)
+        return alone.failure(facet)
 
     def _origin(self, expected: Expected, failure: Failure) -> InnerFailure | None:
         """Returns the first simpler case that fails alone, and badly enough to explain the failure."""
         if self._is_witness(expected):
             return None
-        if isinstance(expected.case, Program):
-            return self._blame.call_that_fails_alike(expected.case, failure)
         found = inner_failures(expected.case, failure, self.session, self.answers.expect)
         mode = expected.case.mode
         return next(
@@ -135,7 +160,7 @@ class FailureClusterer:
         traits = expected.traits_for(failure.facet)
         is_plain = expected.case.key in self.plain_keys
         for cluster in _alike(clusters, failure):
-            required = cluster.required if is_plain or expected.case.is_chain else cluster.trigger
+            required = cluster.required if is_plain else cluster.trigger
             if required <= traits and not self._is_witness(cluster.first):
                 return cluster
         return None
@@ -145,8 +170,6 @@ class FailureClusterer:
     ) -> FailureCluster:
         signature, traits = failure_signature(failure), expected.traits_for(failure.facet)
         cluster = FailureCluster(expected, signature, {expected: failure}, required=traits, trigger=traits)
-        if isinstance(expected.case, Program) and not self._is_witness(expected):
-            return self._of_program(replace(cluster, origin=origin), expected.case, clustering)
         if origin or self._is_witness(expected):  # The op's own run shrinks what comes from an op.
             return replace(cluster, origin=origin)
         alike = _alike(clustering.clusters, failure)
@@ -166,28 +189,6 @@ class FailureClusterer:
             if cluster.shrunk:
                 cluster.trigger = traits & cluster.shrunk.case.traits
         return cluster
-
-    def _of_program(
-        self, cluster: FailureCluster, program: Program, clustering: Clustering
-    ) -> FailureCluster:
-        """Reduces the first program to the simplest mode and the fewest steps, which may be a single call."""
-        failure = cluster.members[cluster.first]
-        if cluster.origin:
-            return replace(cluster, shrunk=self._blame.confirmed(cluster.origin.call, failure.facet))
-        shrunk = self._blame.in_simplest_mode(program, failure)
-        start, failure = (shrunk.case, shrunk.failure) if shrunk else (cluster.first, failure)
-        if twin := self._cluster_to_join(start, failure, clustering.clusters):
-            return replace(
-                cluster, trigger=twin.trigger, shrunk=twin.shrunk, required=_in_mode_of(cluster, twin)
-            )
-        if failure.symptom is not Verdict.HANG:
-            shrinker = Shrinker(self.session, self.answers, clustering.behaviour)
-            shrunk = shrinker.shrink(start, failure, only_traits=False) or shrunk
-        smallest = shrunk.case if shrunk else start
-        assert isinstance(smallest.case, Program)
-        simplest = replace(cluster, shrunk=shrunk, trigger=smallest.traits)
-        origin = self._blame.call_that_fails(smallest.case, failure)
-        return replace(simplest, origin=origin, required=_in_mode_of(cluster, simplest))
 
     def _is_worth_shrinking(self, cluster: FailureCluster, earlier: list[FailureCluster]) -> bool:
         """One bug gives wrong elements of many kinds. Of its plain cases, only the first is shrunk."""
@@ -221,9 +222,15 @@ def _alike(clusters: list[FailureCluster], failure: Failure) -> list[FailureClus
     ]
 
 
-def _in_mode_of(cluster: FailureCluster, simplest: FailureCluster) -> frozenset[str]:
-    """The trigger that was found in a simpler mode, as programs in the cluster's own mode have it."""
-    return (simplest.trigger - _MODES) | (cluster.first.traits & _MODES)
+def _reduced(suspect: Suspect, clusters: list[FailureCluster], blame: ProgramBlame) -> Reduced:
+    """A program may have the cause of a known witness or, in a simpler mode, of another cluster."""
+    suspect = blame.simplest(suspect)
+    for twin in _alike(clusters, suspect.failure):
+        if twin.trigger <= suspect.expected.traits:
+            if not (variant := blame.failing_without(suspect, twin.trigger)):
+                return Reduced(twin.trigger, twin.shrunk)
+            suspect = variant
+    return blame.reduced_program(suspect)
 
 
 def _cluster_of_origin(

@@ -28,6 +28,7 @@ from conformance.run.cluster import Clustering, FailureCluster, FailureClusterer
 from conformance.run.polish import fails_alike, polish
 from conformance.run.session import ReleaseSession
 from conformance.run.shrinker import ROUGH_SAMPLES
+from conformance.worker.modes import Mode
 
 _MOST_ELEMENTS_IN_EXAMPLE = 32
 
@@ -177,7 +178,7 @@ class _OpRun:
                 members[position] = self._observed_index(failure)
                 results.traits[position] = " ".join(sorted(expected.traits))
             stored[release] = Cluster(
-                mode=first.case.mode,
+                mode=_mode_of(cluster),
                 facet=facet,
                 symptom=cluster.signature.symptom,
                 first=self.positions[first],
@@ -328,6 +329,12 @@ def _outcome(
 ) -> Outcome:
     in_order = tuple(facet for facet in Facet if facet in judged)
     return Outcome(verdict=verdict, judged=in_order, blames=tuple(sorted(blames)), **details)
+
+
+def _mode_of(cluster: FailureCluster) -> Mode:
+    """The failure of a program belongs to the simplest mode that shows it."""
+    simplest = cluster.shrunk.case if cluster.shrunk and cluster.first.case.is_chain else cluster.first
+    return simplest.case.mode
 
 
 def _ops_of(cluster: FailureCluster) -> list[str]:

@@ -20,10 +20,11 @@ class InnerFailure(NamedTuple):
 
     call: Expected
     failure: Failure
+    needless: frozenset[str] = frozenset()  # those of its traits that shrinking has shed
 
     @property
     def traits(self) -> frozenset[str]:
-        return self.call.traits_for(self.failure.facet)
+        return self.call.traits_for(self.failure.facet) - self.needless
 
 
 def inner_failures(

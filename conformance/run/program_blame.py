@@ -1,75 +1,131 @@
 """Finds out why a program fails: one of its ops fails alone, or else it takes the fewest steps that still fail."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from typing import NamedTuple
 
 from conformance.generate.case import Call, Case
 from conformance.generate.in_modes import in_mode, in_simpler_modes, runs_in
 from conformance.generate.programs.program import Program
+from conformance.generate.programs.shrinking import shorter_programs
 from conformance.generate.programs.soundness import calls_of
+from conformance.generate.traits import traits_of
 from conformance.judge.expected import Expected
-from conformance.judge.verdicts import Facet, Failure, Judgement
+from conformance.judge.failure_signature import failure_signature
+from conformance.judge.verdicts import Facet, Failure, Judgement, Verdict
+from conformance.run.answers import Answers
 from conformance.run.origins import InnerFailure, accounts_for
 from conformance.run.session import ReleaseSession
-from conformance.run.shrinker import Shrunk
+from conformance.run.shrinker import Shrinker, Shrunk
 from conformance.worker.modes import Mode
+
+_MOST_VARIANTS = 3
+
+
+class Suspect(NamedTuple):
+    """A case that has failed, though perhaps not alone."""
+
+    expected: Expected
+    failure: Failure
+
+
+class Reduced(NamedTuple):
+    """What is left of a failing program."""
+
+    trigger: frozenset[str]
+    shrunk: Shrunk | None
+    origin: InnerFailure | None = None
 
 
 @dataclass
 class ProgramBlame:
-    """Runs the parts of failing programs on one release. Programs share many calls, and each runs only once."""
+    """Runs parts of failing programs on one release. `behaviour` is as for a `Shrinker`."""
 
     session: ReleaseSession
-    expect: Callable[[Case], Expected]
+    answers: Answers
+    behaviour: str
+    _judgements: dict[Expected, Judgement] = field(default_factory=dict)
 
-    def __post_init__(self) -> None:
-        self._judgements: dict[Expected, Judgement] = {}
+    def failing_without(self, suspect: Suspect, trigger: frozenset[str]) -> Suspect | None:
+        """Takes as little from a program as breaks the trigger. If it still fails, it has another cause."""
+        assert isinstance(suspect.expected.case, Program)
+        once = replace(suspect.expected.case, is_called_again=False)
+        remaining = trigger - {"broadcast", "called-again"}  # No script shows these.
+        variants = {variant.script: variant for variant in shorter_programs(once)}.values()
+        without = [variant for variant in variants if not remaining <= traits_of(variant)]
+        longest = sorted(without, key=lambda variant: -len(traits_of(variant)))
+        for variant in islice((variant for variant in longest if variant.is_sound), _MOST_VARIANTS):
+            found = self._failing(variant, suspect.failure)
+            if found and failure_signature(found.failure) == failure_signature(suspect.failure):
+                return found
+        return None
 
-    def call_that_fails_alike(self, program: Program, failure: Failure) -> InnerFailure | None:
+    def call_that_fails_alike(self, suspect: Suspect) -> InnerFailure | None:
         """Returns the first call that has the symptom of the program when it is made alone."""
-        for inner in self._failing_calls(program):
-            is_alike = (inner.failure.facet, inner.failure.symptom) == (failure.facet, failure.symptom)
-            if is_alike and accounts_for(inner.failure, failure, inner.call.case.mode is program.mode):
-                return inner
+        program, failure = suspect.expected.case, suspect.failure
+        for call, own in self._failing_calls(program):
+            is_alike = own.facet is failure.facet and own.symptom is failure.symptom
+            if is_alike and accounts_for(own, failure, call.case.mode is program.mode):
+                return InnerFailure(*self.simplest(Suspect(call, own)))
         return None
 
-    def call_that_fails(self, shrunk: Program, failure: Failure) -> InnerFailure | None:
-        """A shrunk program needs each of its steps, so any fault of one counts, as a wrong shape that the next refuses."""
-        for inner in self._failing_calls(shrunk):
-            if failure.facet is Facet.GRAD or inner.failure.facet is not Facet.GRAD:
-                return inner
-        return None
+    def simplest(self, suspect: Suspect) -> Suspect:
+        """Moves a failure to the simplest mode that has its symptom. One call of a model is simpler than several."""
+        case = suspect.expected.case
+        once = replace(case, is_called_again=False)
+        simpler = [*in_simpler_modes(once), once] if case.other_arguments else in_simpler_modes(once)
+        return next(filter(None, (self._failing(other, suspect.failure) for other in simpler)), suspect)
 
-    def in_simplest_mode(self, program: Program, failure: Failure) -> Shrunk | None:
-        """Returns None if no simpler mode has the symptom. A single call of a model is simpler than several."""
-        once = replace(program, is_called_again=False)
-        simpler = [*in_simpler_modes(once), once] if program.other_arguments else list(in_simpler_modes(once))
-        for expected in map(self.expect, simpler):
-            if self.session.first_failing(
-                [expected], failure, lambda _, other: other.symptom is failure.symptom
-            ):
-                return self.confirmed(expected, failure.facet)
-        return None
+    def reduced_call(self, origin: InnerFailure) -> Reduced:
+        """The op's own cases may lack this one, so its trigger is sought here."""
+        shrunk = self._shrunk(Suspect(origin.call, origin.failure), only_traits=True)
+        if shrunk:
+            origin = origin._replace(needless=origin.traits - shrunk.case.traits)
+        return Reduced(origin.traits, shrunk, origin)
 
-    def confirmed(self, expected: Expected, facet: Facet) -> Shrunk | None:
-        alone = self.session.confirm(expected, facet)
-        failure = alone.failure(facet)
-        return Shrunk(expected, failure, alone) if failure else None
+    def reduced_program(self, suspect: Suspect) -> Reduced:
+        """A shrunk program needs each of its steps, so any fault of one explains it, as a wrong shape does a refusal."""
+        shrunk = self._shrunk(suspect, only_traits=False)
+        smallest = shrunk.case if shrunk else suspect.expected
+        for call, own in self._failing_calls(smallest.case):
+            if suspect.failure.facet is Facet.GRAD or own.facet is not Facet.GRAD:
+                origin = InnerFailure(*self.simplest(Suspect(call, own)))
+                return self.reduced_call(origin)._replace(shrunk=shrunk)
+        return Reduced(smallest.traits, shrunk)
 
-    def _failing_calls(self, program: Program) -> Iterator[InnerFailure]:
-        """Dynamic mode comes first, since a failure belongs to the simplest mode that shows it."""
-        calls = calls_of(program)
+    def _shrunk(self, suspect: Suspect, only_traits: bool) -> Shrunk | None:
+        """Returns None unless the case, or a smaller one, fails alone."""
+        expected, failure = suspect
+        if failure.symptom is Verdict.HANG:  # It would cost the time limit at each try.
+            return None
+        shrinker = Shrinker(self.session, self.answers, self.behaviour)
+        if shrunk := shrinker.shrink(expected, failure, only_traits):
+            return shrunk
+        alone = self.session.confirm(expected, failure.facet)
+        confirmed = alone.failure(failure.facet)
+        return Shrunk(expected, confirmed, alone) if confirmed else None
+
+    def _failing(self, case: Case, like: Failure) -> Suspect | None:
+        [expected] = self._run([case])
+        failure = self._judgements[expected].failure(like.facet)
+        return Suspect(expected, failure) if failure and failure.symptom is like.symptom else None
+
+    def _failing_calls(self, program: Case) -> Iterator[Suspect]:
+        """Dynamic mode comes first, since it costs next to nothing."""
+        assert isinstance(program, Program)
         for mode in dict.fromkeys([Mode.DYNAMIC, program.mode]):
-            moved = [_as_in(program, call, mode) for call in calls if runs_in(call, mode)]
-            cases = [case for case in dict.fromkeys(map(self.expect, moved)) if case.is_specified]
-            if new := [case for case in cases if case not in self._judgements]:
-                self._judgements.update(zip(new, self.session.search(new), strict=True))
-            for case in cases:
-                yield from (InnerFailure(case, failure) for failure in self._judgements[case].failures)
+            calls = calls_of(program, is_eager=not mode.executor.traces)
+            for expected in self._run([_as_in(program, call, mode) for call in calls if runs_in(call, mode)]):
+                yield from (Suspect(expected, failure) for failure in self._judgements[expected].failures)
+
+    def _run(self, cases: list[Case]) -> list[Expected]:
+        """Programs share many of their calls, and each runs only once."""
+        distinct = list(dict.fromkeys(map(self.answers.expect, cases)))
+        if new := [expected for expected in distinct if expected not in self._judgements]:
+            self._judgements.update(zip(new, self.session.search(new), strict=True))
+        return distinct
 
 
-def _as_in(program: Program, call: Call, mode: Mode) -> Call:
-    unknown_dims = program.has_unknown_dims
-    return in_mode(
-        call.with_inputs(lambda x: replace(x, unknown_dims=unknown_dims and not x.is_parameter)), mode
-    )
+def _as_in(program: Program, call: Call, mode: Mode) -> Case:
+    return in_mode(call.with_inputs(program.declared), mode)

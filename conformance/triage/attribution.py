@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
+from conformance.generate.programs.program import TOPICS
 from conformance.generate.traits import OF_SMALL_CASES, most_specific, traits_of, with_implied
 from conformance.judge.verdicts import Facet, Failure, Verdict
 from conformance.record.candidates import Candidate, Witness
@@ -44,6 +45,8 @@ def attribute(
     coverage = results.coverage.model_copy(update={"outcomes": [], "results": {}})
     confirmed: dict[_CandidateKey, dict[str, Cause]] = defaultdict(dict)
     mode_of_case = {position: mode for mode, positions in results.modes.items() for position in positions}
+    if results.op in TOPICS:  # The cluster of a program has the simplest mode that shows its failure.
+        mode_of_case = {}
     modes: dict[str, set[Mode]] = defaultdict(set)
     for release in results.coverage.results:
         causes_of_cases: dict[int, dict[Facet, str]] = defaultdict(dict)

@@ -8,6 +8,7 @@ so only where its rules also describe what was observed, so that other garbage i
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from conformance.generate.programs.program import TOPICS
 from conformance.judge.verdicts import Failure
 from conformance.record.results import KEY_LENGTH
 from conformance.record.store import Cluster, OpResults
@@ -143,6 +144,10 @@ class CauseFinder:
         )
 
     def _traits_of(self, cluster: Cluster, position: int) -> frozenset[str]:
+        if (
+            self.op in TOPICS
+        ):  # A program has most of its traits by chance, and the run has tried which it needs.
+            return frozenset(cluster.trigger)
         return cluster.facet.relevant(frozenset(self.results.traits[position].split()))
 
     def _failure(self, cluster: Cluster, position: int) -> Failure:

@@ -15,6 +15,7 @@ from conformance.generate.in_place import in_place_spellings
 from conformance.generate.programs.fitting import FittingDraw, first_operand
 from conformance.generate.programs.program import Program
 from conformance.generate.programs.shrinking import returning
+from conformance.generate.programs.soundness import has_twins
 from conformance.generate.programs.steps import GETITEM, SETITEM
 from conformance.generate.programs.trial import Trial, Unsound, is_moderate
 from conformance.generate.shapes import Shape
@@ -135,6 +136,7 @@ class Builder:
 
     def program(self, outputs: Sequence[str], has_gradients: bool = True) -> Program:
         program = Program(self.topic, "\n".join([*self.lines, returning(outputs)]), self.tensors)
+        has_gradients &= not has_twins([self.value(name).values for name in outputs])
         # No gradient flows to a running statistic.
         statistics = re.findall(r"batch_norm\(\w+, (\w+), (\w+)", program.script)
         frozen = [self.tensors.get(name) for pair in statistics for name in pair]

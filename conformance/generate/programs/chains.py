@@ -38,6 +38,8 @@ _GRAPHS = [
     ["tanh 0", "split 1", "exp 2", "4"],
     ["tanh 0", "split 1", "multiply 2 3", "4 2"],
     ["tanh 0", "stack 1 1", "2"],
+    ["tanh 0", "add 1 1", "1 2"],
+    ["exp 0", "scale 1", "nn.functional.relu 2", "1 2 3"],
     ["tanh 0", "add_n 1 0", "multiply 2 1", "3"],
     ["tanh 0", "reshape 1", "exp 2", "3 1"],
     ["tanh 0", "reshape 1", "1 2"],

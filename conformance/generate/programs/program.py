@@ -71,5 +71,12 @@ class Program(Case):
 
         return is_sound(self)
 
+    def declared(self, x: Input) -> Input:
+        """A value of one of the steps, with the unknown lengths that it has as an input."""
+        unknown = [other for other in self.inputs.values() if other.unknown_dims]
+        if x.is_parameter or not unknown:
+            return x
+        return replace(x, unknown_dims=True, batch_only=unknown[0].batch_only)
+
     def with_inputs(self, change: Callable[[Input], Input]) -> Self:
         return replace(self, tensors={name: change(x) for name, x in self.inputs.items()})

@@ -37,7 +37,6 @@ def returning(names: Sequence[str]) -> str:
 def _with_later_start(program: Program) -> Iterator[Program]:
     """Makes the result of a step an input. Where later lines assign or write to it, filler copies that input."""
     trial = Trial(program.inputs)
-    model = next(iter(program.inputs.values()))
     for position, statement in enumerate(program.tree.body[:-1]):
         trial.run(ast.unparse(statement))
         step = step_of(statement)
@@ -51,7 +50,7 @@ def _with_later_start(program: Program) -> Iterator[Program]:
                 if factor == 1:
                     del tree.body[position]
                     _rename(tree, name, source)
-                x = replace(value, values=(value.values / factor).round(2), unknown_dims=model.unknown_dims)
+                x = program.declared(replace(value, values=(value.values / factor).round(2)))
                 yield _with_tree(replace(program, tensors={**program.tensors, source: x}), tree)
 
 
@@ -63,8 +62,9 @@ def _edited(program: Program) -> Iterator[Program]:
             _replace(tree, list(statements_in(tree))[index], source)
             yield _with_tree(program, tree)
         step = step_of(original)
-        if step and len(step.results) == 1:
-            for operand in dict.fromkeys(step.reads[:2]):  # Its readers take an operand in its place.
+        if step and len(step.results) == 1 and _NUMBERED.fullmatch(step.results[0]):
+            # Its readers take an operand in its place.
+            for operand in filter(_NUMBERED.fullmatch, dict.fromkeys(step.reads[:2])):
                 tree = program.tree
                 _replace(tree, list(statements_in(tree))[index], [])
                 _rename(tree, step.results[0], operand)

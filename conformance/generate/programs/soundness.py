@@ -1,7 +1,9 @@
 """Which programs may be judged. Generation, shrinking and case files all keep to these."""
 
 import ast
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 
@@ -9,6 +11,7 @@ from conformance.generate.case import Call, Input, Values
 from conformance.generate.programs.aliasing import has_specified_writes
 from conformance.generate.programs.program import Program
 from conformance.generate.programs.trial import Trial, Unsound
+from conformance.nested import leaves
 from conformance.reference.dtypes import FLOATS
 from conformance.worker.modes import Mode
 
@@ -41,7 +44,10 @@ def check(program: Program) -> None:
     has_gradients = any(x.grad for x in program.inputs.values())
     if not has_specified_writes(tree, program.mode is Mode.DYNAMIC, has_gradients):
         raise Unsound("what a write does depends on which tensors share memory, or are kept for backward")
-    results = Trial(program.inputs).run(program.script, backward=True)
+    trial = Trial(program.inputs)
+    results = trial.run(program.script, backward=True)
+    if has_gradients and has_twins(results[: len(leaves(trial.scope.get("out")))]):
+        raise Unsound("two outputs may be one tensor, which paddle.grad refuses")
     if not results:
         raise Unsound("`out` holds no tensor")
     if _has_branches(program):
@@ -55,14 +61,19 @@ def check(program: Program) -> None:
         raise Unsound("rounding may change a result by too much")
 
 
-def calls_of(program: Program) -> list[Call]:
+def has_twins(outputs: Sequence[Values]) -> bool:
+    """An op that changes nothing may return its very operand."""
+    return any(np.array_equal(first, second) for first, second in combinations(outputs, 2))
+
+
+def calls_of(program: Program, is_eager: bool = True) -> list[Call]:
     """Each step as a case of its own, with the values that it gets. A branch that is not taken counts too."""
     trials = [Trial(program.inputs)]
     if _has_branches(program):
         trials.append(Trial(program.inputs, is_contrary=True))
     for trial in trials:
         trial.run(program.script)
-    return [call for trial in trials for call in trial.calls]
+    return [step.call(is_eager) for trial in trials for step in trial.steps]
 
 
 def _has_branches(program: Program) -> bool:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from conformance.generate.in_modes import in_mode
 from conformance.generate.programs import chains, control_flow, fusion, writes
 from conformance.generate.programs.builder import Builder
 from conformance.generate.programs.chains import MOST_STEPS, Recipe
@@ -49,8 +50,8 @@ _FIXED = {
         _Fixed(chains.fixed_recipes, "dynamic static to_static predictor second_order"),
         _Fixed(chains.recipes_with_views, "dynamic"),
     ],
-    CONV_FUSION: [_Fixed(fusion.conv_recipes, "onednn")],
-    MATMUL_FUSION: [_Fixed(fusion.matmul_recipes, "onednn")],
+    CONV_FUSION: [_Fixed(fusion.conv_recipes, "predictor onednn")],
+    MATMUL_FUSION: [_Fixed(fusion.matmul_recipes, "predictor onednn")],
     WRITES: [_Fixed(writes.fixed_recipes, "dynamic to_static"), _Fixed(writes.recipes_with_views, "dynamic")],
     CONTROL_FLOW: [_Fixed(control_flow.fixed_recipes, "to_static")],
 }
@@ -86,21 +87,33 @@ def explored_programs(topic: str, seed: int, examples: int) -> Iterator[Program]
 
 
 def _modes(names: str) -> Sequence[Mode]:
-    return [Mode(name) for name in names.split() if name in list(Mode)]
+    return list(map(Mode, names.split()))
 
 
 def _build(topic: str, recipe: Recipe, mode: Mode, name: str, variety: float) -> Program | None:
     chance = np.random.default_rng(zlib.crc32(f"{topic} {name}".encode()))
+    has_unknown_batch = chance.random() < 1 / 2
     for _ in range(_ATTEMPTS):
         with suppress(Unsound):
-            program = _prepared(renumbered(recipe(Builder(topic, chance, variety))), mode)
-            if 2 <= len(program.steps) <= MOST_STEPS and program.is_sound:
+            program = _prepared(renumbered(recipe(Builder(topic, chance, variety))), mode, has_unknown_batch)
+            if 2 <= len(program.steps) <= MOST_STEPS and program.is_sound and _suits(program):
                 return program
     return None
 
 
-def _prepared(program: Program, mode: Mode) -> Program:
+def _suits(program: Program) -> bool:
+    return program.mode is not Mode.SECOND_ORDER or any(x.grad for x in program.inputs.values())
+
+
+def _prepared(program: Program, mode: Mode, has_unknown_batch: bool) -> Program:
     """A shape decides nothing at run time unless its length is unknown when the program is built."""
-    unknown_dims = mode.executor.traces and ".shape" in program.script
-    moved = replace(program, mode=mode, is_called_again=mode.executor.converts)
-    return moved.with_inputs(lambda x: replace(x, unknown_dims=unknown_dims))
+    reads_shapes = ".shape" in program.script
+    unknown_dims = mode.executor.converts and (reads_shapes or has_unknown_batch)
+    moved = in_mode(replace(program, is_called_again=mode.executor.converts), mode)
+    return moved.with_inputs(
+        lambda x: (
+            replace(x, unknown_dims=True, batch_only=not reads_shapes)
+            if unknown_dims and not x.is_parameter
+            else x
+        )
+    )

@@ -6,7 +6,7 @@ from copy import deepcopy
 from functools import lru_cache
 from math import inf, nan
 from types import CodeType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,8 @@ from conformance.generate.programs.steps import step_of
 from conformance.nested import instances_in, map_instances
 from conformance.reference import contract
 from conformance.reference.backend import NumPy, using, xp
+from conformance.reference.in_place import is_in_place
+from conformance.reference.registry import OP_OF_API
 from conformance.reference.tensor import Tensor, grad
 
 _MOST_ROUNDS = 12  # of all loops and functions together
@@ -29,6 +31,24 @@ class Unsound(Exception):
     """The program has no single right answer that rounding leaves alone."""
 
 
+class Performed(NamedTuple):
+    """A step that has run, with its arguments as they were."""
+
+    api: str
+    is_assigned: bool  # whether its result was given a name
+    operands: list[Any]
+    keywords: dict[str, Any]
+
+    def call(self, is_eager: bool) -> Call:
+        """The case of a call in place drops the result. Where that is not eager, the plain op is more like this step."""
+        api = (
+            OP_OF_API[self.api].name
+            if self.is_assigned and is_in_place(self.api) and not is_eager
+            else self.api
+        )
+        return call_of(api, *self.operands, **self.keywords)
+
+
 class Trial:
     """One run of a script. With `is_contrary`, each `if` goes the other way, since a compiler sees both."""
 
@@ -38,7 +58,7 @@ class Trial:
         self.interpretation = interpretation
         self.is_contrary = is_contrary
         self.rounds = 0
-        self.steps: list[tuple[str, list[Any], dict[str, Any]]] = []  # each with its arguments as they were
+        self.steps: list[Performed] = []
         self.scope: dict[str, Any] = {"paddle": conformance.reference, "np": np, "nan": nan, "inf": inf}
         self.scope |= {"_step": self._step, "_compared": self._compared, "_branch": self._branch}
         self.scope["_round"] = self._round
@@ -74,11 +94,6 @@ class Trial:
         """A variable as it stands now."""
         return self._as_input(self.scope[name])
 
-    @property
-    def calls(self) -> list[Call]:
-        """Each step that has run, as a case of its own."""
-        return [call_of(api, *operands, **keywords) for api, operands, keywords in self.steps]
-
     def _gradients(self, outputs: list[Tensor]) -> list[Tensor]:
         targets = [output for output in outputs if not output.stop_gradient]
         sources = [tensor for tensor in self.inputs if not tensor.stop_gradient]
@@ -92,11 +107,13 @@ class Trial:
         values = tensor.array.astype(tensor.dtype.storage)
         return Input(values, grad=not tensor.stop_gradient, is_parameter=is_parameter)
 
-    def _step(self, api: str, /, *operands: Any, **keywords: Any) -> None:
+    def _step(self, api: str, is_assigned: bool, /, *operands: Any, **keywords: Any) -> None:
         if not all(map(is_moderate, instances_in([*operands, *keywords.values()], Tensor))):
             raise Unsound("an operand is extreme")
         named = {name: map_instances(value, Tensor, self._as_input) for name, value in keywords.items()}
-        self.steps.append((api, map_instances(list(operands), Tensor, self._as_input), named))
+        self.steps.append(
+            Performed(api, is_assigned, map_instances(list(operands), Tensor, self._as_input), named)
+        )
 
     def _compared(self, value: Any, threshold: Any) -> Any:
         if isinstance(value, Tensor) and value.size == 1:
@@ -141,7 +158,9 @@ class _Instrument(ast.NodeTransformer):
             case ast.For(body=body) | ast.While(body=body) | ast.FunctionDef(body=body):
                 body.insert(0, ast.Expr(_hook("_round")))
             case ast.stmt() if step := step_of(node):
-                watch = _hook("_step", ast.Constant(step.api), *step.operands)
+                watch = _hook(
+                    "_step", ast.Constant(step.api), ast.Constant(bool(step.results)), *step.operands
+                )
                 watch.keywords = list(step.keywords)
                 return [ast.Expr(watch), node]
         return node

@@ -17,11 +17,16 @@ from conformance.reference.registry import OPS
 _SHAPE = (4, 3)
 # Each writes to {v}, which has that shape. {x} is an input of that shape, and {row} is one of a row's.
 _WRITES = [
-    *("{v}[0] = 2.0", "{v}[1] = {row}", "{v}[1:3] = {row}", "{v}[:, 1] = 0.5", "{v}[::2, 1:] = 0.5"),
-    *("{v}[[0, 2]] = {row}", "{v}[{x} > 0] = 0.5", "{v}[...] = {x}", "{v}[1] += {row}", "{v}[:2] *= 3.0"),
-    *("{v}[0] = {row}\n{v}[0, 1] = 0.5", "{v}.add_({x})", "{v} = {v}.add_({x})", "{v}.subtract_({row})"),
-    *("{v}.scale_(3.0, 1.0)", "{v} = {v}.scale_(3.0)\n{v}[2] = {row}", "{v}.tanh_()", "{v} = {v}.tanh_()"),
-    *("{v}.clip_(-1.0, 1.0)", "{v}.zero_()"),
+    *("{v}[0] = 2.0", "{v}[1] = {row}", "{v}[1:3] = {row}", "{v}[::2, 1:] = 0.5", "{v}[[0, 2]] = {row}"),
+    *("{v}[{x} > 0] = 0.5", "{v}[...] = {x}", "{v}[1] += {row}", "{v}[:2] *= 3.0"),
+    *(
+        "{v}[0] = {row}\n{v}[1:, 1] = {row}",
+        "{v}.add_({x})",
+        "{v} = {v}.add_({x})",
+        "{v} = {v}.subtract_({row})",
+    ),
+    *("{v} = {v}.scale_(3.0, 1.0)\n{v}[2] = {row}", "{v}.tanh_()", "{v} = {v}.tanh_()"),
+    *("{v} = {v}.clip_(-1.0, 1.0)", "{v}.zero_()"),
 ]
 _VIEWED_WRITES = ["{v}.scale_(3.0)", "{v}[0] = 0.5"]
 
@@ -64,17 +69,18 @@ def random_writes(builder: Builder, has_views: bool) -> Program:
             elif builder.happens(0.15):
                 names += builder.apply(builder.among(float_ops(common_only=True)), builder.among(live), live)
             else:
-                builder.write(random_write(builder, builder.among(writable)))
+                builder.write(_random_write(builder, builder.among(writable), is_eager=has_views))
     return builder.program(live[-3:], has_gradients)
 
 
-def random_write(builder: Builder, target: str) -> str:
+def _random_write(builder: Builder, target: str, is_eager: bool) -> str:
     """Draws a statement, which may be invalid."""
     if builder.happens(0.5):
         return builder.expression(SETITEM, target, given={"any shape": True})
     op = builder.among(LINEAR_OPS[:3] if builder.happens(0.5) else _in_place_ops())
     call = builder.expression(op, target, in_place=True)
-    return call if builder.happens(0.5) else f"{target} = {call}"
+    # A conversion that loses a call whose result is dropped would hide all else, and the fixed programs try that.
+    return call if is_eager and builder.happens(0.5) else f"{target} = {call}"
 
 
 def _write_and_read(write: str, reader: str | None, builder: Builder) -> Program:
