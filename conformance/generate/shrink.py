@@ -69,6 +69,7 @@ def smaller_cases(case: Case) -> Iterator[Case]:
         yield from chain(_in_object(case), _in_execution(case), _in_elements(case))
     elif isinstance(case, Program):  # Each try is costly, so values and dtypes stay as they are.
         yield from shorter_programs(case)
+        yield case.with_inputs(lambda x: replace(x, is_parameter=False))
         if not case.mode.executor.traces:
             yield from _in_shape(case)
         yield case.with_inputs(lambda x: replace(x, unknown_dims=False))

@@ -122,6 +122,9 @@ IMPLIES = {
     "second-only": "second_order",
     "early-return": "function",
     "result-dropped": "in-place",
+    "output-is-read": "used-twice",
+    "left-operand-grows": "broadcast",
+    "parameter-operand": "parameter",
     "unknown-dims": "static",
 }
 # A small witness gains these, so they are part of a trigger only if the case had them before it was shrunk.

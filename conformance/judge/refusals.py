@@ -198,6 +198,12 @@ _NO_SUCH_FORM = (
     ),
 )
 _NO_KERNEL = (
+    # Paddle's guide to the limits of to_static names this: a loop stays Python's or a tensor's throughout.
+    Excuse(
+        "loop that becomes a tensor's",
+        r"python while pred change from bool to variable",
+        r"\b(break|return)\b",
+    ),
     Excuse("kernel", r"The kernel (with key \(.*\) of kernel )?`\w+` is not registered"),
     Excuse(
         "kernel of an operator",

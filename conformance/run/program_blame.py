@@ -10,6 +10,7 @@ from conformance.generate.in_modes import in_mode, in_simpler_modes, runs_in
 from conformance.generate.programs.program import Program
 from conformance.generate.programs.shrinking import shorter_programs
 from conformance.generate.programs.soundness import calls_of
+from conformance.generate.programs.traits import OF_VALUES
 from conformance.generate.traits import traits_of
 from conformance.judge.expected import Expected
 from conformance.judge.failure_signature import failure_signature
@@ -51,7 +52,7 @@ class ProgramBlame:
         """Takes as little from a program as breaks the trigger. If it still fails, it has another cause."""
         assert isinstance(suspect.expected.case, Program)
         once = replace(suspect.expected.case, is_called_again=False)
-        remaining = trigger - {"broadcast", "called-again"}  # No script shows these.
+        remaining = trigger - OF_VALUES - {"called-again"}
         variants = {variant.script: variant for variant in shorter_programs(once)}.values()
         without = [variant for variant in variants if not remaining <= traits_of(variant)]
         longest = sorted(without, key=lambda variant: -len(traits_of(variant)))
@@ -88,8 +89,12 @@ class ProgramBlame:
         """A shrunk program needs each of its steps, so any fault of one explains it, as a wrong shape does a refusal."""
         shrunk = self._shrunk(suspect, only_traits=False)
         smallest = shrunk.case if shrunk else suspect.expected
-        for call, own in self._failing_calls(smallest.case):
-            if suspect.failure.facet is Facet.GRAD or own.facet is not Facet.GRAD:
+        # Shrinking may have made a call fail that passed before.
+        at_fault = {call.case.op for call, _ in self._failing_calls(suspect.expected.case)}
+        for call, own in self._failing_calls(smallest.case) if at_fault else ():
+            if call.case.op in at_fault and (
+                suspect.failure.facet is Facet.GRAD or own.facet is not Facet.GRAD
+            ):
                 origin = InnerFailure(*self.simplest(Suspect(call, own)))
                 return self.reduced_call(origin)._replace(shrunk=shrunk)
         return Reduced(smallest.traits, shrunk)

@@ -57,8 +57,8 @@ _LOOPS = {
 }
 _TESTS = ["data holds", "data fails", "shape holds", "shape fails"]
 _SHAPES = [(2, 3), (3, 2), (3, 4), (2, 3, 2)]
-# The fixed programs keep to these, so that only their form can be at fault.
-_PLAIN_OPS = ["tanh", "sin", "scale"]
+# The gradient of sin needs its operand, that of tanh its result, and that of scale neither.
+_OP_OF_TEST = dict(zip(_TESTS, ["sin", "tanh", "scale", "sin"], strict=True))
 _OPS = [
     *(
         *_PLAIN_OPS,

@@ -6,6 +6,7 @@ A pattern is a line of words. Each word names an op, or one of the pieces here, 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 from typing import Any
 
 from conformance.generate.programs.builder import Builder
@@ -162,24 +163,25 @@ _PIECES: dict[str, Callable[[_Model], None]] = {
 
 
 def conv_recipes() -> Iterator[tuple[str, Recipe]]:
-    """Yields each pattern in both layouts. The activations, which know no layout, have unusual options."""
+    """Yields each pattern in both layouts."""
     patterns = [f"{conv} {rest}" for conv in _CONVOLUTIONS for rest in _AFTER_EVERY_CONV]
     patterns += [*(f"conv {rest}" for rest in _AFTER_CONV), *_OTHER_CONV_PATTERNS]
     for pattern in patterns:
         yield pattern, partial(_model, pattern.split(), False)
         yield f"{pattern}, channels last", partial(_model, pattern.split(), True)
-    for activation in _ACTIVATIONS:
-        yield f"conv {activation}", partial(_with_varied_end, ["biased-conv", activation])
 
 
 def matmul_recipes() -> Iterator[tuple[str, Recipe]]:
-    patterns = [f"{product} {rest}" for product in _PRODUCTS for rest in _AFTER_EVERY_PRODUCT]
+    patterns = [f"{head} {rest}" for head in _PRODUCTS for rest in _AFTER_EVERY_PRODUCT]
     patterns += [f"tokens weights {rest}" for rest in _AFTER_PRODUCT if rest != "twin"]
-    patterns += ["linear twin", *(f"batched-matmul {activation}" for activation in _ACTIVATIONS)]
-    for pattern in [*patterns, *_OTHER_MATMUL_PATTERNS]:
+    for pattern in [*patterns, "linear twin", *_OTHER_MATMUL_PATTERNS]:
         yield pattern, partial(_model, pattern.split(), True)
-    for activation in _ACTIVATIONS:
-        yield f"linear {activation}", partial(_with_varied_end, ["linear", activation])
+
+
+def activation_recipes(*heads: str) -> Iterator[tuple[str, Recipe]]:
+    """Only oneDNN fuses these."""
+    for head, activation in product(heads, _ACTIVATIONS):
+        yield f"{head} {activation}", partial(_with_varied_end, [head, activation])
 
 
 def random_conv_model(builder: Builder) -> Program:

@@ -15,8 +15,16 @@ _NUMBERED = re.compile(r"\b([vwx])\d+\b")
 def shorter_programs(program: Program) -> Iterator[Program]:
     """Each comes first without the steps that nothing needs any more, and then with them."""
     for changed in [program, *_with_other_outputs(program), *_with_later_start(program), *_edited(program)]:
-        yield renumbered(_without_dead_steps(changed))
-        yield renumbered(changed)
+        options = [_without_dead_steps(changed), changed]
+        yield from (renumbered(option) for option in options if not _is_one_call(option))
+
+
+def _is_one_call(program: Program) -> bool:
+    """Each call has been tried alone before a program is shrunk."""
+    match program.tree.body:
+        case [first, ast.Assign(value=ast.Name())] if step := step_of(first):
+            return len(set(step.reads)) == len(step.reads)
+    return False
 
 
 def _with_other_outputs(program: Program) -> Iterator[Program]:
@@ -94,7 +102,8 @@ def _plainer_steps(step: Step, source: str) -> Iterator[str]:
     if not step.is_filler and len(step.results) == 1:
         yield from (f"{step.results[0]} = {operand} * 2" for operand in dict.fromkeys(step.reads[:2]))
     for keyword in step.keywords:
-        yield re.sub(rf"(, )?\b{re.escape(ast.unparse(keyword))}", "", source, count=1)
+        written = re.escape(ast.unparse(keyword))
+        yield re.sub(rf", {written}(?=[,)])|(?<=\(){written}(, |(?=\)))", "", source, count=1)
 
 
 def _replace(tree: ast.Module, old: ast.stmt, new: Sequence[ast.stmt]) -> None:

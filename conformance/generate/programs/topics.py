@@ -50,8 +50,14 @@ _FIXED = {
         _Fixed(chains.fixed_recipes, "dynamic static to_static predictor second_order"),
         _Fixed(chains.recipes_with_views, "dynamic"),
     ],
-    CONV_FUSION: [_Fixed(fusion.conv_recipes, "predictor onednn")],
-    MATMUL_FUSION: [_Fixed(fusion.matmul_recipes, "predictor onednn")],
+    CONV_FUSION: [
+        _Fixed(fusion.conv_recipes, "predictor onednn"),
+        _Fixed(partial(fusion.activation_recipes, "biased-conv"), "onednn"),
+    ],
+    MATMUL_FUSION: [
+        _Fixed(fusion.matmul_recipes, "predictor onednn"),
+        _Fixed(partial(fusion.activation_recipes, "batched-matmul", "linear"), "onednn"),
+    ],
     WRITES: [_Fixed(writes.fixed_recipes, "dynamic to_static"), _Fixed(writes.recipes_with_views, "dynamic")],
     CONTROL_FLOW: [_Fixed(control_flow.fixed_recipes, "to_static")],
 }

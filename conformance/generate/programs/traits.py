@@ -7,13 +7,16 @@ import ast
 from collections import Counter
 from collections.abc import Iterator
 
+import numpy as np
+
 from conformance.generate.programs.aliasing import writes_through_view
 from conformance.generate.programs.program import Program
 from conformance.generate.programs.soundness import calls_of
 from conformance.generate.programs.steps import SETITEM, Step, names_read, statements_in, step_of
-from conformance.reference.registry import short_name
+from conformance.reference.registry import OPS, short_name
 
-_BROADCASTING = ("paddle.add", "paddle.subtract", "paddle.multiply", "paddle.divide")
+OF_VALUES = frozenset({"broadcast", "left-operand-grows", "parameter-operand"})  # No script shows these.
+_ARITHMETIC = ("paddle.add", "paddle.subtract", "paddle.multiply", "paddle.divide")
 
 PHRASES = {
     "branch-on-data": "a branch depends on data",
@@ -33,6 +36,10 @@ PHRASES = {
     "number-assigned": "a number is assigned to an index",
     "result-dropped": "the result of a call in place is dropped",
     "broadcast": "operands broadcast",
+    "left-operand-grows": "the left operand is broadcast",
+    "parameter-operand": "a parameter is an operand of arithmetic",
+    "channels-first": "the channels come first",
+    "output-is-read": "an output is read by a later step",
     "used-twice": "a value is used twice",
     "unused-result": "a result is not used",
     "several-outputs": "there are several outputs",
@@ -50,9 +57,18 @@ def traits_of_script(program: Program) -> set[str]:
 
 
 def traits_of_run(program: Program) -> set[str]:
-    """Those that only the values of the steps show."""
-    pairs = [call.inputs.values() for call in calls_of(program) if call.op in _BROADCASTING]
-    return {"broadcast"} if any(len({x.shape for x in pair}) > 1 for pair in pairs) else set()
+    """Those that only the values of the steps show. Fusion passes go by them."""
+    found = set()
+    for call in calls_of(program):
+        if call.op in _ARITHMETIC and len(call.inputs) == 2:
+            left, right = call.inputs.values()
+            tests = {
+                "broadcast": left.shape != right.shape,
+                "left-operand-grows": np.broadcast_shapes(left.shape, right.shape) != left.shape,
+                "parameter-operand": bool(program.parameters) and (left.is_parameter or right.is_parameter),
+            }
+            found |= {trait for trait, holds in tests.items() if holds}
+    return found
 
 
 def _of_step(step: Step) -> Iterator[str]:
@@ -64,6 +80,9 @@ def _of_step(step: Step) -> Iterator[str]:
         yield "in-place"
         if not step.results:
             yield "result-dropped"
+    layout = OPS[step.op].signature.parameters.get("data_format")
+    if layout and all(keyword.arg != layout.name for keyword in step.keywords):
+        yield "channels-first"  # Each layout has passes and kernels of its own.
     for keyword in step.keywords:
         yield f"with-{keyword.arg}"
         if isinstance(keyword.value, ast.Constant) and str(keyword.value.value).isidentifier():
@@ -116,5 +135,7 @@ def _of_data_flow(program: Program, tree: ast.Module) -> Iterator[str]:
         uses = Counter(names_read(tree))
         if max(uses.values(), default=0) > 1:
             yield "used-twice"
+        if any(name in step.reads for step in steps if step for name in set(outputs) - set(program.inputs)):
+            yield "output-is-read"
         if any(name not in uses for step in steps if step for name in step.results):
             yield "unused-result"
