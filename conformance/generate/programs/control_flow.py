@@ -56,30 +56,19 @@ _LOOPS = {
     "called twice": "def {f}({a}):\n    {b} = STEP({a})\n    return {b}\n{b} = {f}({a})\n{a} = {f}({b})\n{a} = {a} * {b}",
 }
 _TESTS = ["data holds", "data fails", "shape holds", "shape fails"]
+_WITH_EVERY_TEST = ("if", "if else", "new in both", "early return", "return as it is")
 _SHAPES = [(2, 3), (3, 2), (3, 4), (2, 3, 2)]
 # The gradient of sin needs its operand, that of tanh its result, and that of scale neither.
 _OP_OF_TEST = dict(zip(_TESTS, ["sin", "tanh", "scale", "sin"], strict=True))
 _OPS = [
-    *(
-        *_PLAIN_OPS,
-        "exp",
-        "abs",
-        "square",
-        "add",
-        "subtract",
-        "multiply",
-        "maximum",
-        "clip",
-        "cumsum",
-        "flip",
-    ),
-    *("roll", "nn.functional.relu", "nn.functional.sigmoid", "nn.functional.gelu", "nn.functional.softmax"),
+    *("tanh", "sin", "scale", "exp", "abs", "square", "add", "subtract", "multiply", "maximum", "clip"),
+    *("cumsum", "flip", "roll", "nn.functional.relu", "nn.functional.gelu", "nn.functional.softmax"),
 ]
 
 
 def fixed_recipes() -> Iterator[tuple[str, Recipe]]:
     for name, form in _BRANCHES.items():
-        for test in _TESTS if "if" in name or "return" in name else _TESTS[::3]:
+        for test in _TESTS if name in _WITH_EVERY_TEST else _TESTS[::3]:
             yield f"{name}, {test}", partial(_single_form, form, test)
     for name, form in _LOOPS.items():
         yield name, partial(_single_form, form, _TESTS[0])
@@ -102,7 +91,7 @@ def random_control_flow(builder: Builder) -> Program:
 
 def _single_form(form: str, test: str, builder: Builder) -> Program:
     variable = builder.assign(f"{builder.input(_SHAPES[1])} * 2")
-    _write_form(builder, form, variable, test, _PLAIN_OPS)
+    _write_form(builder, form, variable, test, [_OP_OF_TEST[test]])
     return builder.program([variable])
 
 
