@@ -41,11 +41,16 @@ def _adjoint(matrices: Any) -> Any:
 
 
 def _run_twice(paddle: Any, job: Job, device: str) -> Iterator[Report]:
-    """The first run is that of dynamic mode, so that a fault of the first order looks just as it does there."""
+    """The first run is that of dynamic mode, which tells the faults of the first order apart."""
     for report in DYNAMIC.run(paddle, job, device):
         yield report
     if not (feeds := penalized(job, report)):
         return
+    if any(feed.second_only for feed in job.feeds):
+        yield report._replace(stage=Stage.BACKWARD)
+        if not _gives_gradients_alone(paddle, job, device):
+            yield report
+            return
     report = report._replace(stage=Stage.SECOND_ORDER)
     yield report
 
@@ -74,6 +79,13 @@ def _run_twice(paddle: Any, job: Job, device: str) -> Iterator[Report]:
         second = paddle.grad(grads, [*sources, *sent], weights, allow_unused=True)
     yield report._replace(is_reading=True)
     yield report._replace(stage=Stage.CLEANUP, graph_grads=graph_grads, second_grads=_packed(second))
+
+
+def _gives_gradients_alone(paddle: Any, job: Job, device: str) -> bool:
+    """Many kernels fail when they are asked for only some of their gradients, which is a fault of the first order."""
+    feeds = tuple(feed._replace(grad=feed.grad and not feed.second_only) for feed in job.feeds)
+    *_, report = DYNAMIC.run(paddle, job._replace(feeds=feeds, is_summed=False), device)
+    return bool(report.grads and all(report.grads))
 
 
 def _packed(tensors: Sequence[Any]) -> list[Packed | None]:
