@@ -229,7 +229,10 @@ _NO_KERNEL = (
     Excuse(
         "second backward kernel", r"The Op \w+ doesn't have any grad ?op\. If you don't intend calculating"
     ),
-    Excuse("option of a second backward kernel", r"\w_double_grad only support .* yet, but received"),
+    Excuse(
+        "option of a second backward kernel",
+        r"\w_double_grad only support .* yet, but received|Pool op grad grad only supports avgpool",
+    ),
     Excuse("GPU kernel", r"Softmax mask fuse op only supports GPU", "attention"),
 )
 # Lists of dtypes that Paddle checks before it looks for a kernel. To invalid input, they are the right answer.

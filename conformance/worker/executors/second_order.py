@@ -46,9 +46,9 @@ def _run_twice(paddle: Any, job: Job, device: str) -> Iterator[Report]:
         yield report
     if not (feeds := penalized(job, report)):
         return
-    if any(feed.second_only for feed in job.feeds):
+    if job.is_summed or any(feed.second_only for feed in job.feeds):  # The run so far took more gradients.
         yield report._replace(stage=Stage.BACKWARD)
-        if not _gives_gradients_alone(paddle, job, device):
+        if not _gives_gradients_alone(paddle, job, feeds, device):
             yield report
             return
     report = report._replace(stage=Stage.SECOND_ORDER)
@@ -81,9 +81,9 @@ def _run_twice(paddle: Any, job: Job, device: str) -> Iterator[Report]:
     yield report._replace(stage=Stage.CLEANUP, graph_grads=graph_grads, second_grads=_packed(second))
 
 
-def _gives_gradients_alone(paddle: Any, job: Job, device: str) -> bool:
+def _gives_gradients_alone(paddle: Any, job: Job, wanted: list[Feed], device: str) -> bool:
     """Many kernels fail when they are asked for only some of their gradients, which is a fault of the first order."""
-    feeds = tuple(feed._replace(grad=feed.grad and not feed.second_only) for feed in job.feeds)
+    feeds = tuple(feed._replace(grad=feed in wanted) for feed in job.feeds)
     *_, report = DYNAMIC.run(paddle, job._replace(feeds=feeds, is_summed=False), device)
     return bool(report.grads and all(report.grads))
 
