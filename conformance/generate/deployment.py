@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from conformance.generate.case import Call, Case, Input, is_same
+from conformance.generate.dry_run import dry_run
 from conformance.generate.objects import ObjectCase
 from conformance.reference.registry import OP_OF_API
 
@@ -12,17 +13,17 @@ _LEARNED = ("weight", "bias", "running_mean", "running_var")
 
 
 def for_inference(case: Case) -> Case:
-    """The case is put into evaluation. If it has weights, they fix the channels, and only the batch may be unknown."""
+    """The case in evaluation, and with its weights as parameters."""
     if isinstance(case, ObjectCase):
-        case = _evaluating_layer(case)
-    elif isinstance(case, Call):
-        case = _with_parameters(_evaluating_call(case))
-    weights = [x for name, x in case.inputs.items() if x.is_parameter or name in case.loaded]
-    if not weights:
-        return case
-    return case.with_inputs(
-        lambda x: replace(x, unknown_dims=False) if x in weights else replace(x, batch_only=True)
-    )
+        return _evaluating_layer(case)
+    return _with_parameters(_evaluating_call(case)) if isinstance(case, Call) else case
+
+
+def is_worth_exporting(case: Case) -> bool:
+    """A Predictor takes and gives tensors of real numbers, and needs at least one of each."""
+    report = dry_run(case.job) if case.inputs else None
+    tensors = [*(feed.values for feed in case.job.feeds), *(report.outputs or ())] if report else []
+    return bool(tensors) and not any(packed.is_complex for packed in tensors)
 
 
 def _evaluating_layer(case: ObjectCase) -> ObjectCase:

@@ -10,7 +10,7 @@ from math import inf
 from typing import NamedTuple
 
 from conformance.generate.case import Call, Case
-from conformance.generate.deployment import for_inference
+from conformance.generate.deployment import for_inference, is_worth_exporting
 from conformance.generate.draw import Choice, Draw
 from conformance.generate.dry_run import dry_run
 from conformance.generate.grid import ValidGridDraw
@@ -37,7 +37,7 @@ _EXPLORED = _EVERYDAY | {"vector", "unit-dim", "float64", "integer", "int64"}
 def mode_samples(record: Api) -> Iterator[Case]:
     """Yields the ordinary case and mixtures that try as many options as they can, in each mode."""
     samples = list(islice(_covering(record), max(_MOST_SAMPLES.values())))
-    deployed = list(map(for_inference, samples))
+    deployed = list(filter(is_worth_exporting, map(for_inference, samples)))
     for mode in Mode:
         usable = [
             sample for sample in (deployed if mode.executor.deploys else samples) if runs_in(sample, mode)
@@ -60,8 +60,10 @@ def explored_mode_samples(record: Api, seed: int, examples: int) -> Iterator[Cas
         case = _Mixer(record, _EXPLORED, seed).mixture(options)
         mode = modes[rng.integers(len(modes))]
         case = _with_unknown_dims(case) if rng.random() < 1 / 2 else case
-        case = for_inference(case) if mode.executor.deploys else case
-        if runs_in(case, mode) and dry_run(case.job):
+        if mode.executor.deploys:
+            if runs_in(deployed := for_inference(case), mode) and is_worth_exporting(deployed):
+                yield _as_used(in_mode(deployed, mode))
+        elif runs_in(case, mode) and dry_run(case.job):
             yield _as_used(in_mode(case, mode))
             if mode in _TRAINING:
                 yield from _in_place(record, in_mode(case, mode), seed)

@@ -2,9 +2,9 @@
 
 The text is parsed and never evaluated. `strided(tensor)` is a tensor that is not contiguous, and
 `unknown_dims(tensor)` is one whose first two lengths a program is not told, and `unknown_batch(tensor)`
-keeps back only the first. `parameter(tensor)` is a parameter of the
-model, in a mode that makes one. The name of a mode around a call, as in
-`static(call)`, runs it in that mode, and `static(call, unknown_dims=True)` does so with all such lengths unknown.
+keeps back only the first. `parameter(tensor)` is a parameter of the model, in a mode that makes one. The name of a mode
+around a call, as in `static(call)`, runs it in that mode, and `static(call, unknown_dims=True)` does so with all
+such lengths unknown.
 In `second_order(call)`, the gradient of `second_only(tensor)` is not among those that are differentiated again.
 The data of a large tensor is `seeded(seed, shape, low, high)`, with the other fields of `Seeded` as keywords.
 `called_again(call)` also calls the model with other arguments, before and after.

@@ -80,10 +80,18 @@ class Worker:
 
     def run(self, jobs: Sequence[Job], fresh_child: bool = True) -> list[Report]:
         """One report for each job. A death counts only if it repeats alone: a neighbour may have caused it."""
-        return [
-            self.run_isolated(job) if report.death else report
-            for job, report in zip(jobs, self._in_batches(jobs, fresh_child), strict=True)
-        ]
+        reports = []
+        hang_of_a_model = None  # It mostly takes all samples of a layer, and each would cost the limit again.
+        for job, report in zip(jobs, self._in_batches(jobs, fresh_child), strict=True):
+            deploys = job.mode.executor.deploys
+            if report.death == HANG and deploys and hang_of_a_model:
+                report = hang_of_a_model
+            elif report.death:
+                report = self.run_isolated(job)
+            if report.death == HANG and deploys:
+                hang_of_a_model = report
+            reports.append(report)
+        return reports
 
     def run_together(self, groups: Sequence[Sequence[Job]]) -> list[Sequence[Report]]:
         """Runs the jobs of each group at once. A group that raises or dies gets no reports."""

@@ -30,6 +30,10 @@ class Packed(NamedTuple):
         """Whether the elements are floats or complex numbers, and so can have a gradient."""
         return self.dtype[1] in "fc" or self.dtype[1:] == "u2"
 
+    @property
+    def is_complex(self) -> bool:
+        return self.dtype[1] == "c"
+
     def has_type_of(self, other: Packed) -> bool:
         """Whether the dtypes and the shapes are the same."""
         return self.dtype == other.dtype and self.shape == other.shape
