@@ -20,10 +20,10 @@ def for_inference(case: Case) -> Case:
 
 
 def is_worth_exporting(case: Case) -> bool:
-    """A Predictor takes and gives tensors of real numbers, and needs at least one of each."""
+    """A Predictor needs an input and an output, and has only some dtypes."""
     report = dry_run(case.job) if case.inputs else None
     tensors = [*(feed.values for feed in case.job.feeds), *(report.outputs or ())] if report else []
-    return bool(tensors) and not any(packed.is_complex for packed in tensors)
+    return bool(tensors) and all(packed.suits_predictor for packed in tensors)
 
 
 def _evaluating_layer(case: ObjectCase) -> ObjectCase:

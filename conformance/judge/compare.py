@@ -30,7 +30,7 @@ from conformance.worker.protocol import HANG, Packed, Report, Stage
 TOO_SLOW = "out of time, at a size where that need not be a hang"
 FIRST_ORDER_FAILS = "the case fails in dynamic mode already"
 NOTHING_TO_DIFFERENTIATE = "no finite gradient to differentiate again"
-_NO_COMPLEX = "paddle.inference has no complex dtype"
+_NO_PREDICTOR_DTYPE = "paddle.inference has no such dtype"
 
 # On more elements, an honest kernel that takes quadratic time outlasts any limit that a run can afford.
 _MOST_THAT_HANG = 30_000
@@ -66,8 +66,8 @@ def _judge(expected: Expected, report: Report, capabilities: Capabilities) -> Ju
         return Judgement(Verdict.ERROR, note=report.error)
     if any(x.dtype not in capabilities.dtypes for x in expected.case.inputs.values()):
         return Judgement(Verdict.UNSUPPORTED, note="the release has no such dtype")
-    if expected.case.mode.executor.deploys and _has_complex_tensors(expected):
-        return Judgement(Verdict.UNSUPPORTED, note=_NO_COMPLEX, reason=_NO_COMPLEX)
+    if expected.case.mode.executor.deploys and not _suits_predictor(expected):
+        return Judgement(Verdict.UNSUPPORTED, note=_NO_PREDICTOR_DTYPE, reason=_NO_PREDICTOR_DTYPE)
     if report.death == HANG and count_elements(expected) > _MOST_THAT_HANG:
         return Judgement(Verdict.UNSPECIFIED, note=TOO_SLOW, reason=TOO_SLOW)
     if report.death and report.stage is not Stage.BACKWARD and not report.reached_second_order:
@@ -352,9 +352,9 @@ def _judge_lack(expected: Expected, message: str, capabilities: Capabilities) ->
     )
 
 
-def _has_complex_tensors(expected: Expected) -> bool:
+def _suits_predictor(expected: Expected) -> bool:
     tensors = [*(feed.values for feed in expected.case.job.feeds), *(out.packed for out in expected.outputs)]
-    return any(packed.is_complex for packed in tensors)
+    return all(packed.suits_predictor for packed in tensors)
 
 
 def _involves_bfloat16(expected: Expected) -> bool:

@@ -31,8 +31,9 @@ class Packed(NamedTuple):
         return self.dtype[1] in "fc" or self.dtype[1:] == "u2"
 
     @property
-    def is_complex(self) -> bool:
-        return self.dtype[1] == "c"
+    def suits_predictor(self) -> bool:
+        """Whether `paddle.inference.DataType` has the dtype. It lacks int16 and the complex ones."""
+        return self.dtype[1:] in ("b1", "u1", "i1", "i4", "i8", "u2", "f2", "f4", "f8")
 
     def has_type_of(self, other: Packed) -> bool:
         """Whether the dtypes and the shapes are the same."""

@@ -9,7 +9,7 @@ from typing import Any, Iterator, Sequence
 from conformance.worker.executors.base import Executor, ModeAbsent
 from conformance.worker.executors.dynamic import DYNAMIC
 from conformance.worker.executors.export import Export, NotExportable, export, input_name
-from conformance.worker.executors.to_static import warm_up_conversion
+from conformance.worker.executors.to_static import keep_errors_plain, warm_up_conversion
 from conformance.worker.inference import Predictor
 from conformance.worker.onednn import does_work, logged_primitives
 from conformance.worker.protocol import Job, Packed, Report, Stage, pack, unpack
@@ -51,6 +51,7 @@ def _export(paddle: Any, jobs: Sequence[Job], device: str) -> Export:
         raise ModeAbsent("the release has no paddle.jit.save")
     if device != "cpu":
         raise NotExportable(_CPU_ONLY)
+    keep_errors_plain()
     return export(paddle, jobs)
 
 

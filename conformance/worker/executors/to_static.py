@@ -27,7 +27,7 @@ def _run_to_static(paddle: Any, job: Job, device: str) -> Iterator[Report]:
     if not hasattr(getattr(paddle, "jit", None), "to_static"):
         yield Report(Stage.CALL)
         raise ModeAbsent("the release has no paddle.jit.to_static")
-    _keep_errors_plain()
+    keep_errors_plain()
     variables = tensors_of(paddle, job)
     yield Report(Stage.CALL)
 
@@ -50,7 +50,7 @@ def _run_sot(paddle: Any, job: Job, device: str) -> Iterator[Report]:
         yield Report(Stage.CALL)
         raise ModeAbsent("the release has no SOT")
     os.environ["MIN_GRAPH_SIZE"] = "0"  # SOT runs a smaller function than this eagerly, and says nothing.
-    _keep_errors_plain()
+    keep_errors_plain()
     variables = tensors_of(paddle, job)
     yield Report(Stage.CALL)
 
@@ -79,7 +79,7 @@ def _call(paddle: Any, job: Job, model: Model, converted: Callable[..., Any]) ->
     return out, [earlier, later]
 
 
-def _keep_errors_plain() -> None:
+def keep_errors_plain() -> None:
     """An error is then raised as it is, without the source lines around it, and reads as in the other modes."""
     os.environ["TRANSLATOR_DISABLE_NEW_ERROR"] = "1"
 
