@@ -133,4 +133,5 @@ class ProgramBlame:
 
 
 def _as_in(program: Program, call: Call, mode: Mode) -> Case:
-    return in_mode(call.with_inputs(program.declared), mode)
+    declared = replace(call, is_called_again=program.is_called_again).with_inputs(program.declared)
+    return in_mode(declared, mode)

@@ -59,18 +59,10 @@ _OTHER_CONV_PATTERNS = [
 ]
 _OTHER_MATMUL_PATTERNS = [
     *("tokens scale product", "tokens shifted-scale product", "tokens swap product", "tokens swap swap"),
-    *(
-        "tokens split-heads swap-heads product",
-        "heads-matmul swap-heads merge-heads",
-        "tokens swap unsqueeze",
-    ),
+    *("tokens split-heads swap-heads product", "heads-matmul swap-heads merge-heads"),
     *("tokens flatten weights row-bias", "tokens unsqueeze squeeze weights", "tokens residual layer_norm"),
-    *(
-        "tokens swap flatten",
-        "tokens scale scale",
-        "tokens shifted-scale shifted-scale",
-        "tokens softplus tanh",
-    ),
+    *("tokens swap unsqueeze", "tokens swap flatten", "tokens softplus tanh"),
+    *("tokens scale scale", "tokens shifted-scale shifted-scale"),
     *("tokens residual relu", "tokens gain gelu", "tokens residual scale", "tokens row-bias sigmoid"),
     "heads-matmul scale residual softmax product",
 ]

@@ -45,7 +45,7 @@ class _Explored(NamedTuple):
     share: float = 1  # how many there are for each example
 
 
-_FIXED = {
+FIXED = {
     CHAINS: [
         _Fixed(chains.fixed_recipes, "dynamic static to_static predictor second_order"),
         _Fixed(chains.recipes_with_views, "dynamic"),
@@ -61,7 +61,7 @@ _FIXED = {
     WRITES: [_Fixed(writes.fixed_recipes, "dynamic to_static"), _Fixed(writes.recipes_with_views, "dynamic")],
     CONTROL_FLOW: [_Fixed(control_flow.fixed_recipes, "to_static")],
 }
-_EXPLORED = {
+EXPLORED = {
     CHAINS: [
         _Explored(chains.random_chain, "dynamic dynamic static second_order", 2),
         _Explored(chains.random_chain, "to_static onednn to_static predictor sot"),
@@ -78,17 +78,17 @@ _EXPLORED = {
 
 def fixed_programs(topic: str) -> Iterator[Program]:
     """Each has a seed of its own name, so that a new one changes no other."""
-    for recipes, modes in _FIXED[topic]:
+    for recipes, modes in FIXED[topic]:
         for name, recipe in recipes():
             for mode in _modes(modes):
-                if program := _build(topic, recipe, mode, name, variety=0):
+                if program := build(topic, recipe, mode, name):
                     yield program
 
 
 def explored_programs(topic: str, seed: int, examples: int) -> Iterator[Program]:
-    for index, (recipe, modes, share) in enumerate(_EXPLORED[topic]):
+    for index, (recipe, modes, share) in enumerate(EXPLORED[topic]):
         for number, mode in enumerate(islice(cycle(_modes(modes)), round(examples * share))):
-            if program := _build(topic, recipe, mode, f"{seed} {index} {number}", _VARIETY):
+            if program := build(topic, recipe, mode, f"{seed} {index} {number}", _VARIETY):
                 yield program
 
 
@@ -96,7 +96,8 @@ def _modes(names: str) -> Sequence[Mode]:
     return list(map(Mode, names.split()))
 
 
-def _build(topic: str, recipe: Recipe, mode: Mode, name: str, variety: float) -> Program | None:
+def build(topic: str, recipe: Recipe, mode: Mode, name: str, variety: float = 0) -> Program | None:
+    """Follows a recipe until it gives a sound program. `name` seeds its choices."""
     chance = np.random.default_rng(zlib.crc32(f"{topic} {name}".encode()))
     has_unknown_batch = chance.random() < 1 / 2
     for _ in range(_ATTEMPTS):
