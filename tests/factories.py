@@ -1,5 +1,6 @@
 """Synthetic outcomes, findings and runs, for tests that need no real release."""
 
+from conformance.api.release import Definition, ReleaseApi
 from conformance.judge.model_verdicts import ModelResult, ModelVerdict
 from conformance.judge.verdicts import Facet, Verdict
 from conformance.record import schema
@@ -179,3 +180,12 @@ def run_with_saved_models():
         "3.3.1": {"2.6.2": loads("refused refused", "differs agrees", "agrees refused")},
     }
     return result
+
+
+def release_api(**functions):
+    """A release with these functions in `paddle`, each given by the text of its parameters."""
+    members = {
+        name: Definition("function", f"paddle.{name}", tuple(parameters.split(", ")))
+        for name, parameters in functions.items()
+    }
+    return ReleaseApi({"paddle": {"__path__": Definition("value"), **members}})

@@ -48,7 +48,7 @@ class ApiChange(NamedTuple):
         is_silent = self.difference is Difference.DEFAULT
         is_prominent = depth == 1 if is_module or is_silent else depth <= 2 and is_common(self.api)
         return (
-            self.parameter == LABEL,
+            self.parameter in (LABEL, "out"),
             self.difference is Difference.DEFAULT_NONE,
             not is_prominent,
             depth,

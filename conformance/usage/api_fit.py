@@ -11,6 +11,11 @@ def signature_fit(change: ApiChange, old: Signature, new: Signature, arguments: 
     if is_refused(old, arguments):  # The call was not written for this API of the old release.
         return NO
     name = change.parameter
+    label = bind(old, arguments).get(LABEL)
+    if isinstance(label, Constant) and not isinstance(
+        label.value, str | None
+    ):  # It is NumPy's `round(2)`, say.
+        return NO
     if change.difference is Difference.MOVED:
         if len(arguments.positional) > old.positional.index(name):
             return NO if _is_harmless_move(old.positional.index(name), old, new, arguments) else YES

@@ -5,8 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 from fnmatch import fnmatchcase
 from typing import Self
 
-from conformance.api.changes import default_value
-from conformance.api.release import ReleaseApi
+from conformance.api.changes import Apis, default_value
 from conformance.api.signature import Signature
 from conformance.record.input_class import is_edge
 from conformance.usage.binding import TENSOR, bind, without_receiver
@@ -24,8 +23,17 @@ from conformance.usage.values import (
 )
 
 # The data of any model has these sooner or later.
-OF_ORDINARY_DATA = {"gradient", "zero", "negative", "ties", "half-way", "large", "long-axis", "many-elements"}
-OF_ORDINARY_DATA |= {"random", "reseeded", "several-steps", "calls:backward", "calls:step"}
+OF_VALUES = {"zero", "negative", "ties", "half-way", "large"}
+OF_ORDINARY_DATA = {
+    *OF_VALUES,
+    "gradient",
+    "long-axis",
+    "many-elements",
+    "random",
+    "reseeded",
+    "several-steps",
+}
+OF_ORDINARY_DATA |= {"calls:backward", "calls:step"}
 OF_RANKS = {"vector", "unit-dim", "rank-3"}
 _OF_SHAPES = {
     *OF_RANKS,
@@ -68,7 +76,7 @@ class CallTraits:
         given: The arguments, by parameter.
         defaults: The defaults of the other parameters that are known, as text.
         has_unseen: Whether more arguments may be given than these.
-        is_layer: Whether these are the arguments of a layer, which decides the op's other parameters itself.
+        is_layer: Whether these are the arguments of a constructor, which tell nothing of other parameters.
     """
 
     def __init__(
@@ -79,7 +87,7 @@ class CallTraits:
         has_unseen: bool,
         is_layer: bool = False,
     ) -> None:
-        self._literals = {name: value for name, value in given.items() if _is_literal(value)}
+        self.literals = {name: value for name, value in given.items() if _is_literal(value)}
         self._tensor_parameters = TENSOR_PARAMETERS | (set() if api.endswith("item__") else {"index"})
         self._parameters = {*given, *defaults}
         self._required = {name for name, default in defaults.items() if default is None}
@@ -100,28 +108,33 @@ class CallTraits:
         self.written |= {*self._of_scalars(), *self._of_tensors()}
 
     @classmethod
-    def of(cls, api: str, arguments: Arguments, release: ReleaseApi | None, is_layer: bool = False) -> Self:
-        """`release` gives the names of the parameters."""
+    def of(cls, api: str, arguments: Arguments, apis: Apis | None) -> Self:
+        """The call was written for the old one of the `apis`."""
         name = api.rpartition(".")[2]
         has_unseen = arguments.more_positional or arguments.more_keywords
         if api.startswith(TENSOR) and name.startswith("__"):
             names = ("x", "index", "value") if name.endswith("item__") else ("x", "y")
             is_reflected = name.startswith("__r") and name != "__rshift__"
             operands = arguments.positional[::-1] if is_reflected else arguments.positional
-            return cls(api, dict(zip(names, operands, strict=False)), {}, has_unseen)
-        signature = Signature.of(release.callable(api)) if release else None
-        if not signature:
+            return cls(api, dict(zip(names, operands, strict=False)), dict.fromkeys(names), has_unseen)
+        signature = Signature.of(apis.old.callable(api)) if apis else None
+        if not (apis and signature):
             given = {**dict(zip("x", arguments.positional, strict=False)), **dict(arguments.keywords)}
             return cls(api, given, {}, has_unseen or len(arguments.positional) > 1)
         given = bind(signature, without_receiver(api, arguments))
         if api.startswith(TENSOR) and arguments.positional:
             given["condition" if "x" in signature.defaults else "x"] = arguments.positional[0]
-        return cls(api, given, signature.defaults, has_unseen, is_layer)
-
-    def repeats(self, example: Self) -> bool:
-        """Whether the call has the very literals of an example, and that has something special at all."""
-        is_special = example._literals or example.written & _OF_DTYPES
-        return bool(is_special) and example._literals.items() <= self._literals.items()
+        later = Signature.of(apis.new.callable(api)) or signature
+        # An argument that equals a default is as good as left out only if the default stays.
+        defaults = {
+            name: default if default is None or later.defaults.get(name, default) == default else "None"
+            for name, default in signature.defaults.items()
+        }
+        traits = cls(api, given, defaults, has_unseen, is_layer=name[:1].isupper())
+        required = sum(defaults[name] is None for name in signature.positional)
+        if name[:1].isupper() and len(arguments.positional) != required:
+            traits.written.add("by-position" if len(arguments.positional) > required else "by-keyword")
+        return traits
 
     def surely_has(self, pattern: str) -> bool:
         """`a|b` is either, and `*` works as in a glob."""
@@ -147,7 +160,7 @@ class CallTraits:
         return RARE if fit != NO and is_edge(trait) else fit
 
     def _may_have_argument(self, trait: str) -> Fit:
-        name, detail = parameter_of(trait), trait.partition(":")[2]
+        name, detail = parameter_of(trait), trait.partition(":")[2].replace("an-array", "a-tensor")
         if name in self._open:
             details = self._open[name]
             is_open = _ANY in details or detail in details
@@ -182,6 +195,8 @@ class CallTraits:
             self._of_defaults |= details
             return
         self.written |= details
+        if name == "index" and _holds_an_array(value):
+            self.written.add("index:an-array")
         if name not in self._required:
             self.written.add(f"with-{name}")
 
@@ -219,12 +234,20 @@ def parameter_of(trait: str) -> str:
     return name if colon else trait.removeprefix("with-") if trait.startswith("with-") else ""
 
 
+def _holds_an_array(index: Value) -> bool:
+    """Whether a subscript has a tensor or a list, as against only numbers, slices, None and the ellipsis."""
+    items = index.items if isinstance(index, Items) and not index.is_mutable else [index]
+    return any(isinstance(item, Tensor | Items) for item in items)
+
+
 def _is_literal(value: Value) -> bool:
     return all(map(_is_literal, value.items)) if isinstance(value, Items) else isinstance(value, Constant)
 
 
 def _of_spelling(api: str) -> Iterator[str]:
     name = api.rpartition(".")[2]
+    if name.endswith("item__"):
+        return
     if name.startswith("__"):
         yield "operator"
     elif name.endswith("_"):

@@ -16,13 +16,13 @@ from conformance.record.schema import Change, Section
 from conformance.usage.api_fit import raises, signature_fit
 from conformance.usage.binding import without_receiver
 from conformance.usage.call_traits import CallTraits
-from conformance.usage.conditions import Conditions, Evidence
+from conformance.usage.conditions import Conditions
+from conformance.usage.evidence import Examiner
 from conformance.usage.expressions import Role
 from conformance.usage.fit import IN_A_LAYER, NO, YES, Fit, Level, all_of, any_of, maybe
 from conformance.usage.scan import Form, Use
 from conformance.usage.used_ops import Link, OpUse, UsedOps
 from conformance.usage.values import UNSEEN_ARGUMENTS
-from conformance.usage.written_calls import read_call
 
 _BUILDS_A_PROGRAM = (
     r"enable_static|static\.(Executor|data|program_guard)|fluid\.(Executor|data|program_guard)"
@@ -171,11 +171,9 @@ class _Matcher:
     """Holds the changes in the results of ops against the calls of a project."""
 
     def __init__(self, used: UsedOps, comparison: Comparison, apis: Apis | None) -> None:
-        self._used, self._comparison, self._apis = used, comparison, apis
+        self._used, self._apis = used, apis
+        self._examiner = Examiner(comparison, used.op_of_api, apis)
         self._traits: dict[OpUse, CallTraits] = {}
-        self._parts: dict[tuple[Section | None, str, str], list[Change]] = defaultdict(list)
-        for part in comparison.parts:
-            self._parts[part.section, part.cause, part.ops[0]].append(part)
         names = {form.api for form in used.scan.uses if form.certain}
         self._modes = {
             mode: maybe(f"whether it runs in {words}") if _any_is(signs, names) else NO
@@ -193,7 +191,7 @@ class _Matcher:
             return {form: YES for form, _ in self._used.uses.get(saved_models.OP, ()) if form.api in loaders}
         fits: dict[Form, Fit] = {}
         for op in change.ops:
-            conditions = self._conditions(change, op)
+            conditions = Conditions(change, op, self._examiner.evidence(change, op))
             for use in self._used.uses.get(op, ()):
                 if use.form.api not in _LOADERS_OF_EXPORTS:
                     fits[use.form] = any_of([fits.get(use.form, NO), self._fit(conditions, use)])
@@ -202,37 +200,12 @@ class _Matcher:
     def _fit(self, conditions: Conditions, use: OpUse) -> Fit:
         form, link = use
         if use not in self._traits:
-            if link is Link.INNER:
-                self._traits[use] = CallTraits.of("", UNSEEN_ARGUMENTS, None)
-            else:
-                old = self._apis.old if self._apis else None
-                self._traits[use] = CallTraits.of(form.api, form.arguments, old, is_layer=link is Link.LAYER)
+            api, arguments = ("", UNSEEN_ARGUMENTS) if link is Link.INNER else (form.api, form.arguments)
+            self._traits[use] = CallTraits.of(api, arguments, self._apis)
         fit = conditions.fit(self._traits[use], self._modes)
         if link is Link.INNER:
             return all_of([IN_A_LAYER, fit])
         return fit if form.certain else all_of([fit, _NOT_SURELY_PADDLES])
-
-    def _conditions(self, change: Change, op: str) -> Conditions:
-        old, new = self._comparison.old, self._comparison.new
-        finding = (
-            (new.findings_by_id.get(change.finding) or old.findings.get(change.cause))
-            if change.finding
-            else None
-        )
-        witness = read_call(finding.witness) if finding else None
-        is_witness_op = (
-            self._used.op_of_api.get(witness.reference.api) == op
-            if witness
-            else bool(finding and finding.ops == [op])
-        )
-        parts = self._parts[change.section, change.cause, op]
-        new_api = self._apis.new if self._apis else None
-        examples = []
-        for call in filter(None, (read_call(part.example) for part in parts)):
-            examples.append(CallTraits.of(call.reference.api, call.reference.arguments, new_api))
-            examples[-1].written |= call.wrappers
-        share = sum(part.cases for part in parts) / new.run.coverage[op].size
-        return Conditions(change, op, Evidence(finding, is_witness_op, examples, share))
 
 
 def _any_is(signs: str, names: Iterable[str]) -> bool:

@@ -27,8 +27,7 @@ _FUNCTIONAL = "paddle.nn.functional."
 class Link(Enum):
     """How a use leads to an op."""
 
-    CALL = auto()  # It calls the op.
-    LAYER = auto()  # It makes a layer that is little more than the op, and has its options.
+    DIRECT = auto()  # It calls the op, or makes a layer that is little more than the op and has its options.
     INNER = auto()  # It makes a layer that calls the op among others.
 
 
@@ -90,12 +89,12 @@ class UsedOps:
         op = next((self.op_of_api[spelling] for spelling in spellings if spelling in self.op_of_api), None)
         definition = self._api.find(name) if self._api else None
         if not (self._api and isinstance(definition, Definition)):
-            return {op: Link.CALL} if op else {}
+            return {op: Link.DIRECT} if op else {}
         op = op or self._ops_by_home.get(definition.home)
         links = (
             self._ops_of_layer(name, self._api.called_by(definition)) if definition.kind == "class" else {}
         )
-        return links | ({op: Link.CALL} if op else {})
+        return links | ({op: Link.DIRECT} if op else {})
 
     def _ops_of_layer(self, name: str, called: Collection[str]) -> dict[str, Link]:
         ops = [op for home in sorted(called) if (op := self._ops_by_home.get(home))]
@@ -103,7 +102,7 @@ class UsedOps:
         # A convolution calls a private function, which leaves only its name to go by.
         namesake = self._functional_ops.get(plain_name(name)) if name.startswith("paddle.nn.") else None
         own = namesake or (functional[0] if len(functional) == 1 else None)
-        return dict.fromkeys(ops, Link.INNER) | ({own: Link.LAYER} if own else {})
+        return dict.fromkeys(ops, Link.INNER) | ({own: Link.DIRECT} if own else {})
 
     @cached_property
     def _ops_by_home(self) -> dict[str, str]:

@@ -1,6 +1,6 @@
 """What source code tells about a value without being run."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -26,7 +26,7 @@ class Items:
     """A list or a tuple that is written out."""
 
     items: tuple["Value", ...]
-    is_mutable: bool = field(default=False, compare=False)
+    is_mutable: bool = False
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,12 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import sync_playwright
 
+from conformance.api import record as api_record
 from conformance.record import schema
 from conformance.report import html
 from tests import factories
+
+WITH_API = ("2.4.1", "2.6.1", "3.2.0")  # Those of all releases would take long to compare.
 
 
 @pytest.fixture(scope="session")
@@ -37,7 +40,8 @@ def report_of(tmp_path_factory):
         if known := [path for other, path in written if other is run]:
             return known[0]
         path = tmp_path_factory.mktemp("report") / html.FILE
-        path.write_text(html.page(run), "utf-8")
+        apis = api_record.completed({}, [name for name in run.release_names if name in WITH_API])
+        path.write_text(html.page(run, apis), "utf-8")
         written.append((run, path))
         return path
 

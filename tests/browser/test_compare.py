@@ -3,6 +3,9 @@
 import pytest
 from playwright.sync_api import expect
 
+from conformance import shipped
+from conformance.api import record as api_record
+from conformance.api.changes import api_changes
 from conformance.compare.classify import Note
 from conformance.compare.diff import diff
 from conformance.record.schema import Section
@@ -11,7 +14,7 @@ from tests.gated import PAIR, gated_run
 
 READ_CHANGES = """() => {
   for (const button of document.querySelectorAll(".more")) button.showRows(Infinity);
-  return [...document.querySelectorAll(".comparison li")].map((item) => [
+  return [...document.querySelectorAll(".comparison details:not(.api-changes) li")].map((item) => [
     item.firstChild.textContent,
     item.firstChild.hash ?? "",
     item.querySelector("div.faint").textContent,
@@ -46,6 +49,17 @@ def test_any_two_releases_of_the_record_compare_as_in_diff(visit, record, old, n
     expect(page.get_by_role("status")).to_contain_text(
         f"{diff(record, old, record, new).shared_cases:,} shared"
     )
+
+
+def test_the_api_changes_are_those_of_diff_and_can_be_searched(visit, record):
+    apis = api_record.read(shipped.recorded())
+    changes = api_changes(apis["2.4.1"], apis["3.2.0"])
+    page = visit("view=compare&old=2.4.1&new=3.2.0", record)
+    page.evaluate(READ_CHANGES)
+    assert page.locator(".api-changes li code").all_text_contents() == [change.api for change in changes]
+    expect(page.get_by_role("status")).to_contain_text(f"API changes: {len(changes)}.")
+    page = visit("view=compare&old=2.4.1&new=3.2.0&q=fluid", record)
+    expect(page.locator(".api-changes li")).to_have_text(["paddle.fluid the module is gone removed"])
 
 
 def test_a_gates_replays_count_and_regressions_stand_apart(visit):

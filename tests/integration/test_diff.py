@@ -2,6 +2,9 @@
 
 import json
 
+from conformance import shipped
+from conformance.api import record
+from conformance.api.changes import api_changes
 from conformance.record.schema import Section
 
 
@@ -19,3 +22,6 @@ def test_on_real_releases_an_upgrade_is_reported_as_it_was_measured(cli, tmp_pat
     assert "round-half-away-from-zero" in found["behaves_differently"]
     assert "round-half-away-from-zero" not in found["fixed"]
     assert not any(named("3.3.1", "latest").values())
+
+    taken, recorded = record.read(tmp_path / "reports/latest"), record.read(shipped.recorded())
+    assert api_changes(taken["2.4.2"], taken["3.3.1"]) == api_changes(recorded["2.4.2"], recorded["3.3.1"])

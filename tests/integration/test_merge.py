@@ -12,6 +12,7 @@ from functools import partial
 import psutil
 import pytest
 
+from conformance.api import record
 from conformance.errors import ConformanceError
 from conformance.record import schema
 from conformance.record.migration import read_store
@@ -27,8 +28,8 @@ DECISIVE = ["id", "title", "kind", "symptom", "ops", "affected", "unaffected", "
 
 
 def findings(folder):
-    record = json.loads((folder / "run.json").read_text())
-    return [[finding[key] for key in DECISIVE] for finding in record["findings"]], record["releases"]
+    run = json.loads((folder / "run.json").read_text())
+    return [[finding[key] for key in DECISIVE] for finding in run["findings"]], run["releases"]
 
 
 @pytest.fixture(scope="module")
@@ -49,6 +50,8 @@ def test_shards_and_releases_merge_into_the_findings_of_one_run(cli, runs):
     assert cli("merge", "new", "old-2", "old-1", "--out=merged", cwd=runs).returncode == 0
     assert findings(runs / "merged") == findings(runs / "whole")
     assert findings(runs / "whole")[0]
+    assert (runs / "merged" / record.FILE).read_bytes() == (runs / "whole" / record.FILE).read_bytes()
+    assert list(record.read(runs / "merged")) == ["2.4.2", "3.3.1"]
 
 
 @pytest.mark.parametrize(
