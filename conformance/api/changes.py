@@ -1,6 +1,7 @@
 """How the API differs between two releases, for code that was written for the first."""
 
 import ast
+import re
 from collections.abc import Iterator
 from enum import Enum, auto
 from functools import cache
@@ -12,6 +13,8 @@ from conformance.record.common_apis import is_common
 from conformance.report.tables import first_few
 
 LABEL = "name"  # This parameter only labels an op in a static program.
+_COMPILED = re.compile(r"paddle\.(fluid|base)\.(core|libpaddle)")
+_FOR_GPUS = re.compile(r"cuda|gpu|nccl|cudnn|cublas|nvprof|stream|uva|device_prop", re.IGNORECASE)
 
 
 class Difference(Enum):
@@ -23,6 +26,7 @@ class Difference(Enum):
     RENAMED = auto()
     DROPPED = auto()
     REQUIRED = auto()
+    NOT_IN_CPU_BUILD = auto()  # The old release is a GPU build, and the new one is not.
     DEFAULT_NONE = auto()  # to or from None, which mostly stands for the other value
 
 
@@ -36,7 +40,7 @@ class ApiChange(NamedTuple):
 
     @property
     def change(self) -> Literal["removed", "signature", "default"]:
-        if self.difference is Difference.REMOVED:
+        if self.difference in (Difference.REMOVED, Difference.NOT_IN_CPU_BUILD):
             return "removed"
         return "default" if self.difference in (Difference.DEFAULT, Difference.DEFAULT_NONE) else "signature"
 
@@ -49,7 +53,7 @@ class ApiChange(NamedTuple):
         is_prominent = depth == 1 if is_module or is_silent else depth <= 2 and is_common(self.api)
         return (
             self.parameter in (LABEL, "out"),
-            self.difference is Difference.DEFAULT_NONE,
+            self.difference in (Difference.DEFAULT_NONE, Difference.NOT_IN_CPU_BUILD),
             not is_prominent,
             depth,
             self.difference.value,
@@ -76,21 +80,27 @@ def changes_of(name: str, old: ReleaseApi, new: ReleaseApi) -> list[ApiChange]:
     if isinstance(old.find(name), Missing):
         return []
     if isinstance(missing := new.find(name), Missing):
-        gone = old.find(missing.name)
-        if not isinstance(gone, Definition):
-            return []
-        return [ApiChange(missing.name, Difference.REMOVED, f"the {_noun(missing.name, gone, old)} is gone")]
+        return list(_removal(missing.name, old, new))
     if old.callable(name) == new.callable(name):
         return []
     before, after = Signature.of(old.callable(name)), Signature.of(new.callable(name))
     return list(_signature_changes(name, before, after)) if before and after else []
 
 
-def _noun(name: str, definition: Definition, api: ReleaseApi) -> str:
-    owner = api.find(name.rpartition(".")[0])
-    if definition.kind == "function" and isinstance(owner, Definition) and owner.kind == "class":
-        return "method"
-    return "name" if definition.kind == "value" else definition.kind
+def _removal(name: str, old: ReleaseApi, new: ReleaseApi) -> Iterator[ApiChange]:
+    owner_name, _, attribute = name.rpartition(".")
+    gone, owner = old.find(name), old.find(owner_name)
+    if not (isinstance(gone, Definition) and isinstance(owner, Definition)):
+        return
+    noun = {"value": "name", "function": "method" if owner.kind == "class" else "function"}.get(
+        gone.kind, gone.kind
+    )
+    is_for_gpus = _COMPILED.match(owner.home) and _FOR_GPUS.search(f"{owner.home}.{attribute}")
+    if is_for_gpus and old.is_gpu_build and not new.is_gpu_build:
+        detail = f"the {noun} is not in the CPU build, but a GPU build may still have it"
+        yield ApiChange(name, Difference.NOT_IN_CPU_BUILD, detail)
+    else:
+        yield ApiChange(name, Difference.REMOVED, f"the {noun} is gone")
 
 
 def _successors(old: Signature, new: Signature) -> dict[str, str]:

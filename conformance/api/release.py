@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import msgspec
 
 
-class Definition(msgspec.Struct, frozen=True, omit_defaults=True):
+class Definition(msgspec.Struct, frozen=True, omit_defaults=True, cache_hash=True):
     """What one name of a module or of a class stands for."""
 
     kind: Literal["module", "class", "function", "value"]
@@ -69,6 +69,11 @@ class ReleaseApi:
                         inner = self.find(home)
                         pending += [home, *(inner.bases if isinstance(inner, Definition) else ())]
         return found
+
+    @cached_property
+    def is_gpu_build(self) -> bool:
+        names = (f"paddle.{package}.core.get_cuda_device_count" for package in ("fluid", "base"))
+        return any(isinstance(self.find(name), Definition) for name in names)
 
     @cached_property
     def public_names(self) -> list[str]:

@@ -141,6 +141,8 @@ def _api_fit(change: ApiChange, form: Form, apis: Apis) -> tuple[Fit, bool]:
     """Also returns whether the use then raises an error."""
     if change.difference is Difference.REMOVED:
         return _GUARDED if form.is_guarded else YES, True
+    if change.difference is Difference.NOT_IN_CPU_BUILD:
+        return maybe("the build that you install"), True
     old, new = (Signature.of(api.callable(form.api)) for api in apis)
     if form.role is Role.NAMED or not (old and new):
         return NO, False

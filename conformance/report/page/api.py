@@ -17,7 +17,8 @@ def api_rows(apis: ApiRecord, releases: list[str]) -> dict[str, object]:
         alike = defaultdict(list)  # Releases mostly agree on a name, so one stands for each group.
         for bit, api in recorded.items():
             found = api.find(name)
-            alike[(found.kind, api.callable(name)) if isinstance(found, Definition) else found].append(bit)
+            state = (found.kind, api.callable(name)) if isinstance(found, Definition) else found
+            alike[state, api.is_gpu_build].append(bit)
         for old, new in permutations(alike.values(), 2):
             if exporting := sum(bit for bit in old if name in public[bit]):
                 for change in changes_of(name, recorded[old[0]], recorded[new[0]]):
