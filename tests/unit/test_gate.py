@@ -196,3 +196,18 @@ def test_a_release_that_does_not_start_is_never_green(cli, tmp_path):
     done = cli("run", "--op=abs", "--paddle=rc=/bin/false", "--baseline=b.toml", cwd=tmp_path)
     assert done.returncode == 2
     assert done.stdout == ""
+
+
+def test_a_baseline_keeps_the_modes_apart():
+    whole = run_of("gX.g")
+    whole.coverage[OP].fixed_by_mode = {"dynamic": 2, "onednn": 2}
+    alone = run_of("..", fixed=2)
+    alone.settings = Settings(modes=["onednn"])
+    alone.coverage[OP].keys = whole.coverage[OP].keys[16:]
+    alone.coverage[OP].fixed_by_mode = {"onednn": 2}
+
+    before = baseline.accepted(whole, "3.3.1")
+    assert before.states(OP, alone.coverage[OP]) == "wg"
+    after = baseline.accepted(alone, "3.3.1", before)
+    assert after.states(OP, whole.coverage[OP]) == "gfww"
+    assert after.findings == {"X": OP}
