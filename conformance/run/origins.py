@@ -1,6 +1,7 @@
 """Tells whether a case fails only because it already does in a simpler mode, or because one of its ops fails alone."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 from conformance.generate.case import Case
@@ -37,7 +38,7 @@ def inner_failures(
     simpler = list(in_simpler_modes(case)) if case.mode is not Mode.STATIC else []
     inner = inner_calls(case) if isinstance(case, ObjectCase) else []
     inner = [
-        in_mode(call, mode)
+        _declared_like(case, in_mode(call, mode))
         for mode in dict.fromkeys([Mode.DYNAMIC, case.mode])
         for call in inner
         if runs_in(call, mode)
@@ -50,6 +51,17 @@ def inner_failures(
         for call, judgement in zip(calls, session.run_batch(calls) if calls else [], strict=True)
         if (failure := judgement.failure(like.facet)) and failure.symptom is like.symptom
     ]
+
+
+def _declared_like(case: Case, call: Case) -> Case:
+    """Where a converted layer has unknown lengths, so have the tensors of its call, but for those of its state."""
+    if not (case.has_unknown_dims and call.mode is case.mode):
+        return call
+    state = {case.inputs[name].shape for name in case.loaded}
+    data = next(x for x in case.inputs.values() if x.unknown_dims)
+    return replace(call, is_called_again=case.is_called_again).with_inputs(
+        lambda x: x if x.shape in state else replace(x, unknown_dims=True, batch_only=data.batch_only)
+    )
 
 
 def accounts_for(inner: Failure, outer: Failure, is_same_mode: bool) -> bool:
