@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
+from pathlib import Path
 
 from conformance.errors import ConformanceError
 from conformance.record.schema import Settings
@@ -11,7 +12,7 @@ from conformance.record.store import OpResults
 from conformance.releases.launch import Interpreter
 from conformance.releases.select import Release, acquire
 from conformance.run.runner import OpRunner
-from conformance.triage.known_issues import KnownIssue
+from conformance.triage import known_issues
 from conformance.triage.summary import Triaged, triage
 
 
@@ -21,8 +22,17 @@ class CheckPlan:
 
     releases: Sequence[Release]
     settings: Settings
-    known: Sequence[KnownIssue]
+    case_folders: Sequence[Path] = ()  # those of the user's own known issues
     jobs: int = 1
+
+    def __post_init__(self) -> None:
+        if self.case_folders:  # A fault in them is told before the work begins.
+            _ = self.known
+
+    @cached_property
+    def known(self) -> Sequence[known_issues.KnownIssue]:
+        """They take a second to read, and a script without a wrong call has no use for them."""
+        return known_issues.load(self.case_folders)
 
     @contextmanager
     def acquire(self) -> Iterator[tuple[list[Interpreter], list[str]]]:

@@ -106,7 +106,7 @@ def _traced_call(traced: Traced, by_hand: bool) -> Call:
         api, args = _unreflected(api), args[::-1]
     if api not in OP_OF_API:
         raise Uncovered(traced.api, by_hand)
-    call = _bind(api, args, traced.kwargs)
+    call = bind(api, args, traced.kwargs)
     if api in OPERATORS and not api.endswith("item__"):
         operands = list(call.arguments.values())
         are_plain = all(isinstance(operand, TensorSpec | Scalar) for operand in operands)
@@ -130,7 +130,7 @@ def _check_tensors(call: Call, device: str) -> None:
         raise Skipped(_OTHER_DEVICE, f"give --device {other}")
 
 
-def _bind(api: str, args: list[Any], kwargs: dict[str, Any]) -> Call:
+def bind(api: str, args: list[Any], kwargs: dict[str, Any]) -> Call:
     """Drops a `name` that is given by position, since the reference's signatures leave it out."""
     parameters = OP_OF_API[api].signature.parameters
     positional = sum(parameter.kind is Parameter.POSITIONAL_OR_KEYWORD for parameter in parameters.values())

@@ -39,6 +39,14 @@ class SavedCall(msgspec.Struct, omit_defaults=True):
         return f"{self.api}({', '.join([*self.args, *keywords])})"
 
 
+def check_destination(path: Path) -> None:
+    """Refuses before the work begins, and keeps a slip from overwriting the script or any other file."""
+    if not path.parent.is_dir():
+        raise ConformanceError(f"Cannot write {path}: there is no folder {path.parent}.")
+    if path.exists() and not (path.is_file() and (not path.stat().st_size or holds_saved_calls(path))):
+        raise ConformanceError(f"{path} holds something other than saved calls. Name another file.")
+
+
 def write_saved_calls(path: Path, calls: Iterable[SavedCall]) -> None:
     lines = [HEADER, *msgspec.to_builtins(list(calls))]
     write_whole(path, "".join(f"{json.dumps(line)}\n" for line in lines))

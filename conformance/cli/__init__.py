@@ -60,7 +60,7 @@ def _run_command(arguments: list[str]) -> int:
         arguments[:1] and arguments[0] in _QUERIES
     ):  # Or pydantic opens every installed package to seek plugins.
         os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
-    options = _parser(arguments[0] if arguments else "").parse_args(arguments)
+    options = _parse(arguments)
     try:
         if arguments[0] in _LINUX_ONLY:
             require_linux(f"`{arguments[0]}`")
@@ -73,6 +73,17 @@ def _run_command(arguments: list[str]) -> int:
         print("conformance: interrupted", file=sys.stderr)
         return 130
     return status
+
+
+def _parse(arguments: list[str]) -> argparse.Namespace:
+    """argparse cannot hand what follows `--` to a script whose name has options after it."""
+    command = arguments[0] if arguments else ""
+    end = arguments.index("--") if "--" in arguments else 0
+    if command != "check" or not any(word.endswith(".py") for word in arguments[:end]):
+        return _parser(command).parse_args(arguments)
+    options = _parser(command).parse_args(arguments[:end])
+    options.arguments = arguments[end + 1 :]
+    return options
 
 
 def _parser(command: str) -> argparse.ArgumentParser:

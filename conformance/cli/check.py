@@ -3,11 +3,15 @@
 import argparse
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from conformance.cli import check_model
 from conformance.cli import options as shared
 from conformance.errors import ConformanceError
 from conformance.releases.select import select
+
+if TYPE_CHECKING:
+    from conformance.check.plan import CheckPlan
 
 
 def add_to(commands: shared.Commands) -> None:
@@ -19,9 +23,8 @@ def add_to(commands: shared.Commands) -> None:
         """
         check 'paddle.max(paddle.to_tensor([1.0, nan]))' --paddle 2.4.2 --paddle latest
         check 'paddle.pow(Tensor([1],"float32"), Tensor([2,3],"float32"))'
-        check --apis > apis.yaml
         check trace.txt --format csv
-        check script.py --with scipy
+        check train.py --paddle 2.6.2 --paddle latest --with scipy -- --epochs 1
         check inference.pdmodel --shape x=1,3,48,320
         """,
     )
@@ -49,6 +52,13 @@ def add_to(commands: shared.Commands) -> None:
         metavar="SECONDS",
         help="for each run of a script or a model (default: 120)",
     )
+    add(
+        "--save-calls",
+        type=Path,
+        metavar="FILE",
+        help="keep a script's calls for diff --used-by, without its data",
+    )
+    parser.set_defaults(arguments=[])  # for the script, which has those after `--`
     check_model.add_options(parser)
     shared.add_format(parser)
 
@@ -60,6 +70,8 @@ def perform(options: argparse.Namespace) -> int:
         print("apis:", *(f"- {api}" for api in traceable_apis()), sep="\n")
         return 0
     subject: str = options.subject.strip()
+    if options.save_calls and not subject.endswith(".py"):
+        raise ConformanceError("--save-calls is for a .py script.")
     if check_model.is_meant(subject, options):
         return check_model.perform(Path(subject), options)
     is_file = os.path.exists(subject)
@@ -80,26 +92,37 @@ def perform(options: argparse.Namespace) -> int:
 
 def _check_calls(subject: str, is_file: bool, options: argparse.Namespace) -> int:
     from conformance.check.call import check_call
-    from conformance.check.plan import CheckPlan
     from conformance.check.trace.checker import check_trace
-    from conformance.record.schema import Settings
     from conformance.report.check import print_calls
-    from conformance.triage import known_issues
 
-    settings = Settings(device=options.device, env=dict(options.env))
-    plan = CheckPlan(select(options.paddle), settings, known_issues.load(options.cases), options.jobs)
     if not is_file:
-        return print_calls(check_call(subject, plan), options.format)
-    with check_trace(Path(subject), plan) as checked:
+        return print_calls(check_call(subject, _plan(options)), options.format)
+    with check_trace(Path(subject), _plan(options)) as checked:
         return print_calls(checked, options.format, subject)
 
 
 def _check_script(path: Path, options: argparse.Namespace) -> int:
+    from conformance.check.saved_calls import check_destination, write_saved_calls
     from conformance.check.script.checker import check_script
     from conformance.check.script.runner import DEFAULT_TIMEOUT, Script
-    from conformance.report.check import print_script
+    from conformance.report.check_script import print_script
 
-    script = Script(
-        path, options.packages, options.timeout or DEFAULT_TIMEOUT, options.device, dict(options.env)
-    )
-    return print_script(check_script(script, select(options.paddle), options.jobs), options.format)
+    if options.save_calls:
+        check_destination(options.save_calls)
+    timeout = options.timeout or DEFAULT_TIMEOUT
+    script = Script(path, options.packages, timeout, options.device, dict(options.env), options.arguments)
+    checked = check_script(script, _plan(options))
+    status = print_script(checked, options.format)
+    if options.save_calls and not checked.calls.saved:
+        raise ConformanceError(f"No call was recorded, so {options.save_calls} was not written.")
+    if options.save_calls:
+        write_saved_calls(options.save_calls, checked.calls.saved)
+    return status
+
+
+def _plan(options: argparse.Namespace) -> "CheckPlan":
+    from conformance.check.plan import CheckPlan
+    from conformance.record.schema import Settings
+
+    settings = Settings(device=options.device, env=dict(options.env))
+    return CheckPlan(select(options.paddle), settings, options.cases, options.jobs)

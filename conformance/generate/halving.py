@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from conformance.generate.case import OPERATORS, Call, Case, Input
+from conformance.generate.objects import ObjectCase
 from conformance.generate.seeding import MOST_LITERAL
 from conformance.generate.traits import MANY_ELEMENTS, operands_of
 from conformance.generate.values import cast
@@ -52,6 +53,9 @@ def halved_cases(case: Case) -> Iterator[Case]:
 def _cut(case: Case, shorter: Mapping[int, int]) -> Case:
     """Gives each of these lengths its new value, in the tensors and wherever an argument names it."""
     cut = case.with_inputs(partial(_cut_tensor, shorter, operands_of(case)))
+    if isinstance(cut, ObjectCase):  # A length is often an argument too, as the number of channels is.
+        arguments = {name: _cut_numbers(shorter, value) for name, value in cut.constructor.arguments.items()}
+        return replace(cut, constructor=replace(cut.constructor, arguments=arguments))
     if not isinstance(cut, Call):
         return cut
     return replace(

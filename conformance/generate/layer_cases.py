@@ -64,14 +64,14 @@ def layer_case(
     dtype = dtype or (tensors[operands[0]].dtype if operands else DType.float32)
     case = ObjectCase("layer", new(d.op.name, **_named(arguments, tensors)), result=call, tensors=tensors)
 
-    members = _members(replace(case, result="layer"))
+    members = members_of(replace(case, result="layer"))
     loads_all = (
         d.pick("state", True, False) if not all(x.storage.is_drawn for x in members.values()) else True
     )
     state = {}
     for key, member in members.items():
         if member.dtype in INEXACT and (loads_all or member.storage.is_drawn):
-            state[key] = _free_name(re.sub(r"^[\W\d_]+", "", key).replace(".", "_"), tensors)
+            state[key] = free_name(re.sub(r"^[\W\d_]+", "", key).replace(".", "_"), tensors)
             tensors[state[key]] = d.plain(key, member.shape, dtype, (spans or {}).get(key, _WEIGHTS))
     case = replace(case, tensors=tensors, state=state, sets_default_dtype=bool(members))
 
@@ -89,7 +89,7 @@ def _named(values: Arguments, tensors: dict[str, Input]) -> Arguments:
     """Moves each tensor into `tensors`, and leaves its variable in its place."""
 
     def variable(name: str, x: Input) -> Source:
-        name = _free_name(name, tensors)
+        name = free_name(name, tensors)
         tensors[name] = x
         return Source(name)
 
@@ -101,12 +101,12 @@ def _named(values: Arguments, tensors: dict[str, Input]) -> Arguments:
     }
 
 
-def _free_name(name: str, taken: Mapping[str, Input]) -> str:
+def free_name(name: str, taken: Mapping[str, Input]) -> str:
     candidates = (f"{name}{number}" if number > 1 else name for number in count(1))
     return next(candidate for candidate in candidates if candidate not in taken)
 
 
-def _members(case: ObjectCase) -> dict[str, Tensor]:
+def members_of(case: ObjectCase) -> dict[str, Tensor]:
     """The state of the layer that the case returns, with a shared member under its first key."""
     layer = _result_on_reference(case)
     members: dict[int, tuple[str, Tensor]] = {}

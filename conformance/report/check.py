@@ -1,14 +1,11 @@
-"""Prints what `conformance check` found."""
+"""Prints what `conformance check` found in a call or a trace."""
 
 import json
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict
-from textwrap import indent
 
 from conformance.check.results import CallResult, CheckedCalls, TraceLine
-from conformance.check.script.checker import CheckedScript
 from conformance.check.tally import MAX_LISTED, Tally
 from conformance.judge.verdicts import SYMPTOMS, Verdict
 from conformance.report.extent import NOTHING_COMPARED
@@ -19,9 +16,7 @@ from conformance.usage.scan import TRACER_OMITS
 _MAX_ERRORS = 100  # that are printed one by one
 _MAX_CALL_IN_TABLE = 100  # characters
 _MAX_CALL_IN_DATA = 40_000  # characters, in JSON and CSV
-_MAX_SCRIPT_LINES = 30
-_MAX_SCRIPT_LINE = 500  # characters
-_DATA_FORMATS = ("json", "csv")
+DATA_FORMATS = ("json", "csv")
 
 
 def print_calls(checked: CheckedCalls, output_format: str, trace_name: str = "") -> int:
@@ -40,7 +35,7 @@ def print_calls(checked: CheckedCalls, output_format: str, trace_name: str = "")
     else:
         [line] = lines
         print(*_call_sections(checked, line, output_format), sep="\n\n")
-    if trace_name and tally.from_tracer and output_format in _DATA_FORMATS:
+    if trace_name and tally.from_tracer and output_format in DATA_FORMATS:
         print(TRACER_OMITS, file=sys.stderr)
     for problem in checked.problems:
         print(printable(problem), file=sys.stderr)
@@ -48,54 +43,6 @@ def print_calls(checked: CheckedCalls, output_format: str, trace_name: str = "")
     if reason:
         print(f"conformance: {reason}.", file=sys.stderr)
     return 2 if checked.problems else status
-
-
-def print_script(checked: CheckedScript, output_format: str) -> int:
-    """Returns the exit status."""
-    if checked.missing_modules:
-        print(
-            f"Name the package that has {' or '.join(checked.missing_modules)} with --with.", file=sys.stderr
-        )
-    group_of = {release: group for group in checked.groups for release in group.releases}
-    status, reason = checked.conclusion
-    if output_format == "json":
-        results = {release: CallResult(group.verdict, group.outcome) for release, group in group_of.items()}
-        document = {
-            "calls": [_line_json(TraceLine(1, str(checked.path), results), checked.releases)],
-            "groups": [asdict(group) for group in checked.groups],
-            "reference": asdict(checked.reference),
-            "status": status,
-            "reason": reason,
-            "notes": checked.notes,
-        }
-        print(json.dumps(document, indent=1))
-    elif output_format == "csv":
-        groups = [(release, group_of[release]) for release in checked.releases]
-        rows = [[release, group.verdict, group.outcome, group.output] for release, group in groups]
-        print(table(["release", "verdict", "outcome", "output"], rows, output_format))
-    else:
-        print(*_script_sections(checked, output_format), sep="\n\n", end="\n\n")
-    for note in [*checked.notes, f"Exit status {status}: {reason}."]:
-        text = markdown_text(note) + "\n" if output_format == "markdown" else printable(note)
-        print(text, file=sys.stderr if output_format in _DATA_FORMATS else sys.stdout)
-    return status
-
-
-def _script_sections(checked: CheckedScript, output_format: str) -> Iterator[str]:
-    yield _output_block(f"reference: {checked.reference.outcome}", checked.reference.output, output_format)
-    for group in checked.groups:
-        heading = f"{ranges(group.releases, checked.releases)}: {group.verdict}; {group.outcome}"
-        yield _output_block(heading, group.output, output_format)
-
-
-def _output_block(heading: str, output: str, output_format: str) -> str:
-    lines = [line[:_MAX_SCRIPT_LINE] for line in output.rstrip().splitlines()]
-    if len(lines) > _MAX_SCRIPT_LINES:
-        half = _MAX_SCRIPT_LINES // 2
-        lines[half:-half] = [f"... {len(lines) - _MAX_SCRIPT_LINES:,} more lines, which --format json has"]
-    if output_format == "markdown":
-        heading = f"**{markdown_text(heading)}**\n"
-    return printable("\n".join([heading, indent("\n".join(lines), "    ")])).rstrip()
 
 
 def _printing_errors(lines: Iterable[TraceLine], trace_name: str) -> Iterator[TraceLine]:
@@ -112,7 +59,7 @@ def _printing_errors(lines: Iterable[TraceLine], trace_name: str) -> Iterator[Tr
         print(f"{count - _MAX_ERRORS:,} more errors; --format csv lists them all.", file=sys.stderr)
 
 
-def _line_json(line: TraceLine, releases: Sequence[str]) -> dict[str, object]:
+def line_json(line: TraceLine, releases: Sequence[str]) -> dict[str, object]:
     results = {release: line.results[release] for release in releases}
     return {
         "call": line.text[:_MAX_CALL_IN_DATA],
@@ -126,7 +73,7 @@ def _print_json(checked: CheckedCalls, lines: Iterable[TraceLine], tally: Tally)
     """Writes a line at a time, so that memory does not grow with the trace."""
     separator = '{"calls": [\n'
     for line in lines:
-        sys.stdout.write(separator + json.dumps(_line_json(line, checked.releases) | checked.facts))
+        sys.stdout.write(separator + json.dumps(line_json(line, checked.releases) | checked.facts))
         separator = ",\n"
     findings = [
         finding.model_dump(mode="json") | {"lines": checked.lines_by_finding.get(finding.id, [])}

@@ -22,7 +22,7 @@ _BOOT = """
 import sys, types
 package = sys.modules["conformance"] = types.ModuleType("conformance")
 package.__path__ = [sys.argv[1]]
-from conformance.worker.server import main
+from {module} import main
 main()
 """
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
@@ -30,6 +30,11 @@ _SECONDS_TO_START = 600
 _BATCH_SIZE = 2000  # A child grows slower with each static program that it has run.
 _BATCH_LIMITS = Limits(cpu_seconds=0.4, idle_seconds=3)  # Most cases take a thousandth of that.
 _ISOLATED_LIMITS = Limits(cpu_seconds=2, idle_seconds=15)
+
+
+def boot_source(module: str) -> str:
+    """Source that calls the `main` of one of our modules in a release. Its first argument is our package's folder."""
+    return _BOOT.format(module=module)
 
 
 class Worker:
@@ -50,7 +55,14 @@ class Worker:
         with workers_end:
             try:
                 self._process = subprocess.Popen(
-                    [*python.command, "-c", _BOOT, conformance.__path__[0], str(descriptor), device],
+                    [
+                        *python.command,
+                        "-c",
+                        boot_source("conformance.worker.server"),
+                        conformance.__path__[0],
+                        str(descriptor),
+                        device,
+                    ],
                     env={
                         **python.environment,
                         **_ONE_THREAD,

@@ -1,8 +1,4 @@
-"""Runs a user's script as `python script.py` would, and writes down how it ended.
-
-It is started by its source, so it needs nothing around it. Arguments: the script, the file for the result, the
-variant, and folders of further packages.
-"""
+"""Runs a user's script as `python script.py` would, and writes down how it ended."""
 
 from __future__ import annotations
 
@@ -21,11 +17,12 @@ import sys
 import time
 import traceback
 import zlib
-from typing import Any, Callable
+from typing import Any, Callable, NamedTuple, Sequence
 
 # The variants of a run.
 PLAIN = "plain"
-CLOCK = "clock"  # Time runs otherwise, which shows what depends on it.
+RECORDED = "recorded"  # Its calls of Paddle are written down.
+CLOCK = "clock"  # Time runs otherwise and Paddle gets another seed, which shows what depends on those.
 ARRAYS = "arrays"  # The result tells the dtypes of the NumPy arrays that went into Paddle and came out.
 
 # The error that stays in the result file if native code ends the process.
@@ -45,10 +42,28 @@ _TRUE_TIME_MODULES = (
 )
 
 
-def run_script(script: str, result_path: str, variant: str, packages: list[str]) -> dict[str, Any]:
+class Launch(NamedTuple):
+    """One run of a script."""
+
+    script: str
+    arguments: Sequence[str]
+    variant: str
+    result: str  # the file for `write_result`
+    packages: str  # a folder of further packages
+    recording: str = ""  # for the variant `RECORDED`, a file that has the recorder's `Settings` as JSON
+
+
+def main() -> None:
+    launch = Launch(*json.loads(sys.argv[-1]))
+    write_result(run_script(launch), launch.result)
+
+
+def run_script(launch: Launch) -> dict[str, Any]:
     """Returns the fields of a `ScriptResult`, for `write_result`. There is no `error` if the script finished."""
-    sys.argv = [script]
-    sys.path[:] = [os.path.dirname(script), *filter(None, sys.path), *packages]  # the release's own go first
+    script, variant, result_path = launch.script, launch.variant, launch.result
+    sys.argv = [script, *launch.arguments]
+    # The release's own packages go first.
+    sys.path[:] = [os.path.dirname(script), *filter(None, sys.path), launch.packages]
     sys.dont_write_bytecode = True
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     if sys.platform == "linux":
@@ -56,8 +71,11 @@ def run_script(script: str, result_path: str, variant: str, packages: list[str])
     facts = _seed_and_describe()
     if variant == CLOCK:
         _distort_clocks()
+        _OnImport(_shift_seeds).start()
     elif variant == ARRAYS:
-        _ArrayLog(facts).start()
+        _OnImport(_ArrayLog(facts).watch).start()
+    elif variant == RECORDED:
+        _OnImport(_recording(launch.recording)).start()
     _note_own_exits(facts, result_path)
     write_result({**facts, "error": NATIVE_EXIT}, result_path)
     ending = _execute(script)  # This may add to the facts.
@@ -132,6 +150,66 @@ def _distort_clocks() -> None:
     time.tzset()
 
 
+def _shift_seeds(paddle: Any) -> None:
+    """Releases may draw other numbers from one seed, so what follows from it must not pass for steady."""
+    seed: Any = getattr(paddle, "seed", None)
+    shift = 1 + int.from_bytes(os.urandom(2), "little")
+
+    def shifted(*args: int, **kwargs: int) -> Any:
+        [number] = [*args, *kwargs.values()]
+        return seed(int(number) + shift)
+
+    if seed:
+        paddle.seed = shifted
+
+
+def _recording(settings_path: str) -> Callable[[Any], None]:
+    from conformance.worker.recording.hooks import Hooks
+    from conformance.worker.recording.recorder import Settings
+
+    with open(settings_path, encoding="utf-8") as file:
+        settings = Settings(**json.load(file))._replace(started=time.monotonic())
+
+    def install(paddle: Any) -> None:
+        if hasattr(paddle, "to_tensor"):  # Releases before 2.0 have none of the API that is recorded.
+            Hooks(paddle, settings).install()
+
+    return install
+
+
+class _OnImport:
+    """Calls a function with Paddle once that is imported. The script may set flags before it imports it."""
+
+    def __init__(self, prepare: Callable[[Any], None]) -> None:
+        self._prepare = prepare
+
+    def start(self) -> None:
+        if "paddle" in sys.modules:
+            self._prepare(sys.modules["paddle"])
+        else:
+            sys.meta_path.insert(0, self)
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+        if name != "paddle":
+            return None
+        sys.meta_path.remove(self)
+        try:  # The script may only be asking whether there is a Paddle, and import it later.
+            spec: Any = importlib.util.find_spec(name)
+        finally:
+            sys.meta_path.insert(0, self)
+        if spec is None:
+            return None
+        execute = spec.loader.exec_module
+
+        def exec_module(module: Any) -> None:
+            sys.meta_path.remove(self)
+            execute(module)
+            self._prepare(module)
+
+        spec.loader.exec_module = exec_module
+        return spec
+
+
 class _ArrayLog:
     """Adds two facts about the NumPy arrays that go into Paddle and come out of it.
 
@@ -143,27 +221,7 @@ class _ArrayLog:
         self._facts = facts
         facts.update(array_dtypes={}, input_checksum=0)
 
-    def start(self) -> None:
-        if "paddle" in sys.modules:
-            self._watch(sys.modules["paddle"])
-        else:  # The script may set flags before it imports Paddle.
-            sys.meta_path.insert(0, self)
-
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
-        if name != "paddle":
-            return None
-        sys.meta_path.remove(self)
-        spec: Any = importlib.util.find_spec(name)
-        execute = spec.loader.exec_module
-
-        def exec_module(module: Any) -> None:
-            execute(module)
-            self._watch(module)
-
-        spec.loader.exec_module = exec_module
-        return spec
-
-    def _watch(self, paddle: Any) -> None:
+    def watch(self, paddle: Any) -> None:
         for owner, names in (
             (paddle, ("to_tensor", "assign")),
             (getattr(paddle, "Tensor", None), ("set_value", "numpy", "__array__")),
@@ -198,8 +256,3 @@ def _arrays_among(values: list[Any]) -> list[Any]:
 def write_result(result: dict[str, Any], path: str) -> None:
     with open(path, "w", encoding="utf-8") as file:
         json.dump(result, file)
-
-
-if __name__ == "__main__":
-    _script, _result_path, _variant, *_packages = sys.argv[1:]
-    write_result(run_script(_script, _result_path, _variant, _packages), _result_path)

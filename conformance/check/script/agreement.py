@@ -19,11 +19,13 @@ _MAX_RERUN_SECONDS = 120  # Past this, a release is not run again.
 class ScriptRuns:
     """The runs of the script on one release, or on the reference. All but the first have a distorted clock."""
 
-    def __init__(self, name: str, run_variant: Callable[[str], ScriptResult]) -> None:
+    def __init__(
+        self, name: str, run_variant: Callable[[str], ScriptResult], first: ScriptResult | None = None
+    ) -> None:
         self.name = name
         self._run_variant = run_variant
         self._rerun_seconds = 0.0
-        self.first = run_variant(PLAIN)
+        self.first = first or run_variant(PLAIN)
         self.results = [self.first]
 
     @property
@@ -62,6 +64,7 @@ class Agreement(NamedTuple):
     difference: str = ""
     obstacle: str = ""  # why they cannot be compared
     note: str = ""  # what was left out
+    is_silent: bool = False  # whether the obstacle is only that there is nothing to compare
 
 
 def compare(one: ScriptRuns, other: ScriptRuns, source: str, precision: DType) -> Agreement:
@@ -97,7 +100,7 @@ def compare_so_far(
     if difference := left.first_difference(right, precision):
         on_one, on_other = difference
         return Agreement(f"{one.name} prints {on_one} where {other.name} prints {on_other}", note=note)
-    return Agreement(obstacle=vacuous_reason(left, source), note=note)
+    return Agreement(obstacle=vacuous_reason(left, source), note=note, is_silent=True)
 
 
 def vacuous_reason(stdout: Stdout, source: str) -> str:

@@ -1,38 +1,45 @@
-"""Runs a script on each release, groups the releases by the outcome, and draws the conclusion."""
+"""Checks a script from both sides, by its calls and by what it prints, and draws one conclusion."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from itertools import combinations
+from math import inf
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tqdm import tqdm
 
+from conformance.check.plan import CheckPlan
+from conformance.check.recorded.checker import RecordingsChecker
+from conformance.check.recorded.differences import Ending
+from conformance.check.recorded.first_step import FirstStep
+from conformance.check.recorded.recording import Recording
+from conformance.check.recorded.results import DIFFERS, STOPS_WORKING, CheckedRecordings
+from conformance.check.recorded.trial import Outcome
 from conformance.check.results import Conclusion
-from conformance.check.script import agreement
-from conformance.check.script.agreement import Agreement, ScriptRuns, vacuous_reason
+from conformance.check.script.agreement import ScriptRuns
 from conformance.check.script.judge import ScriptJudge
+from conformance.check.script.output import CheckedOutput, OutputChecker, ReleaseGroup
+from conformance.check.script.result import CUT_OFF, NOT_RUN, TIMED_OUT
 from conformance.check.script.runner import Script, ScriptRunner
-from conformance.check.script.source import asserts_something
 from conformance.files import read_source
 from conformance.judge.verdicts import Verdict
 from conformance.releases.select import Release
 from conformance.report.matrix import ranges
+from conformance.report.tables import counted
+from conformance.worker.recording.calls import elements_of
+from conformance.worker.recording.surface import BACKWARD
 
-_NOTHING_TO_COMPARE_WITH = "the reference gives no verdict, and there is no other release to compare with"
-
-
-@dataclass
-class ReleaseGroup:
-    """Releases on which the script does the same. The fields are the keys of a group in JSON."""
-
-    releases: list[str]
-    verdict: Verdict
-    outcome: str
-    output: str
+_MOST_BYTES = 500_000_000  # of samples from the first release. The others share four times as many.
+_MOST_ELEMENTS_FOR_REFERENCE = 30_000_000  # in all the calls of a script, which it may have to run 25 times
+_PHRASES = {
+    DIFFERS: "gives another result",
+    STOPS_WORKING: "stops working",
+    "absent": "is absent",
+    "unsupported": "is unsupported",
+}
 
 
 @dataclass
@@ -43,140 +50,175 @@ class CheckedScript:
     releases: list[str]
     reference: ReleaseGroup  # It has no releases.
     groups: list[ReleaseGroup]
+    calls: CheckedRecordings
     conclusion: Conclusion
     notes: list[str]  # on what was left out of the comparison
     missing_modules: list[str]
 
 
-def check_script(script: Script, releases: Sequence[Release], jobs: int) -> CheckedScript:
+def check_script(script: Script, plan: CheckPlan) -> CheckedScript:
+    """The recordings hold the user's data, and go with the scratch folder however the check ends."""
     source = read_source(script.path)
     with (
         TemporaryDirectory(prefix="conformance-") as scratch,
-        ThreadPoolExecutor(jobs) as pool,
         closing(ScriptRunner(script, Path(scratch))) as runner,
     ):
+        first_runs = _FirstRuns(runner, plan)
+        runs, recordings = first_runs.runs, first_runs.recordings
+        judge = ScriptJudge(runner, source, _too_much_for_reference(runs, recordings))
+        checker = OutputChecker(judge, runs, source)
+        calls = RecordingsChecker(script.path, recordings, first_runs.endings(checker.verdicts), plan).check()
+        output = checker.check(bool(calls.differences), _drifts(recordings, calls), first_runs.overtaken())
+    return CheckedScript(
+        script.path,
+        releases=list(runs),
+        reference=output.reference,
+        groups=_with_verdicts_of_calls(output.groups, calls),
+        calls=calls,
+        conclusion=_conclusion(output, calls),
+        notes=[*_cut_off_notes(runs, recordings), *calls.notes, *output.notes],
+        missing_modules=sorted({own.first.missing_module for own in runs.values()} - {""}),
+    )
 
-        def run_once(release: Release) -> ScriptRuns:
-            return ScriptRuns(release.name, partial(runner.on_release, release))
 
+class _FirstRuns:
+    """Records the script on each release. How it fails is taken from a plain run, in which we have no hand."""
+
+    def __init__(self, runner: ScriptRunner, plan: CheckPlan) -> None:
+        self._runner = runner
+        self._releases = plan.releases
+        self.runs: dict[str, ScriptRuns] = {}
+        self.recordings: dict[str, Recording] = {}
+        self._exceptions: dict[str, str] = {}  # as the recorded runs raised them
+        pool = ThreadPoolExecutor(plan.jobs)
         try:
-            started = pool.map(run_once, releases)
-            all_runs = list(tqdm(started, total=len(releases), unit="release", leave=False, disable=None))
+            started = pool.map(self._record, plan.releases)
+            for runs, recording in tqdm(
+                started, total=len(plan.releases), unit="release", leave=False, disable=None
+            ):
+                self.runs[runs.name], self.recordings[runs.name] = runs, recording
+            if any(runs.first.finished for runs in self.runs.values()):  # So the script does have an end.
+                cut = [release for release in plan.releases if self.recordings[release.name].cut_off]
+                self.runs |= {runs.name: runs for runs in pool.map(self._run_plainly, cut)}
+        except BaseException:
+            runner.close()  # Otherwise the pool would wait for the scripts.
+            raise
         finally:
-            pool.shutdown(wait=False, cancel_futures=True)
-        return _ScriptChecker(ScriptJudge(runner, source), all_runs, source).result(script.path)
+            pool.shutdown(cancel_futures=True)
 
-
-class _ScriptChecker:
-    """Gets each release's verdict, and compares the releases with each other where that is not enough."""
-
-    def __init__(self, judge: ScriptJudge, all_runs: Sequence[ScriptRuns], source: str) -> None:
-        self.judge = judge
-        self.source = source
-        self.runs = {runs.name: runs for runs in all_runs}
-        self.some_release_finishes = any(runs.first.finished for runs in all_runs)
-        self.verdicts = {runs.name: judge.verdict(runs, self.some_release_finishes) for runs in all_runs}
-        self.notes = list(judge.notes)
-        self.groups: list[ReleaseGroup] = []
-        for release, runs in self.runs.items():
-            if group := self._group_for(release):
-                group.releases.append(release)
-            else:
-                first = runs.first
-                self.groups.append(
-                    ReleaseGroup([release], self.verdicts[release], first.outcome, first.stdout.text)
-                )
-
-    def result(self, path: Path) -> CheckedScript:
-        conclusion = self._conclusion_from_verdicts() or self._conclusion_from_agreement()
-        return CheckedScript(
-            path,
-            releases=list(self.runs),
-            reference=self._reference_group(),
-            groups=self.groups,
-            conclusion=conclusion,
-            notes=[note for note in dict.fromkeys(self.notes) if note],
-            missing_modules=sorted({runs.first.missing_module for runs in self.runs.values()} - {""}),
-        )
-
-    def _reference_group(self) -> ReleaseGroup:
-        if reason := self.judge.skip_reason:
-            return ReleaseGroup([], Verdict.SKIPPED, f"does not judge this script: {reason}", "")
-        return ReleaseGroup([], Verdict.PASS, self.judge.expected.outcome, self.judge.expected.stdout.text)
-
-    def _group_for(self, release: str) -> ReleaseGroup | None:
-        """Returns the existing group that the release belongs to, if there is one."""
-        runs, verdict = self.runs[release], self.verdicts[release]
-        candidates = [
-            group for group in self.groups if group.verdict is verdict and group.outcome == runs.first.outcome
+    def overtaken(self) -> list[str]:
+        """The releases on which the script fails, though on another it finishes or is cut off only later."""
+        reached = [
+            inf if runs.first.finished else self.recordings[name].calls
+            for name, runs in self.runs.items()
+            if runs.first.error in ("", CUT_OFF)
         ]
-        for group in candidates:
-            if verdict is Verdict.PASS:
-                return group
-            leader = self.runs[group.releases[0]]
-            if not agreement.compare_so_far(leader, runs, self.source, self.judge.precision).difference:
-                return group
-        # Further runs are worth their time only where the exit status may depend on them.
-        if verdict is Verdict.UNSPECIFIED and runs.first.finished:
-            for group in candidates:
-                compared = self._compare(group.releases[0], release)
-                if not (compared.difference or compared.obstacle):
-                    return group
-        return None
+        return [
+            name
+            for name, runs in self.runs.items()
+            if runs.first.error not in ("", CUT_OFF) and max(reached, default=0) > self.recordings[name].calls
+        ]
 
-    def _compare(self, one: str, other: str) -> Agreement:
-        compared = agreement.compare(self.runs[one], self.runs[other], self.source, self.judge.precision)
-        self.notes.append(compared.note)
-        return compared
+    def endings(self, verdicts: Mapping[str, Verdict]) -> dict[str, Ending]:
+        """The failures for which a call may be to blame, since the script does better elsewhere."""
+        endings = {}
+        for name, runs in self.runs.items():
+            verdict = verdicts[name]
+            is_overtaken = name in self.overtaken() and verdict not in (Verdict.ERROR, Verdict.PASS)
+            may_be_paddles = verdict.is_symptom or is_overtaken
+            if may_be_paddles and not runs.first.finished and runs.first.error != CUT_OFF:
+                outcome = Outcome(verdict, runs.first.outcome, works=False)
+                endings[name] = Ending(self._exceptions[name], outcome)
+        return endings
 
-    def _conclusion_from_verdicts(self) -> Conclusion | None:
-        """Returns None if the verdicts alone do not settle the exit status."""
-        if errors := [release for release, verdict in self.verdicts.items() if verdict is Verdict.ERROR]:
-            where = self._describe(errors)
-            return Conclusion(
-                2, f"the script cannot run to its end on {where}, and nothing shows that Paddle is at fault"
+    def _record(self, release: Release) -> tuple[ScriptRuns, Recording]:
+        share = 1.0 if release is self._releases[0] else min(1.0, 4 / (len(self._releases) - 1))
+        result, recording = self._runner.record(release, int(_MOST_BYTES * share))
+        self._exceptions[release.name] = result.exception
+        if result.error in ("", CUT_OFF, TIMED_OUT, NOT_RUN):
+            return ScriptRuns(release.name, partial(self._runner.on_release, release), result), recording
+        runs = self._run_plainly(release)
+        if runs.first.finished:
+            recording.cut_off = (
+                f"the script failed only while it was recorded ({result.error} on line {result.line})"
             )
-        for group in self.groups:
-            if group.verdict.is_symptom:
-                return Conclusion(1, f"{group.verdict} on {self._describe(group.releases)}")
-        if not self.some_release_finishes:
-            expected = self.judge.expected
-            if not expected.finished and not self.judge.skip_reason:
-                return Conclusion(2, f"the script is at fault: the contract forbids line {expected.line}")
-            return Conclusion(2, "the script finishes on no release, so there is nothing to compare")
-        if set(self.verdicts.values()) == {Verdict.PASS}:
-            where = self._describe(list(self.runs))
-            return Conclusion(0, f"the script does on {where} what it does on the reference")
-        return None
+            recording.forget_failure(result.exception)
+        return runs, recording
 
-    def _conclusion_from_agreement(self) -> Conclusion:
-        if len(self.runs) == 1:
-            [runs] = self.runs.values()
-            if self.judge.skip_reason and asserts_something(self.source):
-                return Conclusion(0, "the script's own assertions hold, which is all that was checked")
-            reason = vacuous_reason(runs.first.stdout, self.source) or _NOTHING_TO_COMPARE_WITH
-            return Conclusion(2, f"nothing could be judged on {runs.name}: {reason}")
-        obstacles = []
-        for one, other in self._pairs_to_compare():
-            compared = self._compare(one, other)
-            if compared.difference:
-                return Conclusion(1, f"the releases disagree: {compared.difference}")
-            if compared.obstacle:
-                obstacles.append(f"{one} and {other} could not be compared: {compared.obstacle}")
-        if obstacles:
-            return Conclusion(2, obstacles[0])
+    def _run_plainly(self, release: Release) -> ScriptRuns:
+        return ScriptRuns(release.name, partial(self._runner.on_release, release))
+
+
+def _cut_off_notes(runs: Mapping[str, ScriptRuns], recordings: Mapping[str, Recording]) -> list[str]:
+    """A run that was cut off says so itself. These went on, but were recorded only in part."""
+    return [
+        f"The recording on {name} ends early: {recording.cut_off}."
+        for name, recording in recordings.items()
+        if recording.cut_off and runs[name].first.error != CUT_OFF
+    ]
+
+
+def _too_much_for_reference(runs: Mapping[str, ScriptRuns], recordings: Mapping[str, Recording]) -> str:
+    """Says why the reference is not to run the whole script, if it is not."""
+    if any(own.first.error == CUT_OFF for own in runs.values()):
+        return "it runs too long"
+    for recording in recordings.values():
+        if (
+            sum(elements_of(form.call) * form.count for form in recording.forms)
+            > _MOST_ELEMENTS_FOR_REFERENCE
+        ):
+            return "it is too large to be run as a whole"
+    return ""
+
+
+def _drifts(recordings: Mapping[str, Recording], calls: CheckedRecordings) -> dict[str, int]:
+    """For each release, how much the script printed before rounding could pile up in its weights.
+
+    It is empty unless nothing else could set the runs apart: they start alike, and all that follows is right.
+    """
+    steps = [FirstStep.of(recording) for recording in recordings.values()]
+    unseen = {own.api for coverage in calls.coverage.values() for own in coverage.unseen_calls}
+    if calls.differences or any(api in BACKWARD or api.startswith("paddle.optimizer.") for api in unseen):
+        return {}
+    if not all(step and steps[0] and step.starts_as(steps[0]) for step in steps):
+        return {}
+    return {name: own.printed_before_training or 0 for name, own in recordings.items()}
+
+
+def _with_verdicts_of_calls(groups: Sequence[ReleaseGroup], calls: CheckedRecordings) -> list[ReleaseGroup]:
+    """A wrong call counts though nothing shows it, and right ones earn a pass where the output could not."""
+    differing = {release for difference in calls.differences for release in difference.releases}
+    regrouped: dict[object, ReleaseGroup] = {}
+    for position, group in enumerate(groups):
+        for release in group.releases:
+            verdict, coverage = group.verdict, calls.coverage[release]
+            is_right = release in calls.proven - differing and coverage.judged == coverage.calls
+            if release in calls.symptoms and not verdict.is_symptom:
+                verdict = calls.symptoms[release]
+            elif verdict is Verdict.UNSPECIFIED and is_right and group.outcome == "finishes":
+                verdict = Verdict.PASS
+            own = regrouped.setdefault((position, verdict), replace(group, releases=[], verdict=verdict))
+            own.releases.append(release)
+    return list(regrouped.values())
+
+
+def _conclusion(output: CheckedOutput, calls: CheckedRecordings) -> Conclusion:
+    releases = list(calls.coverage)
+    if calls.differences:
+        first = calls.differences[0]
+        phrase = _PHRASES.get(first.symptom, f"shows {first.symptom}")
         return Conclusion(
-            0, "the releases agree with each other, which is all that was checked: they may be wrong alike"
+            1, f"{first.api} at {first.file}:{first.line} {phrase} on {ranges(first.releases, releases)}"
         )
-
-    def _pairs_to_compare(self) -> list[tuple[str, str]]:
-        """The first release of each group meets those of the other groups, and the unjudged ones of its own."""
-        pairs = list(combinations([group.releases[0] for group in self.groups], 2))
-        for group in self.groups:
-            leader, *others = group.releases
-            if group.verdict is not Verdict.PASS:
-                pairs += [(leader, other) for other in others]
-        return pairs
-
-    def _describe(self, releases: Sequence[str]) -> str:
-        return ranges(releases, list(self.runs))
+    status, reason = output.conclusion
+    is_proven = calls.proven >= set(releases)
+    if status == 1 or (status == 2 and not (output.is_silent and is_proven)):
+        return output.conclusion
+    reasons = ["no call that was checked is wrong or differs"] if is_proven else []
+    if status == 0:
+        reasons.append(reason)
+    if unseen := max(coverage.unseen for coverage in calls.coverage.values()):
+        reasons.append(f"nothing is known of the {counted(unseen, 'call')} not seen")
+    if any(coverage.cut_off for coverage in calls.coverage.values()):
+        reasons.append("nothing is known of the calls after the end of the recording")
+    return Conclusion(0, "; ".join(reasons))

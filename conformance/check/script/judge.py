@@ -38,13 +38,16 @@ class ScriptJudge:
     it: one with a distorted clock, to learn what varies by itself, and samples, to learn what else is valid.
     """
 
-    def __init__(self, runner: ScriptRunner, source: str) -> None:
+    def __init__(self, runner: ScriptRunner, source: str, skip_reason: str = "") -> None:
+        """With a `skip_reason`, the reference does not run at all."""
         self._runner = runner
         self._source = source
-        self._reference = ScriptRuns("the reference", runner.on_reference)
+        not_run = ScriptResult(Stdout(""), NOT_RUN, skip_reason=skip_reason) if skip_reason else None
+        self._reference = ScriptRuns("the reference", runner.on_reference, not_run)
         self._samplers: dict[DType, Sampler] = {}
         self.expected = self._reference.first
         self.notes: list[str] = []
+        self.blames_numpy = False  # whether a release got other inputs from its NumPy
 
     @property
     def skip_reason(self) -> str:
@@ -114,6 +117,7 @@ class ScriptJudge:
         precision = precision_of_inputs(runs, self._reference, self.precision)
         if note := numpy_difference(runs, self._reference):
             self.notes.append(note)
+            self.blames_numpy = True
             verdict = self._judge_run(runs.first, precision, compare_dtypes=False)
             return Verdict.UNSPECIFIED if verdict.is_symptom else verdict
         if precision is not self.precision:

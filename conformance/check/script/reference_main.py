@@ -20,22 +20,19 @@ from conformance.reference.dtypes import DType
 from conformance.reference.modules import MODULES, missing_names
 from conformance.reference.tensor import Tensor
 from conformance.worker.process import die_with_parent
-from conformance.worker.script import run_script, write_result
+from conformance.worker.script import Launch, run_script, write_result
 
 _CONTROL_FLOW = (StopIteration, GeneratorExit, SystemExit)
 
 
 class Request(NamedTuple):
-    """One run, as `ScriptRunner.on_reference` asks for it. The last four fields are paths."""
+    """One run, as `ScriptRunner.on_reference` asks for it. The last two fields are paths."""
 
-    script: str
-    variant: str
+    launch: Launch
     interpretation: int
     noise: str | None
     stdout: str
     stderr: str
-    result: str
-    packages: str
 
 
 class _Observer:
@@ -87,7 +84,8 @@ def main() -> None:
     sys.modules.update(MODULES)
     vars(conformance.reference)["__version__"] = conformance.reference.CONTRACT
     for line in sys.stdin:
-        request = Request(**json.loads(line))
+        launch, *rest = json.loads(line)
+        request = Request(Launch(*launch), *rest)
         pid = os.fork()
         if pid == 0:
             _detach(request)
@@ -111,10 +109,10 @@ def _detach(request: Request) -> None:
 
 def _run(request: Request) -> None:
     backend = Noisy(DType(request.noise), request.interpretation) if request.noise else NumPy()
-    observer = _Observer(request.script)
+    observer = _Observer(request.launch.script)
     with using(backend), contract.interpretation(request.interpretation) as interpretation:
         observer.start()
-        result = run_script(request.script, request.result, request.variant, [request.packages])
+        result = run_script(request.launch)
         observer.stop()
     uncaught = 1 if "line" in result else 0
     if missing_names:
@@ -132,7 +130,7 @@ def _run(request: Request) -> None:
         has_open_elements=bool(interpretation.open_elements),
         has_validators=bool(interpretation.validators),
     )
-    write_result(result, request.result)
+    write_result(result, request.launch.result)
 
 
 if __name__ == "__main__":

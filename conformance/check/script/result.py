@@ -11,6 +11,7 @@ from conformance.worker.script import NATIVE_EXIT
 NOT_RUN = "not run"
 KILLED = "killed"
 TIMED_OUT = "timed out"
+CUT_OFF = "cut off"
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,8 @@ class ScriptResult:
             return "finishes"
         if self.error == "SystemExit":
             return f"exits with {self.message}"
+        if self.error == CUT_OFF:
+            return f"is cut off after {self.message}"
         if self.error == NATIVE_EXIT:
             return f"native code ends the process with status {self.message}"
         text = normalize_message(self.exception).removesuffix(": ")

@@ -1,6 +1,5 @@
 """Runs a user's script once, on a release or on the reference."""
 
-import inspect
 import json
 import os
 import select
@@ -10,19 +9,24 @@ import sys
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from threading import Event
 from typing import Any
 
-from conformance.check.script.result import KILLED, NOT_RUN, TIMED_OUT, ScriptResult
+import conformance
+from conformance.check.recorded.recording import Recording
+from conformance.check.script.result import CUT_OFF, KILLED, NOT_RUN, TIMED_OUT, ScriptResult
 from conformance.check.script.stdout import Stdout
 from conformance.errors import ConformanceError
+from conformance.reference.registry import OP_OF_API
 from conformance.releases.launch import Interpreter, own
 from conformance.releases.select import Release
+from conformance.run.client import boot_source
 from conformance.worker import script as script_main
 from conformance.worker.devices import ENVIRONMENTS
+from conformance.worker.recording.recorder import Settings
 
 MAX_OUTPUT = 1_000_000
 DEFAULT_TIMEOUT = 120
@@ -40,6 +44,7 @@ class Script:
     timeout: float = DEFAULT_TIMEOUT  # in seconds, for each run
     device: str = "cpu"
     env: Mapping[str, str] = field(default_factory=dict)  # for the releases
+    arguments: Sequence[str] = ()
 
 
 class _RunFiles:
@@ -50,6 +55,7 @@ class _RunFiles:
         self.stderr = folder / "stderr"
         self.result = folder / "result.json"
         self.packages = folder / "packages"
+        self.settings = folder / "recorder.json"
 
     def is_flooded(self) -> bool:
         return self.stdout.stat().st_size > MAX_OUTPUT or self.stderr.stat().st_size > 100 * MAX_OUTPUT
@@ -61,7 +67,7 @@ class _RunFiles:
 class _ReferenceRun:
     """A run that the server of `reference_main` has forked. It has the methods of `Popen` that are needed."""
 
-    def __init__(self, server: subprocess.Popen[bytes], request: Mapping[str, object]) -> None:
+    def __init__(self, server: subprocess.Popen[bytes], request: Sequence[object]) -> None:
         assert server.stdin
         assert server.stdout
         self._replies = server.stdout
@@ -98,19 +104,34 @@ class ScriptRunner:
             with self._reference_server:
                 self._reference_server.kill()
 
+    def record(self, release: Release, most_bytes: int) -> tuple[ScriptResult, Recording]:
+        """The recording lies in the scratch folder, and keeps at most about so many bytes of samples."""
+        folder = self._scratch / release.name / "recording"
+        folder.mkdir(parents=True)
+        timeout = self.script.timeout
+        settings = Settings(
+            str(folder),
+            str(self.script.path.absolute()),
+            list(OP_OF_API),
+            most_bytes,
+            timeout / 8,
+            timeout * 2 / 3,
+        )
+        _RunFiles(folder.parent).settings.write_text(json.dumps(settings._asdict()), "utf-8")
+        result = self.on_release(release, script_main.RECORDED)
+        recording = Recording.read(release.name, folder)
+        if recording.cut_off:
+            result = replace(result, error=CUT_OFF, message=recording.cut_off)
+        return result, recording
+
     def on_release(self, release: Release, variant: str) -> ScriptResult:
         try:
             with release.in_use() as python:
                 files = self._prepare_files(python)
-                arguments: list[str | Path] = [
-                    self.script.path.absolute(),
-                    files.result,
-                    variant,
-                    files.packages,
-                ]
+                arguments = [conformance.__path__[0], json.dumps(self._launch(variant, files))]
                 with files.stdout.open("wb") as stdout, files.stderr.open("wb") as stderr:
                     process = subprocess.Popen(
-                        [*python.command, "-c", inspect.getsource(script_main), *arguments],
+                        [*python.command, "-c", boot_source(script_main.__name__), *arguments],
                         env={**python.environment, **_FIXED_ENVIRONMENT, **self._release_environment},
                         stdin=subprocess.DEVNULL,
                         stdout=stdout,
@@ -128,18 +149,16 @@ class ScriptRunner:
             files = self._prepare_files(python)
         except ConformanceError as error:
             return ScriptResult(Stdout(""), NOT_RUN, str(error))
-        request = {
-            "script": str(self.script.path.absolute()),
-            "variant": variant,
-            "interpretation": interpretation,
-            "noise": noise,
-            **{name: str(path) for name, path in vars(files).items()},
-        }
+        request = [self._launch(variant, files), interpretation, noise, str(files.stdout), str(files.stderr)]
         try:
             run = _ReferenceRun(self._server(python, files), request)
         except (OSError, ValueError):
             return ScriptResult(Stdout(""), NOT_RUN, files.last_error_line() or "the reference did not start")
         return self._result(run, files)
+
+    def _launch(self, variant: str, files: _RunFiles) -> script_main.Launch:
+        paths = map(str, (files.result, files.packages, files.settings))
+        return script_main.Launch(str(self.script.path.absolute()), self.script.arguments, variant, *paths)
 
     @cached_property
     def _release_environment(self) -> dict[str, str]:

@@ -138,6 +138,10 @@ class Stdout:
         more = frozenset(gaps) - self.gaps
         return replace(self, gaps=self.gaps | more) if more else self
 
+    def up_to(self, size: int) -> Self:
+        """What had been printed when the output had so many bytes."""
+        return replace(self, text=self.text.encode()[:size].decode(errors="replace"), gaps=frozenset())
+
     def without_dtypes(self) -> Self:
         return self.without(position for position, token in self._compared.items() if token.word in ALL)
 
