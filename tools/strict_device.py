@@ -30,6 +30,7 @@ from conformance.selfcheck.checks import across_backends
 
 DEVICE = "privateuseone"
 
+_NEED_A_GPU = ("paddle.Tensor.cuda", "paddle.Tensor.pin_memory")  # NumPy has no answer to compare with.
 _PRODUCTS = {"mm", "bmm", "mv", "dot", "vdot", "addmm", "addmv", "addbmm", "baddbmm", "convolution"}
 _INDEXING = {"index", "index_put", "index_put_", "_index_put_impl_"}
 _TAKE_A_HOST_NUMBER = {"fill_", "masked_fill", "masked_fill_", *_INDEXING}
@@ -181,7 +182,8 @@ class StrictBackend(Torch):
 
 def problems(op: str, backend: StrictBackend, most_cases: int | None) -> Iterator[str]:
     """Yields where the op's cases break a rule of the device, or end otherwise than on NumPy."""
-    for case in islice(cases_of(op), most_cases):
+    generated = cases_of(op) if op in DOMAINS or op in CLASS_DOMAINS else catalogue.fixed_cases(op)
+    for case in [*islice(generated, most_cases), *catalogue.written_cases(op)]:
         DeviceError.log.clear()
         with backend.active(), np.errstate(all="ignore"):
             problem = across_backends(Expected(case), Expected(case, backend))
@@ -196,15 +198,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
         "--cases", type=int, metavar="N", help="for each op; by default all that selfcheck has"
     )
     options = parser.parse_args(arguments)
-    spellings = catalogue.spellings()
-    ops = select_ops(options.op, {name: spellings[name] for name in [*DOMAINS, *CLASS_DOMAINS]})
+    ops = [op for op in select_ops(options.op, catalogue.spellings()) if op not in _NEED_A_GPU]
     backend = StrictBackend()
     failed = 0
     for op in ops:
         if problem := next(problems(op, backend, options.cases), None):
             failed += 1
             print(problem, flush=True)
-    print(f"{failed} of {len(ops)} ops and classes fail on the strict device.")
+    print(f"{failed} of {len(ops)} ops, classes and topics fail on the strict device.")
     return 1 if failed else 0
 
 

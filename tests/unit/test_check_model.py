@@ -7,10 +7,12 @@ import numpy as np
 import pytest
 
 from conformance.check.model.exported import Input, read_model
+from conformance.check.model.results import CheckedModel, Setup
 from conformance.check.model.samples import Feeder, nudged
 from conformance.judge.model_outputs import Agreement, compare
 from conformance.judge.model_verdicts import ModelResult, ModelVerdict
 from conformance.reference.dtypes import DType
+from conformance.report.check_model import model_report
 from conformance.run.model_calls import confirmed
 from conformance.worker.protocol import pack
 
@@ -124,3 +126,23 @@ def test_an_argmax_may_flip_only_at_a_near_tie():
 def test_a_crash_that_does_not_repeat_is_no_verdict():
     results = iter(map(ModelResult, [ModelVerdict.CRASH, ModelVerdict.AGREES, ModelVerdict.AGREES]))
     assert confirmed(lambda: next(results)).verdict is ModelVerdict.UNSPECIFIED
+
+
+@pytest.mark.parametrize("output_format", ["table", "markdown", "csv"])
+def test_the_report_has_each_verdict_and_leads_with_the_worst(output_format):
+    model = read_model(MODELS / "tagger.pdmodel")
+    verdicts = {
+        ("2.6.2", False): "agrees",
+        ("2.6.2", True): "agrees",
+        ("3.3.1", False): "basis",
+        ("3.3.1", True): "differs",
+    }
+    results = {Setup(*setup): ModelResult(ModelVerdict(verdict)) for setup, verdict in verdicts.items()}
+    checked = CheckedModel(
+        model, next(Feeder.of(model, {}, {}).guesses()), Setup("3.3.1", False), results, []
+    )
+    text = model_report(checked, output_format)
+    assert all(verdict in text for verdict in verdicts.values())
+    if output_format != "csv":
+        assert text.index("differs") < text.index("agrees")
+        assert "Exit status 1: of 4 setups, the model gives other results in 1." in text
