@@ -39,6 +39,9 @@ _NO_API = (
         "attribute", rf"^AttributeError: (module 'paddle\S*|\S*{_TENSOR} object) has no attribute 'ATTRIBUTE'"
     ),
     Excuse(
+        "attribute under SOT", r"^HasNoAttributeError: (Module|Tensor)Variable .* has no attribute ATTRIBUTE$"
+    ),
+    Excuse(
         "member of an object", r"^AttributeError: 'ATTRIBUTE' object has no attribute 'ATTRIBUTE'", _OBJECT
     ),
     Excuse(
