@@ -36,11 +36,11 @@ def inner_failures(
     Returns those that show this facet and symptom too.
     """
     simpler = list(in_simpler_modes(case)) if case.mode is not Mode.STATIC else []
-    inner = inner_calls(case) if isinstance(case, ObjectCase) else []
+    made = inner_calls(case) if isinstance(case, ObjectCase) else []
     inner = [
         _declared_like(case, in_mode(call, mode))
         for mode in dict.fromkeys([Mode.DYNAMIC, case.mode])
-        for call in inner
+        for call in made
         if runs_in(call, mode)
     ]
     if like.is_second_order:  # No other mode can show it.
