@@ -53,7 +53,8 @@ def halved_arguments(case: Case) -> tuple[str, ...]:
 def _outputs(case: Case, others: Mapping[str, Input]) -> Sequence[Packed] | None:
     """The reference's result with these inputs in place of the case's, if it has one."""
     swapped = {case.inputs[name]: x for name, x in others.items()}
-    if not case.with_inputs(lambda x: swapped.get(x, x)).is_sound:
+    may_not_end = "while " in case.code
+    if may_not_end and not case.with_inputs(lambda x: swapped.get(x, x)).is_sound:
         return None
     job = case.job
     feeds = tuple(others[feed.name].feed(feed.name) if feed.name in others else feed for feed in job.feeds)

@@ -6,10 +6,10 @@ it reads no other name for those elements, unless the documentation says that th
 """
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from conformance.generate.programs.steps import GETITEM, SETITEM, Step, names_read, step_of, steps_in
+from conformance.generate.programs.steps import GETITEM, SETITEM, Step, names_read, step_of
 
 # Their docstrings say that, in dynamic mode, the result shares its elements with the input.
 SHARING_OPS = ("paddle.reshape", "paddle.flatten", "paddle.squeeze", "paddle.unsqueeze")
@@ -25,8 +25,7 @@ def has_specified_writes(tree: ast.Module, is_dynamic: bool, has_gradients: bool
     return all(map(memory.allows, _in_order_of_running(tree.body)))
 
 
-def writes_through_view(tree: ast.Module) -> bool:
-    steps = steps_in(tree)
+def writes_through_view(steps: Sequence[Step]) -> bool:
     views = {name for step in steps if step.op in VIEW_OPS for name in step.results}
     return any(step.writes_in_place and step.reads[0] in views for step in steps)
 

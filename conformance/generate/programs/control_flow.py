@@ -74,6 +74,12 @@ def fixed_recipes() -> Iterator[tuple[str, Recipe]]:
         yield name, partial(_single_form, form, _TESTS[0])
 
 
+def recipes_with_breaks() -> Iterator[tuple[str, Recipe]]:
+    """SOT ends a graph wherever data decides, and has to carry the live variables over to the next."""
+    for name in ("new in both", "write", "early return", "while with state", "rows", "break", "list on data"):
+        yield name, partial(_single_form, (_BRANCHES | _LOOPS)[name], _TESTS[0])
+
+
 def random_control_flow(builder: Builder) -> Program:
     source = builder.input(builder.among(_SHAPES))
     variable = builder.assign(_step(builder, source, _OPS))

@@ -155,12 +155,13 @@ _PIECES: dict[str, Callable[[_Model], None]] = {
 
 
 def conv_recipes() -> Iterator[tuple[str, Recipe]]:
-    """Yields each pattern in both layouts."""
+    """Yields each pattern with the channels first. They come last for the plain convolution, and before each norm."""
     patterns = [f"{conv} {rest}" for conv in _CONVOLUTIONS for rest in _AFTER_EVERY_CONV]
     patterns += [*(f"conv {rest}" for rest in _AFTER_CONV), *_OTHER_CONV_PATTERNS]
     for pattern in patterns:
         yield pattern, partial(_model, pattern.split(), False)
-        yield f"{pattern}, channels last", partial(_model, pattern.split(), True)
+        if pattern.startswith(("conv ", "image ")) or pattern.endswith("batch_norm"):
+            yield f"{pattern}, channels last", partial(_model, pattern.split(), True)
 
 
 def matmul_recipes() -> Iterator[tuple[str, Recipe]]:
@@ -180,7 +181,7 @@ def random_conv_model(builder: Builder) -> Program:
     words = [builder.among(list(_CONVOLUTIONS)), *_random_words(builder, _AFTER_CONV + _AFTER_EVERY_CONV)]
     if builder.happens(0.3):
         words += ["pointwise-conv", *_random_words(builder, _AFTER_EVERY_CONV)]
-    return _model(words, builder.happens(0.5), builder)
+    return _model(words, builder.happens(0.3), builder)
 
 
 def random_matmul_model(builder: Builder) -> Program:

@@ -2,9 +2,9 @@
 
 import ast
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Self
 
 from conformance.generate.case import Case, Input
@@ -52,8 +52,8 @@ class Program(Case):
         return ast.parse(self.script)
 
     @property
-    def steps(self) -> list[Step]:
-        return steps_in(self.tree)
+    def steps(self) -> Sequence[Step]:
+        return _steps(self.script)
 
     @property
     def telling_steps(self) -> list[Step]:
@@ -80,3 +80,8 @@ class Program(Case):
 
     def with_inputs(self, change: Callable[[Input], Input]) -> Self:
         return replace(self, tensors={name: change(x) for name, x in self.inputs.items()})
+
+
+@lru_cache(maxsize=1024)
+def _steps(script: str) -> Sequence[Step]:
+    return steps_in(ast.parse(script))

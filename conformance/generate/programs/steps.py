@@ -75,8 +75,8 @@ def names_read(tree: ast.AST) -> list[str]:
 def _call(node: ast.expr) -> Step | None:
     match node:
         case ast.Call(ast.Attribute(owner, method) as function, operands, keywords):
-            if ast.unparse(function) in OP_OF_API:
-                return Step(ast.unparse(function), operands, keywords)
+            if (api := _dotted(function)) in OP_OF_API:
+                return Step(api, operands, keywords)
             if f"paddle.Tensor.{method}" in OP_OF_API:
                 return Step(f"paddle.Tensor.{method}", [owner, *operands], keywords)
         case ast.BinOp() | ast.UnaryOp() | ast.Subscript() | ast.Call(ast.Name("abs")):
@@ -84,3 +84,10 @@ def _call(node: ast.expr) -> Step | None:
             if operator in API_OF_OPERATOR:
                 return Step(API_OF_OPERATOR[operator], operands)
     return None
+
+
+def _dotted(node: ast.expr) -> str:
+    """This is many times as quick as `ast.unparse`."""
+    if isinstance(node, ast.Attribute):
+        return f"{_dotted(node.value)}.{node.attr}"
+    return node.id if isinstance(node, ast.Name) else ""

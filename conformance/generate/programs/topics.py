@@ -27,7 +27,7 @@ from conformance.generate.programs.trial import Unsound
 from conformance.worker.modes import Mode
 
 _ATTEMPTS = 12
-_VARIETY = 0.3
+_VARIETY = 0.2
 
 
 class _Fixed(NamedTuple):
@@ -42,7 +42,7 @@ class _Explored(NamedTuple):
 
     recipe: Recipe
     modes: str
-    share: float = 1  # how many there are for each example
+    share: float  # how many there are for each example
 
 
 FIXED = {
@@ -59,20 +59,23 @@ FIXED = {
         _Fixed(partial(fusion.activation_recipes, "batched-matmul", "linear"), "onednn"),
     ],
     WRITES: [_Fixed(writes.fixed_recipes, "dynamic to_static"), _Fixed(writes.recipes_with_views, "dynamic")],
-    CONTROL_FLOW: [_Fixed(control_flow.fixed_recipes, "to_static")],
+    CONTROL_FLOW: [
+        _Fixed(control_flow.fixed_recipes, "to_static"),
+        _Fixed(control_flow.recipes_with_breaks, "sot"),
+    ],
 }
 EXPLORED = {
     CHAINS: [
-        _Explored(chains.random_chain, "dynamic dynamic static second_order", 2),
-        _Explored(chains.random_chain, "to_static onednn to_static predictor sot"),
+        _Explored(chains.random_chain, "dynamic static second_order", 0.6),
+        _Explored(chains.random_chain, "to_static onednn to_static predictor sot", 0.6),
     ],
-    CONV_FUSION: [_Explored(fusion.random_conv_model, "onednn onednn predictor", 0.6)],
-    MATMUL_FUSION: [_Explored(fusion.random_matmul_model, "onednn onednn predictor", 0.6)],
+    CONV_FUSION: [_Explored(fusion.random_conv_model, "onednn onednn predictor", 0.3)],
+    MATMUL_FUSION: [_Explored(fusion.random_matmul_model, "onednn onednn predictor", 0.3)],
     WRITES: [
-        _Explored(partial(writes.random_writes, has_views=True), "dynamic"),
-        _Explored(partial(writes.random_writes, has_views=False), "to_static sot to_static", 0.4),
+        _Explored(partial(writes.random_writes, has_views=True), "dynamic", 0.6),
+        _Explored(partial(writes.random_writes, has_views=False), "to_static sot to_static", 0.3),
     ],
-    CONTROL_FLOW: [_Explored(control_flow.random_control_flow, "to_static sot to_static", 0.6)],
+    CONTROL_FLOW: [_Explored(control_flow.random_control_flow, "to_static sot to_static", 0.4)],
 }
 
 

@@ -4,7 +4,6 @@ Values and shapes are left out. They are ordinary by construction, and would onl
 """
 
 import ast
-from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
@@ -50,8 +49,10 @@ PHRASES = {
 def traits_of_script(program: Program) -> set[str]:
     tree = program.tree
     found = {trait for step in program.telling_steps for trait in _of_step(step)}
-    found.update(trait for node in ast.walk(tree) for trait in _of_node(node))
-    if writes_through_view(tree):
+    # Most statements are plain steps, in which there is no form to look for.
+    forms = [node for node in tree.body[:-1] if not (isinstance(node, ast.Assign) and step_of(node))]
+    found.update(trait for form in forms for node in ast.walk(form) for trait in _of_node(node))
+    if writes_through_view(program.steps):
         found.add("write-through-view")
     return found | set(_of_data_flow(program, tree))
 
@@ -129,13 +130,15 @@ def _of_data_flow(program: Program, tree: ast.Module) -> Iterator[str]:
         yield "several-outputs"
     if not program.inputs.keys().isdisjoint(outputs):
         yield "output-is-input"
-    steps = [step_of(statement) for statement in tree.body[:-1]]
+    steps = program.steps
     # Control flow and writes read their variables many times as a matter of course.
-    if all(step and not step.writes_in_place for step in steps):
-        uses = Counter(names_read(tree))
-        if max(uses.values(), default=0) > 1:
-            yield "used-twice"
-        if any(name in step.reads for step in steps if step for name in set(outputs) - set(program.inputs)):
-            yield "output-is-read"
-        if any(name not in uses for step in steps if step for name in step.results):
-            yield "unused-result"
+    if program.writes_in_place or not all(map(step_of, tree.body[:-1])):
+        return
+    reads = [name for step in steps for name in step.reads]
+    results = {name for step in steps for name in step.results}
+    if len({*reads, *outputs}) < len(reads) + len(outputs):
+        yield "used-twice"
+    if results & {*reads} & {*outputs}:
+        yield "output-is-read"
+    if results - {*reads, *outputs}:
+        yield "unused-result"
