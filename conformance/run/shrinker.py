@@ -7,6 +7,7 @@ from functools import partial
 from itertools import count
 from typing import NamedTuple
 
+from conformance.generate.programs.traits import OF_DATA_FLOW
 from conformance.generate.shrink import Size, size, smaller_cases
 from conformance.generate.traits import OF_SMALL_CASES, traits_of
 from conformance.judge.expected import Expected
@@ -89,10 +90,9 @@ def _lightest_first(
     The reference can only add traits to those that a case shows by itself. So it runs on a candidate only when that
     may be the next one, and most never get so far.
     """
-    allowed = original.traits_for(facet) | OF_SMALL_CASES
-    limit = _Weight(
-        len(current.traits_for(facet) - OF_SMALL_CASES), Size(0, 0) if only_traits else size(current.case)
-    )
+    free = OF_SMALL_CASES | (OF_DATA_FLOW - original.traits_for(facet))
+    allowed = original.traits_for(facet) | free
+    limit = _Weight(len(current.traits_for(facet) - free), Size(0, 0) if only_traits else size(current.case))
     queue: list[tuple[_Weight, int, Expected]] = []
 
     def enqueue(index: int, candidate: Expected) -> None:
@@ -102,7 +102,7 @@ def _lightest_first(
             return
         else:
             traits = candidate.traits_for(facet)
-        weight = _Weight(len(traits - OF_SMALL_CASES), size(candidate.case))
+        weight = _Weight(len(traits - free), size(candidate.case))
         if traits <= allowed and weight < limit:
             heapq.heappush(queue, (weight, index, candidate))
 

@@ -113,6 +113,7 @@ def _replace(tree: ast.Module, old: ast.stmt, new: Sequence[ast.stmt]) -> None:
             block = getattr(node, name, [])
             if old in block:
                 block[block.index(old) : block.index(old) + 1] = new
+                block[:] = [statement for statement in block if not isinstance(statement, ast.Pass)]
                 if name == "body" and not block:
                     block.append(ast.Pass())
 

@@ -15,6 +15,8 @@ from conformance.generate.programs.steps import SETITEM, Step, names_read, state
 from conformance.reference.registry import OPS, short_name
 
 OF_VALUES = frozenset({"broadcast", "left-operand-grows", "parameter-operand"})  # No script shows these.
+# Only a program without control flow and writes has these, so it may gain them by losing those.
+OF_DATA_FLOW = frozenset({"used-twice", "output-is-read", "unused-result"})
 _ARITHMETIC = ("paddle.add", "paddle.subtract", "paddle.multiply", "paddle.divide")
 
 PHRASES = {
