@@ -122,7 +122,7 @@ IMPLIES = {
     "second-only": "second_order",
     "early-return": "function",
     "result-dropped": "in-place",
-    "output-is-read": "used-twice",
+    "output-is-read": "several-outputs",
     "left-operand-grows": "broadcast",
     "parameter-operand": "parameter",
     "unknown-dims": "static",

@@ -133,6 +133,9 @@ def _of_data_flow(program: Program, tree: ast.Module) -> Iterator[str]:
     if not program.inputs.keys().isdisjoint(outputs):
         yield "output-is-input"
     steps = program.steps
+    for name in set(outputs) - set(program.inputs) if len(outputs) > 1 else ():
+        if any(name in step.reads and step.results and name not in step.results for step in steps):
+            yield "output-is-read"
     # Control flow and writes read their variables many times as a matter of course.
     if program.writes_in_place or not all(map(step_of, tree.body[:-1])):
         return
@@ -140,7 +143,5 @@ def _of_data_flow(program: Program, tree: ast.Module) -> Iterator[str]:
     results = {name for step in steps for name in step.results}
     if len({*reads, *outputs}) < len(reads) + len(outputs):
         yield "used-twice"
-    if results & {*reads} & {*outputs}:
-        yield "output-is-read"
     if results - {*reads, *outputs}:
         yield "unused-result"
