@@ -145,7 +145,8 @@ class ObjectCase(Case):
     def is_convertible(self) -> bool:
         """Only the calls of a layer are converted."""
         is_called = any(re.search(rf"(?<![\w.]){self.variable}\(", line) for line in self.use)
-        return bool(self.result) and is_called and super().is_convertible
+        is_layer = ".nn." in self.op and ".initializer." not in self.op
+        return is_layer and bool(self.result) and is_called and super().is_convertible
 
     @property
     def use(self) -> list[str]:

@@ -68,4 +68,5 @@ def test_what_reads_values_or_trains_is_not_convertible():
     assert scenario(EARLY_RETURN, x=[1]).is_convertible
     assert not scenario("out = x.numpy()", x=[1]).is_convertible
     assert not catalogue.fixed_cases("paddle.optimizer.SGD")[0].is_convertible
+    assert not catalogue.fixed_cases("paddle.optimizer.lr.StepDecay")[0].is_convertible
     assert not catalogue.fixed_cases("paddle.rand")[0].is_convertible

@@ -159,7 +159,8 @@ def hardshrink(x: Array, threshold: float = 0.5) -> Array:
 @_activation(_shrink_rule)
 def softshrink(x: Array, threshold: float = 0.5) -> Array:
     require(threshold >= 0, "negative threshold")
-    return _otherwise(x, x - _clipped(x, -threshold, threshold), 0)
+    shrunk = xp.where(x > 0, x - threshold, x + threshold)
+    return _otherwise(x, xp.where(xp.abs(x) > threshold, shrunk, 0), 0)
 
 
 @_activation(
