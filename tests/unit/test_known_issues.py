@@ -6,7 +6,7 @@ import pytest
 
 from conformance.errors import ConformanceError
 from conformance.judge.expected import Expected
-from conformance.judge.verdicts import Facet, Failure, Verdict
+from conformance.judge.verdicts import IN_SECOND_ORDER, Facet, Failure, Verdict
 from conformance.triage import known_issues
 
 CLEAN = """\
@@ -57,7 +57,9 @@ def test_the_reference_answers_every_shipped_witness():
 
 def test_each_shipped_witness_is_within_reach_of_its_own_rules():
     def reaches(rule, call):
-        failure = Failure(rule.facet, rule.symptoms[0], "")
+        failure = Failure(
+            rule.facet, rule.symptoms[0], IN_SECOND_ORDER if call.mode == "second_order" else ""
+        )
         traits = Expected(call).traits_for(rule.facet)
         whatever_is_observed = rule.model_copy(update={"observed": "", "gives": [], "max_error": None})
         return whatever_is_observed.explains(call.op, failure, traits)
