@@ -126,12 +126,14 @@ class FakeSession:
         return Report(Stage.CLEANUP, [pack(np.array(result, "float32"))])
 
 
-def checked(folder, recorded, sessions, in_script=None):
+def checked(folder, recorded, sessions, in_script=None, differentiated=False):
     """The differences and the coverage of a script that makes one call."""
     log = journal.Journal(folder)
     log.log(journal.Form(recorded, outline(recorded), journal.Place("model.py", 7), 7, True))
     for event in (journal.Called(1, 0), journal.Sampled(1, 0, "first"), journal.Ended(1)):
         log.log(event)
+    if differentiated:
+        log.log(journal.Differentiated({0}))
     log.save_call(1, recorded)
     if in_script:
         log.save_results(1, [pack(np.array(in_script, "float32"))])
@@ -172,3 +174,10 @@ def test_a_result_that_is_wrong_only_in_the_script_is_a_difference(tmp_path):
     assert difference.results == {"old": "float32[2]: -1, 2"}
     assert difference.expected == "float32[2]: -1, -2"
     assert "alone" in difference.note
+
+
+def test_a_replay_that_is_wrong_where_the_script_was_right_accuses_nobody(tmp_path):
+    sessions = {"old": FakeSession([-1, 2])}
+    differences, coverage = checked(tmp_path, call("paddle.neg", X), sessions, [-1, -2], differentiated=True)
+    assert not differences
+    assert coverage.unseen == 1

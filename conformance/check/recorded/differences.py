@@ -46,7 +46,9 @@ def shown_path(file: str, script: Path) -> str:
 def stands_for_its_call(trial: Trial) -> bool:
     """A case that fails where the call itself worked has lost something on the way, and proves nothing."""
     own = trial.outcomes.get(trial.lead)
-    return own is not None and (own.works or not trial.sample.has_returned or _fails_backward_too(trial))
+    if own is None or not trial.is_faithful:
+        return False
+    return own.works or not trial.sample.has_returned or _fails_backward_too(trial)
 
 
 def _fails_backward_too(trial: Trial) -> bool:
@@ -95,7 +97,7 @@ class DifferenceFinder:
             symptoms = symptoms or {
                 name: DIFFERS for name in meanings if meanings[name] != meanings[trial.lead]
             }
-            results |= {name: meanings[name] for name in meanings if results[name] == "works"}
+            results |= {name: meanings[name] for name in meanings if results[name] in ("works", "right")}
             note = "An argument that is passed by position has moved. Pass it by keyword."
         if not symptoms:
             return None

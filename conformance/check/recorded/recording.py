@@ -79,7 +79,9 @@ class Recording:
         return recording
 
     def last_call(self, exception: str) -> Occurrence | None:
-        """The innermost call that raised this exception, or else in which the process ended."""
+        """The innermost call that raised this exception, or else in which the process died."""
+        if self.cut_off:
+            return None
         raising = (call for call, error in self.errors.values() if error == exception)
         return max(raising, key=_number, default=None) or max(
             self.unfinished.values(), key=_number, default=None

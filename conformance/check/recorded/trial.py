@@ -19,6 +19,7 @@ from conformance.judge.refusals import normalize_message
 from conformance.judge.tolerance import coarsest_float
 from conformance.judge.verdicts import NO_BACKWARD, Facet, Failure, Judgement, Verdict
 from conformance.reference.backend import NumPy
+from conformance.repro.statistics import wrong_statistic
 from conformance.run.runner import OpRunner
 from conformance.run.session import ReleaseSession
 from conformance.worker.protocol import HANG, Packed, Report, Stage
@@ -55,6 +56,7 @@ class Trial:
     in_script: dict[str, Outcome] = field(default_factory=dict)  # where the script itself got a wrong result
     right: str = ""  # what the reference gives, where some release is wrong
     is_random: bool = False
+    is_faithful: bool = True  # False if the case is wrong where the call itself was right
     # Where the reference has no answer, these are each release's reports of several runs.
     _reports: dict[str, list[Report]] = field(default_factory=dict)
     _focus: Focus | None = None
@@ -88,10 +90,8 @@ class Trial:
             judged[release] = _replayed(expected, session, judged.values())
         self._take_outcomes(expected, judged)
 
-        alone = judged.get(self.lead)
-        is_right_alone = alone and not self.outcomes[self.lead].failure
-        if in_script and alone and is_right_alone and in_script.outputs != alone.report.outputs:
-            self._judge_script_result(runner.backend)
+        if in_script and self.lead in judged and in_script.outputs != judged[self.lead].report.outputs:
+            self._hold_against_script(runner.backend)
 
     def compare_releases(self) -> dict[str, Outcome]:
         """Holds each release against the recorded one, where the reference has no answer.
@@ -141,9 +141,13 @@ class Trial:
                 again = session.worker.run([case.job] * repeats, fresh_child=False)
                 self._reports[release] = [report, *again]
 
-    def _judge_script_result(self, backend: NumPy) -> None:
-        if wrong := judge_script_result(self.sample, backend):
+    def _hold_against_script(self, backend: NumPy) -> None:
+        """Where a call gave other results in the script than alone, those in the script count."""
+        wrong, failure = judge_script_result(self.sample, backend), self.outcomes[self.lead].failure
+        if wrong and not failure:
             self.in_script[self.lead], self.right = wrong.outcome, self.right or wrong.right
+        elif failure and not wrong and failure.facet is not Facet.GRAD:
+            self.is_faithful = False
 
 
 class WrongInScript(NamedTuple):
@@ -213,13 +217,17 @@ def _is_vector_for_0_dim(expected: Expected, failure: Failure) -> bool:
 def _outcome(expected: Expected, judgement: Judgement, report: Report, focus: Focus | None) -> Outcome:
     works = report.outputs is not None and not (report.error or report.death)
     if failure := _real_failure(expected, judgement):
+        if wrong := wrong_statistic(expected, failure, report):
+            return Outcome(
+                failure.symptom, f"{wrong.observed}, where {wrong.statistic.allowed} is right", failure
+            )
         has_elements = focus and failure.errors and failure.facet is focus.facet
         text = focus.of_report(report) if focus and has_elements else failure.observed
         prefix = "raises " if failure.symptom is Verdict.REJECTS_VALID else ""
         return Outcome(failure.symptom, prefix + text, failure, works)
     if judgement.verdict is Verdict.PASS or judgement.failures:
-        text = focus.of_report(report) if focus else ""
-        return Outcome(Verdict.PASS, text or "works", gives_vector=bool(judgement.failures))
+        text = focus.of_report(report) if focus and not expected.case.is_random else ""
+        return Outcome(Verdict.PASS, text or "right", gives_vector=bool(judgement.failures))
     text = f"raises {normalize_message(report.error)}" if report.error else "works"
     if report.death:  # The call has only run out of time.
         text, works = "takes too long", True

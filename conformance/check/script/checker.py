@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from math import inf
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from tqdm import tqdm
 
@@ -29,6 +28,7 @@ from conformance.judge.verdicts import Verdict
 from conformance.releases.select import Release
 from conformance.report.matrix import ranges
 from conformance.report.tables import counted
+from conformance.run.scratch import ScratchFolder
 from conformance.worker.recording.calls import elements_of
 from conformance.worker.recording.surface import BACKWARD
 
@@ -60,8 +60,8 @@ def check_script(script: Script, plan: CheckPlan) -> CheckedScript:
     """The recordings hold the user's data, and go with the scratch folder however the check ends."""
     source = read_source(script.path)
     with (
-        TemporaryDirectory(prefix="conformance-") as scratch,
-        closing(ScriptRunner(script, Path(scratch))) as runner,
+        closing(ScratchFolder()) as scratch,
+        closing(ScriptRunner(script, Path(scratch.path))) as runner,
     ):
         first_runs = _FirstRuns(runner, plan)
         runs, recordings = first_runs.runs, first_runs.recordings
@@ -139,10 +139,9 @@ class _FirstRuns:
             return ScriptRuns(release.name, partial(self._runner.on_release, release), result), recording
         runs = self._run_plainly(release)
         if runs.first.finished:
-            recording.cut_off = (
-                f"the script failed only while it was recorded ({result.error} on line {result.line})"
-            )
             recording.forget_failure(result.exception)
+            failure = f"{result.error} on line {result.line}" if result.line else result.outcome
+            recording.cut_off = f"the script failed only while it was recorded ({failure})"
         return runs, recording
 
     def _run_plainly(self, release: Release) -> ScriptRuns:
@@ -163,10 +162,8 @@ def _too_much_for_reference(runs: Mapping[str, ScriptRuns], recordings: Mapping[
     if any(own.first.error == CUT_OFF for own in runs.values()):
         return "it runs too long"
     for recording in recordings.values():
-        if (
-            sum(elements_of(form.call) * form.count for form in recording.forms)
-            > _MOST_ELEMENTS_FOR_REFERENCE
-        ):
+        elements = sum(elements_of(form.call) * form.count for form in recording.forms)
+        if elements > _MOST_ELEMENTS_FOR_REFERENCE:
             return "it is too large to be run as a whole"
     return ""
 

@@ -20,7 +20,7 @@ from conformance.worker.recording.calls import (
     Unseen,
 )
 from conformance.worker.recording.capture import Capture, dtype_name, parameter_names
-from conformance.worker.recording.objects import Objects
+from conformance.worker.recording.objects import Objects, is_paddles
 from conformance.worker.recording.recorder import Recorder, Settings, Subject
 from conformance.worker.recording.surface import Slot
 from conformance.worker.recording.training import Training
@@ -34,6 +34,7 @@ _RECURRENT = ("SimpleRNN", "LSTM", "GRU")  # They have layers within them, but c
 # These are judged whole, and so is each call within them.
 _COMPOSITE = ("MultiHeadAttention", "TransformerEncoderLayer", "TransformerDecoderLayer")
 _MOST_SCHEDULED_STEPS = 4096
+_NO_REPLAY = "its steps cannot be taken again"
 _INHERITED = object()
 
 
@@ -198,7 +199,7 @@ class Hooks:
             return None
         default_dtype = dtype_name(self._paddle.get_default_dtype())
         names = parameter_names(function)
-        if "__r" in api:  # The reference has the operands the other way round.
+        if api.endswith("__"):  # An operator has no keywords, and a reflected one swaps its operands.
             names = ()
         if reason := _casting():
             return Subject(lambda _: Unseen(Invocation(api), reason), arguments)
@@ -218,9 +219,8 @@ class Hooks:
         is_composite = name in _COMPOSITE
         if not made or made.constructor.api != api or _casting():
             return None
-        if (layer._sub_layers and not is_composite and name not in _RECURRENT) or not objects.is_as_made(
-            layer
-        ):
+        is_container = layer._sub_layers and not (is_composite or name in _RECURRENT)
+        if is_container or not objects.is_as_made(layer):
             return None
         members = objects.tensors_of(layer)
 
@@ -240,39 +240,34 @@ class Hooks:
         def describe(capture: Capture) -> Backward:
             return Backward(capture.invocation(api, [outputs], {}))
 
-        def results(_: Any) -> Any:
-            return ()
-
         self._recorder.note_backward(outputs)
-        return Subject(describe, outputs, results, is_transparent=True)
+        return Subject(describe, outputs, _nothing, is_transparent=True)
 
     def _optimizer_step(self, api: str, method: Any, args: Args, keywords: Keywords) -> Subject:
         optimizer = args[0]
         self._recorder.note_step()
         training = self._trainings.get(optimizer)
-        if training and type(optimizer).__module__.startswith("paddle.") and not api.endswith(".LBFGS"):
+        if training and is_paddles(optimizer) and not api.endswith(".LBFGS"):
             with suppress(Exception):  # A fault of ours must not end the script.
                 training.note_step(optimizer, minimizes=method.__name__ == "minimize")
                 if (steps := training.steps).parameters:
-                    return Subject(lambda _: steps, results=lambda _: ())
-        unseen = Unseen(Invocation(api), "its steps cannot be taken again")
-        return Subject(lambda _: unseen, results=lambda _: (), is_transparent=api.endswith(".LBFGS"))
+                    return Subject(lambda _: steps, results=_nothing)
+        unseen = Unseen(Invocation(api), _NO_REPLAY)
+        return Subject(lambda _: unseen, results=_nothing, is_transparent=api.endswith(".LBFGS"))
 
     def _scheduler_step(self, api: str, _: Any, args: Args, keywords: Keywords) -> Subject:
         scheduler = args[0]
         constructor = self._objects.constructor_of(scheduler)
-        if (
-            len(args) > 1
-            or keywords
-            or not constructor
-            or not type(scheduler).__module__.startswith("paddle.")
-        ):
-            return Subject(lambda _: Unseen(Invocation(api), "its steps cannot be taken again"))
+        if len(args) > 1 or keywords or not constructor or not is_paddles(scheduler):
+            return Subject(lambda _: Unseen(Invocation(api), _NO_REPLAY))
         taken = min(max(scheduler.last_epoch + 1, 1), _MOST_SCHEDULED_STEPS)
-        steps = SchedulerSteps(
-            constructor, 1 << (taken.bit_length() - 1)
-        )  # Powers of two keep the samples few.
+        # Powers of two keep the samples few.
+        steps = SchedulerSteps(constructor, 1 << (taken.bit_length() - 1))
         return Subject(lambda _: steps)
+
+
+def _nothing(returned: Any) -> tuple[()]:
+    return ()
 
 
 def _kernel(api: str, _: Any, args: Args, keywords: Keywords) -> Subject:
@@ -288,7 +283,6 @@ def _casting() -> str:
     paddle = sys.modules["paddle"]
     framework = paddle.base.framework if hasattr(paddle, "base") else paddle.fluid.framework
     tracer = framework._dygraph_tracer()
-    is_on = getattr(tracer, "_enable_autocast", False) or not str(
-        getattr(tracer, "_amp_level", "O0")
-    ).endswith("0")
+    level = str(getattr(tracer, "_amp_level", "O0"))
+    is_on = getattr(tracer, "_enable_autocast", False) or not level.endswith("0")
     return "auto_cast chooses its dtypes" if is_on else ""

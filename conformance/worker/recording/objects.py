@@ -78,8 +78,8 @@ class Objects:
 
     def _is_plain_part(self, part: Any, whole: Any) -> bool:
         has_hooks = part._forward_pre_hooks or part._forward_post_hooks
-        is_paddles = type(part).__module__.startswith("paddle.") and "forward" not in vars(part)
-        return is_paddles and not has_hooks and part.training == whole.training and self.is_as_made(part)
+        is_changed = has_hooks or "forward" in vars(part) or not is_paddles(part)
+        return not is_changed and part.training == whole.training and self.is_as_made(part)
 
     def _snapshot(self, instance: Any) -> str:
         options = [vars(instance).get(name) for name in self._made[vars(instance)[_TOKEN]].options]
@@ -87,6 +87,11 @@ class Objects:
             (name, self.constructor_of(part)) for name, part in vars(instance).get("_sub_layers", {}).items()
         ]
         return repr([[value if _is_simple(value) else id(value) for value in options], parts])
+
+
+def is_paddles(instance: Any) -> bool:
+    """Whether the class is Paddle's own, and not one that the user has derived from it."""
+    return type(instance).__module__.startswith("paddle.")
 
 
 def _is_simple(value: Any) -> bool:

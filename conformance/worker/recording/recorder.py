@@ -32,6 +32,7 @@ from conformance.worker.recording.journal import (
     TrainingBegan,
 )
 from conformance.worker.recording.origins import Origins
+from conformance.worker.recording.surface import is_part_of_model
 
 MOST_ELEMENTS = 10_000_000  # in the inputs of a sample
 LONG_RUN_STEPS = 10
@@ -166,7 +167,7 @@ class Recorder:
         place = Place(frame.f_code.co_filename, frame.f_lineno)
         if (outline, place) not in self._tallies:
             self._tallies[outline, place] = _Tally(len(self._tallies))
-            self._journal.log(Form(call, outline, place, self._script_line(frame), frame is caller))
+            self._journal.log(Form(call, outline, place, self._script_line(frame), _is_direct(caller, frame)))
         tally = self._tallies[outline, place]
         self._calls += 1
         self._journal.log(Called(self._calls, tally.number))
@@ -234,6 +235,17 @@ def _users_frame(frame: FrameType) -> FrameType:
     ):
         frame = frame.f_back
     return frame
+
+
+def _is_direct(caller: FrameType, users: FrameType) -> bool:
+    """Whether no layer or function of Paddle's lies between. A container only passes a call on."""
+    frame = caller
+    while frame is not users and frame.f_back:
+        module = frame.f_globals.get("__name__", "")
+        if module.startswith("paddle.") and is_part_of_model(module) and not module.endswith(".container"):
+            return False
+        frame = frame.f_back
+    return True
 
 
 def _are_finite(tensors: Sequence[Any]) -> bool:
