@@ -1,10 +1,13 @@
 """Whether two releases agree on a script, given synthetic runs of it."""
 
 from itertools import cycle
+from types import SimpleNamespace
 
 import pytest
 
 from conformance.check.script.agreement import ScriptRuns, compare
+from conformance.check.script.judge import ScriptJudge
+from conformance.check.script.output import OutputChecker
 from conformance.check.script.result import ScriptResult
 from conformance.check.script.source import asserts_something
 from conformance.check.script.stdout import Stdout
@@ -133,3 +136,19 @@ def test_a_refusal_of_what_numpy_promoted_is_no_disagreement():
 )
 def test_what_counts_as_an_assertion(source, asserts):
     assert asserts_something(source) is asserts
+
+
+@pytest.mark.parametrize(
+    ("new", "status", "is_silent"),
+    [
+        ("start 1.5\nloss 0.75\n", 2, True),
+        ("start 2.5\nloss 0.75\n", 1, False),
+        ("start 1.5\nstep 0.5\n", 1, False),
+    ],
+)
+def test_only_numbers_that_follow_an_optimizer_step_may_drift(new, status, is_silent):
+    runs = {"old": side("old", "start 1.5\nloss 0.5\n"), "new": side("new", new)}
+    judge = ScriptJudge(SimpleNamespace(on_reference=None), SOURCE, skip_reason="it is too large")
+    checked = OutputChecker(judge, runs, SOURCE).check(False, dict.fromkeys(runs, len("start 1.5\n")), [])
+    assert checked.conclusion.status == status
+    assert checked.is_silent == is_silent

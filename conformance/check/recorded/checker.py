@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from tqdm import tqdm
 
@@ -19,6 +20,7 @@ from conformance.check.recorded.differences import (
     stands_for_its_call,
 )
 from conformance.check.recorded.explain import finding_of
+from conformance.check.recorded.plain_repro import plain_repro
 from conformance.check.recorded.recording import Recording, Sample
 from conformance.check.recorded.results import CheckedRecordings
 from conformance.check.recorded.trial import Outcome, Trial, judge_script_result
@@ -33,6 +35,11 @@ from conformance.run.scheduler import release_batches
 from conformance.worker.recording.calls import Backward, Construction, FunctionCall, Unseen
 
 _MOST_EXPLAINED = 5  # So many differences get a finding and a repro.
+
+
+class _Explanation(NamedTuple):
+    repro: str = ""
+    finding: Finding | None = None
 
 
 @dataclass
@@ -117,30 +124,33 @@ class RecordingsChecker:
 
     def _explain(self, found: Sequence[Found], runner: OpRunner) -> list[Finding]:
         """Calls of one API that fail alike share their explanation."""
-        findings: dict[object, Finding | None] = {}
-        for own in found:
-            difference, trial = own.difference, own.trial
-            wrong = [name for name in difference.releases if trial and name in trial.outcomes]
-            wrong = [name for name in wrong if trial and trial.outcomes[name].failure]
-            if not (trial and wrong):
+        explanations: dict[object, _Explanation] = {}
+        for _, _, difference, trial in found:
+            if trial is None:
                 continue
-            key = difference.api, difference.symptom, *wrong
-            if key not in findings and len(findings) < _MOST_EXPLAINED:
-                findings[key] = self._finding(trial, wrong[-1], runner)
-            if finding := findings.get(key):
-                difference.repro = finding.repro
-                difference.finding = finding.id if finding.kind != "untriaged" else ""
-        return list({finding.id: finding for finding in findings.values() if finding}.values())
+            key = difference.api, difference.symptom, *difference.releases
+            if key not in explanations and len(explanations) < _MOST_EXPLAINED:
+                try:
+                    explanations[key] = self._explanation(trial, difference.releases, runner)
+                except Exception as error:  # The difference stands without its repro.
+                    self._note_fault("shrinking", trial, error)
+            difference.repro, finding = explanations.get(key, _Explanation())
+            difference.finding = finding.id if finding and finding.kind != "untriaged" else ""
+        return list({finding.id: finding for _, finding in explanations.values() if finding}.values())
 
-    def _finding(self, trial: Trial, wrong: str, runner: OpRunner) -> Finding | None:
-        """A release that passes takes part, so that the repro tells the two apart."""
-        right = [name for name, outcome in trial.outcomes.items() if outcome.verdict is Verdict.PASS]
-        releases = [name for name in self.recordings if name in (wrong, *right[-1:])]
-        try:
-            return finding_of(trial, wrong, runner.sessions(releases), self.plan, runner.backend)
-        except Exception as error:  # The difference stands without its repro.
-            self._note_fault("shrinking", trial, error)
-            return None
+    def _explanation(self, trial: Trial, affected: Sequence[str], runner: OpRunner) -> _Explanation:
+        """The newest release that is not affected takes part, so that the repro tells the two apart."""
+        tried = [name for name in self.recordings if name in trial.outcomes]
+        others = [name for name in tried if name not in affected and trial.outcomes[name].works]
+        if wrong := [name for name in tried if name in affected and trial.outcomes[name].failure]:
+            sessions = runner.sessions([name for name in tried if name in (wrong[-1], *others[-1:])])
+            finding = finding_of(trial, wrong[-1], sessions, self.plan, runner.backend)
+            return _Explanation(finding.repro if finding else "", finding)
+        differing = [name for name in tried if name in affected]
+        if not (others and differing) or trial.is_random or trial.in_script:
+            return _Explanation()
+        works, differs = (runner.session(names[-1]).worker for names in (others, differing))
+        return _Explanation(plain_repro(trial, works, differs))
 
     def _note_fault(self, activity: str, trial: Trial, error: Exception) -> None:
         form = trial.sample.form

@@ -137,8 +137,10 @@ class DifferenceFinder:
         for release, ending in self.endings.items():
             if call := self.recordings[release].last_call(ending.exception):
                 verdict = ending.outcome.verdict
-                results = {name: "goes on" for name in self.recordings if name not in self.endings}
-                symptom = verdict.value if verdict is not Verdict.UNSPECIFIED else STOPS_WORKING
+                results = {
+                    name: "goes on" for name, own in self.recordings.items() if own.goes_past(call.form)
+                }
+                symptom = STOPS_WORKING if verdict in (Verdict.UNSPECIFIED, Verdict.ERROR) else verdict.value
                 yield self._found(call, [release], symptom, results | {release: ending.outcome.text})
 
     def _is_explained(self, ending: Found, found: Sequence[Found]) -> bool:

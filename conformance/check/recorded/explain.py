@@ -10,7 +10,7 @@ from conformance.check.recorded.trial import Trial
 from conformance.generate.case import Case, Input
 from conformance.generate.seeding import MOST_LITERAL, seeded_like
 from conformance.judge.expected import Expected
-from conformance.judge.verdicts import Failure
+from conformance.judge.verdicts import Failure, Verdict
 from conformance.record.schema import Finding
 from conformance.reference.backend import NumPy
 from conformance.run.answers import Answers
@@ -19,7 +19,7 @@ from conformance.run.session import ReleaseSession
 from conformance.run.shrinker import Shrinker
 from conformance.worker.recording.calls import OptimizerSteps
 
-_MOST_WRITTEN = 5000  # A case with more elements to spell out makes no repro.
+MOST_WRITTEN = 5000  # A case with more elements to spell out makes no repro.
 
 
 def finding_of(
@@ -28,9 +28,9 @@ def finding_of(
     """`release` has the failure. Returns None if no small case shows it."""
     failure = trial.outcomes[release].failure
     assert failure
-    for case in _starts(trial):
+    for case in starts(trial):
         small = _shrunk(expect(case, backend), failure, sessions[release], backend)
-        if small and _written_elements(small.case) <= _MOST_WRITTEN:
+        if small and written_elements(small.case) <= MOST_WRITTEN:
             results = run_op(small.case.op, [small], sessions, backend)
             findings = plan.triage([results], list(sessions)).findings
             alike = [own for own in findings if own.facet is failure.facet and release in own.affected]
@@ -38,7 +38,7 @@ def finding_of(
     return None
 
 
-def _starts(trial: Trial) -> Iterator[Case]:
+def starts(trial: Trial) -> Iterator[Case]:
     """Numbers from a seed go first, since they keep a repro short and the user's data out of it."""
     call = trial.sample.load()
     cases = [trial.replay().case]
@@ -57,7 +57,7 @@ def _seeded(x: Input) -> Input:
 
 def _shrunk(start: Expected, like: Failure, session: ReleaseSession, backend: NumPy) -> Expected | None:
     """Returns None unless the case has that symptom."""
-    if start.reference_error or start.invalid_reason:
+    if start.reference_error or (start.invalid_reason and like.symptom is not Verdict.CRASH):
         return None
     failure = session.run_once(start).failure(like.facet)
     if not failure or failure.symptom is not like.symptom:
@@ -66,5 +66,5 @@ def _shrunk(start: Expected, like: Failure, session: ReleaseSession, backend: Nu
     return shrunk.case if shrunk else start
 
 
-def _written_elements(case: Case) -> int:
+def written_elements(case: Case) -> int:
     return sum(x.values.size for x in case.inputs.values() if not x.seeded)

@@ -87,6 +87,12 @@ class Recording:
             self.unfinished.values(), key=_number, default=None
         )
 
+    def goes_past(self, form: Form) -> bool:
+        """Whether this run has made calls like those of another's form, and all of them have returned."""
+        failed = [*(call for call, _ in self.errors.values()), *self.unfinished.values()]
+        alike = [own for own in self.forms if (own.call.api, own.place) == (form.call.api, form.place)]
+        return bool(alike) and not any(call.form in alike for call in failed)
+
     def forget_failure(self, exception: str) -> None:
         """Drops the sample of the call that ended the run, where the recording itself has caused that."""
         if last := self.last_call(exception):

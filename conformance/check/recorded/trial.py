@@ -4,28 +4,24 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from conformance.check.recorded.between_releases import compare_reports
 from conformance.check.recorded.cases import Replay, replay_of
 from conformance.check.recorded.excerpts import Focus
 from conformance.check.recorded.expected import LARGE, expect
 from conformance.check.recorded.recording import Sample
-from conformance.generate.case import Case
-from conformance.judge import model_outputs
-from conformance.judge.answer import dtype_of, widened
 from conformance.judge.compare import judge
-from conformance.judge.exceptions import symptom_of_death
 from conformance.judge.expected import Expected
 from conformance.judge.model_outputs import Agreement
 from conformance.judge.refusals import normalize_message
-from conformance.judge.tolerance import coarsest_float
 from conformance.judge.verdicts import NO_BACKWARD, Facet, Failure, Judgement, Verdict
 from conformance.reference.backend import NumPy
 from conformance.repro.statistics import wrong_statistic
 from conformance.run.runner import OpRunner
 from conformance.run.session import ReleaseSession
-from conformance.worker.protocol import HANG, Packed, Report, Stage
+from conformance.worker.protocol import HANG, Report, Stage
 
 RANDOM = "its result is random"
-NO_REFERENCE = "the reference lacks it"
+NO_REFERENCE = "the reference lacks it, or takes other arguments"
 
 _REPEATS = 4  # A small random result may come out the same twice.
 
@@ -76,7 +72,7 @@ class Trial:
         self.is_random = replay.case.is_random
         if reason := _why_no_answer(replay, expected):
             for release, session in runner.sessions(releases).items():
-                self._keep_for_comparison(release, session, replay.case, reason)
+                self._keep_for_comparison(release, session, expected, reason)
             return
 
         judged: dict[str, _Judged] = {}
@@ -104,7 +100,7 @@ class Trial:
         first, *again = steady.pop(self.lead)
         found = {}
         for release, (other, *_) in steady.items():
-            agreement, focus = _compare(first, other, again)
+            agreement, focus = compare_reports(first, other, again)
             if agreement is Agreement.DIFFERS:
                 found[release] = Outcome(Verdict.WRONG_VALUE, focus.of_report(other))
                 found[self.lead] = Outcome(Verdict.PASS, focus.of_report(first))
@@ -120,16 +116,21 @@ class Trial:
         for report, judgement in judged.values():
             if not self._focus and (failure := _real_failure(expected, judgement)):
                 self._focus = Focus.of(expected, report, failure)
-                self.right = self._focus.of_reference(expected)
+                wrong = wrong_statistic(expected, failure, report)
+                self.right = wrong.statistic.allowed if wrong else self._focus.of_reference(expected)
         for release, (report, judgement) in judged.items():
             self.outcomes[release] = _outcome(expected, judgement, report, self._focus)
 
-    def _keep_for_comparison(self, release: str, session: ReleaseSession, case: Case, reason: str) -> None:
+    def _keep_for_comparison(
+        self, release: str, session: ReleaseSession, expected: Expected, reason: str
+    ) -> None:
+        """A crash is wrong whatever the call. The worker has seen it twice."""
+        case = expected.case
         [report] = session.worker.run([case.job], fresh_child=False)
         if report.death and report.death != HANG:
-            self.outcomes[release] = Outcome(
-                symptom_of_death(report.death), f"killed: {report.death}", works=False
-            )
+            failures = judge(expected, report).failures if reason != NO_REFERENCE else ()
+            text = f"killed: {report.death}"
+            self.outcomes[release] = Outcome(Verdict.CRASH, text, next(iter(failures), None), works=False)
         elif report.error or report.death:
             text = f"raises {normalize_message(report.error)}" if report.error else "takes too long"
             self.outcomes[release] = Outcome(Verdict.UNSPECIFIED, text, works=False, reason=reason)
@@ -218,9 +219,7 @@ def _outcome(expected: Expected, judgement: Judgement, report: Report, focus: Fo
     works = report.outputs is not None and not (report.error or report.death)
     if failure := _real_failure(expected, judgement):
         if wrong := wrong_statistic(expected, failure, report):
-            return Outcome(
-                failure.symptom, f"{wrong.observed}, where {wrong.statistic.allowed} is right", failure
-            )
+            return Outcome(failure.symptom, wrong.observed, failure)
         has_elements = focus and failure.errors and failure.facet is focus.facet
         text = focus.of_report(report) if focus and has_elements else failure.observed
         prefix = "raises " if failure.symptom is Verdict.REJECTS_VALID else ""
@@ -235,38 +234,3 @@ def _outcome(expected: Expected, judgement: Judgement, report: Report, focus: Fo
     return Outcome(
         judgement.verdict, text, works=works, reason=NO_BACKWARD if NO_BACKWARD in reason else reason
     )
-
-
-def _compare(first: Report, other: Report, again: Sequence[Report]) -> tuple[Agreement, Focus]:
-    """Returns the worst agreement among the results and the gradients, and where to look for it."""
-    if len(first.outputs or ()) != len(other.outputs or ()):
-        return Agreement.DIFFERS, Focus(Facet.RESULT, position=None)
-    ours, theirs, repeats = _tensors(first), _tensors(other), list(map(_tensors, again))
-    precision = coarsest_float(dtype_of(packed) for packed in ours.values() if packed)
-    worst = Agreement.AGREES
-    for focus, mine in ours.items():
-        yours = theirs.get(focus)
-        own_repeats = [packed for tensors in repeats if (packed := tensors.get(focus))]
-        if mine == yours and all(repeat == mine for repeat in own_repeats):
-            continue
-        if mine is None or yours is None:  # No gradient is as good as one of zeros.
-            given = mine or yours
-            agreement = Agreement.DIFFERS if given and widened(given).any() else Agreement.AGREES
-        elif not (dtype_of(mine) and dtype_of(yours)):  # Releases word a repr differently.
-            agreement = Agreement.AGREES
-        else:
-            agreement = model_outputs.compare(mine, yours, precision, own_repeats).agreement
-        if agreement is Agreement.DIFFERS:
-            return agreement, focus.at_largest_gap(mine, yours)
-        if agreement is Agreement.OPEN:
-            worst = agreement
-    return worst, Focus(Facet.RESULT)
-
-
-def _tensors(report: Report) -> dict[Focus, Packed | None]:
-    """A vector of one element counts as 0-dim, since no release before 2.5 has those."""
-    return {
-        Focus(facet, position): packed._replace(shape=()) if packed and packed.shape == (1,) else packed
-        for facet, tensors in ((Facet.RESULT, report.outputs), (Facet.GRAD, report.grads))
-        for position, packed in enumerate(tensors or ())
-    }

@@ -29,7 +29,7 @@ from conformance.releases.select import Release
 from conformance.report.matrix import ranges
 from conformance.report.tables import counted
 from conformance.run.scratch import ScratchFolder
-from conformance.worker.recording.calls import elements_of
+from conformance.worker.recording.calls import Construction, elements_of
 from conformance.worker.recording.surface import BACKWARD
 
 _MOST_BYTES = 500_000_000  # of samples from the first release. The others share four times as many.
@@ -125,11 +125,18 @@ class _FirstRuns:
         for name, runs in self.runs.items():
             verdict = verdicts[name]
             is_overtaken = name in self.overtaken() and verdict not in (Verdict.ERROR, Verdict.PASS)
-            may_be_paddles = verdict.is_symptom or is_overtaken
+            may_be_paddles = verdict.is_symptom or is_overtaken or self._refuses_constructor(name)
             if may_be_paddles and not runs.first.finished and runs.first.error != CUT_OFF:
                 outcome = Outcome(verdict, runs.first.outcome, works=False)
                 endings[name] = Ending(self._exceptions[name], outcome)
         return endings
+
+    def _refuses_constructor(self, release: str) -> bool:
+        """Whether the script ends at a constructor that another release takes, even if it fails there later."""
+        last = self.recordings[release].last_call(self._exceptions[release])
+        if not (last and isinstance(last.form.call, Construction)):
+            return False
+        return any(recording.goes_past(last.form) for recording in self.recordings.values())
 
     def _record(self, release: Release) -> tuple[ScriptRuns, Recording]:
         share = 1.0 if release is self._releases[0] else min(1.0, 4 / (len(self._releases) - 1))
