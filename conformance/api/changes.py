@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cache
 from typing import Literal, NamedTuple
@@ -166,9 +167,16 @@ def _moves(moved: list[str], old: Signature, new: Signature) -> str:
     return detail
 
 
+@dataclass(frozen=True)
+class _Named:
+    """A default that is no literal."""
+
+    text: str
+
+
 def _are_comparable(*defaults: str) -> bool:
     """An object is recorded only by its name, which may change while it means the same."""
-    return "None" in defaults or all(default_value(default) is not default for default in defaults)
+    return "None" in defaults or not any(isinstance(default_value(default), _Named) for default in defaults)
 
 
 def _is_same(old_default: str, new_default: str) -> bool:
@@ -177,9 +185,9 @@ def _is_same(old_default: str, new_default: str) -> bool:
 
 @cache
 def default_value(default: str) -> object:
-    """Returns the text itself unless it is a literal. A list means what its tuple means."""
+    """A list means what its tuple means."""
     try:
         value = ast.literal_eval(default)
     except (ValueError, SyntaxError):
-        return default
+        return _Named(default)
     return tuple(value) if isinstance(value, list) else value

@@ -102,10 +102,11 @@ class ReleaseApi:
                     yield from (f"{path}.{name}.{method}" for method in methods)
         if path != "paddle":  # It has short names for some, which are not the documented ones.
             in_parents |= {(name, definition.home) for name, definition in own.items()}
-        for name in filter(_is_public, members):
-            child = self.find(f"{path}.{name}")
-            if isinstance(child, Definition) and child.kind == "module" and child.home == f"{path}.{name}":
-                yield from self._public_in(child.home, in_parents) if child.home not in _INTERNAL else ()
+        for name, definition in members.items():
+            if definition.kind in ("module", "value") and _is_public(name):
+                child = f"{path}.{name}"
+                if child not in _INTERNAL and self.find(child) == Definition("module", child):
+                    yield from self._public_in(child, in_parents)
 
 
 def _exported(module: str, members: Mapping[str, Definition]) -> list[str]:

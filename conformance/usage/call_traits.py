@@ -151,7 +151,7 @@ class CallTraits:
 
     def _may_have(self, trait: str) -> Fit:
         if trait in OF_ORDINARY_DATA:
-            return YES
+            return NO if trait in OF_VALUES and "zero-size" in self.written else YES
         if _OF_SPELLING.fullmatch(trait):
             return NO
         if trait.startswith("invalid:"):

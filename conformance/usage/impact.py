@@ -140,6 +140,8 @@ def _reached_api_changes(used: UsedOps, apis: Apis) -> list[Reached[ApiChange]]:
 def _api_fit(change: ApiChange, form: Form, apis: Apis) -> tuple[Fit, bool]:
     """Also returns whether the use then raises an error."""
     if change.difference is Difference.REMOVED:
+        if form.role is Role.MEMBER and change.api == form.api and not apis.old.callable(form.api):
+            return maybe("whether the object now sets it itself"), True
         return _GUARDED if form.is_guarded else YES, True
     if change.difference is Difference.NOT_IN_CPU_BUILD:
         return maybe("the build that you install"), True

@@ -112,6 +112,8 @@ SPECTRAL = "norm-of-matrix-defaults-to-spectral"
         ("paddle.zeros(paddle.to_tensor([5]))", "filled-vector-shape-tensor-refused", Level.YES),
         ("paddle.ones(s)[0] = 1", "static-setitem-grad-ignores-write", Level.NO),
         ("paddle.ones(s)[0] = 1; paddle.jit.save(m)", "static-setitem-grad-ignores-write", Level.MAYBE),
+        ("paddle.round(x)", "round-half-away-from-zero", Level.YES),
+        ("paddle.round(paddle.zeros([0]))", "round-half-away-from-zero", Level.NO),
         ("paddle.sign(x)", "complex-sign-grad-is-zero", Level.RARE),
     ],
 )
