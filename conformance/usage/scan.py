@@ -29,6 +29,7 @@ TRACER_OMITS = (
 )
 UNLINKED = "since no import links it to Paddle"
 _SIGNS_OF_AN_ENVIRONMENT = ("pyvenv.cfg", "conda-meta")
+_SUFFIXES = (".py", ".ipynb")
 _NOT_SOURCE = ("__pycache__", "node_modules", "site-packages", "dist-packages")
 
 
@@ -100,7 +101,7 @@ def scan(paths: Sequence[Path]) -> Scan:
     for path in paths:
         if not path.exists():
             raise ConformanceError(f"{path}: there is no such file or folder.")
-        if path.is_dir() or path.suffix in (".py", ".ipynb"):
+        if path.is_dir() or path.suffix.lower() in _SUFFIXES:
             sources |= _read_source(path, result)
         elif path.is_file() and holds_saved_calls(path):
             for call in read_saved_calls(path):
@@ -146,12 +147,12 @@ def _python_files(root: Path, result: Scan) -> Iterator[Path]:
             elif not name.startswith(".") and name not in _NOT_SOURCE:
                 kept.append(name)
         subfolders[:] = kept
-        yield from (Path(folder, name) for name in sorted(names) if name.endswith((".py", ".ipynb")))
+        yield from (Path(folder, name) for name in sorted(names) if name.lower().endswith(_SUFFIXES))
 
 
 def _read_file(file: Path, result: Scan) -> _Source | None:
     reason, place = "since it cannot be opened", str(file)
-    is_notebook = file.suffix == ".ipynb"
+    is_notebook = file.suffix.lower() == ".ipynb"
     limit = MAX_NOTEBOOK_BYTES if is_notebook else MAX_BYTES
     try:
         if file.stat().st_size > limit:

@@ -194,5 +194,5 @@ def test_saved_calls_point_into_the_script_and_keep_their_arguments(tmp_path):
 def test_a_line_of_the_tracer_keeps_its_arguments(tmp_path):
     (tmp_path / "trace.txt").write_text('paddle.sum(Tensor([2],"bool"), list[0,], dtype=Dtype(int32), )')
     [form] = scan([tmp_path / "trace.txt"]).uses
-    assert form.arguments.positional == (Tensor((2,), "bool"), Items((constant(0),)))
+    assert form.arguments.positional == (Tensor((2,), "bool"), Items((constant(0),), is_mutable=True))
     assert form.arguments.keywords == (("dtype", constant("int32")),)
