@@ -8,6 +8,7 @@ import pytest
 
 from conformance import reference as paddle
 from conformance.generate import notation
+from conformance.generate.notation import parse
 from conformance.judge.compare import judge
 from conformance.judge.expected import Expected
 from conformance.judge.verdicts import Verdict
@@ -499,3 +500,10 @@ def test_fast_emit_strengthens_only_the_gradient_of_the_labels():
     loss.backward()
     assert loss.item() == pytest.approx(log(4))
     np.testing.assert_allclose(logs.grad.numpy()[0, 0], [[0, -1.5], [-1, 0]])
+
+
+def test_softshrink_at_a_threshold_that_float32_rounds_may_be_zero():
+    expected = Expected(parse("paddle.nn.functional.softshrink(paddle.to_tensor([0.1, 2.0]), 0.1)"))
+    [answer] = expected.outputs
+    assert not expected.mismatches(answer, np.array([0.0, 1.9])).any()
+    assert expected.mismatches(answer, np.array([1e-4, 1.9])).any()
