@@ -39,6 +39,8 @@ def _evaluating_call(call: Call) -> Call:
     if "training" not in parameters:
         return call
     arguments = {**call.arguments, "training": False}
+    if arguments.get("use_global_stats") is False:  # That too updates the running statistics.
+        del arguments["use_global_stats"]
     if is_same(False, parameters["training"].default):
         del arguments["training"]
     return replace(call, arguments={name: arguments[name] for name in parameters if name in arguments})

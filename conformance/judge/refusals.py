@@ -301,6 +301,13 @@ _NEEDS_LENGTHS = (
         "unstack|unbind",
     ),
 )
+_NOT_EXPORTED = (
+    Excuse(
+        "input that a saved model does not use",
+        r"^ValueError: The feed_var create by: .* is not involved in the target_vars"
+        r"|^ValueError: The feeded_var_names\[\d+\]: '\w+' doesn't exist in pruned inference program",
+    ),
+)
 _OUR_ENVIRONMENT = re.compile(r"^(ModuleNotFoundError|ImportError)|module 'numpy' has no|dynamic library")
 _USERS_STACK = re.compile(r'In user code:|^ *File ".*", line \d+.*(\n {6,}.*)?', re.MULTILINE)
 _NOISE = re.compile(r"\s*\(at [^)]*\)|\s*\[Hint.*|\s*\[operator <.*| at \[?\(?/\S+|0x[0-9a-f]+", re.DOTALL)
@@ -312,6 +319,7 @@ def excuses(valid_input: bool, in_place: bool, unknown_dims: bool) -> Iterator[t
     tables: list[tuple[Sequence[Excuse], Verdict]] = [
         (_NO_API, Verdict.ABSENT),
         (_NO_KERNEL, Verdict.UNSUPPORTED),
+        (_NOT_EXPORTED, Verdict.UNSUPPORTED),
     ]
     if valid_input:
         tables += [(_NO_SUCH_DTYPE, Verdict.UNSUPPORTED), (_NO_SUCH_FORM, Verdict.ABSENT)]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import tempfile
 from functools import lru_cache
 from typing import Any, NamedTuple, Sequence
@@ -13,6 +14,7 @@ from conformance.worker.executors.model import Model, build_model
 from conformance.worker.inference import SavedModel
 from conformance.worker.protocol import Job
 
+_TRAINING_OPTION = re.compile(r"\b(training=True|use_global_stats=False)")
 _NO_INPUT = "a saved model needs an input"
 _TRAINS = "a saved model is in evaluation, and the case trains"
 _NO_TENSORS = "a saved model returns only tensors, and each only once"
@@ -59,7 +61,8 @@ def _layer(paddle: Any, job: Job, traced: list[Any]) -> Model:
     model = build_model(paddle, noting, variables, as_layer=True)
     if not model.feeds:
         raise NotExportable(_NO_INPUT)
-    if "training=True" in job.code or any(layer.training for layer in model.callable.children()):
+    body = job.code.split("\n")[job.eager_lines :]
+    if any(map(_TRAINING_OPTION.search, body)) or any(layer.training for layer in model.callable.children()):
         raise NotExportable(_TRAINS)
     return model
 
