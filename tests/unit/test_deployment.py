@@ -30,6 +30,9 @@ def test_weights_are_parameters():
     assert samples("paddle.nn.functional.conv2d")[0].parameters == ["weight"]
 
 
-@pytest.mark.parametrize("op", ["paddle.ones", "paddle.fft.fft"])
-def test_what_a_predictor_cannot_take_or_give_has_no_samples(op):
-    assert not samples(op)
+def test_a_sample_has_an_input():
+    assert all(case.inputs for case in samples("paddle.ones"))
+
+
+def test_an_op_with_complex_results_has_no_samples():
+    assert not samples("paddle.fft.fft")
