@@ -24,13 +24,13 @@ from conformance.judge.second_derivatives import SecondDerivatives
 from conformance.judge.verdicts import IN_SECOND_ORDER, NO_BACKWARD, Facet, Failure, Judgement, Verdict
 from conformance.reference.dtypes import DType
 from conformance.worker.devices import is_cuda_error, lacks_gpu_memory
+from conformance.worker.executors.predictor import NO_PREDICTOR_DTYPE
 from conformance.worker.modes import Mode
 from conformance.worker.protocol import HANG, Packed, Report, Stage
 
 TOO_SLOW = "out of time, at a size where that need not be a hang"
 FIRST_ORDER_FAILS = "the case fails in dynamic mode already"
 NOTHING_TO_DIFFERENTIATE = "no finite gradient to differentiate again"
-_NO_PREDICTOR_DTYPE = "paddle.inference has no such dtype"
 
 # On more elements, an honest kernel that takes quadratic time outlasts any limit that a run can afford.
 _MOST_THAT_HANG = 30_000
@@ -67,7 +67,7 @@ def _judge(expected: Expected, report: Report, capabilities: Capabilities) -> Ju
     if any(x.dtype not in capabilities.dtypes for x in expected.case.inputs.values()):
         return Judgement(Verdict.UNSUPPORTED, note="the release has no such dtype")
     if expected.case.mode.executor.deploys and not _suits_predictor(expected):
-        return Judgement(Verdict.UNSUPPORTED, note=_NO_PREDICTOR_DTYPE, reason=_NO_PREDICTOR_DTYPE)
+        return Judgement(Verdict.UNSUPPORTED, note=NO_PREDICTOR_DTYPE, reason=NO_PREDICTOR_DTYPE)
     if report.death == HANG and count_elements(expected) > _MOST_THAT_HANG:
         return Judgement(Verdict.UNSPECIFIED, note=TOO_SLOW, reason=TOO_SLOW)
     if report.death and report.stage is not Stage.BACKWARD and not report.reached_second_order:

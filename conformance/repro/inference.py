@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from conformance.generate.case import Case
 from conformance.record.schema import Environment
 from conformance.repro.layout import comment
-from conformance.worker.inference import reads_lone_graph
+from conformance.worker.inference import needs_parameter, reads_lone_graph
 from conformance.worker.modes import Mode
 
 
@@ -13,6 +13,8 @@ def predictor_lines(
     case: Case, arguments: Sequence[str], specs: str, environments: Sequence[Environment], has_fluid: bool
 ) -> Iterator[str]:
     """They leave a list of arrays in `out`, on each of the `environments`."""
+    if not case.parameters and any(needs_parameter(environment.paddle) for environment in environments):
+        yield 'model.unused = paddle.create_parameter([1], "float32")  # The Predictor of 3.0 needs one.'
     yield 'path = tempfile.mkdtemp() + "/model"'
     yield f"paddle.jit.save(model, path, {specs})"
     yield 'graph = path + (".json" if os.path.exists(path + ".json") else ".pdmodel")'

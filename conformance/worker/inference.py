@@ -51,11 +51,28 @@ class Predictor:
         return list(self._predictor.get_output_names())
 
     def run(self, arrays: Mapping[str, Any]) -> list[Any]:
-        """The outputs, in order. An array that the model has no input for is left out."""
+        self.compute(arrays)
+        return self.outputs()
+
+    def compute(self, arrays: Mapping[str, Any]) -> None:
+        """An array that the model has no input for is left out."""
         for name in self.input_names:
             self._predictor.get_input_handle(name).copy_from_cpu(np.array(arrays[name], order="C"))
         self._predictor.run()
+
+    def outputs(self) -> list[Any]:
         return [self._predictor.get_output_handle(name).copy_to_cpu() for name in self.output_names]
+
+
+def has_dtype(paddle: Any, dtype: str) -> bool:
+    """Whether the release's Predictor takes and gives arrays of a NumPy dtype. bfloat16 travels as uint16."""
+    inference = importlib.import_module(f"{paddle.__name__}.inference")
+    return hasattr(inference.DataType, "BFLOAT16" if dtype == "uint16" else dtype.upper())
+
+
+def needs_parameter(version: str) -> bool:
+    """The Predictor of 3.0 refuses any model without parameters, and that of 3.2.2 does not. An unused one will do."""
+    return version.startswith(("3.0.", "3.1.", "3.2.0", "3.2.1"))
 
 
 def reads_lone_graph(version: str) -> bool:

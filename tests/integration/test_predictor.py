@@ -16,7 +16,7 @@ from conformance.releases.select import select
 from conformance.repro.script import repros
 from conformance.run.client import Worker
 from conformance.run.session import ReleaseSession
-from conformance.worker.executors.predictor import NO_ONEDNN_KERNEL
+from conformance.worker.executors.predictor import NO_ONEDNN_KERNEL, NO_PREDICTOR_DTYPE
 from conformance.worker.modes import Mode, script_job
 from conformance.worker.protocol import unpack
 from tools.check_repros import run_forked
@@ -65,8 +65,16 @@ def test_only_a_case_that_reaches_onednn_passes_in_that_mode(worker):
 
 def test_the_scaling_that_an_old_format_adds_to_an_output_is_no_kernel_of_the_case():
     with Worker(select(["2.6.2"])[0].interpreter()) as old:
-        judgements = judged(old, f"onednn({SIN})", f"onednn({RELU})", f"onednn(paddle.transpose({X}, [1, 0]))")
+        judgements = judged(
+            old, f"onednn({SIN})", f"onednn({RELU})", f"onednn(paddle.transpose({X}, [1, 0]))"
+        )
     assert [judgement.verdict for judgement in judgements] == ["unsupported", "pass", "pass"]
+
+
+def test_a_dtype_that_an_old_predictor_lacks_is_unsupported():
+    calls = [f"predictor({X} > 0)", 'predictor(paddle.sin(paddle.to_tensor([1.5], "float64")))']
+    with Worker(select(["2.4.2"])[0].interpreter()) as old:
+        assert [judgement.reason for judgement in judged(old, *calls)] == [NO_PREDICTOR_DTYPE] * 2
 
 
 def test_each_case_of_a_shared_model_gets_its_own_outputs(worker):

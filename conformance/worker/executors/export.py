@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Sequence
 from conformance.nested import leaves
 from conformance.worker.executors.dynamic import tensors_of
 from conformance.worker.executors.model import Model, build_model
-from conformance.worker.inference import SavedModel
+from conformance.worker.inference import SavedModel, needs_parameter
 from conformance.worker.protocol import Job
 
 _TRAINING_OPTION = re.compile(r"\b(training=True|use_global_stats=False)")
@@ -46,6 +46,8 @@ def _export(paddle: Any, jobs: Sequence[Job]) -> Export:
     traced: list[list[Any]] = [[] for _ in jobs]
     parts = [_layer(paddle, job, results) for job, results in zip(jobs, traced)]
     model = parts[0] if len(jobs) == 1 else _side_by_side(paddle, jobs, parts)
+    if needs_parameter(paddle.__version__):
+        model.callable.unused = paddle.create_parameter([1], "float32")
     stem = os.path.join(tempfile.mkdtemp(), "model")
     try:
         paddle.jit.save(model.callable, stem, model.input_specs(paddle))

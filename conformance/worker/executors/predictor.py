@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import partial
 from itertools import islice
 from typing import Any, Iterator, Sequence
@@ -10,11 +11,13 @@ from conformance.worker.executors.base import Executor, ModeAbsent
 from conformance.worker.executors.dynamic import DYNAMIC
 from conformance.worker.executors.export import Export, NotExportable, export, input_name
 from conformance.worker.executors.to_static import keep_errors_plain, warm_up_conversion
-from conformance.worker.inference import Predictor
+from conformance.worker.inference import Predictor, has_dtype
 from conformance.worker.onednn import does_work, logged_primitives
 from conformance.worker.protocol import Job, Packed, Report, Stage, pack, unpack
 
 NO_ONEDNN_KERNEL = "no kernel of oneDNN ran"
+NO_PREDICTOR_DTYPE = "paddle.inference has no such dtype"
+_MISREAD = re.compile(r"Tensor holds the wrong type|The type of data we are trying to retrieve")
 _CPU_ONLY = "saved models are tested on the CPU only"
 
 
@@ -22,11 +25,10 @@ def _run(paddle: Any, job: Job, device: str, onednn: bool) -> Iterator[Report]:
     yield Report(Stage.CALL)
     try:
         files = _export(paddle, [job], device).files
+        outputs, used_onednn = _predict(paddle, Predictor(paddle, files, onednn), [job])
     except NotExportable as limit:
         yield Report(Stage.CALL, fallback=str(limit))
         return
-    predictor = Predictor(paddle, files, onednn)
-    outputs, used_onednn = _predict(paddle, predictor, [job])
     fallback = NO_ONEDNN_KERNEL if onednn and not used_onednn else ""
     yield Report(Stage.CLEANUP, outputs, is_sequence=True, fallback=fallback)
 
@@ -36,9 +38,9 @@ def _run_in_one_model(paddle: Any, jobs: Sequence[Job], device: str, onednn: boo
     yield [Report(Stage.CALL)] * len(jobs)
     try:
         files, output_counts = _export(paddle, jobs, device)
+        outputs, used_onednn = _predict(paddle, Predictor(paddle, files, onednn), jobs)
     except NotExportable:
         return
-    outputs, used_onednn = _predict(paddle, Predictor(paddle, files, onednn), jobs)
     if used_onednn or len(output_counts) != len(jobs) or len(outputs) != sum(output_counts):
         return  # Nothing tells which job a kernel or a missing output belongs to.
     remaining = iter(outputs)
@@ -62,11 +64,24 @@ def _predict(paddle: Any, predictor: Predictor, jobs: Sequence[Job]) -> tuple[li
         arrays.update({input_name(feed.name, position, jobs): unpack(feed.values) for feed in job.feeds})
         for feed in job.other_feeds:
             other_arrays[input_name(feed.name, position, jobs)] = unpack(feed.values)
+    if not all(has_dtype(paddle, arrays[name].dtype.name) for name in predictor.input_names):
+        raise NotExportable(NO_PREDICTOR_DTYPE)
     if other_arrays:
-        predictor.run({**arrays, **other_arrays})
+        predictor.compute({**arrays, **other_arrays})
     with logged_primitives(paddle) as primitives:
-        outputs = predictor.run(arrays)
+        predictor.compute(arrays)
+        outputs = _read(paddle, predictor)
     return [pack(output) for output in outputs], does_work(primitives)
+
+
+def _read(paddle: Any, predictor: Predictor) -> list[Any]:
+    """A release that lacks float64 or bool tries to read such an output as float32."""
+    try:
+        return predictor.outputs()
+    except ValueError as error:
+        if _MISREAD.search(str(error)) and not all(has_dtype(paddle, dtype) for dtype in ("float64", "bool")):
+            raise NotExportable(NO_PREDICTOR_DTYPE) from error
+        raise
 
 
 def _executor(phrase: str, onednn: bool) -> Executor:
