@@ -82,7 +82,7 @@ class ProgramBlame:
         """The op's own cases may lack this one, so its trigger is sought here."""
         shrunk = self._shrunk(Suspect(origin.call, origin.failure), only_traits=True)
         if shrunk:
-            origin = origin._replace(needless=origin.traits - shrunk.case.traits)
+            origin = InnerFailure(origin.call, shrunk.failure, origin.traits - shrunk.case.traits)
         return Reduced(origin.traits, shrunk, origin)
 
     def reduced_program(self, suspect: Suspect) -> Reduced:
