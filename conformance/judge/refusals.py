@@ -201,6 +201,12 @@ _NO_SUCH_FORM = (
     ),
 )
 _NO_KERNEL = (
+    # Release 2.1 sets no upper bound on gast, and cannot build a function with the one that is installed now.
+    Excuse(
+        "control flow with a newer gast",
+        r"^AttributeError: 'FunctionDef' object has no attribute 'type_params'",
+        r"\b(if|for|while) ",
+    ),
     # Paddle's guide to the limits of to_static names this: a loop stays Python's or a tensor's throughout.
     Excuse(
         "loop that becomes a tensor's",

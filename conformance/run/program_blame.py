@@ -86,15 +86,13 @@ class ProgramBlame:
         return Reduced(origin.traits, shrunk, origin)
 
     def reduced_program(self, suspect: Suspect) -> Reduced:
-        """A shrunk program needs each of its steps, so any fault of one explains it, as a wrong shape does a refusal."""
+        """A shrunk program needs each of its steps, so a fault of one may explain another symptom."""
         shrunk = self._shrunk(suspect, only_traits=False)
         smallest = shrunk.case if shrunk else suspect.expected
         # Shrinking may have made a call fail that passed before.
         at_fault = {call.case.op for call, _ in self._failing_calls(suspect.expected.case)}
         for call, own in self._failing_calls(smallest.case) if at_fault else ():
-            if call.case.op in at_fault and (
-                suspect.failure.facet is Facet.GRAD or own.facet is not Facet.GRAD
-            ):
+            if call.case.op in at_fault and _may_lead_to(own, suspect.failure):
                 origin = InnerFailure(*self.simplest(Suspect(call, own)))
                 return self.reduced_call(origin)._replace(shrunk=shrunk)
         return Reduced(smallest.traits, shrunk)
@@ -130,6 +128,17 @@ class ProgramBlame:
         if new := [expected for expected in distinct if expected not in self._judgements]:
             self._judgements.update(zip(new, self.session.search(new), strict=True))
         return distinct
+
+
+def _may_lead_to(inner: Failure, outer: Failure) -> bool:
+    """A wrong result can end in anything, as a wrong shape does in a refusal. A refusal could only show as itself."""
+    if inner.facet is Facet.GRAD and outer.facet is not Facet.GRAD:
+        return False
+    if inner.symptom is Verdict.CRASH:
+        return outer.symptom in (Verdict.CRASH, Verdict.REJECTS_VALID)
+    if inner.errors and outer.errors:
+        return accounts_for(inner, outer, is_same_mode=True)
+    return inner.symptom is not Verdict.REJECTS_VALID
 
 
 def _as_in(program: Program, call: Call, mode: Mode) -> Case:

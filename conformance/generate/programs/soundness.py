@@ -46,13 +46,14 @@ def check(program: Program) -> None:
         raise Unsound("what a write does depends on which tensors share memory, or are kept for backward")
     trial = Trial(program.inputs)
     results = trial.run(program.script, backward=True)
-    if has_gradients and has_twins(results[: len(leaves(trial.scope.get("out")))]):
+    outputs = results[: len(leaves(trial.scope.get("out")))]
+    if has_gradients and has_twins(outputs):
         raise Unsound("two outputs may be one tensor, which paddle.grad refuses")
     if not results:
         raise Unsound("`out` holds no tensor")
     if _has_branches(program):
         contrary = Trial(program.inputs, is_contrary=True).run(program.script)
-        if [result.shape for result in contrary] != [result.shape for result in results[: len(contrary)]]:
+        if [result.shape for result in contrary] != [output.shape for output in outputs]:
             raise Unsound("the branches give different shapes")
     # A tie, a kink or a step close by would move the results, and so would ill conditioning.
     nudged = {name: _nudged(x) for name, x in program.inputs.items()}
