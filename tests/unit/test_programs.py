@@ -83,6 +83,8 @@ def test_a_shape_is_unknown_where_it_decides():
         (["v1 = paddle.exp(x1)", "v1[0] = 2.0"], "dynamic", "kept for backward"),
         (["v1 = x1 * 2", "v2 = v1[0]", "v2[0] = 2.0"], "dynamic", "share memory"),
         (["v1 = x1 * 2", "v2 = paddle.flatten(v1)", "v2[0] = 2.0"], "to_static", "share memory"),
+        (["x2 = paddle.ones([2])", "v1 = x1 * 2", "v2 = x2 * 2"], "predictor", "reach an output"),
+        (["v1 = x1 * 2", "if v1.sum() > 1:", "    v1 = None"], "to_static", "no tensor"),
         (["x1 = x1 * 2", "v1 = x1 * 2"], "dynamic", "assigns to an input"),
         (["import os", "v1 = x1 * 2"], "dynamic", "may not use"),
         (["v1 = x1 * 2", "if v1:"], "dynamic", "line 6"),

@@ -46,10 +46,11 @@ _AFTER_CONV = [
     *("bias batch_norm", "bias relu", "bias residual", "batch_norm relu", "batch_norm residual relu"),
     *("residual", "reversed-residual", "broadcast-residual", "wider-residual", "row-bias", "full-bias"),
     *("gain bias", "scale", "tap batch_norm", "tap relu", "tap residual", "concat relu", "twin"),
-    "batch_norm batch_norm",
+    *("batch_norm batch_norm", "relu tanh"),
 ]
 _AFTER_EVERY_PRODUCT = ["scale", "row-bias", "residual", "broadcast-residual", "wider-residual", "swap"]
 _AFTER_PRODUCT = [
+    *("relu tanh", "row-bias gelu tanh"),
     *("row-bias relu", "row-bias gelu", "row-bias residual layer_norm", "full-bias", "reversed-residual"),
     *("shifted-scale", "scale softmax", "scale row-bias", "tap row-bias", "tap scale", "unsqueeze", "twin"),
 ]

@@ -15,7 +15,7 @@ _NUMBERED = re.compile(r"\b([vwx])\d+\b")
 def shorter_programs(program: Program) -> Iterator[Program]:
     """Each comes first without the steps that nothing needs any more, and then with them."""
     for changed in [program, *_with_other_outputs(program), *_with_later_start(program), *_edited(program)]:
-        options = [_without_dead_steps(changed), changed]
+        options = [without_dead_steps(changed), changed]
         yield from (renumbered(option) for option in options if not _is_one_call(option))
 
 
@@ -124,7 +124,7 @@ def _rename(tree: ast.Module, old: str, new: str) -> None:
             node.id = new
 
 
-def _without_dead_steps(program: Program) -> Program:
+def without_dead_steps(program: Program) -> Program:
     """Keeps the statements at the top level that assign or may write to something that is read later."""
     tree = program.tree
     *statements, last = tree.body

@@ -10,6 +10,7 @@ import numpy as np
 from conformance.generate.case import Call, Input, Values
 from conformance.generate.programs.aliasing import has_specified_writes
 from conformance.generate.programs.program import Program
+from conformance.generate.programs.shrinking import without_dead_steps
 from conformance.generate.programs.trial import Trial, Unsound
 from conformance.nested import leaves
 from conformance.reference.dtypes import FLOATS
@@ -41,6 +42,10 @@ def check(program: Program) -> None:
     has_control_flow = any(isinstance(node, _CONTROL_FLOW) for node in ast.walk(tree))
     if program.mode is Mode.STATIC and (has_control_flow or program.writes_in_place):
         raise Unsound("static mode has neither Python's control flow nor writes in place")
+    if program.mode.executor.deploys:
+        unused = program.inputs.keys() - without_dead_steps(program).inputs.keys()
+        if unused - set(program.parameters):
+            raise Unsound("jit.save asks that each input reach an output")
     has_gradients = any(x.grad for x in program.inputs.values())
     if not has_specified_writes(tree, program.mode is Mode.DYNAMIC, has_gradients):
         raise Unsound("what a write does depends on which tensors share memory, or are kept for backward")
