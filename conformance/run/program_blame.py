@@ -75,7 +75,9 @@ class ProgramBlame:
         """Moves a failure to the simplest mode that has its symptom. One call of a model is simpler than several."""
         case = suspect.expected.case
         once = replace(case, is_called_again=False)
-        simpler = [*in_simpler_modes(once), once] if case.other_arguments else in_simpler_modes(once)
+        simpler = list(in_simpler_modes(once))
+        if case.other_arguments:
+            simpler += [once, *(other for other in in_simpler_modes(case) if other.mode.executor.converts)]
         return next(filter(None, (self._failing(other, suspect.failure) for other in simpler)), suspect)
 
     def reduced_call(self, origin: InnerFailure) -> Reduced:

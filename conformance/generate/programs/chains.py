@@ -40,6 +40,7 @@ _GRAPHS = [
     ["tanh 0", "stack 1 1", "2"],
     ["scale 0", "add 1 0", "1 2"],
     ["scale 0", "exp 1", "1 2"],
+    ["abs 0", "sin 1", "add 2 1", "3"],
     ["tanh 0", "add_n 1 0", "multiply 2 1", "3"],
     ["tanh 0", "reshape 1", "exp 2", "3 1"],
     ["tanh 0", "reshape 1", "1 2"],

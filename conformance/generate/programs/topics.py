@@ -47,7 +47,7 @@ class _Explored(NamedTuple):
 
 FIXED = {
     CHAINS: [
-        _Fixed(chains.fixed_recipes, "dynamic static to_static predictor second_order"),
+        _Fixed(chains.fixed_recipes, "dynamic static to_static onednn second_order"),
         _Fixed(chains.recipes_with_views, "dynamic"),
     ],
     CONV_FUSION: [
