@@ -24,7 +24,7 @@ def program(*lines, mode="dynamic"):
 
 @cache
 def explored(topic):
-    return catalogue.explored_cases(topic, 0, 6)
+    return catalogue.explored_cases(topic, 0, 10)
 
 
 @pytest.mark.parametrize("topic", TOPICS)
