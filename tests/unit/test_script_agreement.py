@@ -149,6 +149,6 @@ def test_what_counts_as_an_assertion(source, asserts):
 def test_only_numbers_that_follow_an_optimizer_step_may_drift(new, status, is_silent):
     runs = {"old": side("old", "start 1.5\nloss 0.5\n"), "new": side("new", new)}
     judge = ScriptJudge(SimpleNamespace(on_reference=None), SOURCE, skip_reason="it is too large")
-    checked = OutputChecker(judge, runs, SOURCE).check(False, dict.fromkeys(runs, len("start 1.5\n")), [])
+    checked = OutputChecker(judge, runs, SOURCE).check(False, {}, dict.fromkeys(runs, len("start 1.5\n")), [])
     assert checked.conclusion.status == status
     assert checked.is_silent == is_silent

@@ -68,7 +68,9 @@ def check_script(script: Script, plan: CheckPlan) -> CheckedScript:
         judge = ScriptJudge(runner, source, _too_much_for_reference(runs, recordings))
         checker = OutputChecker(judge, runs, source)
         calls = RecordingsChecker(script.path, recordings, first_runs.endings(checker.verdicts), plan).check()
-        output = checker.check(bool(calls.differences), _drifts(recordings, calls), first_runs.overtaken())
+        output = checker.check(
+            bool(calls.differences), calls.symptoms, _drifts(recordings, calls), first_runs.overtaken()
+        )
     return CheckedScript(
         script.path,
         releases=list(runs),
@@ -120,13 +122,16 @@ class _FirstRuns:
         ]
 
     def endings(self, verdicts: Mapping[str, Verdict]) -> dict[str, Ending]:
-        """The failures for which a call may be to blame, since the script does better elsewhere."""
+        """The failures for which a call may be to blame, since the script does better elsewhere.
+
+        `verdicts` are those of the runs that did not finish.
+        """
         endings = {}
-        for name, runs in self.runs.items():
-            verdict = verdicts[name]
+        for name, verdict in verdicts.items():
+            runs = self.runs[name]
             is_overtaken = name in self.overtaken() and verdict not in (Verdict.ERROR, Verdict.PASS)
             may_be_paddles = verdict.is_symptom or is_overtaken or self._refuses_constructor(name)
-            if may_be_paddles and not runs.first.finished and runs.first.error != CUT_OFF:
+            if may_be_paddles and runs.first.error != CUT_OFF:
                 outcome = Outcome(verdict, runs.first.outcome, works=False)
                 endings[name] = Ending(self._exceptions[name], outcome)
         return endings

@@ -51,23 +51,32 @@ class OutputChecker:
         self.runs = runs
         self.some_release_finishes = any(own.first.finished for own in runs.values())
         self.cut_off = [name for name, own in runs.items() if own.first.error == CUT_OFF]
-        self.verdicts = {name: self._verdict(own) for name, own in runs.items()}
-        self.notes = list(judge.notes)
+        # Those of the runs that finish can be costly, and wait for what the calls show.
+        self.verdicts = {name: self._verdict(own) for name, own in runs.items() if not own.first.finished}
+        self.notes: list[str] = []
         self.groups: list[ReleaseGroup] = []
         self._is_silent = False
         self._drifts_from: Mapping[str, int] = {}
 
     def check(
-        self, is_settled: bool, drifts_from: Mapping[str, int], overtaken: Sequence[str]
+        self,
+        is_settled: bool,
+        symptoms: Mapping[str, Verdict],
+        drifts_from: Mapping[str, int],
+        overtaken: Sequence[str],
     ) -> CheckedOutput:
         """Takes in what the script's calls have shown.
 
         Args:
             is_settled: Whether they decide the exit status, so that further runs are not worth their time.
+            symptoms: For each release with a wrong call, its symptom. Its output need not be judged.
             drifts_from: For each release, after how many bytes its output may differ by rounding alone.
             overtaken: The releases on which the script fails sooner than it is cut off on another.
         """
         self._drifts_from = drifts_from
+        known = {**symptoms, **self.verdicts}
+        self.verdicts = {name: known.get(name) or self._verdict(own) for name, own in self.runs.items()}
+        self.notes += self.judge.notes
         for release, runs in self.runs.items():
             if group := self._group_for(release, may_rerun=not is_settled):
                 group.releases.append(release)

@@ -68,7 +68,7 @@ _MODEL_MODULES = (
     ),
     *("paddle.vision.models.", "paddle.vision.ops", "paddle.distribution", "paddle.incubate.nn."),
     *("paddle.audio.", "paddle.text.", "paddle.sparse.", "paddle.metric.", "paddle.fluid.dygraph.nn"),
-    "paddle.fluid.layers.rnn",
+    *("paddle.fluid.layers.rnn", "paddle.hapi.model"),
 )
 _NOT_MODEL_MODULES = ("paddle.nn.layer.layers", "paddle.nn.utils.transform_parameters")
 
