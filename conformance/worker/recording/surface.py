@@ -150,8 +150,9 @@ def classes(namespace: str) -> Iterator[Slot]:
     found = {name: value for name, value in vars(module).items() if inspect.isclass(value)} if module else {}
     for name, value in found.items():
         is_alias = name != value.__name__ and found.get(value.__name__) is value
-        is_in_python = inspect.isfunction(value.__init__)
-        if is_in_python and not (is_alias or name.startswith("_") or name in (*_CONTAINERS, "Parameter")):
+        # A namespace also has what it imports, such as `Tensor`.
+        is_own = value.__module__.startswith("paddle.") and inspect.isfunction(value.__init__)
+        if is_own and not (is_alias or name.startswith("_") or name in (*_CONTAINERS, "Parameter")):
             yield Slot(f"{namespace}.{name}", module, name)
 
 
