@@ -52,7 +52,7 @@ def perform(options: argparse.Namespace) -> int:
     def shortfall(candidate: sources.Source) -> int:
         # These two raise if the run has nothing of what was asked for.
         candidate.releases(named_releases)
-        candidate.ops(options.op)
+        candidate.ops(options.op, with_steps=True)
         missing = len(candidate.unmeasured(named_releases))
         if scanned and not options.op:
             missing += len(UsedOps(scanned, candidate.run_on([]), candidate.without_findings.ops).uncovered)
@@ -60,7 +60,7 @@ def perform(options: argparse.Namespace) -> int:
 
     source = sources.choose(sources.candidates(options.run), shortfall)
     source.announce()
-    releases, ops = source.releases(options.paddle), set(source.ops(options.op))
+    releases, ops = source.releases(options.paddle), set(source.ops(options.op, with_steps=True))
     used = None
     if scanned:
         outline = source.run_on([])

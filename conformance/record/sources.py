@@ -117,9 +117,17 @@ class Source:
             return spellings | coverage.spellings()
         return spellings | {op: matrix.exercised for op, matrix in self.without_findings.coverage.items()}
 
-    def ops(self, globs: Sequence[str]) -> list[str]:
+    def ops(self, globs: Sequence[str], with_steps: bool = False) -> list[str]:
+        """`with_steps` also matches the ops that only the failing programs of the run call."""
+        named = (
+            [op for outline in self._stored.outlines for op in outline.ops] if with_steps and globs else []
+        )
         try:
-            return select_ops(globs, self.spellings) if globs else sorted(self.without_findings.ops)
+            return (
+                select_ops(globs, dict.fromkeys(named, ()) | self.spellings)
+                if globs
+                else sorted(self.without_findings.ops)
+            )
         except ConformanceError as error:
             raise Lacking(f"In {self.label}: {error}") from None
 
