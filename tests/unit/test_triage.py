@@ -31,7 +31,8 @@ class FakeSession:
     """Loses digits of negative numbers, and in float64 is off by `float64_error`."""
 
     worker = SimpleNamespace(
-        fingerprint=SimpleNamespace(_asdict=lambda: {**FINGERPRINT, "dtypes": [], "respelled": []})
+        packages={},
+        fingerprint=SimpleNamespace(_asdict=lambda: {**FINGERPRINT, "dtypes": [], "respelled": []}),
     )
 
     def __init__(self, float64_error=1e-6):
