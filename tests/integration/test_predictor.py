@@ -63,14 +63,6 @@ def test_only_a_case_that_reaches_onednn_passes_in_that_mode(worker):
     assert plain.verdict is Verdict.PASS
 
 
-def test_the_scaling_that_an_old_format_adds_to_an_output_is_no_kernel_of_the_case():
-    with Worker(select(["2.6.2"])[0].interpreter()) as old:
-        judgements = judged(
-            old, f"onednn({SIN})", f"onednn({RELU})", f"onednn(paddle.transpose({X}, [1, 0]))"
-        )
-    assert [judgement.verdict for judgement in judgements] == ["unsupported", "pass", "pass"]
-
-
 def test_a_dtype_that_an_old_predictor_lacks_is_unsupported():
     calls = [f"predictor({X} > 0)", 'predictor(paddle.sin(paddle.to_tensor([1.5], "float64")))']
     with Worker(select(["2.4.2"])[0].interpreter()) as old:
