@@ -11,7 +11,12 @@ from conformance.worker.modes import Mode
 C = TypeVar("C", bound=Case)
 
 # For each mode, the one whose machinery it builds on.
-_SIMPLER = {"sot": "to_static", "predictor": "to_static", "onednn": "predictor", "to_static": "static"}
+_SIMPLER = {
+    Mode.TO_STATIC: Mode.STATIC,
+    Mode.SOT: Mode.TO_STATIC,
+    Mode.PREDICTOR: Mode.TO_STATIC,
+    Mode.ONEDNN: Mode.PREDICTOR,
+}
 # Code that takes or changes gradients itself has no function whose slopes they are.
 _OWN_GRADIENTS = re.compile(r"\.(backward|grad|gradient|register_hook|minimize|static)\b|PyLayer")
 
@@ -29,7 +34,7 @@ def runs_in(case: Case, mode: Mode) -> bool:
         return isinstance(case, Call) and bool(case.inputs) and not (case.in_place or case.is_random)
     if mode.executor.deploys and not case.inputs:
         return False
-    return bool(getattr(case, "is_convertible", False))
+    return case.is_convertible
 
 
 def in_mode(case: C, mode: Mode) -> C:
@@ -50,5 +55,5 @@ def in_simpler_modes(case: C) -> Iterator[C]:
     """Yields the case in each mode that its own builds on, the simplest first."""
     modes = [case.mode]
     while modes[0] is not Mode.DYNAMIC:
-        modes.insert(0, Mode(_SIMPLER.get(modes[0], "dynamic")))
+        modes.insert(0, _SIMPLER.get(modes[0], Mode.DYNAMIC))
     yield from (in_mode(case, mode) for mode in modes[:-1] if runs_in(case, mode))

@@ -22,7 +22,7 @@ from conformance.reference.registry import Api, Op
 from conformance.worker.modes import Mode
 
 # How many of the samples each mode gets at most. A failure is looked for in the simpler modes, so those have them all.
-_MOST_SAMPLES = {"static": 6, "to_static": 6, "sot": 1, "predictor": 6, "onednn": 6}
+_MOST_SAMPLES = {Mode.STATIC: 6, Mode.TO_STATIC: 6, Mode.SOT: 1, Mode.PREDICTOR: 6, Mode.ONEDNN: 6}
 _TRAINING = (Mode.TO_STATIC, Mode.SOT)
 _IN_PLACE_SHARE = 1 / 8  # The in-place variants share their way into a program, so some stand for all.
 _EXAMPLES_PER_SAMPLE = 50
@@ -56,7 +56,7 @@ def explored_mode_samples(record: Api, seed: int, examples: int) -> Iterator[Cas
     def options(choice: Choice) -> list[int]:
         return list(map(int, rng.permutation(range(1, choice.valid))[:2])) if rng.random() < 2 / 3 else []
 
-    for _ in range(examples // _EXAMPLES_PER_SAMPLE if modes else 0):
+    for _ in range(examples // _EXAMPLES_PER_SAMPLE):
         case = _Mixer(record, _EXPLORED, seed).mixture(options)
         mode = modes[rng.integers(len(modes))]
         case = _with_unknown_dims(case) if rng.random() < 1 / 2 else case

@@ -150,7 +150,7 @@ def _plan(request: RunRequest, known: Sequence[KnownIssue]) -> tuple[RunPlan, st
         releases,
         ops,
         settings,
-        known_issues.witnesses(known),
+        known_issues.witnesses(known, ops),
         jobs=capacity.jobs,
         shard=request.shard or Shard(),
         discard=request.discard,

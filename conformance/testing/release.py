@@ -14,7 +14,7 @@ from conformance.check.call import call_result
 from conformance.check.mistyped import mistyped_api_message
 from conformance.check.prepare import Skipped, Uncovered, prepare
 from conformance.errors import ConformanceError
-from conformance.generate import notation, trace
+from conformance.generate import catalogue, notation, trace
 from conformance.generate.case import Input
 from conformance.judge.expected import Expected
 from conformance.judge.verdicts import Verdict
@@ -113,7 +113,7 @@ class PaddleRelease:
 @contextmanager
 def started(release: Release, session: Session) -> Iterator[PaddleRelease]:
     known = known_issues.load()
-    witnesses = known_issues.witnesses(known)
+    witnesses = known_issues.witnesses(known, catalogue.covered())
     with release.in_use() as python, closing(OpRunner([python], session.settings, witnesses)) as runner:
         yield PaddleRelease(release, runner, known, session)
 

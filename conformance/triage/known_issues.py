@@ -2,9 +2,9 @@
 
 import re
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from fnmatch import fnmatchcase, translate
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -47,7 +47,7 @@ class Rule(_Strict):
     def _is_usable(self) -> Self:
         # Arguments and scenarios bring traits of their own, so only a near miss is taken for a mistake.
         for trait in set("|".join(self.when + self.unless).split("|")) - set(PHRASES):
-            if "*" not in trait and (hint := suggestion(trait, PHRASES, closeness=0.9)):
+            if "*" not in trait and (hint := _nearest_trait(trait)):
                 raise ValueError(f"{trait!r} is not a trait.{hint}")
         try:
             re.compile(self.observed)
@@ -137,9 +137,9 @@ def load(folders: Sequence[Path] = ()) -> list[KnownIssue]:
     return issues
 
 
-def witnesses(issues: Sequence[KnownIssue]) -> list[Case]:
-    """Returns all that running needs of the case files. Not even their order depends on a rule or an id."""
-    calls = {issue.call.key: issue.call for issue in issues if issue.call}
+def witnesses(issues: Sequence[KnownIssue], ops: Collection[str]) -> list[Case]:
+    """Returns all that running these ops needs of the case files. Not even their order depends on a rule or an id."""
+    calls = {issue.call.key: issue.call for issue in issues if issue.call and issue.call.op in ops}
     return [calls[key] for key in sorted(calls)]
 
 
@@ -153,6 +153,11 @@ def match(
         if any(rule.explains(op, failure, traits) for rule in issue.explains):
             return issue
     return None
+
+
+@cache
+def _nearest_trait(trait: str) -> str:
+    return suggestion(trait, PHRASES, closeness=0.9)
 
 
 def _has_op_glob(issue: KnownIssue) -> bool:

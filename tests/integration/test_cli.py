@@ -10,7 +10,16 @@ from tools.fault_injection import SUBTRACT, python_with_fault
 def test_a_planted_fault_is_one_finding_and_a_broken_release_costs_no_other(cli, tmp_path):
     faults = {"planted": SUBTRACT, "broken": "import os; os.write(2, b'no luck'); os._exit(1)"}
     builds = [f"--paddle={name}={python_with_fault(tmp_path / name, code)}" for name, code in faults.items()]
-    done = cli("run", "--paddle=3.3.1", *builds, "--op=subtract", "--format=json", "--out", tmp_path / "out")
+    done = cli(
+        "run",
+        "--paddle=3.3.1",
+        *builds,
+        "--op=subtract",
+        "--mode=dynamic",
+        "--format=json",
+        "--out",
+        tmp_path / "out",
+    )
     new = [finding for finding in json.loads(done.stdout)["findings"] if finding["affected"] == ["planted"]]
     assert [(finding["id"], finding["symptom"]) for finding in new if finding["facet"] == "result"] == [
         ("subtract-rank-3-float64", "wrong-value")

@@ -10,7 +10,9 @@ from conformance.record.schema import Section
 
 def test_on_real_releases_an_upgrade_is_reported_as_it_was_measured(cli, tmp_path):
     ops = ["--op=round", "--op=sequence_expand"]
-    done = cli("run", "--paddle=2.4.2", "--paddle=3.3.1", *ops, "--examples=0", "-j1", cwd=tmp_path)
+    done = cli(
+        "run", "--paddle=2.4.2", "--paddle=3.3.1", *ops, "--mode=dynamic", "--examples=0", "-j1", cwd=tmp_path
+    )
     assert done.returncode == 0, done.stderr
 
     def named(old, new):

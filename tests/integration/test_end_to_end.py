@@ -24,7 +24,17 @@ def out(cli, tmp_path_factory):
     folder = tmp_path_factory.mktemp("run") / "a folder 报告"
     releases = [f"--paddle={name}" for name in RELEASES]
     ops = [f"--op={name}" for name in ("pow", "broadcast_tensors", "sum")]
-    done = cli("run", "--generated-only", "--examples=10", *releases, *ops, "--out", folder)
+    done = cli(
+        "run",
+        "--generated-only",
+        "--examples=10",
+        "--mode=dynamic",
+        "--mode=static",
+        *releases,
+        *ops,
+        "--out",
+        folder,
+    )
     assert done.returncode == 0, done.stderr
     return folder
 

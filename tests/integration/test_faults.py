@@ -12,7 +12,17 @@ def test_every_case_has_a_verdict_when_a_worker_dies_at_import_or_later(cli, tmp
     options = [
         f"--paddle={name}={python_with_fault(tmp_path / name, code)}" for name, code in releases.items()
     ]
-    done = cli("run", *options, "--op=flip", "--op=isnan", "--examples=0", "-j1", "--out", tmp_path / "out")
+    done = cli(
+        "run",
+        *options,
+        "--op=flip",
+        "--op=isnan",
+        "--mode=dynamic",
+        "--examples=0",
+        "-j1",
+        "--out",
+        tmp_path / "out",
+    )
     record = json.loads((tmp_path / "out/run.json").read_text())
     later, at_import = (release["verdicts"] for release in record["releases"])
     flip, isnan = (len(matrix["keys"]) // 8 for matrix in record["coverage"].values())

@@ -22,7 +22,7 @@ from tools.fault_injection import python_with_fault
 
 pytestmark = pytest.mark.xdist_group("merge")
 
-OPS = ["--op=unbind", "--op=flip", "--op=isnan", "--examples=5", "-j1"]
+OPS = ["--op=unbind", "--op=flip", "--op=isnan", "--mode=dynamic", "--mode=static", "--examples=5", "-j1"]
 RELEASES = ["--paddle=2.4.2", "--paddle=3.3.1"]
 DECISIVE = ["id", "title", "kind", "symptom", "ops", "affected", "unaffected", "absent", "masked"]
 

@@ -9,7 +9,19 @@ CAUSE = "norm-drops-gradient-of-lone-weight-or-bias"
 
 
 def test_a_layer_inherits_the_cause_of_its_op(tmp_path):
-    main(["run", "--op=BatchNorm1D", "--examples=0", "-j1", "--paddle", CONTRACT, "--out", str(tmp_path)])
+    main(
+        [
+            "run",
+            "--op=BatchNorm1D",
+            "--mode=dynamic",
+            "--examples=0",
+            "-j1",
+            "--paddle",
+            CONTRACT,
+            "--out",
+            str(tmp_path),
+        ]
+    )
     findings = {
         finding["id"]: finding for finding in json.loads((tmp_path / "run.json").read_text())["findings"]
     }

@@ -12,6 +12,6 @@ def test_a_wrong_result_fails_the_check():
 
 def test_a_regression_fails_the_gate_and_the_run_is_written(tmp_path):
     python = python_with_fault(tmp_path / "build", "import paddle\npaddle.sin = paddle.cos")
-    options = ["--op=sin", "--examples=0", "-j1", "--out", tmp_path / "out"]
+    options = ["--op=sin", "--mode=dynamic", "--examples=0", "-j1", "--out", tmp_path / "out"]
     assert run_without_reader("run", f"--paddle=mine={python}", "--against=3.3.1", *options).returncode == 1
     assert (tmp_path / "out" / "run.json").exists()

@@ -28,7 +28,15 @@ def original(cli, tmp_path_factory):
     folder = tmp_path_factory.mktemp("update")
     (folder / "cases").mkdir()
     mine = f"--paddle=mine={python_with_fault(folder / 'mine', FLIP)}"
-    options = ["--op=flip", "--op=isnan", "--examples=0", "-j1", "--cases=cases", "--out=run"]
+    options = [
+        "--op=flip",
+        "--op=isnan",
+        "--mode=dynamic",
+        "--examples=0",
+        "-j1",
+        "--cases=cases",
+        "--out=run",
+    ]
     assert cli("run", mine, "--against=3.3.1", *options, cwd=folder).returncode == 1
     return folder
 
