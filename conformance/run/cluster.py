@@ -77,7 +77,7 @@ class FailureClusterer:
                     if expected.case.is_chain and not self._is_witness(expected):
                         self._place_program(expected, failure.facet, clustering, blame)
                     else:
-                        self._place(expected, failure.facet, clustering)
+                        self._place(expected, failure.facet, clustering, blame)
             except ConformanceError:
                 raise
             except Exception as error:  # A fault of ours must not cost the rest of the run.
@@ -96,7 +96,7 @@ class FailureClusterer:
         """The grid goes before exploration, so that its triggers do not depend on the seed."""
         return expected.case.key not in self.plain_keys, len(expected.traits), size(expected.case)
 
-    def _place(self, expected: Expected, facet: Facet, clustering: Clustering) -> None:
+    def _place(self, expected: Expected, facet: Facet, clustering: Clustering, blame: ProgramBlame) -> None:
         failure = clustering.judgements[expected].failure(facet)
         if not failure:  # It did not repeat when another facet was confirmed.
             return
@@ -108,7 +108,11 @@ class FailureClusterer:
             cluster.members[expected] = failure
             return
         if confirmed := self._confirmed(expected, facet, clustering):
-            clustering.clusters.append(self._new_cluster(expected, confirmed, clustering, origin))
+            cluster = self._new_cluster(expected, confirmed, clustering, origin)
+            # Unless the simpler case has a cluster of its own, it may be the only witness of its cause.
+            if origin and origin.call not in clustering.judgements:
+                cluster.shrunk = blame.reduced_call(origin).shrunk
+            clustering.clusters.append(cluster)
 
     def _place_program(
         self, expected: Expected, facet: Facet, clustering: Clustering, blame: ProgramBlame
@@ -170,7 +174,7 @@ class FailureClusterer:
     ) -> FailureCluster:
         signature, traits = failure_signature(failure), expected.traits_for(failure.facet)
         cluster = FailureCluster(expected, signature, {expected: failure}, required=traits, trigger=traits)
-        if origin or self._is_witness(expected):  # The op's own run shrinks what comes from an op.
+        if origin or self._is_witness(expected):
             return replace(cluster, origin=origin)
         alike = _alike(clustering.clusters, failure)
         if covering := next((other for other in alike if other.trigger <= traits), None):

@@ -61,6 +61,10 @@ def attribute(
                 causes_of_cases[position][cluster.facet] = name
             if cause.is_confirmed:
                 modes[name].update(mode_of_case.get(position, cluster.mode) for position in cause.members)
+                if cluster.origin:
+                    modes[name].add(
+                        next((mode for mode in Mode if mode in cluster.origin.traits), Mode.DYNAMIC)
+                    )
                 confirmed[_CandidateKey(name, cluster.first, cluster.facet, cluster.symptom)][release] = cause
         coverage.results[release] = coverage.marks(_with_causes(results.coverage, release, causes_of_cases))
     coverage.examples = _one_example_for_each_row(results, coverage)
