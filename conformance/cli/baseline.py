@@ -23,7 +23,7 @@ def add_to(commands: shared.Commands) -> None:
         type=Path,
         default=_DEFAULT,
         metavar="FILE",
-        help="default: %(default)s. What it says of other releases and ops stays.",
+        help="default: %(default)s. What it says of other releases, ops and modes stays.",
     )
 
 
@@ -35,6 +35,6 @@ def perform(options: argparse.Namespace) -> int:
     for name in run.release_names:
         accepted = baseline.releases[name]
         print(
-            f"{options.out} now holds {len(accepted.findings)} findings of {name}, over {len(accepted.cases)} ops."
+            f"{options.out} now holds {len(accepted.findings)} findings of {name}, over {len(accepted.ops)} ops."
         )
     return 0

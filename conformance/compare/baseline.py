@@ -40,6 +40,10 @@ class ReleaseBaseline(BaseModel, defer_build=True):
     findings: dict[str, str] = {}  # by cause: the ops whose fixed cases show it, with spaces between
     cases: dict[str, _EncodedCases] = {}  # by op and mode: a digest of its fixed cases, then their states
 
+    @property
+    def ops(self) -> set[str]:
+        return {name.partition(" ")[0] for name in self.cases}
+
     def states(self, op: str, matrix: ResultMatrix) -> str:
         """The letter of each fixed case's state. It is `NOT_KNOWN` in a mode whose cases the baseline lacks."""
         states = ""
