@@ -116,8 +116,10 @@ class SecondDerivatives:
         for position, (name, gradient, given) in enumerate(gradients):
             if gradient and given:
                 yield self._derivative(name, position, slopes.grads[name], gradient)
+        # The derivative for an upstream gradient adds up the first gradients, so a pole in one of them spoils it.
+        has_pole = any(gradient and not np.isfinite(gradient.values).all() for _, gradient, _ in gradients)
         for position, (target, name) in enumerate(sent.items(), len(gradients)):
-            if target in slopes.outputs:
+            if target in slopes.outputs and not has_pole:
                 yield self._derivative(name, position, slopes.outputs[target], self.expected.outputs[target])
 
     def _derivative(self, name: str, position: int, slope: Slope, first: Answer) -> Derivative:

@@ -91,6 +91,11 @@ def test_a_kink_has_no_verdict():
     assert judgement.reason == AT_A_KINK
 
 
+def test_a_pole_of_the_first_gradient_leaves_the_upstream_derivative_open():
+    expected = Expected(notation.parse(f"second_order(paddle.std({tensor([0.2])}, unbiased=False))"))
+    assert judged(expected, [np.nan], np.nan).verdict == "unspecified"
+
+
 def test_a_kink_that_is_only_near_has_one():
     expected = summed(f"paddle.abs({tensor([1e-5, 1.0])})")
     assert judged(expected, [0, 0]).verdict == "pass"
