@@ -56,7 +56,13 @@ def _of_second_order(judgement: Judgement) -> Judgement:
     if all(failure.is_second_order for failure in judgement.failures):
         return judgement
     note = f"{FIRST_ORDER_FAILS}: {judgement.failures[0].observed}"
-    return Judgement(Verdict.UNSUPPORTED, note=note, returned=judgement.returned, reason=FIRST_ORDER_FAILS)
+    return Judgement(
+        Verdict.UNSUPPORTED,
+        note=note,
+        returned=judgement.returned,
+        gradient=judgement.gradient,
+        reason=FIRST_ORDER_FAILS,
+    )
 
 
 def _judge(expected: Expected, report: Report, capabilities: Capabilities) -> Judgement:

@@ -201,10 +201,10 @@ _NO_SUCH_FORM = (
     ),
 )
 _NO_KERNEL = (
-    # Release 2.1 sets no upper bound on gast, and cannot build a function with the one that is installed now.
+    # Release 2.1 sets no upper bound on gast, and cannot build a function or an assignment with the one that is installed now.
     Excuse(
         "control flow with a newer gast",
-        r"^AttributeError: 'FunctionDef' object has no attribute 'type_params'",
+        r"^AttributeError: '(FunctionDef|Assign)' object has no attribute 'type_(params|comment)'",
         r"\b(if|for|while) ",
     ),
     # Paddle's guide to the limits of to_static names this: a loop stays Python's or a tensor's throughout.

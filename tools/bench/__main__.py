@@ -32,7 +32,15 @@ def measure_size(folder):
     def run_with(examples):
         with empty_cache():
             run_cost = cost(
-                "run", ON_NEWEST, "--op=sum", f"--examples={examples}", "--out", out, watch_memory=True
+                "run",
+                ON_NEWEST,
+                "--op=sum",
+                "--mode=dynamic",
+                "--mode=static",
+                f"--examples={examples}",
+                "--out",
+                out,
+                watch_memory=True,
             )
         return SizedRun(schema.read(out).coverage["paddle.sum"].size, run_cost)
 

@@ -87,7 +87,7 @@ def overhead(ops, first_release, release):
     """Measures `ops` on `release`, and returns the rows of the table."""
     pythons = [selected.interpreter() for selected in select([first_release, release])]
     witnesses = known_issues.witnesses(known_issues.load(), ops)
-    with closing(OpRunner(pythons, Settings(), witnesses)) as runner:
+    with closing(OpRunner(pythons, Settings(modes=["dynamic", "static"]), witnesses)) as runner:
         measurement = Measurement(runner, first_release, release)
         for op in ops:
             measurement.add(op)

@@ -34,7 +34,9 @@ def runs(folder, every):
 
     def run(release, name, **options):
         chosen = (f"--op={op}" for op in ops)
-        measured = cost("run", f"--paddle={release}", *chosen, "--out", folder / name, **options)
+        # The released version has only these modes, and no option to choose them.
+        modes = [] if "source" in options else ["--mode=dynamic", "--mode=static"]
+        measured = cost("run", f"--paddle={release}", *chosen, *modes, "--out", folder / name, **options)
         return measured, sum(matrix.size for matrix in schema.read(folder / name).coverage.values())
 
     old, old_cases = run(NEWEST, "released-run", source=source)

@@ -61,9 +61,11 @@ def _run_twice(paddle: Any, job: Job, device: str) -> Iterator[Report]:
     inputs = [variables[feed.name] for feed in feeds]
     sources = [variables[feed.name] for feed in job.feeds if feed.grad]
     sent = [
-        paddle.to_tensor(upstream(report.outputs[position], position), stop_gradient=False)
+        paddle.to_tensor(upstream(report.outputs[position], position))
         for position in (() if job.is_summed else report.targets)
     ]
+    for gradient in sent:
+        gradient.stop_gradient = False
     grads = paddle.grad(targets, inputs, sent or None, create_graph=True)
     graph_grads = _packed(grads)
     if not all(graph_grads):
