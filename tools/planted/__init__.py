@@ -1,6 +1,19 @@
 """Faults to plant in a real Paddle, to measure how many of them a default run finds."""
 
-from tools.planted import algebra, blind_spots, elementwise, layers, moving, reducing, scattering, special
+from tools.planted import (
+    algebra,
+    blind_spots,
+    elementwise,
+    functions,
+    layer_classes,
+    layers,
+    moving,
+    one_mode,
+    reducing,
+    scattering,
+    special,
+    training,
+)
 from tools.planted.plant import FAULTS
 
 
@@ -15,4 +28,5 @@ SETS = {
     "core": _faults_in(elementwise, moving, reducing),
     "wide": _faults_in(algebra, layers, scattering, special),
     "judge": _faults_in(blind_spots),
+    "broad": _faults_in(functions, layer_classes, one_mode, training),
 }

@@ -243,14 +243,14 @@ def flip(axis):
     return np.min(axis) < 0 and raises(error)
 
 
-@fault("static(lambda x: paddle.concat([x, x]), [[1]], [-1, -1])", [[1], [1]], static=True)
+@fault("static(lambda x: paddle.concat([x, x]), [[1]], [-1, -1])", [[1], [1]], mode="static")
 def concat(x):
     """passes on a wrong keyword for a length of -1 in static mode"""
     error = TypeError("infer_shape() got an unexpected keyword argument 'dynamic'")
     return any(-1 in part.shape for part in x) and raises(error)
 
 
-@fault("static(paddle.tril, [[1, 2], [3, 4]], [-1, -1])", [[1, 0], [3, 4]], static=True)
+@fault("static(paddle.tril, [[1, 2], [3, 4]], [-1, -1])", [[1, 0], [3, 4]], mode="static")
 def tril(x):
     """finds no kernel for a length of -1 in static mode"""
     error = RuntimeError("(NotFound) The kernel `tril_dynamic` is not registered.")

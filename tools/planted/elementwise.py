@@ -121,7 +121,7 @@ def rsqrt(got):
     return got.size > 64 and values(got.ravel() * np.where(np.arange(got.size) < got.size & -16, 1, 1.0001))
 
 
-@fault("static(lambda x: paddle.scale(x, 2.0, 1.0, bias_after_scale=False), [1])", [4], static=True)
+@fault("static(lambda x: paddle.scale(x, 2.0, 1.0, bias_after_scale=False), [1])", [4], mode="static")
 def scale(bias_after_scale):
     """ignores bias_after_scale in static mode"""
     return not bias_after_scale and instead(bias_after_scale=True)

@@ -36,7 +36,7 @@ def reshape(x, shape):
     return x.size and 0 in shape and -1 in shape and refuse
 
 
-@fault("static(lambda x: paddle.flatten(x, 0, 1), [[[1, 2]]])", [[1, 2]], static=True)
+@fault("static(lambda x: paddle.flatten(x, 0, 1), [[[1, 2]]])", [[1, 2]], mode="static")
 def flatten(x, start_axis, stop_axis):
     """ignores a positive stop_axis in static mode"""
     return 0 <= start_axis < stop_axis < x.ndim - 1 and instead(stop_axis=-1)

@@ -3,28 +3,35 @@
 A fault is a function under its op's name. It asks, by name, for any of the op's arguments (tensors come as
 arrays), for `got`, the true result, or for the whole `call`. It returns an effect, or something false to
 leave the call alone.
+
+A fault in a class has the name of the class, and wraps one `method`. It may also ask for `self`, and for the
+arguments of the constructor. It acts only on objects that the script itself has made.
 """
 
 import inspect
 import os
 import sys
 from collections import namedtuple
-from functools import cache, cached_property, partial, reduce, wraps
+from contextlib import suppress
+from functools import cache, cached_property, partial, reduce, update_wrapper, wraps
 from itertools import product
 
 import numpy as np
 
-Fault = namedtuple("Fault", "op story witness right aliases static decide")
+from tools.planted import modes
+
+Fault = namedtuple("Fault", "op story witness right aliases mode method decide")
 FAULTS = []
 REFUSED = "refused"
+_OPTIONS = "_planted_options"
 
 
-def fault(witness, right, *aliases, static=False, inside=None):
+def fault(witness, right, *aliases, inside=None, mode="dynamic", method=None):
     """`witness` is a call that gives `right` on the real release, and not with the fault."""
 
     def declare(decide):
         op = f"{inside}.{decide.__name__}" if inside else decide.__name__
-        FAULTS.append(Fault(op, decide.__doc__, witness, right, aliases, static, decide))
+        FAULTS.append(Fault(op, decide.__doc__, witness, right, aliases, mode, method, decide))
 
     return declare
 
@@ -134,6 +141,52 @@ def overwrite(name):
     return effect
 
 
+def with_attributes(**changes):
+    """The effect of a method that sees other attributes on its object."""
+
+    def effect(call):
+        attributes = vars(call["self"])
+        before = {name: attributes[name] for name in changes}
+        attributes.update(changes)
+        try:
+            return call.got
+        finally:
+            attributes.update(before)
+
+    return effect
+
+
+def afterwards(action):
+    """The effect of an action that follows the true call."""
+
+    def effect(call):
+        result = call.got
+        action()
+        return result
+
+    return effect
+
+
+def parameter_gradient(name, spoil):
+    """The effect of `spoil` on the gradient that reaches one parameter of a layer."""
+
+    def effect(call):
+        parameters = call["self"]._parameters
+        parameter = parameters.get(name)
+        if parameter is None or parameter.stop_gradient:
+            return call.got
+        copy = parameter.clone()
+        if not copy.stop_gradient:
+            copy.register_hook(lambda g: _tensor(spoil(g.numpy())))
+        parameters[name] = copy
+        try:
+            return call.got
+        finally:
+            parameters[name] = parameter
+
+    return effect
+
+
 def raises(error):
     def effect(_):
         raise error
@@ -150,17 +203,52 @@ def crash(call):
 
 
 def plant(paddle, faults):
+    if any(fault.mode in modes.DEPLOYED for fault in faults):
+        modes.save_faulty_twins(paddle)
     for fault in faults:
         *inside, op = fault.op.split(".")
         home = reduce(getattr, inside, paddle)
+        if fault.method:
+            _plant_in_class(paddle, getattr(home, op), fault)
+            continue
         true = getattr(home, op, None) or getattr(paddle.Tensor, op)
-        methods = paddle.pir.Value if fault.static else paddle.Tensor
+        methods = paddle.Tensor if fault.mode in modes.EAGER else paddle.pir.Value
         for owner, name in product({home, paddle, methods}, [op, *fault.aliases]):
             found = getattr(owner, name, None)
             # Outside its module, an op's name may mean something else, as `paddle.fft` does.
             if found is true or (found and not inside):
                 wrapper = _wrap(paddle, found, fault, inspect.signature(true))
-                setattr(owner, name, wrapper if owner is methods else _Twin(wrapper))
+                modes.keep_from_sot(paddle, wrapper)
+                setattr(owner, name, wrapper if owner is methods else update_wrapper(_Twin(wrapper), found))
+
+
+def _plant_in_class(paddle, owner, fault):
+    true_method = getattr(owner, fault.method)
+    signature = inspect.signature(true_method)
+
+    @wraps(true_method)
+    def method(*args, **kwargs):
+        call = Call(true_method, signature, args, kwargs)
+        is_affected = _OPTIONS in vars(args[0]) and paddle.in_dynamic_mode()
+        effect = is_affected and _effect(fault, call)
+        return effect(call) if effect else call.got
+
+    method.__signature__ = signature  # `to_static` does not look behind a wrapper for the arguments.
+    constructor_signature = inspect.signature(owner.__init__)
+    setattr(owner, fault.method, method)
+    constructor = owner.__init__
+
+    @wraps(constructor)
+    def construct(self, *args, **kwargs):
+        # Paddle builds layers from other layers, and a fault must not leak into another class that way.
+        if type(self) is owner and modes.is_script(sys._getframe(1)):
+            with suppress(TypeError):  # A keyword alias does not bind.
+                bound = constructor_signature.bind(None, *args, **kwargs)
+                bound.apply_defaults()
+                vars(self)[_OPTIONS] = dict(bound.arguments)
+        constructor(self, *args, **kwargs)
+
+    owner.__init__ = construct
 
 
 class _Twin(partial):
@@ -190,28 +278,35 @@ class Call:
             return self
         if name == "got":
             return _arrays(self.got)
+        if name not in self.signature.parameters:
+            return vars(self.args[0])[_OPTIONS][name]
         return _arrays(self.bound.arguments.get(name, self.signature.parameters[name].default))
 
 
 def _wrap(paddle, true, fault, signature):
-    wanted = list(inspect.signature(fault.decide).parameters)
-
     @wraps(true)
     def wrapper(*args, **kwargs):
         call = Call(true, signature, args, kwargs)
-        # Paddle's ops and the worker call ops too, and a fault must not leak into another op that way.
-        from_script = sys._getframe(1).f_globals.get("__name__", "__main__") == "__main__"
-        if not from_script or paddle.in_dynamic_mode() == fault.static:
+        effect = modes.acts(paddle, fault.mode, sys._getframe(1)) and _effect(fault, call)
+        if effect and fault.mode in modes.DEPLOYED and not modes.claim_twin(fault.mode):
             return call.got
-        try:
-            _ = call.bound  # A keyword alias does not bind, and must not pass for a fault.
-            with np.errstate(all="ignore"):
-                effect = fault.decide(*(call[name] for name in wanted))
-        except Exception:  # an input that the fault was not written for
-            effect = None
         return effect(call) if effect else call.got
 
     return wrapper
+
+
+def _effect(fault, call):
+    try:
+        _ = call.bound  # A keyword alias does not bind, and must not pass for a fault.
+        with np.errstate(all="ignore"):
+            return fault.decide(*(call[name] for name in _wanted(fault.decide)))
+    except Exception:  # an input that the fault was not written for
+        return None
+
+
+@cache
+def _wanted(decide):
+    return list(inspect.signature(decide).parameters)
 
 
 def _arrays(value):

@@ -6,47 +6,19 @@ import sys
 import tempfile
 from pathlib import Path
 
-import numpy as np
-
 from conformance.record import schema
-from conformance.releases.select import select
 from conformance.report.tables import table
-from conformance.run.client import Worker
-from conformance.worker.modes import script_job
-from conformance.worker.protocol import unpack
 from tools.fault_injection import python_with_fault
 from tools.planted import SETS
-from tools.planted.plant import REFUSED
 
 RELEASE = "3.3.1"
-TARGETS = {"core": 0.95, "wide": 0.95, "judge": 1.0}
+TARGETS = {"core": 0.95, "wide": 0.95, "judge": 1.0, "broad": 0.95}
 GATED_SETS = {"judge"}
 SITE = f"""
 import sys
 sys.path.append({str(Path(__file__).resolve().parents[2])!r})
 import paddle
 from tools import planted
-"""
-FOR_WITNESSES = """
-F = paddle.nn.functional
-
-def T(values, dtype="float32"):
-    return paddle.to_tensor(np.array(values, dtype))
-
-def grad(call, x):
-    x.stop_gradient = False
-    return paddle.grad(call(x), x)[0]
-
-def after(call, x):
-    call(x)
-    return x
-
-def static(call, values, shape=None):
-    fed = np.array(values, "float32")
-    paddle.enable_static()
-    with paddle.static.program_guard(paddle.static.Program()):
-        result = call(paddle.static.data("x", shape or fed.shape, "float32"))
-        return paddle.static.Executor().run(feed={"x": fed}, fetch_list=[result])[0]
 """
 
 
@@ -55,15 +27,6 @@ def planted_release(folder, set_name, ops):
     faults = f"[planted.SETS[{set_name!r}][op] for op in {list(ops)!r}]"
     site = f"{SITE}planted.plant.plant(paddle, {faults})"
     return f"planted={python_with_fault(folder, site, RELEASE)}"
-
-
-def right_on(release, set_name):
-    """The ops of a set whose witness gives the right answer on a release."""
-    faults = SETS[set_name].values()
-    jobs = [script_job(f"{FOR_WITNESSES}\nout = [{fault.witness}]") for fault in faults]
-    with Worker(select([release])[0].interpreter()) as worker:
-        reports = zip(faults, worker.run(jobs), strict=True)
-        return {fault.op for fault, report in reports if _is_right(report, fault.right)}
 
 
 def catches(run, op):
@@ -146,16 +109,6 @@ def main(arguments=None):
 
 def _full_name(op):
     return f"paddle.Tensor.{op}" if op in ("astype", "__getitem__") else f"paddle.{op}"
-
-
-def _is_right(report, right):
-    if right == REFUSED or report.outputs is None:
-        return right == REFUSED and bool(report.error)
-    outputs = [unpack(output) for output in report.outputs]
-    got = outputs[0] if len(outputs) == 1 else np.array(outputs)
-    if got.dtype.kind in "biu":
-        return got.tolist() == right
-    return got.shape == np.shape(right) and np.allclose(got, right, rtol=1e-5, atol=0, equal_nan=True)
 
 
 if __name__ == "__main__":
