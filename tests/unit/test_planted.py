@@ -15,7 +15,12 @@ def test_no_set_has_two_faults_in_one_op():
 
 
 def test_the_sets_have_their_documented_sizes():
-    assert {name: len(faults) for name, faults in SETS.items()} == {"core": 74, "wide": 69, "judge": 30}
+    assert {name: len(faults) for name, faults in SETS.items()} == {
+        "core": 74,
+        "wide": 69,
+        "judge": 30,
+        "broad": 60,
+    }
 
 
 def test_only_a_regression_in_its_op_catches_a_fault(capsys):
