@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, NamedTuple
 from conformance.api import record as api_record
 from conformance.api.changes import ApiChange, Apis, api_changes
 from conformance.cli import options as shared
+from conformance.cli.remembered import remembered_api_changes, remembered_diff
 from conformance.compare import saved_models
 from conformance.compare.diff import Diff, comparison, diff
-from conformance.compare.remembered import remembered_api_changes, remembered_diff
 from conformance.errors import ConformanceError
 from conformance.judge.verdicts import Verdict
 from conformance.record import sources

@@ -26,6 +26,7 @@ def perform(options: argparse.Namespace) -> int:
     import webbrowser
 
     from conformance.api import record as api_record
+    from conformance.cli.remembered import remembered_page
     from conformance.report import html, output_dir
 
     source = sources.candidates(options.run)[0]
@@ -36,8 +37,12 @@ def perform(options: argparse.Namespace) -> int:
         path /= html.FILE
     output_dir.refuse_to_overwrite(path, html.SIGNATURE)
     path.parent.mkdir(parents=True, exist_ok=True)
-    run = schema.read(source.path)
-    write_whole(path, html.page(run, api_record.completed(api_record.read(source.path), run.release_names)))
+
+    def page() -> str:
+        run = schema.read(source.path)
+        return html.page(run, api_record.completed(api_record.read(source.path), run.release_names))
+
+    write_whole(path, remembered_page(source.path, page) if source.is_recorded else page())
     print(path, flush=True)
     if options.open and not webbrowser.open(path.absolute().as_uri()):
         raise ConformanceError(f"No browser could be started. Open {path} yourself, or set BROWSER.")

@@ -199,6 +199,25 @@ def test_a_remembered_diff_is_not_served_for_another_record(ask, tmp_path, monke
     assert "No difference" in answer()
 
 
+def test_a_remembered_page_is_not_served_for_another_record(ask, tmp_path, monkeypatch):
+    record = tmp_path / "run.json.gz"
+    monkeypatch.setattr(shipped, "recorded", lambda: record)
+
+    def page():
+        ask("report", "--run=recorded", f"--out={tmp_path / 'page.html'}")
+        return (tmp_path / "page.html").read_text("utf-8")
+
+    def write_record(name):
+        findings = [finding(name, "X", ["3.3.1"])]
+        record.write_bytes(schema.compressed(factories.run(["3.3.1"], findings=findings)))
+
+    write_record("first-bug")
+    assert "first-bug" in page()
+    assert "first-bug" in page()
+    write_record("second-bug")
+    assert "second-bug" in page()
+
+
 def test_show_takes_a_replaced_id_and_names_what_replaced_it(ask, tmp_path):
     findings = [finding(name, "X", ["3.3.1"], replaces=["wide"]) for name in ("first", "second")]
     factories.run(["3.3.1"], findings=findings, folder=tmp_path / "split")

@@ -66,6 +66,7 @@ def generated_trace(folder):
 
 SECTIONS = {
     "runs": lambda folder, options: versus.runs(folder, options.every),
+    "modes": lambda folder, options: versus.every_mode(folder, options.every),
     "check": lambda folder, options: versus.check(folder, options.trace or generated_trace(folder)),
     "queries": lambda folder, options: versus.queries(folder),
     "size": lambda folder, options: measure_size(folder),

@@ -53,7 +53,8 @@ def interfaces(folder, trace):
         return cost("merge", *shards, "--out", folder / "merged")
 
     def report(run):
-        return cost("report", "--run", run, "--out", folder / "report.html")
+        with empty_cache():
+            return cost("report", "--run", run, "--out", folder / "report.html")
 
     lines = trace.read_text().splitlines()
     unknown = (f'paddle.other(Tensor([{length}],"float32"))' for length in range(500_000))

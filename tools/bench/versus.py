@@ -57,6 +57,20 @@ def runs(folder, every):
     return rows
 
 
+def every_mode(folder, every):
+    """Holds a default run of a new build against all that release 0.1.0 does, on the same share of each catalogue."""
+
+    def run(release, name, **options):
+        return cost("run", f"--paddle={release}", f"--shard=1/{every}", "--out", folder / name, **options).cpu
+
+    old = run(NEWEST, "released-shard", source=released(folder))
+    with empty_cache():
+        run(NEIGHBOUR, "neighbour-shard")
+        new = run(NEWEST, "shard")
+    measured = f"{new / old:.2f} times the CPU ({new:.0f} s against {old:.0f} s)"
+    return [Row("every op, layer and mode with the cases cached, against the ops of 0.1.0", measured, "1.5")]
+
+
 def check(folder, trace):
     one_call = folder / "one.txt"
     one_call.write_text('paddle.abs(Tensor([2],"float32"))')

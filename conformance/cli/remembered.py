@@ -1,4 +1,4 @@
-"""Keeps each diff of the recorded run in the user's cache, since one is mostly asked again with other options."""
+"""Keeps the dear answers of the recorded run in the user's cache, since they are mostly asked for again."""
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -10,6 +10,7 @@ from conformance.run.cache import Cache
 _PACKAGE = Path(__file__).parents[1]
 _DECIDING_FILES = ("compare/*.py", "record/*.py", "judge/verdicts.py", "releases/*.py", "releases/*.toml")
 _DECIDING_FILES_OF_APIS = ("api/*.py", "record/common_apis.py")
+_DECIDING_FILES_OF_PAGE = ("**/*.py", "releases/*.toml", "report/page/*.*")
 
 
 def remembered_diff(record: Path, old: str, new: str, compare: Callable[[], Diff]) -> Diff:
@@ -21,6 +22,12 @@ def remembered_api_changes(
 ) -> list[ApiChange] | None:
     key = "api changes", old, new, _stamps(record, _DECIDING_FILES_OF_APIS)
     return Cache.of_user().get_or_make(key, compare)
+
+
+def remembered_page(record: Path, write: Callable[[], str]) -> str:
+    """The page also shows the APIs, which lie beside the record."""
+    stamps = [_stamps(path, _DECIDING_FILES_OF_PAGE) for path in sorted(record.parent.glob("*.json.gz"))]
+    return Cache.of_user().get_or_make(("page", stamps), write)
 
 
 def _stamps(record: Path, code: Iterable[str]) -> list[tuple[str, int, int]]:
