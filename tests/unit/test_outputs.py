@@ -62,6 +62,9 @@ def test_a_run_that_lacks_ops_or_releases_is_not_published():
 def test_publishing_writes_the_record_the_baseline_and_the_open_bugs(tmp_path):
     for folder in ("reports/recorded", "docs"):
         (tmp_path / folder).mkdir(parents=True)
+    (tmp_path / "README.md").write_text(
+        "# Figures\n- [The recorded run](docs/record.md) is old.\n- Others stay.\n"
+    )
     results = ResultStore(code="", settings=schema.Settings(), releases=[], selected=[])
     publish(factories.small_run(), results, tmp_path)
     assert read_store(tmp_path / "reports/recorded/parts.json.gz") == results
@@ -70,3 +73,6 @@ def test_publishing_writes_the_record_the_baseline_and_the_open_bugs(tmp_path):
     page = (tmp_path / "docs/open-bugs.md").read_text()
     assert "## sum breaks" in page
     assert "## pow swaps" not in page
+    _, headline, other = (tmp_path / "README.md").read_text().splitlines()
+    assert "3 bugs, of which 2 are in 3.3.1" in headline
+    assert other == "- Others stay."

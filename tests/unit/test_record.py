@@ -1,5 +1,7 @@
 """The recorded run, against what plain scripts showed on each release."""
 
+from pathlib import Path
+
 import pytest
 
 from conformance import shipped
@@ -7,6 +9,7 @@ from conformance.compare.diff import diff
 from conformance.generate import catalogue
 from conformance.record import schema, sources
 from conformance.report.matrix import ranges
+from tools.record_pages import pages
 
 HISTORY = {
     "pow-swaps-operands": "1.8.5–2.4.2",
@@ -38,6 +41,12 @@ def run():
 
 def test_no_release_had_a_problem(run):
     assert [release.name for release in run.releases if release.problems] == []
+
+
+def test_the_docs_have_its_figures(run):
+    """`python -m tools.record_pages` writes them."""
+    for path, text in pages(run, Path(__file__).parents[2]).items():
+        assert path.read_text("utf-8") == text
 
 
 def test_every_recorded_op_is_in_the_catalogue(run):
