@@ -1,12 +1,13 @@
 """Searches for a smaller case that fails as a given one does."""
 
 import heapq
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Set
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count
 from typing import NamedTuple
 
+from conformance.generate.case import Case
 from conformance.generate.programs.traits import OF_DATA_FLOW
 from conformance.generate.shrink import Size, size, smaller_cases
 from conformance.generate.traits import OF_SMALL_CASES, traits_of
@@ -60,12 +61,12 @@ class Shrinker:
         self, original: Expected, failure: Failure, only_traits: bool, max_samples: int
     ) -> Expected | None:
         signature = failure_signature(failure)
+        expect = partial(self.answers.expect, max_samples=max_samples)
         smallest = original
         is_costly = original.case.mode.executor.converts and not original.case.is_chain
         tries = iter(range(_MOST_CONVERSIONS)) if is_costly else count()
         for _ in range(_MAX_STEPS):
-            smaller = [self.answers.expect(case, max_samples) for case in smaller_cases(smallest.case)]
-            lighter = _lightest_first(smaller, smallest, original, failure.facet, only_traits)
+            lighter = _lightest_first(expect, smallest, original, failure.facet, only_traits)
             found = self.session.first_failing(
                 (candidate for _, candidate in zip(tries, lighter, strict=False)),
                 failure,
@@ -83,9 +84,9 @@ class _Weight(NamedTuple):
 
 
 def _lightest_first(
-    candidates: Iterable[Expected], current: Expected, original: Expected, facet: Facet, only_traits: bool
+    expect: Callable[[Case], Expected], current: Expected, original: Expected, facet: Facet, only_traits: bool
 ) -> Iterator[Expected]:
-    """Yields the candidates that are lighter than `current`, and have no trait that `original` lacks.
+    """Yields the smaller cases that are lighter than `current`, and have no trait that `original` lacks.
 
     The reference can only add traits to those that a case shows by itself. So it runs on a candidate only when that
     may be the next one, and most never get so far.
@@ -93,25 +94,23 @@ def _lightest_first(
     free = OF_SMALL_CASES | (OF_DATA_FLOW - original.traits_for(facet))
     allowed = original.traits_for(facet) | free
     limit = _Weight(len(current.traits_for(facet) - free), Size(0, 0) if only_traits else size(current.case))
-    queue: list[tuple[_Weight, int, Expected]] = []
+    queue: list[tuple[_Weight, int, Case, Expected | None]] = []
+    seen = set()
 
-    def enqueue(index: int, candidate: Expected) -> None:
-        if not candidate.has_summary:
-            traits = frozenset(traits_of(candidate.case))
-        elif candidate.reference_error or candidate.invalid_reason != original.invalid_reason:
-            return
-        else:
-            traits = candidate.traits_for(facet)
-        weight = _Weight(len(traits - free), size(candidate.case))
+    def enqueue(index: int, case: Case, traits: Set[str], candidate: Expected | None = None) -> None:
+        weight = _Weight(len(traits - free), size(case))
         if traits <= allowed and weight < limit:
-            heapq.heappush(queue, (weight, index, candidate))
+            heapq.heappush(queue, (weight, index, case, candidate))
 
-    for index, candidate in enumerate(dict.fromkeys(candidates)):
-        enqueue(index, candidate)
+    for index, case in enumerate(smaller_cases(current.case)):
+        # It takes the reference to tell whether a model can be called again.
+        called_once = replace(case, is_called_again=False) if case.is_called_again else case
+        enqueue(index, case, facet.relevant(frozenset(traits_of(called_once))))
     while queue:
-        index, candidate = heapq.heappop(queue)[1:]
-        if candidate.has_summary:
+        _, index, case, candidate = heapq.heappop(queue)
+        if candidate:
             yield candidate
-        elif candidate.case.is_sound:
-            _ = candidate.summary
-            enqueue(index, candidate)
+        elif (candidate := expect(case)) not in seen and (candidate.has_summary or case.is_sound):
+            seen.add(candidate)
+            if not candidate.reference_error and candidate.invalid_reason == original.invalid_reason:
+                enqueue(index, case, candidate.traits_for(facet), candidate)
