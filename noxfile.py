@@ -1,4 +1,3 @@
-import shutil
 import subprocess
 import sys
 from datetime import UTC, datetime
@@ -64,16 +63,14 @@ def nightly(session: nox.Session) -> None:
 
 @nox.session
 def record(session: nox.Session) -> None:
-    """Bring the recorded run, the baseline and the page of bugs up to date. It runs only what is stale."""
+    """Add releases to the recording, by default all, and publish it once it has every one. Takes --paddle."""
     session.install("--editable", ".")
-    out, recorded = Path("reports/recording"), Path("reports/recorded/parts.json.gz")
-    if recorded.exists() and not (out / recorded.name).exists():
-        out.mkdir(exist_ok=True)
-        shutil.copy(recorded, out)
+    # Releases that are installed afresh have the present pins, and are not stale on the next machine.
+    session.env["CONFORMANCE_HOME"] = str(Path(session.create_tmp()).absolute())
     # With 2 jobs, this takes up to 16 GB of memory and 26 GB of disk.
     options = session.posargs or ["--paddle=all", "--at-once=16"]
-    session.run("conformance", "run", "--update", "--discard", f"--out={out}", *options)
-    session.run("python", "-m", "tools.publish", str(out))
+    session.run("conformance", "run", "--update", "--discard", "--out=reports/recording", *options)
+    session.run("python", "-m", "tools.publish", "reports/recording")
 
 
 @nox.session

@@ -15,6 +15,8 @@ from conformance.record.store import ResultStore
 from conformance.releases.table import RECIPES
 from tools.record_pages import write_pages
 
+MOST_BYTES = 10_000_000  # It ships in every wheel.
+
 
 def gaps(run: Run, results: ResultStore) -> list[str]:
     """Returns what keeps a run from being the record."""
@@ -25,20 +27,23 @@ def gaps(run: Run, results: ResultStore) -> list[str]:
         found.append(f"These releases are missing: {', '.join(releases)}.")
     if ops := sorted(set(catalogue.covered()) - set(run.ops)):
         found.append(f"{len(ops)} ops are missing, such as {ops[0]}.")
+    if run.settings != schema.Settings():
+        found.append("It was not made with the default settings.")
     if results.own_builds or results.case_folders:
         found.append("It has builds or case files that are not the project's.")
     return found
 
 
-def publish(
-    run: Run, results: ResultStore, root: Path, apis: api_record.ApiRecord = api_record.NO_APIS
-) -> None:
-    """Writes the record with its raw results and its APIs, the baseline of the newest release, and its pages."""
-    newest = run.releases[-1]
+def publish(run: Run, root: Path, apis: api_record.ApiRecord = api_record.NO_APIS) -> None:
+    """Writes the record with its APIs, the baseline of the newest release, and the record's pages."""
+    record = {
+        schema.COMPRESSED_FILE: schema.compressed(run),
+        api_record.FILE: api_record.compressed(api_record.completed(apis, run.release_names)),
+    }
+    if (size := sum(map(len, record.values()))) > MOST_BYTES:
+        raise ConformanceError(f"The record would take {size:,} bytes, and may take {MOST_BYTES:,}.")
     (root / "reports/baseline.toml").unlink(missing_ok=True)
-    baseline.accept(run.model_copy(update={"releases": [newest]}), root / "reports/baseline.toml")
-    record = {schema.COMPRESSED_FILE: schema.compressed(run), store.FILE: schema.compressed(results)}
-    record[api_record.FILE] = api_record.compressed(api_record.completed(apis, run.release_names))
+    baseline.accept(run.model_copy(update={"releases": run.releases[-1:]}), root / "reports/baseline.toml")
     write_together(root / "reports/recorded", record)
     write_pages(run, root)
 
@@ -48,7 +53,7 @@ def main(folder: Path) -> None:
         run, results = schema.read(folder), read_store(folder / store.FILE)
         if found := gaps(run, results):
             sys.exit("\n".join([f"The run in {folder} cannot be the record.", *found]))
-        publish(run, results, Path(), api_record.read(folder))
+        publish(run, Path(), api_record.read(folder))
     except (ConformanceError, OSError) as error:
         sys.exit(str(error))
 

@@ -40,7 +40,7 @@ def perform(options: argparse.Namespace) -> int:
         {name: apis for name, apis in spellings().items() if name in DOMAINS or name in CLASS_DOMAINS},
     )
     if not find_spec("torch"):
-        raise ConformanceError("selfcheck needs torch. Install conformance[torch].")
+        raise ConformanceError("selfcheck needs torch. Install it with `pip install torch`.")
     if options.device == "cuda" and (lack := cuda_lack()):
         raise ConformanceError(f"--device cuda: {lack}")
     from conformance.selfcheck.audit import audit

@@ -23,7 +23,7 @@ def add_to(commands: shared.Commands) -> None:
         type=Path,
         default=sources.LAST_RUN,
         metavar="DIR",
-        help=f"the run to triage, or `{sources.RECORDED}` (default: %(default)s)",
+        help="the run to triage (default: %(default)s)",
     )
     add_cases(parser)
     add("--out", type=Path, metavar="DIR", help="write the outputs here, and leave the run as it is")

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from conformance.api import record as api_record
 from conformance.errors import ConformanceError
-from conformance.files import write_whole
 from conformance.pipeline.stored_gates import rebuilt_gates
 from conformance.record import schema, store
 from conformance.record.migration import read_store
@@ -23,11 +22,6 @@ def triage_again(path: Path, case_folders: Sequence[Path] = (), out: Path | None
     """Carries out `conformance triage`. `path` is the folder of a run, or the run's record in that folder."""
     folder = path.parent if path.is_file() else path
     _require_store(folder)
-    if out is None and path.name == schema.COMPRESSED_FILE:  # The recorded run has no other output.
-        results = read_store(folder / store.FILE)
-        run = _triaged(results, case_folders)
-        write_whole(path, schema.compressed(run))
-        return run
     out = out or folder
     with output_dir.locked(out):
         results = read_store(folder / store.FILE)

@@ -86,7 +86,7 @@ class Torch(NumPy):
 def cuda_lack() -> str | None:
     """What keeps the reference from running on a GPU, if anything."""
     if not find_spec("torch"):
-        return "the reference needs torch for that. Install conformance[torch]."
+        return "the reference needs torch for that. Install it with `pip install torch`."
     return None if importlib.import_module("torch").cuda.is_available() else "torch finds no usable GPU."
 
 

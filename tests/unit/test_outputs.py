@@ -5,9 +5,11 @@ import json
 from pathlib import Path
 from xml.etree import ElementTree
 
+import pytest
+
 from conformance.compare import baseline
+from conformance.errors import ConformanceError
 from conformance.record import schema
-from conformance.record.migration import read_store
 from conformance.record.store import ResultStore
 from conformance.report import junit, summary
 from tests import factories
@@ -52,11 +54,19 @@ def test_the_published_schema_is_current():
     assert json.loads(published.read_text()) == schema.Run.model_json_schema()
 
 
-def test_a_run_that_lacks_ops_or_releases_is_not_published():
+def test_a_run_that_lacks_ops_or_releases_or_has_other_settings_is_not_published():
     results = ResultStore(code="", settings=schema.Settings(), releases=[], selected=[])
-    releases, ops = gaps(factories.small_run(), results)
+    releases, ops, settings = gaps(factories.small_run(), results)
     assert "releases are missing: 1.8.5" in releases
     assert "ops are missing" in ops
+    assert "default settings" in settings
+
+
+def test_a_record_that_is_too_large_replaces_nothing(tmp_path, monkeypatch):
+    monkeypatch.setattr("tools.publish.MOST_BYTES", 100)
+    with pytest.raises(ConformanceError, match="may take 100"):
+        publish(factories.small_run(), tmp_path)
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_publishing_writes_the_record_the_baseline_and_the_open_bugs(tmp_path):
@@ -65,9 +75,7 @@ def test_publishing_writes_the_record_the_baseline_and_the_open_bugs(tmp_path):
     (tmp_path / "README.md").write_text(
         "# Figures\n- [The recorded run](docs/record.md) is old.\n- Others stay.\n"
     )
-    results = ResultStore(code="", settings=schema.Settings(), releases=[], selected=[])
-    publish(factories.small_run(), results, tmp_path)
-    assert read_store(tmp_path / "reports/recorded/parts.json.gz") == results
+    publish(factories.small_run(), tmp_path)
     assert schema.read(tmp_path / "reports/recorded/run.json.gz") == factories.small_run()
     assert list(baseline.read(tmp_path / "reports/baseline.toml").releases) == ["3.3.1"]
     page = (tmp_path / "docs/open-bugs.md").read_text()

@@ -155,4 +155,4 @@ def test_it_needs_no_paddle_installer_or_hypothesis():
 def test_it_asks_for_torch():
     done = selfcheck_without("torch")
     assert done.returncode == 2
-    assert done.stderr == "conformance: selfcheck needs torch. Install conformance[torch].\n"
+    assert done.stderr == "conformance: selfcheck needs torch. Install it with `pip install torch`.\n"
