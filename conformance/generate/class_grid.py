@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import combinations
+from itertools import chain, combinations
 
 from conformance.generate.draw import Choice, Draw
-from conformance.generate.grid import GridDraw, ValidGridDraw
+from conformance.generate.grid import GridDraw, ValidGridDraw, nested_variations
+from conformance.generate.layer_uses import reloaded
 from conformance.generate.objects import ObjectCase
 from conformance.reference.classes import ApiClass
 
@@ -21,13 +22,14 @@ def class_grid(record: ApiClass) -> Iterator[ObjectCase]:
     yield replace(first, constructor=first.constructor.by_keyword())
     yield from (replace(first, constructor=replace(first.constructor, api=api)) for api in record.apis[1:])
     yield by_position(first)
+    yield from reloaded(first)
     yield from _by_alias(record, choices)
     for choice in choices:
         for option in range(1, choice.total):
             yield (case := GridDraw(record, {choice.name: option}).object_case())
             if option < choice.valid and repr(case.constructor) != repr(first.constructor):
                 yield by_position(case)
-    for variations in _pairs(choices):
+    for variations in chain(_pairs(choices), nested_variations(record, GridDraw.object_case)):
         yield ValidGridDraw(record, variations).object_case()
     for count, variations in enumerate(_mixtures(record, choices)):
         case = ValidGridDraw(record, variations).object_case()

@@ -1,7 +1,7 @@
 """The boundary grid: the same cases in every run, so that the classic bugs never depend on luck."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, combinations
 from typing import NamedTuple
@@ -17,6 +17,7 @@ from conformance.worker.modes import Mode
 
 _STATIC_ONE_IN = 16  # A static case costs as much as twenty dynamic ones.
 _MIXTURES = 48
+_FEW_OPTIONS = 3
 _EVERYDAY = {"large", "ties", "zero"}
 _OWN_KERNEL = ({"dtype"}, {"scalar"})  # These variations lead to other code, which has edges of its own.
 
@@ -70,7 +71,8 @@ class PreferringDraw(ValidGridDraw):
 def grid(op: Op) -> Iterator[Call]:
     """Yields each variation alone, with each paired option and, if it is one itself, with two of them."""
     singles = single_variations(op)
-    for call in chain(_extend(op, {}, depth=0, unpaired=0), _mixtures(op, singles)):
+    nested = (GridDraw(op, variations).call() for variations in nested_variations(op, GridDraw.call))
+    for call in chain(_extend(op, {}, depth=0, unpaired=0), _mixtures(op, singles), nested):
         yield call
         if call.inputs and not (call.in_place or call.is_random) and int(call.key, 16) % _STATIC_ONE_IN == 0:
             yield replace(call, mode=Mode.STATIC).with_inputs(lambda x: replace(x, strided=False))
@@ -87,6 +89,28 @@ def single_variations(op: Op) -> dict[Variation, Call]:
         for choice in ordinary.later_choices
         for option in range(1, choice.valid)
     }
+
+
+def nested_variations(record: Api, make: Callable[[GridDraw], object]) -> Iterator[dict[str, int]]:
+    """Some choices come up only under a variation. Yields their options under each such variation.
+
+    A choice of many options, such as the shape beside a scalar, is varied under the first alone.
+    """
+
+    def choices_after(variations: dict[str, int]) -> list[Choice]:
+        draw = GridDraw(record, variations)
+        make(draw)
+        return draw.later_choices
+
+    choices = choices_after({})
+    done = {choice.name for choice in choices}
+    for outer in choices:
+        for option in range(1, outer.valid):
+            for inner in choices_after({outer.name: option}):
+                if inner.name not in done:
+                    yield from ({outer.name: option, inner.name: nested} for nested in range(1, inner.valid))
+                    if inner.valid > _FEW_OPTIONS:
+                        done.add(inner.name)
 
 
 def _mixtures(op: Op, singles: dict[Variation, Call]) -> Iterator[Call]:

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from conformance.generate import catalogue
@@ -48,3 +49,51 @@ def test_a_mode_has_the_same_cases_whether_it_runs_alone_or_not():
 
     assert keys(modes=["onednn"])
     assert keys(modes=["onednn"]) == keys()
+
+
+def samples_of(op, mode):
+    return [case for case in catalogue.fixed_mode_cases(op) if case.mode is mode]
+
+
+def test_an_operator_that_takes_scalars_also_broadcasts_either_operand():
+    traits = set().union(*map(traits_of, samples_of("paddle.subtract", Mode.ONEDNN)))
+    assert traits >= {"right-scalar", "left-lower-rank", "right-lower-rank"}
+
+
+def test_a_flag_meets_the_options_of_later_samples():
+    samples = samples_of("paddle.sum", Mode.PREDICTOR)
+    assert sum("with-keepdim" in traits_of(case) for case in samples) > 1
+
+
+def test_sot_gets_options_too():
+    assert any("with-axis" in traits_of(case) for case in samples_of("paddle.sum", Mode.SOT))
+
+
+def test_one_sample_is_in_float64_and_not_finite():
+    assert any(
+        traits_of(case) >= {"float64", "nan", "inf"} for case in samples_of("paddle.exp", Mode.PREDICTOR)
+    )
+
+
+def test_a_sample_stays_finite_where_nan_would_hide_the_result():
+    [case] = (case for case in samples_of("paddle.std", Mode.PREDICTOR) if "float64" in traits_of(case))
+    assert np.isfinite(Expected(case).outputs[0].values).mean() > 0.5
+
+
+def test_a_layer_is_called_after_a_longer_input():
+    case = samples_of("paddle.nn.Linear", Mode.DYNAMIC)[0]
+    assert case.steps == ("layer(earlier_x)",)
+    assert case.inputs["earlier_x"].shape != case.inputs["x"].shape
+
+
+def test_a_layer_that_loads_a_state_gives_what_the_first_did():
+    first, *others = catalogue.fixed_cases("paddle.nn.BatchNorm2D")
+    [reloaded] = (case for case in others if "set_state_dict" in case.code)
+    assert [answer.packed for answer in Expected(reloaded).outputs] == [
+        answer.packed for answer in Expected(first).outputs
+    ]
+
+
+def test_a_choice_that_comes_up_only_under_a_variation_is_varied():
+    constructors = [case.constructor.arguments for case in catalogue.fixed_cases("paddle.nn.Conv1D")]
+    assert any(given.get("padding_mode") == "circular" and given["padding"] == 2 for given in constructors)

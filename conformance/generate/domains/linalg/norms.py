@@ -76,12 +76,13 @@ def cdist(d: Draw) -> Arguments:
     x, y = factor_shapes(d)
     unequal = [((2,), ()), ((1,), (2,)), ((0,), (0,))]
     left, right = d.pick("batches", ((), ()), *unequal, pair_with=[((2,), (2,))], invalid=[((2,), (3,))])
-    p, mode = d.pick(
-        "p and mode",
-        (2.0, "use_mm_for_euclid_dist_if_necessary"),
-        *((p, "use_mm_for_euclid_dist") for p in (2.0, inf, *_DISTANCE_ORDERS)),
-        (2.0, "donot_use_mm_for_euclid_dist"),
-        invalid=[(-1.0, "use_mm_for_euclid_dist"), (2.0, "fast")],
+    p = d.pick("p", 2.0, inf, *_DISTANCE_ORDERS[1:], pair_with=_DISTANCE_ORDERS[:1], invalid=[-1.0])
+    mode = d.pick(
+        "compute_mode",
+        "use_mm_for_euclid_dist_if_necessary",
+        "donot_use_mm_for_euclid_dist",
+        pair_with=["use_mm_for_euclid_dist"],
+        invalid=["fast"],
     )
     shapes = d.pick("ranks", (left + x, right + y[::-1]), invalid=[(x[1:], y[::-1])])
     return matrix_operands(d, *shapes, pair_with=[]) | {"p": p, "compute_mode": mode}

@@ -98,6 +98,7 @@ _FOR_ALL = [
     Training(attr={"learning_rate": 0.5}),
     Training(group={"learning_rate": 0.25}),
     Training(losses=(_LOSS_WITHOUT_B, _LOSS)),
+    Training(losses=(_LOSS, f"{_LOSS} * 0")),  # The moments go on moving the weights.
 ]
 # Paddle has one piece of code for these, but for the optimizers that take their steps in their own way.
 _SHARED = [
