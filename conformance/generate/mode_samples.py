@@ -201,9 +201,11 @@ class _Mixer:
         case = draw.call() if isinstance(self.record, Op) else draw.object_case()
         return _Drawn(case, traits_of(case), draw.later_choices)
 
-    def _rank(self, drawn: _Drawn) -> tuple[bool, float]:
+    def _rank(self, drawn: _Drawn) -> tuple[bool, bool, float]:
+        """An argument that no sample has given goes before a further form of one that has been."""
         unseen = drawn.traits - self.seen
-        return not any(map(_is_telling, unseen)), len(unseen) or inf
+        has_new_argument = any(trait.startswith("with-") for trait in unseen)
+        return not has_new_argument, not any(map(_is_telling, unseen)), len(unseen) or inf
 
     def _is_worthwhile(self, drawn: _Drawn, current: _Drawn, choices: list[Choice]) -> bool:
         """An option that shows nothing new must not keep the later `choices` from coming up, as a scalar does."""

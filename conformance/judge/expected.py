@@ -176,6 +176,12 @@ class Expected:
             summary.reference_error or summary.invalid_reason or summary.unspecified or summary.may_refuse
         )
 
+    @property
+    def is_all_open(self) -> bool:
+        """Whether any value will do in each element of the result."""
+        self.sample_fully(*self.outputs)
+        return all(answer.tolerance.size and np.isinf(answer.tolerance).all() for answer in self.outputs)
+
     def traits_for(self, facet: Facet) -> frozenset[str]:
         return facet.relevant(self.traits)
 

@@ -136,6 +136,8 @@ class _Writer:
             return comment(f"Expected: {'; '.join(grads)}") if grads else []
         if tests := self.expected.case.random_tests:
             return comment(f"Expected: {tests.description}")
+        if self.expected.summary.may_refuse and self.expected.is_all_open:
+            return comment("Expected: any elements")
         return comment(f"Expected: {'; '.join(map(_described, self.expected.outputs)) or 'an empty list'}")
 
     def _until_it_ends(self) -> list[str]:

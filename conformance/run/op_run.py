@@ -5,8 +5,6 @@ from collections.abc import Mapping, Sequence
 from functools import cache, partial
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from conformance.errors import ConformanceError
 from conformance.generate import notation
 from conformance.generate.programs.program import Program
@@ -84,7 +82,7 @@ def right_answer(expected: Expected, facet: Facet, around: int = 0) -> str:
         return "; ".join(texts) or "no crash"
     if tests := expected.case.random_tests:
         return tests.description
-    if expected.summary.may_refuse and _is_all_open(expected):
+    if expected.summary.may_refuse and expected.is_all_open:
         return "any elements, or an exception"
     text = "; ".join(described(answer.packed, around) for answer in expected.outputs)
     if any(map(expected.has_validator, expected.outputs)):
@@ -355,8 +353,3 @@ def _ending(judgement: Judgement, facet: Facet) -> object:
 
 def _simply_passes(outcome: Outcome) -> bool:
     return outcome.returned and outcome.verdict is Verdict.PASS
-
-
-def _is_all_open(expected: Expected) -> bool:
-    expected.sample_fully(*expected.outputs)
-    return all(answer.tolerance.size and np.isinf(answer.tolerance).all() for answer in expected.outputs)

@@ -15,6 +15,8 @@ from conformance.judge.verdicts import Failure, Verdict
 from conformance.run.session import ReleaseSession
 from conformance.worker.modes import Mode
 
+_MOST_GROWTH = 1e9  # of a slight error on its way through a layer
+
 
 class InnerFailure(NamedTuple):
     """A call that a program makes, or the case in a simpler mode, and how that fails."""
@@ -70,4 +72,6 @@ def accounts_for(inner: Failure, outer: Failure, is_same_mode: bool) -> bool:
     if outer.symptom is Verdict.REJECTS_VALID:
         return cause.message == effect.message or not is_same_mode
     is_slight = cause.kinds <= FINITE_KINDS and not cause.error_size
-    return bool(inner.errors) == bool(outer.errors) and not (is_slight and effect.error_size)
+    inner_error, outer_error = (max(failure.errors.values(), default=0) for failure in (inner, outer))
+    has_grown = bool(effect.error_size) or outer_error > _MOST_GROWTH * inner_error
+    return bool(inner.errors) == bool(outer.errors) and not (is_slight and has_grown)

@@ -97,3 +97,8 @@ def test_a_layer_that_loads_a_state_gives_what_the_first_did():
 def test_a_choice_that_comes_up_only_under_a_variation_is_varied():
     constructors = [case.constructor.arguments for case in catalogue.fixed_cases("paddle.nn.Conv1D")]
     assert any(given.get("padding_mode") == "circular" and given["padding"] == 2 for given in constructors)
+
+
+def test_each_argument_comes_before_further_forms_of_another():
+    traits = set().union(*map(traits_of, samples_of("paddle.nn.functional.interpolate", Mode.PREDICTOR)))
+    assert traits >= {"with-size", "with-scale_factor", "with-align_corners"}

@@ -160,6 +160,14 @@ def test_a_repro_does_not_hang(death, line):
     assert line in script_for(expected, Report(Stage.CALL, death=death), Facet.RESULT)
 
 
+def test_a_repro_names_no_answer_where_any_will_do():
+    lowest = 'paddle.to_tensor([-2147483648], "int32")'
+    expected = Expected(notation.parse(f"paddle.gcd({lowest}, {lowest})"))
+    assert "# Expected: any elements\n" in script_for(
+        expected, Report(Stage.CALL, death="hang"), Facet.RESULT
+    )
+
+
 @pytest.mark.parametrize("death", ["SIGABRT", "SIGSEGV"])
 @pytest.mark.parametrize("tensor", [VECTOR, "paddle.to_tensor([nan])"])
 def test_a_crash_that_comes_by_chance_gets_each_guard_once(tensor, death):
