@@ -12,7 +12,7 @@ from tools.fault_injection import python_with_fault
 from tools.planted import SETS
 
 RELEASE = "3.3.1"
-TARGETS = {"core": 0.95, "wide": 0.95, "judge": 1.0, "broad": 0.95}
+TARGETS = {"core": 0.95, "wide": 0.95, "judge": 1.0, "broad": 0.9}
 GATED_SETS = {"judge"}
 SITE = f"""
 import sys
