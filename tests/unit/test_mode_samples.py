@@ -102,3 +102,7 @@ def test_a_choice_that_comes_up_only_under_a_variation_is_varied():
 def test_each_argument_comes_before_further_forms_of_another():
     traits = set().union(*map(traits_of, samples_of("paddle.nn.functional.interpolate", Mode.PREDICTOR)))
     assert traits >= {"with-size", "with-scale_factor", "with-align_corners"}
+
+
+def test_a_layer_for_one_shape_is_called_on_no_other():
+    assert samples_of("paddle.nn.SpectralNorm", Mode.DYNAMIC) == []

@@ -187,6 +187,7 @@ class SpectralNorm(Layer):
             lambda positions: np.moveaxis(positions, self._dim, 0).reshape(x.shape[self._dim], -1), x
         )
         u, v = detached(self.weight_u), detached(self.weight_v)
+        require(matrix.shape == [len(u), len(v)], "weight that does not fit weight_shape")
         for _ in range(self._power_iters):
             v = self._of_unit_length(matmul(u, detached(matrix)))
             u = self._of_unit_length(matmul(detached(matrix), v))
