@@ -1,14 +1,15 @@
 """Tells whether a case fails only because it already does in a simpler mode, or because one of its ops fails alone."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from conformance.generate.case import Case
+from conformance.generate.case import Call, Case
 from conformance.generate.in_modes import in_mode, in_simpler_modes, runs_in
 from conformance.generate.inner_calls import inner_calls
 from conformance.generate.objects import ObjectCase
 from conformance.generate.second_order import penalized_like
+from conformance.generate.traits import traits_of
 from conformance.judge.expected import Expected
 from conformance.judge.failure_signature import FINITE_KINDS, failure_signature
 from conformance.judge.verdicts import Failure, Verdict
@@ -32,27 +33,40 @@ class InnerFailure(NamedTuple):
 
 def inner_failures(
     case: Case, like: Failure, session: ReleaseSession, expect: Callable[[Case], Expected]
-) -> list[InnerFailure]:
-    """Runs the case in the simpler modes, and the calls of a class's case alone.
+) -> Iterator[InnerFailure]:
+    """Runs the calls of a class's case alone, and then the case in the simpler modes.
 
-    Returns those that show this facet and symptom too.
+    Yields those that show this facet and symptom too.
     """
-    simpler = list(in_simpler_modes(case)) if case.mode is not Mode.STATIC else []
-    made = inner_calls(case) if isinstance(case, ObjectCase) else []
-    inner = [
-        _declared_like(case, in_mode(call, mode))
-        for mode in dict.fromkeys([Mode.DYNAMIC, case.mode])
-        for call in made
-        if runs_in(call, mode)
-    ]
+    for suspects in _suspects(case, like):
+        calls = [call for call in map(expect, suspects) if not call.reference_error]
+        for call, judgement in zip(calls, session.run_batch(calls) if calls else [], strict=True):
+            if (failure := judgement.failure(like.facet)) and failure.symptom is like.symptom:
+                yield InnerFailure(call, failure)
+
+
+def _suspects(case: Case, like: Failure) -> Iterator[Iterable[Case]]:
+    """Yields them in batches, so that a later one runs only if none before it is to blame."""
+    made = one_of_each_form(inner_calls(case)) if isinstance(case, ObjectCase) else []
+
+    def calls_in(mode: Mode) -> list[Case]:
+        return [_declared_like(case, in_mode(call, mode)) for call in made if runs_in(call, mode)]
+
     if like.is_second_order:  # No other mode can show it.
-        simpler, inner = [], [penalized_like(case, call) for call in inner if call.mode is case.mode]
-    calls = [call for call in map(expect, [*inner, *simpler]) if not call.reference_error]
-    return [
-        InnerFailure(call, failure)
-        for call, judgement in zip(calls, session.run_batch(calls) if calls else [], strict=True)
-        if (failure := judgement.failure(like.facet)) and failure.symptom is like.symptom
-    ]
+        yield [penalized_like(case, call) for call in calls_in(case.mode)]
+        return
+    yield from map(calls_in, dict.fromkeys([Mode.DYNAMIC, case.mode]))
+    if case.mode is not Mode.STATIC:
+        yield in_simpler_modes(case)
+
+
+def one_of_each_form(calls: Iterable[Call]) -> list[Call]:
+    """A recurrent layer makes hundreds of calls that differ only in everyday values."""
+    forms: dict[object, Call] = {}
+    for call in calls:
+        tensors = tuple((x.shape, x.dtype, x.grad) for x in call.inputs.values())
+        forms.setdefault((call.code, tensors, frozenset(traits_of(call))), call)
+    return list(forms.values())
 
 
 def _declared_like(case: Case, call: Case) -> Case:
