@@ -67,6 +67,8 @@ def record(session: nox.Session) -> None:
     session.install("--editable", ".")
     # Releases that are installed afresh have the present pins, and are not stale on the next machine.
     session.env["CONFORMANCE_HOME"] = str(Path(session.create_tmp()).absolute())
+    # Processors then count as alike, so the recording can go on from another machine.
+    session.env["ONEDNN_MAX_CPU_ISA"] = "AVX2"
     # With 2 jobs, this takes up to 16 GB of memory and 26 GB of disk.
     options = session.posargs or ["--paddle=all", "--at-once=16"]
     session.run("conformance", "run", "--update", "--discard", "--out=reports/recording", *options)
