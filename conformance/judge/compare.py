@@ -224,13 +224,21 @@ class _Inspection:
         else:
             self.judged.add(Facet.GRAD)
             for position, (answer, observed) in enumerate(zip(self.expected.grads, grads, strict=True)):
-                if answer and observed is None:
+                if answer and self._is_left_out(position, observed):
                     self._record_missing(
                         f"d{names[position]} is None" if self.expected.promised.inputs[position] else ""
                     )
                 elif answer and observed and observed != answer.packed:
                     compare = partial(self.expected.compare_gradient, answer)
                     self._inspect_gradient(f"d{names[position]}", answer, observed, compare)
+
+    def _is_left_out(self, position: int, observed: Packed | None) -> bool:
+        """A converted function gives zeros for a gradient that its ops do not compute."""
+        if observed is None:
+            return True
+        expected = self.expected
+        may_be = expected.case.mode.executor.converts and expected.interpretation.optional_gradient
+        return bool(may_be) and not any(observed.data) and not expected.promised.inputs[position]
 
     def _inspect_second_order(self) -> None:
         """The first order is right, so the facet is judged only as far as the second is."""

@@ -121,7 +121,7 @@ _NO_SUCH_FORM = (
     Excuse(
         "number for a tensor",
         r"\(position \d\) must be (Tensor|Value), but got (int|float|bool)\b"
-        r"|must be <class \S*Variable'>, but received <class '(int|float|bool)'",
+        r"|must be \(?<class \S*Variable'>(, <class \S*Tensor'>\))?, but received <class '(int|float|bool)'",
         _NUMBER,
     ),
     Excuse(

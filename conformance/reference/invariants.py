@@ -23,7 +23,9 @@ def whole_result(arguments: Arguments) -> list[str]:
 
 
 def of_batch_norm(arguments: Arguments) -> list[str]:
-    """The op also writes to its running statistics."""
+    """The op also writes to its running statistics. An exported model keeps those to itself."""
+    if getattr(arguments.get("running_mean"), "is_parameter", False) and not arguments.get("training"):
+        return []
     return ["out = out, running_mean.detach(), running_var.detach()"]
 
 
@@ -57,8 +59,8 @@ def _of_factors(invariants: Invariants) -> Invariants:
 def of_qr(arguments: Arguments) -> list[str]:
     is_complex = arguments["x"].dtype in COMPLEX
     if arguments.get("mode") == "r":
-        return [f"out = {_gram('out', is_complex)}, paddle.tril(out, -1)"]
-    return ["q, r = out", f"out = paddle.matmul(q, r), {_gram('q', is_complex)}, paddle.tril(r, -1)"]
+        return [f"out = {_gram('out', is_complex)}, {_below_diagonal('out')}"]
+    return ["q, r = out", f"out = paddle.matmul(q, r), {_gram('q', is_complex)}, {_below_diagonal('r')}"]
 
 
 @_of_factors
@@ -90,6 +92,11 @@ def of_eig(arguments: Arguments) -> list[str]:
 @_of_factors
 def of_eigvals(arguments: Arguments) -> list[str]:
     return ["out = paddle.sort(paddle.real(out)), paddle.sort(paddle.real(out) + paddle.imag(out))"]
+
+
+def _below_diagonal(matrix: str) -> str:
+    """The gradient does not go through `tril`, whose faults would be blamed on the factorisation."""
+    return f"{matrix} * paddle.tril(paddle.ones_like({matrix}), -1)"
 
 
 def _conjugate(matrix: str, is_complex: bool) -> str:

@@ -19,7 +19,7 @@ _NO_CRASH_HANDLER = [
     "signal.signal(signal.SIGSEGV, signal.SIG_DFL)",
 ]
 _POISON_MEMORY = [
-    "# The failure depends on what memory holds. This fills it, so that it is not 0 by luck.",
+    "# The failure comes and goes. This fills unset memory, so that it is not 0 by luck.",
     "ctypes.CDLL(None).mallopt(-6, 0xA5)",
 ]
 _PRINTED_ELEMENTS_ONLY = r'''

@@ -159,7 +159,11 @@ class _Writer:
             return self._forward()
         # Some calls return a broken tensor, and fail only when it is read.
         outputs = self.program.outputs(self.report)
-        return [*self._forward(), *(f"print(np.array({output.source}))" for output in outputs)]
+        return [*self._forward(), *(f"print({self._reading(output)})" for output in outputs)]
+
+    def _reading(self, output: Output) -> str:
+        is_known_tensor = output.is_tensor and self.expected.outputs
+        return f"{output.source}.numpy()" if is_known_tensor else f"np.array({output.source})"
 
     def _reading_of_gradients(self) -> list[str]:
         positions = range(len(self.program.differentiated)) if self.report.is_reading else ()

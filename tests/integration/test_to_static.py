@@ -38,6 +38,17 @@ def to_static(function, *args, **options):
     return call
 paddle.jit.to_static = to_static
 """
+# SOT raises as that of 2.6 does, and eager tensors have no sinc.
+SOT_KNOWS_NO_METHOD = """
+import paddle
+del paddle.Tensor.sinc
+true_to_static = paddle.jit.to_static
+def refuse(*arguments):
+    raise RuntimeError("Unknown Tensor attribute: METHOD")
+def to_static(function, *args, **options):
+    return refuse if function.__code__.co_argcount else true_to_static(function, *args, **options)
+paddle.jit.to_static = to_static
+"""
 
 
 def judged(worker, *cases):
@@ -80,6 +91,14 @@ def test_a_release_without_sot_has_it_absent():
         whole, simulated = judged(old, parse(f"to_static(paddle.tanh({X}))"), parse(f"sot(paddle.tanh({X}))"))
     assert whole.verdict is Verdict.PASS
     assert simulated.verdict is Verdict.ABSENT
+
+
+@pytest.mark.parametrize(("method", "verdict"), [("sinc", Verdict.ABSENT), ("tanh", Verdict.REJECTS_VALID)])
+def test_a_method_that_sot_does_not_know_is_absent_only_if_eager_tensors_lack_it(tmp_path, method, verdict):
+    python = python_with_fault(tmp_path, SOT_KNOWS_NO_METHOD.replace("METHOD", method))
+    with Worker(launch.own("faulty", python)) as faulty:
+        [judgement] = judged(faulty, parse(f"sot({X}.{method}())"))
+    assert judgement.verdict is verdict
 
 
 def test_a_fault_between_calls_is_found_and_its_repro_tells_the_releases_apart(tmp_path):

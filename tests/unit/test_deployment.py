@@ -30,6 +30,12 @@ def test_weights_are_parameters():
     assert samples("paddle.nn.functional.conv2d")[0].parameters == ["weight"]
 
 
+def test_a_model_does_not_return_its_running_statistics():
+    cases = samples("paddle.nn.functional.batch_norm")
+    assert cases
+    assert not any("detach" in case.code for case in cases)
+
+
 def test_a_sample_has_an_input():
     assert all(case.inputs for case in samples("paddle.ones"))
 

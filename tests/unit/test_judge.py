@@ -128,3 +128,21 @@ def test_a_result_within_one_rounding_needs_no_sample():
 def test_an_error_in_reading_the_result_is_no_refusal_of_invalid_input(is_reading, right):
     report = Report(Stage.CALL, is_reading=is_reading, error="ValueError: cannot reshape array")
     assert judge(expect("T([1.0, 2.0]) + T([1.0, 2.0, 3.0])"), report).verdict == right
+
+
+@pytest.mark.parametrize(
+    ("mode", "dx", "dweight", "expected"),
+    [
+        ("to_static", [[-1.0, 0.0]], [0.0, 0.0], "pass"),
+        ("to_static", [[-1.0, 0.0]], [5.0, 0.0], "wrong-grad"),
+        ("to_static", [[0.0, 0.0]], [0.0, 0.0], "wrong-grad"),
+        ("", [[-1.0, 0.0]], [0.0, 0.0], "wrong-grad"),
+    ],
+)
+def test_a_converted_function_may_give_zeros_only_for_a_gradient_that_is_not_promised(
+    mode, dx, dweight, expected
+):
+    x, weight = "T([[2.0, 3.0]], stop_gradient=False)", "T([1.0, 1.0], stop_gradient=False)"
+    call = f'paddle.nn.functional.nll_loss({x}, T([0]), {weight}, reduction="sum")'
+    grads = [pack(np.array(values, "float32")) for values in (dx, dweight)]
+    assert verdict(f"backward({mode}({call}))", -2.0, targets=[0], grads=grads) == expected

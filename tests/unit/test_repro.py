@@ -277,7 +277,7 @@ def test_the_tool_wants_a_repro_to_fail_for_its_own_reason(symptom, ending, fits
 def test_a_repro_reads_the_result_only_if_that_is_what_fails(is_reading):
     expected = Expected(notation.parse(f"paddle.abs({VECTOR})"))
     script = script_for(expected, Report(Stage.CALL, is_reading=is_reading, death="SIGSEGV"), Facet.RESULT)
-    assert ("print(np.array(out))" in script) == is_reading
+    assert ("print(out.numpy())" in script) == is_reading
 
 
 def test_a_short_array_is_a_plain_list_even_where_patterns_are_sought():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import os
+import re
 from contextlib import contextmanager
 from typing import Any, Callable, Iterator
 
@@ -15,6 +16,7 @@ from conformance.worker.protocol import Job, Report, Stage
 
 _NOT_COMPUTED = "the program gives a Python value, and computes no tensor"
 _RAN_EAGERLY = "Paddle ran the call eagerly"
+_UNKNOWN_ATTRIBUTE = re.compile(r"Unknown Tensor attribute: (\w+)")
 _REPRO = DYNAMIC.repro._replace(backward="{loss}.backward()")
 _CALLS = (
     "earlier = converted({other_arguments})",
@@ -56,7 +58,7 @@ def _run_sot(paddle: Any, job: Job, device: str) -> Iterator[Report]:
 
     model = build_model(paddle, job, variables)
     converted = paddle.jit.to_static(model.callable, full_graph=False)
-    with _results_of_graphs() as computed, _original_error():
+    with _results_of_graphs() as computed, _original_error(paddle):
         out, _others = _call(paddle, job, model, converted)
     # A tensor that was written to after its graph had run has another version.
     is_computed = any(
@@ -85,7 +87,7 @@ def keep_errors_plain() -> None:
 
 
 @contextmanager
-def _original_error() -> Iterator[None]:
+def _original_error(paddle: Any) -> Iterator[None]:
     """SOT wraps what a call raises in errors of its own, whose text is a traceback."""
     try:
         yield
@@ -93,6 +95,8 @@ def _original_error() -> Iterator[None]:
         error: BaseException = wrapped
         while type(error).__name__ == "InnerError" and (cause := error.__cause__ or error.__context__):
             error = cause
+        if unknown := _UNKNOWN_ATTRIBUTE.fullmatch(str(error)):
+            getattr(paddle.zeros([1]), unknown[1])  # If eager tensors lack it too, their error says so.
         raise error from None
 
 
