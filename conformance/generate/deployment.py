@@ -51,6 +51,6 @@ def _with_parameters(call: Call) -> Call:
     learned = {
         name: replace(value, is_parameter=True)
         for name, value in call.arguments.items()
-        if name in _LEARNED and isinstance(value, Input) and call.api.startswith("paddle.nn.")
+        if name in _LEARNED and isinstance(value, Input) and call.op.startswith("paddle.nn.")
     }
     return replace(call, arguments={**call.arguments, **learned})
