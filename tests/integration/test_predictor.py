@@ -8,6 +8,7 @@ from conformance.generate import catalogue
 from conformance.generate.in_modes import in_mode
 from conformance.generate.notation import parse
 from conformance.generate.object_notation import parse as parse_program
+from conformance.generate.traits import traits_of
 from conformance.judge.expected import Expected
 from conformance.judge.verdicts import Facet, Verdict
 from conformance.record.schema import Environment
@@ -49,7 +50,9 @@ def judged(worker, *cases):
 
 @pytest.mark.parametrize("op", ["paddle.nn.functional.conv2d", "paddle.nn.Linear"])
 def test_the_samples_with_weights_pass_in_both_modes(worker, op):
-    cases = [case for case in catalogue.fixed_mode_cases(op) if case.mode.executor.deploys][::2]
+    cases = [case for case in catalogue.fixed_mode_cases(op) if case.mode.executor.deploys]
+    # Paddle ignores the dilation with SAME padding in every mode, and oneDNN has no kernel for float64.
+    cases = [case for case in cases if traits_of(case).isdisjoint({"padding:SAME", "float64"})]
     assert {case.mode for case in cases} == {Mode.PREDICTOR, Mode.ONEDNN}
     assert all(case.parameters or case.loaded for case in cases)
     assert {judgement.verdict for judgement in judged(worker, *cases)} == {Verdict.PASS}
