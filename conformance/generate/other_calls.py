@@ -32,6 +32,9 @@ def other_arguments(case: Case) -> dict[str, Input]:
     if source.is_layer and _result(_called_twice(single.job)) != outputs:
         return {}
     arguments = {name: case.inputs[name] for name in source.arguments}
+    # A result may be a member of the layer, which only a call on other values overwrites.
+    if single.job.eager_lines and _result(_called_on_halves(single.job, arguments)) not in (None, outputs):
+        return {}
     grown: set[_Axis] = set()
     for group in _groups_of_axes(arguments):
         longer = _outputs(single, _longer(arguments, grown | group)) if group - grown else None
@@ -69,6 +72,13 @@ def _result(job: Job) -> Sequence[Packed] | None:
 def _called_twice(job: Job) -> Job:
     body = job.code.split("\n")[job.eager_lines :]
     return job._replace(code="\n".join([job.code, *body]))
+
+
+def _called_on_halves(job: Job, arguments: Mapping[str, Input]) -> Job:
+    """The job with a further call after it, and the result of its own."""
+    halving = [f"{name} = {name} / 2" for name, x in arguments.items() if x.dtype in INEXACT]
+    body = job.code.split("\n")[job.eager_lines :]
+    return job._replace(code="\n".join([job.code, "judged = out", *halving, *body, "out = judged"]))
 
 
 def _ranks(outputs: Sequence[Packed]) -> list[int]:

@@ -58,6 +58,11 @@ def test_a_layer_whose_call_changes_its_state_is_called_once():
     assert parse_witness(BATCH_NORM.format("layer.eval()")).other_arguments
 
 
+def test_a_layer_whose_state_only_other_values_change_is_called_once():
+    forgetful = BATCH_NORM.format("").replace("BatchNorm1D(2)", "BatchNorm1D(2, momentum=0.0)")
+    assert not parse_witness(forgetful).other_arguments
+
+
 @pytest.mark.parametrize(
     "case", [again("paddle.exp(paddle.ones([2, 3]))"), parse_witness(BATCH_NORM.format("layer.eval()"))]
 )

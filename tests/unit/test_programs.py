@@ -137,3 +137,14 @@ def test_no_sound_form_of_a_program_fails_on_the_reference():
     for case in explored(CONTROL_FLOW)[:2] + explored(WRITES)[:2]:
         for shorter in shorter_programs(case):
             assert not shorter.is_sound or Expected(shorter).is_specified
+
+
+def test_a_program_does_not_go_on_after_squeezing_an_unknown_length():
+    def squeezing(axis):
+        batch = "x9 = unknown_batch(paddle.to_tensor([[[1.0], [2.0]], [[3.0], [4.0]]]))"
+        lines = [batch, f"v1 = paddle.squeeze(x9, axis={axis})", "v2 = paddle.tanh(v1)", "out = v2"]
+        return parse_witness("\n".join([f"# covers: {CHAINS}", "# mode: static", *lines]))
+
+    assert squeezing([-1]).is_sound
+    with pytest.raises(ConformanceError, match="whether an unknown length is 1"):
+        squeezing([0, -1])

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import combinations
 
@@ -11,8 +12,8 @@ from conformance.generate.case import Call, Input, Values
 from conformance.generate.programs.aliasing import has_specified_writes
 from conformance.generate.programs.program import Program
 from conformance.generate.programs.shrinking import without_dead_steps
-from conformance.generate.programs.trial import Trial, Unsound
-from conformance.nested import leaves
+from conformance.generate.programs.trial import Performed, Trial, Unsound
+from conformance.nested import instances_in, leaves
 from conformance.reference.dtypes import FLOATS
 from conformance.worker.modes import Mode
 
@@ -60,6 +61,8 @@ def check(program: Program) -> None:
         contrary = Trial(program.inputs, is_contrary=True).run(program.script)
         if [result.shape for result in contrary] != [output.shape for output in outputs]:
             raise Unsound("the branches give different shapes")
+    if program.has_unknown_dims and not has_control_flow and _rank_depends_on_batch(program, trial):
+        raise Unsound("no inference can know whether an unknown length is 1")
     # A tie, a kink or a step close by would move the results, and so would ill conditioning.
     nudged = {name: _nudged(x) for name, x in program.inputs.items()}
     others = Trial(nudged, interpretation=1).run(program.script, backward=True)
@@ -80,6 +83,19 @@ def calls_of(program: Program, is_eager: bool = True) -> list[Call]:
     for trial in trials:
         trial.run(program.script)
     return [step.call(is_eager) for trial in trials for step in trial.steps]
+
+
+def _rank_depends_on_batch(program: Program, trial: Trial) -> bool:
+    """Whether a step would get an operand of another rank if the batch had one element, as after `squeeze`."""
+    cut = program.with_inputs(lambda x: replace(x, values=x.values[:1]) if -1 in x.declared_shape else x)
+    single = Trial(cut.inputs)
+    with suppress(Unsound):  # The steps up to that point still tell.
+        single.run(program.script)
+    return any(_ranks(step) != _ranks(other) for step, other in zip(trial.steps, single.steps, strict=False))
+
+
+def _ranks(step: Performed) -> list[int]:
+    return [x.ndim for x in instances_in(step.operands, Input)]
 
 
 def _has_branches(program: Program) -> bool:
