@@ -112,9 +112,9 @@ class Comparison:
             **sections,
         )
 
-    def regressions(self) -> list[Change]:
+    def regressions(self, further: Sequence[Change] = ()) -> list[Change]:
         """The confirmed changes of the diff, each with only its confirmed cases."""
-        return self._merged(part for part in self.parts if part.status == "confirmed")
+        return self._merged(part for part in [*self.parts, *further] if part.status == "confirmed")
 
     @cached_property
     def is_same_build(self) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from conformance.compare.baseline import ReleaseBaseline
 from conformance.compare.classify import losses
 from conformance.compare.diff import Comparison, Diff
+from conformance.compare.saved_models import gated_changes
 from conformance.compare.sides import BaselineSide, CaseGroup, RunSide, Side
 from conformance.compare.worsening import State
 from conformance.judge.verdicts import Verdict
@@ -45,7 +46,8 @@ def is_intermittent(group: CaseGroup, comparison: Comparison) -> bool:
 def build(old: Side, new: RunSide, replays: Sequence[Replay], can_run_old: bool) -> Gate:
     """The gate that follows from the two sides and the replays. It needs no Paddle."""
     comparison = Comparison(old, new, replays=replays)
-    diff = comparison.diff()
+    of_models = gated_changes(new.run, old.release, new.release) if isinstance(old, RunSide) else []
+    diff = comparison.diff(of_models)
     cases = comparison.shared_cases
     if not can_run_old:
         cases -= sum(group.cases for group in comparison.groups if group.old_state is None)
@@ -57,7 +59,7 @@ def build(old: Side, new: RunSide, replays: Sequence[Replay], can_run_old: bool)
         baseline=old.release,
         cases=cases,
         counts=diff.counts(),
-        regressions=comparison.regressions(),
+        regressions=comparison.regressions(of_models),
         discovered=_discovered(comparison, diff),
         fixed=diff.fixed,
         environment=diff.environment,

@@ -39,6 +39,22 @@ def _saver_for(old_run: Run, old: str, run: Run, new: str) -> str | None:
 
 
 def model_changes(old_run: Run, old: str, run: Run, new: str) -> list[Change]:
+    """The changes from `old` to `new`, as their gate has them if the run has one."""
+    if old_run is run and any((gate.baseline, gate.release) == (old, new) for gate in run.gates):
+        return gated_changes(run, old, new)
+    return _changes(old_run, old, run, new)
+
+
+def gated_changes(run: Run, old: str, new: str) -> list[Change]:
+    """Each loss is a regression. It needs no replay, since each load had a process of its own."""
+    changes = _changes(run, old, run, new) if OP in run.ops else []
+    for change in changes:
+        if change.section is not Section.FIXED:
+            change.status = "confirmed"
+    return changes
+
+
+def _changes(old_run: Run, old: str, run: Run, new: str) -> list[Change]:
     """One change for each loader and each way in which `new` ends otherwise than the release that saved the models."""
     saver = _saver_for(old_run, old, run, new)
     if not saver:

@@ -4,7 +4,9 @@ import json
 
 import pytest
 
+from conformance.compare import gate
 from conformance.compare.diff import diff
+from conformance.compare.sides import RunSide
 from conformance.record import schema
 from tests.factories import run_with_saved_models
 
@@ -27,6 +29,20 @@ def test_a_load_is_held_against_that_of_the_release_that_saved():
         "The Predictor with oneDNN off gives other results for models that 2.6.2 saved: CNN"
     ]
     assert titles(found.fixed) == ["The Predictor with oneDNN on now works with models that 2.6.2 saved: CNN"]
+
+
+def test_a_model_that_no_longer_works_is_a_regression_in_the_gate_and_in_diff():
+    run = run_with_saved_models()
+    ungated = diff(run, "2.6.2", run, "3.3.1")
+    assert {change.status for change in ungated.listed()} == {"recorded"}
+
+    run.gates = [gate.build(RunSide(run, "2.6.2"), RunSide(run, "3.3.1"), [], can_run_old=True)]
+    assert titles(run.gates[0].regressions) == titles([*ungated.stops_working, *ungated.new_bugs])
+    assert run.gates[0].fixed == ungated.fixed
+    assert run.gates[0].counts == ungated.counts()
+
+    gated = diff(run, "2.6.2", run, "3.3.1")
+    assert [change for change in gated.listed() if change.status == "confirmed"] == run.gates[0].regressions
 
 
 def test_a_later_release_of_the_series_stands_in_and_is_named(cli, folder):
