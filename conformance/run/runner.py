@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from conformance.errors import ConformanceError
 from conformance.generate import catalogue
@@ -61,7 +61,7 @@ class OpRunner:
         registry.called_ops.clear()
         cases, layout = self.cases(op)
         key = provenance.answers_digest(op, self.settings)
-        learned, called_before = self.cache.get(("answers", key)) or (None, ())
+        learned, called_before = self._recalled(("answers", key)) or (None, ())
         answers = Answers(self.backend, learned)
         expected = [answers.expect(case) for case in cases]
 
@@ -70,16 +70,16 @@ class OpRunner:
             release: ("history", key, self.builds[release]) for release in sessions.keys() & self.builds
         }
         remembering = {
-            release: RememberingSession(sessions[release].worker, self.cache.get(history) or {})
+            release: RememberingSession(sessions[release].worker, self._recalled(history) or {})
             for release, history in histories.items()
         }
         results = run_op(op, expected, sessions | remembering, self.backend, layout, answers)
         results.called_ops = sorted({*registry.called_ops, *called_before})
         results.problems |= {release: [why] for release, why in self.lost.items() if release in releases}
 
-        self.cache.put(("answers", key), (answers.learned(), results.called_ops))
+        self._remember(("answers", key), (answers.learned(), results.called_ops))
         for release in histories.keys() - results.problems.keys():
-            self.cache.put(histories[release], remembering[release].history)
+            self._remember(histories[release], remembering[release].history)
         return results
 
     def cases(self, op: str) -> OpCases:
@@ -138,6 +138,14 @@ class OpRunner:
         if release not in self._workers:
             self._workers[release] = Worker(self.pythons[release], self.settings.device, self.settings.env)
         return self._workers[release]
+
+    def _remember(self, key: object, work: object) -> None:
+        """An entry holds only what its run has used, so a run of some modes must not replace that of all."""
+        self.cache.put((key, self.settings.modes), work)
+
+    def _recalled(self, key: object) -> Any:
+        """A run of some modes can start from the work of a run of all."""
+        return self.cache.get((key, self.settings.modes)) or self.cache.get((key, Settings().modes))
 
     def _generated(self, generate: Callable[..., list[Case]], *arguments: object) -> dict[str, Case]:
         """Returns the cases by their keys."""

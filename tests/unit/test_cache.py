@@ -11,8 +11,10 @@ from conformance.errors import ConformanceError
 from conformance.generate.notation import parse
 from conformance.judge.compare import judge
 from conformance.judge.tolerance import SAMPLES
+from conformance.record.schema import Settings
 from conformance.run.answers import Answers
 from conformance.run.cache import Cache
+from conformance.run.runner import OpRunner
 from conformance.worker.protocol import Report, Stage, pack
 
 EXP = parse("paddle.exp(paddle.to_tensor([1.0]))")
@@ -103,3 +105,11 @@ def test_a_search_is_made_once_for_each_key():
     second = next_run(first)
     assert second.found("key", pytest.fail).case.key == EXP.key
     assert second.found("other key", lambda: None) is None
+
+
+def test_a_run_of_some_modes_leaves_the_work_of_a_run_of_all(tmp_path):
+    def entries_after_a_run(modes):
+        OpRunner([], Settings(examples=0, modes=modes), cache=Cache(tmp_path, 10**8)).run("paddle.isnan")
+        return {path.read_bytes() for path in tmp_path.iterdir()}
+
+    assert entries_after_a_run([]) < entries_after_a_run(["static"])
