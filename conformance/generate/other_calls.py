@@ -9,7 +9,7 @@ import numpy as np
 from conformance.generate.case import Case, Input
 from conformance.generate.dry_run import dry_run
 from conformance.reference.dtypes import INEXACT
-from conformance.worker.model_source import model_source
+from conformance.worker.model_source import ModelSource, model_source
 from conformance.worker.protocol import Job, Packed
 
 
@@ -29,11 +29,8 @@ def other_arguments(case: Case) -> dict[str, Input]:
     if not outputs:
         return {}
     source = model_source(single.job)
-    if source.is_layer and _result(_called_twice(single.job)) != outputs:
-        return {}
     arguments = {name: case.inputs[name] for name in source.arguments}
-    # A result may be a member of the layer, which only a call on other values overwrites.
-    if single.job.eager_lines and _result(_called_on_halves(single.job, arguments)) not in (None, outputs):
+    if source.is_layer and _result(_between_other_calls(single, source)) != outputs:
         return {}
     grown: set[_Axis] = set()
     for group in _groups_of_axes(arguments):
@@ -48,9 +45,13 @@ def other_arguments(case: Case) -> dict[str, Input]:
 
 def halved_arguments(case: Case) -> tuple[str, ...]:
     """Those that the later call halves. It keeps their shapes, so that it could reuse the judged call's memory."""
-    names = [name for name, x in case.other_arguments.items() if x.dtype in INEXACT]
-    halved = {name: _halved(case.inputs[name]) for name in names}
-    return tuple(names) if _outputs(replace(case, is_called_again=False), halved) else ()
+    return _may_be_halved(replace(case, is_called_again=False), case.other_arguments)
+
+
+def _may_be_halved(case: Case, arguments: Collection[str]) -> tuple[str, ...]:
+    """The floats among these, or none if the call is then invalid."""
+    halved = {name: _halved(case.inputs[name]) for name in arguments if case.inputs[name].dtype in INEXACT}
+    return tuple(halved) if _outputs(case, halved) else ()
 
 
 def _outputs(case: Case, others: Mapping[str, Input]) -> Sequence[Packed] | None:
@@ -69,16 +70,13 @@ def _result(job: Job) -> Sequence[Packed] | None:
     return report.outputs if report else None
 
 
-def _called_twice(job: Job) -> Job:
-    body = job.code.split("\n")[job.eager_lines :]
-    return job._replace(code="\n".join([job.code, *body]))
-
-
-def _called_on_halves(job: Job, arguments: Mapping[str, Input]) -> Job:
-    """The job with a further call after it, and the result of its own."""
-    halving = [f"{name} = {name} / 2" for name, x in arguments.items() if x.dtype in INEXACT]
-    body = job.code.split("\n")[job.eager_lines :]
-    return job._replace(code="\n".join([job.code, "judged = out", *halving, *body, "out = judged"]))
+def _between_other_calls(case: Case, source: ModelSource) -> Job:
+    """The earlier call may change the layer's state, and the later one may overwrite a member that was returned."""
+    halved = _may_be_halved(case, source.arguments)
+    others = [f"{name} / 2" if name in halved else name for name in source.arguments]
+    other_call, judged_call = (f"model({', '.join(arguments)})" for arguments in (others, source.arguments))
+    lines = [source.preparation, source.definition, other_call, f"out = {judged_call}", other_call]
+    return Job("\n".join(lines), case.job.feeds, case.mode)
 
 
 def _ranks(outputs: Sequence[Packed]) -> list[int]:

@@ -139,12 +139,14 @@ def test_no_sound_form_of_a_program_fails_on_the_reference():
             assert not shorter.is_sound or Expected(shorter).is_specified
 
 
-def test_a_program_does_not_go_on_after_squeezing_an_unknown_length():
+@pytest.mark.parametrize("unknown", [0, 1])
+@pytest.mark.parametrize("use", ["v2 = paddle.tanh(v1)", "for _ in range(2):\n    v2 = paddle.tanh(v1)"])
+def test_a_program_does_not_go_on_after_squeezing_an_unknown_length(unknown, use):
     def squeezing(axis):
-        batch = "x9 = unknown_batch(paddle.to_tensor([[[1.0], [2.0]], [[3.0], [4.0]]]))"
-        lines = [batch, f"v1 = paddle.squeeze(x9, axis={axis})", "v2 = paddle.tanh(v1)", "out = v2"]
-        return parse_witness("\n".join([f"# covers: {CHAINS}", "# mode: static", *lines]))
+        x9 = "x9 = unknown_dims(paddle.to_tensor([[[1.0], [2.0]], [[3.0], [4.0]]]))"
+        lines = [x9, f"v1 = paddle.squeeze(x9, axis={axis})", use, "out = v2"]
+        return parse_witness("\n".join([f"# covers: {CHAINS}", "# mode: to_static", *lines]))
 
     assert squeezing([-1]).is_sound
     with pytest.raises(ConformanceError, match="whether an unknown length is 1"):
-        squeezing([0, -1])
+        squeezing([unknown, -1])

@@ -12,13 +12,14 @@ from conformance.generate.case import Call, Input, Values
 from conformance.generate.programs.aliasing import has_specified_writes
 from conformance.generate.programs.program import Program
 from conformance.generate.programs.shrinking import without_dead_steps
-from conformance.generate.programs.trial import Performed, Trial, Unsound
+from conformance.generate.programs.trial import Trial, Unsound
 from conformance.nested import instances_in, leaves
 from conformance.reference.dtypes import FLOATS
 from conformance.worker.modes import Mode
 
 _NUDGE = 1e-5  # This is about as far as a few float32 kernels move a value.
 _MOST_DRIFT = 2e-3  # as a share of a result's scale; the judge takes no bound above 1e-2 for a pass
+_OPEN_AXES = (0, 1)  # Only these lengths are ever declared unknown.
 _CONTROL_FLOW = (ast.If, ast.IfExp, ast.For, ast.While)
 
 
@@ -61,7 +62,7 @@ def check(program: Program) -> None:
         contrary = Trial(program.inputs, is_contrary=True).run(program.script)
         if [result.shape for result in contrary] != [output.shape for output in outputs]:
             raise Unsound("the branches give different shapes")
-    if program.has_unknown_dims and not has_control_flow and _rank_depends_on_batch(program, trial):
+    if program.has_unknown_dims and any(_rank_depends_on(axis, program, trial) for axis in _OPEN_AXES):
         raise Unsound("no inference can know whether an unknown length is 1")
     # A tie, a kink or a step close by would move the results, and so would ill conditioning.
     nudged = {name: _nudged(x) for name, x in program.inputs.items()}
@@ -85,17 +86,23 @@ def calls_of(program: Program, is_eager: bool = True) -> list[Call]:
     return [step.call(is_eager) for trial in trials for step in trial.steps]
 
 
-def _rank_depends_on_batch(program: Program, trial: Trial) -> bool:
-    """Whether a step would get an operand of another rank if the batch had one element, as after `squeeze`."""
-    cut = program.with_inputs(lambda x: replace(x, values=x.values[:1]) if -1 in x.declared_shape else x)
-    single = Trial(cut.inputs)
+def _rank_depends_on(axis: int, program: Program, trial: Trial) -> bool:
+    """Whether a step would get an operand of another rank if this unknown length were 1, as after `squeeze`."""
+
+    def cut(x: Input) -> Input:
+        is_unknown = x.ndim > axis and x.declared_shape[axis] == -1
+        return replace(x, values=np.take(x.values, [0], axis)) if is_unknown else x
+
+    single = Trial(program.with_inputs(cut).inputs)
     with suppress(Unsound):  # The steps up to that point still tell.
         single.run(program.script)
-    return any(_ranks(step) != _ranks(other) for step, other in zip(trial.steps, single.steps, strict=False))
+    ranks, others = _ranks(trial), _ranks(single)
+    return any(ranks[line] != others[line] for line in ranks.keys() & others.keys())
 
 
-def _ranks(step: Performed) -> list[int]:
-    return [x.ndim for x in instances_in(step.operands, Input)]
+def _ranks(trial: Trial) -> dict[int, list[int]]:
+    """Those of the operands when each line was first reached. Other inputs may take other branches."""
+    return {step.line: [x.ndim for x in instances_in(step.operands, Input)] for step in reversed(trial.steps)}
 
 
 def _has_branches(program: Program) -> bool:

@@ -34,6 +34,7 @@ class Unsound(Exception):
 class Performed(NamedTuple):
     """A step that has run, with its arguments as they were."""
 
+    line: int
     api: str
     is_assigned: bool  # whether its result was given a name
     operands: list[Any]
@@ -107,12 +108,12 @@ class Trial:
         values = tensor.array.astype(tensor.dtype.storage)
         return Input(values, grad=not tensor.stop_gradient, is_parameter=is_parameter)
 
-    def _step(self, api: str, is_assigned: bool, /, *operands: Any, **keywords: Any) -> None:
+    def _step(self, line: int, api: str, is_assigned: bool, /, *operands: Any, **keywords: Any) -> None:
         if not all(map(is_moderate, instances_in([*operands, *keywords.values()], Tensor))):
             raise Unsound("an operand is extreme")
         named = {name: map_instances(value, Tensor, self._as_input) for name, value in keywords.items()}
         self.steps.append(
-            Performed(api, is_assigned, map_instances(list(operands), Tensor, self._as_input), named)
+            Performed(line, api, is_assigned, map_instances(list(operands), Tensor, self._as_input), named)
         )
 
     def _compared(self, value: Any, threshold: Any) -> Any:
@@ -158,9 +159,8 @@ class _Instrument(ast.NodeTransformer):
             case ast.For(body=body) | ast.While(body=body) | ast.FunctionDef(body=body):
                 body.insert(0, ast.Expr(_hook("_round")))
             case ast.stmt() if step := step_of(node):
-                watch = _hook(
-                    "_step", ast.Constant(step.api), ast.Constant(bool(step.results)), *step.operands
-                )
+                facts = map(ast.Constant, (node.lineno, step.api, bool(step.results)))
+                watch = _hook("_step", *facts, *step.operands)
                 watch.keywords = list(step.keywords)
                 return [ast.Expr(watch), node]
         return node
