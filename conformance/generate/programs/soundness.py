@@ -100,9 +100,9 @@ def _rank_depends_on(axis: int, program: Program, trial: Trial) -> bool:
     return any(ranks[line] != others[line] for line in ranks.keys() & others.keys())
 
 
-def _ranks(trial: Trial) -> dict[int, list[int]]:
-    """Those of the operands when each line was first reached. Other inputs may take other branches."""
-    return {step.line: [x.ndim for x in instances_in(step.operands, Input)] for step in reversed(trial.steps)}
+def _ranks(trial: Trial) -> dict[int, set[int]]:
+    """Those of the operands when each line was first reached. Other lengths may take other branches, or fill longer lists."""
+    return {step.line: {x.ndim for x in instances_in(step.operands, Input)} for step in reversed(trial.steps)}
 
 
 def _has_branches(program: Program) -> bool:
