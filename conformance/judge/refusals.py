@@ -60,6 +60,11 @@ _NO_API = (
         "operator",
         rf"^TypeError: \w+ operand type\S* for (unary )?OPERATOR(=|\(\)| or pow\(\))?: .*{_TENSOR}",
     ),
+    Excuse(
+        "operator under SOT",
+        r"^AttributeError: 'Variable' object has no attribute '__(abs|r?[lr]shift|r(and|x?or|floordiv))__'",
+        r" (&|\||\^|<<|>>|//) |(?<![.\w])abs\(",
+    ),
     Excuse("module for a function", r"^TypeError: 'module' object is not callable", r"paddle\.complex\("),
     Excuse("property for a method", r"^TypeError: \S*VarBase' object is not callable", r"\.(real|imag)\(\)"),
     Excuse("complex subscript", r"^TypeError: 'ComplexVariable' object is not subscriptable", _SUBSCRIPT),
@@ -121,7 +126,7 @@ _NO_SUCH_FORM = (
     Excuse(
         "number for a tensor",
         r"\(position \d\) must be (Tensor|Value), but got (int|float|bool)\b"
-        r"|must be \(?<class \S*Variable'>(, <class \S*Tensor'>\))?, but received <class '(int|float|bool)'",
+        r"|must be \(?<class \S*Variable'>(, <class \S*(VarBase|Tensor)'>\)?)*, but received <class '(int|float|bool)'",
         _NUMBER,
     ),
     Excuse(
@@ -242,6 +247,8 @@ _NO_KERNEL = (
         "option of a second backward kernel",
         r"\w_double_grad only support .* yet, but received|Pool op grad grad only supports avgpool",
     ),
+    Excuse("gradient of multiply_", r"since inplace multiply_grad is not yet supported", r"multiply_\("),
+    Excuse("op of GPU builds", r'Operator "sync_batch_norm" has not been registered', "SyncBatchNorm"),
     Excuse("GPU kernel", r"Softmax mask fuse op only supports GPU", "attention"),
 )
 # Lists of dtypes that Paddle checks before it looks for a kernel. To invalid input, they are the right answer.
@@ -292,7 +299,6 @@ _NOT_IN_PLACE = (
         r"modified by an inplace operation|Reference count must be 0 when ready var"
         r"|Cannot set target var \S+ twice|Target var \S+ should not be nullptr",
     ),
-    Excuse("gradient of multiply_", r"since inplace multiply_grad is not yet supported", r"multiply_\("),
     Excuse("alpha of elu_", r"elu_ only support alpha >= 0", r"elu_\("),
 )
 _NEEDS_LENGTHS = (
