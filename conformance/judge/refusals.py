@@ -323,6 +323,7 @@ _NOT_EXPORTED = (
 _OUR_ENVIRONMENT = re.compile(r"^(ModuleNotFoundError|ImportError)|module 'numpy' has no|dynamic library")
 _USERS_STACK = re.compile(r'In user code:|^ *File ".*", line \d+.*(\n {6,}.*)?', re.MULTILINE)
 _NOISE = re.compile(r"\s*\(at [^)]*\)|\s*\[Hint.*|\s*\[operator <.*| at \[?\(?/\S+|0x[0-9a-f]+", re.DOTALL)
+INSTALL_FOLDER = re.compile(r"""/[^\s'"]*/(site|dist)-packages/""")
 _SERIAL_NAME = re.compile(r"(generated_tensor|tmp|auto)_\d\w*")  # It differs with what ran before.
 
 
@@ -399,4 +400,5 @@ def normalize_message(message: str) -> str:
     text = _USERS_STACK.sub("", text)
     text = re.split(r"Error Message Summary:\s*-+|\n {4,}(?=\w+Error: )", text)[-1]
     text = _SERIAL_NAME.sub(r"\1", text)
-    return f"{kind}: {' '.join(_NOISE.sub('', text).split())}"[:_MAX_MESSAGE_LENGTH]
+    text = INSTALL_FOLDER.sub("", _NOISE.sub("", text))
+    return f"{kind}: {' '.join(text.split())}"[:_MAX_MESSAGE_LENGTH]

@@ -7,6 +7,7 @@ import pytest
 from conformance import shipped
 from conformance.compare.diff import diff
 from conformance.generate import catalogue
+from conformance.judge.refusals import INSTALL_FOLDER
 from conformance.record import schema, sources
 from conformance.report.matrix import ranges
 from tools.record_pages import pages
@@ -41,6 +42,10 @@ def run():
 
 def test_no_release_had_a_problem(run):
     assert [release.name for release in run.releases if release.problems] == []
+
+
+def test_it_names_no_folder_of_the_machine_that_made_it():
+    assert not INSTALL_FOLDER.search(schema.read_json(shipped.recorded()))
 
 
 def test_the_docs_have_its_figures(run):

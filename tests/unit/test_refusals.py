@@ -130,3 +130,11 @@ def test_a_missing_kernel_says_nothing_about_invalid_input():
 
 def test_a_fault_of_our_environment_is_an_error():
     assert verdict(ADD, "AttributeError: module 'numpy' has no attribute 'object'") == "error"
+
+
+@pytest.mark.parametrize(
+    "folder", ["/home/ada/env/lib/python3.8/site-packages", "/usr/lib/python3/dist-packages"]
+)
+def test_a_message_does_not_say_where_the_release_is_installed(folder):
+    message = "HasNoAttributeError: <module 'paddle' from '{}paddle/__init__.py'> has no attribute sums"
+    assert refusals.normalize_message(message.format(f"{folder}/")) == message.format("")

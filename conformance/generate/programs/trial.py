@@ -159,8 +159,8 @@ class _Instrument(ast.NodeTransformer):
             case ast.For(body=body) | ast.While(body=body) | ast.FunctionDef(body=body):
                 body.insert(0, ast.Expr(_hook("_round")))
             case ast.stmt() if step := step_of(node):
-                facts = map(ast.Constant, (node.lineno, step.api, bool(step.results)))
-                watch = _hook("_step", *facts, *step.operands)
+                line, api = ast.Constant(node.lineno), ast.Constant(step.api)
+                watch = _hook("_step", line, api, ast.Constant(bool(step.results)), *step.operands)
                 watch.keywords = list(step.keywords)
                 return [ast.Expr(watch), node]
         return node
