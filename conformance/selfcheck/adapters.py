@@ -37,7 +37,7 @@ def reduction(function: Oracle) -> Oracle:
 
 
 def with_gradient_of(model: Any, values: Any) -> Any:
-    return torch.as_tensor(values).detach() + (model - model.detach()).nan_to_num()
+    return torch.as_tensor(values).detach() + torch.where(model.isfinite(), model - model.detach(), 0)
 
 
 class TorchLayer:

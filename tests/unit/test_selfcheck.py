@@ -131,6 +131,11 @@ def test_every_oracle_belongs_to_an_op():
     assert set(ORACLES) - {*apis, *(api.rpartition(".")[2] for api in apis)} == set()
 
 
+@pytest.mark.parametrize("op", ["paddle.clip", "paddle.polar", "paddle.uniform", "paddle.vander"])
+def test_an_oracle_that_works_around_torch_agrees_with_the_reference(op):
+    assert audit(op).failures == []
+
+
 def test_cuda_is_refused_without_a_gpu(monkeypatch, capsys):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     assert main(["selfcheck", "--device", "cuda"]) == 2

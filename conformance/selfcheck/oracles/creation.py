@@ -4,7 +4,7 @@ from typing import Any
 
 import torch
 
-from conformance.selfcheck.adapters import Oracle, cast_to, listed
+from conformance.selfcheck.adapters import Oracle, cast_to, listed, with_gradient_of
 
 
 def _full_of(value: Any) -> Oracle:
@@ -17,7 +17,10 @@ def _diag(x: Any, offset: int = 0, padding_value: float = 0) -> Any:
 
 
 def _vander(x: Any, n: int | None = None, increasing: bool = False) -> Any:
+    """Torch's own is a cumulative product, whose second derivative is lost to cancellation at a tiny element."""
     table = torch.linalg.vander(x, N=n)
+    if x.requires_grad:
+        table = with_gradient_of(torch.stack([x**power for power in range(table.shape[1])], 1), table)
     return table if increasing else table.flip(1)
 
 

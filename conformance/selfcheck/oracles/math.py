@@ -87,6 +87,12 @@ def _polygamma(x: Any, n: int = 0) -> Any:
     )
 
 
+def _clip(x: Any, min: Any = None, max: Any = None) -> Any:
+    """The bounds are tensors, since torch 2.11 ignores a NaN that comes as a number."""
+    raised = x.clamp(torch.as_tensor(-torch.inf if min is None else min))
+    return raised.clamp(max=torch.as_tensor(torch.inf if max is None else max))
+
+
 def _polar(length: Any, angle: Any) -> Any:
     """The gradient of torch's own has the wrong sign for a negative length."""
     by_parts = torch.complex(length * angle.cos(), length * angle.sin())
@@ -149,9 +155,7 @@ ORACLES: dict[str, Oracle] = {
     "frexp": torch.frexp,
     "scale": _scale,
     "increment": lambda x, value=1.0: x + value,
-    "clip": lambda x, min=None, max=None: x.clamp(-torch.inf if min is None else min).clamp(
-        max=torch.inf if max is None else max
-    ),
+    "clip": _clip,
     "nan_to_num": _nan_to_num,
     "isfinite": torch.isfinite,
     "isinf": torch.isinf,

@@ -15,7 +15,9 @@ def _empty(shape: Any, dtype: Any = None) -> Any:
 
 
 def _uniform(shape: Any, dtype: Any = None, min: float = 0, max: float = 1, seed: int = 0) -> Any:
-    return _empty(shape, dtype).uniform_(min, max)
+    """Torch 2.11 rounds some of a narrow range up to `max`, which the range leaves out."""
+    sample = _empty(shape, dtype).uniform_(min, max)
+    return sample.masked_fill(sample == max, min)
 
 
 def _randn(shape: Any, dtype: Any = None) -> Any:
