@@ -196,8 +196,9 @@ def test_what_libraries_differ_on_is_open(text, valid, wrong):
     assert not allows(text, wrong)
 
 
-def test_complex_acosh_has_the_gradient_of_its_branch():
-    x = paddle.to_tensor([-0.6 + 0.3j], "complex128", stop_gradient=False)
+@pytest.mark.parametrize("point", [-0.6 + 0.3j, 0.6 - 0.3j, complex(-0.0, 2), complex(-0.0, -2), 2j])
+def test_complex_acosh_has_the_gradient_of_its_branch(point):
+    x = paddle.to_tensor([point], "complex128", stop_gradient=False)
     x.acosh().backward()
     slope = (np.arccosh(x.item() + 1e-7) - np.arccosh(x.item() - 1e-7)) / 2e-7
     assert x.grad.item() == pytest.approx(slope.conjugate())

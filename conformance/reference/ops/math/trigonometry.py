@@ -103,8 +103,9 @@ def asinh(x: Array) -> Array:
 
 
 def _acosh_rule(g: Array, out: Array, x: Array) -> Array:
-    """Left of the imaginary axis, one root of x * x - 1 has the wrong sign."""
-    return g / xp.sqrt(x * x - 1) * xp.where(xp.real(x) < 0, -1, 1)
+    """Of the two roots of x * x - 1, the right one is sinh(out). Left of the imaginary axis it is not the principal one."""
+    root = xp.sqrt(x * x - 1)
+    return g / root * xp.where(xp.real(root / xp.sinh(out)) < 0, -1, 1)
 
 
 @analytic(NUMBERS, _acosh_rule, in_place=True, keywords="out")
