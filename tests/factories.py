@@ -7,10 +7,17 @@ from conformance.record import schema
 from conformance.record.results import Blame, Outcome, ResultMatrix
 from conformance.record.saved_models import Loader
 from conformance.record.schema import Environment, Finding, Observation, ReleaseRecord, Run, Settings
+from conformance.reference.backend import NumPy
 
 FORWARD = (Facet.RESULT, Facet.SHAPE, Facet.DTYPE)
 RIGHT = Outcome(verdict="pass", returned=True, judged=tuple(Facet))
 ERROR = Outcome(verdict="error")
+
+
+class PretendGPU(NumPy):
+    """A backend on which the reference gives CUDA places."""
+
+    device = "cuda"
 
 
 def refused(signature="ValueError: no", verdict="pass"):

@@ -2,6 +2,7 @@
 
 import traceback
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from functools import cached_property, partial
 from itertools import product
 from typing import NamedTuple
@@ -110,11 +111,11 @@ class Expected:
         self.max_samples = max_samples
         self.judgements: dict[bytes, Judgement] = {}  # of the reports seen so far, by their digests
         self.bounds = Bounds({}, set())  # Those of an earlier run may be assigned to it.
-        self._backend = backend or _EXACT
+        self.backend = backend or _EXACT
 
     @cached_property
     def _run(self) -> _ReferenceRun:
-        return _ReferenceRun(self.case, self._backend, self.bounds.complete)
+        return _ReferenceRun(self.case, self.backend, self.bounds.complete)
 
     @cached_property
     def summary(self) -> Summary:
@@ -234,7 +235,7 @@ class Expected:
         """None stands for a gradient of zeros, so one that may be all zero is not promised."""
         targets, grads = self.targets, self.grads
         if self.interpretation.optional_gradient:
-            with using(_EXACT), contract.interpretation(promised_gradients_only=True):
+            with self._using(NumPy()), contract.interpretation(promised_gradients_only=True):
                 report = self._rerun()
             targets, given = list(report.targets), _padded(report.grads or (), len(grads))
             grads = [answer if packed else None for answer, packed in zip(grads, given, strict=True)]
@@ -267,11 +268,16 @@ class Expected:
     def _rounds(self) -> bool:
         """Whether the first sample would do any inexact arithmetic. An op that only moves elements must be exact."""
         try:
-            with using(RoundingProbe(self.precision)), contract.interpretation(1):
+            with self._using(RoundingProbe(self.precision)), contract.interpretation(1):
                 self._rerun()
         except RoundingProbe.Rounded:
             return True
         return False
+
+    def _using(self, backend: NumPy) -> AbstractContextManager[None]:
+        """Further runs are on NumPy. They take the name of the first run's device, or they would refuse CUDA places."""
+        backend.device = self.backend.device
+        return using(backend)
 
     def _rerun(self, backward: bool = True) -> Report:
         """The report is empty if the input is invalid under the current interpretation, or to within rounding."""
@@ -292,11 +298,11 @@ class Expected:
         backward = number == 1 or sought not in self.outputs
         answers = [*self.outputs, *self.grads]
         backend = Noisy(self.precision, number)
-        with using(backend), contract.interpretation(number) as interpretation:
+        with self._using(backend), contract.interpretation(number) as interpretation:
             noisy = self._in_order(self._rerun(backward))
         exact = [answer.packed if answer else None for answer in answers]
         if interpretation.choices:
-            with using(_EXACT), contract.interpretation(number) as interpretation:
+            with self._using(NumPy()), contract.interpretation(number) as interpretation:
                 exact = self._in_order(self._rerun(backward))
             self.bounds.choices.update(interpretation.choices)
         for position, (answer, under_reading, with_noise) in enumerate(

@@ -14,7 +14,7 @@ from conformance.generate.random_result import SHAPE
 from conformance.judge.expected import Expected
 from conformance.record.schema import Environment
 from conformance.reference import contract
-from conformance.reference.backend import NumPy, using
+from conformance.reference.backend import using
 from conformance.reference.dtypes import DType
 from conformance.repro.inference import predictor_lines
 from conformance.repro.layout import comment, one_statement_a_line
@@ -220,7 +220,7 @@ class Program:
         """A report holds flat arrays, so the program runs once more to show how they nest and which are tensors."""
         job = plainest(self.case.job)
         probe = f"{eager_source(job)}\nfrom {__name__} import outputs_in\nout = list(outputs_in(out))"
-        with using(NumPy()), contract.interpretation():
+        with using(self.expected.backend), contract.interpretation():
             *_, report = execute(conformance.reference, job._replace(code=probe))
         fields = [unpack(packed).item() for packed in report.outputs or ()]
         return list(map(Output, fields[::3], fields[1::3], fields[2::3]))

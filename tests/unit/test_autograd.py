@@ -5,10 +5,7 @@ import pytest
 
 import conformance.reference as paddle
 from conformance.reference import backend, contract
-
-
-class PretendGPU(backend.NumPy):
-    device = "cuda"
+from tests.factories import PretendGPU
 
 
 def leaf(*values):

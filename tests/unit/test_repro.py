@@ -10,7 +10,7 @@ import pytest
 
 import conformance.reference
 from conformance.generate import notation, scenarios
-from conformance.generate.case import Input
+from conformance.generate.case import Input, Scenario
 from conformance.generate.expressions import array_source
 from conformance.generate.shrink import polished_cases
 from conformance.judge.answer import Answer
@@ -26,6 +26,7 @@ from conformance.repro.preamble import for_chance
 from conformance.repro.script import repros
 from conformance.worker.modes import execute
 from conformance.worker.protocol import Report, Stage, pack
+from tests.factories import PretendGPU
 from tools.check_repros import Ending, Trial, is_as_said
 
 paddle = conformance.reference
@@ -82,6 +83,14 @@ def test_a_repro_is_what_a_maintainer_would_type():
         "expected = [[2.0, 4.0, 8.0]]",
         'np.testing.assert_allclose(got, expected, rtol=1e-5, err_msg=f"expected {expected}, got {got}")',
     ]
+
+
+def test_a_wrong_result_of_a_case_that_needs_a_gpu_has_a_repro():
+    case = Scenario(("paddle.Tensor.cuda",), f"out = [{VECTOR}.cuda()]")
+    wrong = Report(Stage.CLEANUP, outputs=[pack(paddle.to_tensor([0.0, 0.0]))], is_sequence=True)
+    script = script_for(Expected(case, PretendGPU()), wrong, Facet.RESULT)
+    assert ".cuda()" in script
+    assert "expected = [1.0, 2.0]" in script
 
 
 def steeper(x):
