@@ -62,8 +62,8 @@ _NO_API = (
     ),
     Excuse(
         "operator under SOT",
-        r"^AttributeError: 'Variable' object has no attribute '__(abs|r?[lr]shift|r(and|x?or|floordiv))__'",
-        r" (&|\||\^|<<|>>|//) |(?<![.\w])abs\(",
+        r"^AttributeError: 'Variable' object has no attribute '__(abs|pos|r?[lr]shift|r(and|x?or|floordiv))__'",
+        r" (&|\||\^|<<|>>|//) |(?<![.\w])abs\(|= \+\w",
     ),
     Excuse("module for a function", r"^TypeError: 'module' object is not callable", r"paddle\.complex\("),
     Excuse("property for a method", r"^TypeError: \S*VarBase' object is not callable", r"\.(real|imag)\(\)"),

@@ -3,6 +3,7 @@
 import re
 import tomllib
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from fnmatch import fnmatchcase, translate
 from functools import cache, cached_property
 from pathlib import Path
@@ -152,7 +153,16 @@ def match(
     for issue in issues:
         if any(rule.explains(op, failure, traits) for rule in issue.explains):
             return issue
+    if traits & _CONVERTING_MODES and (missing := _as_missing_gradient(failure)):
+        # A rule for every op would take any gradient of zeros.
+        return match([issue for issue in issues if not _has_op_glob(issue)], op, missing, traits)
     return None
+
+
+def _as_missing_gradient(failure: Failure) -> Failure | None:
+    """A converted model hands back zeros for a gradient that its program lacks."""
+    zeros = re.fullmatch(r"(d\w+) = [\[\]0., ]+", failure.observed)
+    return replace(failure, observed=f"{zeros[1]} is None") if zeros else None
 
 
 @cache

@@ -56,18 +56,19 @@ def test_the_reference_answers_every_shipped_witness():
 
 
 def test_each_shipped_witness_is_within_reach_of_its_own_rules():
-    def reaches(rule, call):
+    def reaches(issue, rule):
+        call = issue.call
         failure = Failure(
             rule.facet, rule.symptoms[0], IN_SECOND_ORDER if call.mode == "second_order" else ""
         )
         traits = Expected(call).traits_for(rule.facet)
         whatever_is_observed = rule.model_copy(update={"observed": "", "gives": [], "max_error": None})
-        return whatever_is_observed.explains(call.op, failure, traits)
+        return known_issues.match(
+            [issue.model_copy(update={"explains": [whatever_is_observed]})], call.op, failure, traits
+        )
 
     witnessed = [issue for issue in known_issues.load() if issue.call]
-    assert [
-        issue.id for issue in witnessed if not any(reaches(rule, issue.call) for rule in issue.explains)
-    ] == []
+    assert [issue.id for issue in witnessed if not any(reaches(issue, rule) for rule in issue.explains)] == []
 
 
 @pytest.mark.parametrize(
@@ -97,3 +98,18 @@ def test_each_shipped_rule_says_what_is_observed():
         return {"wrong-value", "wrong-grad"} & set(rule.symptoms) and not has_limits
 
     assert [issue.id for issue in known_issues.load() if any(map(is_open, issue.explains))] == []
+
+
+@pytest.mark.parametrize(
+    ("op", "observed", "mode", "cause"),
+    [
+        ("paddle.mod", "dx = [[0.0, 0.0]]", "to_static", "remainder-has-no-gradient"),
+        ("paddle.mod", "dx = [[0.0, 0.0]]", "dynamic", None),
+        ("paddle.mod", "dx = [[0.0, 1.0]]", "to_static", None),
+        ("paddle.tanh", "dx = [[0.0, 0.0]]", "to_static", None),
+    ],
+)
+def test_the_zeros_of_a_converted_model_stand_for_the_gradient_that_its_op_lacks(op, observed, mode, cause):
+    failure = Failure(Facet.GRAD, Verdict.WRONG_GRAD, observed, {"zero": 1})
+    found = known_issues.match(known_issues.load(), op, failure, frozenset({mode}))
+    assert (found and found.id) == cause
