@@ -13,7 +13,8 @@ import numpy as np
 
 from conformance.errors import ConformanceError
 from conformance.generate import notation, trace
-from conformance.generate.case import OPERATORS, Call
+from conformance.generate.case import Call
+from conformance.generate.literals import OPERATORS
 from conformance.generate.notation import MAX_ELEMENTS, UnknownKeyword, call_of, specs_of
 from conformance.generate.trace import Malformed, TensorSpec, Traced
 from conformance.generate.trace_values import ValueGuesser

@@ -5,56 +5,20 @@ import keyword
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from inspect import Parameter
 from typing import Any, ClassVar, Self
 
-import numpy as np
-from numpy.typing import NDArray
-
+from conformance.generate.inputs import Input
+from conformance.generate.literals import OPERATORS, literal, subscript
 from conformance.generate.random_result import RandomTests
 from conformance.nested import instances_in, map_instances
-from conformance.reference.dtypes import DType
 from conformance.reference.in_place import is_in_place
-from conformance.reference.places import Place
 from conformance.reference.registry import OP_OF_API
 from conformance.worker.modes import Mode
-from conformance.worker.protocol import Feed, Job, Packed, pack
-from conformance.worker.recipes import PERIOD, Recipe, Repeated, Seeded, packed_by_recipe, repeats
+from conformance.worker.protocol import Feed, Job
 
-Values = NDArray[Any]
-
-_BINARY_SYMBOLS = {
-    "add": "+",
-    "sub": "-",
-    "mul": "*",
-    "truediv": "/",
-    "floordiv": "//",
-    "mod": "%",
-    "pow": "**",
-    "matmul": "@",
-    "and": "&",
-    "or": "|",
-    "xor": "^",
-    "lshift": "<<",
-    "rshift": ">>",
-    "eq": "==",
-    "ne": "!=",
-    "lt": "<",
-    "le": "<=",
-    "gt": ">",
-    "ge": ">=",
-}
-# For each API that is written as an operator, a format string that takes its operands.
-OPERATORS = {
-    **{f"paddle.Tensor.__{name}__": f"{{}} {symbol} {{}}" for name, symbol in _BINARY_SYMBOLS.items()},
-    "paddle.Tensor.__neg__": "-{}",
-    "paddle.Tensor.__pos__": "+{}",
-    "paddle.Tensor.__invert__": "~{}",
-    "paddle.Tensor.__abs__": "abs({})",
-    "paddle.Tensor.__getitem__": "{}[{}]",
-}
 _MOST_QUICK_ELEMENTS = 500_000  # A call on more gets the time of a script.
 _COPYING = re.compile(r" *\w+ = \[?(\w+\.clone\(\)(, )?)+\]?")
 # What reads values, takes gradients or changes the state of Paddle has no place inside a model.
@@ -63,97 +27,8 @@ _EAGER_ONLY = re.compile(
     r"|_grad\b|set_default_dtype|enable_static|PyLayer|printed\("
 )
 _SETITEM = "paddle.Tensor.__setitem__"
-_PLACES = {"cpu": "CPUPlace", "gpu": "CUDAPlace", "gpu_pinned": "CUDAPinnedPlace"}
-_DTYPES = {dtype.storage: dtype for dtype in DType}
 # Baselines hold keys in which these two modes are a flag. Any other mode goes into a key by its name.
 _MODE_IN_KEY = {Mode.DYNAMIC: False, Mode.STATIC: True}
-
-
-@dataclass(frozen=True, eq=False)
-class Input:
-    """An input tensor of a case: its elements, and how it is handed to Paddle."""
-
-    values: Values
-    grad: bool = False
-    strided: bool = False
-    device: str = ""  # "cpu" or "cuda", if the text of the call asks for one
-    unknown_dims: bool = False  # whether a program is built without knowing the first two lengths
-    made_from: Seeded | None = None  # It counts only for as long as `values` is its very array.
-    is_parameter: bool = False  # whether a model holds it as a parameter, where the mode makes a model
-    # Whether only the second backward pass takes its gradient, as with the weights under a gradient penalty.
-    second_only: bool = False
-    batch_only: bool = False  # whether of the `unknown_dims` the second is known after all
-
-    @classmethod
-    def from_seed(cls, seeded: Seeded, grad: bool = False) -> Self:
-        return cls(seeded.array, grad, made_from=seeded)
-
-    @property
-    def seeded(self) -> Seeded | None:
-        """The seed and the shape that the elements follow from, if there are any."""
-        return self.made_from if self.made_from and self.made_from.array is self.values else None
-
-    @property
-    def recipe(self) -> Recipe | None:
-        """A short description of the elements, which a large tensor has."""
-        if not self.seeded and repeats(self.values):
-            return Repeated(pack(self.as_sent.reshape(-1)[:PERIOD]), self.shape)
-        return self.seeded
-
-    @property
-    def source(self) -> str:
-        """A Python expression for `as_sent`, given `np`, `nan` and `inf`. It is short if there is a recipe."""
-        return self.seeded.source if self.seeded else array_literal(self.as_sent)
-
-    @property
-    def packed(self) -> Packed:
-        recipe = self.recipe
-        return packed_by_recipe(recipe) if recipe else pack(self.as_sent)
-
-    def feed(self, name: str) -> Feed:
-        return Feed(name, self.packed, self.grad, self.strided, self.declared_shape)
-
-    def __getstate__(self) -> dict[str, Any]:
-        """A large tensor is pickled as its recipe."""
-        state = {field.name: getattr(self, field.name) for field in fields(self)}
-        return state | {"values": self.recipe or self.values, "made_from": self.seeded}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        values = state["values"]
-        if isinstance(values, Seeded | Repeated):
-            values = values.array
-            if values.dtype == np.uint16:
-                values = values.view(DType.bfloat16.storage)
-        vars(self).update(state, values=values)
-
-    @property
-    def dtype(self) -> DType:
-        return _DTYPES[self.values.dtype]
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return self.values.shape
-
-    @property
-    def ndim(self) -> int:
-        return self.values.ndim
-
-    @property
-    def declared_shape(self) -> tuple[int, ...]:
-        """The shape that a program is told, with -1 for an unknown length. A vector's is always known."""
-        if not self.unknown_dims or self.ndim < 2:
-            return self.shape
-        return (-1, self.shape[1] if self.batch_only else -1, *self.shape[2:])
-
-    @property
-    def as_sent(self) -> Values:
-        """The elements as Paddle takes them from NumPy, which for bfloat16 is as uint16."""
-        return self.values.view(np.uint16) if self.dtype is DType.bfloat16 else self.values
-
-    @cached_property
-    def wide(self) -> Values:
-        """The elements as bool, int64, float64 or complex128."""
-        return self.values.astype(self.dtype.wide)
 
 
 @dataclass(frozen=True, eq=False)
@@ -444,7 +319,7 @@ class Call(Case):
         """The call as Python source, in which `write` gives the source for each tensor."""
         values = list(self.arguments.values())
         if self.api.endswith("__getitem__"):
-            return f"{literal(values[0], write)}[{_subscript(values[1], write)}]"
+            return f"{literal(values[0], write)}[{subscript(values[1], write)}]"
         if self.api in OPERATORS:
             operands = [literal(value, write) for value in values]
             return OPERATORS[self.api].format(*(f"({text})" if text[0] == "-" else text for text in operands))
@@ -471,7 +346,7 @@ class Call(Case):
             return self.expression(write)
         if self.api == _SETITEM:
             _, index, value = self.arguments.values()
-            return f"out[{_subscript(index, write)}] = {literal(value, write)}"
+            return f"out[{subscript(index, write)}] = {literal(value, write)}"
         return "\n".join([*self._statements(write), *OP_OF_API[self.api].invariants(self.arguments)])
 
     def _statements(self, write: Callable[[Input], str]) -> list[str]:
@@ -514,64 +389,3 @@ class Scenario(Case):
 
     def with_inputs(self, change: Callable[[Input], Input]) -> Self:
         return replace(self, tensors={name: change(x) for name, x in self.tensors.items()})
-
-
-def literal(value: Any, write: Callable[[Input], str] = repr) -> str:
-    """Python source for an argument, given `np`, `nan` and `inf`."""
-    match value:
-        case Input():
-            return write(value)
-        case np.ndarray():
-            return array_literal(value)
-        case list():
-            return f"[{', '.join(literal(item, write) for item in value)}]"
-        case tuple():
-            items = ", ".join(literal(item, write) for item in value)
-            return f"({items},)" if len(value) == 1 else f"({items})"
-        case dict():
-            return (
-                f"{{{', '.join(f'{literal(key)}: {literal(item, write)}' for key, item in value.items())}}}"
-            )
-        case slice():
-            return "slice" + literal((value.start, value.stop, value.step), write)
-        case Place():
-            kind, _, number = value.device.partition(":")
-            return f"paddle.{_PLACES[kind]}({number})"
-        case np.generic():
-            return literal(value.item())
-        case complex():
-            return f"complex({value.real!r}, {value.imag!r})"
-        case str():
-            return f'"{value}"' if value.isidentifier() else repr(str(value))
-    return "..." if value is Ellipsis else repr(value)
-
-
-def is_same(value: object, default: object) -> bool:
-    """Whether an argument is its default, and so need not be written."""
-    return type(value) is type(default) and value == default
-
-
-def array_literal(values: Values) -> str:
-    if repeats(values):
-        return f"np.resize({array_literal(values.reshape(-1)[:PERIOD])}, {list(values.shape)})"
-    if not values.size:
-        return f'np.zeros({list(values.shape)}, "{values.dtype.name}")'
-    return f'np.array({elements_literal(values)}, "{values.dtype.name}")'
-
-
-def elements_literal(values: Values) -> str:
-    """Nested lists of the shortest decimals that give these values back in their dtype."""
-    if values.dtype in (np.float16, np.float32, np.complex64):
-        wide = complex if values.dtype.kind == "c" else float
-        values = np.array([wide(str(value)) for value in values.flat]).reshape(values.shape)
-    return literal(values.tolist())
-
-
-def _subscript(index: Any, write: Callable[[Input], str]) -> str:
-    if isinstance(index, tuple) and index:
-        items = ", ".join(_subscript(item, write) for item in index)
-        return f"{items}," if len(index) == 1 else items
-    if isinstance(index, slice):
-        bounds = (index.start, index.stop, index.step)
-        return ":".join("" if bound is None else literal(bound, write) for bound in bounds).removesuffix(":")
-    return literal(index, write)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import stats
 
-from conformance.generate.case import Values
+from conformance.generate.inputs import Values
 from conformance.generate.random_result import Statistic
 from conformance.reference.dtypes import FLOATS, DType, real_part
 

@@ -3,8 +3,10 @@
 import re
 from dataclasses import replace
 
-from conformance.generate.case import Call, Case, Input, is_same
+from conformance.generate.case import Call, Case
 from conformance.generate.dry_run import dry_run
+from conformance.generate.inputs import Input
+from conformance.generate.literals import is_same
 from conformance.generate.objects import ObjectCase
 from conformance.reference.registry import OP_OF_API
 

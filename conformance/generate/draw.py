@@ -15,8 +15,10 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from conformance.generate import shapes, values
-from conformance.generate.case import OPERATORS, Call, Input, Values
+from conformance.generate.case import Call
 from conformance.generate.in_place import in_place_spellings
+from conformance.generate.inputs import Input, Values
+from conformance.generate.literals import OPERATORS
 from conformance.generate.long_sums import LongSum
 from conformance.generate.notation import call_with
 from conformance.generate.objects import ObjectCase

@@ -5,7 +5,8 @@ from itertools import groupby
 
 import numpy as np
 
-from conformance.generate.case import Values, elements_literal
+from conformance.generate.inputs import Values
+from conformance.generate.literals import elements_literal
 
 LONGEST_LITERAL = 12  # elements
 _LONGEST_PERIOD = 120

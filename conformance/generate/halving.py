@@ -9,7 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from conformance.generate.case import OPERATORS, Call, Case, Input
+from conformance.generate.case import Call, Case
+from conformance.generate.inputs import Input
+from conformance.generate.literals import OPERATORS
 from conformance.generate.objects import ObjectCase
 from conformance.generate.seeding import MOST_LITERAL
 from conformance.generate.traits import MANY_ELEMENTS, operands_of

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from conformance.generate import values
-from conformance.generate.case import Input
 from conformance.generate.draw import Draw
+from conformance.generate.inputs import Input
 from conformance.generate.shapes import Shape
 from conformance.generate.values import SIGNED, Span
 from conformance.reference.dtypes import DType

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from conformance.generate.case import Call, Input
+from conformance.generate.case import Call
+from conformance.generate.inputs import Input
 from conformance.generate.traits import traits_of
 from conformance.reference.in_place import is_in_place
 from conformance.reference.registry import Op

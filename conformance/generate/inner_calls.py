@@ -5,7 +5,8 @@ from functools import partial
 from typing import Any
 
 import conformance.reference
-from conformance.generate.case import Call, Case, Input
+from conformance.generate.case import Call, Case
+from conformance.generate.inputs import Input
 from conformance.generate.notation import call_of
 from conformance.generate.objects import ObjectCase
 from conformance.nested import map_instances

@@ -9,9 +9,10 @@ from inspect import Parameter
 
 import numpy as np
 
-from conformance.generate.case import Call, Input
+from conformance.generate.case import Call
 from conformance.generate.dry_run import dry_run
 from conformance.generate.in_place import representative
+from conformance.generate.inputs import Input
 from conformance.reference.dtypes import DType, as_dtype
 from conformance.reference.registry import Op
 from conformance.worker.modes import Mode

@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 
 import conformance.reference
-from conformance.generate.case import Input, literal
 from conformance.generate.draw import Arguments, Draw
+from conformance.generate.inputs import Input
+from conformance.generate.literals import literal
 from conformance.generate.objects import ObjectCase, Source, new
 from conformance.generate.values import Span
 from conformance.nested import instances_in, map_instances

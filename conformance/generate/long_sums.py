@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from conformance.generate.case import Call, Input
+from conformance.generate.case import Call
+from conformance.generate.inputs import Input
 from conformance.generate.notation import call_of
 from conformance.generate.values import ordinary
 from conformance.reference.dtypes import DType

@@ -8,9 +8,10 @@ from collections.abc import Iterator
 from itertools import product
 
 from conformance.generate import values
-from conformance.generate.case import Call, Values
+from conformance.generate.case import Call
 from conformance.generate.dry_run import dry_run
 from conformance.generate.grid import PreferringDraw
+from conformance.generate.inputs import Values
 from conformance.generate.shapes import Shape
 from conformance.generate.values import Span
 from conformance.reference.dtypes import DType

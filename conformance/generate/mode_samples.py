@@ -12,13 +12,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from conformance.generate.case import Call, Case, Input
+from conformance.generate.case import Call, Case
 from conformance.generate.deployment import for_inference, is_worth_exporting
 from conformance.generate.draw import Choice, Draw
 from conformance.generate.dry_run import dry_run
 from conformance.generate.grid import ValidGridDraw
 from conformance.generate.in_modes import in_mode, runs_in
 from conformance.generate.in_place import in_place_spellings
+from conformance.generate.inputs import Input
 from conformance.generate.layer_uses import after_other_lengths
 from conformance.generate.second_order import explored_second_order, in_float64, second_order_samples
 from conformance.generate.traits import traits_of

@@ -24,16 +24,10 @@ import numpy as np
 
 from conformance.errors import ConformanceError, api_suggestion, suggestion
 from conformance.generate import trace
-from conformance.generate.case import (
-    OPERATORS,
-    Call,
-    Case,
-    Input,
-    Scenario,
-    is_same,
-    literal,
-)
+from conformance.generate.case import Call, Case, Scenario
 from conformance.generate.expressions import data_source
+from conformance.generate.inputs import Input
+from conformance.generate.literals import OPERATORS, is_same, literal
 from conformance.generate.objects import ObjectCase
 from conformance.generate.trace import TensorSpec, full_name, tensor_spec
 from conformance.nested import instances_in, map_instances

@@ -17,7 +17,8 @@ import numpy as np
 
 from conformance.errors import ConformanceError
 from conformance.generate import notation
-from conformance.generate.case import Case, Input
+from conformance.generate.case import Case
+from conformance.generate.inputs import Input
 from conformance.generate.objects import New, ObjectCase, Source, new
 from conformance.generate.scenarios import mode_named
 from conformance.reference.classes import CLASS_OF_API, CLASSES

@@ -8,7 +8,9 @@ from inspect import Parameter
 from itertools import takewhile
 from typing import Any, Self
 
-from conformance.generate.case import Case, Input, is_same, literal
+from conformance.generate.case import Case
+from conformance.generate.inputs import Input
+from conformance.generate.literals import is_same, literal
 from conformance.generate.random_result import RandomTests
 from conformance.reference.classes import CLASS_OF_API
 from conformance.reference.dtypes import FLOATS, DType

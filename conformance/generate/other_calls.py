@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from conformance.generate.case import Case, Input
+from conformance.generate.case import Case
 from conformance.generate.dry_run import dry_run
+from conformance.generate.inputs import Input
 from conformance.reference.dtypes import INEXACT
 from conformance.worker.model_source import ModelSource, model_source
 from conformance.worker.protocol import Job, Packed

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from conformance.generate.case import Input, Scenario
+from conformance.generate.case import Scenario
+from conformance.generate.inputs import Input
 
 API = "paddle.autograd.PyLayer"
 

@@ -12,8 +12,8 @@ import numpy as np
 from scipy.special import expit, softmax
 
 import conformance.reference
-from conformance.generate.case import Input, Values
 from conformance.generate.chance import Count, cuts_of_law, statistics
+from conformance.generate.inputs import Input, Values
 from conformance.generate.random_result import SHAPE, Fixed, RandomTests, Statistic
 from conformance.reference import contract, draws
 from conformance.reference.backend import NumPy, using

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from conformance.generate import values
-from conformance.generate.case import Input, Scenario
+from conformance.generate.case import Scenario
+from conformance.generate.inputs import Input
 from conformance.reference.dtypes import DType
 
 API = "paddle.save"

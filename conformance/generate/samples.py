@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from conformance.generate.case import Input
 from conformance.generate.draw import Draw
+from conformance.generate.inputs import Input
 from conformance.generate.shapes import Shape
 from conformance.generate.values import Span, cast
 from conformance.reference.dtypes import DType

@@ -19,7 +19,8 @@ from pathlib import Path
 
 from conformance.errors import ConformanceError
 from conformance.files import read_text
-from conformance.generate.case import Input, Scenario
+from conformance.generate.case import Scenario
+from conformance.generate.inputs import Input
 from conformance.generate.notation import parse_tensor
 from conformance.shipped import shipped
 from conformance.worker.modes import Mode

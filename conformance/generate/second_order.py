@@ -12,10 +12,11 @@ from random import Random
 
 import numpy as np
 
-from conformance.generate.case import Call, Case, Input
+from conformance.generate.case import Call, Case
 from conformance.generate.dry_run import dry_run
 from conformance.generate.grid import single_variations
 from conformance.generate.in_modes import in_mode, runs_in
+from conformance.generate.inputs import Input
 from conformance.generate.traits import traits_of
 from conformance.reference.dtypes import INEXACT
 from conformance.reference.registry import Api, Op

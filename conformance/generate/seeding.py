@@ -6,7 +6,8 @@ from math import sqrt
 
 import numpy as np
 
-from conformance.generate.case import Call, Input, Values
+from conformance.generate.case import Call
+from conformance.generate.inputs import Input, Values
 from conformance.generate.shapes import Shape
 from conformance.reference.dtypes import INEXACT, DType
 from conformance.worker.recipes import Seeded

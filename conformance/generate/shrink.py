@@ -12,11 +12,13 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from conformance.generate.case import OPERATORS, Call, Case, Input, Scenario, Values
+from conformance.generate.case import Call, Case, Scenario
 from conformance.generate.expressions import LONGEST_LITERAL
 from conformance.generate.halving import halved_cases, is_large
 from conformance.generate.in_modes import in_simpler_modes
+from conformance.generate.inputs import Input, Values
 from conformance.generate.keywords import with_out
+from conformance.generate.literals import OPERATORS
 from conformance.generate.objects import ObjectCase
 from conformance.generate.programs.program import Program
 from conformance.generate.programs.shrinking import shorter_programs

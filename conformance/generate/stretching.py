@@ -15,10 +15,11 @@ from typing import Self
 import numpy as np
 
 from conformance.generate import values
-from conformance.generate.case import Call, Values
+from conformance.generate.case import Call
 from conformance.generate.draw import Draw
 from conformance.generate.dry_run import dry_run
 from conformance.generate.grid import PreferringDraw
+from conformance.generate.inputs import Values
 from conformance.generate.seeding import MOST_LITERAL, is_square, with_seeds
 from conformance.generate.shapes import Shape
 from conformance.generate.values import Span

@@ -15,8 +15,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from conformance.generate.case import Call, Input, Values
+from conformance.generate.case import Call
 from conformance.generate.draw import DOMAINS, Draw
+from conformance.generate.inputs import Input, Values
 from conformance.generate.keywords import unwritten
 from conformance.generate.seeding import seeded_like
 from conformance.generate.trace import TensorSpec

@@ -12,7 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from conformance.generate.case import OPERATORS, Call, Case, Input, Scenario, Values
+from conformance.generate.case import Call, Case, Scenario
+from conformance.generate.inputs import Input, Values
+from conformance.generate.literals import OPERATORS
 from conformance.generate.objects import New, ObjectCase, Source
 from conformance.generate.programs import traits as of_programs
 from conformance.generate.programs.program import Program

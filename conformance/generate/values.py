@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from conformance.generate.case import Values
+from conformance.generate.inputs import Values
 from conformance.reference.dtypes import COMPLEX, INEXACT, INTS, DType
 
 Span = tuple[float, float]

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from conformance.generate.case import Values
+from conformance.generate.inputs import Values
 from conformance.judge.noise import absolute_error, relative_error
 from conformance.reference.dtypes import INEXACT, DType
 from conformance.worker.protocol import Packed, unpack

@@ -6,7 +6,7 @@ from functools import partial
 from math import prod
 from typing import NamedTuple
 
-from conformance.generate.case import Input, Values
+from conformance.generate.inputs import Input, Values
 from conformance.judge import refusals
 from conformance.judge.answer import Answer, dtype_of
 from conformance.judge.elements import (

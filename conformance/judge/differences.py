@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 import conformance.reference
-from conformance.generate.case import Values
+from conformance.generate.inputs import Values
 from conformance.generate.second_order import NARROW_DTYPE
 from conformance.judge.answer import largest_finite, widened
 from conformance.judge.noise import relative_error

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from conformance.generate.case import Values, elements_literal
+from conformance.generate.inputs import Values
+from conformance.generate.literals import elements_literal
 from conformance.judge.answer import Answer, distance, dtype_of, widened
 from conformance.judge.expected import Comparison, Expected
 from conformance.judge.noise import relative_error

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 import conformance.reference
-from conformance.generate.case import Case, Values
+from conformance.generate.case import Case
+from conformance.generate.inputs import Values
 from conformance.generate.traits import traits_with_result
 from conformance.judge.answer import Answer, distance, dtype_of, largest_finite
 from conformance.judge.noise import Noisy, RoundingProbe

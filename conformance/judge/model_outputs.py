@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from conformance.generate.case import Values
+from conformance.generate.inputs import Values
 from conformance.judge.answer import distance, dtype_of, largest_finite, widened
 from conformance.judge.tolerance import useful_share
 from conformance.reference.dtypes import INEXACT, DType

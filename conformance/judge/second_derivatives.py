@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from conformance.generate.case import Input, Values
+from conformance.generate.inputs import Input, Values
 from conformance.judge.answer import Answer, distance, dtype_of, largest_finite, widened
 from conformance.judge.differences import NoSlopes, Slope, Slopes, slopes_along
 from conformance.judge.elements import shown

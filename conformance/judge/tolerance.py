@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from conformance.generate.case import Values
+from conformance.generate.inputs import Values
 from conformance.judge.answer import Answer, distance
 from conformance.reference.dtypes import INEXACT, DType
 

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from conformance.generate.case import Values, literal
 from conformance.generate.expressions import elements_source
+from conformance.generate.inputs import Values
+from conformance.generate.literals import literal
 from conformance.judge.answer import Answer, dtype_of, widened
 from conformance.judge.elements import NONE, in_shape_of, same_elements, shown
 from conformance.judge.expected import Comparison, Expected

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from conformance.generate.case import Values
+from conformance.generate.inputs import Values
 from conformance.judge.answer import Answer, distance
 
 _MOST_ELEMENTS = 36  # Of a larger tensor, a repro compares a few.

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import conformance.reference
-from conformance.generate.case import Input, Values
 from conformance.generate.expressions import array_source, data_source, elements_source
+from conformance.generate.inputs import Input, Values
 from conformance.generate.random_result import SHAPE
 from conformance.judge.expected import Expected
 from conformance.record.schema import Environment

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from conformance.generate.case import Call, Case, Input, Values
+from conformance.generate.case import Call, Case
 from conformance.generate.inner_calls import inner_calls
+from conformance.generate.inputs import Input, Values
 from conformance.judge.answer import Answer, dtype_of
 from conformance.judge.expected import Expected
 from conformance.reference.backend import Torch

@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from conformance.generate.case import Call, Case, Input, Values
+from conformance.generate.case import Call, Case
+from conformance.generate.inputs import Input, Values
 from conformance.judge.answer import widened
 from conformance.judge.expected import Expected
 from conformance.judge.noise import relative_error

@@ -12,7 +12,8 @@ import numpy as np
 import torch
 
 import conformance.reference
-from conformance.generate.case import Call, Case, Input, Values
+from conformance.generate.case import Call, Case
+from conformance.generate.inputs import Input, Values
 from conformance.generate.objects import ObjectCase
 from conformance.generate.random_result import NOTE
 from conformance.judge.answer import widened

@@ -15,7 +15,7 @@ from conformance.check.mistyped import mistyped_api_message
 from conformance.check.prepare import Skipped, Uncovered, prepare
 from conformance.errors import ConformanceError
 from conformance.generate import catalogue, notation, trace
-from conformance.generate.case import Input
+from conformance.generate.inputs import Input
 from conformance.judge.expected import Expected
 from conformance.judge.verdicts import Verdict
 from conformance.nested import map_instances

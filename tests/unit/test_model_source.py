@@ -7,7 +7,8 @@ import numpy as np
 
 import conformance.reference as paddle
 from conformance.generate import catalogue
-from conformance.generate.case import Input, Scenario
+from conformance.generate.case import Scenario
+from conformance.generate.inputs import Input
 from conformance.generate.notation import parse, write
 from conformance.judge.expected import Expected
 from conformance.worker.executors.dynamic import tensors_of

@@ -8,11 +8,12 @@ import pytest
 
 from conformance.errors import ConformanceError
 from conformance.generate import notation
-from conformance.generate.case import Input
 from conformance.generate.halving import halved_cases
+from conformance.generate.inputs import Input
 from conformance.generate.seeding import seeded_like
 from conformance.generate.shrink import _with_round_seed
 from conformance.reference.dtypes import DType
+from conformance.repro.program import input_source
 from conformance.worker.recipes import Seeded
 
 RECIPES = [
@@ -51,8 +52,8 @@ def test_a_large_case_is_written_briefly_and_read_back(x):
 
 @pytest.mark.parametrize("x", LARGE)
 def test_the_source_of_a_large_tensor_gives_its_elements(x):
-    assert len(x.source) < 400
-    np.testing.assert_array_equal(eval(x.source, {"np": np}), x.as_sent, strict=True)
+    assert len(input_source(x)) < 400
+    np.testing.assert_array_equal(eval(input_source(x), {"np": np}), x.as_sent, strict=True)
 
 
 def test_other_elements_lose_the_seed():

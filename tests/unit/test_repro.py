@@ -10,8 +10,9 @@ import pytest
 
 import conformance.reference
 from conformance.generate import notation, scenarios
-from conformance.generate.case import Input, Scenario
+from conformance.generate.case import Scenario
 from conformance.generate.expressions import array_source
+from conformance.generate.inputs import Input
 from conformance.generate.shrink import polished_cases
 from conformance.judge.answer import Answer
 from conformance.judge.compare import judge

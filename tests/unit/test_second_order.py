@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from conformance.generate import notation
-from conformance.generate.case import Input, Scenario
+from conformance.generate.case import Scenario
 from conformance.generate.catalogue import fixed_mode_cases
+from conformance.generate.inputs import Input
 from conformance.generate.traits import traits_of
 from conformance.judge.compare import FIRST_ORDER_FAILS, judge
 from conformance.judge.expected import Expected

@@ -10,9 +10,9 @@ import torch
 
 from conformance import reference
 from conformance.cli import main
-from conformance.generate.case import Input
 from conformance.generate.draw import DOMAINS, Domain, Draw
 from conformance.generate.grid import grid
+from conformance.generate.inputs import Input
 from conformance.reference.backend import xp
 from conformance.reference.builders import elementwise
 from conformance.reference.dtypes import FLOATS

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from conformance.generate import values
-from conformance.generate.case import Input
 from conformance.generate.catalogue import long_sums
+from conformance.generate.inputs import Input
 from conformance.generate.notation import call_of, parse, write
 from conformance.judge.compare import Capabilities, judge
 from conformance.judge.expected import NO_USEFUL_BOUND, Expected

@@ -11,7 +11,7 @@ import numpy as np
 
 from conformance.check.model.exported import UNKNOWN, ExportedModel, Input
 from conformance.errors import ConformanceError, suggestion
-from conformance.generate.case import Values
+from conformance.generate.inputs import Values
 from conformance.reference.dtypes import INEXACT, INTS, DType
 
 MAX_ELEMENTS = 100_000_000  # in one input

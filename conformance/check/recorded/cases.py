@@ -9,8 +9,10 @@ from typing import Any, NamedTuple
 
 from conformance.check.prepare import Skipped, bind
 from conformance.check.recorded import written
-from conformance.generate.case import OPERATORS, Call, Case, Input, Scenario, literal
+from conformance.generate.case import Call, Case, Scenario
+from conformance.generate.inputs import Input
 from conformance.generate.layer_cases import free_name, members_of
+from conformance.generate.literals import OPERATORS, literal
 from conformance.generate.objects import New, ObjectCase, Source
 from conformance.reference.classes import CLASS_OF_API
 from conformance.reference.dtypes import ALL, INEXACT, DType

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from conformance.generate.case import Case, Values
+from conformance.generate.case import Case
+from conformance.generate.inputs import Values
 from conformance.judge.answer import Answer, distance, dtype_of
 from conformance.judge.expected import Comparison, Expected
 from conformance.judge.noise import relative_error

@@ -7,7 +7,8 @@ from conformance.check.plan import CheckPlan
 from conformance.check.recorded.cases import replay_of
 from conformance.check.recorded.expected import expect
 from conformance.check.recorded.trial import Trial
-from conformance.generate.case import Case, Input
+from conformance.generate.case import Case
+from conformance.generate.inputs import Input
 from conformance.generate.seeding import MOST_LITERAL, seeded_like
 from conformance.judge.expected import Expected
 from conformance.judge.verdicts import Failure, Verdict

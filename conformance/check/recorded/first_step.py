@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from conformance.check.recorded.recording import Occurrence, Recording
-from conformance.generate.case import Values
+from conformance.generate.inputs import Values
 from conformance.judge.answer import widened
 from conformance.worker.recording.calls import Backward, OptimizerSteps, TensorValue, tensors_of
 

@@ -6,7 +6,8 @@ from conformance.check.recorded.between_releases import compare_reports
 from conformance.check.recorded.excerpts import Focus
 from conformance.check.recorded.explain import MOST_WRITTEN, starts, written_elements
 from conformance.check.recorded.trial import Trial
-from conformance.generate.case import Case, literal
+from conformance.generate.case import Case
+from conformance.generate.literals import literal
 from conformance.judge.answer import dtype_of, widened
 from conformance.judge.expected import Expected
 from conformance.judge.model_outputs import Agreement

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from conformance.generate.case import OPERATORS, Call, literal
+from conformance.generate.case import Call
+from conformance.generate.literals import OPERATORS, literal
 from conformance.generate.objects import Source
 from conformance.nested import leaves, map_instances
 from conformance.worker.recording.calls import (

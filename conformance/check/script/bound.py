@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from conformance.check.script.stdout import Stdout, printing_error
-from conformance.generate.case import Values
+from conformance.generate.inputs import Values
 from conformance.judge.answer import Answer
 from conformance.judge.tolerance import check_bound, useful_share
 from conformance.judge.verdicts import Verdict

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from conformance.generate import values
-from conformance.generate.case import Input
 from conformance.generate.draw import Arguments, Draw
+from conformance.generate.inputs import Input
 from conformance.generate.shapes import LONG, Shape
 from conformance.reference.dtypes import FLOATS, DType
 

@@ -6,10 +6,10 @@ Most call an op that has a grid of its own, so these vary what the wrapper adds 
 import numpy as np
 
 from conformance.generate import values
-from conformance.generate.case import Input
 from conformance.generate.domains._shared import length_of
 from conformance.generate.draw import Arguments, Draw, domain
 from conformance.generate.images import operand
+from conformance.generate.inputs import Input
 from conformance.generate.shapes import Shape
 from conformance.reference.dtypes import DType
 

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from conformance.generate.case import Input
 from conformance.generate.draw import Arguments, Draw, domain
+from conformance.generate.inputs import Input
 from conformance.generate.shapes import LONG
 
 _KINDS = ["fft", "ifft", "rfft", "irfft", "hfft", "ihfft"]

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from conformance.generate import values
-from conformance.generate.case import Input
 from conformance.generate.domains._shared import any_values, two_operands
 from conformance.generate.draw import Arguments, Draw, domain
+from conformance.generate.inputs import Input
 from conformance.reference.dtypes import FLOATS, DType
 
 domain(

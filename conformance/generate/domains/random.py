@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from conformance.generate.case import Input
 from conformance.generate.draw import Arguments, Draw, domain
+from conformance.generate.inputs import Input
 from conformance.generate.samples import sample_dtype, sample_shape, spread
 from conformance.reference.dtypes import COMPLEX, DType
 

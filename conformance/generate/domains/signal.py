@@ -1,8 +1,8 @@
 """The inputs of the ops in `reference/ops/signal.py`."""
 
-from conformance.generate.case import Input
 from conformance.generate.draw import Arguments, Draw, domain
 from conformance.generate.images import FEW_BOUNDARIES, operand
+from conformance.generate.inputs import Input
 from conformance.generate.shapes import LONG
 from conformance.reference.dtypes import COMPLEX, DType, common, real_part
 

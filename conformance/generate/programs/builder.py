@@ -10,8 +10,10 @@ from typing import Any, TypeVar
 import numpy as np
 
 from conformance.generate import values
-from conformance.generate.case import Call, Input, literal
+from conformance.generate.case import Call
 from conformance.generate.in_place import in_place_spellings
+from conformance.generate.inputs import Input
+from conformance.generate.literals import literal
 from conformance.generate.programs.fitting import FittingDraw, first_operand
 from conformance.generate.programs.program import Program
 from conformance.generate.programs.shrinking import returning

@@ -6,8 +6,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from conformance.generate.case import Call, Input, Values
+from conformance.generate.case import Call
 from conformance.generate.draw import DOMAINS, Choice, Draw
+from conformance.generate.inputs import Input, Values
 from conformance.generate.notation import call_with
 from conformance.generate.shapes import Shape
 from conformance.generate.values import SIGNED, Span

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Self
 
-from conformance.generate.case import Case, Input
+from conformance.generate.case import Case
+from conformance.generate.inputs import Input
 from conformance.generate.programs.steps import Step, steps_in
 
 # Results are filed under these as they are under ops.

@@ -8,7 +8,8 @@ from itertools import combinations
 
 import numpy as np
 
-from conformance.generate.case import Call, Input, Values
+from conformance.generate.case import Call
+from conformance.generate.inputs import Input, Values
 from conformance.generate.programs.aliasing import has_specified_writes
 from conformance.generate.programs.program import Program
 from conformance.generate.programs.shrinking import without_dead_steps

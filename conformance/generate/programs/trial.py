@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import conformance.reference
-from conformance.generate.case import Call, Input, Values
+from conformance.generate.case import Call
+from conformance.generate.inputs import Input, Values
 from conformance.generate.notation import call_of
 from conformance.generate.programs.steps import step_of
 from conformance.nested import instances_in, map_instances

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from conformance.generate.case import Input
 from conformance.generate.domains._shared import diagonal_offset, tensor_to_move, two_axes
 from conformance.generate.draw import Arguments, Draw, domain
+from conformance.generate.inputs import Input
 from conformance.generate.shapes import LONG, Shape
 from conformance.reference.dtypes import FLOATS, DType
 

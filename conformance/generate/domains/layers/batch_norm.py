@@ -1,8 +1,8 @@
 """The cases of the classes in `reference/nn/batch_norm.py`."""
 
-from conformance.generate.case import Input
 from conformance.generate.domains.layers._shared import channel_position
 from conformance.generate.draw import Arguments, Draw, class_domain
+from conformance.generate.inputs import Input
 from conformance.generate.layer_cases import layer_case, layer_dtype
 from conformance.generate.objects import ObjectCase
 from conformance.generate.shapes import Shape

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from conformance.generate.case import Input
 from conformance.generate.domains.compat import block_options
 from conformance.generate.draw import Arguments, Draw, class_domain
 from conformance.generate.images import rank_of
+from conformance.generate.inputs import Input
 from conformance.generate.layer_cases import layer_case, layer_dtype
 from conformance.generate.objects import ObjectCase
 

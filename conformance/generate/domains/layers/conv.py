@@ -1,6 +1,5 @@
 """The cases of the classes in `reference/nn/conv.py`."""
 
-from conformance.generate.case import Input
 from conformance.generate.domains.layers._shared import (
     attr_for,
     channel_position,
@@ -8,6 +7,7 @@ from conformance.generate.domains.layers._shared import (
     op_arguments,
 )
 from conformance.generate.draw import Arguments, Draw, class_domain
+from conformance.generate.inputs import Input
 from conformance.generate.layer_cases import layer_case
 from conformance.generate.objects import ObjectCase
 

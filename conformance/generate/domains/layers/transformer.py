@@ -4,8 +4,8 @@ from math import inf
 
 import numpy as np
 
-from conformance.generate.case import Input
 from conformance.generate.draw import Arguments, Draw, class_domain
+from conformance.generate.inputs import Input
 from conformance.generate.layer_cases import layer_case, layer_dtype
 from conformance.generate.objects import ObjectCase, Source, new
 from conformance.generate.values import cast

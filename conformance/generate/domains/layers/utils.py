@@ -4,8 +4,8 @@ from dataclasses import replace
 from typing import Any
 
 from conformance.generate import values
-from conformance.generate.case import Input
 from conformance.generate.draw import Draw, class_domain
+from conformance.generate.inputs import Input
 from conformance.generate.layer_cases import layer_case, layer_dtype
 from conformance.generate.objects import New, ObjectCase, Source, new
 from conformance.generate.shapes import Shape

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from conformance.generate.case import Input, Values
 from conformance.generate.draw import Arguments, Draw
+from conformance.generate.inputs import Input, Values
 from conformance.generate.shapes import LONG, Shape
 from conformance.generate.values import cast
 from conformance.reference.dtypes import DType

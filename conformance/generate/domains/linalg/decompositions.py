@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from conformance.generate.case import Input
 from conformance.generate.domains.linalg._shared import (
     any_square,
     hermitian,
@@ -14,6 +13,7 @@ from conformance.generate.domains.linalg._shared import (
     square_shape,
 )
 from conformance.generate.draw import Arguments, Draw, domain
+from conformance.generate.inputs import Input
 from conformance.generate.shapes import Shape
 from conformance.generate.values import cast, magnitude
 from conformance.reference.dtypes import DType

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from conformance.generate.case import Input, Values
 from conformance.generate.domains.linalg._shared import (
     hermitian,
     in_form,
@@ -15,6 +14,7 @@ from conformance.generate.domains.linalg._shared import (
     structured,
 )
 from conformance.generate.draw import Arguments, Draw, domain
+from conformance.generate.inputs import Input, Values
 from conformance.generate.shapes import LONG
 from conformance.generate.values import magnitude
 from conformance.reference.dtypes import DType

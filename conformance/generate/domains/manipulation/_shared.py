@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from conformance.generate.case import Input
 from conformance.generate.domains._shared import length_of, resized, tensor_to_move
 from conformance.generate.draw import Draw
+from conformance.generate.inputs import Input
 from conformance.generate.shapes import LONG, Shape
 from conformance.reference.dtypes import DType
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from conformance.generate.case import Input
 from conformance.generate.domains._shared import diagonal_offset, length_of, tensor_to_move, two_axes
 from conformance.generate.domains.manipulation._shared import (
     INT_MAX,
@@ -21,6 +20,7 @@ from conformance.generate.domains.manipulation._shared import (
     tensor_to_move_with_few_pairings,
 )
 from conformance.generate.draw import Arguments, Draw, domain
+from conformance.generate.inputs import Input
 from conformance.generate.shapes import LONG
 from conformance.reference.dtypes import DType
 

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from conformance.generate.case import Input
 from conformance.generate.domains._shared import length_of, resized, tensor_to_move
 from conformance.generate.domains.manipulation._shared import (
     list_with,
@@ -10,6 +9,7 @@ from conformance.generate.domains.manipulation._shared import (
     tensor_to_move_with_few_pairings,
 )
 from conformance.generate.draw import Arguments, Draw, domain
+from conformance.generate.inputs import Input
 from conformance.generate.shapes import LONG
 from conformance.reference.dtypes import DType
 

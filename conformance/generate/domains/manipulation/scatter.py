@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from conformance.generate.case import Input
 from conformance.generate.domains._shared import diagonal_offset, length_of, resized, tensor_to_move, two_axes
 from conformance.generate.domains.manipulation._shared import (
     bool_mask,
@@ -19,6 +18,7 @@ from conformance.generate.domains.manipulation._shared import (
     subscripted_shape,
 )
 from conformance.generate.draw import Arguments, Draw, domain
+from conformance.generate.inputs import Input
 from conformance.generate.shapes import LONG, Shape
 from conformance.nested import map_instances
 from conformance.reference.dtypes import FLOATS, INTS, NUMBERS, DType

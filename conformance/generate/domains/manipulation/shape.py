@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from conformance.generate.case import Input
 from conformance.generate.domains._shared import length_of, resized, tensor_to_move, two_axes
 from conformance.generate.domains.manipulation._shared import integer_list, tensor_to_move_with_few_pairings
 from conformance.generate.draw import Arguments, Draw, domain
+from conformance.generate.inputs import Input
 from conformance.generate.shapes import Shape
 from conformance.reference.dtypes import DType
 

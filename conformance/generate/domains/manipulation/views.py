@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from conformance.generate.case import Input
 from conformance.generate.draw import Arguments, Draw, domain
 from conformance.generate.images import operand
+from conformance.generate.inputs import Input
 from conformance.generate.shapes import Shape
 from conformance.reference.dtypes import DType
 

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from conformance.generate.case import Input
 from conformance.generate.domains._shared import two_operands
 from conformance.generate.domains.math._shared import dtype_and_shapes, real_operands
 from conformance.generate.draw import Arguments, Draw, domain
+from conformance.generate.inputs import Input
 from conformance.generate.long_sums import IN_THE_GRADIENT_OF_Y
 from conformance.generate.values import POSITIVE, cast
 from conformance.reference.dtypes import INTS, WIDE_INTS, DType

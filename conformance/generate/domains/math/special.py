@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from conformance.generate.case import Input
 from conformance.generate.domains._shared import any_values
 from conformance.generate.domains.math._shared import dtype_and_shapes, positive_values, within_one
 from conformance.generate.draw import Arguments, Draw, domain
+from conformance.generate.inputs import Input
 from conformance.generate.shapes import LONG
 from conformance.generate.values import POSITIVE, cast
 from conformance.reference.ops.math.special import FAR_LEFT

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from conformance.generate.case import Input
 from conformance.generate.draw import Arguments, Draw, DrawArguments, domain
+from conformance.generate.inputs import Input
 from conformance.generate.long_sums import LongSum
 from conformance.generate.shapes import LONG, Shape
 from conformance.generate.values import Span

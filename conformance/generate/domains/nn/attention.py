@@ -4,9 +4,9 @@ from math import inf
 
 import numpy as np
 
-from conformance.generate.case import Input
 from conformance.generate.domains.nn._shared import functional
 from conformance.generate.draw import Arguments, Draw
+from conformance.generate.inputs import Input
 from conformance.generate.shapes import LONG
 from conformance.generate.values import cast
 

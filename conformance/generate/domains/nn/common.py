@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from conformance.generate import images
-from conformance.generate.case import Input
 from conformance.generate.domains.nn._shared import UNIT, functional, vector_batches
 from conformance.generate.draw import Arguments, Draw, domain
 from conformance.generate.images import FEW_BOUNDARIES, operand, replaced
+from conformance.generate.inputs import Input
 from conformance.generate.long_sums import OF_TWO_MATRICES, WIDE, LongSum
 from conformance.generate.shapes import LONG, Shape, off_by_one
 from conformance.generate.values import cast

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from conformance.generate import images
-from conformance.generate.case import Input
 from conformance.generate.domains.nn._shared import functional
 from conformance.generate.draw import Arguments, Draw, domain
+from conformance.generate.inputs import Input
 from conformance.generate.long_sums import TERMS, LongSum, Placeholder
 from conformance.generate.values import POSITIVE, SIGNED, Span, cast
 from conformance.reference.dtypes import DType

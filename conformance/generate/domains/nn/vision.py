@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from conformance.generate import images
-from conformance.generate.case import Input
 from conformance.generate.domains.nn._shared import functional
 from conformance.generate.draw import Arguments, Draw, domain
+from conformance.generate.inputs import Input
 from conformance.generate.shapes import Shape
 from conformance.reference.dtypes import DType
 from conformance.reference.helpers.windows import formats

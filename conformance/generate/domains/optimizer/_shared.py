@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from conformance.generate.case import Input, literal
 from conformance.generate.draw import Arguments, Draw
+from conformance.generate.inputs import Input
+from conformance.generate.literals import literal
 from conformance.generate.objects import AGAIN, New, ObjectCase, Source, new
 from conformance.generate.shapes import Shape
 from conformance.generate.values import cast

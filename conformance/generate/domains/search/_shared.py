@@ -4,8 +4,8 @@ from math import prod
 
 import numpy as np
 
-from conformance.generate.case import Input
 from conformance.generate.draw import Draw
+from conformance.generate.inputs import Input
 
 
 def with_repeats(d: Draw, x: Input) -> Input:

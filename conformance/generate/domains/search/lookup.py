@@ -5,10 +5,10 @@ from math import prod
 
 import numpy as np
 
-from conformance.generate.case import Input
 from conformance.generate.domains._shared import index_dtype, tensor_with_few_pairings
 from conformance.generate.domains.search._shared import with_repeats
 from conformance.generate.draw import Arguments, Draw, domain
+from conformance.generate.inputs import Input
 from conformance.generate.shapes import LONG, Shape
 from conformance.generate.values import cast
 from conformance.reference.dtypes import FLOATS, DType

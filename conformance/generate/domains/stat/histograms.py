@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from conformance.generate.case import Input
 from conformance.generate.draw import Arguments, Draw, domain
 from conformance.generate.images import FEW_BOUNDARIES, operand
+from conformance.generate.inputs import Input
 from conformance.generate.shapes import LONG
 from conformance.generate.values import POSITIVE, cast
 from conformance.reference.dtypes import DType

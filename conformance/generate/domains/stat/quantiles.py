@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from conformance.generate.case import Input
 from conformance.generate.domains._shared import (
     reduction_arguments,
     tensor_with_few_pairings,
     tensor_with_nans,
 )
 from conformance.generate.draw import Arguments, Draw, domain
+from conformance.generate.inputs import Input
 
 
 @domain("median")

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from conformance.generate.case import Input, Values
 from conformance.generate.draw import Arguments, Draw
+from conformance.generate.inputs import Input, Values
 from conformance.generate.shapes import LONG, Shape
 from conformance.generate.values import SIGNED, Span, cast, near
 from conformance.reference.dtypes import DType

@@ -4,10 +4,10 @@ from math import prod
 
 import numpy as np
 
-from conformance.generate.case import Input
 from conformance.generate.domains.nn._shared import UNIT, functional, per_channel_vector
 from conformance.generate.domains.nn.loss._shared import loss_reduction
 from conformance.generate.draw import Arguments, Draw
+from conformance.generate.inputs import Input
 from conformance.generate.shapes import LONG, Shape, off_by_one
 from conformance.generate.values import SIGNED, cast
 from conformance.reference.dtypes import DType

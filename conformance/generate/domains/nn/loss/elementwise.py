@@ -1,6 +1,5 @@
 """The inputs of the ops in `reference/ops/nn/loss/elementwise.py`."""
 
-from conformance.generate.case import Input
 from conformance.generate.domains.nn._shared import UNIT, functional
 from conformance.generate.domains.nn.loss._shared import (
     cycled_tensor,
@@ -10,6 +9,7 @@ from conformance.generate.domains.nn.loss._shared import (
     regression_targets,
 )
 from conformance.generate.draw import Arguments, Draw
+from conformance.generate.inputs import Input
 from conformance.generate.long_sums import OF_TWO_VECTORS
 from conformance.generate.shapes import LONG
 from conformance.generate.values import POSITIVE, SIGNED

@@ -4,7 +4,6 @@ from math import inf
 
 import numpy as np
 
-from conformance.generate.case import Input
 from conformance.generate.domains.nn._shared import functional, per_channel_vector, vector_batches
 from conformance.generate.domains.nn.loss._shared import (
     cycled_tensor,
@@ -14,6 +13,7 @@ from conformance.generate.domains.nn.loss._shared import (
     regression_targets,
 )
 from conformance.generate.draw import Arguments, Draw
+from conformance.generate.inputs import Input
 from conformance.generate.shapes import LONG, Shape
 from conformance.generate.values import cast
 from conformance.reference.dtypes import DType
