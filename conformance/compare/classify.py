@@ -10,7 +10,14 @@ from functools import lru_cache
 
 from conformance.compare.sides import BaselineSide, CaseGroup, RunSide, Side
 from conformance.compare.worsening import State, state_of
-from conformance.judge.verdicts import NO_BACKWARD, NO_PROCESSOR_SUPPORT, Facet, Signature, Verdict
+from conformance.judge.verdicts import (
+    FIRST_ORDER_FAILS,
+    NO_BACKWARD,
+    NO_PROCESSOR_SUPPORT,
+    Facet,
+    Signature,
+    Verdict,
+)
 from conformance.record.input_class import InputClass, class_of_call
 from conformance.record.results import Blame, Outcome
 from conformance.record.schema import Change, Section
@@ -53,7 +60,11 @@ def losses(group: CaseGroup, old_side: Side, new_side: RunSide) -> Iterator[Chan
         yield from _losses_without_old_outcome(group, old_side, new_side)
         return
     if old.returned and not new.returned and new.verdict not in _DEATHS:
-        yield _stopped(group, old_side, new_side)
+        # A call that fails before its second pass is reported once, under its finding in dynamic mode.
+        if not (
+            new.reason == FIRST_ORDER_FAILS and _has_dynamic_mode(old_side) and _has_dynamic_mode(new_side)
+        ):
+            yield _stopped(group, old_side, new_side)
         return
     has_lost_gradient = _has_lost_gradient(old, new)
     if has_lost_gradient:
@@ -96,6 +107,10 @@ def other_changes(group: CaseGroup, old_side: Side, new_side: RunSide) -> Iterat
 def fails_alike(blame: Blame, other: Outcome) -> bool:
     """Whether the case fails in the same way on the other side, whichever cause it was given there."""
     return any(own.facet is blame.facet and own.symptom is blame.symptom for own in other.blames)
+
+
+def _has_dynamic_mode(side: Side) -> bool:
+    return isinstance(side, RunSide) and (not side.run.settings.modes or "dynamic" in side.run.settings.modes)
 
 
 def _stopped(group: CaseGroup, old_side: Side, new_side: RunSide) -> Change:

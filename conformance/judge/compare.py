@@ -21,7 +21,15 @@ from conformance.judge.elements import (
 from conformance.judge.exceptions import judge_lack, judge_refusal, symptom_of_death
 from conformance.judge.expected import Comparison, Expected
 from conformance.judge.second_derivatives import SecondDerivatives
-from conformance.judge.verdicts import IN_SECOND_ORDER, NO_BACKWARD, Facet, Failure, Judgement, Verdict
+from conformance.judge.verdicts import (
+    FIRST_ORDER_FAILS,
+    IN_SECOND_ORDER,
+    NO_BACKWARD,
+    Facet,
+    Failure,
+    Judgement,
+    Verdict,
+)
 from conformance.reference.dtypes import DType
 from conformance.worker.devices import is_cuda_error, lacks_gpu_memory
 from conformance.worker.executors.predictor import NO_PREDICTOR_DTYPE
@@ -29,7 +37,6 @@ from conformance.worker.modes import Mode
 from conformance.worker.protocol import HANG, Packed, Report, Stage
 
 TOO_SLOW = "out of time, at a size where that need not be a hang"
-FIRST_ORDER_FAILS = "the case fails in dynamic mode already"
 NOTHING_TO_DIFFERENTIATE = "no finite gradient to differentiate again"
 
 # On more elements, an honest kernel that takes quadratic time outlasts any limit that a run can afford.

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from conformance.worker.protocol import Report
 
 # The reasons for `unsupported` that the gate and `diff` tell apart.
+FIRST_ORDER_FAILS = "the case fails in dynamic mode already"
 NO_BACKWARD = "no backward pass"
 NO_PROCESSOR_SUPPORT = "oneDNN has no bfloat16 on a processor without AVX-512"
 # This ends the text of a failure that the first backward pass does not have.

@@ -80,8 +80,9 @@ class Conditions:
         if OF_VALUES.intersection(_options(*(rule.when for rule in self._rules))):
             return False  # Such a case passes where it lacks the value, which any real data has.
         modes = dict.fromkeys(["static", "unknown-dims", *self._modes], NO)
-        passing = sum(self._fit(case, modes) == YES for case in self._evidence.counterexamples)
-        return passing > len(self._evidence.examples)
+        met = [self._fit(case, modes) == YES for case in self._evidence.counterexamples]
+        rules_nothing_out = any(met) and all(met)
+        return rules_nothing_out or sum(met) > len(self._evidence.examples)
 
     def _repeats_an_example(self, call: CallTraits) -> bool:
         """An example that has nothing special in its text owes its failure to something else."""

@@ -39,11 +39,16 @@ class Examiner:
         if change.finding:
             finding = self._new.findings_by_id.get(change.finding) or self._old.findings.get(change.cause)
         parts = self._parts[change.section, change.cause, op]
+        is_witness_op = finding is not None and self._is_witness_op(finding, op)
+        witness = self._traits(finding.witness) if finding else None
+        examples = [traits for part in parts if (traits := self._traits(part.example))]
+        if not examples and witness and is_witness_op:  # A run keeps the text of only some cases.
+            examples = [witness]
         return Evidence(
             finding,
-            is_witness_op=finding is not None and self._is_witness_op(finding, op),
-            witness=self._traits(finding.witness) if finding else None,
-            examples=[traits for part in parts if (traits := self._traits(part.example))],
+            is_witness_op,
+            witness,
+            examples,
             share=sum(part.cases for part in parts) / self._new.run.coverage[op].size,
             counterexamples=self._passing(op, finding.facet if finding else Facet.RESULT),
         )

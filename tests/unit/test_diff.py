@@ -3,9 +3,9 @@
 import pytest
 
 from conformance.compare.diff import diff
-from conformance.judge.verdicts import Facet, Judgement, Signature, Verdict
+from conformance.judge.verdicts import FIRST_ORDER_FAILS, Facet, Judgement, Signature, Verdict
 from conformance.record.results import Outcome
-from conformance.record.schema import Section
+from conformance.record.schema import Section, Settings
 from conformance.report.matrix import history
 from tests import factories
 from tests.factories import ERROR, RIGHT, failing, finding, refused, unspecified
@@ -54,6 +54,14 @@ def sections(found):
 )
 def test_where_a_pair_of_outcomes_is_reported(was, now, expected):
     assert sections(between([(was, now)], [finding("meant", "X.", PAIR, kind="change")])) == expected
+
+
+@pytest.mark.parametrize(("modes", "expected"), [([], []), (["second_order"], ["stops_working"])])
+def test_a_call_that_is_refused_before_its_second_pass_is_left_to_dynamic_mode(modes, expected):
+    too_early = Outcome(verdict="unsupported", said="ValueError: no", reason=FIRST_ORDER_FAILS)
+    run = factories.run(PAIR, {"paddle.pow": [(RIGHT, too_early)]})
+    run = run.model_copy(update={"settings": Settings(modes=modes)})
+    assert sections(diff(run, PAIR[0], run, PAIR[1])) == expected
 
 
 def test_a_cause_is_one_entry_across_ops_with_an_example_of_its_own():

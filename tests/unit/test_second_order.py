@@ -10,10 +10,10 @@ from conformance.generate.case import Scenario
 from conformance.generate.catalogue import fixed_mode_cases
 from conformance.generate.inputs import Input
 from conformance.generate.traits import traits_of
-from conformance.judge.compare import FIRST_ORDER_FAILS, judge
+from conformance.judge.compare import judge
 from conformance.judge.expected import Expected
 from conformance.judge.second_derivatives import AT_A_KINK, SecondDerivatives
-from conformance.judge.verdicts import Facet, Failure, Verdict
+from conformance.judge.verdicts import FIRST_ORDER_FAILS, Facet, Failure, Verdict
 from conformance.triage.known_issues import Rule
 from conformance.worker.modes import Mode
 from conformance.worker.protocol import Report, Stage, pack
