@@ -118,7 +118,10 @@ SPECTRAL = "norm-of-matrix-defaults-to-spectral"
     ],
 )
 def test_a_finding_reaches_only_calls_whose_arguments_fit(impact_of, source, finding, level):
-    levels = [result.fit.level for result in impact_of(source).changes if result.change.finding == finding]
+    found = impact_of(source)
+    levels = [
+        result.fit.level for result in [*found.changes, *found.uncertain] if result.change.finding == finding
+    ]
     assert max(levels, default=Level.NO) is level
 
 
