@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from conformance.generate.case import Case
 from conformance.record.schema import Environment
 from conformance.repro.layout import comment
-from conformance.worker.inference import needs_parameter, reads_lone_graph
+from conformance.worker.inference import NEED_A_FOLDER, needs_parameter, reads_lone_graph
 from conformance.worker.modes import Mode
 
 
@@ -21,7 +21,8 @@ def predictor_lines(
     yield 'params = path + ".pdiparams" if os.path.exists(path + ".pdiparams") else ""'
     yield "config = paddle.inference.Config(graph, params)"
     if not case.parameters and not all(reads_lone_graph(environment.paddle) for environment in environments):
-        yield 'if not params and paddle.__version__.startswith(("2.0.", "2.1.")):  # These need a folder.'
+        yield "# These releases take a model without parameters only as a folder."
+        yield f"if not params and paddle.__version__.startswith({NEED_A_FOLDER!r}):"
         yield '    os.rename(graph, os.path.dirname(path) + "/__model__")'
         yield "    config = paddle.inference.Config(os.path.dirname(path))"
     yield from _onednn_switch(case.mode, environments[0].processor, has_fluid)

@@ -11,6 +11,9 @@ from typing import Any, Mapping, NamedTuple
 
 import numpy as np
 
+# The releases that start so take a model without parameters only as a folder, and otherwise crash.
+NEED_A_FOLDER = ("2.0.", "2.1.", "2.2.0", "2.2.1")
+
 
 class SavedModel(NamedTuple):
     """The files of an exported model."""
@@ -76,8 +79,7 @@ def needs_parameter(version: str) -> bool:
 
 
 def reads_lone_graph(version: str) -> bool:
-    """Releases before 2.2 take a model without parameters only as a folder, and otherwise crash."""
-    return not version.startswith(("2.0.", "2.1."))
+    return not version.startswith(NEED_A_FOLDER)
 
 
 @lru_cache(maxsize=None)
