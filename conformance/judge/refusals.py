@@ -67,6 +67,12 @@ _NO_API = (
     ),
     Excuse("module for a function", r"^TypeError: 'module' object is not callable", r"paddle\.complex\("),
     Excuse("property for a method", r"^TypeError: \S*VarBase' object is not callable", r"\.(real|imag)\(\)"),
+    Excuse(
+        "assignment",
+        r"^TypeError: \S*VarBase' object does not support item assignment"
+        r"|^AssertionError: only one element variable can be converted to python index",
+        rf"{_SUBSCRIPT}.*\] = ",
+    ),
     Excuse("complex subscript", r"^TypeError: 'ComplexVariable' object is not subscriptable", _SUBSCRIPT),
 )
 # Forms of call that came later. To invalid input, such a complaint is simply the right answer.

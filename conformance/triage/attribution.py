@@ -14,6 +14,7 @@ from conformance.triage import naming
 from conformance.triage.causes import Cause, CauseFinder
 from conformance.triage.known_issues import KnownIssue, match
 from conformance.triage.origins import Origins
+from conformance.triage.witnessed import Witnessed
 from conformance.worker.modes import Mode
 
 # These say little about how far one case is from another.
@@ -36,12 +37,15 @@ class _CandidateKey(NamedTuple):
 
 
 def attribute(
-    results: OpResults, known: Sequence[KnownIssue], witnesses_run: Collection[str], origins: Origins
+    results: OpResults,
+    known: Sequence[KnownIssue],
+    witnesses_run: Collection[str],
+    origins: Origins,
+    witnessed: Witnessed,
 ) -> Attribution:
     """`known` are the issues with a rule for the op. `witnesses_run` has the keys of the run's known witnesses."""
     if results.format_1_candidates:
         return _attribute_format_1(results, known)
-    finder = CauseFinder(results, known)
     coverage = results.coverage.model_copy(update={"outcomes": [], "results": {}})
     confirmed: dict[_CandidateKey, dict[str, Cause]] = defaultdict(dict)
     mode_of_case = {position: mode for mode, positions in results.modes.items() for position in positions}
@@ -49,6 +53,7 @@ def attribute(
         mode_of_case = {}
     modes: dict[str, set[Mode]] = defaultdict(set)
     for release in results.coverage.results:
+        finder = CauseFinder(results, witnessed.on(release, known))
         causes_of_cases: dict[int, dict[Facet, str]] = defaultdict(dict)
         for cause in [*finder.causes(release), *origins.causes(results, release)]:
             cluster = cause.cluster

@@ -43,6 +43,7 @@ class Rule(_Strict):
     observed: str = ""  # a regular expression for what the release did
     gives: list[WrongKind] = []  # what the wrong elements may be
     max_error: float | None = Field(None, ge=0)  # by how much any others may be off
+    needs_witness: bool = False  # whether it holds only on releases where the witness fails; see `Witnessed`
 
     @model_validator(mode="after")
     def _is_usable(self) -> Self:
@@ -65,7 +66,8 @@ class Rule(_Strict):
     def fits(self, op: str, failure: Failure) -> bool:
         """Tells whether the release did what this rule describes, whatever the input was."""
         return (
-            failure.facet is self.facet
+            not self.needs_witness
+            and failure.facet is self.facet
             and failure.symptom in self.symptoms
             and failure.is_second_order == (Mode.SECOND_ORDER in self.when)
             and any(fnmatchcase(op, glob) for glob in self.ops)
@@ -103,6 +105,8 @@ class KnownIssue(_Strict):
     def _is_complete(self) -> Self:
         if self.kind == "change" and not self.evidence:
             raise ValueError("a change needs evidence that it was intended")
+        if not self.witness and any(rule.needs_witness for rule in self.explains):
+            raise ValueError("a rule has needs_witness, and there is no witness")
         return self
 
     def fits(self, op: str, failure: Failure) -> bool:

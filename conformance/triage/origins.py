@@ -2,19 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache, partial
 
 from conformance.judge.verdicts import Failure
 from conformance.record.store import Cluster, OpResults
 from conformance.triage.causes import Cause, CauseFinder
 from conformance.triage.known_issues import KnownIssue, match
+from conformance.triage.witnessed import Witnessed
 
 
 class Origins:
     """Looks such causes up among the results of all ops, or else among the case files."""
 
-    def __init__(self, parts: Sequence[OpResults], known: Sequence[KnownIssue]) -> None:
+    def __init__(self, parts: Sequence[OpResults], known: Sequence[KnownIssue], witnessed: Witnessed) -> None:
         self._parts = {(part.op, release): part for part in parts for release in part.clusters}
-        self._known = known
+        self._known_on = cache(partial(witnessed.on, known=known))
         self._found: dict[tuple[str, str], tuple[CauseFinder, list[Cause]]] = {}
 
     def causes(self, results: OpResults, release: str) -> list[Cause]:
@@ -33,10 +35,14 @@ class Origins:
                     symptom=cluster.origin.symptom or cluster.symptom,
                 )
                 of_op = self._of_op(cluster.origin.op, release, failure, traits)
-                known = of_op.known if of_op else match(self._known, cluster.origin.op, failure, traits)
+                known = (
+                    of_op.known
+                    if of_op
+                    else match(self._known_on(release), cluster.origin.op, failure, traits)
+                )
                 # A rule that names the class itself still holds.
                 known = known or match(
-                    self._known, results.op, members[cluster.first], frozenset(cluster.trigger)
+                    self._known_on(release), results.op, members[cluster.first], frozenset(cluster.trigger)
                 )
                 trigger = of_op.trigger if of_op else traits
                 causes.append(Cause(cluster, trigger, known, cluster.shrunk is not None, members))
@@ -47,7 +53,7 @@ class Origins:
             return None
         if (op, release) not in self._found:
             finder = CauseFinder(
-                self._parts[op, release], [issue for issue in self._known if issue.covers(op)]
+                self._parts[op, release], [issue for issue in self._known_on(release) if issue.covers(op)]
             )
             self._found[op, release] = finder, finder.causes(release)
         finder, causes = self._found[op, release]

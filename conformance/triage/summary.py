@@ -14,6 +14,7 @@ from conformance.triage.attribution import attribute
 from conformance.triage.findings import FindingBuilder
 from conformance.triage.known_issues import KnownIssue
 from conformance.triage.origins import Origins
+from conformance.triage.witnessed import Witnessed
 from conformance.worker.modes import Mode
 
 _MAX_PROBLEMS = 20
@@ -45,11 +46,12 @@ def triage(parts: Sequence[OpResults], releases: Sequence[str], known: Sequence[
     witnesses_run = {key for part in parts for key in part.known_witnesses}
     coverage: dict[str, ResultMatrix] = {}
     candidates = []
-    origins = Origins(parts, known)
+    witnessed = Witnessed(parts, known)
+    origins = Origins(parts, known, witnessed)
     modes: dict[str, set[Mode]] = defaultdict(set)
     for part in sorted(parts, key=lambda part: part.op):
         attribution = attribute(
-            part, [issue for issue in known if issue.covers(part.op)], witnesses_run, origins
+            part, [issue for issue in known if issue.covers(part.op)], witnesses_run, origins, witnessed
         )
         candidates += attribution.candidates
         for cause, seen_in in attribution.modes.items():

@@ -18,6 +18,7 @@ from conformance.run.cluster import FailureClusterer
 from conformance.run.op_run import CaseLayout, run_op
 from conformance.triage.known_issues import KnownIssue
 from conformance.triage.summary import build_run
+from conformance.triage.witnessed import Witnessed
 
 OP = "paddle.abs"
 NEGATIVE = "paddle.abs(paddle.to_tensor([[-1.1, 2.2], [3.3, 4.4]]))"
@@ -190,3 +191,24 @@ def test_an_output_that_shows_nan_starts_a_cluster_of_its_own():
     session.confirm = lambda expected, facet=None: judgements.get(expected, Judgement(Verdict.PASS))
     clusters = FailureClusterer(session, Answers(None)).cluster(judgements).clusters
     assert [list(cluster.members) for cluster in clusters] == [[plain], [with_nan]]
+
+
+@pytest.mark.parametrize(
+    ("witness", "kind"),
+    [(NEGATIVE, "bug"), (POSITIVE, "untriaged"), ("paddle.abs(paddle.to_tensor([-7.0]))", "untriaged")],
+    ids=["fails", "passes", "was not run"],
+)
+def test_a_rule_that_needs_its_witness_holds_only_where_that_fails(witness, kind):
+    run = build_run(results_of(FakeSession()), [issue(witness, needs_witness=True)])
+    assert {finding.kind for finding in run.findings} == {kind}
+
+
+def test_a_witness_that_fails_in_another_facet_does_not_count():
+    known = issue(NEGATIVE, needs_witness=True, facet="grad")
+    [on_mine] = Witnessed(results_of(FakeSession()).parts, [known]).on("mine", [known])
+    assert on_mine.explains[0].needs_witness
+
+
+def test_a_rule_cannot_need_a_witness_that_is_not_there():
+    with pytest.raises(ValueError, match="there is no witness"):
+        issue(needs_witness=True)
