@@ -37,6 +37,7 @@ class Candidate(BaseModel):
     evidence: str = ""
     environment: Aspect | None = None
     same_in_torch: bool = False
+    intermittent: bool = False  # whether the case file says so, for every release
     input: InputClass | None = None  # where the case file corrects what the traits tell
     replaces: list[str] = []
     error: float | None = None  # the largest among its wrong elements

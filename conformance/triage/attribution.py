@@ -7,7 +7,7 @@ from typing import NamedTuple
 from conformance.generate.programs.program import TOPICS
 from conformance.generate.traits import OF_SMALL_CASES, most_specific, traits_of, with_implied
 from conformance.judge.verdicts import Facet, Failure, Verdict
-from conformance.record.candidates import Candidate, Witness
+from conformance.record.candidates import Candidate
 from conformance.record.results import KEY_LENGTH, Outcome, ResultMatrix, example_rank
 from conformance.record.store import OpResults
 from conformance.triage import naming
@@ -20,7 +20,17 @@ from conformance.worker.modes import Mode
 # These say little about how far one case is from another.
 _INCIDENTAL_TRAITS = OF_SMALL_CASES | {"gradient", "negative", "ties", "0-dim-result"}
 
-_FACTS = {"title", "kind", "link", "evidence", "environment", "same_in_torch", "input", "replaces"}
+_FACTS = {
+    "title",
+    "kind",
+    "link",
+    "evidence",
+    "environment",
+    "same_in_torch",
+    "intermittent",
+    "input",
+    "replaces",
+}
 
 
 class Attribution(NamedTuple):
@@ -154,11 +164,7 @@ def _candidate(
 
 
 def _described_by(known: KnownIssue, candidate: Candidate) -> Candidate:
-    witness: Witness = candidate.witness
-    if known.intermittent:
-        witness = witness.model_copy(update={"intermittent": list(witness.observed)})
-    facts = known.model_dump(include=_FACTS)
-    return candidate.model_copy(update={**facts, "cause": known.id, "witness": witness})
+    return candidate.model_copy(update={**known.model_dump(include=_FACTS), "cause": known.id})
 
 
 def _attribute_format_1(results: OpResults, known: Sequence[KnownIssue]) -> Attribution:

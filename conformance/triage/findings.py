@@ -94,7 +94,8 @@ class FindingBuilder:
         ops_crashing_by_chance = {
             candidate.op
             for candidate in candidates
-            if candidate.symptom is Verdict.CRASH and candidate.witness.intermittent
+            if candidate.symptom is Verdict.CRASH
+            and (candidate.intermittent or candidate.witness.intermittent)
         }
         further_per_op: Counter[str] = Counter()
 
@@ -154,7 +155,7 @@ class FindingBuilder:
             name: Observation(
                 symptom=blame.symptom,
                 observed=witness.observed.get(name, f"{blame.symptom}; its output was not kept"),
-                intermittent=name in witness.intermittent,
+                intermittent=best.intermittent or name in witness.intermittent,
                 ops=sorted({*self.case_counts[best.cause, name], *best.ops}),
                 cases=self.case_counts[best.cause, name].total(),
             )
@@ -188,7 +189,7 @@ class FindingBuilder:
                 if status == "unaffected" and self.case_counts[best.cause, name]
             ],
             replaces=best.replaces,
-            repro=shown_repro(witness, affected[-1], observations[affected[-1]].symptom),
+            repro=shown_repro(witness, observations),
         )
         finding.input = best.input or input_class(finding, best.error)
         if modes := self.modes.get(best.cause):

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
-from conformance.judge.verdicts import Verdict
 from conformance.record.candidates import Candidate, Witness
 from conformance.record.results import Status
+from conformance.record.schema import Observation
 from conformance.repro.preamble import for_chance
 
 
@@ -38,10 +38,15 @@ def shown_witness(
     return small
 
 
-def shown_repro(witness: Witness, release: str, symptom: Verdict) -> str:
-    """The script for the newest affected release. It is empty if writing it failed, which the run reports."""
-    script = witness.repros.get(release, "")
-    return for_chance(script, symptom) if release in witness.intermittent else script
+def shown_repro(witness: Witness, observations: Mapping[str, Observation]) -> str:
+    """The script for the newest affected release that has one.
+
+    A batch of releases keeps scripts only of the cases that it chose. None is left if writing failed, which the run reports.
+    """
+    for release, seen in reversed(list(observations.items())):
+        if script := witness.repros.get(release):
+            return for_chance(script, seen.symptom) if seen.intermittent else script
+    return ""
 
 
 def _pooled(witnesses: Sequence[Witness]) -> Witness:

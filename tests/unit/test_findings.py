@@ -117,6 +117,15 @@ def test_of_several_batches_the_newest_affected_release_gives_the_witness_and_th
     assert finding.observations["a"].observed.startswith("before the case was shrunk")
 
 
+def test_a_release_whose_batch_chose_another_case_still_has_a_repro_and_is_intermittent():
+    witness = Witness(text="call", expected="", observed={"a": "1"}, repros={"a": "# a"})
+    only_in_a = candidate(0, ["a"]).model_copy(update={"witness": witness, "intermittent": True})
+    finding = findings([only_in_a, candidate(1, ["b"])], a="X.", b="XX")["cause"]
+    assert finding.affected == ["a", "b"]
+    assert "# a" in finding.repro
+    assert finding.observations["b"].intermittent
+
+
 def test_a_crash_that_picks_its_input_by_chance_is_one_finding():
     candidates = [
         candidate(0, ["a"], Verdict.CRASH, **KNOWN),
