@@ -62,7 +62,9 @@ def test_each_shipped_witness_is_within_reach_of_its_own_rules():
             rule.facet, rule.symptoms[0], IN_SECOND_ORDER if call.mode == "second_order" else ""
         )
         traits = Expected(call).traits_for(rule.facet)
-        whatever_is_observed = rule.model_copy(update={"observed": "", "gives": [], "max_error": None})
+        # The failure stands for that of the witness, so a rule that needs one has it.
+        unlimited = {"observed": "", "gives": [], "max_error": None, "needs_witness": False}
+        whatever_is_observed = rule.model_copy(update=unlimited)
         return known_issues.match(
             [issue.model_copy(update={"explains": [whatever_is_observed]})], call.op, failure, traits
         )
