@@ -23,7 +23,7 @@ from conformance.reference.dtypes import FLOATS, INEXACT, DType
 from conformance.worker.modes import execute, plainest
 from conformance.worker.protocol import Packed, Report, describe_error, pack
 
-_EXACT = NumPy()
+_DEFAULT_BACKEND = NumPy()
 _MOST_KEPT_ELEMENTS = 1000
 
 
@@ -112,7 +112,7 @@ class Expected:
         self.max_samples = max_samples
         self.judgements: dict[bytes, Judgement] = {}  # of the reports seen so far, by their digests
         self.bounds = Bounds({}, set())  # Those of an earlier run may be assigned to it.
-        self.backend = backend or _EXACT
+        self.backend = backend or _DEFAULT_BACKEND
 
     @cached_property
     def _run(self) -> _ReferenceRun:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from conformance.generate.case import Case
 from conformance.record.schema import Environment
 from conformance.repro.layout import comment
-from conformance.worker.inference import NEED_A_FOLDER, needs_parameter, reads_lone_graph
+from conformance.worker.inference import NEED_A_FOLDER, needs_parameter
 from conformance.worker.modes import Mode
 
 
@@ -20,7 +20,9 @@ def predictor_lines(
     yield 'graph = path + (".json" if os.path.exists(path + ".json") else ".pdmodel")'
     yield 'params = path + ".pdiparams" if os.path.exists(path + ".pdiparams") else ""'
     yield "config = paddle.inference.Config(graph, params)"
-    if not case.parameters and not all(reads_lone_graph(environment.paddle) for environment in environments):
+    if not case.parameters and any(
+        environment.paddle.startswith(NEED_A_FOLDER) for environment in environments
+    ):
         yield "# These releases take a model without parameters only as a folder."
         yield f"if not params and paddle.__version__.startswith({NEED_A_FOLDER!r}):"
         yield '    os.rename(graph, os.path.dirname(path) + "/__model__")'

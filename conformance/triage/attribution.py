@@ -47,15 +47,11 @@ class _CandidateKey(NamedTuple):
 
 
 def attribute(
-    results: OpResults,
-    known: Sequence[KnownIssue],
-    witnesses_run: Collection[str],
-    origins: Origins,
-    witnessed: Witnessed,
+    results: OpResults, known: Witnessed, witnesses_run: Collection[str], origins: Origins
 ) -> Attribution:
-    """`known` are the issues with a rule for the op. `witnesses_run` has the keys of the run's known witnesses."""
+    """`witnesses_run` has the keys of the run's known witnesses."""
     if results.format_1_candidates:
-        return _attribute_format_1(results, known)
+        return _attribute_format_1(results, known.of(results.op))
     coverage = results.coverage.model_copy(update={"outcomes": [], "results": {}})
     confirmed: dict[_CandidateKey, dict[str, Cause]] = defaultdict(dict)
     mode_of_case = {position: mode for mode, positions in results.modes.items() for position in positions}
@@ -63,7 +59,7 @@ def attribute(
         mode_of_case = {}
     modes: dict[str, set[Mode]] = defaultdict(set)
     for release in results.coverage.results:
-        finder = CauseFinder(results, witnessed.on(release, known))
+        finder = CauseFinder(results, known.on(release, results.op))
         causes_of_cases: dict[int, dict[Facet, str]] = defaultdict(dict)
         for cause in [*finder.causes(release), *origins.causes(results, release)]:
             cluster = cause.cluster

@@ -2,21 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache, partial
 
 from conformance.judge.verdicts import Failure
 from conformance.record.store import Cluster, OpResults
 from conformance.triage.causes import Cause, CauseFinder
-from conformance.triage.known_issues import KnownIssue, match
+from conformance.triage.known_issues import match
 from conformance.triage.witnessed import Witnessed
 
 
 class Origins:
     """Looks such causes up among the results of all ops, or else among the case files."""
 
-    def __init__(self, parts: Sequence[OpResults], known: Sequence[KnownIssue], witnessed: Witnessed) -> None:
+    def __init__(self, parts: Sequence[OpResults], known: Witnessed) -> None:
         self._parts = {(part.op, release): part for part in parts for release in part.clusters}
-        self._known_on = cache(partial(witnessed.on, known=known))
+        self._known = known
         self._found: dict[tuple[str, str], tuple[CauseFinder, list[Cause]]] = {}
 
     def causes(self, results: OpResults, release: str) -> list[Cause]:
@@ -38,11 +37,14 @@ class Origins:
                 known = (
                     of_op.known
                     if of_op
-                    else match(self._known_on(release), cluster.origin.op, failure, traits)
+                    else match(self._known.on(release, cluster.origin.op), cluster.origin.op, failure, traits)
                 )
                 # A rule that names the class itself still holds.
                 known = known or match(
-                    self._known_on(release), results.op, members[cluster.first], frozenset(cluster.trigger)
+                    self._known.on(release, results.op),
+                    results.op,
+                    members[cluster.first],
+                    frozenset(cluster.trigger),
                 )
                 trigger = of_op.trigger if of_op else traits
                 causes.append(Cause(cluster, trigger, known, cluster.shrunk is not None, members))
@@ -52,9 +54,7 @@ class Origins:
         if (op, release) not in self._parts:
             return None
         if (op, release) not in self._found:
-            finder = CauseFinder(
-                self._parts[op, release], [issue for issue in self._known_on(release) if issue.covers(op)]
-            )
+            finder = CauseFinder(self._parts[op, release], self._known.on(release, op))
             self._found[op, release] = finder, finder.causes(release)
         finder, causes = self._found[op, release]
         return finder.explaining(causes, failure, traits)

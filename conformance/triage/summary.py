@@ -47,12 +47,10 @@ def triage(parts: Sequence[OpResults], releases: Sequence[str], known: Sequence[
     coverage: dict[str, ResultMatrix] = {}
     candidates = []
     witnessed = Witnessed(parts, known)
-    origins = Origins(parts, known, witnessed)
+    origins = Origins(parts, witnessed)
     modes: dict[str, set[Mode]] = defaultdict(set)
     for part in sorted(parts, key=lambda part: part.op):
-        attribution = attribute(
-            part, [issue for issue in known if issue.covers(part.op)], witnesses_run, origins, witnessed
-        )
+        attribution = attribute(part, witnessed, witnesses_run, origins)
         candidates += attribution.candidates
         for cause, seen_in in attribution.modes.items():
             modes[cause].update(seen_in)

@@ -10,9 +10,11 @@ from conformance.triage.known_issues import KnownIssue
 
 
 class Witnessed:
-    """Drops that condition from a rule on each release where the witness fails in the rule's facet."""
+    """The known issues, without that condition on each release where the witness fails in the rule's facet."""
 
     def __init__(self, parts: Sequence[OpResults], known: Sequence[KnownIssue]) -> None:
+        self._known = known
+        self._by_op: dict[str, list[KnownIssue]] = {}
         self._by_release: dict[str, dict[str, KnownIssue]] = defaultdict(dict)
         for issue in known:
             if issue.call and any(rule.needs_witness for rule in issue.explains):
@@ -25,9 +27,15 @@ class Witnessed:
                     ]
                     self._by_release[release][issue.id] = issue.model_copy(update={"explains": rules})
 
-    def on(self, release: str, known: Sequence[KnownIssue]) -> list[KnownIssue]:
-        """Returns the issues as they hold on this release."""
-        return [self._by_release[release].get(issue.id, issue) for issue in known]
+    def of(self, op: str) -> list[KnownIssue]:
+        """Returns the issues with a rule for this op, as their files have them."""
+        if op not in self._by_op:
+            self._by_op[op] = [issue for issue in self._known if issue.covers(op)]
+        return self._by_op[op]
+
+    def on(self, release: str, op: str) -> list[KnownIssue]:
+        """Returns the same issues as they hold on this release."""
+        return [self._by_release[release].get(issue.id, issue) for issue in self.of(op)]
 
 
 def _outcomes(witness: Case, parts: Sequence[OpResults]) -> Iterator[tuple[str, Outcome]]:

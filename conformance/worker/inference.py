@@ -38,7 +38,7 @@ class Predictor:
     def __init__(self, paddle: Any, model: SavedModel, onednn: bool) -> None:
         inference = importlib.import_module(f"{paddle.__name__}.inference")
         _hold_memory_pool(paddle)
-        if model.params or reads_lone_graph(paddle.__version__):
+        if model.params or not paddle.__version__.startswith(NEED_A_FOLDER):
             self._predictor = _create(inference, inference.Config(model.graph, model.params), onednn)
             return
         with tempfile.TemporaryDirectory() as folder:
@@ -76,10 +76,6 @@ def has_dtype(paddle: Any, dtype: str) -> bool:
 def needs_parameter(version: str) -> bool:
     """The Predictor of 3.0 refuses any model without parameters, and that of 3.2.2 does not. An unused one will do."""
     return version.startswith(("3.0.", "3.1.", "3.2.0", "3.2.1"))
-
-
-def reads_lone_graph(version: str) -> bool:
-    return not version.startswith(NEED_A_FOLDER)
 
 
 @lru_cache(maxsize=None)

@@ -205,7 +205,7 @@ def test_a_rule_that_needs_its_witness_holds_only_where_that_fails(witness, kind
 
 def test_a_witness_that_fails_in_another_facet_does_not_count():
     known = issue(NEGATIVE, needs_witness=True, facet="grad")
-    [on_mine] = Witnessed(results_of(FakeSession()).parts, [known]).on("mine", [known])
+    [on_mine] = Witnessed(results_of(FakeSession()).parts, [known]).on("mine", known.call.op)
     assert on_mine.explains[0].needs_witness
 
 
