@@ -275,6 +275,8 @@ _NO_SUCH_DTYPE = (
         r"^ValueError: Not supported numpy dtype complex|^TypeError: elementwise_pow\(\): incompatible[\s\S]*Invoked with: REAL:",
         r"paddle\.pow\(",
     ),
+    Excuse("complex dtype", r"^ValueError: Not supported numpy dtype complex", r"complex(64|128)"),
+    Excuse("dtype of a Predictor's result", r"Unsupported data type. Now only supports INT32", r"\bint8"),
     Excuse("dtype of a cast", r"Data type \(\S+\) is not supported when casting"),
     Excuse(
         "dtype of an array",
