@@ -94,6 +94,12 @@ _NO_SUCH_FORM = (
         r"^AttributeError: 'dict' object has no attribute 'dtype'",
         r'\{"params": ',
     ),
+    # Later releases take groups, and say much the same in `minimize` alone.
+    Excuse(
+        "parameter groups in a step",
+        r"^AttributeError: 'dict' object has no attribute '(trainable|shape)'",
+        r'(?s)\{"params": (?!.*\.minimize\()',
+    ),
     Excuse(
         "integer as weight decay", r"^TypeError: 'int' object is not callable", r"paddle\.optimizer\.[A-Z]"
     ),
