@@ -14,18 +14,20 @@ from conformance.generate.traits import traits_of
 from conformance.judge.expected import Expected
 
 
-def keys(seed, hash_seed):
+def keys(op, seed, hash_seed):
     code = (
         "from conformance.generate.catalogue import *;"
-        f"print([case.key for case in fixed_cases('paddle.pow') + explored_cases('paddle.pow', {seed}, 20)])"
+        f"print([case.key for case in fixed_cases({op!r}) + explored_cases({op!r}, {seed}, 20)])"
     )
     return subprocess.check_output(
         [sys.executable, "-c", code], env=os.environ | {"PYTHONHASHSEED": hash_seed}
     )
 
 
-def test_the_seed_alone_fixes_the_cases():
-    assert keys(1, "1") == keys(1, "2") != keys(2, "1")
+@pytest.mark.parametrize("op", ["paddle.pow", "paddle.normal"])
+def test_the_seed_alone_fixes_the_cases(op):
+    """Shards of a run are made by different processes, whose sets come in different orders."""
+    assert keys(op, 1, "1") == keys(op, 1, "2") != keys(op, 2, "1")
 
 
 def test_the_grid_of_a_binary_op_has_each_kind_of_boundary():

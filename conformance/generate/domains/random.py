@@ -44,7 +44,7 @@ def normal(d: Draw) -> Arguments:
     if not tensors:
         moments = _LOG_MOMENTS if is_logarithmic else [*_MOMENTS, (1 + 1j, 2.0), (1 - 2j, 1.0)]
         return _moments(d, moments) | {"shape": _shape(d)}
-    shape, dtype = sample_shape(d), d.pick("dtype", *sorted(d.op.dtypes, key=lambda own: own != "float32"))
+    shape, dtype = sample_shape(d), d.pick("dtype", *(own for own in DType if own in d.op.dtypes))
     real = DType.float32 if dtype in COMPLEX else dtype
     std_shape = d.pick("shape of std", shape, (int(np.prod(shape)),), invalid=[(5,)])
     given = {
