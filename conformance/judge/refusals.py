@@ -97,7 +97,7 @@ _NO_SUCH_FORM = (
     # Later releases take groups, and say much the same in `minimize` alone.
     Excuse(
         "parameter groups in a step",
-        r"^AttributeError: 'dict' object has no attribute '(trainable|shape)'",
+        r"^AttributeError: 'dict' object has no attribute '(trainable|shape|regularizer)'",
         r'(?s)\{"params": (?!.*\.minimize\()',
     ),
     Excuse(
