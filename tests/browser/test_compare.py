@@ -18,7 +18,7 @@ READ_CHANGES = """() => {
     item.firstChild.textContent,
     item.firstChild.hash ?? "",
     item.querySelector("div.faint").textContent,
-    [...item.querySelectorAll(".ops a")].map((link) => `paddle.${link.textContent}`),
+    [...item.querySelectorAll(".ops a")].map((link) => link.textContent),
     item.querySelector("code.faint")?.textContent ?? "",
   ]);
 }"""
@@ -32,7 +32,7 @@ def as_on_the_page(run, old, new):
             change.title,
             change.finding and f"#finding={change.finding}",
             f"{change.cases:,} case{'' if change.cases == 1 else 's'}. {change.note}",
-            change.ops,
+            [op.removeprefix("paddle.") for op in change.ops],
             change.example,
         ]
         for change in found.listed() + found.uncertain

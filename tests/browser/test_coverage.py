@@ -16,7 +16,7 @@ def test_a_few_passes_get_no_tick_and_the_cell_opens_its_counts(visit, record, a
     cell = page.get_by_role("button", name="all on 2.5.2")
     expect(cell).to_have_text("◔")
     getattr(cell, action)()
-    expect(page.get_by_role("dialog")).to_contain_text("673 cases8 passed")
+    expect(page.get_by_role("dialog")).to_contain_text(f"{record.coverage['paddle.all'].size} cases8 passed")
 
 
 def test_the_keyboard_opens_a_cell_and_its_finding_and_comes_back(visit, record):
@@ -45,6 +45,8 @@ def test_a_cell_fails_just_where_its_op_has_a_finding(record):
         for ops, span in findings.ranges_of(finding, record)
         for op in ops
         for release in span.having("affected")
+        # A program's finding also names its steps, whose own cases may all pass.
+        if op in record.coverage and record.coverage[op].facets_blamed_on(finding.cause)
     }
     failing = {
         (op, release)

@@ -96,7 +96,8 @@ def test_search_finds_what_the_command_finds(visit, record, query):
     wanted = [f"#finding={found.id}" for found in record.findings if search.matches(found)]
     page = visit(f"kind=all&q={query}", record)
     assert wanted
-    assert titles(page).evaluate_all("links => links.map(link => link.hash)") == wanted
+    # A finding has a row for each range that it has in the ops asked for.
+    assert titles(page).evaluate_all("links => [...new Set(links.map(link => link.hash))]") == wanted
 
 
 @pytest.mark.parametrize(

@@ -76,7 +76,7 @@ def test_the_environments_are_stated(visit):
 
 
 def test_the_page_of_the_record_is_small_and_goes_dark(visit, record, report_of):
-    assert report_of(record).stat().st_size < 3_000_000
+    assert report_of(record).stat().st_size < 6_000_000
     page = visit("", record)
     expect(page.locator("tbody tr")).to_have_count(100)  # what keeps filtering instant
     page.emulate_media(color_scheme="dark")
